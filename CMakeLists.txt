@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(xiyi VERSION 0.1.0 LANGUAGES CXX ASM
+  DESCRIPTION "Zero-shot Chinese text analysis")
+
+option(XIYI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+set(XIYI_SANITIZE "" CACHE STRING "Value for -fsanitize=")
+
+include(GNUInstallDirs)
+include(cmake/Modules.cmake)
+include(cmake/Dependencies.cmake)
+
+if(XIYI_BUILD_TESTS)
+  enable_testing()
+endif()
+
+# Dependencies point up this list.
+add_subdirectory(src/base)
+add_subdirectory(src/text)
+add_subdirectory(src/task)
+
+if(XIYI_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

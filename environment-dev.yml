@@ -1,0 +1,11 @@
+# The tools that `./check` adds, kept apart so that a first `./run` does not wait for LLVM.
+name: xiyi-dev
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools=22.1
+  - python=3.12
+  - mypy=1.20
+  - pytest=9.1
+  - ruff=0.16

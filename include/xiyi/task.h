@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xiyi/export.h"
+
+namespace xiyi {
+
+enum class TaskKind { kExtract, kClassify };
+
+struct Label {
+  // What results call this label.
+  std::string name;
+  // Extraction: the wording that the model reads in place of the name.
+  // Classification: examples or an explanation, which the model reads after the name.
+  // Empty means that the name says it all.
+  std::string description{};
+  // Extraction: what to look for about each span found. Classification: subclasses.
+  std::vector<Label> children{};
+  // Classification only: this class wins when none of its siblings fits.
+  bool catch_all = false;
+};
+
+// What to do with a text: a validated tree of labels. Immutable, cheap to copy, safe to share
+// between threads and analyzers, and independent of any model. The factories throw Error.
+class XIYI_API Task {
+ public:
+  // Compiles a description in plain Chinese or English, such as "提取人名和公司".
+  static Task FromDescription(std::string_view description);
+
+  // Reads a JSON schema such as {"人物":{"国籍":null}}. `kind` and `multi` say what a plain tree
+  // of labels means; {"labels":[…]} and the output of ToJson() say it themselves.
+  static Task FromSchema(std::string_view json, TaskKind kind = TaskKind::kExtract,
+                         bool multi = false);
+
+  // Reads a list of classes such as "物流（丢件、错发）,售后>退货,售后>换货,其他".
+  static Task FromClassList(std::string_view classes, bool multi = false);
+
+  // Takes the labels exactly as given.
+  static Task FromLabels(std::vector<Label> labels, TaskKind kind, bool multi = false);
+
+  TaskKind kind() const;
+  // Whether a text may belong to several classes at once.
+  bool multi() const;
+  const std::vector<Label>& labels() const;
+
+  // One line: {"kind":…,"multi":…,"labels":[{"name","description","children"}]}.
+  std::string ToJson() const;
+
+ private:
+  struct Definition;
+  explicit Task(std::shared_ptr<const Definition> definition);
+
+  std::shared_ptr<const Definition> definition_;
+};
+
+}  // namespace xiyi

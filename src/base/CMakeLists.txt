@@ -1,0 +1,3 @@
+xiyi_module(base
+  SOURCES json.cc
+  PUBLIC Threads::Threads nlohmann_json::nlohmann_json)

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/shared_data.cc)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PRIVATE XIYI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC xiyi_base GTest::gmock GTest::gtest)
+
+# One test program a module, linked to that module alone, so that a dependency which points the
+# wrong way fails to link.
+function(xiyi_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  target_compile_options(${name}_test PRIVATE -O1)
+  target_link_libraries(${name}_test PRIVATE ${ARG_LIBRARIES} test_support GTest::gtest_main)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    NO_PRETTY_VALUES)
+endfunction()
+
+add_subdirectory(task)
