@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "xiyi/task.h"
+
+namespace xiyi::task {
+
+// Marks the last of these classes whose name means "none of the others", such as 其他. A class
+// with subclasses or with examples of its own is a real class, and so is one that stands alone.
+void MarkCatchAll(std::vector<Label>& siblings);
+
+}  // namespace xiyi::task
