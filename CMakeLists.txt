@@ -16,6 +16,7 @@ endif()
 # Dependencies point up this list.
 add_subdirectory(src/base)
 add_subdirectory(src/text)
+add_subdirectory(src/kernels)
 add_subdirectory(src/task)
 
 if(XIYI_BUILD_TESTS)

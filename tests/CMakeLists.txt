@@ -17,4 +17,5 @@ function(xiyi_test name)
     NO_PRETTY_VALUES)
 endfunction()
 
+add_subdirectory(kernels)
 add_subdirectory(task)

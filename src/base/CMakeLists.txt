@@ -1,3 +1,4 @@
 xiyi_module(base
-  SOURCES json.cc
-  PUBLIC Threads::Threads nlohmann_json::nlohmann_json)
+  SOURCES arena.cc cpu_count.cc file.cc json.cc thread_pool.cc
+  PUBLIC Threads::Threads nlohmann_json::nlohmann_json
+  PRIVATE hwy::hwy)

@@ -27,8 +27,8 @@ class Validator final : public Json::json_sax_t {
                    const Json::exception& error) override {
     constexpr size_t kLongestQuote = 200;
     const std::string_view message = error.what();  // "[json.exception.NAME] the cause"
-    problem_ = std::format("is not valid JSON: {}",
-                           message.substr(message.find("] ") + 2, kLongestQuote));
+    problem_ =
+        std::format("is not valid JSON: {}", message.substr(message.find("] ") + 2, kLongestQuote));
     return false;
   }
 

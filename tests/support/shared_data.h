@@ -17,6 +17,6 @@ std::vector<OrderedJson> ReadJsonLines(const std::filesystem::path& path);
 
 }  // namespace xiyi::testing
 
-#define SKIP_WITHOUT_SHARED(relative)                                   \
+#define SKIP_WITHOUT_SHARED(relative)                                  \
   if (!std::filesystem::exists(::xiyi::testing::SharedPath(relative))) \
   GTEST_SKIP() << "needs ../shared/" << (relative)

@@ -1,0 +1,112 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace xiyi {
+namespace {
+
+fs::path Sibling(fs::path path, std::string_view suffix) {
+  CreateDirectories(path.parent_path());
+  return path += suffix;
+}
+
+}  // namespace
+
+void FailIo(std::string_view action, const fs::path& path, int error_number) {
+  Fail(ErrorCode::kIo, "cannot {} {}: {}", action, path.string(),
+       std::generic_category().message(error_number));
+}
+
+void CreateDirectories(const fs::path& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  if (error) FailIo("create the folder", path, error.value());
+}
+
+std::string ReadFile(const fs::path& path, size_t max_size) {
+  const File file(path, O_RDONLY);
+  std::string bytes;
+  std::array<char, 1 << 16> buffer;
+  while (const size_t size = file.Read(buffer.data(), buffer.size())) {
+    if (bytes.size() + size > max_size) {
+      Fail(ErrorCode::kLimitExceeded, "{} is larger than the limit of {} bytes", path.string(),
+           max_size);
+    }
+    bytes.append(buffer.data(), size);
+  }
+  return bytes;
+}
+
+File::File(fs::path path, int flags)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) FailIo((flags & O_CREAT) != 0 ? "write" : "read", path_, errno);
+}
+
+File::~File() { close(descriptor_); }
+
+uint64_t File::Size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) FailIo("read", path_, errno);
+  if (S_ISDIR(status.st_mode)) FailIo("read", path_, EISDIR);
+  return status.st_size;
+}
+
+size_t File::Read(char* buffer, size_t capacity) const {
+  const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor_, buffer, capacity));
+  if (size < 0) FailIo("read", path_, errno);
+  return size;
+}
+
+void File::Write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
+    if (size < 0) FailIo("write", path_, errno);
+    bytes.remove_prefix(size);
+  }
+}
+
+void File::Truncate(uint64_t size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) FailIo("write", path_, errno);
+}
+
+void File::Sync() const {
+  if (fsync(descriptor_) != 0) FailIo("write", path_, errno);
+}
+
+MappedFile::MappedFile(const fs::path& path) {
+  const File file(path, O_RDONLY);
+  size_ = file.Size();
+  if (size_ == 0) return;
+  void* address = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.descriptor(), 0);
+  if (address == MAP_FAILED) FailIo("map", path, errno);
+  mapping_.reset(static_cast<const char*>(address),
+                 [address, size = size_](const char* /*start*/) { munmap(address, size); });
+}
+
+AtomicFile::AtomicFile(const fs::path& path)
+    : destination_(path), file_(Sibling(path, ".partial"), O_WRONLY | O_CREAT | O_TRUNC) {}
+
+AtomicFile::~AtomicFile() { unlink(file_.path().c_str()); }
+
+void AtomicFile::Commit() {
+  file_.Sync();
+  if (rename(file_.path().c_str(), destination_.c_str()) != 0) FailIo("write", destination_, errno);
+}
+
+FileLock::FileLock(const fs::path& path) : file_(Sibling(path, ".lock"), O_RDWR | O_CREAT) {
+  if (TEMP_FAILURE_RETRY(flock(file_.descriptor(), LOCK_EX)) != 0) {
+    FailIo("lock", file_.path(), errno);
+  }
+}
+
+}  // namespace xiyi

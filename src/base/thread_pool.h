@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+#include "base/arena.h"
+
+namespace xiyi {
+
+// Persistent threads for the short parallel loops of an encoder pass.
+//
+// Each thread starts on its own contiguous share of the tasks, which keeps neighbouring data in
+// one core's cache, and then takes from the far end of the others' shares. A loop ends when its
+// tasks have, not when every thread has shown up, so a thread that the system has put aside holds
+// nobody up. Threads spin between the loops of a pass and sleep when idle.
+class ThreadPool {
+ public:
+  // `threads` counts the caller of ParallelFor.
+  explicit ThreadPool(size_t threads);
+  ~ThreadPool();
+
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  size_t size() const { return shares_.size(); }
+
+  // Calls body(task, thread) for each task < count, with thread < size(). One caller at a time;
+  // `body` must not throw. Allocates nothing.
+  template <typename Body>
+  void ParallelFor(size_t count, const Body& body) {
+    Run(count, &body, [](const void* context, size_t task, size_t thread) {
+      (*static_cast<const Body*>(context))(task, thread);
+    });
+  }
+
+ private:
+  using Function = void (*)(const void* context, size_t task, size_t thread);
+
+  struct Range {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+  };
+  struct alignas(kCacheLine) Share {
+    std::atomic<Range> unclaimed;
+  };
+
+  void Run(size_t count, const void* context, Function function);
+  void Work(size_t thread);
+  void Serve(size_t thread);
+  void Stop();
+
+  std::vector<Share> shares_;
+  // Read only by a thread that holds a task, so never while the next loop writes them.
+  const void* context_ = nullptr;
+  Function function_ = nullptr;
+  alignas(kCacheLine) std::atomic<uint32_t> unfinished_ = 0;
+  alignas(kCacheLine) std::atomic<uint32_t> generation_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace xiyi

@@ -1,0 +1,4 @@
+xiyi_module(kernels
+  SOURCES attention.cc isa.cc kernels.cc matmul.cc
+  PUBLIC xiyi_base
+  PRIVATE hwy::hwy)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "base/arena.h"
+
+// DeBERTa's disentangled attention over one sequence:
+//   score(i, j) = (q[i]·k[j] + q[i]·Kr[d] + k[j]·Qr[d]) / √(3·width),  d = position i - position j.
+namespace xiyi::kernels {
+
+// A half-open range of a sequence's tokens.
+struct TokenRange {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+};
+
+// Tokens that attend to the same keys. The ranges ascend without overlap; unused ones are empty.
+struct Segment {
+  TokenRange tokens;
+  std::array<TokenRange, 4> keys;
+};
+
+// What all heads and layers need to know of a sequence's mask and positions.
+struct AttentionPlan {
+  struct Query {
+    uint32_t token;
+    // The keys that it sees, cut wherever positions jump, so that distances run on within each.
+    std::span<const TokenRange> runs;
+  };
+  // Up to kTileRows queries that are computed together.
+  struct QueryTile {
+    std::span<const Query> queries;
+    // The whole strips of keys that any of them sees. The rest are never computed.
+    std::span<const TokenRange> keys;
+  };
+
+  std::span<const int32_t> positions;
+  size_t position_count = 0;  // The largest position plus 1.
+  std::span<const QueryTile> tiles;
+};
+
+// Plans the attention of `queries`, which ascend. `segments` cover the sequence in order. The plan
+// points into `positions` and `arena`.
+AttentionPlan PlanAttention(std::span<const int32_t> positions, std::span<const Segment> segments,
+                            std::span<const uint32_t> queries, Arena& arena);
+
+// One head's Kr and Qr by distance, not by bucket, so that a run of tokens reads a run of columns
+// and nothing is gathered. Both are fp32 strips of 2·reach columns: column c of `keys` is
+// Kr[reach - c], and of `queries` Qr[c - reach]. Farther distances equal the outermost column.
+struct DistanceTables {
+  const float* keys = nullptr;
+  const float* queries = nullptr;
+  size_t reach = 0;  // A multiple of kStripColumns.
+};
+
+struct AttentionHead {
+  const AttentionPlan* plan = nullptr;
+  size_t width = 0;            // A multiple of kStripColumns.
+  const float* qkv = nullptr;  // For each token q, k and v, side by side.
+  size_t qkv_stride = 0;
+  DistanceTables distances;
+  float* output = nullptr;  // One row for each query.
+  size_t output_stride = 0;
+  float* scratch = nullptr;  // AttentionScratch::size floats.
+};
+
+// Where the kernel's buffers lie in its scratch memory, in floats.
+struct AttentionScratch {
+  AttentionScratch(const AttentionPlan& plan, size_t width);
+
+  size_t key_stride;       // Of `by_position` and `scores`.
+  size_t distance_stride;  // Of `by_distance`.
+  size_t keys;             // k, as strips.
+  size_t values;           // v, as adjacent rows.
+  size_t by_position;      // k·Qr, a row for each query position.
+  size_t by_distance;      // k·Qr or q·Kr for a few tokens, a column for each distance.
+  size_t queries;          // q of one tile.
+  size_t scores;           // q·k of one tile.
+  size_t weights;          // Its softmax.
+  size_t size;
+};
+
+}  // namespace xiyi::kernels

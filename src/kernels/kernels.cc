@@ -1,0 +1,70 @@
+// Highway compiles this file, and the -inl.h files in it, once for each target below.
+#include "kernels/kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numbers>
+#include <type_traits>
+
+#include "base/arena.h"
+#include "kernels/attention.h"
+
+// What stays is AVX-512, AVX2 and the compiler's baseline, which is the portable path.
+#define HWY_DISABLED_TARGETS                                                                       \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
+   HWY_NEON_BF16)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/kernels.cc"
+#include <hwy/foreach_target.h>
+// The rest must follow foreach_target.h, in this order.
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace xiyi::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// clang-format off
+#include "kernels/vector-inl.h"
+#include "kernels/rows-inl.h"
+#include "kernels/dot-inl.h"
+#include "kernels/matmul-inl.h"
+#include "kernels/attention-inl.h"
+// clang-format on
+
+template <typename Dot>
+constexpr Kernels kKernels = {
+    .int8_bytes = sizeof(typename Dot::Value),
+    .multiply = &MultiplyTile<Dot>,
+    .store = &StoreRow<typename Dot::Value>,
+    .rotate = &Rotate,
+    .layer_norm = &LayerNorm,
+    .attend = &Attend,
+    .widen_halves = &WidenHalves,
+    .dot = &DotProduct,
+};
+
+}  // namespace
+}  // namespace xiyi::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace xiyi::kernels {
+
+const Kernels& KernelsFor([[maybe_unused]] Isa isa) {
+#if HWY_ARCH_X86_64
+  if (isa == Isa::kAvx512Vnni) return N_AVX3::kKernels<N_AVX3::VnniDot>;
+  if (isa == Isa::kAvxVnni) return N_AVX2::kKernels<N_AVX2::VnniDot>;
+  if (isa == Isa::kAvx2) return N_AVX2::kKernels<N_AVX2::WidenedDot>;
+#endif
+  return HWY_STATIC_DISPATCH(kKernels)<HWY_STATIC_DISPATCH(PortableDot)>;
+}
+
+}  // namespace xiyi::kernels
+#endif

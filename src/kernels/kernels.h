@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "kernels/isa.h"
+
+// The single-threaded kernels, and the memory layouts that they share. Every kernel computes a
+// row from that row alone and sums in a fixed order, which is why an answer depends neither on
+// its batch nor on the number of threads.
+namespace xiyi::kernels {
+
+enum class Precision { kInt8, kFp32 };
+
+// Weights are stored in strips of 16 output columns. One step along a strip is one cache line:
+// 16 floats, or 16 times 4 bytes. Every instruction set reads the same layout.
+inline constexpr size_t kStripColumns = 16;
+inline constexpr size_t kStepBytes = 64;
+// The widest register tile. The columns of a matrix are a multiple of this.
+inline constexpr size_t kPanelColumns = 64;
+// With 4 vectors across, 24 of AVX-512's 32 registers accumulate; with 2, 12 of AVX2's 16.
+inline constexpr size_t kTileRows = 6;
+inline constexpr size_t kMaxBlock = 256;
+
+// The weights of y = x·Wᵀ + bias.
+//
+// In int8, each `block` values of a row of x and of W are first turned by the same orthogonal
+// transform (fixed signs, then Walsh-Hadamard). That leaves the product as it is, but spreads an
+// outlier over its block, where it no longer sets the step for all the small values.
+struct Matrix {
+  Precision precision = Precision::kFp32;
+  size_t columns = 0;
+  size_t depth = 0;
+  size_t block = 0;                   // 64, 128 or 256 in int8.
+  const std::byte* strips = nullptr;  // int8 weights are stored plus 128, as unsigned bytes.
+  const float* scales = nullptr;      // int8 only: one a column.
+  const float* bias = nullptr;
+
+  size_t strip_bytes() const {
+    return depth * kStripColumns * (precision == Precision::kInt8 ? 1 : sizeof(float));
+  }
+};
+
+struct BlockScale {
+  float scale;
+  int32_t offset;  // -128 times the block's sum, which cancels the 128 added to each weight.
+};
+
+// Rows in the form in which a Matrix multiplies them.
+struct Operand {
+  Precision precision = Precision::kFp32;
+  size_t width = 0;
+  size_t block = 0;
+  std::byte* values = nullptr;
+  size_t stride = 0;             // In bytes.
+  BlockScale* scales = nullptr;  // int8 only: width / block a row.
+};
+
+enum class Activation { kNone, kGelu, kTanh };
+
+// activation(input · matrixᵀ + bias) + residual, written to `output` or else to `next`.
+struct Product {
+  const Operand* input = nullptr;
+  const Matrix* matrix = nullptr;
+  Activation activation = Activation::kNone;
+  const float* residual = nullptr;  // Optional; laid out like `output`, and may be the same.
+  float* output = nullptr;          // Rows of matrix->columns.
+  const Operand* next = nullptr;    // The input of the next product.
+};
+
+// Half-open. Columns are whole panels and, with Product::next, whole blocks of it.
+struct Tile {
+  size_t row_begin, row_end, column_begin, column_end;
+};
+
+struct Norm {
+  const float* gain = nullptr;  // Null, with `bias`, for the plain normalised row.
+  const float* bias = nullptr;
+  float epsilon = 0;
+};
+
+struct AttentionHead;
+
+// Widths are multiples of 16.
+struct Kernels {
+  // How many bytes an int8 activation takes in an Operand.
+  size_t int8_bytes;
+
+  // A tile of at most kMaxBlock columns.
+  void (*multiply)(const Product& product, const Tile& tile);
+  // Writes `values`, whole blocks, to a row of `operand` from `column` on.
+  void (*store)(std::span<const float> values, const Operand& operand, size_t row, size_t column);
+  // The int8 transform, in place and not normalised: it lengthens a block by √block.
+  void (*rotate)(std::span<float> values, size_t block);
+  // `output` may be `row`.
+  void (*layer_norm)(std::span<const float> row, const Norm& norm, float* output);
+  void (*attend)(const AttentionHead& head);
+  void (*widen_halves)(std::span<const uint16_t> halves, float* output);
+  float (*dot)(std::span<const float> a, const float* b);
+};
+
+// `isa` must be among SupportedIsas().
+const Kernels& KernelsFor(Isa isa);
+
+}  // namespace xiyi::kernels

@@ -1,0 +1,102 @@
+#include "kernels/matmul.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace xiyi::kernels {
+namespace {
+
+// The input of a task stays in the second-level cache while the weights stream past.
+constexpr size_t kTaskInputBytes = 320 << 10;
+constexpr size_t kTasksPerThread = 3;
+
+// Rounds one rotated row to its column of a strip, and returns its scale.
+float QuantizeColumn(std::span<const float> row, std::byte* column) {
+  float largest = 1e-20F;
+  for (const float weight : row) largest = std::max(largest, std::abs(weight));
+  const float inverse = 127 / largest;
+  for (size_t k = 0; k < row.size(); ++k) {
+    column[k / 4 * kStepBytes + k % 4] = static_cast<std::byte>(std::lrint(row[k] * inverse) + 128);
+  }
+  return largest / 127;
+}
+
+}  // namespace
+
+Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
+  const bool int8 = matrix.precision == Precision::kInt8;
+  // The spare line keeps the rows of a tile out of each other's cache sets.
+  const size_t stride =
+      matrix.depth * (int8 ? device.kernels.int8_bytes : sizeof(float)) + kCacheLine;
+  return {matrix.precision,
+          matrix.depth,
+          matrix.block,
+          device.arena.Allocate<std::byte>(rows * stride),
+          stride,
+          int8 ? device.arena.Allocate<BlockScale>(rows * matrix.depth / matrix.block) : nullptr};
+}
+
+void Multiply(Device& device, const Product& product, size_t rows) {
+  if (rows == 0) return;
+  const size_t width = std::max(kPanelColumns, product.next != nullptr ? product.next->block : 0);
+  const size_t across = product.matrix->columns / width;
+  // Threads share out columns first, so that each weight is read once.
+  const size_t down = std::max(CeilDiv(rows * product.input->stride, kTaskInputBytes),
+                               std::min(CeilDiv(kTasksPerThread * device.pool.size(), across),
+                                        CeilDiv(rows, 2 * kTileRows)));
+  const size_t height = RoundUp(CeilDiv(rows, down), kTileRows);
+  device.pool.ParallelFor(CeilDiv(rows, height) * across, [&](size_t task, size_t /*thread*/) {
+    const size_t row = task / across * height;
+    const size_t column = task % across * width;
+    device.kernels.multiply(product, {row, std::min(row + height, rows), column, column + width});
+  });
+}
+
+PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
+                          Precision precision, size_t block) {
+  const bool int8 = precision == Precision::kInt8;
+  PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {}};
+  const size_t strip_bytes = packed.View(nullptr).strip_bytes();
+  const size_t strips = packed.columns / kStripColumns;
+  packed.strips.resize(strips * strip_bytes);
+  packed.scales.resize(int8 ? packed.columns : 0);
+  std::vector<float> scratch(device.pool.size() * depth);
+
+  device.pool.ParallelFor(strips, [&](size_t strip, size_t thread) {
+    for (size_t lane = 0; lane < kStripColumns; ++lane) {
+      const size_t column = strip * kStripColumns + lane;
+      const std::span<const float> row = weights.subspan(column * depth, depth);
+      std::byte* to = &packed.strips[strip * strip_bytes + lane * 4];
+      if (int8) {
+        const std::span rotated(&scratch[thread * depth], depth);
+        std::ranges::copy(row, rotated.begin());
+        device.kernels.rotate(rotated, block);
+        // Both sides of the product are longer by √block.
+        packed.scales[column] = QuantizeColumn(rotated, to) / static_cast<float>(block);
+      } else {
+        for (size_t k = 0; k < depth; ++k) std::memcpy(to + k * kStepBytes, &row[k], sizeof(float));
+      }
+    }
+  });
+  return packed;
+}
+
+std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,
+                                std::span<const float> weights, size_t depth,
+                                std::span<const float> bias) {
+  const PackedWeights packed = PackWeights(device, weights, depth, Precision::kFp32, 0);
+  const std::vector<float> zeros(packed.columns);
+  const Matrix matrix = packed.View(bias.empty() ? zeros.data() : bias.data());
+  const size_t rows = input.size() / depth;
+  device.arena.Reset();
+  const Operand operand = AllocateOperand(device, matrix, rows);
+  for (size_t row = 0; row < rows; ++row) {
+    device.kernels.store(input.subspan(row * depth, depth), operand, row, 0);
+  }
+  std::vector<float> output(rows * packed.columns);
+  Multiply(device, {.input = &operand, .matrix = &matrix, .output = output.data()}, rows);
+  return output;
+}
+
+}  // namespace xiyi::kernels

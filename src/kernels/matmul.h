@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/arena.h"
+#include "base/thread_pool.h"
+#include "kernels/kernels.h"
+
+namespace xiyi::kernels {
+
+// What one worker computes with.
+struct Device {
+  Device(Isa isa, size_t threads) : kernels(KernelsFor(isa)), pool(threads) {}
+
+  const Kernels& kernels;
+  ThreadPool pool;
+  Arena arena;
+};
+
+// Room in the device's arena for `rows` rows of input to `matrix`.
+Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows);
+
+// Computes `rows` rows of a product on all of the device's threads.
+void Multiply(Device& device, const Product& product, size_t rows);
+
+// Weights in the layout of a Matrix.
+struct PackedWeights {
+  Precision precision;
+  size_t columns;
+  size_t depth;
+  size_t block;
+  std::vector<std::byte> strips;
+  std::vector<float> scales;
+
+  Matrix View(const float* bias) const {
+    return {precision, columns,       depth,
+            block,     strips.data(), scales.empty() ? nullptr : scales.data(),
+            bias};
+  }
+};
+
+// Packs row-major [columns, depth] weights. In int8 `block` divides `depth`; fp32 ignores it.
+PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
+                          Precision precision, size_t block);
+
+// input · weightsᵀ + bias in fp32, for work at load time; an empty bias is zero. Resets the arena.
+std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,
+                                std::span<const float> weights, size_t depth,
+                                std::span<const float> bias = {});
+
+}  // namespace xiyi::kernels
