@@ -18,6 +18,8 @@ add_subdirectory(src/base)
 add_subdirectory(src/text)
 add_subdirectory(src/kernels)
 add_subdirectory(src/task)
+add_subdirectory(src/hub)
+add_subdirectory(src/rows)
 
 if(XIYI_BUILD_TESTS)
   add_subdirectory(tests)

@@ -19,3 +19,5 @@ endfunction()
 
 add_subdirectory(kernels)
 add_subdirectory(task)
+add_subdirectory(hub)
+add_subdirectory(rows)
