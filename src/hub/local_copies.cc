@@ -1,0 +1,77 @@
+#include "hub/local_copies.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "hub/sha256.h"
+
+namespace xiyi::hub {
+namespace {
+
+bool HasSize(const fs::path& path, uint64_t size) {
+  std::error_code error;
+  return fs::file_size(path, error) == size && !error && access(path.c_str(), R_OK) == 0;
+}
+
+}  // namespace
+
+bool Verifier::IsIntact(const fs::path& path, const PinnedFile& file) {
+  if (!HasSize(path, file.size)) return false;
+  if (file.sha256.empty()) return true;
+  std::error_code error;
+  // With the time in the key, a file that another process has repaired meanwhile is read again.
+  std::string& hash = hashes_[{fs::canonical(path, error), fs::last_write_time(path, error)}];
+  if (hash.empty()) hash = Sha256OfFile(path, progress_, "checking " + file.name);
+  return hash == file.sha256;
+}
+
+bool Verifier::HoldsAll(const fs::path& folder, std::span<const PinnedFile> files) {
+  return std::ranges::all_of(
+      files, [&](const PinnedFile& file) { return IsIntact(folder / file.name, file); });
+}
+
+std::optional<fs::path> Verifier::FindIn(std::span<const fs::path> folders,
+                                         const PinnedFile& file) {
+  for (const fs::path& folder : folders) {
+    if (IsIntact(folder / file.name, file)) return folder / file.name;
+  }
+  return std::nullopt;
+}
+
+std::vector<fs::path> ListFolder(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != end(entry); entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+void LinkOrCopy(const fs::path& source, const fs::path& destination, LinkKind kind) {
+  CreateDirectories(destination.parent_path());
+  std::error_code error;
+  const fs::path original = fs::canonical(source, error);
+  if (error) FailIo("read", source, error.value());
+
+  const fs::path temporary = fs::path(destination) += ".xiyi.link";
+  fs::remove(temporary, error);
+  if (kind == LinkKind::kHard) {
+    fs::create_hard_link(original, temporary, error);
+  } else {  // Relative, so that the cache can be moved.
+    const fs::path relative = fs::relative(original, destination.parent_path(), error);
+    if (!error) fs::create_symlink(relative, temporary, error);
+  }
+  if (error) {
+    AtomicFile copy(destination);
+    copy.file().Write(MappedFile(original).bytes());
+    copy.Commit();
+    return;
+  }
+  fs::rename(temporary, destination, error);
+  if (error) FailIo("write", destination, error.value());
+}
+
+}  // namespace xiyi::hub
