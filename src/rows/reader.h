@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "rows/input_options.h"
+
+// Users' files of texts, read a row at a time. docs/files.md gives the rules.
+namespace xiyi::rows {
+
+struct Row {
+  size_t line = 0;  // Where the row starts in the file or sheet, from 1.
+  std::string text;
+  // An object of the input's columns in order, the text's own included. A JSON number that no C++
+  // type holds as written is a binary value of its characters; the writers print it back.
+  OrderedJson fields;
+  std::string error;    // Why the row cannot be analysed. Neither message repeats `line`.
+  std::string warning;  // The first row's may be about the whole file.
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Overwrites `row`, or returns false at the end. A bad row comes back with `error` set; Error is
+  // thrown only when the rest of the file cannot be read.
+  virtual bool Next(Row& row) = 0;
+
+  // Empty for JSON Lines, whose rows each have their own.
+  virtual const std::vector<std::string>& columns() const = 0;
+
+  // Unknown for a pipe.
+  virtual std::optional<double> FractionRead() const = 0;
+};
+
+// Reads as far as the header or first line, so it may wait on a pipe.
+std::unique_ptr<Reader> OpenReader(const InputOptions& options);
+
+}  // namespace xiyi::rows
