@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// RFC 4180, a line at a time, plus what people write: spaces around a quoted cell are dropped, and
+// quotes that do not enclose a whole cell are part of its text.
+namespace xiyi::rows {
+
+// For a file of one column. No line holds it.
+inline constexpr char kNoSeparator = '\n';
+
+enum class LineStart {
+  kRecord,
+  kWholeRecord,   // A quote that the line does not close is text.
+  kInsideQuotes,  // The line continues the last cell.
+};
+
+enum class LineEnd {
+  kRecord,
+  kInsideQuotes,
+  kMalformed,  // The quote that would close the continued cell is not at the end of a cell.
+};
+
+// Adds the line's cells to `cells`, up to one more than kMaxColumns.
+LineEnd SplitCsvLine(std::string_view line, char separator, LineStart start,
+                     std::vector<std::string>& cells);
+
+}  // namespace xiyi::rows

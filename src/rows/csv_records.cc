@@ -1,0 +1,180 @@
+#include "rows/csv_records.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "rows/csv_grammar.h"
+#include "rows/messages.h"
+#include "rows/names.h"
+
+namespace xiyi::rows {
+namespace {
+
+std::vector<std::string> SplitAlone(std::string_view line, char separator) {
+  std::vector<std::string> cells;
+  SplitCsvLine(line, separator, LineStart::kWholeRecord, cells);
+  return cells;
+}
+
+// Consumes Excel's `sep=;` line, if the file starts with one.
+std::optional<char> TakeDeclaredSeparator(LineSource& lines) {
+  constexpr std::string_view kKey = "sep=";
+  lines.Mark();
+  Line line;
+  if (lines.NextNotBlank(line)) {
+    const std::string declared = SplitAlone(line.text, kNoSeparator).front();
+    if (declared.size() > kKey.size() && IsSameName(declared.substr(0, kKey.size()), kKey) &&
+        declared.find_first_not_of(declared[kKey.size()], kKey.size()) == std::string::npos) {
+      lines.Unmark();
+      return declared[kKey.size()];
+    }
+  }
+  lines.Rewind();
+  return std::nullopt;
+}
+
+// Reads no further than a line that names the text column.
+char ChooseSeparator(LineSource& lines, char usual, std::string_view column) {
+  const std::array candidates = {usual, usual == ',' ? '\t' : ',', ';', '|'};
+  std::array<size_t, candidates.size()> lines_split{};
+  std::optional<char> splits_first_line;
+  size_t count = 0;
+  for (Line line; count < kHeaderSearchRows && lines.NextNotBlank(line);) {
+    char best = kNoSeparator;
+    size_t most_cells = 0;
+    bool empty_row = false;
+    for (size_t index = 0; index < candidates.size(); ++index) {
+      const std::vector<std::string> cells = SplitAlone(line.text, candidates[index]);
+      empty_row = empty_row || std::ranges::all_of(cells, IsBlank);
+      if (cells.size() > 1) ++lines_split[index];
+      if (cells.size() > 1 && count == 0 && !splits_first_line)
+        splits_first_line = candidates[index];
+      if (cells.size() > most_cells && FindTextColumn(cells, column)) {
+        most_cells = cells.size();
+        best = cells.size() > 1 ? candidates[index] : kNoSeparator;
+      }
+    }
+    if (most_cells > 0) return best;
+    if (!empty_row) ++count;
+  }
+  // Either a file of one column, or one whose columns an error is about to list.
+  const auto most = std::ranges::max_element(lines_split);
+  if (2 * *most > count) return candidates[most - lines_split.begin()];
+  return splits_first_line.value_or(kNoSeparator);
+}
+
+class CsvRecords final : public RecordSource {
+ public:
+  CsvRecords(std::unique_ptr<LineSource> lines, char separator, size_t max_row_bytes)
+      : lines_(std::move(lines)), separator_(separator), max_row_bytes_(max_row_bytes) {}
+
+  bool Next(Record& record) override {
+    if (!lines_->NextNotBlank(first_)) return false;
+    record = {};
+    record.line = first_.facts.number;
+    size_t size = first_.facts.size;
+    const bool open = Split(first_, LineStart::kRecord, record.cells) == LineEnd::kInsideQuotes;
+    if (open && !Continue(record, size)) {
+      record.cells = SplitAlone(first_.text, separator_);
+      record.warning = "the row opens a quote that is not closed, so the quote is read as text";
+    } else if (size > max_row_bytes_) {
+      record.cells.clear();
+      SplitCsvLine(Excerpt(first_.text), separator_, LineStart::kRecord, record.cells);
+    }
+    if (size > max_row_bytes_) {
+      record.error = TooLongMessage(max_row_bytes_);
+    } else if (record.cells.size() > kMaxColumns) {
+      record.cells.resize(kMaxColumns);
+      record.error = "the row has more than the limit of " + std::to_string(kMaxColumns) +
+                     " cells, so only those are shown";
+    }
+    return true;
+  }
+
+  std::optional<double> FractionRead() const override { return lines_->FractionRead(); }
+  const TextSource* text() const override { return &lines_->text(); }
+
+ private:
+  struct Continuation {
+    bool closed = false;
+    size_t last_line = 0;
+    size_t size = 0;
+    bool looks_like_rows = false;  // Every line has as many separators as the first.
+  };
+
+  LineEnd Split(const Line& line, LineStart start, std::vector<std::string>& cells) const {
+    if (!line.facts.too_long) return SplitCsvLine(line.text, separator_, start, cells);
+    const bool inside = (start == LineStart::kInsideQuotes) != line.facts.odd_quotes;
+    return inside ? LineEnd::kInsideQuotes : LineEnd::kRecord;
+  }
+
+  // Reads on to where the quote that `first_` left open ends, keeping nothing.
+  Continuation LookAhead() {
+    const auto separators = std::ranges::count(first_.text, separator_);
+    Continuation found{.last_line = first_.facts.number, .looks_like_rows = separators > 0};
+    LineEnd end = LineEnd::kInsideQuotes;
+    std::vector<std::string> cells;
+    for (Line line; end == LineEnd::kInsideQuotes && lines_->Next(line);) {
+      cells.assign(1, {});
+      end = Split(line, LineStart::kInsideQuotes, cells);
+      found.last_line = line.facts.number;
+      found.size += line.facts.break_before.size() + line.facts.size;
+      if (std::ranges::count(line.text, separator_) != separators) found.looks_like_rows = false;
+    }
+    found.closed = end == LineEnd::kRecord;
+    return found;
+  }
+
+  // Adds the lines that a quoted cell spans to `record` and `size`. Returns false, consuming
+  // nothing, if the quote was a stray one.
+  bool Continue(Record& record, size_t& size) {
+    if (record.line < stray_before_line_) return false;
+    lines_->Mark();
+    const Continuation found = LookAhead();
+    // Tab-separated files are often written with no quoting, and cells rarely hold tabs.
+    if (!found.closed || (found.looks_like_rows && separator_ == '\t')) {
+      stray_before_line_ = found.last_line;
+      lines_->Rewind();
+      return false;
+    }
+    size += found.size;
+    if (size > max_row_bytes_) {
+      lines_->Unmark();
+      return true;
+    }
+    lines_->Rewind();
+    for (Line line; line.facts.number < found.last_line && lines_->Next(line);) {
+      record.cells.back() += line.facts.break_before;
+      Split(line, LineStart::kInsideQuotes, record.cells);
+    }
+    if (found.looks_like_rows && found.last_line > record.line + 1) {
+      record.warning = "a quoted cell runs on to line " + std::to_string(found.last_line) +
+                       " over lines that look like rows; if they are, remove the stray quote";
+    }
+    return true;
+  }
+
+  std::unique_ptr<LineSource> lines_;
+  char separator_;
+  size_t max_row_bytes_;
+  Line first_;
+  // A quote left open before this line would lead to the same dead end as the last one did. Not
+  // looking again keeps reading linear.
+  size_t stray_before_line_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordSource> ReadCsvRecords(std::unique_ptr<LineSource> lines, char usual,
+                                             const InputOptions& options) {
+  std::optional<char> separator = TakeDeclaredSeparator(*lines);
+  if (!separator) {
+    lines->Mark();
+    separator = ChooseSeparator(*lines, usual, options.column);
+    lines->Rewind();
+  }
+  return std::make_unique<CsvRecords>(std::move(lines), *separator, options.max_row_bytes);
+}
+
+}  // namespace xiyi::rows

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "rows/writer.h"
+
+namespace xiyi::rows {
+
+// How an output format spells rows. A row is its input part, which depends on the input alone and
+// so identifies the row to --resume, and then its added part, which ends the line.
+class Layout {
+ public:
+  enum class Outcome { kResult, kError, kForeign };
+
+  virtual ~Layout() = default;
+
+  // Called once, before the rest. `first` is null if the input has no rows.
+  virtual std::string Header(const Row* first) = 0;
+
+  virtual void AppendInputPart(const Row& row, std::string& out) const = 0;
+  virtual void AppendAddedPart(const Row& row, const OrderedJson& added,
+                               std::string& out) const = 0;
+
+  // Whether an added part that has reached an LF ends there.
+  virtual bool IsComplete(std::string_view last_line, bool is_first_line) const = 0;
+
+  virtual Outcome Inspect(std::string_view added_part) const = 0;
+};
+
+std::unique_ptr<Layout> MakeLayout(const OutputOptions& options);
+
+}  // namespace xiyi::rows

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "rows/line_source.h"
+#include "rows/reader.h"
+
+// Readers of the formats that have no header.
+namespace xiyi::rows {
+
+std::unique_ptr<Reader> ReadWhole(const InputOptions& options);
+std::unique_ptr<Reader> ReadLines(std::unique_ptr<LineSource> lines, const InputOptions& options);
+std::unique_ptr<Reader> ReadJsonLines(std::unique_ptr<LineSource> lines,
+                                      const InputOptions& options);
+
+// Whether the first line that is not blank begins JSON rows, perhaps damaged. Consumes nothing.
+bool StartsWithJson(LineSource& lines);
+
+}  // namespace xiyi::rows
