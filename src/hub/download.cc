@@ -44,7 +44,7 @@ class PartialFile final : public Receiver {
   }
 
   void Clear() {
-    file_.Truncate(0);
+    if (size_ > 0) file_.Truncate(0);
     size_ = 0;
   }
 

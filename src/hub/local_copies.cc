@@ -53,6 +53,7 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
 void LinkOrCopy(const fs::path& source, const fs::path& destination, LinkKind kind) {
   CreateDirectories(destination.parent_path());
   std::error_code error;
+  if (fs::equivalent(source, destination, error)) return;
   const fs::path original = fs::canonical(source, error);
   if (error) FailIo("read", source, error.value());
 

@@ -69,7 +69,8 @@ bool IsFinished(const fs::path& folder, std::span<const WantedFile> files) {
     std::error_code error;
     if (fs::file_size(folder / file.name, error) > 0 && !error) return true;
     // The Python client leaves no mark but its partial file.
-    return !file.required && !Exists(folder / (file.name + ".incomplete"));
+    return !file.required && !Exists(folder / (file.name + ".incomplete")) &&
+           !Exists(folder / "._____temp" / file.name);
   };
   // The mark comes last, so that a download which begins during this call is noticed.
   return Exists(folder) && std::ranges::all_of(files, is_settled) &&

@@ -1,0 +1,167 @@
+#include "hub/hugging_face.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "hub/helpers.h"
+#include "hub/sha256.h"
+
+namespace xiyi::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+using ::testing::UnorderedElementsAreArray;
+
+class HuggingFaceTest : public ::testing::Test {
+ protected:
+  fs::path Fetch(const ProgressCallback& progress = {}) const {
+    return hub::FetchFromHuggingFace(mock.Pinned(), progress);
+  }
+
+  // Python names a small file's blob by its git hash.
+  void LeaveAsPythonDoes(const std::string& commit, const std::string& name) const {
+    const std::string blob = name == "weights" ? hub::Sha256(files.at(name)) : "git-hash";
+    WriteBytes(root / "blobs" / blob, files.at(name));
+    fs::create_directories(root / "snapshots" / commit);
+    fs::create_symlink("../../blobs/" + blob, root / "snapshots" / commit / name);
+  }
+
+  std::string AuthorizationSent() const {
+    fs::remove_all(root);
+    Fetch();
+    return mock.requests().back().Header("authorization");
+  }
+
+  MockHub::Files files = {{"config.json", "{}"}, {"weights", Weights()}};
+  MockHub mock{"owner/model", "abc", files};
+  TemporaryHome home{mock.url()};
+  fs::path root = home.path() / ".cache/huggingface/hub/models--owner--model";
+  fs::path snapshot = root / "snapshots/abc";
+};
+
+TEST_F(HuggingFaceTest, WritesTheStandardLayoutOnce) {
+  EXPECT_EQ(Fetch(), snapshot);
+  ExpectHolds(snapshot, files);
+  EXPECT_EQ(fs::read_symlink(snapshot / "weights"), "../../blobs/" + hub::Sha256(files["weights"]));
+  EXPECT_THAT(Tree(root), SizeIs(7));
+  EXPECT_EQ(Fetch(), snapshot);
+  EXPECT_THAT(mock.requests(), SizeIs(2));
+}
+
+TEST_F(HuggingFaceTest, EachCacheVariableOverridesTheOneBefore) {
+  const std::string tail = "models--owner--model/snapshots/abc";
+  SetVariable("HF_HOME", "");
+  SetVariable("XDG_CACHE_HOME", home.path() / "xdg");
+  EXPECT_EQ(Fetch(), home.path() / "xdg/huggingface/hub" / tail);
+  SetVariable("HF_HOME", "~/模型");
+  EXPECT_EQ(Fetch(), home.path() / "模型/hub" / tail);
+  SetVariable("HF_HUB_CACHE", home.path() / "cache/");
+  SetVariable("HF_ENDPOINT", mock.url() + "/");
+  EXPECT_EQ(Fetch(), home.path() / "cache" / tail);
+}
+
+TEST_F(HuggingFaceTest, UsesAnotherSnapshotOfflineWithoutWriting) {
+  for (const auto& [name, bytes] : files) LeaveAsPythonDoes("other", name);
+  const std::vector<std::string> before = Tree(home.path());
+  SetVariable("HF_HUB_OFFLINE", "1");
+  std::vector<std::string> steps;
+  EXPECT_EQ(Fetch([&](std::string_view step, uint64_t, uint64_t) { steps.emplace_back(step); }),
+            root / "snapshots/other");
+  EXPECT_THAT(steps, ElementsAre("checking config.json", "checking weights"));
+  EXPECT_THAT(Tree(home.path()), UnorderedElementsAreArray(before));
+}
+
+TEST_F(HuggingFaceTest, GathersScatteredFilesOffline) {
+  LeaveAsPythonDoes("other", "config.json");
+  WriteBytes(root / "blobs" / hub::Sha256(files["weights"]), files["weights"]);
+  SetVariable("HF_HUB_OFFLINE", "1");
+  ExpectHolds(Fetch(), files);
+}
+
+TEST_F(HuggingFaceTest, ReplacesDamagedFilesUnlessOffline) {
+  const std::function<void()> damages[] = {
+      [&] { WriteBytes(snapshot / "weights", std::string(files["weights"].size(), 'x')); },
+      [&] { fs::resize_file(snapshot / "weights", 10); },
+      [&] { fs::remove(fs::canonical(snapshot / "weights")); }};
+  Fetch();
+  for (const auto& damage : damages) {
+    damage();
+    SetVariable("TRANSFORMERS_OFFLINE", "True");
+    EXPECT_THAT(
+        [&] { Fetch(); },
+        FailsWith(ErrorCode::kNetwork, "weights is missing or damaged, and TRANSFORMERS_OFFLINE"));
+    SetVariable("TRANSFORMERS_OFFLINE", "0");
+    ExpectHolds(Fetch(), files);
+  }
+  EXPECT_THAT(mock.requests(), SizeIs(5));
+}
+
+TEST_F(HuggingFaceTest, OfflineWithNoCopyTouchesNothing) {
+  SetVariable("HF_HUB_OFFLINE", "yes");
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "HF_HUB_OFFLINE"));
+  EXPECT_THAT(mock.requests(), IsEmpty());
+  EXPECT_THAT(Tree(home.path()), IsEmpty());
+}
+
+TEST_F(HuggingFaceTest, ACacheThatCannotBeCreatedIsNamed) {
+  WriteBytes(home.path() / ".cache", "a file");
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kIo, ".cache/huggingface"));
+}
+
+TEST_F(HuggingFaceTest, SendsTheTokenOfTheVariableOrTheFile) {
+  EXPECT_EQ(AuthorizationSent(), "");
+  WriteBytes(home.path() / ".cache/huggingface/token", "saved\n");
+  EXPECT_EQ(AuthorizationSent(), "Bearer saved");
+  SetVariable("HF_TOKEN", "given");
+  EXPECT_EQ(AuthorizationSent(), "Bearer given");
+  SetVariable("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
+  EXPECT_EQ(AuthorizationSent(), "");
+}
+
+TEST_F(HuggingFaceTest, ARejectedTokenIsNamed) {
+  SetVariable("HF_TOKEN", "secret");
+  mock.SetFault([](const HttpRequest&, HttpResponse& response) { response = {.status = 401}; });
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "renew or remove HF_TOKEN"));
+}
+
+TEST_F(HuggingFaceTest, ThreadsShareOneDownload) {
+  InFourThreads([&] { ExpectHolds(Fetch(), files); });
+  EXPECT_THAT(mock.requests(), SizeIs(2));
+}
+
+TEST_F(HuggingFaceTest, TakesOverFromAProcessThatDiesHoldingTheLock) {
+  mock.SetFault([](const HttpRequest& request, HttpResponse& response) {
+    if (request.target.ends_with("weights") && request.Header("range").empty()) {
+      response.cut_after = 1000;
+      response.hangs = true;
+    }
+  });
+  const pid_t child = fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) {
+    try {
+      Fetch([](std::string_view, uint64_t done, uint64_t) {
+        if (done == 1000) raise(SIGSTOP);
+      });
+    } catch (const Error&) {
+      _exit(1);
+    }
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, WUNTRACED);
+  ASSERT_TRUE(WIFSTOPPED(status));
+  auto second = std::async(std::launch::async, [&] { return Fetch(); });
+  EXPECT_EQ(second.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
+  kill(child, SIGKILL);
+  waitpid(child, &status, 0);
+  ExpectHolds(second.get(), files);
+  EXPECT_EQ(mock.requests().back().Header("range"), "bytes=1000-");
+}
+
+}  // namespace
+}  // namespace xiyi::testing

@@ -1,0 +1,57 @@
+#include "hub/mock_hub.h"
+
+#include <format>
+
+#include "hub/sha256.h"
+
+namespace xiyi::testing {
+
+MockHub::MockHub(std::string repository, std::string revision, Files files)
+    : repository_(std::move(repository)),
+      revision_(std::move(revision)),
+      files_(std::move(files)),
+      server_([this](const HttpRequest& request) {
+        HttpResponse response = Answer(request);
+        const std::scoped_lock lock(mutex_);
+        if (fault_) fault_(request, response);
+        return response;
+      }) {}
+
+hub::PinnedRepository MockHub::Pinned() const {
+  hub::PinnedRepository pinned{repository_, revision_, {}};
+  for (const auto& [name, bytes] : files_) {
+    pinned.files.push_back({name, hub::Sha256(bytes), bytes.size()});
+  }
+  return pinned;
+}
+
+void MockHub::SetFault(Fault fault) {
+  const std::scoped_lock lock(mutex_);
+  fault_ = std::move(fault);
+}
+
+HttpResponse MockHub::Answer(const HttpRequest& request) const {
+  const std::string api = std::format("/api/v1/models/{}/repo", repository_);
+  if (request.target == std::format("{}/files?Revision={}&Recursive=True", api, revision_)) {
+    return {.body = Listing(), .headers = {{"Content-Type", "application/json"}}};
+  }
+  for (const auto& [name, bytes] : files_) {
+    if (request.target == std::format("/{}/resolve/{}/{}", repository_, revision_, name) ||
+        request.target == std::format("{}?Revision={}&FilePath={}", api, revision_, name)) {
+      return ServeBytes(request, bytes);
+    }
+  }
+  return {.status = 404, .body = R"({"Code":404,"Message":"not found","Success":false})"};
+}
+
+std::string MockHub::Listing() const {
+  std::string entries = R"({"Name":"docs","Path":"docs","Type":"tree","Sha256":"","Size":0})";
+  for (const hub::PinnedFile& file : Pinned().files) {
+    entries +=
+        std::format(R"(,{{"Name":"{0}","Path":"{0}","Type":"blob","Sha256":"{1}","Size":{2}}})",
+                    file.name, file.sha256, file.size);
+  }
+  return std::format(R"({{"Code":200,"Data":{{"Files":[{}]}},"Success":true}})", entries);
+}
+
+}  // namespace xiyi::testing
