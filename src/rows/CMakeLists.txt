@@ -1,9 +1,11 @@
+find_package(EXPAT REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 
 xiyi_module(rows
   SOURCES
-    csv_grammar.cc csv_records.cc exact_json.cc layout.cc line_source.cc messages.cc
-    names.cc output_file.cc reader.cc spill_buffer.cc table_reader.cc text_readers.cc
-    text_source.cc writer.cc
+    csv_grammar.cc csv_records.cc exact_json.cc layout.cc line_source.cc messages.cc names.cc
+    output_file.cc reader.cc spill_buffer.cc table_reader.cc text_readers.cc text_source.cc
+    writer.cc
+    xlsx/archive.cc xlsx/numbers.cc xlsx/sheet.cc xlsx/strings.cc xlsx/workbook.cc xlsx/xml_part.cc
   PUBLIC xiyi_base
-  PRIVATE xiyi_text ICU::uc imported::boost_headers)
+  PRIVATE xiyi_text EXPAT::EXPAT ICU::uc imported::boost_headers imported::zip)

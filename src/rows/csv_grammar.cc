@@ -38,7 +38,6 @@ LineEnd SplitCsvLine(std::string_view line, char separator, LineStart start,
   };
   const auto stay_inside = [&] { end = LineEnd::kInsideQuotes; };
 
-  // Bytes are compared through `~char_`, since plain `char_` asserts that they are characters.
   const auto quote = x3::lit('"');
   const auto comma = x3::lit(separator);
   const auto spaces = *(x3::lit(' ') - comma);

@@ -86,8 +86,7 @@ class CsvRecords final : public RecordSource {
       record.error = TooLongMessage(max_row_bytes_);
     } else if (record.cells.size() > kMaxColumns) {
       record.cells.resize(kMaxColumns);
-      record.error = "the row has more than the limit of " + std::to_string(kMaxColumns) +
-                     " cells, so only those are shown";
+      record.error = TooWideMessage(kMaxColumns);
     }
     return true;
   }

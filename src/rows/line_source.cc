@@ -78,8 +78,7 @@ void LineSource::Append(std::string_view piece, Line& line) const {
   }
   if (!std::exchange(facts.too_long, true)) {
     facts.odd_quotes = HasOddQuotes(line.text);
-    std::string start(Excerpt(line.text.substr(0, 2 * kExcerptBytes).append(piece)));
-    line.text.swap(start);  // Frees the rest.
+    CutToExcerpt(line.text, piece);
   }
   facts.odd_quotes = facts.odd_quotes != HasOddQuotes(piece);
 }

@@ -14,9 +14,20 @@ std::string_view Excerpt(std::string_view text, size_t size) {
   return text.substr(0, end);
 }
 
+void CutToExcerpt(std::string& text, std::string_view more) {
+  constexpr size_t kEnough = 2 * kExcerptBytes;
+  std::string excerpt(Excerpt(text.substr(0, kEnough).append(more.substr(0, kEnough))));
+  text.swap(excerpt);
+}
+
 std::string TooLongMessage(size_t max_row_bytes) {
   return "the row is longer than the limit of " + std::to_string(max_row_bytes) +
          " bytes, so only its beginning is shown";
+}
+
+std::string TooWideMessage(size_t max_columns) {
+  return "the row has more than the limit of " + std::to_string(max_columns) +
+         " cells, so only those are shown";
 }
 
 std::string Quoted(std::string_view name) {

@@ -20,7 +20,11 @@ inline constexpr size_t kExcerptBytes = 200;
 // The first whole characters of `text` that fit in `size` bytes.
 std::string_view Excerpt(std::string_view text, size_t size = kExcerptBytes);
 
+// Makes `text` the excerpt of itself followed by `more`, and frees the rest.
+void CutToExcerpt(std::string& text, std::string_view more = {});
+
 std::string TooLongMessage(size_t max_row_bytes);
+std::string TooWideMessage(size_t max_columns);
 
 // A user's name in quotes, shortened and safe to print on one line.
 std::string Quoted(std::string_view name);

@@ -8,6 +8,7 @@
 #include "rows/names.h"
 #include "rows/table_reader.h"
 #include "rows/text_readers.h"
+#include "rows/xlsx/sheet.h"
 
 namespace xiyi::rows {
 namespace {
@@ -54,7 +55,7 @@ std::unique_ptr<Reader> OpenReader(const InputOptions& options) {
     }
     return ReadWhole(options);
   }
-  if (format == InputFormat::kXlsx) Refuse(options, "xlsx workbooks are not supported");
+  if (format == InputFormat::kXlsx) return ReadTable(xlsx::ReadSheetRecords(options), options);
   if (format == InputFormat::kText && has_column) Refuse(options, "plain text has no --column");
 
   auto lines = std::make_unique<LineSource>(options);

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "rows/text_source.h"
-
 // Tables as their formats give them, before any row is known to be the header.
 namespace xiyi::rows {
+
+class TextSource;
 
 inline constexpr size_t kMaxColumns = 16384;  // As in Excel.
 

@@ -9,6 +9,7 @@
 #include "rows/exact_json.h"
 #include "rows/messages.h"
 #include "rows/names.h"
+#include "rows/text_source.h"
 #include "text/unicode.h"
 
 namespace xiyi::rows {

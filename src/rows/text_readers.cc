@@ -26,8 +26,7 @@ class WholeReader final : public Reader {
     row.line = 1;
     for (std::string_view piece = text_.Read(); !piece.empty(); piece = text_.Read()) {
       if (row.text.size() + piece.size() > max_row_bytes_) {
-        std::string start(Excerpt(row.text.substr(0, 2 * kExcerptBytes).append(piece)));
-        row.text.swap(start);
+        CutToExcerpt(row.text, piece);
         row.error = TooLongMessage(max_row_bytes_);
         break;
       }
