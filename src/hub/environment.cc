@@ -30,7 +30,7 @@ bool FlagVariable(VariableNames names) {
 }
 
 fs::path PathVariable(VariableNames names) {
-  const std::string value = Variable(names);
+  std::string value = Variable(names);
   if (value == "~" || value.starts_with("~/")) return HomeFolder() += value.substr(1);
   return value;
 }
@@ -50,7 +50,7 @@ std::chrono::seconds SecondsVariable(VariableNames names, std::chrono::seconds f
 }
 
 fs::path HomeFolder() {
-  if (const std::string home = Variable({"HOME"}); !home.empty()) return home;
+  if (std::string home = Variable({"HOME"}); !home.empty()) return home;
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 1 << 14> buffer;
