@@ -8,7 +8,7 @@ namespace xiyi::rows {
 enum class InputFormat { kAuto, kText, kJsonLines, kCsv, kTsv, kXlsx };
 
 struct InputOptions {
-  std::string path;  // "-" is standard input.
+  std::string path{};  // "-" is standard input.
   InputFormat format = InputFormat::kAuto;
   std::string column{};
   std::string sheet{};     // A name, or a position from 1.

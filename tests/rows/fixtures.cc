@@ -1,0 +1,71 @@
+#include "rows/fixtures.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/file.h"
+#include "rows/exact_json.h"
+
+namespace xiyi::rows {
+
+FilesTest::FilesTest() {
+  std::string folder = fs::temp_directory_path() / "xiyi-rows-XXXXXX";
+  EXPECT_NE(mkdtemp(folder.data()), nullptr);
+  folder_ = folder;
+}
+
+FilesTest::~FilesTest() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+std::string FilesTest::Save(std::string_view name, std::string_view bytes) const {
+  fs::remove(Path(name));  // Some file systems sync a file that is emptied and written again.
+  File(Path(name), O_WRONLY | O_CREAT).Write(bytes);
+  return Path(name);
+}
+
+std::vector<Row> FilesTest::Read(std::string_view name, std::string_view bytes,
+                                 InputOptions options) const {
+  options.path = Save(name, bytes);
+  return ReadAll(options);
+}
+
+Pipe::Pipe() { EXPECT_EQ(pipe(ends_), 0); }
+
+Pipe::~Pipe() {
+  Close();
+  close(ends_[0]);
+}
+
+void Pipe::Send(std::string_view bytes) const {
+  EXPECT_EQ(write(ends_[1], bytes.data(), bytes.size()), std::ssize(bytes));
+}
+
+void Pipe::Close() {
+  if (ends_[1] >= 0) close(ends_[1]);
+  ends_[1] = -1;
+}
+
+std::vector<Row> ReadAll(const InputOptions& options) {
+  const auto reader = OpenReader(options);
+  std::vector<Row> rows;
+  for (Row row; reader->Next(row);) rows.push_back(row);
+  return rows;
+}
+
+Strings Texts(const std::vector<Row>& rows) {
+  Strings texts;
+  for (const Row& row : rows) texts.push_back(row.text);
+  return texts;
+}
+
+Strings FieldsAsJson(const std::vector<Row>& rows) {
+  Strings lines;
+  for (const Row& row : rows) AppendExactJson(row.fields, lines.emplace_back());
+  return lines;
+}
+
+}  // namespace xiyi::rows

@@ -1,0 +1,211 @@
+#include <zip.h>
+
+#include <map>
+#include <string>
+
+#include "base/file.h"
+#include "rows/fixtures.h"
+#include "rows/xlsx/numbers.h"
+#include "support/errors.h"
+#include "support/random.h"
+
+namespace xiyi::rows {
+namespace {
+
+using ::testing::HasSubstr;
+using xiyi::testing::FailsWith;
+using xiyi::testing::Random;
+using xlsx::NumberFormat;
+
+constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+
+std::string Inline(const std::string& text) {
+  return "<c t='inlineStr'><is><t>" + text + "</t></is></c>";
+}
+
+std::string Sheet(const std::string& rows) {
+  return "<worksheet><sheetData>" + rows + "</sheetData></worksheet>";
+}
+
+// A sheet with the header "text" and a row for each of `cells`.
+std::string Column(const Strings& cells) {
+  std::string rows = "<row>" + Inline("text") + "</row>";
+  for (const std::string& cell : cells) rows += "<row>" + cell + "</row>";
+  return Sheet(rows);
+}
+
+class Xlsx : public FilesTest {
+ protected:
+  std::string Zip() const {
+    zip_t* archive = zip_open(Path("a.xlsx").c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+    for (const auto& [name, bytes] : parts_) {
+      zip_file_add(archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0),
+                   0);
+    }
+    EXPECT_EQ(zip_close(archive), 0);
+    return ReadFile(Path("a.xlsx"), 1 << 24);
+  }
+
+  std::vector<Row> Rows(const InputOptions& options = {}) const {
+    return Read("b.XLSX", Zip(), options);
+  }
+
+  std::map<std::string, std::string> parts_ = {
+      {"_rels/.rels", "<a><Relationship Id='1' Type='x/officeDocument' Target='xl/book.xml'/></a>"},
+      {"xl/_rels/book.xml.rels",
+       "<a><Relationship Id='1' Type='x/worksheet' Target='sheets/1.xml'/>"
+       "<Relationship Id='2' Type='x/worksheet' Target='/xl/sheets/2.xml'/>"
+       "<Relationship Id='3' Type='x/sharedStrings' Target='strings.xml'/>"
+       "<Relationship Id='4' Type='x/styles' Target='styles.xml'/></a>"},
+      {"xl/book.xml",
+       "<x:workbook><x:sheet name='旧' state='hidden' r:id='1'/><x:sheet name='New' r:id='2'/>"
+       "</x:workbook>"},
+      {"xl/styles.xml",
+       "<a><numFmts><numFmt numFmtId='164' formatCode='yyyy\"年\"m\"月\"'/></numFmts>"
+       "<cellStyleXfs><xf numFmtId='14'/></cellStyleXfs><cellXfs><xf/><xf numFmtId='164'/>"
+       "</cellXfs></a>"},
+      {"xl/strings.xml",
+       "<sst><si><t xml:space='preserve'> a&amp;b </t></si><si/>"
+       "<si><r><t>商</t></r>\n<r><t>品</t></r><rPh><t>shang</t></rPh></si>"
+       "<si><t>a_x000D__x005F_x0041__xD83D__xDE21__xZZZZ_</t></si></sst>"},
+      {"xl/sheets/1.xml", Sheet("")},
+  };
+  std::string& sheet_ = parts_["xl/sheets/2.xml"];
+};
+
+TEST_F(Xlsx, ReadsEveryKindOfCell) {
+  sheet_ = Column({"<c t='s'><v>0</v></c>", "<c t='s'><v>1</v></c>", "<c t='s'><v>2</v></c>",
+                   "<c t='s'><v>3</v></c>", Inline("一_x000A_"), "<c><v>1.5</v></c>",
+                   "<c s='1'><v>45359</v></c>", "<c t='b'><v>1</v></c>", "<c t='e'><v>#N/A</v></c>",
+                   "<c t='str'><f>A1</f><v>二</v></c>", "<c><f>1+1</f><v/></c>"});
+  const auto rows = Rows();
+  ASSERT_EQ(Texts(rows), (Strings{" a&b ", "商品", "a\r_x0041_😡_xZZZZ_", "一\n", "1.5",
+                                  "2024-03-08", "TRUE", "#N/A", "二", "=1+1"}));
+  EXPECT_EQ(rows.front().warning, "");
+  EXPECT_THAT(rows.back().warning, HasSubstr("no saved value"));
+}
+
+TEST(XlsxNumber, IsSpelledAsTyped) {
+  struct Case {
+    const char *stored, *code, *spelled;
+  };
+  for (const Case& number : {
+           Case{"1.23456789012345E+17", "General", "123456789012345000"},
+           Case{"1.234567890123456E+15", "0.00E+00", "1234567890123456"},
+           Case{"12345678901234567890", "General", "12345678901234567890"},
+           Case{"0.30000000000000004", "#,##0.0\" days\";[Red]0", "0.3"},
+           Case{"-1.5E-5", "General", "-0.000015"},
+           Case{"1E+300", "General", "1e+300"},
+           Case{"10010", "000000", "010010"},
+           Case{"0.07", "0%", "7%"},
+           Case{"45359.604166666664", "[$-804]m/d/yy h:mm", "2024-03-08 14:30:00"},
+           Case{"1", "d-mmm", "1900-01-01"},
+           Case{"0.5", "h:mm", "12:00:00"},
+           Case{"1.5", "[h]:mm", "36:00:00"},
+           Case{"20240308", "yyyy", "20240308"},
+       }) {
+    EXPECT_EQ(xlsx::SpellNumber(number.stored, NumberFormat::FromCode(number.code), false),
+              number.spelled);
+  }
+  EXPECT_EQ(xlsx::SpellNumber("43897", NumberFormat::BuiltIn(31), true), "2024-03-08");
+}
+
+TEST_F(Xlsx, FindsASparseTableUnderATitle) {
+  sheet_ = Sheet("<row r='1'>" + Inline("工单") + "</row><row r='3'><c r='B3'/>" + Inline("id") +
+                 Inline("内容") + "</row><row r='4'/><row r='9'><c r='D9'><v>1</v></c>" +
+                 "<c r='AA9'><v>2</v></c></row>");
+  const auto rows = Rows();
+  EXPECT_EQ(FieldsAsJson(rows), Strings{R"({"id":"","内容":"1","column_27":"2"})"});
+  EXPECT_EQ(rows[0].line, 9);
+}
+
+TEST_F(Xlsx, ChoosesTheSheet) {
+  parts_["xl/sheets/1.xml"] = Column({Inline("一")});
+  sheet_ = Column({Inline("二")});
+  EXPECT_EQ(Texts(Rows()), Strings{"二"});
+  EXPECT_THAT(Rows()[0].warning, HasSubstr("--sheet to read \"旧\""));
+  EXPECT_EQ(Rows({.sheet = "new"})[0].warning, "");
+  EXPECT_EQ(Texts(Rows({.sheet = "旧"})), Strings{"一"});
+  EXPECT_EQ(Texts(Rows({.sheet = "1"})), Strings{"一"});
+  EXPECT_THAT([&] { Rows({.sheet = "3"}); }, FailsWith(kInvalid, R"("旧", "New")"));
+  sheet_ = Sheet("");
+  EXPECT_THAT([&] { Rows(); }, FailsWith(kInvalid, "--sheet"));
+}
+
+TEST_F(Xlsx, ReadsStringsBackFromATemporaryFile) {
+  constexpr size_t kCount = 100'000;
+  std::string& table = parts_["xl/strings.xml"] = "<sst>";
+  for (size_t index = 0; index < kCount; ++index) {
+    table += "<si><t>商品没收到" + std::to_string(index) + "</t></si>";
+  }
+  table += "</sst>";
+  Random random(4);
+  Strings cells;
+  Strings texts;
+  for (int count = 0; count < 5000; ++count) {
+    const std::string index = std::to_string(random.Below(kCount));
+    cells.push_back("<c t='s'><v>" + index + "</v></c>");
+    texts.push_back("商品没收到" + index);
+  }
+  sheet_ = Column(cells);
+  EXPECT_TRUE(Texts(Rows()) == texts);
+}
+
+TEST_F(Xlsx, ABadRowHarmsNoOther) {
+  parts_["xl/strings.xml"] = "<sst><si><t>" + std::string(2000, 'x') + "</t></si></sst>";
+  sheet_ = Column({"<c t='s'><v>0</v></c>", Inline(std::string(2000, 'x')), "<c t='s'><v>1</v></c>",
+                   "<c r='ZZZZ1'><v>1</v></c>", Inline("一")});
+  const auto rows = Rows({.max_row_bytes = 1000});
+  ASSERT_EQ(rows.size(), 5);
+  const Strings causes = {"1000 bytes", "1000 bytes", "does not hold", "16384 cells"};
+  for (size_t row = 0; row < 4; ++row) EXPECT_THAT(rows[row].error, HasSubstr(causes[row]));
+  EXPECT_EQ(rows[4].text + rows[4].error, "一");
+}
+
+TEST_F(Xlsx, ReadsAPipe) {
+  sheet_ = Column({Inline("一")});
+  Pipe pipe;
+  pipe.Send(Zip());
+  pipe.Close();
+  EXPECT_EQ(Texts(ReadAll({pipe.path(), InputFormat::kXlsx})), Strings{"一"});
+}
+
+TEST_F(Xlsx, RefusesWhatWouldExhaustMemory) {
+  sheet_ = "<!DOCTYPE a [<!ENTITY b 'c'>]><a/>";
+  EXPECT_THAT([&] { Rows(); }, FailsWith(kInvalid, "DOCTYPE"));
+  sheet_.clear();
+  for (int depth = 0; depth < 200; ++depth) sheet_ += "<a>";
+  EXPECT_THAT([&] { Rows(); }, FailsWith(kInvalid, "nested"));
+
+  // The directory's last entry is the sheet's, and declares its unpacked size 24 bytes in.
+  parts_.erase("xl/strings.xml");
+  parts_.erase("xl/styles.xml");
+  std::string bytes = Zip();
+  bytes[bytes.rfind("PK\1\2") + 27] = 0x7F;
+  EXPECT_THAT([&] { Read("b.xlsx", bytes); }, FailsWith(ErrorCode::kLimitExceeded, "unpacks"));
+}
+
+TEST_F(Xlsx, DamagedBytesAreReadOrRefused) {
+  EXPECT_THAT([&] { Read("b.xlsx", "id,text\n"); }, FailsWith(kInvalid, "not an xlsx workbook"));
+  EXPECT_THAT([&] { Read("b.xlsx", ""); }, FailsWith(kInvalid, "xlsx workbook"));
+  sheet_ = Column({"<c r='A2' t='s'><v>3</v></c>", "<c r='A3' s='1'><v>45359.5</v></c>"});
+  const std::string good = Zip();
+  Random random(5);
+  for (int round = 0; round < 600; ++round) {
+    std::string bytes = random.Damage(good, good.size());
+    if (round % 3 == 0) {
+      std::string& part = std::next(parts_.begin(), round / 3 % std::ssize(parts_))->second;
+      const std::string intact = std::exchange(part, random.Damage(part, part.size()));
+      bytes = Zip();
+      part = intact;
+    }
+    try {
+      Read("b.xlsx", bytes);
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), HasSubstr("b.xlsx"));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace xiyi::rows
