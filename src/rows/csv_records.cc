@@ -88,6 +88,7 @@ class CsvRecords final : public RecordSource {
       record.cells.resize(kMaxColumns);
       record.error = TooWideMessage(kMaxColumns);
     }
+    most_cells_ = std::max(most_cells_, record.cells.size());
     return true;
   }
 
@@ -99,7 +100,7 @@ class CsvRecords final : public RecordSource {
     bool closed = false;
     size_t last_line = 0;
     size_t size = 0;
-    bool looks_like_rows = false;  // Every line has as many separators as the first.
+    bool looks_like_rows = false;  // Every line has as many cells as a whole row.
   };
 
   LineEnd Split(const Line& line, LineStart start, std::vector<std::string>& cells) const {
@@ -110,8 +111,11 @@ class CsvRecords final : public RecordSource {
 
   // Reads on to where the quote that `first_` left open ends, keeping nothing.
   Continuation LookAhead() {
-    const auto separators = std::ranges::count(first_.text, separator_);
-    Continuation found{.last_line = first_.facts.number, .looks_like_rows = separators > 0};
+    const auto is_row_like = [&](const Line& line) {
+      const size_t separators = std::ranges::count(line.text, separator_);
+      return separators > 0 && separators + 1 == most_cells_;
+    };
+    Continuation found{.last_line = first_.facts.number, .looks_like_rows = is_row_like(first_)};
     LineEnd end = LineEnd::kInsideQuotes;
     std::vector<std::string> cells;
     for (Line line; end == LineEnd::kInsideQuotes && lines_->Next(line);) {
@@ -119,7 +123,7 @@ class CsvRecords final : public RecordSource {
       end = Split(line, LineStart::kInsideQuotes, cells);
       found.last_line = line.facts.number;
       found.size += line.facts.break_before.size() + line.facts.size;
-      if (std::ranges::count(line.text, separator_) != separators) found.looks_like_rows = false;
+      if (!is_row_like(line)) found.looks_like_rows = false;
     }
     found.closed = end == LineEnd::kRecord;
     return found;
@@ -147,7 +151,7 @@ class CsvRecords final : public RecordSource {
       record.cells.back() += line.facts.break_before;
       Split(line, LineStart::kInsideQuotes, record.cells);
     }
-    if (found.looks_like_rows && found.last_line > record.line + 1) {
+    if (found.looks_like_rows) {
       record.warning = "a quoted cell runs on to line " + std::to_string(found.last_line) +
                        " over lines that look like rows; if they are, remove the stray quote";
     }
@@ -158,6 +162,7 @@ class CsvRecords final : public RecordSource {
   char separator_;
   size_t max_row_bytes_;
   Line first_;
+  size_t most_cells_ = 0;
   // A quote left open before this line would lead to the same dead end as the last one did. Not
   // looking again keeps reading linear.
   size_t stray_before_line_ = 0;

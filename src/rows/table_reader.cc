@@ -48,6 +48,7 @@ class TableReader final : public Reader {
     const Record header = std::move(ahead_.front());
     ahead_.pop_front();
     CheckHeader(header);
+    NoteFlaws(header);
     ListColumns(header.cells);
   }
 
@@ -99,8 +100,8 @@ class TableReader final : public Reader {
     for (size_t index = 0; index < kHeaderSearchRows && Peek(index) != nullptr; ++index) {
       const Record& record = ahead_[index];
       const size_t filled = CountFilled(record);
-      // Under a row as wide as itself, a cell that happens to hold the name is data.
-      if (widest_above <= 1 || filled > widest_above) {
+      // Under a row as wide as itself, a cell that happens to hold a usual name is data.
+      if (!options_.column.empty() || widest_above <= 1 || filled > widest_above) {
         auto found = FindTextColumn(record.cells, options_.column);
         if (!found && !options_.column.empty()) {
           found = FindName(ColumnNames(record.cells), options_.column);
@@ -116,7 +117,7 @@ class TableReader final : public Reader {
 
     const std::vector<std::string>& cells = ahead_.front().cells;
     text_index_ = std::ranges::find_if(cells, IsFilled) - cells.begin();
-    CheckHeader(ahead_.front(), /*quiet=*/true);
+    CheckHeader(ahead_.front());
     for (const Record& record : ahead_) {
       const bool elsewhere =
           text_index_ >= record.cells.size() || IsBlank(record.cells[text_index_]);
@@ -127,13 +128,14 @@ class TableReader final : public Reader {
     return 0;
   }
 
-  [[noreturn]] void FailWithoutColumn() {
+  [[noreturn]] void FailWithoutColumn() const {
+    // The likely header: the first record that is as wide as the data.
     const Record& widest = *std::ranges::max_element(ahead_, {}, [&](const Record& record) {
       return std::min(CountFilled(record), CountFilled(ahead_.back()));
     });
     // A name that cannot be decoded cannot be found either.
-    for (const Record* record : {&std::as_const(ahead_.front()), &widest}) {
-      CheckHeader(*record, /*quiet=*/true);
+    for (const Record* record : {&ahead_.front(), &widest}) {
+      CheckHeader(*record);
       if (!std::ranges::all_of(record->cells, text::IsValidUtf8)) FailEncoding();
     }
     std::string message = std::format(
@@ -154,17 +156,19 @@ class TableReader final : public Reader {
          source != nullptr ? source->Describe(Damage::kMostly) : "is damaged");
   }
 
-  void CheckHeader(const Record& header, bool quiet = false) {
+  void CheckHeader(const Record& header) const {
     if (!header.error.empty()) {
       Fail(ErrorCode::kLimitExceeded, "cannot read the header of {}: {}", options_.Name(),
            header.error);
     }
-    Damage worst = Damage::kNone;
-    for (const std::string& cell : header.cells) worst = std::max(worst, MeasureDamage(cell));
-    if (worst == Damage::kMostly) FailEncoding();
-    if (quiet) return;
-    if (worst == Damage::kStray && records_->text() != nullptr) {
-      AddNote(notice_, "the header " + records_->text()->Describe(worst));
+    for (const std::string& cell : header.cells) {
+      if (MeasureDamage(cell) == Damage::kMostly) FailEncoding();
+    }
+  }
+
+  void NoteFlaws(const Record& header) {
+    if (records_->text() != nullptr && !std::ranges::all_of(header.cells, text::IsValidUtf8)) {
+      AddNote(notice_, "the header " + records_->text()->Describe(Damage::kStray));
     }
     if (!header.warning.empty()) AddNote(notice_, "in the header, " + header.warning);
   }

@@ -41,6 +41,7 @@ TEST_F(Csv, SaysThatItSkippedATitle) {
   EXPECT_THAT(rows[0].warning, HasSubstr("header is taken from line 2"));
   EXPECT_EQ(rows[0].line, 3);
   EXPECT_EQ(rows[1].warning, "");
+  EXPECT_EQ(Texts(Read("a.csv", "月份,3\na,b\n1,一\n", {.column = "b"})), Strings{"一"});
 }
 
 TEST_F(Csv, ChoosesTheColumn) {
@@ -78,6 +79,7 @@ TEST_F(Csv, AQuotedCellKeepsItsLineBreaks) {
   const auto rows = Read("a.csv", "\"i\nd\";text\n1;\"一\r\n\n\"\"二\"\"\r\"\n2;三\n");
   EXPECT_EQ(Texts(rows), (Strings{"一\r\n\n\"二\"\r", "三"}));
   EXPECT_EQ(rows[1].line, 7);
+  EXPECT_EQ(Texts(Read("a.tsv", "a\ttext\tb\n1\t\"一\n二\"\t2\n")), Strings{"一\n二"});
 }
 
 TEST_F(Csv, AStrayQuoteSwallowsNothing) {

@@ -85,6 +85,13 @@ TEST_F(Xlsx, ReadsEveryKindOfCell) {
   EXPECT_THAT(rows.back().warning, HasSubstr("no saved value"));
 }
 
+TEST_F(Xlsx, DoesNotTakeAPlaceholderForTheValueOfAFormula) {
+  sheet_ = Column({"<c><f>好评</f><v>0</v></c>", "<c><v>0</v></c>"});
+  EXPECT_EQ(Texts(Rows()), (Strings{"0", "0"}));
+  parts_["xl/book.xml"] = "<a><sheet name='a' id='2'/><calcPr fullCalcOnLoad='1'/></a>";
+  EXPECT_EQ(Texts(Rows()), (Strings{"=好评", "0"}));
+}
+
 TEST(XlsxNumber, IsSpelledAsTyped) {
   struct Case {
     const char *stored, *code, *spelled;

@@ -80,7 +80,8 @@ class SheetRows final : public XmlPart {
   CellText Spell() {
     CellText value = std::move(cell_.value);
     const std::string& type = cell_.type;
-    if (value.text.empty() && !cell_.formula.text.empty() && type != "str") {
+    const bool unsaved = value.text.empty() || (workbook_.uncalculated && value.text == "0");
+    if (unsaved && !cell_.formula.text.empty() && type != "str") {
       row_.warning = "a formula in the row has no saved value, so the formula itself is read";
       return {'=' + cell_.formula.text, cell_.formula.too_long};
     }

@@ -37,6 +37,8 @@ void VisitElements(Archive& archive, const std::string& part, const Visitor& vis
   Elements(archive, part, visitor).Parse();
 }
 
+bool IsTrue(std::string_view flag) { return flag == "1" || flag == "true"; }
+
 struct Link {
   std::string type;  // The last word of its address, the same in the strict and the usual format.
   std::string part;
@@ -94,10 +96,8 @@ Workbook ReadWorkbook(Archive& archive) {
 
   Workbook workbook;
   VisitElements(archive, part, [&](std::string_view name, const Attributes& attributes) {
-    if (name == "workbookPr" &&
-        (attributes["date1904"] == "1" || attributes["date1904"] == "true")) {
-      workbook.dates_from_1904 = true;
-    }
+    if (name == "workbookPr" && IsTrue(attributes["date1904"])) workbook.dates_from_1904 = true;
+    if (name == "calcPr" && IsTrue(attributes["fullCalcOnLoad"])) workbook.uncalculated = true;
     const auto link = links.find(attributes["id"]);
     if (name != "sheet" || link == links.end() || link->second.type != "worksheet") return;
     if (workbook.sheets.size() == kMaxSheets) archive.FailDamaged("it has more than 10,000 sheets");

@@ -20,6 +20,7 @@ struct Workbook {
   std::string shared_strings_part;
   std::vector<NumberFormat> formats;  // By a cell's style.
   bool dates_from_1904 = false;
+  bool uncalculated = false;  // Written by a program that saves 0 as the value of a formula.
 };
 
 Workbook ReadWorkbook(Archive& archive);
