@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "text/unicode.h"
 
 // Hard limits on any task. An analyzer applies lower, configurable ones.
 namespace xiyi::task {
@@ -21,6 +22,12 @@ inline void CheckSize(std::string_view what, std::string_view text, size_t limit
   if (text.size() > limit) {
     Fail(ErrorCode::kLimitExceeded, "{} has {} bytes; the limit is {}", what, text.size(), limit);
   }
+}
+
+// For text that is to be read as a Phrase.
+inline void CheckText(std::string_view what, std::string_view text, size_t limit) {
+  CheckSize(what, text, limit);
+  if (!text::IsValidUtf8(text)) Fail(ErrorCode::kInvalidArgument, "{} is not valid UTF-8", what);
 }
 
 // Top-level labels are at depth 1.

@@ -1,0 +1,32 @@
+#include "task/classification.h"
+#include "task/extraction.h"
+#include "task/framing.h"
+#include "task/kind.h"
+#include "task/limits.h"
+#include "task/words/framing.h"
+#include "xiyi/task.h"
+
+namespace xiyi {
+
+Task Task::FromDescription(std::string_view description) {
+  task::CheckText("the task description", description, task::kMaxDescriptionBytes);
+  task::Phrase said(description);
+  if (said.empty()) task::FailToUnderstand("the description is empty");
+  if (task::WithoutLeadIn(said).StartsWith(task::words::kOtherJob)) {
+    task::FailToUnderstand("a task extracts words from a text or classifies it, and writes none");
+  }
+
+  const task::Phrase as_written(description);
+  task::EraseAsides(said);
+  if (task::AsksForClass(said)) {
+    return task::ReadClassification(said, task::AllowsSeveralClasses(as_written));
+  }
+  if (said.Has(task::words::kExtractVerb) &&
+      (said.Has(task::words::kSecondJob) ||
+       task::WithoutLeadIn(said).StartsWith(task::words::kJudgeVerb))) {
+    task::FailToUnderstand("it asks for an extraction and for something else; make that two tasks");
+  }
+  return FromLabels(task::ReadExtraction(said), TaskKind::kExtract);
+}
+
+}  // namespace xiyi

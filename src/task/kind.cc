@@ -1,0 +1,90 @@
+#include "task/kind.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "task/classification.h"
+#include "task/framing.h"
+#include "task/words/classification.h"
+#include "task/words/extraction.h"
+
+namespace xiyi::task {
+namespace {
+
+using Clauses = std::span<const Piece>;
+
+// "Label it as A or B", but not "label people as PER and places as LOC".
+bool LabelsWholeText(const Phrase& description) {
+  const auto as = description.Find(words::kLabelAs);
+  return as && description.Count(words::kTagIntro) <= 1 && !description.Has(words::kInTurn) &&
+         !HasChoice(as->before.Through(as->match)) &&
+         (HasChoice(as->after.Before(words::kComma)) || as->after.Has(words::kAlternative) ||
+          as->after.StartsWith(words::kColon) || as->after.Count(words::kComma) > 1);
+}
+
+// "识别意图：甲、乙", "这是哪种情况？甲、乙", "情感分析", "Is it …?".
+bool OpensWithChoice(Clauses clauses) {
+  const Piece& clause = clauses.front();
+  Phrase head = clause.text.Before(words::kFinalBrackets);
+  if (head.Has(words::kField) || head.Has(words::kEachPart)) return false;
+  if (head.Has(words::kYesNoQuestion)) return !head.Has(words::kFindVerb);
+  if (head.Has(words::kAlternative) && head.Has(words::kBeVerb) &&
+      !head.StartsWith(words::kQuestionWord) && !head.Has(words::kFindVerb)) {
+    return true;
+  }
+  if (head.Has(words::kItemSeparator) && !head.Has(words::kWhichOne)) return false;
+
+  const std::string_view closer = clause.closer.key();
+  const bool next_is_list =
+      clauses.size() > 1 && !clauses[1].text.Has(words::kQuestionWord) && closer != ";" &&
+      (closer == ":" || clauses[1].opener.key().size() > 1 || clauses[1].closer.key() == ":" ||
+       clauses[1].text.Has(words::kChoiceSeparator) ||
+       (closer != "," && (HasChoice(clauses[1].text) || clauses[1].closer.key() == ",")));
+  if (head.Has(words::kSentiment)) return next_is_list || closer != ",";
+  const bool asks = head.Has(words::kWhichOne) || head.EndsWith(words::kClassNoun);
+  return asks && (next_is_list || ListInBracket(clause.text));
+}
+
+// A list with no instruction, which ends in "other" or in a polarity.
+bool EndsLikeClasses(const Piece& clause) {
+  const std::vector<Piece> names = clause.text.Split(words::kNameBreak);
+  if (names.empty() || (names.size() == 1 && clause.opener.empty())) return false;
+  const Phrase last = names.back().text.Before(words::kFinalBrackets);
+  return last.Is(words::kCatchAll) || last.Is(words::kPolarity);
+}
+
+}  // namespace
+
+bool AsksForClass(const Phrase& description) {
+  if (description.Has(words::kExtractVerb)) return false;
+  // In "姓名、是否已婚" the later words are names.
+  const Phrase opening = description.Before(words::kListComma);
+  const auto cue = opening.Find(words::kClassifyCue);
+  const auto find = opening.Find(words::kPlainFindVerb);
+  if (find && (!cue || find->before.key().size() < cue->before.key().size())) {
+    return description.Has(words::kFirmChoice) || (cue && cue->match.Is(words::kOpenQuestionCue));
+  }
+  if (cue || description.Has(words::kChoiceCue) || LabelsWholeText(description)) return true;
+
+  const std::vector<Piece> clauses = description.Split(words::kAnyBreak);
+  const auto request = std::ranges::find_if(clauses, [](const Piece& clause) {
+    return !clause.text.StartsWith(words::kContext) || clause.text.Has(words::kHeadingVerb);
+  });
+  if (request == clauses.end()) return false;
+  return OpensWithChoice({request, clauses.end()}) ||
+         (!description.Has(words::kField) && EndsLikeClasses(clauses.back()));
+}
+
+bool AllowsSeveralClasses(const Phrase& description) {
+  const auto says = [&](const Pattern& pattern) {
+    return description.Has(pattern) ||
+           std::ranges::any_of(description.Notes(), [&](std::string_view written) {
+             const Phrase note(written, Syntax::kName);
+             return note.Has(pattern) && note.Is(words::kHowMany);
+           });
+  };
+  return says(words::kMulti) && !says(words::kSingle);
+}
+
+}  // namespace xiyi::task

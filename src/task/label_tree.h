@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "xiyi/task.h"
+
+namespace xiyi::task {
+
+// Labels as a reader finds them: in any order, and addressed by number. Throws Error at the limits.
+class LabelTree {
+ public:
+  using Node = size_t;
+  static constexpr Node kRoot = 0;
+
+  // Nodes are numbered in the order of adding, from 1.
+  Node Add(Node parent, std::string name, std::string description = {});
+  // By the parent and the name that the node was added with.
+  std::optional<Node> Find(Node parent, const std::string& name) const;
+  Node FindOrAdd(Node parent, const std::string& name);
+  // Does nothing if `parent` is `node` or lies under it.
+  void Move(Node node, Node parent);
+
+  // The label's children are filled in by Build().
+  Label& operator[](Node node) { return labels_[node]; }
+  Node newest() const { return labels_.size() - 1; }
+  bool empty() const { return newest() == kRoot; }
+
+  // Marks the catch-all classes of a classification.
+  std::vector<Label> Build(TaskKind kind) &&;
+
+ private:
+  std::vector<Label> labels_{1};
+  std::vector<Node> parents_{kRoot};
+  std::map<std::pair<Node, std::string>, Node> by_name_;
+};
+
+}  // namespace xiyi::task
