@@ -42,7 +42,8 @@ std::vector<Phrase> SplitNames(const Phrase& clause, bool closes, bool alone) {
     }
   }
   if (names.size() > 1 || !alone) return names;
-  const Phrase whole = names.front();
+  Phrase whole = names.front();
+  if (whole.Has(words::kWeakSeparator)) whole.PeelSuffixes(words::kAfterClass);
   names.clear();
   for (const Piece& piece : whole.Split(words::kWeakSeparator)) names.push_back(piece.text);
   return names;
@@ -97,12 +98,14 @@ class ClassReader {
       Phrase clause = clauses[index].text;
       const auto assigned = clause.Find(words::kAssign);
       const auto meaning = clause.Find(words::kMeans);
-      if (assigned && !assigned->after.empty() &&
-          !(meaning && meaning->before.key().size() < assigned->before.key().size())) {
+      const bool defines =
+          meaning && !meaning->before.empty() &&
+          (!assigned || meaning->before.key().size() < assigned->before.key().size());
+      if (assigned && !assigned->after.empty() && !defines) {
         finish();
         Assign(*assigned, std::exchange(condition, {}), parent);
         closed = true;
-      } else if (meaning && !meaning->before.empty()) {
+      } else if (defines) {
         finish();
         clause = meaning->before;
         clause.DropPrefix(words::kAmongThem);
@@ -120,6 +123,8 @@ class ClassReader {
         described = last_;
       } else if (clause.StartsWith(words::kCondition)) {
         condition = clause;
+      } else if (described && clause.StartsWith(words::kPlease)) {
+        finish();
       } else if (described && !clause.Is(words::kCatchAll)) {
         description = description.Through(clause);
       } else if (is_item && index == 0) {

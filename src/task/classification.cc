@@ -20,15 +20,18 @@ bool OpensRequest(const Piece& clause) {
   if (start.StartsWith(words::kCondition) || start.StartsWith(words::kOtherwise)) return false;
   if (start.Has(words::kClassifyCue) || start.Has(words::kLabelAs)) return true;
   if (start.StartsWith(words::kContext)) return false;
-  const bool heads = clause.closer.key() != "," && start.key() == clause.text.key();
+  const bool heads = start.key() == clause.text.key() &&
+                     (clause.closer.key() != "," || start.Has(words::kQuestionWord) ||
+                      !start.Is(words::kClassNoun));
   return start.Has(words::kSentiment) || start.StartsWith(words::kSubject) ||
          WithoutLeadIn(start).StartsWith(words::kHeadingVerb) ||
          (heads && (start.Before(words::kFinalBrackets).EndsWith(words::kClassNoun) ||
-                    start.Has(words::kWhichOne) || start.Has(words::kMulti)));
+                    start.Has(words::kQuestionWord) || start.Has(words::kMulti)));
 }
 
-// Whether a clause speaks about the task, as opposed to naming classes.
-bool IsHeading(const Piece& clause) {
+// Whether the first clause speaks about the task, as opposed to naming classes.
+bool IsHeading(Clauses clauses) {
+  const Piece& clause = clauses.front();
   const Phrase start = clause.text.Before(words::kChoiceSeparator);
   const bool is_list = start.key().size() != clause.text.key().size();
   if (clause.opener.key().size() > 1) return false;
@@ -36,6 +39,19 @@ bool IsHeading(const Piece& clause) {
     Phrase noun = start;
     noun.PeelSuffixes(words::kBracket);
     if (noun.EndsWith(words::kClassNoun) || start.Has(words::kPlaceholder)) return true;
+    // A class with a colon after it is one of several such.
+    constexpr size_t kLookAhead = 12;
+    const Clauses later = clauses.subspan(std::min<size_t>(2, clauses.size()));
+    const bool has_fellow =
+        std::ranges::any_of(later.first(std::min(kLookAhead, later.size())),
+                            [](const Piece& other) { return other.closer.key() == ":"; });
+    const bool before_class = clauses.size() > 1 && clauses[1].closer.key() == ":";
+    if (clause.opener.key() == "," && (!has_fellow || before_class)) return true;
+  }
+  // One of the rules "…的标记为甲，…的标记为乙".
+  if (!is_list && clauses.size() > 1 && start.Has(words::kAssign) &&
+      clauses[1].text.Has(words::kAssign) && !clauses[1].text.StartsWith(words::kOtherwise)) {
+    return false;
   }
   const auto intro = start.Find(words::kStrongIntro);
   const Phrase order = WithoutLeadIn(start);
@@ -64,7 +80,7 @@ std::optional<Phrase> ListInHeading(Clauses clauses) {
   const Phrase& clause = clauses.front().text;
   const bool before_colon = clauses.front().closer.key() == ":";
   const bool runs_on =
-      clauses.front().closer.key() == "," && clauses.size() > 1 && !IsHeading(clauses[1]);
+      clauses.front().closer.key() == "," && clauses.size() > 1 && !IsHeading(clauses.subspan(1));
   const Phrase start = clause.Before(words::kChoiceSeparator);
   const auto from = [&](const Cut& intro) -> std::optional<Phrase> {
     Phrase rest = clause.After(intro.match);
@@ -97,7 +113,8 @@ std::optional<Phrase> ListInHeading(Clauses clauses) {
   if (has_subject && has_choice) {
     return AfterSubject(clause, clause.Find(words::kChoiceSeparator)->after);
   }
-  if (runs_on && start.StartsWith(words::kYesNoQuestion))
+  if (runs_on && IsAscii(start.key()) &&
+      (start.StartsWith(words::kYesNoQuestion) || start.Has(words::kWhether)))
     return AfterSubject(clause, clauses[1].text);
   return std::nullopt;
 }
@@ -108,7 +125,7 @@ std::optional<Phrase> FindList(const Phrase& description, Clauses clauses, bool 
   for (Clauses rest = clauses; !rest.empty(); rest = rest.subspan(1)) {
     const Piece& clause = rest.front();
     const bool first = rest.size() == clauses.size();
-    if (!(first && first_is_heading) && !IsHeading(clause)) {
+    if (!(first && first_is_heading) && !IsHeading(rest)) {
       if (bracket && clause.opener.key() != ":" && !clause.opener.key().starts_with('\n')) break;
       const bool own_line = clause.opener.key().starts_with('\n');
       return (own_line ? clause.opener : clause.text).Through(description);
@@ -117,6 +134,24 @@ std::optional<Phrase> FindList(const Phrase& description, Clauses clauses, bool 
     if (!bracket) bracket = ListInBracket(clause.text);
   }
   return bracket;
+}
+
+// The clause at which to start looking for the classes, or the end.
+Clauses::iterator FindHeading(const Phrase& description, Clauses clauses) {
+  auto heading = std::ranges::find_if(clauses, OpensRequest);
+  if (heading == clauses.end() && description.Count(words::kColon) == 1) {
+    heading = std::ranges::adjacent_find(
+        clauses, [](const Piece&, const Piece& next) { return next.opener.key() == ":"; });
+  }
+  if (heading != clauses.end() ||
+      !(description.Has(words::kChoiceCue) || description.Has(words::kBeVerb))) {
+    return heading;
+  }
+  return std::ranges::find_if(clauses, [](const Piece& clause) {
+    const Phrase start = clause.text.Before(words::kChoiceSeparator);
+    return start.Has(words::kWeakIntro) && !start.StartsWith(words::kContext) &&
+           !start.StartsWith(words::kCondition) && !start.Has(words::kAssign);
+  });
 }
 
 // What a yes would affirm.
@@ -178,11 +213,12 @@ bool HasChoice(const Phrase& phrase) {
 std::optional<Phrase> ListInBracket(const Phrase& clause) {
   for (const std::string_view written : clause.Notes()) {
     Phrase note(written);
-    if (const auto colon = note.Find(words::kColon); colon && !HasChoice(colon->before)) {
+    if (const auto colon = note.Find(words::kColon);
+        colon && !HasChoice(colon->before) && !colon->after.Has(words::kColon)) {
       note = colon->after;
     }
     note.DropPrefix(words::kExampleIntro);
-    if (HasChoice(note) || note.Has(words::kComma)) return note;
+    if (HasChoice(note) || note.Split(words::kAnyBreak).size() > 1) return note;
   }
   return std::nullopt;
 }
@@ -197,15 +233,7 @@ Task ReadClassification(const Phrase& description, bool multi) {
     return list ? ReadClasses(*list, two_levels) : std::vector<Label>();
   };
 
-  auto heading = std::ranges::find_if(clauses, OpensRequest);
-  if (heading == clauses.end() &&
-      (description.Has(words::kChoiceCue) || description.Has(words::kBeVerb))) {
-    heading = std::ranges::find_if(clauses, [](const Piece& clause) {
-      const Phrase start = clause.text.Before(words::kChoiceSeparator);
-      return start.Has(words::kWeakIntro) && !start.StartsWith(words::kContext) &&
-             !start.StartsWith(words::kCondition) && !start.Has(words::kAssign);
-    });
-  }
+  const auto heading = FindHeading(description, clauses);
   std::vector<Label> classes = read({heading, clauses.end()}, true);
   // The classes may come before the instruction, or stand without one.
   if (classes.size() < 2 && heading != clauses.begin()) classes = read(clauses, false);

@@ -53,17 +53,37 @@ class LineReader {
  private:
   void ReadSentence(const Piece& sentence) {
     Phrase said = sentence.text;
-    const bool asks = said.DropPrefix(words::kQuestionIntro) || sentence.closer.key() == "?" ||
+    if (sentence.closer.key() == "?") said = said.Through(sentence.closer);
+    if (ReadQuestions(said)) return;
+    said.DropSuffix(words::kStop);
+    ReadRequest(said);
+  }
+
+  // Returns false if `said` is not a question, or only a polite way to give an instruction.
+  bool ReadQuestions(Phrase& said) {
+    const bool asks = said.DropPrefix(words::kQuestionIntro) || said.key().ends_with('?') ||
                       said.Has(words::kQuestionWord);
-    if (Phrase request = said; asks && !said.empty() && !said.Has(words::kColon) &&
-                               !said.Has(words::kFindVerb) && !DropInstruction(request, true)) {
-      found_.instructed = true;
-      if (!ReduceQuestion(said)) {
-        if (sentence.closer.key() == "?") said = said.Through(sentence.closer);
-        for (const Piece& one : said.Split(words::kQuestionBreak)) items_.AddQuestion(one.text);
-        return;
+    if (Phrase request = said; !asks || said.Has(words::kColon) || said.Has(words::kFindVerb) ||
+                               DropInstruction(request, true)) {
+      return false;
+    }
+    found_.instructed = true;
+    if (auto comma = said.Find(words::kComma); comma && comma->before.Is(words::kPlaceOnly)) {
+      said = comma->after;
+    }
+    for (const Piece& question : said.Split(words::kQuestionBreak)) {
+      Phrase things = question.text;
+      things.DropSuffix(words::kStop);
+      if (ReduceQuestion(things)) {
+        ReadRequest(things);
+      } else if (!things.empty()) {
+        items_.AddQuestion(question.text);
       }
     }
+    return true;
+  }
+
+  void ReadRequest(Phrase said) {
     auto respective = said.Find(words::kRespectiveTags);
     if (!respective && said.DropSuffix(words::kRespectively)) {
       respective = said.FindLast(words::kTagIntro);
@@ -86,8 +106,9 @@ class LineReader {
   bool IsRemark(const Piece& clause) const {
     const Phrase& said = clause.text;
     return !found_.tree.empty() && !is_item_ && !Introduces(clause.opener) &&
-           said.Has(words::kRemark) && !WithoutLeadIn(said).StartsWith(words::kFindVerb) &&
-           (!said.Has(words::kListComma) || said.StartsWith(words::kRemark)) &&
+           said.Has(words::kRemark) &&
+           (said.StartsWith(words::kRemark) ||
+            !(said.Has(words::kListComma) || said.Has(words::kFindVerb))) &&
            !said.Has(words::kTagByMeans);
   }
 
@@ -105,6 +126,7 @@ class LineReader {
     const bool instructed = DropInstruction(clause, may_be_first);
     found_.instructed |= instructed;
     if (instructed) ReduceQuestion(clause);
+    clause.DropPrefix(words::kAnyThere);
     if (instructed && !items_.open()) items_.Restart();
     if (clauses.front().opener.key() == ",") items_.PassComma(clause);
     if (instructed || first) clause.DropPrefix(words::kLeadingSource);
@@ -131,9 +153,10 @@ class LineReader {
   // "提取合同信息：…" asks for what follows, and not for 合同信息.
   bool IsHeading(const Phrase& clause, bool instructed, Clauses next) const {
     if (!found_.tree.empty() || is_item_ || clause.Has(words::kEachWord)) return false;
-    if (IsList(clause) || IsIdentifier(clause.Text())) return false;
-    if (Bare(clause).EndsWith(words::kFieldSuffix) && (next.empty() || found_.one_colon))
-      return true;
+    if (IsIdentifier(clause.Text())) return false;
+    if (!found_.instructed && clause.Has(words::kSentenceWord)) return true;
+    if (IsList(clause)) return false;
+    if (clause.Has(words::kFieldSuffix) && (next.empty() || found_.one_colon)) return true;
     if (next.empty()) return instructed;
     if (!instructed || next.front().opener.StartsWith(words::kExampleIntro)) return false;
     return Introduces(JointAfter(next)) || (found_.one_colon && NamesParts(next));
@@ -144,8 +167,9 @@ class LineReader {
     if (first.StartsWith(words::kFormNote) || first.StartsWith(words::kExampleIntro)) return false;
     if (next.front().opener.Has(words::kIncluding) || first.StartsWith(words::kIts)) return true;
     if (first.Has(words::kProse)) return false;
-    return IsList(first) || (next.size() > 1 && !Introduces(JointAfter(next.subspan(1))) &&
-                             !next[1].text.Has(words::kProse) && !next[1].text.Has(words::kRemark));
+    return IsList(first) || first.Has(words::kWeakSeparator) ||
+           (next.size() > 1 && !Introduces(JointAfter(next.subspan(1))) &&
+            !next[1].text.Has(words::kProse) && !next[1].text.Has(words::kRemark));
   }
 
   // What follows the colon after a label, or its "such as". Returns how many clauses it took.

@@ -53,6 +53,12 @@ void EraseAsides(Phrase& description) {
   EraseAdvice(description);
   for (Piece& clause : description.Split(words::kAnyBreak)) {
     Phrase& said = clause.text;
+    if (auto title = said.Find(words::kBracket);
+        title && title->before.empty() && !title->after.empty() &&
+        Phrase(title->match.Notes().front(), Syntax::kName).Is(words::kSectionTitle)) {
+      title->match.Erase();
+      said = said.Trimmed();
+    }
     const bool opens_sentence = clause.opener.key() != "," && clause.opener.key() != ":";
     const bool heads_list = clause.closer.key() == ":";
     if ((!heads_list && said.StartsWith(words::kAside) && !said.EndsWith(words::kCatchAll)) ||

@@ -100,10 +100,8 @@ bool ItemReader::ReadItem(const Piece& piece, Place place, bool introduces) {
   }
   item = WithoutSource(item);
 
-  Phrase plain = item;
-  plain.PeelSuffixes(words::kBracket);
-  const bool only_heads = item.Text().empty() || (tags.empty() && plain.Is(words::kUmbrella) &&
-                                                  (introduces || open_ || found_.tree.empty()));
+  const bool only_heads =
+      item.Text().empty() || (tags.empty() && IsUmbrella(item, place, introduces));
   if (!only_heads) {
     found_.last = Add(scope_, item, place);
     unowned_.push_back(found_.last);
@@ -123,6 +121,17 @@ bool ItemReader::ReadItem(const Piece& piece, Place place, bool introduces) {
   }
   if (only_heads && innermost) Enter(*innermost);
   return !only_heads;
+}
+
+// "以下字段", or the "合同信息" of "合同信息（甲方、乙方）": it stands for other items.
+bool ItemReader::IsUmbrella(const Phrase& item, Place place, bool introduces) const {
+  const Phrase plain = item.Before(words::kFinalBrackets);
+  if (plain.Is(words::kUmbrella)) return introduces || open_ || found_.tree.empty();
+  const std::vector<std::string_view> notes = item.Notes();
+  if (!place.first || !place.last || !found_.tree.empty() || notes.empty()) return false;
+  const Phrase note(notes.back());
+  return plain.EndsWith(words::kFieldSuffix) &&
+         (note.Has(words::kItemSeparator) || note.Has(words::kComma));
 }
 
 // "X及其Y", "X and their Y". A second "its" goes on with the same list.
@@ -257,7 +266,9 @@ void ItemReader::ReadMeaning(Phrase meaning) {
 }
 
 void ItemReader::AddQuestion(const Phrase& question) {
-  found_.last = found_.tree.Add(scope_, question.Verbatim());
+  Phrase name = question;
+  const bool has_mark = name.DropSuffix(words::kStop);
+  found_.last = found_.tree.Add(scope_, name.Verbatim(), has_mark ? question.Verbatim() : "");
   open_ = false;
 }
 

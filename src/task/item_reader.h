@@ -67,6 +67,7 @@ class ItemReader {
   };
 
   bool ReadItem(const Piece& piece, Place place, bool introduces);
+  bool IsUmbrella(const Phrase& item, Place place, bool introduces) const;
   void Enter(Node parent);
   void FollowPronoun(Phrase& item, const Phrase& joint);
   void FollowOwners(Phrase& item);

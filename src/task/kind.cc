@@ -23,26 +23,37 @@ bool LabelsWholeText(const Phrase& description) {
           as->after.StartsWith(words::kColon) || as->after.Count(words::kComma) > 1);
 }
 
+// Whether what follows the first clause reads as its options, and not as more of the same.
+bool ListFollows(Clauses clauses) {
+  const std::string_view closer = clauses.front().closer.key();
+  if (clauses.size() < 2 || closer == ";") return false;
+  const Phrase& next = clauses[1].text;
+  if (next.Has(words::kQuestionWord) || next.Has(words::kFindVerb) || next.Has(words::kRemark)) {
+    return false;
+  }
+  if (closer == ",") {
+    return next.Has(words::kChoiceSeparator) || next.Has(words::kWeakSeparator) ||
+           clauses[1].closer.key() == ":";
+  }
+  return HasChoice(next) || clauses.size() > 2;
+}
+
 // "识别意图：甲、乙", "这是哪种情况？甲、乙", "情感分析", "Is it …?".
 bool OpensWithChoice(Clauses clauses) {
   const Piece& clause = clauses.front();
   Phrase head = clause.text.Before(words::kFinalBrackets);
   if (head.Has(words::kField) || head.Has(words::kEachPart)) return false;
   if (head.Has(words::kYesNoQuestion)) return !head.Has(words::kFindVerb);
-  if (head.Has(words::kAlternative) && head.Has(words::kBeVerb) &&
-      !head.StartsWith(words::kQuestionWord) && !head.Has(words::kFindVerb)) {
+  if (head.Has(words::kAlternative) && (head.Has(words::kBeVerb) || clause.closer.key() == "?") &&
+      !head.Has(words::kQuestionWord) && !head.Has(words::kVerb)) {
     return true;
   }
-  if (head.Has(words::kItemSeparator) && !head.Has(words::kWhichOne)) return false;
+  if (head.Has(words::kItemSeparator) && !head.Has(words::kQuestionWord)) return false;
 
   const std::string_view closer = clause.closer.key();
-  const bool next_is_list =
-      clauses.size() > 1 && !clauses[1].text.Has(words::kQuestionWord) && closer != ";" &&
-      (closer == ":" || clauses[1].opener.key().size() > 1 || clauses[1].closer.key() == ":" ||
-       clauses[1].text.Has(words::kChoiceSeparator) ||
-       (closer != "," && (HasChoice(clauses[1].text) || clauses[1].closer.key() == ",")));
+  const bool next_is_list = ListFollows(clauses);
   if (head.Has(words::kSentiment)) return next_is_list || closer != ",";
-  const bool asks = head.Has(words::kWhichOne) || head.EndsWith(words::kClassNoun);
+  const bool asks = head.Has(words::kQuestionWord) || head.EndsWith(words::kClassNoun);
   return asks && (next_is_list || ListInBracket(clause.text));
 }
 
@@ -57,7 +68,8 @@ bool EndsLikeClasses(const Piece& clause) {
 }  // namespace
 
 bool AsksForClass(const Phrase& description) {
-  if (description.Has(words::kExtractVerb)) return false;
+  if (description.Has(words::kExtractVerb) || description.Has(words::kTakeOut)) return false;
+  if (description.Has(words::kSeveralCue)) return true;
   // In "姓名、是否已婚" the later words are names.
   const Phrase opening = description.Before(words::kListComma);
   const auto cue = opening.Find(words::kClassifyCue);

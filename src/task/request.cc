@@ -25,7 +25,8 @@ bool DropLeadingVerb(Phrase& clause, bool first) {
         (first && !verb->after.empty() && !verb->after.StartsWith(words::kNoObject));
     if (!lead.empty() || (!has_object && verb->before.empty())) return false;
   } else if (!lead.empty()) {
-    if (!first || lead.StartsWith(words::kEach) || verb->before.StartsWith(words::kEach) ||
+    if (!first || lead.StartsWith(words::kEach) || clause.StartsWith(words::kEach) ||
+        (verb->after.Text().empty() && lead.StartsWith(words::kWish)) ||
         verb->after.key().starts_with("的") ||
         (lead.Has(words::kListComma) && !verb->match.StartsWith(words::kExtractVerb))) {
       return false;
@@ -91,7 +92,7 @@ void ErasePreamble(const Phrase& description) {
   const bool object_follows =
       (instruction + 1 != clauses.end() && instruction->closer.key() != "!") ||
       (!object.empty() && !object.Is(words::kUmbrella) &&
-       !instruction->text.EndsWith(words::kTrailingVerb));
+       (!instruction->text.EndsWith(words::kTrailingVerb) || instruction->text.Has(words::kWish)));
   for (auto clause = clauses.begin(); clause != instruction; ++clause) {
     const Phrase& said = clause->text;
     const std::string_view closer = clause->closer.key();
@@ -99,7 +100,9 @@ void ErasePreamble(const Phrase& description) {
                               said.Has(words::kListComma) || said.Has(words::kTagIntro);
     const bool is_prose = closer != "," || said.Has(words::kSentenceWord) ||
                           said.StartsWith(words::kLeadingSource) || said.Has(words::kProse);
-    if (said.StartsWith(words::kContext) || (object_follows && is_prose && !names_things)) {
+    const bool scene =
+        said.StartsWith(words::kContext) && (object_follows || !said.Has(words::kAnyThere));
+    if (scene || (object_follows && is_prose && !names_things)) {
       clause->text.Erase();
       if (!clause->closer.key().starts_with('\n')) clause->closer.Erase();
     }

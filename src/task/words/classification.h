@@ -7,7 +7,8 @@ namespace xiyi::task::words {
 
 // Signs of a classification, before its list.
 inline const Pattern kClassifyCue{
-    "{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|是否|是不是|有没有|哪一?类|是哪一?种|"
+    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|是否|是不是|有没有|"
+    "哪一?类|是哪一?种|"
     "{following}哪|(分类|归类|分级|分个类|分一下类|打标签?|贴标签|打分|评级)(?=[:,!(\\n一]|任务|$)|"
     "打上?.{0,8}标签|(?<!实体|字段)(类别|标签|选项|分类)(有|包括|为|是|如下)|^按.{1,40}分|"
     "whether|classification|which (one )?of|one of|belongs?|falls? (into|under)|"
@@ -16,8 +17,10 @@ inline const Pattern kClassifyCue{
     "one)"};
 // And anywhere.
 inline const Pattern kChoiceCue{
-    "还是|哪一?[类种档级](?=[?!,]|$)|之一|[中里](选|挑)|[二三四五六]选一|单选|多选|多标签|否则|"
-    "otherwise|that apply|multi-?label|"
+    "[都均]不(是|符合|属于)|(^|[,:;])\\d(表示|代表)|"
+    "[选挑][出择上]?(其中|最.{2,3}的)?一[个项类种]|"
+    "还是|哪一?[类种档级](?=[?!,]|$)|之一|[中里](选|挑)|[二三四五六]选一|单选|否则|"
+    "otherwise|"
     "、[^、]{1,20}(进行)?(分类|归类)(?<!、分类)(?<![品务病业]分类)$|(?<=、)[^、]{1,20}{count}类$"};
 // What stands before a list of classes.
 inline const Pattern kClassNoun{
@@ -26,6 +29,10 @@ inline const Pattern kWhichOne{"哪(?!些)|什么|which|what"};
 inline const Pattern kLabelAs{
     "(标记|标注|标|判|评)[为成]|(label|tag|mark|flag|score) [^,]{0,60}as"};
 inline const Pattern kAlternative{"{or}|/"};
+inline const Pattern kSeveralCue{
+    "多选|选多[个项]|多标签|一[个项类种]?或多[个项类种](?=[:,!]|{class}|$)|都[选勾打]上?(?=[:,!]|$)"
+    "|"
+    "that apply|multi-?label|one or more of"};
 inline const Pattern kFirmChoice{"还是"};
 inline const Pattern kOpenQuestionCue{
     "是否|是不是|whether|哪一?类|属于|which (one )?of|.{1,20} if"};
@@ -38,7 +45,8 @@ inline const Pattern kYesNoQuestion{
     "^((is|are|was|were|does|did|has|should|will)(?= )|(do|have)(?= (the|they|these)))|吗$"};
 
 inline const Pattern kMulti{
-    "多选|多标签|多个(类别|标签|分类|选项|类型)|[一1]个?(或|到|至)多[个项类种]|不止一|"
+    "一[个项类种]或多|都[选勾打]|全部?选|"
+    "多选|多标签|多个(类别|标签|分类|选项|类型)|[一1]个?[或到至]多[个项类种]|不止一|"
     "(可|允许|支持)[^,、]{0,8}多[个类种项]|同时(属于|命中|涉及)|哪些|哪几|所有(适用|符合|相关|匹配|"
     "涉及)|"
     "that apply|multi-?(label|select)|multi label|one or more|more than one|any (number )?of|"
@@ -50,7 +58,8 @@ inline const Pattern kSingle{
     "(不|不可以?|不能|不允许|不要|禁止)多选|单选|(not|never) .{0,12}(more than one|multiple)"};
 // A clause or bracket that only says how many to choose.
 inline const Pattern kHowMany{
-    "[^、]{0,16}(多选|多标签|单选|选一|多[个类种项]|不止一|(选择?|属于|输出|返回)(其中|最.{2,3}的)?"
+    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|多[个类种项]|不止一|(选择?|属于|输出|返回)(其中|"
+    "最.{2,3}的)?"
     "一[个类项种]|"
     "所有(适用|符合))[^、]{0,8}|"
     ".{0,50}(that apply|multi-?(label|select)|one or more|more than one|multiple|several|"
@@ -59,8 +68,11 @@ inline const Pattern kHowMany{
 // Finding the list.
 inline const Pattern kHeadingVerb{"{judge}|{assess}"};
 inline const Pattern kStrongIntro{
+    "(只能|必须)[是为]|"
+    "({class}|classification) ?[-–—=]{1,2}(?!>|\\w)|"
     "(?<![部成评得积]){divide}|属于|(标记|标注|判定|判断|识别|判|评定?|标)[为成]|"
-    "({class}|候选|可选|取值|范围|结果|答案)项?值?(分别)?(包括|包含|有|为|是)(?!否|不是|没有)|"
+    "({class}|候选|可选|取值|范围|结果|答案)(项|值|集合?|列表|体系)?(分别)?(包括|包含|有|为|是)(?!"
+    "否|不是|没有)|"
     "^(包括|分别是|可选|即)|^请?[只仅]?(回答|输出|返回|回复)|打上|"
     "(?<!such |well )as|into|among|between|one of|one or more of|any of|(falls?|files?) under|"
     "belongs? to|(choose|pick|select)( one)? from|{class} (are|include)|"
@@ -78,7 +90,7 @@ inline const Pattern kListOpening{
     "(these |the )?{number} {class}|(these|the) {class}"};
 // Speaks of the classes without naming one.
 inline const Pattern kPlaceholder{
-    "哪|什么|何种|{following}|如下|对应|相应|合适|不同|正确|"
+    "哪|什么|何种|{following}|如下|(对应|相应|合适|不同|正确)(的|{class})|"
     "^{count}[个种大]?({class}|类|种|级|档|组|层)?$|^{count}[个种].{1,4}$|"
     "which|what|following|these|below|^(the |an? |its "
     ")?(right|correct|appropriate|best|proper|most)|"
@@ -100,8 +112,12 @@ inline const Pattern kSentiment{
 inline const Pattern kChoiceSeparator{"、|{or}"};
 inline const Pattern kConjunction{"{and}|and"};
 inline const Pattern kLeadingConjunction{"{or}|以及|和(?![解平谐])|and"};
-inline const Pattern kBeforeClass{"是(?![否的])|属于|关于|an?(?= )|the|either|as|about|to(?= )"};
+inline const Pattern kBeforeClass{
+    "来(?=.{2,4}的$)|"
+    "是(?![否的])|属于|关于|an?(?= )|the|either|as|about|to(?= )|is|are"};
 inline const Pattern kAfterClass{
+    "(?<=..)归类|(?<= )分类|"
+    "(?<=[^第同])[这共]?[两二三四五六七八九十几][个种大][^、]{2,4}|"
     "(?<![平相均高中初优劣])等(?![级待候额于]).{0,8}|[这共]?{count}[个种大]?({class}|大类|类|种|级|"
     "档|个)|"
     "(之|当)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|(之|当)?[中里间](进行|做出?)?(选|挑|"
@@ -140,10 +156,11 @@ inline const Pattern kAssign{
     "[-=]{1,2}>|→"};
 inline const Pattern kClassCondition{"if|when|for"};
 inline const Pattern kClassRemark{
-    "^(请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|尽量|从中)|必须|应当|"
+    "^(请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|输出|回答|返回|尽量|"
+    "从中)|必须|应当|"
     "应该|即可|哪|"
     "^(please|based on|according to|depending on|so that|do not|don't|only|thanks|note|be |which|"
-    "choose|pick|select|consider|focus|classify)|should|must"};
+    "reply|answer|respond|output|give|use|choose|pick|select|consider|focus|classify)|should|must"};
 
 // Catch-all classes.
 inline const Pattern kCatchAll{

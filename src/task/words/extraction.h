@@ -11,14 +11,18 @@ inline const Pattern kVerb{
 inline const Pattern kNoObject{"[、(的和与及值码]|and|or|of"};
 inline const Pattern kPlease{"请(?![假求款])(帮我|帮忙|对)?|帮我|帮忙|麻烦|对(?![象方手话应账])"};
 inline const Pattern kTrailingVerb{
-    "(从[^、]{1,20}{inside}|从中)?(都|全都|全部|分别|一并|逐一)?(给我|帮我|给)?"
+    "^(如果|若|如)?有(的话)?[就则请]?[找列摘标抽]出来?|"
+    "也(一起|一并)?(给出|列出|要)|"
+    "(从[^、]{1,20}{inside}|从中)?也?(都|全都|全部|分别|一并|一起|逐一)?(给我|帮我|给)?"
     "((提取|抽取|识别|整理|标注|标记|摘录|筛选|罗列|[找列挑标圈摘抽提拎划])(出来|出|一下|下来)|"
-    "(进行|做)?(提取|抽取)|进行(识别|标注))(给我)?[吧吗]?"};
+    "(进行|做)?(提取|抽取)|进行(识别|标注))(给我)?(就行|就好|即可)?[吧吗]?"};
 // Says what is wanted without a verb of finding.
 inline const Pattern kWish{
+    "我们?[只比较]{0,2}(关心|关注)(的是)?|(i|we) (only )?care about|"
     "把|将(?![军来要近])|告诉我|我们?(只)?(想要?|需要|要)(知道|了解|得到|看)?(的是|的有)?|只要|"
     "(i|we)('d| would)? (need|want|like)( to (know|see|get))?|i'm (looking for|interested in)"};
 inline const Pattern kLeadingSource{
+    "(这一?{measure}|该|本(?=..的)|上述|{following})[^、的]{1,8}的(?=.)|(this|that) \\w{1,20}'s|"
     "从中|其中的?|([从在对]|针对|对于)?每一?{measure}?{text}({inside}的?|的|$)|"
     "[从在](?![每各])[^,]{1,30}?({inside}|[内上])的?|(根据|基于|依据)[^,]{0,20}?{text}|"
     "(?![每各]|[从在对][每各])[^、的]{0,24}?(的[^、的]{1,10}?)?"
@@ -37,19 +41,26 @@ inline const Pattern kTrailingSource{
     "(from|in|of|for|on) (each |every |the )?{text_en}|in it|below|above"};
 
 // Questions.
+inline const Pattern kPlaceOnly{
+    ".{1,20}{inside}|(根据|基于).{1,20}|(in|from|according to) th.{1,40}"};
+inline const Pattern kAnyThere{
+    "[^、]{0,20}(看|查|{inside})(有没有|有无|是否(有|含有|{mention})了?)|有没有|"
+    "(check|see) (if|whether) (there (is|are)|.{1,30} (contains|mentions|has))"};
 inline const Pattern kQuestionWord{
     "什么|哪|谁|多少|几[点号个时天岁月年次]|何时|何地|何处|为何|为啥|如何|怎么|怎样|多[久长大远高]|"
     "(^|, )(who|whom|whose|what|when|where|why|how|which)"};
 inline const Pattern kQuestionBreak{
-    ",? and (?=(who|what|when|where|why|how|which)\\b)|(?<=谁|什么|哪里|多少|时候),"};
+    ",? and (?=(who|what|when|where|why|how|which)\\b)|(?<=谁|什么|哪|哪里|哪些|多少|多久|时候),"};
 inline const Pattern kQuestionIntro{
     "请问,?|请?(根据[^,]{1,12},?)?回答(以下|下列|下面的?)?(问题)?:?|问题?:|q:|question:|"
     "(please )?answer( (the|this)( following)? questions?)?:"};
 // Questions that only ask for things by name.
 inline const Pattern kAskingPrefix{
+    "谁是|who( is|'s| are| was| were)(?= the\\b)|"
     "[^每各、]{0,20}?都?(有|{mention})了?(哪些|哪几{measure}|什么)(?=..)|"
     "what( is|'s| are| was| were)(?= (the|all|each|every)\\b)"};
 inline const Pattern kAskingSuffix{
+    "(?<=地点|地址|位置)[是在]哪[里儿]?|是(几[号点月]|何时|多久)|"
     "(分别|各自|都|各|具体)?(是什么时候|[是叫为有]什么|[有是]哪些|是谁|有谁|[是为]多少|是哪["
     "天里个家]|是啥)"
     "[呢啊]?"};
@@ -113,6 +124,7 @@ inline const Pattern kNotTag{"的|^(they|it|written|stated|is|of|shown|mentioned
 
 // Nesting.
 inline const Pattern kEach{
+    "请?按(?!照|顺序|要求|原|格式|规|以下|下|如下|类|需|此|这)(?=[^、,]{1,6}({extract}|{find}))|"
     "请?(并|再|然后)?(对于|针对|[对为从在就按])?(其中的?)?"
     "(每一?{measure}|每(?![天日周月年股小分秒平])|各(?![自类种])([个位项家条](?!目))?)|"
     "((and|then) )?((for|from|in|under) )?(each|every)( one)?( of( the| these| those| them)?)?|for "
@@ -148,11 +160,13 @@ inline const Pattern kUmbrella{
     "的?({count}[个项类种])?{field}(类型|类别|列表|名称?)?|"
     "((all|the|any|key|main|relevant|important|named|basic|useful|structured|{number}) "
     "){0,3}{field}"
-    "( types?)?( (to extract|needed|required|(about|on|of) .{1,30}))?|everything|things|schema"};
+    "( types?)?( (to \\w{1,12}|needed|required|(about|on|of) .{1,30}))?|everything|things|schema"};
 inline const Pattern kFieldSuffix{"{field}"};
 
 // Words around a name.
 inline const Pattern kDeterminer{
+    "(主要|详细|直接|根本|真实|确切)(?={circumstance})|"
+    "(keys|fields|columns)( for)?(?= (?!of))|"
     "(所有|全部|任何|一切)的?|各[类种]|每一?(?!次){measure}(?=.)|各[个位项](?!目)|其中的?|"
     "(明确|具体|相关|主要|详细|准确|完整|可能|对应|相应|存在)的|具体|被?{mention}的|"
     "[^、的]{1,12}?(所?(提到|提及|谈到|说到|涉及|描述|列出|包含|记载|写明)[到过了]?|所说)的|"
@@ -161,6 +175,8 @@ inline const Pattern kDeterminer{
     ")|every|each|both|only|just|also|some|specific|exact|explicit|relevant|"
     "mentioned|(mentions?|instances|occurrences|names|list) of|references to"};
 inline const Pattern kAfterName{
+    "(都|全部)?(提取|抽取|[找列挑标圈摘抽])出来|"
+    "(that )?(the \\w{1,20}|they|he|she) (mention|report|describe|list|name|state|give)(s|e?d)?|"
     "(?<![平相均高中初优劣])等等?([^级待候额于].{0,8})?|这?{count}[个项类种]{field}?|这些{field}|"
     "(?<=\")(字段|信息|实体)|(即可|就行|就好|就可以)了?|[吧吗呢啊]|\\.{1,6}|…{1,2}|"
     "(((that|which|who) )?(is|are|was|were) |that )?{mention_en}|fields|etc\\.?|please|only|"

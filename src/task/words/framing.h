@@ -34,6 +34,7 @@ inline const Pattern kLeadIn{
 
 // A clause that sets the scene.
 inline const Pattern kContext{
+    "请?[你您]?(作为|扮演)|请?看(一?下|看)|as an?(?= )|"
     "[你您](是|好|将)|假设|作为一|(这|下面|以下|输入)是一|给定|给你|现有一|我有|我会|我将|"
     "请?(先|仔细)?(阅读|读|根据|基于|依据|结合|针对(?![每各])|对于(?![每各]))|"
     "you are|you're|you will|you'll|act as|(this|here|below) is|given|read|based on|look at|"
@@ -56,10 +57,12 @@ inline const Pattern kBareOutput{
 
 // The beginning of a clause that names no label.
 inline const Pattern kAside{
+    "(如果|若|如)有(的话)?$|有的话$|if so$|"
     "谢谢.{0,2}$|多谢$|辛苦了$|thank you.{0,12}$|好吗$|可以吗$|please$|"
     "(如果|假如|如|若)[^、]{0,12}(没有|不存在|找不到|未|缺失|无)[^、为到入]{0,8}$|"
     "[^、]{0,16}(留空|置空|为空|空着|(返回|输出|填写?|写)(空|null|none|无$|n/a|\")|就?不用[填写管])"
-    "[^、]{0,8}$|(没有|找不到|未提及|未提到|缺失)的?(话|字段)?[则就时].{0,3}(跳过|忽略|省略|不.{1,"
+    "[^、或/"
+    "]{0,8}$|(没有|找不到|未提及|未提到|缺失)的?(话|字段)?[则就时].{0,3}(跳过|忽略|省略|不.{1,"
     "3})$|"
     "(没有|找不到)的话$|则?(跳过|忽略|省略)(即可)?$|"
     "请?(不要|不用|无需|不需要|不必|别|勿|禁止)(做|给出?|进行)?(任何)?"
@@ -76,6 +79,8 @@ inline const Pattern kAside{
     "(label|category|class|answer|result)s?( name)?( only)?$"};
 // These are asides only as a sentence of their own; in a list they could be classes.
 inline const Pattern kAsideSentence{"thanks.{0,12}|感谢.{0,4}|任务|task|instructions?"};
+// A bracket that titles a part of the description, as in 【任务】.
+inline const Pattern kSectionTitle{"任务|指令|目标|{field}|{class}|task|instructions?"};
 // What follows one of these and a colon is advice.
 inline const Pattern kAdviceHeading{
     "请?注意|注|要求|说明|规则|提示|示例|例子|(输出|返回)(格式|要求|示例)|"
@@ -95,6 +100,7 @@ inline const Pattern kSecondJob{
 
 // Telling the kinds apart.
 inline const Pattern kExtractVerb{"{extract}"};
+inline const Pattern kTakeOut{"[找列挑标圈]出来(?=[!,吧]|$)|list them|pull them out"};
 inline const Pattern kFindVerb{"{extract}|{find}"};
 // Not also used of classes, as 识别 and "identify" are.
 inline const Pattern kPlainFindVerb{"(?!识别|检测|给出|identify|detect|determine|recogni){find}"};

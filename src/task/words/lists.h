@@ -33,7 +33,7 @@ inline constexpr List kLists[] = {
     {"inside", "(?<![高初集命公阿哪其])(当中|之中|里面|里边|里头|中|里)"},
     {"mention",
      "所?(提到|提及|谈到|说到|出现|涉及|描述|列出|包含|记载|记录|写明|注明|载明|约定|"
-     "规定|显示|给出|反映|反馈|表达|提出|提供)[到过了]?|所[说写列含]"},
+     "规定|显示|给出|反映|反馈|表达|提出|提供)[到过了]?|所[说写列含]|(?<=[中里])[说写讲]"},
     {"mention_en",
      "mentioned|named|listed|described|stated|cited|referenced|referred to|given|"
      "discussed|found|present|specified|provided|reported|contained|involved|"
