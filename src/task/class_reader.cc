@@ -121,7 +121,8 @@ class ClassReader {
           description = meaning->after;
         }
         described = last_;
-      } else if (clause.StartsWith(words::kCondition)) {
+      } else if (clause.StartsWith(words::kCondition) && index + 1 < clauses.size() &&
+                 clauses[index + 1].text.Has(words::kAssign)) {
         condition = clause;
       } else if (described && clause.StartsWith(words::kPlease)) {
         finish();

@@ -204,7 +204,8 @@ class LineReader {
   size_t SkipExamples(const Phrase& joint, Clauses next) {
     const bool set_off = joint.key().starts_with(',');
     size_t taken = 1;
-    for (; taken < next.size() && !IsList(next[taken - 1].text); ++taken) {
+    // Only English parts its examples with commas.
+    for (; IsAscii(joint.key()) && taken < next.size() && !IsList(next[taken - 1].text); ++taken) {
       const Phrase& said = next[taken].text;
       if (said.StartsWith(words::kAlso) || Introduces(JointAfter(next.subspan(taken))) ||
           (set_off && taken == 1 && said.StartsWith(words::kItemSeparator))) {

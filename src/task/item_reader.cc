@@ -72,7 +72,8 @@ bool ItemReader::Read(Phrase clause, const Setting& setting) {
   for (const Piece& item : items) {
     const bool first = &item == &items.front();
     const bool last = &item == &items.back();
-    added = ReadItem(item, {first && setting.first, last && (setting.alone || setting.introduces)},
+    added = ReadItem(item,
+                     {first && setting.first, last && (setting.alone || setting.introduces), last},
                      last && setting.introduces);
     joined_ |= !first && unowned_.size() > 1;
   }
@@ -126,7 +127,13 @@ bool ItemReader::ReadItem(const Piece& piece, Place place, bool introduces) {
 // "以下字段", or the "合同信息" of "合同信息（甲方、乙方）": it stands for other items.
 bool ItemReader::IsUmbrella(const Phrase& item, Place place, bool introduces) const {
   const Phrase plain = item.Before(words::kFinalBrackets);
-  if (plain.Is(words::kUmbrella)) return introduces || open_ || found_.tree.empty();
+  if (plain.Is(words::kUmbrella)) {
+    if (introduces || (found_.tree.empty() && plain.key() != item.key())) return true;
+    // 内容 is also a name like any other.
+    const bool is_name = plain.Is(words::kFieldSuffix) && !plain.Has(words::kEntity);
+    if (is_name) return found_.tree.empty() && place.first && place.last;
+    return place.ends_clause && (open_ || found_.tree.empty());
+  }
   const std::vector<std::string_view> notes = item.Notes();
   if (!place.first || !place.last || !found_.tree.empty() || notes.empty()) return false;
   const Phrase note(notes.back());

@@ -64,6 +64,7 @@ class ItemReader {
   struct Place {
     bool first = true;
     bool last = true;
+    bool ends_clause = true;
   };
 
   bool ReadItem(const Piece& piece, Place place, bool introduces);

@@ -7,20 +7,19 @@ namespace xiyi::task::words {
 
 // Signs of a classification, before its list.
 inline const Pattern kClassifyCue{
-    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|是否|是不是|有没有|"
-    "哪一?类|是哪一?种|"
-    "{following}哪|(分类|归类|分级|分个类|分一下类|打标签?|贴标签|打分|评级)(?=[:,!(\\n一]|任务|$)|"
+    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|是否|是不是|"
+    "有没有|哪一?类|是哪一?种|{following}哪|"
+    "(分类|归类|分级|分个类|分一下类|打标签?|贴标签|打分|评级)(?=[:,!(\\n一]|任务|$)|"
     "打上?.{0,8}标签|(?<!实体|字段)(类别|标签|选项|分类)(有|包括|为|是|如下)|^按.{1,40}分|"
     "whether|classification|which (one )?of|one of|belongs?|falls? (into|under)|"
     "(sort|group|bucket|route|put|assign|split|divide|file) .{1,60} (into|to|under)|"
-    "(check|determine|detect|tell( me)?|say|see|find out) if|^(please )?(rate|grade|choose|pick "
-    "one)"};
+    "(check|determine|detect|tell( me)?|say|see|find out) if|"
+    "^(please )?(rate|grade|choose|pick one)"};
 // And anywhere.
 inline const Pattern kChoiceCue{
     "[都均]不(是|符合|属于)|(^|[,:;])\\d(表示|代表)|"
-    "[选挑][出择上]?(其中|最.{2,3}的)?一[个项类种]|"
-    "还是|哪一?[类种档级](?=[?!,]|$)|之一|[中里](选|挑)|[二三四五六]选一|单选|否则|"
-    "otherwise|"
+    "[选挑][出择上]?(其中|最.{2,3}的)?一[个项类种]|还是|哪一?[类种档级](?=[?!,]|$)|之一|"
+    "[中里](选|挑)|[二三四五六]选一|单选|否则|otherwise|"
     "、[^、]{1,20}(进行)?(分类|归类)(?<!、分类)(?<![品务病业]分类)$|(?<=、)[^、]{1,20}{count}类$"};
 // What stands before a list of classes.
 inline const Pattern kClassNoun{
@@ -30,9 +29,8 @@ inline const Pattern kLabelAs{
     "(标记|标注|标|判|评)[为成]|(label|tag|mark|flag|score) [^,]{0,60}as"};
 inline const Pattern kAlternative{"{or}|/"};
 inline const Pattern kSeveralCue{
-    "多选|选多[个项]|多标签|一[个项类种]?或多[个项类种](?=[:,!]|{class}|$)|都[选勾打]上?(?=[:,!]|$)"
-    "|"
-    "that apply|multi-?label|one or more of"};
+    "多选|选多[个项]|多标签|一[个项类种]?或多[个项类种](?=[:,!]|{class}|$)|"
+    "都[选勾打]上?(?=[:,!]|$)|that apply|multi-?label|one or more of"};
 inline const Pattern kFirmChoice{"还是"};
 inline const Pattern kOpenQuestionCue{
     "是否|是不是|whether|哪一?类|属于|which (one )?of|.{1,20} if"};
@@ -45,43 +43,37 @@ inline const Pattern kYesNoQuestion{
     "^((is|are|was|were|does|did|has|should|will)(?= )|(do|have)(?= (the|they|these)))|吗$"};
 
 inline const Pattern kMulti{
-    "一[个项类种]或多|都[选勾打]|全部?选|"
-    "多选|多标签|多个(类别|标签|分类|选项|类型)|[一1]个?[或到至]多[个项类种]|不止一|"
-    "(可|允许|支持)[^,、]{0,8}多[个类种项]|同时(属于|命中|涉及)|哪些|哪几|所有(适用|符合|相关|匹配|"
-    "涉及)|"
-    "that apply|multi-?(label|select)|multi label|one or more|more than one|any (number )?of|"
-    "multiple (\\w{1,20} "
-    ")?(labels|categories|classes|tags|answers|choices|options|topics|allowed|may|can)|"
-    "(have|be|pick|choose|select|allow) (multiple|several)|several (may|can)|"
+    "一[个项类种]或多|都[选勾打]|全部?选|多选|多标签|多个(类别|标签|分类|选项|类型)|"
+    "[一1]个?[或到至]多[个项类种]|不止一|(可|允许|支持)[^,、]{0,8}多[个类种项]|"
+    "同时(属于|命中|涉及)|哪些|哪几|所有(适用|符合|相关|匹配|涉及)|that apply|"
+    "multi-?(label|select)|multi label|one or more|more than one|any (number )?of|"
+    "multiple (\\w{1,20} )?(labels|categories|classes|tags|answers|choices|options|topics|"
+    "allowed|may|can)|(have|be|pick|choose|select|allow) (multiple|several)|several (may|can)|"
     "(all|every|any) (the )?(applicable|relevant|matching)|as many|that applies"};
 inline const Pattern kSingle{
     "(不|不可以?|不能|不允许|不要|禁止)多选|单选|(not|never) .{0,12}(more than one|multiple)"};
 // A clause or bracket that only says how many to choose.
 inline const Pattern kHowMany{
-    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|多[个类种项]|不止一|(选择?|属于|输出|返回)(其中|"
-    "最.{2,3}的)?"
-    "一[个类项种]|"
-    "所有(适用|符合))[^、]{0,8}|"
-    ".{0,50}(that apply|multi-?(label|select)|one or more|more than one|multiple|several|"
-    "(pick|choose|select|exactly|only|just) one|single[ -](label|choice)|as many).{0,30}"};
+    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|多[个类种项]|不止一|(选择?|属于|输出|"
+    "返回)(其中|最.{2,3}的)?一[个类项种]|所有(适用|符合))[^、]{0,8}|.{0,50}(that apply|"
+    "multi-?(label|select)|one or more|more than one|multiple|several|(pick|choose|select|"
+    "exactly|only|just) one|single[ -](label|choice)|as many).{0,30}"};
 
 // Finding the list.
 inline const Pattern kHeadingVerb{"{judge}|{assess}"};
 inline const Pattern kStrongIntro{
-    "(只能|必须)[是为]|"
-    "({class}|classification) ?[-–—=]{1,2}(?!>|\\w)|"
-    "(?<![部成评得积]){divide}|属于|(标记|标注|判定|判断|识别|判|评定?|标)[为成]|"
-    "({class}|候选|可选|取值|范围|结果|答案)(项|值|集合?|列表|体系)?(分别)?(包括|包含|有|为|是)(?!"
-    "否|不是|没有)|"
-    "^(包括|分别是|可选|即)|^请?[只仅]?(回答|输出|返回|回复)|打上|"
-    "(?<!such |well )as|into|among|between|one of|one or more of|any of|(falls?|files?) under|"
-    "belongs? to|(choose|pick|select)( one)? from|{class} (are|include)|"
+    "(只能|必须)[是为]|({class}|classification) ?[-–—=]{1,2}(?!>|\\w)|(?<![部成评得积]){divide}|"
+    "属于|(标记|标注|判定|判断|识别|判|评定?|标)[为成]|({class}|候选|可选|取值|范围|结果|"
+    "答案)(项|值|集合?|列表|体系)?(分别)?(包括|包含|有|为|是)(?!否|不是|没有)|"
+    "^(包括|分别是|可选|即)|^请?[只仅]?(回答|输出|返回|回复)|打上|(?<!such |well )as|into|among|"
+    "between|one of|one or more of|any of|(falls?|files?) under|belongs? to|"
+    "(choose|pick|select)( one)? from|{class} (are|include)|"
     "^(answer|reply|respond|output|return)( only)?( with)?"};
 inline const Pattern kWeakIntro{
-    "(?<![还或但不])是(?!否|不是)(想要?|要|在|关于)?|(?<![行作因认])为|从(?![业众])|(?<!["
-    "正现存所实潜内外])在(?![线职售校途库])|按照?|"
-    "想要?|(?<=是否)(包含|含有|涉及|存在|有|提到)|偏向?|"
-    "is|are|was|were|about|to|with|by|from|an?(?= )|sounds?|expresses|contains?|mentions?|wants?"};
+    "(?<![还或但不])是(?!否|不是)(想要?|要|在|关于)?|(?<![行作因认])为|从(?![业众])|"
+    "(?<![正现存所实潜内外])在(?![线职售校途库])|按照?|想要?|"
+    "(?<=是否)(包含|含有|涉及|存在|有|提到)|偏向?|is|are|was|were|about|to|with|by|from|an?(?= )|"
+    "sounds?|expresses|contains?|mentions?|wants?"};
 inline const Pattern kContains{
     "是否(包含|含有|涉及|存在|有|提到)|(whether|if) .{1,40} (contains|mentions)"};
 inline const Pattern kListOpening{
@@ -92,9 +84,9 @@ inline const Pattern kListOpening{
 inline const Pattern kPlaceholder{
     "哪|什么|何种|{following}|如下|(对应|相应|合适|不同|正确)(的|{class})|"
     "^{count}[个种大]?({class}|类|种|级|档|组|层)?$|^{count}[个种].{1,4}$|"
-    "which|what|following|these|below|^(the |an? |its "
-    ")?(right|correct|appropriate|best|proper|most)|"
-    "^{number} \\w{1,20}$|^(an? |one |the )?{class}$|^follows$"};
+    "which|what|following|these|below|"
+    "^(the |an? |its )?(right|correct|appropriate|best|proper|most)|^{number} \\w{1,20}$|"
+    "^(an? |one |the )?{class}$|^follows$"};
 inline const Pattern kSubject{
     "^((is|are|was|were|does|do) )?(this|the|it|these|that|an?)|^(这|该|本|此).{0,2}"};
 inline const Pattern kWhether{
@@ -113,19 +105,16 @@ inline const Pattern kChoiceSeparator{"、|{or}"};
 inline const Pattern kConjunction{"{and}|and"};
 inline const Pattern kLeadingConjunction{"{or}|以及|和(?![解平谐])|and"};
 inline const Pattern kBeforeClass{
-    "来(?=.{2,4}的$)|"
-    "是(?![否的])|属于|关于|an?(?= )|the|either|as|about|to(?= )|is|are"};
+    "来(?=.{2,4}的$)|是(?![否的])|属于|关于|an?(?= )|the|either|as|about|to(?= )|is|are"};
 inline const Pattern kAfterClass{
-    "(?<=..)归类|(?<= )分类|"
-    "(?<=[^第同])[这共]?[两二三四五六七八九十几][个种大][^、]{2,4}|"
-    "(?<![平相均高中初优劣])等(?![级待候额于]).{0,8}|[这共]?{count}[个种大]?({class}|大类|类|种|级|"
-    "档|个)|"
-    "(之|当)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|(之|当)?[中里间](进行|做出?)?(选|挑|"
-    "判断).{0,14}|"
-    "(?<=[类种级别型签项])之?中|(?<=..)(?<![圾品])(进行|来|做|对.{1,10})(分类|归类|划分|标注|判断)|"
-    "[二三四五六]选一|"
-    "可?以?多选|单选|(?<=..)(?<!目)的|[呢啊吧]|即可|标签|"
-    "categories|classes|etc\\.?|please|(based on|according to|depending on|using) .{1,60}"};
+    "(?<=..)归类|(?<= )分类|(?<=[^第同])[这共]?[两二三四五六七八九十几][个种大][^、]{2,4}|"
+    "(?<![平相均高中初优劣])等(?![级待候额于]).{0,8}|"
+    "[这共]?{count}[个种大]?({class}|大类|类|种|级|档|个)|"
+    "(之|当)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|"
+    "(之|当)?[中里间](进行|做出?)?(选|挑|判断).{0,14}|(?<=[类种级别型签项])之?中|"
+    "(?<=..)(?<![圾品])(进行|来|做|对.{1,10})(分类|归类|划分|标注|判断)|[二三四五六]选一|"
+    "可?以?多选|单选|(?<=..)(?<!目)的|[呢啊吧]|即可|标签|categories|classes|etc\\.?|please|"
+    "(based on|according to|depending on|using) .{1,60}"};
 inline const Pattern kScale{"\\d{1,2}(到|至|-|~| to )\\d{1,2}(星|分|级| stars?)?"};
 inline const Pattern kScaleIntro{"(an? )?scale (of|from)|from"};
 inline const Pattern kMeans{
@@ -133,9 +122,9 @@ inline const Pattern kMeans{
     "(?<=..)指(?![标导定令纹数南挥示派控责引甲、]|$)|包括|means|refers to|covers|includes|is for"};
 inline const Pattern kAmongThem{"其中|where|then|然后|再[把将]?|[把将]"};
 inline const Pattern kSubdivide{
-    "类?(下面|下)?(再|又|还|可以?|进一步){0,2}(细分|划分|分)[为成]:?|的?(子类|小类|二级分类)别?(有|"
-    "为|是|包括|:):?|"
-    "下(有|设|分):?|((is|are) )?(further )?(split|divided|subdivided|broken down) into:?|"
+    "类?(下面|下)?(再|又|还|可以?|进一步){0,2}(细分|划分|分)[为成]:?|"
+    "的?(子类|小类|二级分类)别?(有|为|是|包括|:):?|下(有|设|分):?|"
+    "((is|are) )?(further )?(split|divided|subdivided|broken down) into:?|"
     "(has |with )?(sub-?(categories|classes|types))( are| of)?:?"};
 inline const Pattern kTwoLevels{
     "[两二]级(分类|类目|标签|类别)|[两二]层|层级|大类.{0,12}[小子]类|一级.{0,12}二级|分两级|"
@@ -143,37 +132,36 @@ inline const Pattern kTwoLevels{
 inline const Pattern kCondition{"如果|假如|若(?!干)|凡是?|if|when"};
 inline const Pattern kOtherwise{"否则|不然|otherwise|else"};
 inline const Pattern kBeforeExamples{
-    "(例如|比如|如(?![果何])|包括|包含|指的是|是指|即|e\\.g\\.?|such as|for "
-    "example|including|like)[:,]?"};
+    "(例如|比如|如(?![果何])|包括|包含|指的是|是指|即|e\\.g\\.?|such as|for example|including|"
+    "like)[:,]?"};
 inline const Pattern kAssign{
-    "(的话|的|时)?[则就都请均]?(统一|一律)?((标记|标注|归类|判定|[归判标记算视分])(为|入|到|作|成)|"
-    "(?<=[的则就都])(算|选择?|输出|返回|填))|^(否则|不然)[则就]?(归为|归入|标记为|为|是|选|算|输出|"
-    "返回)?|"
-    "(then )?(label|tag|mark|classify|treat)( (it|them))? as|(label|call) it|^(then "
-    ")?(use|choose|pick|answer)|"
-    "(goes|go|put it) (to|in|into|under)|^(otherwise|else)( (use|choose|pick|answer|(label|mark) "
-    "(it )?as|label it))?|"
-    "[-=]{1,2}>|→"};
+    "(的话|的|时)?[则就都请均]?(统一|一律)?((标记|标注|归类|判定|[归判标记算视分])(为|入|到|作|"
+    "成)|(?<=[的则就都])(算|选择?|输出|返回|填))|"
+    "^(否则|不然)[则就]?(归为|归入|标记为|为|是|选|算|输出|返回)?|"
+    "(then )?(label|tag|mark|classify|treat)( (it|them))? as|(label|call) it|"
+    "^then (use|choose|pick|answer)|^(use|choose|pick|answer)(?= (\"|{other}|none))|"
+    "(goes|go|put it) (to|in|into|under)|"
+    "^(otherwise|else)( (use|choose|pick|answer|(label|mark) (it )?as|label it))?|[-=]{1,2}>|→"};
 inline const Pattern kClassCondition{"if|when|for"};
 inline const Pattern kClassRemark{
-    "^(请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|输出|回答|返回|尽量|"
-    "从中)|必须|应当|"
-    "应该|即可|哪|"
-    "^(please|based on|according to|depending on|so that|do not|don't|only|thanks|note|be |which|"
-    "reply|answer|respond|output|give|use|choose|pick|select|consider|focus|classify)|should|must"};
+    "^(如果|请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|输出|回答|返回|"
+    "尽量|从中)|必须|应当|应该|即可|哪|^(if|please|based on|according to|depending on|so that|"
+    "do not|don't|only|thanks|note|be |which|reply|answer|respond|output|give|use|choose|pick|"
+    "select|consider|focus|classify)|should|must"};
 
 // Catch-all classes.
 inline const Pattern kCatchAll{
     "(其他|其它|其余)的?(类别?|类型|分类|问题|情况|内容|事项|事宜|意图|主题|话题|原因|项)?|"
-    "(以上|上述|前面)?(选项|类别)?[都均皆全]不(是|属于|符合|适用|对)|(以上|上述)[都均皆全]?[非无]|"
-    "不属于(以上|上述).{0,6}|非(以上|上述).{0,4}|无法(分类|归类|判断|确定)|未分类|未知|杂项|"
+    "(以上|上述|前面)?(选项|类别)?[都均皆全]不(是|属于|符合|适用|对)|"
+    "(以上|上述)[都均皆全]?[非无]|不属于(以上|上述).{0,6}|非(以上|上述).{0,4}|"
+    "无法(分类|归类|判断|确定)|未分类|未知|杂项|"
     "others?( (issues?|topics?|categor(y|ies)|types?|reasons?|questions?))?|"
-    "none( of (the above|these|them))?|neither|(anything|everything|something) else|"
-    "misc\\.?|miscellaneous|unknown|uncategori[sz]ed|unclassified|n/a|not applicable"};
+    "none( of (the above|these|them))?|neither|(anything|everything|something) else|misc\\.?|"
+    "miscellaneous|unknown|uncategori[sz]ed|unclassified|n/a|not applicable"};
 inline const Pattern kAnythingElse{
     "以上|上述|前面|不属于|不符合|都不|均不|其余|剩下|无法|不能|不确定|兜底|^其[他它].{0,2}$|"
-    "none|else|the rest|above|(not|n't) "
-    "(fit|match|covered|apply)|otherwise|fallback|catch-all|unsure"};
+    "none|else|the rest|above|(not|n't) (fit|match|covered|apply)|otherwise|fallback|catch-all|"
+    "unsure"};
 
 // Lists of classes.
 inline const Pattern kClassSeparator{"[,、;\\n]"};

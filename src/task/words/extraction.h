@@ -11,27 +11,26 @@ inline const Pattern kVerb{
 inline const Pattern kNoObject{"[、(的和与及值码]|and|or|of"};
 inline const Pattern kPlease{"请(?![假求款])(帮我|帮忙|对)?|帮我|帮忙|麻烦|对(?![象方手话应账])"};
 inline const Pattern kTrailingVerb{
-    "^(如果|若|如)?有(的话)?[就则请]?[找列摘标抽]出来?|"
-    "也(一起|一并)?(给出|列出|要)|"
-    "(从[^、]{1,20}{inside}|从中)?也?(都|全都|全部|分别|一并|一起|逐一)?(给我|帮我|给)?"
-    "((提取|抽取|识别|整理|标注|标记|摘录|筛选|罗列|[找列挑标圈摘抽提拎划])(出来|出|一下|下来)|"
-    "(进行|做)?(提取|抽取)|进行(识别|标注))(给我)?(就行|就好|即可)?[吧吗]?"};
+    "^(如果|若|如)?有(的话)?[就则请]?[找列摘标抽]出来?|也(一起|一并)?(给出|列出|要)|"
+    "(从[^、]{1,20}{inside}|从中)?也?(都|全都|全部|分别|一并|一起|逐一)?(给我|帮我|给)?((提取|"
+    "抽取|识别|整理|标注|标记|摘录|筛选|罗列|[找列挑标圈摘抽提拎划])(出来|出|一下|下来)|(进行|"
+    "做)?(提取|抽取)|进行(识别|标注))(给我)?(就行|就好|即可)?[吧吗]?"};
 // Says what is wanted without a verb of finding.
 inline const Pattern kWish{
-    "我们?[只比较]{0,2}(关心|关注)(的是)?|(i|we) (only )?care about|"
-    "把|将(?![军来要近])|告诉我|我们?(只)?(想要?|需要|要)(知道|了解|得到|看)?(的是|的有)?|只要|"
+    "我们?[只比较]{0,2}(关心|关注)(的是)?|(i|we) (only )?care about|把|将(?![军来要近])|告诉我|"
+    "我们?(只)?(想要?|需要|要)(知道|了解|得到|看)?(的是|的有)?|只要|"
     "(i|we)('d| would)? (need|want|like)( to (know|see|get))?|i'm (looking for|interested in)"};
 inline const Pattern kLeadingSource{
-    "(这一?{measure}|该|本(?=..的)|上述|{following})[^、的]{1,8}的(?=.)|(this|that) \\w{1,20}'s|"
-    "从中|其中的?|([从在对]|针对|对于)?每一?{measure}?{text}({inside}的?|的|$)|"
-    "[从在](?![每各])[^,]{1,30}?({inside}|[内上])的?|(根据|基于|依据)[^,]{0,20}?{text}|"
-    "(?![每各]|[从在对][每各])[^、的]{0,24}?(的[^、的]{1,10}?)?"
-    "(({inside}|(?<=..)[内上]面?)({mention})?(的|(?=所有|全部|[每各]))|{inside}{mention})|"
+    "(这一?{measure}|该|本(?=..的)|上述|{following})[^、的]{1,8}的(?=.)|"
+    "(this|that) \\w{1,20}'s|从中|其中的?|"
+    "([从在对]|针对|对于)?每一?{measure}?{text}({inside}的?|的|$)|"
+    "[从在](?![每各])[^,]{1,30}?({inside}|[内上])的?|(根据|基于|依据)[^,]{0,20}?{text}|(?![每各]|"
+    "[从在对][每各])[^、的]{0,24}?(的[^、的]{1,10}?)?(({inside}|(?<=..)[内上]面?)({mention})?(的|"
+    "(?=所有|全部|[每各]))|{inside}{mention})|"
     "(?![每各])[^、的和与及]{2,12}?{inside}(?![心标文国间介断奖药学止转毒央期午性等程的、]|$)|"
     "(这|该|本|此|{following})?一?{measure}?{text}({inside}(?![心标文国间介])|的)|"
-    "(from|in|within|using) (the|this|these|an?|my|our) [^,]{1,40}?(?= {find}| {extract}| "
-    "please|$)|"
-    "(from|in) (the|this) \\w{1,20}( \\w{1,20})?(?= (the|all|any|every|each)\\b)|"
+    "(from|in|within|using) (the|this|these|an?|my|our) [^,]{1,40}?(?= {find}| {extract}| please|"
+    "$)|(from|in) (the|this) \\w{1,20}( \\w{1,20})?(?= (the|all|any|every|each)\\b)|"
     "(for|from|in) (each|every) {text_en}"};
 inline const Pattern kWholeText{"{text}|{text_en}"};
 // For the end of a list.
@@ -47,48 +46,43 @@ inline const Pattern kAnyThere{
     "[^、]{0,20}(看|查|{inside})(有没有|有无|是否(有|含有|{mention})了?)|有没有|"
     "(check|see) (if|whether) (there (is|are)|.{1,30} (contains|mentions|has))"};
 inline const Pattern kQuestionWord{
-    "什么|哪|谁|多少|几[点号个时天岁月年次]|何时|何地|何处|为何|为啥|如何|怎么|怎样|多[久长大远高]|"
-    "(^|, )(who|whom|whose|what|when|where|why|how|which)"};
+    "什么|哪|谁|多少|几[点号个时天岁月年次]|何时|何地|何处|为何|为啥|如何|怎么|怎样|"
+    "多[久长大远高]|(^|, )(who|whom|whose|what|when|where|why|how|which)"};
 inline const Pattern kQuestionBreak{
     ",? and (?=(who|what|when|where|why|how|which)\\b)|(?<=谁|什么|哪|哪里|哪些|多少|多久|时候),"};
 inline const Pattern kQuestionIntro{
-    "请问,?|请?(根据[^,]{1,12},?)?回答(以下|下列|下面的?)?(问题)?:?|问题?:|q:|question:|"
-    "(please )?answer( (the|this)( following)? questions?)?:"};
+    "请问,?|请?(根据[^,]{1,12},?)?回答(以下|下列|下面的?)?(问题)?:?|问题?:|q:|"
+    "question:|(please )?answer( (the|this)( following)? questions?)?:"};
 // Questions that only ask for things by name.
 inline const Pattern kAskingPrefix{
     "谁是|who( is|'s| are| was| were)(?= the\\b)|"
     "[^每各、]{0,20}?都?(有|{mention})了?(哪些|哪几{measure}|什么)(?=..)|"
     "what( is|'s| are| was| were)(?= (the|all|each|every)\\b)"};
 inline const Pattern kAskingSuffix{
-    "(?<=地点|地址|位置)[是在]哪[里儿]?|是(几[号点月]|何时|多久)|"
-    "(分别|各自|都|各|具体)?(是什么时候|[是叫为有]什么|[有是]哪些|是谁|有谁|[是为]多少|是哪["
-    "天里个家]|是啥)"
-    "[呢啊]?"};
+    "(?<=地点|地址|位置)[是在]哪[里儿]?|是(几[号点月]|何时|多久)|(分别|各自|都|各|"
+    "具体)?(是什么时候|[是叫为有]什么|[有是]哪些|是谁|有谁|[是为]多少|是哪[天里个家]|是啥)[呢啊]?"};
 inline const Pattern kWhich{"which|what|哪些"};
 inline const Pattern kWhichSuffix{
-    "((is|are|was|were|get) )?{mention_en}( (in|by|on) [^,]{1,40}|here)?|(is|are) (there )?in "
-    "[^,]{1,40}|"
-    "(does|do) [^,]{1,30} (mention|contain|list|name)|被{mention}"};
+    "((is|are|was|were|get) )?{mention_en}( (in|by|on) [^,]{1,40}|here)?|"
+    "(is|are) (there )?in [^,]{1,40}|(does|do) [^,]{1,30} (mention|contain|list|name)|被{mention}"};
 // "What is the customer asking for?" does not.
 inline const Pattern kDangling{
     "about|for|to|with|of|at|by|doing|saying|asking|called|\\w{2,20}ing \\w{2}"};
 
 // Lists.
 inline const Pattern kClauseBreak{
-    ",? ?((例如|比如说?|譬如|诸如|(?<=,)[如像](?![果下何有未无]))|such as|e\\.g\\.?|for "
-    "(example|instance)|"
-    "(?<=, )like)[:,]?|"
-    "(主要|具体|需要?|应)?(?<!不)(包括|涵盖|(包含|(?<=,)含)(?![^,、]{0,20}的|\"))有?|(?<=,)(分别["
-    "是为]|即)|"
-    "(?<=字段|信息|类型|内容|实体)(有|为|是)(?!否|效|什么|哪)|including|namely|consisting of|"
-    "(?<!标签|标记|字段名|label|tag)((?<!\\d):(?!//)|:(?![\\d/]))|(?<= )[-–—](?= "
-    ")|—{1,2}|=(?!>)|,"};
+    ",? ?((例如|比如说?|譬如|诸如|(?<=,)[如像](?![果下何有未无]))|such as|e\\.g\\.?|for (example|"
+    "instance)|(?<=, )like)[:,]?|"
+    "(主要|具体|需要?|应)?(?<!不)(包括|涵盖|(包含|(?<=,)含)(?![^,、]{0,20}的|\"))有?|"
+    "(?<=,)(分别[是为]|即)|(?<=字段|信息|类型|内容|实体)(有|为|是)(?!否|效|什么|哪)|"
+    "including|namely|consisting of|(?<!标签|标记|字段名|label|tag)((?<!\\d):(?!//)|:(?![\\d/]))|"
+    "(?<= )[-–—](?= )|—{1,2}|=(?!>)|,"};
 inline const Pattern kExampleIntro{
     ",? ?(例如|比如|譬如|诸如|如(?![果下何有未无])|像|such as|e\\.g|for (example|instance)|like)"};
 inline const Pattern kItemSeparator{
     "(?<![^、])[和与跟](?=[^、]{1,20}(相关|有关)的)(*SKIP)(*F)|、|{and}|或者|或(?!有)|连同|"
-    "并且?(?={extract}|{find}|给出|标注|注明)|"
-    "and/or|and|or|as well as|plus|(?<= )&|(along|together) with|with(?= (its|their|his|her)\\b)"};
+    "并且?(?={extract}|{find}|给出|标注|注明)|and/or|and|or|as well as|plus|(?<= )&|"
+    "(along|together) with|with(?= (its|their|his|her)\\b)"};
 // Goes back to the outer list.
 inline const Pattern kAlso{"以及|另外|此外|还有|同时|as well as|plus|(and )?also"};
 // Picks items out by the words in them, and is too long for a wording.
@@ -97,18 +91,16 @@ inline const Pattern kKeywordFilter{
     "(containing|with( the)? words?( like)?|that contains?) \"((,|,? or|,? and) \"){0,6}"};
 // Advice, in place of an item.
 inline const Pattern kRemark{
-    "^请?(注意(?!事项)|不要|不用|不必|无需|不需要|不含|不包[括含]|不得|忽略|排除|去[掉除重]|保持|"
-    "保留(?![金期意])|"
-    "如果|若(?!干)|确保|尽量|按照?[^每]{0,8}(顺序|排)|用[^、]{1,6}(分隔|隔开)|每[行条]一|越.{1,3}"
-    "越|"
-    "方便|以便|用于|用来|为了)|"
-    "(必须|应当|应该|统一|精确到|务必|即可|就行|就好|是指|指的是|[需要](带|写|用|保|与|和|包|完整|"
-    "准确))"
-    "(?![^、]{0,12}的[^、]{2}|社会)|^其中[^每各]{1,10}[指是为]|"
-    "^(and |but |please )?(do not|don't|ignore|ignoring|exclude|excluding|except|skip|keep|keeping|"
-    "preserve|make sure|be |note that|if|unless|use|using|so that|without|one per|sorted|separated|"
-    "exactly as|verbatim|no duplicates|thanks|not )|"
-    "(?<!that |which |who )(should|must|means|refers to)(?! be done)"};
+    "^请?(注意(?!事项)|不要|不用|不必|(无需|不需要|用于|用来)(?![^、]{1,8}的[^、]{2})|不含|"
+    "不包[括含]|不得|忽略|排除|去[掉除重]|保持|保留(?![金期意])|如果|若(?!干)|确保|尽量|"
+    "按照?[^每]{0,8}(顺序|排)|用[^、]{1,6}(分隔|隔开)|每[行条]一|越.{1,3}越|方便|以便|为了)|"
+    "(必须|应当|应该|统一|精确到|务必|即可|就行|就好|是指|指的是|[需要](带|写|用|保|与|和|包|"
+    "完整|准确))(?![^、]{0,12}的[^、]{2}|社会)|^其中[^每各]{1,10}[指是为]|"
+    "^(and |but |please )?(do not|don't|ignore|ignoring|exclude|excluding|except|(skip|keep|"
+    "keeping|use|using) (the|an?|any|all|only|it|them|exact|original|duplicates|.{1,20} format)|"
+    "if (there|an?|the|any|no|not|none|it|they|you|possible)|preserve|make sure|be |note that|"
+    "unless|so that|without|one per|sorted|separated|exactly as|verbatim|no duplicates|thanks|"
+    "not )|(?<!that |which |who )(should|must|means|refers to)(?! be done)"};
 
 // Tags.
 inline const Pattern kTagIntro{"并?(统一|都)?{tag}:?|{tag_en}|(label|tag) ?[:=]|[-=]{1,2}>|→"};
@@ -125,10 +117,10 @@ inline const Pattern kNotTag{"的|^(they|it|written|stated|is|of|shown|mentioned
 // Nesting.
 inline const Pattern kEach{
     "请?按(?!照|顺序|要求|原|格式|规|以下|下|如下|类|需|此|这)(?=[^、,]{1,6}({extract}|{find}))|"
-    "请?(并|再|然后)?(对于|针对|[对为从在就按])?(其中的?)?"
-    "(每一?{measure}|每(?![天日周月年股小分秒平])|各(?![自类种])([个位项家条](?!目))?)|"
-    "((and|then) )?((for|from|in|under) )?(each|every)( one)?( of( the| these| those| them)?)?|for "
-    "all"};
+    "请?(并|再|然后)?(对于|针对|[对为从在就按])?(其中的?)?(每一?{measure}|"
+    "每(?![天日周月年股小分秒平])|各(?![自类种])([个位项家条](?!目))?)|"
+    "((and|then) )?((for|from|in|under) )?(each|every)( one)?( of( the| these| those| them)?)?|"
+    "for all"};
 inline const Pattern kEachWord{"每|各(?![类种])|each|every"};
 inline const Pattern kEachPart{"每(?!一?{measure}?{text})|(each|every)(?! {text_en})"};
 inline const Pattern kMentioned{"被?{mention}的|所有的?|全部的?"};
@@ -140,15 +132,14 @@ inline const Pattern kEachLink{
     "{inside}?(都|分别)?((有|包含)哪些|请?({extract}|{find}))|'s|its|their|with|"
     "(?<= )(list|get|give|return|capture)"};
 inline const Pattern kIts{
-    "其中(?=[每各])|其(?![他它余中次实])(各自|对应|相应)?的?|[它他她]们?(各自|对应)?的|各自(对应)?"
-    "的?|"
-    "所?(对应|相应)的|its|their( respective)?|his( or her|/her)?|her|whose|"
+    "其中(?=[每各])|其(?![他它余中次实])(各自|对应|相应)?的?|[它他她]们?(各自|对应)?的|"
+    "各自(对应)?的?|所?(对应|相应)的|its|their( respective)?|his( or her|/her)?|her|whose|"
     "(the )?(corresponding|respective|associated)"};
 inline const Pattern kOfEach{"(of|for|in|on|under|within|from) (each|every)( one| of them)?"};
 inline const Pattern kHasWhich{"(有|包含)哪些"};
 inline const Pattern kPartsIntro{
-    "(以?及|含|包括|包含)?其(?![他它余中次])|(属性|字段|子项|子字段)[:有]|(each )?with|(and "
-    "|including )?(its|their)"};
+    "(以?及|含|包括|包含)?其(?![他它余中次])|(属性|字段|子项|子字段)[:有]|(each )?with|"
+    "(and |including )?(its|their)"};
 inline const Pattern kIncluding{"包括|包含|含|including|incl\\.?"};
 inline const Pattern kNameWord{"名称|姓名|名字|(the )?(name|title)"};
 
@@ -156,24 +147,21 @@ inline const Pattern kNameWord{"名称|姓名|名字|(the )?(name|title)"};
 inline const Pattern kUmbrella{
     "[^、]{0,20}({following}|如下)[^、]{0,10}|(.{0,30} )?(the following|as follows|these).{0,40}|"
     "([^、]{0,12}(关键|重要|主要|核心)|(需要?|要|待)(提取|抽取|识别)的|所有|全部|相关|基本|详细|"
-    "具体|命名|目标|有用|结构化)?"
-    "的?({count}[个项类种])?{field}(类型|类别|列表|名称?)?|"
-    "((all|the|any|key|main|relevant|important|named|basic|useful|structured|{number}) "
-    "){0,3}{field}"
-    "( types?)?( (to \\w{1,12}|needed|required|(about|on|of) .{1,30}))?|everything|things|schema"};
+    "具体|命名|目标|有用|结构化)?的?({count}[个项类种])?{field}(类型|类别|列表|名称?)?|"
+    "((all|the|any|key|main|relevant|important|named|basic|useful|structured|"
+    "{number}) ){0,3}{field}( types?)?( (to \\w{1,12}|needed|required|(about|on|of) .{1,30}))?|"
+    "everything|things|schema"};
 inline const Pattern kFieldSuffix{"{field}"};
 
 // Words around a name.
 inline const Pattern kDeterminer{
-    "(主要|详细|直接|根本|真实|确切)(?={circumstance})|"
-    "(keys|fields|columns)( for)?(?= (?!of))|"
+    "(主要|详细|直接|根本|真实|确切)(?={circumstance})|(keys|fields|columns)( for)?(?= (?!of))|"
     "(所有|全部|任何|一切)的?|各[类种]|每一?(?!次){measure}(?=.)|各[个位项](?!目)|其中的?|"
     "(明确|具体|相关|主要|详细|准确|完整|可能|对应|相应|存在)的|具体|被?{mention}的|"
     "[^、的]{1,12}?(所?(提到|提及|谈到|说到|涉及|描述|列出|包含|记载|写明)[到过了]?|所说)的|"
-    "[^、的]{1,12}?{mention}的(?!{circumstance})|"
-    "all( of)?|any|the|an?(?= "
-    ")|every|each|both|only|just|also|some|specific|exact|explicit|relevant|"
-    "mentioned|(mentions?|instances|occurrences|names|list) of|references to"};
+    "[^、的]{1,12}?{mention}的(?!{circumstance})|all( of)?|any|the|an?(?= )|every|each|both|only|"
+    "just|also|some|specific|exact|explicit|relevant|mentioned|"
+    "(mentions?|instances|occurrences|names|list) of|references to"};
 inline const Pattern kAfterName{
     "(都|全部)?(提取|抽取|[找列挑标圈摘抽])出来|"
     "(that )?(the \\w{1,20}|they|he|she) (mention|report|describe|list|name|state|give)(s|e?d)?|"
@@ -191,20 +179,19 @@ inline const Pattern kAttribute{"{attribute}"};
 inline const Pattern kCircumstance{"{circumstance}"};
 // Who acts and that they mean to: what is left of "用户申请X的原因" is "X原因".
 inline const Pattern kAgent{
-    "(.{0,8}(申请|要求|请求|提出|发起|进行|选择|决定|想要|希望|需要|导致|造成|引起|引发)|"
-    "用户|客户|顾客|对方|作者|说话人|本次|此次|这次|该)(?=..)"};
+    "(.{0,8}(申请|要求|请求|提出|发起|进行|选择|决定|想要|希望|需要|导致|造成|引起|引发)|用户|"
+    "客户|顾客|对方|作者|说话人|本次|此次|这次|该)(?=..)"};
 inline const Pattern kNameOfPerson{"(?<=..)的?(姓名|名字)|(?<= )names?"};
 // A bracket about the form of a value, not its meaning.
 inline const Pattern kFormNote{
-    "\\d|格式|单位|精确|保留|可选|必填|选填|如有|若有|如果|没有|可能|可以|可多|多个|原文|yyyy|"
-    "format|optional|required|if|may|can|in |one or more|verbatim|string|integer|number$"};
+    "\\d|格式|单位|精确|保留|可选|必填|选填|如有|若有|如果|没有|可能|可以|可多|多个|原文|"
+    "yyyy|format|optional|required|if|may|can|in |one or more|verbatim|string|integer|number$"};
 
 // Shows that what follows a colon explains a label, and does not list its parts.
-inline const Pattern kProse{"(?<![目标])的|^指|^含|^不|the|an?(?= )|who|that|which|is|are"};
+inline const Pattern kProse{"(?<![目标])的|或|or|^指|^含|^不|the|an?(?= )|who|that|which|is|are"};
 // Shows that words without an instruction are a sentence, not a name.
 inline const Pattern kSentenceWord{
-    "[我你您吗吧啊呀哈嘛]|了$|很|真[不是好]|不错|一下|随便|这[个是]|那个|看看|处理$|^分析|"
-    "i|you|we|it|me|is|are|was|am|do|does|this|hello|hi|please|something|whatever|stuff|analy[sz]"
-    "e"};
+    "[我你您吗吧啊呀哈嘛]|了$|很|真[不是好]|不错|一下|随便|这[个是]|那个|看看|处理$|^分析|i|"
+    "you|we|it|me|is|are|was|am|do|does|this|hello|hi|please|something|whatever|stuff|analy[sz]e"};
 
 }  // namespace xiyi::task::words
