@@ -26,6 +26,7 @@ constexpr size_t kMaxNameBytes = 90;
 std::vector<Phrase> SplitNames(const Phrase& clause, bool closes, bool alone) {
   std::vector<Phrase> names;
   const std::vector<Piece> pieces = clause.Split(words::kChoiceSeparator);
+  names.reserve(pieces.size() + 1);
   for (const Piece& piece : pieces) names.push_back(piece.text);
   if (names.empty() || !closes || pieces.back().opener.Is(words::kAlternative)) return names;
 

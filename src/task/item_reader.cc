@@ -18,7 +18,7 @@ constexpr size_t kMaxNameBytes = 120;
 constexpr size_t kMaxBareNameBytes = 36;
 
 // Keeps any brackets, which may come after the source.
-Phrase WithoutSource(Phrase item) {
+Phrase WithoutSource(const Phrase& item) {
   if (Phrase kept = item; kept.DropSuffix(words::kTrailingSource) && !kept.empty()) {
     for (Piece& source : item.After(kept).Split(words::kBracket)) source.text.Erase();
   }
