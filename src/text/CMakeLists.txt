@@ -1,4 +1,4 @@
 xiyi_module(text
-  SOURCES unicode.cc
+  SOURCES character_map.cc unicode.cc unigram.cc vocabulary.cc windows.cc word_piece.cc
   PUBLIC xiyi_base
   PRIVATE utf8proc::utf8proc imported::icu_headers)
