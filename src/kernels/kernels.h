@@ -5,13 +5,14 @@
 #include <span>
 
 #include "kernels/isa.h"
+#include "xiyi/config.h"
 
 // The single-threaded kernels, and the memory layouts that they share. Every kernel computes a
 // row from that row alone and sums in a fixed order, which is why an answer depends neither on
 // its batch nor on the number of threads.
 namespace xiyi::kernels {
 
-enum class Precision { kInt8, kFp32 };
+using xiyi::Precision;
 
 // Weights are stored in strips of 16 output columns. One step along a strip is one cache line:
 // 16 floats, or 16 times 4 bytes. Every instruction set reads the same layout.

@@ -1,0 +1,165 @@
+#include "models/adapter.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "base/error.h"
+#include "models/packed_encoder.h"
+
+namespace xiyi::models {
+namespace {
+
+constexpr std::string_view kVersion = "1";
+constexpr std::string_view kDefaultExtractLayers = "10";
+constexpr size_t kMaxRank = 1024;
+constexpr float kExtractEpsilon = 1e-5F;
+
+// Hands out an adapter's tensors, and notices any that nobody asked for.
+class AdapterReader {
+ public:
+  explicit AdapterReader(const Checkpoint& adapter) : adapter_(adapter) {
+    if (Metadata("format") != "xiyi-adapter") {
+      Fail(ErrorCode::kModel, "{} is not an xiyi adapter: its metadata has no format xiyi-adapter",
+           adapter.file);
+    }
+    if (Metadata("version") != kVersion) {
+      Fail(ErrorCode::kModel,
+           "{} has adapter format version \"{}\", and this xiyi reads version {}", adapter.file,
+           Metadata("version"), kVersion);
+    }
+  }
+
+  std::string_view Metadata(const std::string& key, std::string_view absent = {}) const {
+    const auto entry = adapter_.metadata.find(key);
+    return entry == adapter_.metadata.end() ? absent : entry->second;
+  }
+
+  void CheckBase(const ModelSource& base) const {
+    if (Metadata("base") == kDefaultModelName) return base.RequireDefault();
+    if (base.IsDefault()) {
+      Fail(ErrorCode::kModel, "{} does not match the model: it was trained for \"{}\", not for {}",
+           adapter_.file, Metadata("base"), kDefaultModelName);
+    }
+  }
+
+  size_t ExtractLayers(size_t available) const {
+    const std::string_view text = Metadata("extract_layers", kDefaultExtractLayers);
+    size_t layers = 0;
+    std::from_chars(text.begin(), text.end(), layers);
+    if (layers < 2 || layers > available) {
+      Fail(ErrorCode::kModel, "{} does not match the model: it extracts after {} layers of {}",
+           adapter_.file, text, available);
+    }
+    return layers;
+  }
+
+  std::vector<float> Take(const std::string& name, const Shape& shape) {
+    taken_.insert(name);
+    return adapter_.Floats(name, shape);
+  }
+
+  bool Changes(const std::string& part, const Linear& linear) const {
+    return adapter_.Has(part + linear.name + ".a");
+  }
+
+  // weights += b·a
+  void Merge(const std::string& part, const Linear& linear, std::vector<float>& weights,
+             kernels::Device& device) {
+    const std::string name = part + linear.name;
+    const Shape& shape = adapter_.Get(name + ".a").shape;
+    const size_t rank = std::clamp<size_t>(shape.empty() ? 0 : shape[0], 1, kMaxRank);
+    const std::vector<float> a = Take(name + ".a", {rank, linear.inputs});
+    std::vector<float> transposed(a.size());
+    for (size_t i = 0; i < a.size(); ++i)
+      transposed[i % linear.inputs * rank + i / linear.inputs] = a[i];
+    const std::vector<float> change =
+        kernels::MultiplyOnce(device, Take(name + ".b", {linear.outputs, rank}), transposed, rank);
+    std::ranges::transform(weights, change, weights.begin(), std::plus());
+  }
+
+  void CheckAllTaken() const {
+    for (const auto& [name, tensor] : adapter_.tensors) {
+      if (taken_.contains(name)) continue;
+      Fail(ErrorCode::kModel, "{} does not match the model: its tensor {} has no place in it",
+           adapter_.file, name);
+    }
+  }
+
+ private:
+  const Checkpoint& adapter_;
+  std::set<std::string> taken_;
+};
+
+// One matrix, with its columns in the order of ExtractColumn.
+void PackExtractHead(AdapterReader& adapter, size_t width, EncoderPacker& packer) {
+  std::vector<float> weights;
+  std::vector<float> bias;
+  for (const char* map : {"start.q", "start.k", "end.q", "end.k", "span.q", "span.k"}) {
+    const std::string name = std::format("extract.{}", map);
+    std::ranges::copy(adapter.Take(name, {kExtractWidth, width}), std::back_inserter(weights));
+    std::ranges::copy(adapter.Take(name + "b", {kExtractWidth}), std::back_inserter(bias));
+  }
+  packer.PackHead("extract.head", weights, bias);
+}
+
+// A class's score is the logit of entailment less that of contradiction, which is one linear map.
+void PackClassifyHead(const Checkpoint& base, size_t width, EncoderPacker& packer,
+                      PackWriter& writer) {
+  packer.PackHead("classify.head", base.Floats("pooler.dense.weight", {width, width}),
+                  base.Floats("pooler.dense.bias", {width}));
+  std::vector<float> weights = base.Floats("classifier.weight", {3, width});
+  for (size_t i = 0; i < width; ++i) weights[i] -= weights[2 * width + i];
+  const std::vector<float> bias = base.Floats("classifier.bias", {3});
+  writer.Add("classify.score", std::span(weights).first(width));
+  writer.AddValue("classify.score_bias", bias[0] - bias[2]);
+}
+
+}  // namespace
+
+void PackAdapter(const Checkpoint& checkpoint, ModelSource& base, Precision precision,
+                 kernels::Device& device, PackWriter& writer) {
+  AdapterReader adapter(checkpoint);
+  adapter.CheckBase(base);
+  const ModelSource::Files& files = base.Open();
+  const Architecture& architecture = files.architecture;
+  EncoderPacker packer(files.checkpoint, "deberta.", architecture, precision, device, writer);
+
+  const auto pack_part = [&](const std::string& part, size_t layers) {
+    const auto changes = [&](const Linear& linear) { return adapter.Changes(part, linear); };
+    for (size_t layer = 0; layer < layers; ++layer) {
+      if (std::ranges::none_of(LinearsOf(architecture, layer), changes)) continue;
+      packer.PackLayerMatrices(part, layer, [&](const Linear& linear, std::vector<float>& weights) {
+        if (changes(linear)) adapter.Merge(part, linear, weights, device);
+      });
+    }
+  };
+  const size_t extract_layers = adapter.ExtractLayers(architecture.layers);
+  writer.AddValue("extract.layers", extract_layers);
+  PackExtractHead(adapter, architecture.width, packer);
+  pack_part("extract.", extract_layers);
+  PackClassifyHead(files.checkpoint, architecture.width, packer, writer);
+  pack_part("classify.", architecture.layers);
+  adapter.CheckAllTaken();
+}
+
+AdaptedModel ReadAdaptedModel(const Pack& base, const Pack& adapter) {
+  nn::Encoder extractor = ReadEncoder(base);
+  nn::Encoder classifier = extractor;
+  extractor.layers.resize(adapter.Value<size_t>("extract.layers"));
+  ReadVariant(adapter, "extract.", extractor);
+  extractor.head = {.norm = kernels::Norm{.epsilon = kExtractEpsilon},
+                    .matrix = ReadMatrix(adapter, "extract.head")};
+  ReadVariant(adapter, "classify.", classifier);
+  classifier.head = {.norm = std::nullopt,
+                     .matrix = ReadMatrix(adapter, "classify.head"),
+                     .activation = kernels::Activation::kGelu};
+  return {.tokenizer = ReadUnigram(base),
+          .special = ReadSpecialTokens(base),
+          .extractor = std::move(extractor),
+          .classifier = std::move(classifier),
+          .score_weights = adapter.Array<float>("classify.score"),
+          .score_bias = adapter.Value<float>("classify.score_bias")};
+}
+
+}  // namespace xiyi::models

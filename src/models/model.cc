@@ -1,0 +1,115 @@
+#include "models/model.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "models/adapter.h"
+#include "models/cache.h"
+#include "models/packed_encoder.h"
+#include "models/source.h"
+
+namespace xiyi::models {
+namespace {
+
+constexpr size_t kMaxTokenizerBytes = 128 << 20;
+
+void PackRexHead(const Checkpoint& checkpoint, size_t width, EncoderPacker& packer,
+                 PackWriter& writer) {
+  const auto both = [&](const std::string& suffix, const Shape& shape) {
+    std::vector<float> values = checkpoint.Floats("ffnq" + suffix, shape);
+    std::ranges::copy(checkpoint.Floats("ffnk" + suffix, shape), std::back_inserter(values));
+    return values;
+  };
+  packer.PackHead("head", both(".weight", {width, width}), both(".bias", {width}));
+
+  const std::vector<float> frequencies = checkpoint.Floats("rotary_emb.freqs", {width / 2});
+  std::vector<float> rotations;
+  for (size_t position = 0; position < kRexSequenceTokens; ++position) {
+    for (const float frequency : frequencies) {
+      const float angle = static_cast<float>(position) * frequency;
+      rotations.insert(rotations.end(), {std::cos(angle), std::sin(angle)});
+    }
+  }
+  writer.Add("rotations", rotations);
+}
+
+class Loader {
+ public:
+  Loader(const Config& config, kernels::Device& device)
+      : config_(config), device_(device), cache_(config), source_(config, cache_) {}
+
+  Model Load() {
+    auto weights = source_.family() == Family::kRex ? Weights(LoadRex()) : Weights(LoadAdapted());
+    return {std::move(weights), std::move(packs_), std::move(built_), source_.IsDefault()};
+  }
+
+ private:
+  using Weights = decltype(Model::weights);
+
+  // Every instruction set reads the same layout, so that is no part of a pack's name.
+  Pack Get(std::string_view kind, std::string_view fingerprint,
+           const std::function<void(PackWriter&)>& build) {
+    const char* precision = config_.precision == Precision::kInt8 ? "int8" : "fp32";
+    const fs::path path =
+        cache_.PathOf(std::format("{}-{}", kind, precision), {source_.fingerprint(), fingerprint});
+    return packs_.emplace_back(cache_.Get(path, [&](PackWriter& writer) {
+      build(writer);
+      built_.push_back(path);
+    }));
+  }
+
+  EncoderPacker Packer(const char* prefix, PackWriter& writer) {
+    const ModelSource::Files& files = source_.Open();
+    return {files.checkpoint, prefix, files.architecture, config_.precision, device_, writer};
+  }
+
+  AdaptedModel LoadAdapted() {
+    // The adapter comes first, so that a wrong one is refused before anything slow.
+    const AdapterSource adapter(config_.adapter, cache_);
+    const Pack changes = Get("adapter", adapter.fingerprint(), [&](PackWriter& writer) {
+      PackAdapter(adapter.Open(), source_, config_.precision, device_, writer);
+    });
+    const Pack base = Get("base", "", [&](PackWriter& writer) {
+      const fs::path tokenizer = source_.Open().folder / "tokenizer.json";
+      const size_t ids = PackUnigram(ReadFile(tokenizer, kMaxTokenizerBytes), tokenizer, writer);
+      Packer("deberta.", writer).PackEncoder(ids, config_.on_progress);
+    });
+    return ReadAdaptedModel(base, changes);
+  }
+
+  RexModel LoadRex() {
+    if (!config_.adapter.empty()) {
+      Fail(ErrorCode::kInvalidArgument, "RexUniNLU takes no adapter; only the default model does");
+    }
+    const Pack pack = Get("rex", "", [&](PackWriter& writer) {
+      const ModelSource::Files& files = source_.Open();
+      const fs::path vocabulary = files.folder / "vocab.txt";
+      const fs::path settings = files.folder / "tokenizer_config.json";
+      const size_t ids = PackWordPiece(
+          ReadFile(vocabulary, kMaxTokenizerBytes),
+          fs::exists(settings) ? ReadFile(settings, kMaxTokenizerBytes) : "{}", vocabulary, writer);
+      EncoderPacker packer = Packer("plm.", writer);
+      PackRexHead(files.checkpoint, files.architecture.width, packer, writer);
+      packer.PackEncoder(ids, config_.on_progress);
+    });
+    RexModel model{ReadWordPiece(pack), ReadSpecialTokens(pack), ReadEncoder(pack),
+                   pack.Array<float>("rotations")};
+    model.encoder.head.matrix = ReadMatrix(pack, "head");
+    return model;
+  }
+
+  const Config& config_;
+  kernels::Device& device_;
+  Cache cache_;
+  ModelSource source_;
+  std::vector<Pack> packs_;
+  std::vector<fs::path> built_;
+};
+
+}  // namespace
+
+Model LoadModel(const Config& config, kernels::Device& device) {
+  return Loader(config, device).Load();
+}
+
+}  // namespace xiyi::models

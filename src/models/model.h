@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "models/pack.h"
+#include "models/packed_tokenizer.h"
+#include "nn/encoder.h"
+#include "xiyi/config.h"
+
+namespace xiyi::models {
+
+inline constexpr size_t kExtractWidth = 128;
+
+// Where each of the extraction head's maps begins in a row of the extractor's output.
+enum ExtractColumn : size_t {
+  kStartQuery = 0 * kExtractWidth,
+  kStartKey = 1 * kExtractWidth,
+  kEndQuery = 2 * kExtractWidth,
+  kEndKey = 3 * kExtractWidth,
+  kSpanQuery = 4 * kExtractWidth,
+  kSpanKey = 5 * kExtractWidth,
+};
+
+// The default model. Its two encoders share the matrices that the adapter leaves alone.
+struct AdaptedModel {
+  text::Unigram tokenizer;
+  SpecialTokens special;
+  nn::Encoder extractor;
+  nn::Encoder classifier;
+  // From a row of the classifier's output to a class's score.
+  std::span<const float> score_weights;
+  float score_bias;
+};
+
+// The longest sequence that RexUniNLU was trained on.
+inline constexpr size_t kRexSequenceTokens = 512;
+
+struct RexModel {
+  text::WordPiece tokenizer;
+  SpecialTokens special;
+  // A row of its output is the head's u and then v, not yet rotated.
+  nn::Encoder encoder;
+  // For each position, the cosine and sine of each pair's angle.
+  std::span<const float> rotations;
+};
+
+struct Model {
+  std::variant<AdaptedModel, RexModel> weights;
+  std::vector<Pack> packs;  // Which the weights point into.
+  // The packs that this load had to build.
+  std::vector<fs::path> built;
+  // Whether these are weights on which int8's agreement with fp32 has been measured.
+  bool proven = false;
+};
+
+// Maps the model that `config` names, after downloading and packing it on `device` if need be.
+Model LoadModel(const Config& config, kernels::Device& device);
+
+}  // namespace xiyi::models

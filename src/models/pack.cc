@@ -1,0 +1,111 @@
+#include "models/pack.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <ctime>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+namespace xiyi::models {
+namespace {
+
+// A file is its arrays, each aligned to a cache line, then their entries, then this.
+struct Footer {
+  uint64_t entries;
+  uint64_t entries_checksum;
+  uint64_t checksum;  // Of all that precedes the footer.
+  // The file's modification time is set to this past whole second, which any write replaces.
+  int64_t seal;
+  uint64_t magic;
+};
+
+constexpr uint64_t kMagic = 0x6B63'6170'6979'6978;  // "xiyipack"
+
+std::string_view NameOf(const PackEntry& entry) { return entry.name; }
+
+// A failure costs only time: the next start compares the checksum.
+void Seal(const fs::path& path, int64_t seal) {
+  const std::array<timespec, 2> times = {timespec{0, UTIME_OMIT}, timespec{seal, 0}};
+  utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
+}
+
+}  // namespace
+
+struct PackWriter::Checksum {
+  XXH3_state_t state;
+};
+
+PackWriter::PackWriter(const fs::path& path)
+    : file_(path), checksum_(std::make_unique<Checksum>()) {
+  XXH3_64bits_reset(&checksum_->state);
+}
+
+PackWriter::~PackWriter() = default;
+
+void PackWriter::Write(std::string_view bytes) {
+  file_.file().Write(bytes);
+  XXH3_64bits_update(&checksum_->state, bytes.data(), bytes.size());
+  size_ += bytes.size();
+}
+
+void PackWriter::AddBytes(const std::string& name, std::string_view bytes) {
+  PackEntry entry{.name = {}, .offset = size_, .size = bytes.size()};
+  if (name.size() >= sizeof entry.name) Fail(ErrorCode::kInternal, "the name {} is too long", name);
+  name.copy(entry.name, name.size());
+  entries_.push_back(entry);
+  Write(bytes);
+  Write(std::string(RoundUp(size_, kCacheLine) - size_, '\0'));
+}
+
+void PackWriter::Commit() {
+  std::ranges::sort(entries_, {}, NameOf);
+  const std::string_view entries(reinterpret_cast<const char*>(entries_.data()),
+                                 entries_.size() * sizeof(PackEntry));
+  Write(entries);
+  const Footer footer{.entries = entries_.size(),
+                      .entries_checksum = XXH3_64bits(entries.data(), entries.size()),
+                      .checksum = XXH3_64bits_digest(&checksum_->state),
+                      .seal = std::time(nullptr) - 2,
+                      .magic = kMagic};
+  Write({reinterpret_cast<const char*>(&footer), sizeof footer});
+  Seal(file_.file().path(), footer.seal);
+  file_.Commit();
+}
+
+std::optional<Pack> Pack::Open(const fs::path& path, bool verify) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  MappedFile file(path);
+  if (file.bytes().size() % kCacheLine != sizeof(Footer)) return std::nullopt;
+  const std::string_view body = file.bytes().substr(0, file.bytes().size() - sizeof(Footer));
+  Footer footer{};
+  std::memcpy(&footer, body.data() + body.size(), sizeof footer);
+  if (footer.magic != kMagic || footer.entries > body.size() / sizeof(PackEntry))
+    return std::nullopt;
+  const std::span entries(
+      reinterpret_cast<const PackEntry*>(body.data() + body.size()) - footer.entries,
+      footer.entries);
+  if (XXH3_64bits(entries.data(), entries.size_bytes()) != footer.entries_checksum) {
+    return std::nullopt;
+  }
+  if (verify || status.st_mtim.tv_sec != footer.seal || status.st_mtim.tv_nsec != 0) {
+    if (XXH3_64bits(body.data(), body.size()) != footer.checksum) return std::nullopt;
+    Seal(path, footer.seal);
+  }
+  return Pack(std::move(file), entries);
+}
+
+const PackEntry* Pack::Find(std::string_view name) const {
+  const auto entry = std::ranges::lower_bound(entries_, name, {}, NameOf);
+  return entry != entries_.end() && NameOf(*entry) == name ? &*entry : nullptr;
+}
+
+}  // namespace xiyi::models

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "base/file.h"
+
+// A pack is a file of named arrays in this build's own layout, which is used in place once mapped.
+// It is only a cache: nothing else reads it, and any doubt about one means building it again.
+namespace xiyi::models {
+
+// Raise this whenever what is packed changes, be it a layout or a rounding.
+inline constexpr uint32_t kPackFormat = 1;
+
+struct PackEntry {
+  char name[48];
+  uint64_t offset;
+  uint64_t size;
+};
+
+class PackWriter {
+ public:
+  // Hold a FileLock on `path` meanwhile.
+  explicit PackWriter(const fs::path& path);
+  ~PackWriter();
+
+  template <std::ranges::contiguous_range Range>
+  void Add(const std::string& name, const Range& values) {
+    static_assert(std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>);
+    AddBytes(name, {reinterpret_cast<const char*>(std::data(values)),
+                    std::size(values) * sizeof *std::data(values)});
+  }
+
+  template <typename T>
+  void AddValue(const std::string& name, const T& value) {
+    Add(name, std::span(&value, 1));
+  }
+
+  // The file appears whole, or not at all.
+  void Commit();
+
+ private:
+  struct Checksum;
+
+  void AddBytes(const std::string& name, std::string_view bytes);
+  void Write(std::string_view bytes);
+
+  AtomicFile file_;
+  std::unique_ptr<Checksum> checksum_;
+  std::vector<PackEntry> entries_;
+  uint64_t size_ = 0;
+};
+
+class Pack {
+ public:
+  // Nothing, if the file is missing or damaged. Reading it through would take longer than many
+  // requests, so its checksum is compared only if it was written to since it was made, or with
+  // `verify`.
+  static std::optional<Pack> Open(const fs::path& path, bool verify);
+
+  bool Has(std::string_view name) const { return Find(name) != nullptr; }
+
+  // Empty if there is none of this name. Valid while any copy of the pack lives.
+  template <typename T>
+  std::span<const T> Array(std::string_view name) const {
+    const PackEntry* entry = Find(name);
+    if (entry == nullptr) return {};
+    return {reinterpret_cast<const T*>(file_.bytes().data() + entry->offset),
+            entry->size / sizeof(T)};
+  }
+
+  // The name must exist.
+  template <typename T>
+  const T& Value(std::string_view name) const {
+    return Array<T>(name).front();
+  }
+
+ private:
+  Pack(MappedFile file, std::span<const PackEntry> entries)
+      : file_(std::move(file)), entries_(entries) {}
+
+  const PackEntry* Find(std::string_view name) const;
+
+  MappedFile file_;
+  std::span<const PackEntry> entries_;  // Sorted by name.
+};
+
+}  // namespace xiyi::models

@@ -1,0 +1,253 @@
+#include "models/packed_encoder.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+
+namespace xiyi::models {
+namespace {
+
+// How many activations share a scale in int8, if the matrix's depth allows.
+constexpr size_t kBlock = 128;
+
+struct MatrixShape {
+  uint64_t columns;
+  uint64_t depth;
+  uint64_t block;  // 0 in fp32.
+};
+
+std::string LayerName(const std::string& variant, size_t layer) {
+  return std::format("{}layer.{}.", variant, layer);
+}
+
+std::span<const float> Slice(std::span<const float> values, size_t index, size_t size) {
+  return values.subspan(index * size, size);
+}
+
+void Append(std::span<const float> values, std::vector<float>& to) {
+  to.insert(to.end(), values.begin(), values.end());
+}
+
+// The first of `groups` equal parts of each of the three, then the second of each, and so on.
+std::vector<float> Interleave(const std::array<std::vector<float>, 3>& arrays, size_t groups) {
+  std::vector<float> interleaved;
+  interleaved.reserve(3 * arrays[0].size());
+  for (size_t group = 0; group < groups; ++group) {
+    for (const auto& array : arrays)
+      Append(Slice(array, group, array.size() / groups), interleaved);
+  }
+  return interleaved;
+}
+
+kernels::Norm ReadNorm(const Pack& pack, const std::string& name) {
+  return {pack.Array<float>(name + ".gain").data(), pack.Array<float>(name + ".bias").data(),
+          ReadArchitecture(pack).epsilon};
+}
+
+}  // namespace
+
+std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer) {
+  const std::string name = std::format("encoder.layer.{}.", layer);
+  const size_t width = architecture.width;
+  return {{{name + "attention.self.query_proj", width, width},
+           {name + "attention.self.key_proj", width, width},
+           {name + "attention.self.value_proj", width, width},
+           {name + "attention.output.dense", width, width},
+           {name + "intermediate.dense", architecture.inner_width, width},
+           {name + "output.dense", width, architecture.inner_width}}};
+}
+
+std::vector<float> EncoderPacker::Weights(const Linear& linear) const {
+  return checkpoint_.Floats(prefix_ + linear.name + ".weight", {linear.outputs, linear.inputs});
+}
+
+std::vector<float> EncoderPacker::Bias(const Linear& linear) const {
+  return checkpoint_.Floats(prefix_ + linear.name + ".bias", {linear.outputs});
+}
+
+void EncoderPacker::PackMatrix(const std::string& name, std::span<const float> weights,
+                               std::span<const float> bias, Precision precision) {
+  const size_t depth = weights.size() / bias.size();
+  const kernels::PackedWeights packed =
+      kernels::PackWeights(device_, weights, depth, precision, std::gcd(kBlock, depth));
+  writer_.AddValue(name, MatrixShape{packed.columns, packed.depth, packed.block});
+  writer_.Add(name + ".bias", bias);
+  writer_.Add(name + ".scales", packed.scales);
+  writer_.Add(name + ".strips", packed.strips);
+}
+
+void EncoderPacker::PackHead(const std::string& name, std::span<const float> weights,
+                             std::span<const float> bias) {
+  PackMatrix(name, weights, bias, Precision::kFp32);
+}
+
+void EncoderPacker::PackNorm(const std::string& name, const std::string& source) {
+  const Shape shape = {architecture_.width};
+  writer_.Add(name + ".gain", checkpoint_.Floats(prefix_ + source + ".LayerNorm.weight", shape));
+  writer_.Add(name + ".bias", checkpoint_.Floats(prefix_ + source + ".LayerNorm.bias", shape));
+}
+
+void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
+  const std::string name = prefix_ + "embeddings.word_embeddings.weight";
+  const Tensor& table = checkpoint_.Get(name);
+  // Spare rows are common.
+  const Shape shape = {std::max(table.shape.empty() ? 0 : table.shape[0], vocabulary_size),
+                       architecture_.width};
+  if (table.type == ElementType::kFloat16) {
+    std::string buffer;
+    writer_.Add("embeddings.halves", checkpoint_.Bytes(name, shape, buffer));
+  } else {
+    writer_.Add("embeddings.floats", checkpoint_.Floats(name, shape));
+  }
+  if (architecture_.token_types > 0) {
+    writer_.Add("embeddings.types",
+                checkpoint_.Floats(prefix_ + "embeddings.token_type_embeddings.weight",
+                                   {architecture_.token_types, architecture_.width}));
+  }
+  PackNorm("embeddings.norm", "embeddings");
+}
+
+void EncoderPacker::PackConvolution() {
+  const size_t width = architecture_.width;
+  const size_t taps = architecture_.convolution_taps;
+  const std::vector<float> stored =
+      checkpoint_.Floats(prefix_ + "encoder.conv.conv.weight", {width, width, taps});
+  std::vector<float> weights(stored.size());
+  for (size_t i = 0; i < stored.size(); ++i) {
+    const size_t output = i / (width * taps);
+    weights[(output * taps + i % taps) * width + i / taps % width] = stored[i];
+  }
+  PackMatrix("convolution", weights, Bias({"encoder.conv.conv", width, width}), precision_);
+  PackNorm("convolution.norm", "encoder.conv");
+}
+
+std::vector<float> EncoderPacker::RelativeTable() const {
+  const size_t width = architecture_.width;
+  std::vector<float> table = checkpoint_.Floats(prefix_ + "encoder.rel_embeddings.weight",
+                                                {2 * architecture_.relative_span, width});
+  const std::vector<float> gain = checkpoint_.Floats(prefix_ + "encoder.LayerNorm.weight", {width});
+  const std::vector<float> bias = checkpoint_.Floats(prefix_ + "encoder.LayerNorm.bias", {width});
+  for (size_t at = 0; at < table.size(); at += width) {
+    device_.kernels.layer_norm({&table[at], width},
+                               {gain.data(), bias.data(), architecture_.epsilon}, &table[at]);
+  }
+  return table;
+}
+
+// See kernels::DistanceTables. They come from the base's weights even under an adapter.
+void EncoderPacker::PackDistances(size_t layer, std::span<const float> relative_table) {
+  const auto reach = static_cast<ptrdiff_t>(architecture_.Reach());
+  const size_t head_width = architecture_.HeadWidth();
+  const auto pack = [&](const char* name, const Linear& linear, ptrdiff_t direction) {
+    const std::vector<float> projected = kernels::MultiplyOnce(
+        device_, relative_table, Weights(linear), architecture_.width, Bias(linear));
+    std::vector<float> columns;
+    for (size_t head = 0; head < architecture_.heads; ++head) {
+      for (ptrdiff_t column = 0; column < 2 * reach; ++column) {
+        const size_t row = architecture_.RelativeRow(direction * (column - reach));
+        Append(Slice(projected, row * architecture_.heads + head, head_width), columns);
+      }
+    }
+    writer_.Add(LayerName("", layer) + name,
+                kernels::PackWeights(device_, columns, head_width, Precision::kFp32, 0).strips);
+  };
+  const std::array<Linear, 6> linears = LinearsOf(architecture_, layer);
+  pack("distance_queries", linears[0], 1);
+  pack("distance_keys", linears[1], -1);
+}
+
+void EncoderPacker::PackLayerMatrices(const std::string& variant, size_t layer,
+                                      const Patch& patch) {
+  const auto weights = [&](const Linear& linear) {
+    std::vector<float> values = Weights(linear);
+    if (patch) patch(linear, values);
+    return values;
+  };
+  const auto [query, key, value, output, expand, contract] = LinearsOf(architecture_, layer);
+  const std::string name = LayerName(variant, layer);
+  PackMatrix(name + "qkv",
+             Interleave({weights(query), weights(key), weights(value)}, architecture_.heads),
+             Interleave({Bias(query), Bias(key), Bias(value)}, architecture_.heads), precision_);
+  PackMatrix(name + "attention_output", weights(output), Bias(output), precision_);
+  PackMatrix(name + "expand", weights(expand), Bias(expand), precision_);
+  PackMatrix(name + "contract", weights(contract), Bias(contract), precision_);
+}
+
+void EncoderPacker::PackEncoder(size_t vocabulary_size, const ProgressCallback& progress) {
+  const auto report = [&](size_t done) {
+    if (progress) progress("packing the weights", done, architecture_.layers + 1);
+  };
+  report(0);
+  writer_.AddValue("architecture", architecture_);
+  PackEmbeddings(vocabulary_size);
+  if (architecture_.convolution_taps > 0) PackConvolution();
+  const std::vector<float> relative_table = RelativeTable();
+  for (size_t layer = 0; layer < architecture_.layers; ++layer) {
+    report(layer + 1);
+    const std::string source = std::format("encoder.layer.{}.", layer);
+    PackLayerMatrices("", layer, nullptr);
+    PackNorm(LayerName("", layer) + "attention_norm", source + "attention.output");
+    PackNorm(LayerName("", layer) + "output_norm", source + "output");
+    PackDistances(layer, relative_table);
+  }
+  report(architecture_.layers + 1);
+}
+
+const Architecture& ReadArchitecture(const Pack& pack) {
+  return pack.Value<Architecture>("architecture");
+}
+
+kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
+  const auto& shape = pack.Value<MatrixShape>(name);
+  const bool int8 = shape.block > 0;
+  return {.precision = int8 ? Precision::kInt8 : Precision::kFp32,
+          .columns = shape.columns,
+          .depth = shape.depth,
+          .block = shape.block,
+          .strips = pack.Array<std::byte>(name + ".strips").data(),
+          .scales = int8 ? pack.Array<float>(name + ".scales").data() : nullptr,
+          .bias = pack.Array<float>(name + ".bias").data()};
+}
+
+void ReadVariant(const Pack& pack, const std::string& variant, nn::Encoder& encoder) {
+  for (size_t index = 0; index < encoder.layers.size(); ++index) {
+    const std::string name = LayerName(variant, index);
+    if (!pack.Has(name + "qkv")) continue;
+    nn::Layer& layer = encoder.layers[index];
+    layer.qkv = ReadMatrix(pack, name + "qkv");
+    layer.attention_output = ReadMatrix(pack, name + "attention_output");
+    layer.expand = ReadMatrix(pack, name + "expand");
+    layer.contract = ReadMatrix(pack, name + "contract");
+  }
+}
+
+nn::Encoder ReadEncoder(const Pack& pack) {
+  const Architecture& architecture = ReadArchitecture(pack);
+  nn::Encoder encoder;
+  encoder.width = architecture.width;
+  encoder.embeddings = {pack.Array<uint16_t>("embeddings.halves"),
+                        pack.Array<float>("embeddings.floats"),
+                        pack.Array<float>("embeddings.types"), ReadNorm(pack, "embeddings.norm")};
+  if (architecture.convolution_taps > 0) {
+    encoder.convolution = {ReadMatrix(pack, "convolution"), architecture.convolution_activation,
+                           ReadNorm(pack, "convolution.norm")};
+  }
+  const size_t reach = architecture.Reach();
+  const size_t table_size = 2 * reach * architecture.HeadWidth();
+  for (size_t index = 0; index < architecture.layers; ++index) {
+    const std::string name = LayerName("", index);
+    nn::Layer& layer = encoder.layers.emplace_back();
+    layer.attention_norm = ReadNorm(pack, name + "attention_norm");
+    layer.output_norm = ReadNorm(pack, name + "output_norm");
+    const float* keys = pack.Array<float>(name + "distance_keys").data();
+    const float* queries = pack.Array<float>(name + "distance_queries").data();
+    for (size_t head = 0; head < architecture.heads; ++head) {
+      layer.distances.push_back({keys + head * table_size, queries + head * table_size, reach});
+    }
+  }
+  ReadVariant(pack, "", encoder);
+  return encoder;
+}
+
+}  // namespace xiyi::models

@@ -1,0 +1,128 @@
+#include "models/packed_tokenizer.h"
+
+#include <algorithm>
+#include <boost/beast/core/detail/base64.hpp>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace xiyi::models {
+namespace {
+
+// SentencePiece's distance between its rarest piece and an unknown character.
+constexpr double kUnknownPenalty = 10;
+
+std::string DecodeBase64(const std::string& encoded) {
+  namespace base64 = boost::beast::detail::base64;
+  std::string bytes(encoded.size(), '\0');
+  bytes.resize(base64::decode(bytes.data(), encoded.data(), encoded.size()).first);
+  return bytes;
+}
+
+int32_t IdOf(const std::vector<std::string>& pieces, std::string_view piece,
+             const std::string& file) {
+  const auto found = std::ranges::find(pieces, piece);
+  if (found == pieces.end()) Fail(ErrorCode::kModel, "{} has no token {}", file, piece);
+  return static_cast<int32_t>(found - pieces.begin());
+}
+
+size_t PackUnigram(const Json& tokenizer, const std::string& file, PackWriter& writer) {
+  const Json& model = tokenizer.at("model");
+  if (model.value("type", "") != "Unigram" || model.value("byte_fallback", false)) {
+    Fail(ErrorCode::kModel, "{} is not a Unigram tokenizer without byte fallback", file);
+  }
+  std::vector<std::string> pieces;
+  std::vector<double> scores;
+  for (const Json& entry : model.at("vocab")) {
+    pieces.push_back(entry.at(0).get<std::string>());
+    scores.push_back(entry.at(1).get<double>());
+  }
+  const SpecialTokens special{.cls = IdOf(pieces, "[CLS]", file),
+                              .sep = IdOf(pieces, "[SEP]", file)};
+  const text::Unigram::Unknown unknown{IdOf(pieces, "[UNK]", file),
+                                       std::ranges::min(scores) - kUnknownPenalty};
+  // Users' text never becomes a special token.
+  for (const Json& added : tokenizer.at("added_tokens")) {
+    if (const auto id = added.at("id").get<size_t>(); id < pieces.size()) pieces[id].clear();
+  }
+  std::string character_map;
+  for (const Json& step : tokenizer.at("normalizer").at("normalizers")) {
+    if (step.at("type") == "Precompiled")
+      character_map = DecodeBase64(step.at("precompiled_charsmap"));
+  }
+  const text::CharacterMap validated(character_map);
+
+  writer.Add("tokenizer.characters", character_map);
+  writer.Add("tokenizer.vocabulary", text::Vocabulary::Build(pieces));
+  writer.Add("tokenizer.scores", scores);
+  writer.AddValue("tokenizer.unknown", unknown);
+  writer.AddValue("tokenizer.special", special);
+  return pieces.size();
+}
+
+text::Vocabulary ReadVocabulary(const Pack& pack) {
+  return text::Vocabulary(pack.Array<text::Vocabulary::Node>("tokenizer.vocabulary"));
+}
+
+}  // namespace
+
+size_t PackUnigram(std::string_view tokenizer_json, const std::string& file, PackWriter& writer) {
+  try {
+    return PackUnigram(ParseJson(tokenizer_json, file, ErrorCode::kModel), file, writer);
+  } catch (const Json::exception& error) {
+    Fail(ErrorCode::kModel, "{} is not a tokenizer that xiyi reads: {}", file, error.what());
+  }
+}
+
+size_t PackWordPiece(std::string_view vocabulary, std::string_view tokenizer_config_json,
+                     const std::string& file, PackWriter& writer) {
+  if (vocabulary.starts_with("\uFEFF")) vocabulary.remove_prefix(3);
+  if (vocabulary.ends_with('\n')) vocabulary.remove_suffix(1);
+  std::vector<std::string> pieces;
+  for (const auto line : std::views::split(vocabulary, '\n')) {
+    std::string& piece = pieces.emplace_back(line.begin(), line.end());
+    if (piece.ends_with('\r')) piece.pop_back();
+  }
+  // The four are appended in this order, whatever order some versions of transformers give them.
+  const auto added = static_cast<int32_t>(pieces.size());
+  const SpecialTokens special{.cls = IdOf(pieces, "[CLS]", file),
+                              .sep = IdOf(pieces, "[SEP]", file),
+                              .pad = IdOf(pieces, "[PAD]", file),
+                              .unknown = IdOf(pieces, "[UNK]", file),
+                              .mask = IdOf(pieces, "[MASK]", file),
+                              .prefix = added,
+                              .type = added + 1,
+                              .classify = added + 2,
+                              .multi_classify = added + 3};
+
+  const Json config = ParseJson(tokenizer_config_json, "tokenizer_config.json", ErrorCode::kModel);
+  const auto flag = [&](const char* key, bool absent) {
+    return config.contains(key) && config[key].is_boolean() ? config[key].get<bool>() : absent;
+  };
+  const bool lower_case = flag("do_lower_case", true);
+  writer.Add("tokenizer.vocabulary", text::Vocabulary::Build(pieces));
+  writer.AddValue(
+      "tokenizer.settings",
+      text::WordPiece::Settings{special.unknown, lower_case, flag("strip_accents", lower_case),
+                                flag("tokenize_chinese_chars", true)});
+  writer.AddValue("tokenizer.special", special);
+  return special.multi_classify + 1;
+}
+
+text::Unigram ReadUnigram(const Pack& pack) {
+  const std::span<const char> characters = pack.Array<char>("tokenizer.characters");
+  return {text::CharacterMap({characters.data(), characters.size()}), ReadVocabulary(pack),
+          pack.Array<double>("tokenizer.scores"),
+          pack.Value<text::Unigram::Unknown>("tokenizer.unknown")};
+}
+
+text::WordPiece ReadWordPiece(const Pack& pack) {
+  return {ReadVocabulary(pack), pack.Value<text::WordPiece::Settings>("tokenizer.settings")};
+}
+
+SpecialTokens ReadSpecialTokens(const Pack& pack) {
+  return pack.Value<SpecialTokens>("tokenizer.special");
+}
+
+}  // namespace xiyi::models

@@ -1,0 +1,131 @@
+#include "models/source.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "hub/hugging_face.h"
+#include "hub/modelscope.h"
+
+extern "C" const char xiyi_adapter_begin[], xiyi_adapter_end[];
+
+namespace xiyi::models {
+namespace {
+
+constexpr std::string_view kRexName = "iic/nlp_deberta_rex-uninlu_chinese-base";
+constexpr std::string_view kFormerRexName = "damo/nlp_deberta_rex-uninlu_chinese-base";
+constexpr std::string_view kRexRevision = "v1.2.1";
+
+const hub::PinnedRepository& DefaultRepository() {
+  static const hub::PinnedRepository repository{
+      std::string(kDefaultModelName),
+      "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+      {{"config.json", "4e4430c95100d613df80fa01276f231931e1b535557cf62fbb3cc50323e50cca", 1066},
+       {"tokenizer.json", "3aca3ce69a0a35aeb144a52c4f1d41c4246b8785f8f398315cc8fb6b24057810",
+        16'331'396},
+       {"model.safetensors", "65af59b1ff4450b09ecbf13ca35c840dbf038b26ff8e10e5ea89ca724828ed1e",
+        557'652'046}}};
+  return repository;
+}
+
+std::string FingerprintLine(std::string_view name, std::string_view sha256) {
+  return std::format("{} {}\n", name, sha256);
+}
+
+// The first of the default model's tokenizer and weights that a fingerprint lacks.
+const hub::PinnedFile* FirstDifference(const std::string& fingerprint) {
+  for (const hub::PinnedFile& file : std::span(DefaultRepository().files).subspan(1)) {
+    if (fingerprint.find(FingerprintLine(file.name, file.sha256)) == std::string::npos)
+      return &file;
+  }
+  return nullptr;
+}
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+fs::path FetchRex(const Config& config) {
+  const std::array<hub::WantedFile, 4> files = {{{"config.json", true},
+                                                 {"vocab.txt", true},
+                                                 {"tokenizer_config.json", false},
+                                                 {"pytorch_model.bin", true}}};
+  return hub::FetchFromModelScope(kRexName, kRexRevision, files, config.on_progress,
+                                  config.verify_cache);
+}
+
+}  // namespace
+
+ModelSource::ModelSource(const Config& config, const Cache& cache) : progress_(config.on_progress) {
+  const std::string& name = config.model;
+  // A hub's name is also a relative path, and a folder there comes first.
+  const bool local = Exists(name);
+  if (name.empty() || name == "default" || (name == kDefaultModelName && !local)) {
+    for (const hub::PinnedFile& file : DefaultRepository().files) {
+      fingerprint_ += FingerprintLine(file.name, file.sha256);
+    }
+    return;
+  }
+  if (name == "rex" || ((name == kRexName || name == kFormerRexName) && !local)) {
+    folder_ = FetchRex(config);
+  } else if (local && fs::is_directory(name)) {
+    folder_ = name;
+  } else {
+    Fail(ErrorCode::kModel, R"(the model "{}" is neither "default", "rex" nor {} folder)", name,
+         local ? "a" : "an existing");
+  }
+  Identify(cache);
+}
+
+void ModelSource::Identify(const Cache& cache) {
+  const auto has = [&](const std::string& name) { return Exists(folder_ / name); };
+  const auto add = [&](const std::string& name, std::string_view needed) {
+    if (!has(name))
+      Fail(ErrorCode::kModel, "the model folder {} has no {}", folder_.string(), needed);
+    fingerprint_ += FingerprintLine(name, cache.Sha256Of(folder_ / name));
+  };
+  family_ = has("vocab.txt") ? Family::kRex : Family::kAdapted;
+  if (!has(weights_name_)) weights_name_ = "pytorch_model.bin";
+
+  add("config.json", "config.json");
+  add(family_ == Family::kRex ? "vocab.txt" : "tokenizer.json", "tokenizer.json or vocab.txt");
+  if (family_ == Family::kRex && has("tokenizer_config.json")) add("tokenizer_config.json", "");
+  add(weights_name_, "model.safetensors or pytorch_model.bin");
+}
+
+bool ModelSource::IsDefault() const { return FirstDifference(fingerprint_) == nullptr; }
+
+void ModelSource::RequireDefault() const {
+  if (const hub::PinnedFile* file = FirstDifference(fingerprint_)) {
+    Fail(
+        ErrorCode::kModel,
+        "the adapter does not match the model: it was trained for {}, and {} is truncated, damaged "
+        "or another model's (expected {} bytes with SHA-256 {})",
+        kDefaultModelName, (folder_ / file->name).string(), file->size, file->sha256);
+  }
+}
+
+const ModelSource::Files& ModelSource::Open() {
+  if (files_) return *files_;
+  if (folder_.empty()) folder_ = hub::FetchFromHuggingFace(DefaultRepository(), progress_);
+  const Architecture architecture = Architecture::Read(folder_ / "config.json", family_);
+  const fs::path weights = folder_ / weights_name_;
+  const MappedFile mapping(weights);
+  files_ = {folder_, architecture, mapping,
+            weights.extension() == ".bin" ? ReadPyTorch(mapping.bytes(), weights)
+                                          : ReadSafetensors(mapping.bytes(), weights)};
+  return *files_;
+}
+
+AdapterSource::AdapterSource(const std::string& path, const Cache& cache)
+    : path_(path), fingerprint_(path.empty() ? XIYI_ADAPTER_SHA256 : cache.Sha256Of(path)) {
+  if (!path.empty()) mapping_.emplace(path);
+}
+
+Checkpoint AdapterSource::Open() const {
+  if (mapping_) return ReadSafetensors(mapping_->bytes(), path_);
+  return ReadSafetensors({+xiyi_adapter_begin, +xiyi_adapter_end}, "the built-in adapter");
+}
+
+}  // namespace xiyi::models

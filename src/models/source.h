@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "models/architecture.h"
+#include "models/cache.h"
+#include "models/checkpoint.h"
+
+namespace xiyi::models {
+
+inline constexpr std::string_view kDefaultModelName = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli";
+
+// A model's original files. They are identified at once, but opened, and for the default model
+// even fetched, only if a pack has to be built.
+class ModelSource {
+ public:
+  struct Files {
+    fs::path folder;
+    Architecture architecture;
+    MappedFile mapping;
+    Checkpoint checkpoint;
+  };
+
+  ModelSource(const Config& config, const Cache& cache);
+
+  Family family() const { return family_; }
+  // Differs whenever any of the files does.
+  const std::string& fingerprint() const { return fingerprint_; }
+  // Whether the weights and the tokenizer are the default model's, wherever they lie.
+  bool IsDefault() const;
+  // Throws Error(kModel) if they are not, naming the file.
+  void RequireDefault() const;
+
+  const Files& Open();
+
+ private:
+  void Identify(const Cache& cache);
+
+  ProgressCallback progress_;
+  Family family_ = Family::kAdapted;
+  fs::path folder_;  // Empty for the default model until it is fetched.
+  std::string weights_name_ = "model.safetensors";
+  std::string fingerprint_;
+  std::optional<Files> files_;
+};
+
+// An adapter file's bytes.
+class AdapterSource {
+ public:
+  // An empty path means the built-in adapter.
+  AdapterSource(const std::string& path, const Cache& cache);
+
+  const std::string& fingerprint() const { return fingerprint_; }
+  Checkpoint Open() const;
+
+ private:
+  std::string path_;
+  std::optional<MappedFile> mapping_;
+  std::string fingerprint_;
+};
+
+}  // namespace xiyi::models

@@ -1,0 +1,3 @@
+xiyi_module(nn
+  SOURCES encoder.cc
+  PUBLIC xiyi_kernels)

@@ -1,0 +1,266 @@
+#include "nn/encoder.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace xiyi::nn {
+namespace {
+
+using kernels::AttentionPlan;
+using kernels::Operand;
+
+// Enough work to be worth claiming, little enough to share out 32 tokens.
+constexpr size_t kRowsPerTask = 8;
+
+// One call of Encode. The residual stream stays in fp32; whatever produces the input of a product
+// quantises it on the spot, while it is still in the first-level cache.
+class BatchRun {
+ public:
+  BatchRun(kernels::Device& device, const Encoder& encoder, std::span<const Sequence* const> batch)
+      : device_(device),
+        kernels_(device.kernels),
+        encoder_(encoder),
+        width_(encoder.width),
+        members_(Allocate<Member>(batch.size())) {
+    for (size_t i = 0; i < batch.size(); ++i) {
+      members_[i] = {.sequence = batch[i], .first_token = tokens_, .first_output = outputs_};
+      tokens_ += batch[i]->size();
+      outputs_ += batch[i]->outputs.size();
+    }
+    const Layer& shape = encoder.layers.front();
+    state_ = Allocate<float>(tokens_ * width_).data();
+    qkv_ = Allocate<float>(tokens_ * 3 * width_).data();
+    layer_input_ = AllocateOperand(device, shape.qkv, tokens_);
+    context_ = AllocateOperand(device, shape.attention_output, tokens_);
+    expand_input_ = AllocateOperand(device, shape.expand, tokens_);
+    expanded_ = AllocateOperand(device, shape.contract, tokens_);
+    PlanAttention();
+  }
+
+  Output Run() {
+    Embed();
+    const std::optional<Convolution>& convolution = encoder_.convolution;
+    const Operand neighbours = convolution ? GatherNeighbours(convolution->taps) : Operand();
+    for (const Layer& layer : encoder_.layers) {
+      const bool last = &layer == &encoder_.layers.back();
+      const bool convolve = convolution && &layer == encoder_.layers.data();
+      const size_t rows = last ? outputs_ : tokens_;
+
+      Multiply(device_, {.input = &layer_input_, .matrix = &layer.qkv, .output = qkv_}, tokens_);
+      Attend(layer, last);
+      if (last) KeepOutputRows();
+      AddProduct(context_, layer.attention_output, Activation::kNone, rows);
+      Normalize(layer.attention_norm, rows, &expand_input_);
+      Multiply(device_,
+               {.input = &expand_input_,
+                .matrix = &layer.expand,
+                .activation = Activation::kGelu,
+                .next = &expanded_},
+               rows);
+      AddProduct(expanded_, layer.contract, Activation::kNone, rows);
+      Normalize(layer.output_norm, rows, last || convolve ? nullptr : &layer_input_);
+      if (convolve) {
+        AddProduct(neighbours, convolution->taps, convolution->activation, rows);
+        Normalize(convolution->norm, rows, &layer_input_);
+      }
+    }
+    return RunHead();
+  }
+
+ private:
+  struct Member {
+    const Sequence* sequence;
+    size_t first_token;
+    size_t first_output;
+    AttentionPlan all_queries{};
+    AttentionPlan output_queries{};
+  };
+
+  template <typename T>
+  std::span<T> Allocate(size_t count) {
+    return {device_.arena.Allocate<T>(count), count};
+  }
+
+  std::span<float> State(size_t row) const { return {state_ + row * width_, width_}; }
+
+  template <typename Body>
+  void ForEachRow(size_t rows, const Body& body) {
+    device_.pool.ParallelFor(CeilDiv(rows, kRowsPerTask), [&](size_t task, size_t /*thread*/) {
+      const size_t end = std::min(rows, (task + 1) * kRowsPerTask);
+      for (size_t row = task * kRowsPerTask; row < end; ++row) body(row);
+    });
+  }
+
+  // Calls body(row, sequence, index within the sequence) for every token.
+  template <typename Body>
+  void ForEachToken(const Body& body) {
+    ForEachRow(tokens_, [&](size_t row) {
+      const Member& member = std::ranges::upper_bound(members_, row, {}, &Member::first_token)[-1];
+      body(row, *member.sequence, row - member.first_token);
+    });
+  }
+
+  void PlanAttention() {
+    const std::span<uint32_t> every_token = Allocate<uint32_t>(tokens_);
+    std::iota(every_token.begin(), every_token.end(), 0);
+    size_t longest = 0;
+    for (Member& member : members_) {
+      const Sequence& sequence = *member.sequence;
+      const auto plan = [&](std::span<const uint32_t> queries) {
+        return kernels::PlanAttention(sequence.positions, sequence.segments, queries,
+                                      device_.arena);
+      };
+      member.all_queries = plan(every_token.first(sequence.size()));
+      member.output_queries = plan(sequence.outputs);
+      longest = std::max<size_t>(longest, sequence.size());
+      kernel_scratch_ = std::max(kernel_scratch_,
+                                 kernels::AttentionScratch(member.all_queries, HeadWidth()).size);
+    }
+    thread_scratch_ = kernel_scratch_ + longest * ContextBlock();
+    scratch_ = Allocate<float>(device_.pool.size() * thread_scratch_).data();
+  }
+
+  size_t HeadWidth() const { return width_ / encoder_.layers.front().distances.size(); }
+
+  // An attention task computes as many heads as fill one block of its output, and quantises it.
+  size_t ContextBlock() const { return std::max(context_.block, HeadWidth()); }
+
+  void Embed() {
+    const Embeddings& embeddings = encoder_.embeddings;
+    ForEachToken([&](size_t row, const Sequence& sequence, size_t token) {
+      const std::span<float> state = State(row);
+      const size_t offset = sequence.ids[token] * width_;
+      if (embeddings.halves.empty()) {
+        std::copy_n(&embeddings.floats[offset], width_, state.data());
+      } else {
+        kernels_.widen_halves(embeddings.halves.subspan(offset, width_), state.data());
+      }
+      if (!embeddings.types.empty()) {
+        const float* type = &embeddings.types[token < sequence.second_type_begin ? 0 : width_];
+        for (size_t i = 0; i < width_; ++i) state[i] += type[i];
+      }
+      kernels_.layer_norm(state, embeddings.norm, state.data());
+      kernels_.store(state, layer_input_, row, 0);
+    });
+  }
+
+  // The convolution's input. It reads zeros beyond a sequence's ends, never another sequence.
+  Operand GatherNeighbours(const Matrix& taps) {
+    const Operand neighbours = AllocateOperand(device_, taps, tokens_);
+    const std::span<float> zeros = Allocate<float>(width_);
+    std::ranges::fill(zeros, 0.0F);
+    const size_t count = taps.depth / width_;
+    ForEachToken([&](size_t row, const Sequence& sequence, size_t token) {
+      for (size_t tap = 0; tap < count; ++tap) {
+        const bool inside = token + tap >= count / 2 && token + tap - count / 2 < sequence.size();
+        kernels_.store(inside ? State(row + tap - count / 2) : zeros, neighbours, row,
+                       tap * width_);
+      }
+    });
+    return neighbours;
+  }
+
+  void Attend(const Layer& layer, bool outputs_only) {
+    const size_t head_width = HeadWidth();
+    const size_t block = ContextBlock();
+    // Tasks run through the sequences first, which share a head's distance tables.
+    device_.pool.ParallelFor(width_ / block * members_.size(), [&](size_t task, size_t thread) {
+      const Member& member = members_[task % members_.size()];
+      const size_t column = task / members_.size() * block;
+      float* scratch = scratch_ + thread * thread_scratch_;
+      float* context = scratch + kernel_scratch_;
+      for (size_t offset = 0; offset < block; offset += head_width) {
+        kernels_.attend({.plan = outputs_only ? &member.output_queries : &member.all_queries,
+                         .width = head_width,
+                         .qkv = qkv_ + 3 * (member.first_token * width_ + column + offset),
+                         .qkv_stride = 3 * width_,
+                         .distances = layer.distances[(column + offset) / head_width],
+                         .output = context + offset,
+                         .output_stride = block,
+                         .scratch = scratch});
+      }
+      const size_t first = outputs_only ? member.first_output : member.first_token;
+      const size_t rows = outputs_only ? member.sequence->outputs.size() : member.sequence->size();
+      for (size_t row = 0; row < rows; ++row) {
+        kernels_.store({context + row * block, block}, context_, first + row, column);
+      }
+    });
+  }
+
+  // Moves the output tokens' states to the front. None moves backwards, so none is overwritten.
+  void KeepOutputRows() {
+    size_t row = 0;
+    for (const Member& member : members_) {
+      for (const uint32_t token : member.sequence->outputs) {
+        const size_t from = member.first_token + token;
+        if (from != row) std::ranges::copy(State(from), State(row).data());
+        ++row;
+      }
+    }
+  }
+
+  void AddProduct(const Operand& input, const Matrix& matrix, Activation activation, size_t rows) {
+    Multiply(device_,
+             {.input = &input,
+              .matrix = &matrix,
+              .activation = activation,
+              .residual = state_,
+              .output = state_},
+             rows);
+  }
+
+  void Normalize(const Norm& norm, size_t rows, const Operand* next) {
+    ForEachRow(rows, [&](size_t row) {
+      kernels_.layer_norm(State(row), norm, State(row).data());
+      if (next != nullptr) kernels_.store(State(row), *next, row, 0);
+    });
+  }
+
+  Output RunHead() {
+    const Head& head = encoder_.head;
+    const Operand input = AllocateOperand(device_, head.matrix, outputs_);
+    ForEachRow(outputs_, [&](size_t row) {
+      if (head.norm) kernels_.layer_norm(State(row), *head.norm, State(row).data());
+      kernels_.store(State(row), input, row, 0);
+    });
+    const Output output{Allocate<float>(outputs_ * head.matrix.columns).data(),
+                        head.matrix.columns};
+    Multiply(device_,
+             {.input = &input,
+              .matrix = &head.matrix,
+              .activation = head.activation,
+              .output = output.first},
+             outputs_);
+    return output;
+  }
+
+  kernels::Device& device_;
+  const kernels::Kernels& kernels_;
+  const Encoder& encoder_;
+  size_t width_;
+  std::span<Member> members_;
+  size_t tokens_ = 0;
+  size_t outputs_ = 0;
+
+  float* state_ = nullptr;
+  float* qkv_ = nullptr;
+  Operand layer_input_;
+  Operand context_;
+  Operand expand_input_;
+  Operand expanded_;
+
+  // For each thread: the attention kernel's scratch, then one block of context rows. In floats.
+  float* scratch_ = nullptr;
+  size_t kernel_scratch_ = 0;
+  size_t thread_scratch_ = 0;
+};
+
+}  // namespace
+
+Output Encode(kernels::Device& device, const Encoder& encoder,
+              std::span<const Sequence* const> batch) {
+  device.arena.Reset();
+  return BatchRun(device, encoder, batch).Run();
+}
+
+}  // namespace xiyi::nn

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/matmul.h"
+#include "nn/sequence.h"
+
+namespace xiyi::nn {
+
+using kernels::Activation;
+using kernels::Matrix;
+using kernels::Norm;
+
+struct Embeddings {
+  // A row for each id, in whichever form the checkpoint had: one of the two is empty.
+  std::span<const uint16_t> halves;
+  std::span<const float> floats;
+  std::span<const float> types;  // Two rows, or none.
+  Norm norm;
+};
+
+struct Layer {
+  Matrix qkv;                                      // For each head in turn its q, k and v.
+  std::vector<kernels::DistanceTables> distances;  // One for each head.
+  Matrix attention_output;
+  Norm attention_norm;
+  Matrix expand;
+  Matrix contract;
+  Norm output_norm;
+};
+
+// Over the embeddings of neighbouring tokens, added after the first layer.
+struct Convolution {
+  Matrix taps;  // Its input is the neighbours' rows, side by side.
+  Activation activation;
+  Norm norm;
+};
+
+// What turns a token's last state into its row of output.
+struct Head {
+  std::optional<Norm> norm;
+  Matrix matrix;
+  Activation activation = Activation::kNone;
+};
+
+// DeBERTa-v2's weights, borrowed. With a convolution there are at least two layers.
+struct Encoder {
+  size_t width = 0;
+  Embeddings embeddings;
+  std::vector<Layer> layers;
+  std::optional<Convolution> convolution;
+  Head head;
+};
+
+// Runs the sequences as one packed batch and returns their rows, one sequence after another, in
+// the device's arena. A warm call allocates nothing.
+Output Encode(kernels::Device& device, const Encoder& encoder,
+              std::span<const Sequence* const> batch);
+
+}  // namespace xiyi::nn

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "kernels/attention.h"
+
+namespace xiyi::nn {
+
+using kernels::Segment;
+using kernels::TokenRange;
+
+// One input of an encoder, with no padding.
+struct Sequence {
+  uint32_t size() const { return static_cast<uint32_t>(ids.size()); }
+
+  // Appends tokens whose positions count on from `position`, and returns where they lie.
+  TokenRange Append(std::span<const int32_t> tokens, int32_t position) {
+    const uint32_t begin = size();
+    ids.insert(ids.end(), tokens.begin(), tokens.end());
+    while (positions.size() < ids.size()) positions.push_back(position++);
+    return {begin, size()};
+  }
+
+  // Asks for these tokens' rows, which must follow those already asked for.
+  void Read(TokenRange tokens) {
+    for (uint32_t token = tokens.begin; token < tokens.end; ++token) outputs.push_back(token);
+  }
+
+  std::vector<int32_t> ids;
+  std::vector<int32_t> positions;
+  // Cover the tokens, in order.
+  std::vector<Segment> segments;
+  // The tokens that get a row of output. The last layer computes no others.
+  std::vector<uint32_t> outputs;
+  // Tokens from here on have type 1, for encoders that embed token types.
+  uint32_t second_type_begin = std::numeric_limits<uint32_t>::max();
+};
+
+// The rows for Sequence::outputs. They are scratch memory, which a decoder may overwrite.
+struct Output {
+  std::span<float> operator[](size_t row) const { return {first + row * width, width}; }
+  Output From(size_t row) const { return {first + row * width, width}; }
+
+  float* first;
+  size_t width;
+};
+
+}  // namespace xiyi::nn

@@ -1,0 +1,1 @@
+xiyi_test(base SOURCES base_test.cc LIBRARIES xiyi_base)

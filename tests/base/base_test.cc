@@ -1,0 +1,120 @@
+#include <fcntl.h>
+
+#include <numeric>
+#include <thread>
+
+#include "base/arena.h"
+#include "base/cpu_count.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/thread_pool.h"
+#include "support/errors.h"
+#include "support/temporary_folder.h"
+
+namespace xiyi::testing {
+namespace {
+
+TEST(ThreadPool, RunsEveryTaskOnceOnAThreadOfItsOwn) {
+  for (const size_t threads : {1, 2, 7}) {
+    ThreadPool pool(threads);
+    for (size_t count = 0; count < 200; ++count) {
+      std::vector<int> runs(count);
+      std::vector<size_t> by_thread(threads);  // Unsynchronised, as scratch memory is.
+      pool.ParallelFor(count, [&](size_t task, size_t thread) {
+        ++runs[task];
+        ++by_thread.at(thread);
+      });
+      ASSERT_THAT(runs, ::testing::Each(1));
+      ASSERT_EQ(std::reduce(by_thread.begin(), by_thread.end()), count);
+    }
+  }
+}
+
+TEST(ThreadPool, WakesItsThreadsAfterTheyHaveSlept) {
+  ThreadPool pool(2);
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  std::atomic<int> arrived = 0;
+  // Neither task ends until the other has begun.
+  pool.ParallelFor(2, [&](size_t, size_t) {
+    for (++arrived; arrived < 2;) std::this_thread::yield();
+  });
+  EXPECT_EQ(arrived, 2);
+}
+
+TEST(Arena, SettlesOnOneAlignedBlock) {
+  Arena arena;
+  const auto job = [&] {
+    arena.Reset();
+    std::vector<char*> buffers;
+    for (const size_t size : {1, 3 << 20, 100, 5 << 20}) {
+      buffers.push_back(arena.Allocate<char>(size));
+      std::fill_n(buffers.back(), size, 1);
+      EXPECT_EQ(reinterpret_cast<uintptr_t>(buffers.back()) % kCacheLine, 0);
+    }
+    return buffers;
+  };
+  job();
+  const std::vector<char*> settled = job();
+  EXPECT_EQ(job(), settled);
+}
+
+TEST(CpuQuota, IsTheTightestOnTheWayToTheRoot) {
+  const TemporaryFolder root;
+  EXPECT_EQ(CgroupCpuQuota(root.path()), std::nullopt);
+  WriteBytes(root / "proc/self/cgroup", "0::/pod/container\n");
+  WriteBytes(root / "sys/fs/cgroup/pod/container/cpu.max", "max 100000\n");
+  EXPECT_EQ(CgroupCpuQuota(root.path()), std::nullopt);
+  WriteBytes(root / "sys/fs/cgroup/pod/cpu.max", "350000 100000\n");
+  EXPECT_EQ(CgroupCpuQuota(root.path()), 3);
+  WriteBytes(root / "sys/fs/cgroup/pod/container/cpu.max", "50000 100000\n");
+  EXPECT_EQ(CgroupCpuQuota(root.path()), 1);
+}
+
+TEST(CpuQuota, ReadsVersion1) {
+  const TemporaryFolder root;
+  WriteBytes(root / "proc/self/cgroup", "5:memory:/a\n4:cpu,cpuacct:/docker/abc\n");
+  WriteBytes(root / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
+  WriteBytes(root / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(CgroupCpuQuota(root.path()), 2);
+}
+
+TEST(CpuCount, FollowsAffinity) {
+  std::thread([] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    EXPECT_EQ(UsableCores(), 1);
+  }).join();
+}
+
+TEST(AtomicFile, LeavesTheOldFileUntilCommitted) {
+  const TemporaryFolder folder;
+  WriteBytes(folder / "f", "old");
+  AtomicFile(folder / "f").file().Write("abandoned");
+  EXPECT_EQ(ReadBytes(folder / "f"), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+
+  AtomicFile file(folder / "f");
+  file.file().Write("new");
+  file.Commit();
+  EXPECT_EQ(ReadBytes(folder / "f"), "new");
+}
+
+TEST(File, NamesThePathAndTheCause) {
+  EXPECT_THAT([] { File("/dev/full", O_WRONLY).Write("x"); },
+              FailsWith(ErrorCode::kIo, "/dev/full: No space left"));
+  EXPECT_THAT([] { MappedFile("/"); }, FailsWith(ErrorCode::kIo, "Is a directory"));
+  EXPECT_THAT([] { ReadFile("/dev/zero", 100); },
+              FailsWith(ErrorCode::kLimitExceeded, "100 bytes"));
+}
+
+TEST(Json, RefusesWhatItCouldNotHandleWhole) {
+  const auto parsing = [](const std::string& json) {
+    return [json] { ParseJson(json, "it", ErrorCode::kModel); };
+  };
+  EXPECT_THAT(parsing(std::string(100'000, '[')), FailsWith(ErrorCode::kModel, "nested"));
+  EXPECT_THAT(parsing({"{}\0x", 4}), FailsWith(ErrorCode::kModel, "NUL"));
+}
+
+}  // namespace
+}  // namespace xiyi::testing

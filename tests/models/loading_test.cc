@@ -1,0 +1,149 @@
+#include <sys/resource.h>
+
+#include <csignal>
+#include <future>
+
+#include "models/model.h"
+#include "support/errors.h"
+#include "support/temporary_folder.h"
+#include "support/tiny_model.h"
+
+namespace xiyi::testing {
+namespace {
+
+using ::testing::IsEmpty;
+using ::testing::SizeIs;
+
+class LoadingTest : public ::testing::Test {
+ protected:
+  models::Model Load() const {
+    kernels::Device device(kernels::ChooseIsa(), 1);
+    return models::LoadModel(config, device);
+  }
+
+  // Writes `tiny` as it now is.
+  void ExpectRefused(const std::string& cause) {
+    config = tiny.Write(folder.path());
+    EXPECT_THAT([&] { Load(); }, FailsWith(ErrorCode::kModel, cause));
+    tiny = TinyModel::Adapted();
+  }
+
+  TemporaryFolder folder;
+  TinyModel tiny = TinyModel::Adapted();
+  Config config = tiny.Write(folder.path());
+};
+
+TEST_F(LoadingTest, PacksOnceForEachPrecisionAndAdapter) {
+  EXPECT_THAT(Load().built, SizeIs(2));
+  EXPECT_THAT(Load().built, IsEmpty());
+  tiny.adapter["extract.end.kb"].values[0] += 1;
+  tiny.Write(folder.path());
+  EXPECT_THAT(Load().built, SizeIs(1)) << "another adapter shares the base";
+  tiny.weights["deberta.encoder.LayerNorm.bias"].values[0] += 1;
+  tiny.Write(folder.path());
+  EXPECT_THAT(Load().built, SizeIs(2));
+  config.precision = Precision::kFp32;
+  EXPECT_THAT(Load().built, SizeIs(2));
+}
+
+TEST_F(LoadingTest, BothPartsShareTheMatricesThatNeitherChanges) {
+  const models::Model model = Load();
+  const auto& adapted = std::get<models::AdaptedModel>(model.weights);
+  EXPECT_EQ(adapted.extractor.layers[0].qkv.strips, adapted.classifier.layers[0].qkv.strips);
+  EXPECT_NE(adapted.extractor.layers[1].qkv.strips, adapted.classifier.layers[1].qkv.strips);
+}
+
+TEST_F(LoadingTest, ADamagedPackIsBuiltAgain) {
+  const fs::path pack = Load().built.back();
+  const std::string sound = ReadBytes(pack);
+  std::vector<std::string> damaged = {"", sound.substr(0, sound.size() / 2), sound + "x"};
+  for (const size_t back : {1, 17, 25, 40, 100, 100'000}) {
+    damaged.push_back(sound);
+    damaged.back()[sound.size() - back] ^= 1;
+  }
+  for (const std::string& bytes : damaged) {
+    WriteBytes(pack, bytes);
+    EXPECT_THAT(Load().built, SizeIs(1));
+  }
+  WriteBytes(pack, sound);
+  EXPECT_THAT(Load().built, IsEmpty()) << "a sound copy is kept";
+}
+
+TEST_F(LoadingTest, VerifyingFindsDamageThatLeftNoTrace) {
+  const fs::path pack = Load().built.back();
+  const auto sealed = fs::last_write_time(pack);
+  WriteBytes(pack, ReadBytes(pack).replace(1000, 4, "rot!"));
+  fs::last_write_time(pack, sealed);
+  config.verify_cache = true;
+  EXPECT_THAT(Load().built, SizeIs(1));
+}
+
+TEST_F(LoadingTest, AFullDiskLeavesNothingBehind) {
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{100'000, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  EXPECT_THAT([&] { Load(); }, FailsWith(ErrorCode::kIo, "cannot write"));
+  setrlimit(RLIMIT_FSIZE, &usual);
+  for (const auto& file : fs::directory_iterator(config.cache_dir)) {
+    if (file.is_regular_file()) {
+      EXPECT_EQ(file.file_size(), 0) << file;
+    }
+  }
+  EXPECT_THAT(Load().built, SizeIs(2));
+}
+
+TEST_F(LoadingTest, RivalsBuildEachPackOnce) {
+  std::vector<std::future<models::Model>> loads(4);
+  for (auto& load : loads) load = std::async(std::launch::async, [&] { return Load(); });
+  size_t built = 0;
+  for (auto& load : loads) built += load.get().built.size();
+  EXPECT_EQ(built, 2);
+}
+
+TEST_F(LoadingTest, NamesAMissingOrTruncatedFile) {
+  const auto loading = [&] { Load(); };
+  fs::resize_file(folder / "model.safetensors", 100'000);
+  EXPECT_THAT(loading, FailsWith(ErrorCode::kModel, "model.safetensors is truncated"));
+  fs::remove(folder / "model.safetensors");
+  EXPECT_THAT(loading,
+              FailsWith(ErrorCode::kModel, "has no model.safetensors or pytorch_model.bin"));
+  config.model = folder / "absent";
+  EXPECT_THAT(loading, FailsWith(ErrorCode::kModel, "nor an existing folder"));
+}
+
+TEST_F(LoadingTest, NamesASettingThatItCannotHonour) {
+  tiny.config["model_type"] = "bert";
+  ExpectRefused("model_type is \"bert\"");
+  tiny.config["hidden_act"] = "relu";
+  ExpectRefused("hidden_act");
+  tiny.config["num_attention_heads"] = 3;
+  ExpectRefused("num_attention_heads");
+  tiny.config["num_hidden_layers"] = "3";
+  ExpectRefused("num_hidden_layers");
+  tiny.config["intermediate_size"] = 512;
+  ExpectRefused("has the shape [256");
+  tiny.weights["deberta.embeddings.word_embeddings.weight"].shape[0] = 100;
+  ExpectRefused("word_embeddings");
+  tiny.tokenizer_files["tokenizer.json"] = R"({"model":{"type":"BPE"}})";
+  ExpectRefused("not a Unigram tokenizer");
+}
+
+TEST_F(LoadingTest, RefusesAnAdapterThatDoesNotFit) {
+  tiny.adapter_metadata.erase("format");
+  ExpectRefused("not an xiyi adapter");
+  tiny.adapter_metadata["version"] = "99";
+  ExpectRefused("version \"99\"");
+  tiny.adapter_metadata["extract_layers"] = "4";
+  ExpectRefused("4 layers of 3");
+  tiny.adapter["extract.encoder.layer.2.output.dense.a"] = {{1}, {0}};
+  ExpectRefused("layer.2.output.dense.a has no place");
+  tiny.adapter.erase("classify.encoder.layer.2.output.dense.b");
+  ExpectRefused("no tensor classify.encoder.layer.2.output.dense.b");
+  tiny.adapter.clear();
+  ExpectRefused("it was trained for MoritzLaurer/mDeBERTa");
+}
+
+}  // namespace
+}  // namespace xiyi::testing

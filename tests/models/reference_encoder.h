@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "nn/sequence.h"
+#include "support/tiny_model.h"
+
+namespace xiyi::testing {
+
+using Vector = std::vector<double>;
+
+// DeBERTa-v2 as its definition reads, in doubles and straight from the checkpoint's tensors.
+// `part` is the adapter's ("extract." or "classify."), or empty for RexUniNLU. Returns the head's
+// row for each of the sequence's outputs.
+std::vector<Vector> ReferenceOutputs(const TinyModel& model, const std::string& part,
+                                     const nn::Sequence& sequence);
+
+}  // namespace xiyi::testing
