@@ -1,0 +1,4 @@
+xiyi_module(scheduling
+  SOURCES batcher.cc
+  PUBLIC xiyi_nn
+  PRIVATE imported::boost_headers)
