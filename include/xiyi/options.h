@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+namespace xiyi {
+
+// What may differ from one request to the next.
+struct Options {
+  // Keeps results at least this confident. Unset, it is 0.5 for spans and multi-label classes,
+  // and the best single-label class is always returned.
+  std::optional<float> threshold;
+  // Keeps this many of the most confident top-level spans, or of each set of sibling classes.
+  // 0 means one for a single-label task, and otherwise all.
+  size_t top = 0;
+
+  // Both end a request before its next batch: with kDeadlineExceeded, or once *cancelled is true
+  // with kCancelled.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  std::shared_ptr<const std::atomic<bool>> cancelled;
+
+  // Answers in the manner of RexUniNLU's Python pipeline. A leading [CLASSIFY] or
+  // [MULTICLASSIFY] in the text makes the task a classification, with the marker as each class's
+  // span; only whole paths from root to leaf are returned, each by itself, in upstream's order.
+  bool rex_compatible = false;
+};
+
+}  // namespace xiyi

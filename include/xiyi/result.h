@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xiyi/error.h"
+
+namespace xiyi {
+
+// A span of the text, or a class. A class's span is the whole text.
+struct ExtractionResult {
+  static constexpr int kNoParent = -1;
+
+  std::string type;  // The label's name.
+  std::string text;
+  float confidence = 0;
+  // In bytes, end exclusive: text == input.substr(start_pos, end_pos - start_pos).
+  size_t start_pos = 0;
+  size_t end_pos = 0;
+  // The same in code points. Each ill-formed UTF-8 sequence counts as one.
+  size_t start_char = 0;
+  size_t end_char = 0;
+  // The index of the result that this one belongs to, which always comes earlier.
+  int parent = kNoParent;
+};
+
+// What became of one text. Spans are in the text's order and classes best first, each followed by
+// its children.
+struct Outcome {
+  std::vector<ExtractionResult> results;  // Empty if there is an error.
+  std::optional<Error> error;
+};
+
+}  // namespace xiyi

@@ -1,0 +1,147 @@
+#include "analysis/adapted/spans.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+
+#include "models/model.h"
+
+namespace xiyi::analysis::adapted {
+namespace {
+
+using models::kExtractWidth;
+
+// The adapter was trained with -6; this balances precision and recall better.
+constexpr float kScoreOffset = -5;
+constexpr float kNever = -std::numeric_limits<float>::infinity();
+
+const std::array<float, kExtractWidth / 2>& Frequencies() {
+  static const auto frequencies = [] {
+    std::array<float, kExtractWidth / 2> values{};
+    for (size_t k = 0; k < values.size(); ++k) {
+      values[k] = std::pow(10000.0F, -static_cast<float>(k) / static_cast<float>(values.size()));
+    }
+    return values;
+  }();
+  return frequencies;
+}
+
+}  // namespace
+
+std::vector<Candidate> KeepDisjoint(std::vector<Candidate> candidates) {
+  std::ranges::stable_sort(candidates, std::greater(), [](const Candidate& candidate) {
+    const bool likely = candidate.logit > 0;
+    return std::tuple(likely, !candidate.cut_before && !candidate.cut_after,
+                      likely ? candidate.total : candidate.logit);
+  });
+  std::map<size_t, Candidate> by_end;
+  for (const Candidate& candidate : candidates) {
+    const auto next = by_end.upper_bound(candidate.span.begin);
+    if (next == by_end.end() || next->second.span.begin >= candidate.span.end) {
+      by_end.emplace_hint(next, candidate.span.end, candidate);
+    }
+  }
+  candidates.clear();
+  for (const auto& [end, candidate] : by_end) candidates.push_back(candidate);
+  return candidates;
+}
+
+std::vector<Candidate> ReconcileWindows(std::vector<Candidate> candidates) {
+  std::ranges::stable_sort(candidates, {}, &Candidate::span);
+  std::vector<Candidate> joined;
+  for (const Candidate& next : candidates) {
+    Candidate* last = joined.empty() ? nullptr : &joined.back();
+    if (last != nullptr && last->cut_after && next.cut_before && next.span.begin < last->span.end &&
+        next.span.end > last->span.end && (last->logit > 0) == (next.logit > 0)) {
+      *last = {{last->span.begin, next.span.end},
+               std::min(last->logit, next.logit),
+               std::min(last->total, next.total),
+               last->cut_before,
+               next.cut_after};
+    } else {
+      joined.push_back(next);
+    }
+  }
+  return KeepDisjoint(std::move(joined));
+}
+
+SpanScorer::SpanScorer(const Query& query, const text::Window& window,
+                       std::span<const text::Token> tokens, int32_t word_start, nn::Output rows)
+    : query_(query),
+      window_(window),
+      tokens_(tokens),
+      word_start_(word_start),
+      rows_(rows),
+      rotated_(tokens.size()) {}
+
+float SpanScorer::Score(std::span<const float> row, size_t query, std::span<const float> other,
+                        size_t key) const {
+  return query_.kernels.dot(row.subspan(query, kExtractWidth), &other[key]) /
+             std::sqrt(static_cast<float>(kExtractWidth)) +
+         kScoreOffset;
+}
+
+SpanScorer::Edges SpanScorer::ScoreEdges(nn::Output label, size_t count) const {
+  // The head is affine, so the mean of its rows is its row for the mean state.
+  std::array<float, models::kSpanQuery> mean{};
+  for (size_t row = 0; row < count; ++row) {
+    std::ranges::transform(mean, label[row], mean.begin(), std::plus());
+  }
+  for (float& value : mean) value /= static_cast<float>(count);
+
+  Edges edges{std::vector(tokens_.size(), kNever), std::vector(tokens_.size(), kNever)};
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    if (tokens_[i].id == word_start_) continue;
+    edges.starts[i] = Score(mean, models::kStartQuery, rows_[i], models::kStartKey);
+    edges.ends[i] = Score(mean, models::kEndQuery, rows_[i], models::kEndKey);
+  }
+  return edges;
+}
+
+// Only the few tokens that begin or end a candidate are ever rotated.
+std::span<const float> SpanScorer::Rotated(size_t token) {
+  const std::span<float> row = rows_[token];
+  if (rotated_[token]) return row;
+  rotated_[token] = true;
+  for (size_t k = 0; k < Frequencies().size(); ++k) {
+    const float angle = static_cast<float>(token) * Frequencies()[k];
+    const float cosine = std::cos(angle);
+    const float sine = std::sin(angle);
+    for (float* pair : {&row[models::kSpanQuery + 2 * k], &row[models::kSpanKey + 2 * k]}) {
+      const float first = pair[0];
+      pair[0] = first * cosine - pair[1] * sine;
+      pair[1] = pair[1] * cosine + first * sine;
+    }
+  }
+  return row;
+}
+
+std::vector<Candidate> SpanScorer::SpansOf(const Edges& edges) {
+  const float floor = query_.LogitFloor();
+  const size_t origin = window_.span.begin;
+  std::vector<Candidate> candidates;
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    if (!(edges.starts[i] > floor)) continue;
+    size_t begin = origin + tokens_[i].span.begin;
+    if (const auto first = text::Decode(query_.text, begin); text::IsSpace(first.code)) {
+      begin += first.size;
+    }
+    for (size_t j = i; j < tokens_.size(); ++j) {
+      const Span span{begin, origin + tokens_[j].span.end};
+      if (!(edges.ends[j] > floor) || span.begin >= span.end) continue;
+      const float pair = Score(Rotated(i), models::kSpanQuery, Rotated(j), models::kSpanKey);
+      if (!(pair > floor)) continue;
+      candidates.push_back({span, std::min({edges.starts[i], edges.ends[j], pair}),
+                            edges.starts[i] + edges.ends[j] + pair});
+    }
+  }
+  candidates = KeepDisjoint(std::move(candidates));
+  for (Candidate& candidate : candidates) {
+    candidate.cut_before = window_.cut_before && candidate.span.begin == window_.span.begin;
+    candidate.cut_after = window_.cut_after && candidate.span.end == window_.span.end;
+  }
+  return candidates;
+}
+
+}  // namespace xiyi::analysis::adapted

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/query.h"
+#include "nn/sequence.h"
+#include "text/windows.h"
+
+// From the default model's scores to spans.
+namespace xiyi::analysis::adapted {
+
+struct Candidate {
+  Span span;
+  float logit;  // The least of its start, end and span scores.
+  float total;  // Their sum.
+  // Whether it reaches an edge of its window that lies inside a clause.
+  bool cut_before = false;
+  bool cut_after = false;
+};
+
+// The best candidates that do not overlap, in the text's order. Those above logit 0 are taken
+// first, by their total, so a lower threshold only ever adds spans.
+std::vector<Candidate> KeepDisjoint(std::vector<Candidate> candidates);
+
+// The same for one label's candidates from all windows. Halves of a span that no window saw whole
+// are joined, and a whole span is preferred to one that may be cut.
+std::vector<Candidate> ReconcileWindows(std::vector<Candidate> candidates);
+
+// Reads the rows of one window's text tokens, and may overwrite them.
+class SpanScorer {
+ public:
+  struct Edges {
+    std::vector<float> starts;
+    std::vector<float> ends;
+  };
+
+  // `word_start` is the id of the lone ▁. The tokens' spans count from the window's beginning.
+  SpanScorer(const Query& query, const text::Window& window, std::span<const text::Token> tokens,
+             int32_t word_start, nn::Output rows);
+
+  // A label's score for each token, from the `count` rows of its own tokens.
+  Edges ScoreEdges(nn::Output label, size_t count) const;
+
+  std::vector<Candidate> SpansOf(const Edges& edges);
+
+ private:
+  float Score(std::span<const float> row, size_t query, std::span<const float> other,
+              size_t key) const;
+  std::span<const float> Rotated(size_t token);
+
+  const Query& query_;
+  text::Window window_;
+  std::span<const text::Token> tokens_;
+  int32_t word_start_;
+  nn::Output rows_;
+  std::vector<bool> rotated_;
+};
+
+}  // namespace xiyi::analysis::adapted

@@ -1,0 +1,184 @@
+#include "analysis/engine.h"
+
+#include <condition_variable>
+#include <mutex>
+
+#include "analysis/jobs.h"
+#include "analysis/results.h"
+#include "analysis/rex/hint.h"
+#include "analysis/self_check.h"
+#include "base/cpu_count.h"
+#include "base/error.h"
+
+namespace xiyi::analysis {
+namespace {
+
+using scheduling::WhenFull;
+
+// Enough to fill any batch, and few enough that other callers' requests do not wait behind a
+// large call's.
+constexpr size_t kTextsInFlight = 64;
+
+void CheckRange(std::string_view setting, size_t value, size_t least, size_t most) {
+  if (value >= least && value <= most) return;
+  Fail(ErrorCode::kInvalidArgument, "{} must be from {} to {}, not {}", setting, least, most,
+       value);
+}
+
+std::unique_ptr<kernels::Device> DeviceFor(const Config& config) {
+  CheckRange("threads", config.threads, 0, 1024);
+  CheckRange("batch_tokens", config.batch_tokens, 1, 65536);
+  CheckRange("queue_capacity", config.queue_capacity, 1, scheduling::kMaxQueueCapacity);
+  CheckRange("extract_window", config.extract_window, 16, 1000);
+  CheckRange("classify_window", config.classify_window, 16, 1000);
+  CheckRange("labels_per_pass", config.labels_per_pass, 1, 1000);
+  return std::make_unique<kernels::Device>(kernels::ChooseIsa(config.instruction_set),
+                                           config.threads > 0 ? config.threads : UsableCores());
+}
+
+void Measure(const std::vector<Label>& labels, size_t level, size_t& count, size_t& depth) {
+  count += labels.size();
+  if (!labels.empty()) depth = std::max(depth, level);
+  for (const Label& label : labels) Measure(label.children, level + 1, count, depth);
+}
+
+Outcome Conclude(const Query& query, std::optional<Error> error) {
+  try {
+    if (!error) return {ResultsOf(query), std::nullopt};
+  } catch (...) {
+    error = scheduling::CurrentError();
+  }
+  return {{}, std::move(error)};
+}
+
+}  // namespace
+
+Engine::Engine(const Config& config) : Engine(config, DeviceFor(config)) {}
+
+Engine::Engine(const Config& config, std::unique_ptr<kernels::Device> device)
+    : config_(config),
+      kernels_(device->kernels),
+      model_(models::LoadModel(config, *device)),
+      batcher_(std::move(device), config.batch_tokens, config.queue_capacity) {
+  if (config.precision == Precision::kInt8 && !model_.proven && !model_.built.empty()) {
+    CompareWithFp32();
+  }
+  for (const std::string& warning : warnings_) {
+    if (config.on_warning) config.on_warning(warning);
+  }
+}
+
+void Engine::CompareWithFp32() {
+  try {
+    Config exact = config_;
+    exact.precision = Precision::kFp32;
+    exact.verify_cache = false;
+    const models::Model reference = models::LoadModel(exact, *DeviceFor(exact));
+    // It is large and was not asked for. The mapping outlives the name.
+    std::error_code ignored;
+    for (const fs::path& pack : reference.built) fs::remove(pack, ignored);
+
+    const auto runner = [this](const models::Model& model) {
+      return [this, &model](auto texts, const Task& task, const Options& options) {
+        return Run(model, texts, task, options);
+      };
+    };
+    if (auto warning = CompareAnswers(runner(model_), runner(reference))) {
+      warnings_.push_back(std::move(*warning));
+    }
+  } catch (const Error& error) {
+    warnings_.push_back(std::format("int8 could not be compared with fp32: {}", error.what()));
+  }
+}
+
+std::vector<text::Token> Engine::Tokenize(std::string_view text) const {
+  if (const auto* rex = std::get_if<models::RexModel>(&model_.weights)) {
+    return rex->tokenizer.Encode(text, rex::Literals(rex->special));
+  }
+  return std::get<models::AdaptedModel>(model_.weights).tokenizer.Encode(text);
+}
+
+void Engine::Validate(const Task& task, const Options& options) const {
+  if (options.threshold && !(*options.threshold >= 0 && *options.threshold <= 1)) {
+    Fail(ErrorCode::kInvalidArgument, "the threshold must be from 0 to 1, not {}",
+         *options.threshold);
+  }
+  size_t count = 0;
+  size_t depth = 0;
+  Measure(task.labels(), 1, count, depth);
+  if (count > config_.limits.max_labels) {
+    Fail(ErrorCode::kLimitExceeded, "the task has {} labels; the limit is {} (limits.max_labels)",
+         count, config_.limits.max_labels);
+  }
+  if (depth > config_.limits.max_depth) {
+    Fail(ErrorCode::kLimitExceeded,
+         "the task is {} levels deep; the limit is {} (limits.max_depth)", depth,
+         config_.limits.max_depth);
+  }
+  if (const auto* rex = std::get_if<models::RexModel>(&model_.weights)) {
+    // A marker in a text can make any task a classification, whose wordings are the longer.
+    rex::CheckLabelLengths(*rex, task.labels(),
+                           options.rex_compatible ? TaskKind::kClassify : task.kind());
+  }
+}
+
+void Engine::Submit(const models::Model& model, std::string_view text, const Task& task,
+                    const Options& options, WhenFull when_full,
+                    const std::function<void(Outcome)>& done) {
+  try {
+    const auto query = std::make_shared<Query>(text, task, options, config_, kernels_);
+    const auto start = [&](const auto& weights) {
+      return query->kind == TaskKind::kExtract ? Extract(weights, *query)
+                                               : Classify(weights, *query);
+    };
+    batcher_.Submit(
+        {std::visit(start, model.weights), options.deadline, options.cancelled,
+         [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); }},
+        when_full);
+  } catch (...) {
+    done({{}, scheduling::CurrentError()});
+  }
+}
+
+void Engine::Submit(std::string_view text, const Task& task, const Options& options,
+                    const std::function<void(Outcome)>& done) {
+  Submit(model_, text, task, options, WhenFull::kRefuse, done);
+}
+
+std::vector<Outcome> Engine::Run(const models::Model& model,
+                                 std::span<const std::string_view> texts, const Task& task,
+                                 const Options& options) {
+  if (batcher_.OnWorkerThread()) {
+    Fail(ErrorCode::kInvalidArgument, "a callback must not wait for its own analyzer; use Submit");
+  }
+  std::vector<Outcome> outcomes(texts.size());
+  struct {
+    Outcome* outcomes;
+    std::mutex mutex{};
+    std::condition_variable finished{};
+    size_t count = 0;
+  } flight{outcomes.data()};
+  const auto await_at_most = [&](size_t count) {
+    std::unique_lock lock(flight.mutex);
+    flight.finished.wait(lock, [&] { return flight.count <= count; });
+    ++flight.count;
+  };
+  for (size_t i = 0; i < texts.size(); ++i) {
+    await_at_most(kTextsInFlight - 1);
+    Submit(model, texts[i], task, options, WhenFull::kWait, [&flight, i](Outcome outcome) {
+      flight.outcomes[i] = std::move(outcome);
+      const std::scoped_lock lock(flight.mutex);
+      --flight.count;
+      flight.finished.notify_one();
+    });
+  }
+  await_at_most(0);
+  return outcomes;
+}
+
+std::vector<Outcome> Engine::Run(std::span<const std::string_view> texts, const Task& task,
+                                 const Options& options) {
+  return Run(model_, texts, task, options);
+}
+
+}  // namespace xiyi::analysis

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/model.h"
+#include "scheduling/batcher.h"
+#include "xiyi/options.h"
+#include "xiyi/result.h"
+#include "xiyi/task.h"
+
+namespace xiyi::analysis {
+
+// A model and its batcher. Every method is safe from any thread.
+class Engine {
+ public:
+  explicit Engine(const Config& config);
+
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  // As the model's published tokenizer does it. For RexUniNLU that takes typed markers for special
+  // tokens, which analysis never does.
+  std::vector<text::Token> Tokenize(std::string_view text) const;
+
+  // Throws if the task is past the limits or the options make no sense.
+  void Validate(const Task& task, const Options& options) const;
+
+  // `text` must live until `done` is called, which it is exactly once. The task must be valid.
+  void Submit(std::string_view text, const Task& task, const Options& options,
+              const std::function<void(Outcome)>& done);
+
+  // The same for many texts, waiting for their outcomes.
+  std::vector<Outcome> Run(std::span<const std::string_view> texts, const Task& task,
+                           const Options& options);
+
+ private:
+  Engine(const Config& config, std::unique_ptr<kernels::Device> device);
+
+  void Submit(const models::Model& model, std::string_view text, const Task& task,
+              const Options& options, scheduling::WhenFull when_full,
+              const std::function<void(Outcome)>& done);
+  std::vector<Outcome> Run(const models::Model& model, std::span<const std::string_view> texts,
+                           const Task& task, const Options& options);
+  void CompareWithFp32();
+
+  const Config config_;
+  const kernels::Kernels& kernels_;
+  const models::Model model_;
+  std::vector<std::string> warnings_;
+  scheduling::Batcher batcher_;  // Last, so that it stops first.
+};
+
+}  // namespace xiyi::analysis

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analysis/query.h"
+#include "models/model.h"
+#include "scheduling/job.h"
+
+// Each model family is a prompt builder and a decoder around the same encoder. A job borrows its
+// arguments, and leaves its answer in the query's findings.
+namespace xiyi::analysis {
+
+scheduling::Job Extract(const models::AdaptedModel& model, Query& query);
+scheduling::Job Classify(const models::AdaptedModel& model, Query& query);
+
+scheduling::Job Extract(const models::RexModel& model, Query& query);
+scheduling::Job Classify(const models::RexModel& model, Query& query);
+
+}  // namespace xiyi::analysis

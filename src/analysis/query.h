@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "kernels/kernels.h"
+#include "text/token.h"
+#include "xiyi/config.h"
+#include "xiyi/options.h"
+#include "xiyi/result.h"
+#include "xiyi/task.h"
+
+namespace xiyi::analysis {
+
+using text::Span;
+
+inline constexpr int kNoParent = ExtractionResult::kNoParent;
+inline constexpr float kDefaultThreshold = 0.5F;
+
+// A result, before it is put in order and given its own strings.
+struct Finding {
+  const Label* label;
+  Span span;  // Unused for a class.
+  float confidence;
+  int parent;  // An earlier finding.
+};
+
+// One request, as the jobs of either model family see it.
+class Query {
+ public:
+  // `input` and `settings` are borrowed. Throws if the text is past the limit.
+  Query(std::string_view input, Task asked, Options chosen, const Config& settings,
+        const kernels::Kernels& arithmetic);
+
+  // Both count towards a limit, and throw once it is passed.
+  void CountSpans(size_t spans);
+  void CountParents(size_t parents);
+
+  // Spans are candidates above this logit: 0, or less if the threshold is below one half.
+  float LogitFloor() const;
+
+  // Whether a span, or a class that is judged by itself, is confident enough.
+  bool Passes(float confidence) const {
+    return confidence >= options.threshold.value_or(kDefaultThreshold);
+  }
+
+  // Leaves the `top` most confident findings, in their order. They must have no children yet.
+  void KeepTop();
+
+  std::string_view text;
+  Task task;
+  Options options;
+  const Config& config;
+  const kernels::Kernels& kernels;
+
+  // The task's, unless a marker overrules them.
+  TaskKind kind;
+  bool multi;
+  // What to analyse: all of the text but that marker.
+  Span body;
+
+  std::vector<Finding> findings;
+
+ private:
+  void CheckRate(size_t count, size_t limit, std::string_view what, std::string_view setting) const;
+
+  size_t thousands_ = 1;  // Of characters, rounded up.
+  size_t spans_ = 0;
+  size_t parents_ = 0;
+};
+
+inline float Sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
+
+// What the model reads for an extraction label.
+inline const std::string& SpanWording(const Label& label) {
+  return label.description.empty() ? label.name : label.description;
+}
+
+// What the model reads for a class.
+std::string ClassWording(const Label& label);
+
+std::vector<int32_t> IdsOf(std::span<const text::Token> tokens);
+
+}  // namespace xiyi::analysis

@@ -1,0 +1,242 @@
+// Extraction with RexUniNLU: level by level, every hint against every window of the text.
+#include <algorithm>
+#include <set>
+
+#include "analysis/jobs.h"
+#include "analysis/rex/links.h"
+
+namespace xiyi::analysis {
+namespace {
+
+using models::RexModel;
+using rex::Group;
+using rex::Hint;
+using HintPointer = std::shared_ptr<const Hint>;
+
+constexpr size_t kOverlap = 32;
+
+// A half-open range of the text's tokens.
+struct Range {
+  size_t begin;
+  size_t end;
+};
+
+// Groups, and where their labels are looked for.
+struct Search {
+  Range range;
+  std::vector<Group> groups;
+};
+
+// Where two windows overlap. Neither sees a span that reaches past the overlap on both sides, so
+// if a span seems to begin before it and one to end after it, a further pass looks across.
+struct Seam {
+  HintPointer hint;
+  Range overlap;
+  // Questions, each with a token of the text.
+  std::set<std::pair<size_t, size_t>> starts{};
+  std::set<std::pair<size_t, size_t>> ends{};
+};
+
+class Extraction {
+ public:
+  Extraction(const RexModel& model, Query& query)
+      : model_(model), query_(query), tokens_(model.tokenizer.Encode(query.text)) {
+    if (!tokens_.empty())
+      level_.push_back({{0, tokens_.size()}, {{{}, &query.task.labels(), kNoParent}}});
+  }
+
+  const std::vector<Search>& level() const { return level_; }
+  const std::vector<Seam>& seams() const { return seams_; }
+
+  // `range` is the whole search's, and `begin` is where this window starts in it.
+  scheduling::Pass WindowPass(const HintPointer& hint, Range range, size_t begin) {
+    const Range window{begin, std::min(range.end, begin + hint->WindowSize())};
+    return PassOver(hint, window, [=, this](const rex::Links& links) {
+      const std::vector<rex::Hit> hits = links.HitsAbove(query_.LogitFloor());
+      for (const rex::Hit& hit : hits) Record(*hint, window, hit);
+      if (window.begin > range.begin) CloseSeam(window, links, hits);
+      if (window.end < range.end) OpenSeam(hint, window, links, hits);
+    });
+  }
+
+  scheduling::Pass SeamPass(const Seam& seam) {
+    const size_t side = (seam.hint->WindowSize() - kOverlap) / 2;
+    const Range window{seam.overlap.begin - side,
+                       std::min(tokens_.size(), seam.overlap.end + side)};
+    return PassOver(seam.hint, window, [=, this](const rex::Links& links) {
+      for (const rex::Hit& hit : links.HitsAbove(query_.LogitFloor())) {
+        const Range span{window.begin + hit.first, window.begin + hit.last + 1};
+        if (!seam.starts.contains({hit.question, span.begin}) ||
+            !seam.ends.contains({hit.question, span.end - 1})) {
+          continue;
+        }
+        Record(*seam.hint, window, hit);
+        const rex::Question& question = seam.hint->questions[hit.question];
+        cut_pieces_.insert({question.group, question.label, Bytes({span.begin, seam.overlap.end})});
+        cut_pieces_.insert({question.group, question.label, Bytes({seam.overlap.begin, span.end})});
+      }
+    });
+  }
+
+  // Turns this level's spans into findings, and those with children into the next level.
+  void Descend() {
+    const size_t first = query_.findings.size();
+    std::map<int, const Group*> groups;
+    for (const auto& [key, confidence] : found_) {
+      if (cut_pieces_.contains(key) || !query_.Passes(confidence)) continue;
+      query_.findings.push_back({key.label, key.span, confidence, key.group->parent});
+      groups[key.group->parent] = key.group;
+    }
+    if (groups.contains(kNoParent)) query_.KeepTop();
+
+    std::map<size_t, Search> next;
+    for (size_t i = first; i < query_.findings.size(); ++i) {
+      const Finding& finding = query_.findings[i];
+      if (finding.label->children.empty()) continue;
+      query_.CountParents(1);
+      const std::vector<int32_t> span =
+          IdsOf(model_.tokenizer.Encode(finding.span.In(query_.text)));
+      SearchFor(finding.span, next)
+          .groups.push_back(groups[finding.parent]->Extended(model_, *finding.label, query_.kind,
+                                                             span, static_cast<int>(i)));
+    }
+    found_.clear();
+    seen_.clear();
+    cut_pieces_.clear();
+    seams_.clear();
+    level_.clear();
+    for (auto& [stretch, search] : next) level_.push_back(std::move(search));
+  }
+
+ private:
+  struct Key {
+    const Group* group;
+    const Label* label;
+    Span span;
+    auto operator<=>(const Key&) const = default;
+  };
+
+  Span Bytes(Range range) const {
+    return {tokens_[range.begin].span.begin, tokens_[range.end - 1].span.end};
+  }
+
+  template <typename Decode>
+  scheduling::Pass PassOver(const HintPointer& hint, Range window, Decode decode) const {
+    const std::vector<int32_t> ids =
+        IdsOf(std::span(tokens_).subspan(window.begin, window.end - window.begin));
+    return {&model_.encoder, hint->WithText(ids, ids.size()),
+            [=, this](const nn::Sequence& sequence, nn::Output rows) {
+              decode(rex::Links(model_, query_.kernels, *hint, sequence, rows));
+            }};
+  }
+
+  // A span in an overlap is found twice, and recorded once.
+  void Record(const Hint& hint, Range window, const rex::Hit& hit) {
+    const rex::Question& question = hint.questions[hit.question];
+    const Key key{question.group, question.label,
+                  Bytes({window.begin + hit.first, window.begin + hit.last + 1})};
+    const auto [entry, added] = seen_.try_emplace(key, found_.size());
+    if (added) {
+      query_.CountSpans(1);
+      found_.emplace_back(key, 0);
+    }
+    float& confidence = found_[entry->second].second;
+    confidence = std::max(confidence, Sigmoid(hit.logit));
+  }
+
+  // Notes the labels that start a span before the overlap and do not end it inside the window.
+  void OpenSeam(const HintPointer& hint, Range window, const rex::Links& links,
+                const std::vector<rex::Hit>& hits) {
+    Seam& seam = seams_.emplace_back(hint, Range{window.end - kOverlap, window.end});
+    std::set<std::pair<size_t, size_t>> ended;
+    for (const rex::Hit& hit : hits) {
+      if (hit.last + 1 < links.tokens()) ended.emplace(hit.first, hit.question);
+    }
+    const size_t before = links.tokens() - kOverlap;
+    for (size_t question = 0; question < hint->questions.size(); ++question) {
+      for (size_t token = before / 2; token < before; ++token) {
+        if (links.Start(token, question) > 0 && !ended.contains({token, question})) {
+          seam.starts.emplace(question, window.begin + token);
+        }
+      }
+    }
+  }
+
+  // The same from the other side. A seam that nothing crosses is forgotten.
+  void CloseSeam(Range window, const rex::Links& links, const std::vector<rex::Hit>& hits) {
+    std::set<std::pair<size_t, size_t>> begun;
+    for (const rex::Hit& hit : hits) {
+      if (hit.first > 0) begun.emplace(hit.last, hit.question);
+    }
+    Seam& seam = seams_.back();
+    const size_t end = std::min(links.tokens(), (seam.hint->WindowSize() + kOverlap) / 2);
+    for (size_t question = 0; question < seam.hint->questions.size(); ++question) {
+      const auto start = seam.starts.lower_bound({question, 0});
+      if (start == seam.starts.end() || start->first != question) continue;
+      for (size_t token = kOverlap; token < end; ++token) {
+        if (links.End(token, question) > 0 && !begun.contains({token, question})) {
+          seam.ends.emplace(question, window.begin + token);
+        }
+      }
+    }
+    if (seam.ends.empty()) seams_.pop_back();
+  }
+
+  // Upstream searches the whole text for every parent's children. Near the parent instead, those
+  // that begin in one stretch share their hints, and one window with a margin on both sides.
+  Search& SearchFor(Span parent, std::map<size_t, Search>& searches) const {
+    constexpr size_t kStretch = 128;
+    constexpr size_t kMargin = 63;
+    if (!query_.config.rex_children_near_parent || tokens_.size() <= kStretch + 2 * kMargin) {
+      return searches.try_emplace(0, Search{{0, tokens_.size()}, {}}).first->second;
+    }
+    const auto token_at = [&](size_t byte) -> size_t {
+      return std::ranges::lower_bound(tokens_, byte, {},
+                                      [](const text::Token& token) { return token.span.begin; }) -
+             tokens_.begin();
+    };
+    const size_t begin = token_at(parent.begin) / kStretch * kStretch;
+    Search& search = searches[begin];
+    const size_t end =
+        std::max({search.range.end, begin + kStretch + kMargin, token_at(parent.end)});
+    search.range = {begin - std::min(begin, kMargin), std::min(end, tokens_.size())};
+    return search;
+  }
+
+  const RexModel& model_;
+  Query& query_;
+  const std::vector<text::Token> tokens_;
+  std::vector<Search> level_;
+
+  // Of the current level. Spans stay in the order of discovery, which is upstream's.
+  std::vector<std::pair<Key, float>> found_;
+  std::map<Key, size_t> seen_;
+  std::vector<Seam> seams_;
+  std::set<Key> cut_pieces_;
+};
+
+}  // namespace
+
+scheduling::Job Extract(const RexModel& model, Query& query) {
+  rex::HintWriter writer(model, query.kind);
+  for (Extraction extraction(model, query); !extraction.level().empty(); extraction.Descend()) {
+    for (const Search& search : extraction.level()) {
+      writer.Begin(search.groups);
+      while (const HintPointer hint = writer.Next()) {
+        for (size_t begin = search.range.begin;; begin += hint->WindowSize() - kOverlap) {
+          scheduling::Pass pass = extraction.WindowPass(hint, search.range, begin);
+          co_yield pass;
+          if (begin + hint->WindowSize() >= search.range.end) break;
+        }
+      }
+    }
+    co_yield scheduling::AwaitPasses();
+    for (const Seam& seam : extraction.seams()) {
+      scheduling::Pass pass = extraction.SeamPass(seam);
+      co_yield pass;
+    }
+    co_yield scheduling::AwaitPasses();
+  }
+}
+
+}  // namespace xiyi::analysis

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xiyi/options.h"
+#include "xiyi/result.h"
+#include "xiyi/task.h"
+
+namespace xiyi::analysis {
+
+using Runner = std::function<std::vector<Outcome>(std::span<const std::string_view> texts,
+                                                  const Task& task, const Options& options)>;
+
+// Runs a few built-in sentences through both, and returns a warning if the answers differ much.
+std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32);
+
+}  // namespace xiyi::analysis

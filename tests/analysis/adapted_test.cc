@@ -1,0 +1,207 @@
+#include "analysis/adapted/spans.h"
+#include "analysis/job_runner.h"
+#include "support/errors.h"
+#include "support/random.h"
+
+namespace xiyi::testing {
+namespace {
+
+using analysis::adapted::Candidate;
+using ::testing::ElementsAre;
+
+// A model for which the label 甲 is whatever stands in 《》, and 乙 in 「」. It also marks a
+// window's edge where a bracket is left open.
+class Extraction : public ::testing::Test, protected JobRunner<models::AdaptedModel> {
+ protected:
+  Extraction() : JobRunner(TinyModel::Adapted(), std::bind_front(&Extraction::Fill, this)) {}
+
+  void Fill(const nn::Sequence& sequence, uint32_t token, std::span<float> row) const {
+    const auto [first, end] = sequence.segments.back().tokens;  // [SEP] ▁ text [SEP]
+    const std::span text(&sequence.ids[first + 2], &sequence.ids[end - 1]);
+    const int32_t id = sequence.ids[token];
+    row[models::kSpanQuery + 127] = row[models::kSpanKey + 127] =
+        12;  // The pair that barely turns.
+    for (const size_t kind : {0, 1}) {
+      const std::array brackets = {Id(kind == 0 ? "《" : "「"), Id(kind == 0 ? "》" : "」")};
+      const auto earliest = std::ranges::find_first_of(text, brackets);
+      const auto latest =
+          std::find_first_of(text.rbegin(), text.rend(), brackets.begin(), brackets.end());
+      const bool begun = earliest != text.end() && *earliest == brackets[1] && token == first + 2;
+      const bool open = latest != text.rend() && *latest == brackets[0] && token == end - 2;
+      // A label is three tokens, whose rows are averaged.
+      if (id == Id(kind == 0 ? "甲" : "乙"))
+        row[models::kStartQuery + kind] = row[models::kEndQuery + kind] = 3;
+      if (id == brackets[0] || begun)
+        row[models::kStartKey + kind] = strength - static_cast<float>(token) / 10;
+      if (id == brackets[1] || open)
+        row[models::kEndKey + kind] = 100 - static_cast<float>(token) / 10;
+    }
+  }
+
+  float strength = 100;
+  const Task flat = Task::FromSchema(R"({"甲":null,"乙":null})");
+  const Task nested = Task::FromSchema(R"({"甲":{"乙":null}})");
+};
+
+TEST_F(Extraction, BuildsThePromptThatTheAdapterWasTrainedOn) {
+  Ask("好", Task::FromSchema(R"({"甲":null,"丙丁":null})"));
+  const int32_t space = model.tokenizer.WordStartId();
+  EXPECT_THAT(passes[0].ids, ElementsAre(1, 1, space, Id("甲"), 1, space, Id("丙"), Id("丁"), 2,
+                                         space, Id("好"), 2));
+  EXPECT_THAT(passes[0].positions, ElementsAre(0, 1, 2, 3, 1, 2, 3, 4, 5, 6, 7, 8));
+}
+
+TEST_F(Extraction, GivesByteAndCodePointOffsetsInTheTextsOrder) {
+  EXPECT_EQ(Ask(std::string("😡\0\xFF「a」[SEP]《b》", 25), flat), "乙:「a」 甲:《b》");
+  EXPECT_EQ(std::tuple(results[1].start_pos, results[1].end_pos, results[1].start_char,
+                       results[1].end_char),
+            std::tuple(18, 25, 11, 14));
+  EXPECT_EQ(std::ranges::count(passes[0].ids, model.special.sep), 2) << "a typed [SEP] is text";
+  EXPECT_EQ(Ask(" \n", flat), "");
+}
+
+TEST_F(Extraction, ReportsEverySpanOfALongTextOnce) {
+  Random random(7);
+  for (const char* gap : {"。", "，", "好", " "}) {
+    std::string text;
+    std::string expected;
+    for (int i = 0; i < 60; ++i) {
+      // Some are longer than the overlap, so that no window sees them whole.
+      const std::string span = "《" + Repeat("商", random.Below(i % 10 == 0 ? 80 : 8)) + "》";
+      text += Repeat("的", random.Below(50)) + span + gap;
+      expected += (i == 0 ? "甲:" : " 甲:") + span;
+    }
+    EXPECT_EQ(Ask(text, flat), expected) << gap;
+  }
+}
+
+TEST_F(Extraction, LooksForChildrenNearTheirParent) {
+  const std::string filler = Repeat("的的的的的的的的的。", 20);
+  const std::string text =
+      "《a》「b」。" + filler + "「c」。《d》。" + filler + "「e」。" + filler + "《f》。" + filler;
+  EXPECT_EQ(Ask(text, nested), "甲:《a》(乙:「b」) 甲:《d》(乙:「c」) 甲:《f》");
+  EXPECT_THAT(std::span(passes.back().ids).first(6),
+              ElementsAre(1, model.tokenizer.WordStartId(), Id("甲"), Id(":"),
+                          model.tokenizer.WordStartId(), Id("《")));
+  Ask(Repeat(text, 3), nested);
+  const size_t tokens = Tokens();
+  Ask(Repeat(text, 30), nested);
+  EXPECT_LT(Tokens(), 11 * tokens);
+}
+
+TEST_F(Extraction, SharesManyLabelsAmongPasses) {
+  std::vector<Label> labels;
+  labels.reserve(200);
+  for (int i = 0; i < 199; ++i) labels.push_back({std::to_string(i)});
+  labels.push_back({"LAST", "甲"});
+  EXPECT_EQ(Ask("《a》", Task::FromLabels(labels, TaskKind::kExtract)), "LAST:《a》");
+  EXPECT_EQ(passes.size(), 5);
+}
+
+TEST_F(Extraction, HonoursThresholdAndTop) {
+  options.top = 1;
+  EXPECT_EQ(Ask("「a」《b》", flat), "乙:「a」");
+  options = {};
+  strength = 50;  // A start score of about -0.7.
+  EXPECT_EQ(Ask("《a》", flat), "");
+  options.threshold = 0.3F;
+  EXPECT_EQ(Ask("《a》", flat), "甲:《a》");
+  EXPECT_NEAR(results[0].confidence, 0.34, 0.01);
+}
+
+TEST_F(Extraction, RefusesTooWideAFanOutBeforeItsPasses) {
+  config.limits.max_fan_out = 2;
+  EXPECT_THAT([&] { Ask("《a》《b》《c》", nested); },
+              FailsWith(ErrorCode::kLimitExceeded, "max_fan_out"));
+  EXPECT_EQ(passes.size(), 1);
+  config.limits.max_spans = 2;
+  EXPECT_THAT([&] { Ask("《a》《b》《c》", flat); },
+              FailsWith(ErrorCode::kLimitExceeded, "max_spans"));
+  EXPECT_EQ(Ask("《a》《b》《c》" + Repeat("的", 1000), flat), "甲:《a》 甲:《b》 甲:《c》");
+}
+
+TEST_F(Extraction, ASpanNeverBeginsOrEndsWithALoneSpace) {
+  const analysis::Query query("a b", flat, {}, config, device.kernels);
+  const std::vector<text::Token> tokens = model.tokenizer.Encode(query.text);
+  std::vector<float> rows(tokens.size() * 768, 1);
+  const nn::Output output{rows.data(), 768};
+  const analysis::adapted::SpanScorer scorer(query, {query.body}, tokens,
+                                             model.tokenizer.WordStartId(), output);
+  const auto edges = scorer.ScoreEdges(output, 1);
+  const auto never = ::testing::Lt(-1e30F);
+  EXPECT_THAT(edges.starts, ElementsAre(never, ::testing::Gt(0), never, ::testing::Gt(0)));
+  EXPECT_EQ(edges.ends, edges.starts);
+}
+
+TEST(Candidates, AreTakenByTotalAndALowerThresholdOnlyAdds) {
+  const std::vector<Candidate> kept = analysis::adapted::KeepDisjoint(
+      {{{0, 4}, 3, 9}, {{2, 6}, 1, 12}, {{6, 8}, 1, 3}, {{0, 9}, -1, 50}, {{0, 2}, -2, 1}});
+  std::vector<size_t> edges;
+  for (const Candidate& candidate : kept)
+    edges.insert(edges.end(), {candidate.span.begin, candidate.span.end});
+  EXPECT_THAT(edges, ElementsAre(0, 2, 2, 6, 6, 8));
+}
+
+// A model for which a class scores -1, plus 2 for each time that its first character is in the
+// text.
+class Classification : public ::testing::Test, protected JobRunner<models::AdaptedModel> {
+ protected:
+  Classification()
+      : JobRunner(TinyModel::Adapted(),
+                  [](const nn::Sequence& sequence, uint32_t token, std::span<float> row) {
+                    const std::span text(sequence.ids.data(), sequence.segments[0].tokens.end);
+                    row[0] = static_cast<float>(std::ranges::count(text, sequence.ids[token + 2]));
+                  }) {
+    weights_[0] = 2;
+    model.score_weights = weights_;
+    model.score_bias = -1;
+  }
+
+  std::array<float, 128> weights_{};
+};
+
+TEST_F(Classification, IsASoftmaxInWhichTheCatchAllScoresZero) {
+  const Task task = Task::FromClassList("甲,乙,其他");
+  EXPECT_EQ(Ask("乙乙甲", task), "乙");
+  EXPECT_NEAR(results[0].confidence, std::exp(3) / (std::exp(3) + std::exp(1) + 1), 1e-6);
+  EXPECT_EQ(results[0].text, "乙乙甲");
+  EXPECT_EQ(passes[0].outputs.size(), 2);
+  EXPECT_EQ(Ask("好", task), "其他");
+  EXPECT_EQ(Ask("", task), "");
+  options.top = 5;
+  EXPECT_EQ(Ask("乙乙甲", task), "乙 甲 其他");
+  options.threshold = 0.9F;
+  EXPECT_EQ(Ask("乙乙甲", task), "");
+}
+
+TEST_F(Classification, HugeScoresStayFinite) {
+  for (const float bias : {-500.0F, 500.0F}) {
+    model.score_bias = bias;
+    EXPECT_EQ(Ask("乙", Task::FromClassList("甲,乙")), "乙");
+    EXPECT_NEAR(results[0].confidence, analysis::Sigmoid(2), 1e-4);
+  }
+}
+
+TEST_F(Classification, JudgesEachClassAloneWhenSeveralMayHold) {
+  const Task task = Task::FromClassList("甲,乙,丙,其他", true);
+  EXPECT_EQ(Ask("甲丙丙", task), "丙 甲");
+  EXPECT_NEAR(results[1].confidence, analysis::Sigmoid(1), 1e-6);
+  EXPECT_EQ(Ask("好", task), "其他");
+  EXPECT_EQ(Ask("好", Task::FromClassList("甲")), "") << "a lone class can be denied";
+}
+
+TEST_F(Classification, ScoresAllLevelsInOnePass) {
+  const Task task = Task::FromClassList("甲>好,甲>坏,乙>丙,乙>丁,乙>其他");
+  EXPECT_EQ(Ask("乙丁好好好", task), "乙(丁)");
+  EXPECT_EQ(passes.size(), 1);
+  EXPECT_EQ(Ask("乙", task), "乙(其他)");
+}
+
+TEST_F(Classification, ReadsAllWindows) {
+  const std::string text = Repeat("的的的的的的的的的。", 500) + "乙乙乙。";
+  EXPECT_EQ(Ask(text, Task::FromClassList("甲,乙")), "乙");
+  EXPECT_EQ(Ask("甲。" + text, Task::FromClassList("甲,乙,丙", true)), "乙 甲");
+}
+
+}  // namespace
+}  // namespace xiyi::testing
