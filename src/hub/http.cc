@@ -1,6 +1,7 @@
 #include "hub/http.h"
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -81,6 +82,16 @@ Failure TransportFailure(CURLcode code, std::string_view detail) {
   }
 }
 
+// The system's comes before libcurl's own, which lies in the environment where that was built.
+std::string CertificateFile() {
+  std::string file = Variable({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"});
+  for (const char* system :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
+    if (file.empty() && access(system, R_OK) == 0) file = system;
+  }
+  return file;
+}
+
 // One attempt.
 class Request {
  public:
@@ -107,7 +118,7 @@ class Request {
     Set(CURLOPT_XFERINFODATA, this);
     Set(CURLOPT_NOPROGRESS, 0L);
     // libcurl, unlike the curl program, reads none of these by itself.
-    SetIfGiven(CURLOPT_CAINFO, Variable({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}));
+    SetIfGiven(CURLOPT_CAINFO, CertificateFile());
     SetIfGiven(CURLOPT_CAPATH, Variable({"SSL_CERT_DIR"}));
     if (!server.token.empty()) {  // libcurl withholds it after a redirect to another origin.
       Set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);

@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <string_view>
+
+#include "support/temporary_folder.h"
 
 namespace xiyi::testing {
 
@@ -17,17 +18,13 @@ class TemporaryHome {
   TemporaryHome(const TemporaryHome&) = delete;
   TemporaryHome& operator=(const TemporaryHome&) = delete;
 
-  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& path() const { return folder_.path(); }
 
  private:
-  std::filesystem::path path_;
+  TemporaryFolder folder_;
   std::map<std::string, std::string> saved_;
 };
 
 void SetVariable(const std::string& name, const std::string& value);
-
-// Creates the folders above `path` too.
-void WriteBytes(const std::filesystem::path& path, std::string_view bytes);
-std::string ReadBytes(const std::filesystem::path& path);
 
 }  // namespace xiyi::testing

@@ -1,0 +1,4 @@
+#pragma once
+
+// All of xiyi's C++ interface.
+#include "xiyi/analyzer.h"

@@ -1,0 +1,1 @@
+xiyi_test(api SOURCES analyzer_test.cc config_test.cc LIBRARIES xiyi_api mock_hub)
