@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.25...4.4)
 project(xiyi VERSION 0.1.0 LANGUAGES CXX ASM
   DESCRIPTION "Zero-shot Chinese text analysis")
 
@@ -19,7 +19,16 @@ add_subdirectory(src/text)
 add_subdirectory(src/kernels)
 add_subdirectory(src/task)
 add_subdirectory(src/hub)
+add_subdirectory(src/nn)
+add_subdirectory(src/models)
+add_subdirectory(src/scheduling)
+add_subdirectory(src/analysis)
+add_subdirectory(src/api)
 add_subdirectory(src/rows)
+add_subdirectory(src/cli)
+
+include(cmake/Install.cmake)
+add_subdirectory(bench)
 
 if(XIYI_BUILD_TESTS)
   add_subdirectory(tests)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rows/input_options.h"
+#include "xiyi/config.h"
+#include "xiyi/options.h"
+
+namespace xiyi::cli {
+
+enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex };
+
+// The command line, parsed. What is unset leaves the configuration file's value.
+struct Arguments {
+  std::optional<std::string> task;
+  std::optional<std::string> task_file;
+  std::optional<std::string> schema;
+  std::optional<std::string> labels;
+  bool multi = false;
+
+  std::optional<std::string> text;
+  rows::InputOptions input;
+  std::string output;
+  Format format = Format::kAuto;
+  bool resume = false;
+  Options options;
+
+  std::string config_file;
+  std::optional<std::string> model;
+  std::optional<std::string> adapter;
+  std::optional<Precision> precision;
+  std::optional<size_t> threads;
+  std::optional<size_t> window;
+  bool children_near_parent = false;
+};
+
+}  // namespace xiyi::cli

@@ -1,0 +1,74 @@
+"""Runs the built command. XIYI_BUILD names the build folder, by default build/release."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("XIYI_BUILD", ROOT / "build/release"))
+
+
+def parse_lines(data):
+    return [json.loads(line) for line in data.split(b"\n") if line]
+
+
+class Command:
+    """`xiyi`, with options that choose a model."""
+
+    def __init__(self, *model, **environment):
+        self.model = model
+        self.environment = {**os.environ, **{key: str(v) for key, v in environment.items()}}
+
+    def start(self, *arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        line = [BUILD / "bin/xiyi", *arguments, *self.model]
+        return subprocess.Popen(line, env=self.environment, **options)
+
+    def run(self, *arguments, stdin=b"", status=0, **options):
+        process = self.start(*arguments, stdin=subprocess.PIPE, **options)
+        out, err = process.communicate(stdin, timeout=600)
+        assert process.returncode == status, err.decode()
+        return out, err.decode()
+
+    def rows(self, *arguments, **options):
+        return parse_lines(self.run(*arguments, **options)[0])
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    subprocess.run([BUILD / "bin/write_tiny_models", folder], check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def xiyi(tiny):
+    """With a tiny seeded model of the default model's family."""
+    adapted = tiny / "adapted"
+    command = Command(
+        "--model", adapted, "--adapter", adapted / "adapter.safetensors", XIYI_CACHE_DIR=tiny / "c"
+    )
+    command.run("pull")
+    return command
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    """With the real weights, in the user's own cache."""
+    command = Command()
+    process = command.start("pull")
+    message = process.communicate()[1].decode()
+    if process.returncode != 0 and ("HF_ENDPOINT" in message or "OFFLINE" in message):
+        pytest.skip(f"the default model cannot be downloaded: {message}")
+    assert process.returncode == 0, message
+    return command
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (ROOT.parent / "shared").is_dir():
+        pytest.skip("needs ../shared")
+    return ROOT.parent / "shared"

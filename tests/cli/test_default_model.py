@@ -1,0 +1,70 @@
+"""The real weights, in int8."""
+
+import os
+import subprocess
+
+import pytest
+from conftest import BUILD, ROOT, Command
+
+REFUND = "订单号123456789，商品没收到，申请全额退款"
+
+
+def in_both_precisions(command, verb, sample):
+    call = (verb, "--input", f"{sample}.jsonl", "--schema", f"{sample}.schema.json")
+    return command.rows(*call), command.rows(*call, "--precision", "fp32")
+
+
+def test_the_first_example(default_model):
+    (row,) = default_model.rows("extract", REFUND, "--task", "提取用户申请退款的具体原因")
+    confidence = pytest.approx(0.83, abs=0.05)
+    assert row["results"] == [
+        {"type": "退款原因", "text": "商品没收到", "confidence": confidence, "start": 13, "end": 18}
+    ]
+
+
+def test_described_classes_and_a_catch_all(default_model):
+    task = "判断工单属于哪一类：物流异常（配送超时、丢件）、商品问题（破损、少件）、其他"
+    stdin = "包裹五天了还在中转站\n收到的盘子碎了两个\n今天天气真好\n".encode()
+    rows = default_model.rows("extract", "--input", "-", "--task", task, stdin=stdin)
+    assert [row["results"][0]["type"] for row in rows] == ["物流异常", "商品问题", "其他"]
+
+
+def test_a_warm_start_needs_neither_the_hub_nor_its_cache(default_model, tmp_path):
+    offline = Command(HF_HUB_OFFLINE=1, HF_HUB_CACHE=tmp_path)
+    assert offline.run("classify", REFUND, "--labels", "退款,表扬")[1] == ""
+
+
+def test_int8_keeps_fp32s_classes(shared, default_model):
+    int8, fp32 = in_both_precisions(default_model, "classify", shared / "eval/eprstmt")
+    same = [
+        a["results"][0]["type"] == b["results"][0]["type"] for a, b in zip(int8, fp32, strict=True)
+    ]
+    print(f"same class: {sum(same)} of {len(same)}")
+    assert sum(same) >= 0.98 * len(same)
+
+
+def test_int8_keeps_fp32s_spans(shared, default_model):
+    int8, fp32 = (
+        {(row["text"], s["type"], s["start"], s["end"]) for row in rows for s in row["results"]}
+        for rows in in_both_precisions(default_model, "extract", shared / "eval/cluener")
+    )
+    f1 = 2 * len(int8 & fp32) / (len(int8) + len(fp32))
+    print(f"span F1: {f1:.3f}")
+    assert f1 >= 0.95
+
+
+def test_the_example_builds_against_a_moved_installation(default_model, tmp_path):
+    def run(*command):
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
+    prefix = (tmp_path / "first").rename(tmp_path / "moved")
+    # The system's own compiler, where there is one, is the harder case.
+    compiler = "/usr/bin/g++" if os.access("/usr/bin/g++", os.X_OK) else os.environ["CXX"]
+    settings = (f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}", "-GNinja")
+    run("cmake", "-S", ROOT / "examples", "-B", tmp_path / "build", *settings)
+    run("cmake", "--build", tmp_path / "build")
+
+    assert "退款原因: 商品没收到" in run(tmp_path / "build/tickets")
+    assert "商品没收到" in run(prefix / "bin/xiyi", "extract", REFUND, "--task", "提取退款原因")
+    assert str(ROOT) not in run("ldd", prefix / "bin/xiyi")
