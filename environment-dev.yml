@@ -5,6 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - clang-tools=22.1
+  - clangxx=22.1
+  - compiler-rt=22.1
   - python=3.12
   - mypy=1.20
   - pytest=9.1

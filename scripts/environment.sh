@@ -1,6 +1,8 @@
 # Sourced by ./run and ./check. Everything here talks on stderr only.
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+# Where environment-dev.yml is installed.
+tools=$root/build/dev-env
 
 # Runs a command while holding the checkout's lock, so that two first runs do not collide.
 locked() {
@@ -34,10 +36,10 @@ create_environment() {
 ensure_environment() {
   local spec=$1 prefix=$2
   cmp -s "$spec" "$prefix/.spec" && return
-  echo "xiyi: installing $(basename "$spec") from conda-forge into $prefix"
+  echo "xiyi: installing ${spec#"$root"/} from conda-forge into $prefix"
   rm -rf "$prefix"
   if ! create_environment "$spec" "$prefix"; then
-    echo "xiyi: could not install $(basename "$spec"); check the network and the free disk space"
+    echo "xiyi: could not install ${spec#"$root"/}; check the network and the free disk space"
     return 1
   fi
   cp "$spec" "$prefix/.spec"
@@ -51,15 +53,15 @@ with_toolchain() {
     CMAKE_PREFIX_PATH="$prefix" "$@"
 }
 
-# build PRESET TARGET. Silent when there is nothing to do.
+# build PRESET TARGET…. Silent when there is nothing to do.
 build() {
-  local preset=$1 target=$2 directory=$root/build/$1
+  local preset=$1 targets=("${@:2}") directory=$root/build/$1
   ensure_environment "$root/environment.yml" "$root/build/env" || return
   if [[ ! $directory/.configured -nt $root/build/env/.spec ]]; then
     echo "xiyi: configuring the $preset build"
     with_toolchain cmake -S "$root" --preset "$preset" --fresh --log-level=WARNING >/dev/null || return
     touch "$directory/.configured"
   fi
-  [[ $(with_toolchain ninja -C "$directory" -n "$target") == *"no work to do"* ]] ||
-    with_toolchain ninja -C "$directory" -j "$(nproc)" "$target"
+  [[ $(with_toolchain ninja -C "$directory" -n "${targets[@]}") == *"no work to do"* ]] ||
+    with_toolchain ninja -C "$directory" -j "$(nproc)" "${targets[@]}"
 }

@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/shared_data.cc)
+add_library(test_support STATIC support/shared_data.cc support/tiny_model.cc)
+target_compile_options(test_support PRIVATE -O1)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE XIYI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC xiyi_base GTest::gmock GTest::gtest)
@@ -17,7 +18,14 @@ function(xiyi_test name)
     NO_PRETTY_VALUES)
 endfunction()
 
-add_subdirectory(kernels)
-add_subdirectory(task)
-add_subdirectory(hub)
-add_subdirectory(rows)
+# Writes the tiny models for the command's tests and the fuzzers.
+add_executable(write_tiny_models support/write_tiny_models.cc)
+target_link_libraries(write_tiny_models PRIVATE test_support)
+
+# Here only to be linted; a test builds it against an installation.
+add_executable(example EXCLUDE_FROM_ALL ../examples/tickets.cc)
+target_link_libraries(example PRIVATE xiyi::xiyi)
+
+foreach(module base text kernels task hub models scheduling analysis api rows fuzz)
+  add_subdirectory(${module})
+endforeach()

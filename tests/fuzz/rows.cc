@@ -1,0 +1,40 @@
+// A byte that picks the format and encoding, then a user's file.
+#include <array>
+
+#include "fuzz/fuzz.h"
+#include "rows/reader.h"
+#include "rows/writer.h"
+#include "support/temporary_folder.h"
+
+void xiyi::fuzz::Try(std::string_view bytes) {
+  if (bytes.empty()) return;
+  constexpr std::array kNames = {"in.csv", "in.tsv", "in.jsonl", "in.txt", "in.xlsx"};
+  const auto choice = static_cast<unsigned char>(bytes[0]);
+  static const testing::TemporaryFolder folder;
+  const std::string path = folder / kNames[choice % kNames.size()];
+  testing::WriteBytes(path, bytes.substr(1));
+  const rows::InputOptions input{
+      .path = path, .encoding = choice >= 128 ? "gb18030" : "", .max_row_bytes = 500};
+
+  const auto reader = rows::OpenReader(input);
+  rows::OutputOptions output{
+      .path = folder / "out",
+      .format = choice % 2 == 0 ? rows::OutputFormat::kCsv : rows::OutputFormat::kJsonLines,
+      .input_columns = reader->columns(),
+      .added_columns = {"results", "error"}};
+  auto writer = rows::OpenWriter(output);
+  for (rows::Row row; reader->Next(row);) writer->Write(row, {{"results", "x"}});
+  writer->Finish();
+  writer.reset();
+
+  // What was written must be recognised as finished.
+  output.resume = true;
+  try {
+    writer = rows::OpenWriter(output);
+    const auto again = rows::OpenReader(input);
+    for (rows::Row row; again->Next(row);) Require(writer->AlreadyWritten(row));
+    writer->Finish();
+  } catch (const Error&) {
+    Require(false);
+  }
+}

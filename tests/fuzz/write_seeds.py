@@ -1,0 +1,69 @@
+"""write_seeds.py FOLDER: a few valid inputs for each fuzzer to start from."""
+
+import base64
+import json
+import struct
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+sys.path.append(str(TESTS / "cli"))
+import torch_files  # noqa: E402
+
+TEXT = "\1商品没收到。Dr. Li paid ３.14，“好！”\r\ne\u0301㎡😡 undo " * 2
+
+
+def checkpoints():
+    tensor = {"dtype": "F32", "shape": [2, 2], "data_offsets": [0, 16]}
+    header = json.dumps({"__metadata__": {"a": "b"}, "w": tensor, "v": tensor}).encode()
+    data = struct.pack("<Q", len(header)) + header + struct.pack("<4f", 1, 2, 3, 4)
+    yield data
+    for container, protocol in (("zip", 2), ("old", 2), ("old", 5)):
+        yield torch_files.from_safetensors(data, container, protocol)
+    yield (
+        '{"relative_attention":true,"share_att_key":true,"position_biased_input":false,'
+        '"norm_rel_ebd":"layer_norm","pos_att_type":"c2p|p2c","position_buckets":256,'
+        '"max_relative_positions":512,"conv_kernel_size":3,"layer_norm_eps":1e-7}'
+    )
+
+
+def tokenizers():
+    special = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
+    yield "\n".join([*special, "un", "##do", "商", "e"]) + TEXT
+    # One rule, from "\n" to "ab": the root, the key's only byte, and its value.
+    units = [1 << 10] + [0] * 10 + [1 << 10 | 0x100 | 10]
+    units[10] = 1 << 31
+    table = base64.b64encode(struct.pack("<13I", 48, *units) + b"ab\0").decode()
+    tokenizer = {
+        "added_tokens": [{"id": 1}],
+        "normalizer": {"normalizers": [{"type": "Precompiled", "precompiled_charsmap": table}]},
+        "model": {"type": "Unigram", "vocab": [[p, -1.5] for p in [*special, "▁", "商品", "a"]]},
+    }
+    yield json.dumps(tokenizer) + TEXT
+
+
+def tasks():
+    for line in (TESTS / "task/descriptions.jsonl").read_text().splitlines():
+        yield json.loads(line)["task"]
+    yield ",物流（丢件、错发）,售后>退货,售后>换货,其他"
+    yield '{"人物":{"国籍":null},"a":["b",{"name":"c","description":"d"}]}'
+
+
+def rows():
+    yield '\0\ufeffid,text\r\n1,"a,""b""\nc"\r\n2,=商品\r\n'
+    yield "\5sep=;\ntitle\nid;内容\n1;x;y\n"
+    yield b"\1" + "id\ttext\n1\t商品\n".encode("utf-16")
+    yield '\2{"id":12345678901234567890123,"text":"a"}\n{"text":"\\u4e2d","b":[1.50]}\n'
+    yield "\3一\r二\n"
+
+
+for name, seeds in (
+    ("checkpoint", checkpoints),
+    ("tokenizer", tokenizers),
+    ("task", tasks),
+    ("rows", rows),
+):
+    folder = Path(sys.argv[1]) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds()):
+        (folder / f"seed-{number}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
