@@ -11,6 +11,8 @@
 
 namespace {
 
+constexpr unsigned kAmxBits = 1U << 22 | 1U << 24 | 1U << 25;  // Compilers name them differently.
+
 bool AllowCpuid(bool allow) { return syscall(SYS_arch_prctl, ARCH_SET_CPUID, allow) == 0; }
 
 void Answer(int /*signal*/, siginfo_t* /*info*/, void* context) {
@@ -31,7 +33,7 @@ void Answer(int /*signal*/, siginfo_t* /*info*/, void* context) {
         ~(bit_AVX512F | bit_AVX512DQ | bit_AVX512IFMA | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL);
     c &= ~(bit_AVX512VBMI | bit_AVX512VBMI2 | bit_AVX512VNNI | bit_AVX512BITALG |
            bit_AVX512VPOPCNTDQ);
-    d &= ~(bit_AVX512FP16 | bit_AMX_BF16 | bit_AMX_TILE | bit_AMX_INT8);
+    d &= ~(bit_AVX512FP16 | kAmxBits);
   } else if (leaf == 7 && subleaf == 1) {
     a &= ~(bit_AVXVNNI | bit_AVX512BF16);
     d &= ~bit_AVXVNNIINT8;

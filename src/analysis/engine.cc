@@ -99,9 +99,9 @@ std::vector<text::Token> Engine::Tokenize(std::string_view text) const {
 }
 
 void Engine::Validate(const Task& task, const Options& options) const {
-  if (options.threshold && !(*options.threshold >= 0 && *options.threshold <= 1)) {
-    Fail(ErrorCode::kInvalidArgument, "the threshold must be from 0 to 1, not {}",
-         *options.threshold);
+  const float threshold = options.threshold.value_or(0);
+  if (std::isnan(threshold) || threshold < 0 || threshold > 1) {
+    Fail(ErrorCode::kInvalidArgument, "the threshold must be from 0 to 1, not {}", threshold);
   }
   size_t count = 0;
   size_t depth = 0;

@@ -13,6 +13,7 @@ CLI::Option* AddChoice(CLI::App& group, const std::string& name, Target& target,
                        const std::vector<std::pair<std::string, Enum>>& choices,
                        const std::string& help) {
   std::vector<std::string> names;
+  names.reserve(choices.size());
   for (const auto& choice : choices) names.push_back(choice.first);
   const auto choose = [&target, choices](const std::string& chosen) {
     target = std::ranges::find(choices, chosen, &std::pair<std::string, Enum>::first)->second;

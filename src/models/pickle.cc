@@ -1,7 +1,5 @@
 #include "models/pickle.h"
 
-#include <cstring>
-
 #include "base/error.h"
 
 namespace xiyi::models {
@@ -22,9 +20,9 @@ void Pickle::FailDamaged() const {
   Fail(ErrorCode::kModel, "{} is truncated, damaged or not a PyTorch state dict", file_);
 }
 
-const Pickle::Value& Pickle::Expect(const Value& value, Kind kind, size_t items) const {
-  if (value.kind != kind || value.items.size() < items) FailDamaged();
-  return value;
+const Pickle::Value& Pickle::Expect(const Value* value, Kind kind, size_t items) const {
+  if (value->kind != kind || value->items.size() < items) FailDamaged();
+  return *value;
 }
 
 std::string_view Pickle::Take(size_t size) {
@@ -37,7 +35,7 @@ std::string_view Pickle::Take(size_t size) {
 template <typename Integer>
 Integer Pickle::Take() {
   Integer integer{};
-  std::memcpy(&integer, Take(sizeof integer).data(), sizeof integer);
+  Take(sizeof integer).copy(reinterpret_cast<char*>(&integer), sizeof integer);
   return integer;
 }
 
@@ -68,7 +66,7 @@ std::vector<Pickle::Value*> Pickle::PopMarked() {
 
 void Pickle::Extend(Kind kind, const std::vector<Value*>& items) {
   if (stack_.empty() || (kind == Kind::kDict && items.size() % 2 != 0)) FailDamaged();
-  Expect(*stack_.back(), kind);
+  Expect(stack_.back(), kind);
   stack_.back()->items.insert(stack_.back()->items.end(), items.begin(), items.end());
 }
 
@@ -99,8 +97,8 @@ void Pickle::Reduce() {
   // More arguments than any of the calls takes would only be copied for nothing.
   constexpr size_t kMostArguments = 8;
   const std::vector<Value*> call = Pop(2);
-  const std::string_view function = Expect(*call[0], Kind::kGlobal).text;
-  const std::vector<Value*>& arguments = Expect(*call[1], Kind::kSequence).items;
+  const std::string_view function = Expect(call[0], Kind::kGlobal).text;
+  const std::vector<Value*>& arguments = Expect(call[1], Kind::kSequence).items;
   if (function == "OrderedDict" && arguments.empty()) {
     Push({.kind = Kind::kDict});
   } else if (function == "_rebuild_tensor_v2" && arguments.size() <= kMostArguments) {

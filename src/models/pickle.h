@@ -33,10 +33,10 @@ class Pickle {
   // Reads one pickle from the front of `bytes`, which it borrows, and removes it from them.
   Pickle(std::string_view& bytes, std::string file);
 
-  const Value& root() const { return *stack_.back(); }
+  const Value* root() const { return stack_.back(); }
 
   // `value`, which must be of this kind and have at least that many items.
-  const Value& Expect(const Value& value, Kind kind, size_t items = 0) const;
+  const Value& Expect(const Value* value, Kind kind, size_t items = 0) const;
 
  private:
   [[noreturn]] void FailDamaged() const;

@@ -21,10 +21,10 @@ struct Storage {
 };
 
 Storage StorageOf(const Pickle& pickle, const Value& tensor) {
-  const Value& reference = pickle.Expect(*tensor.items[0], Kind::kStorage);
-  const Value& id = pickle.Expect(*reference.items[0], Kind::kSequence, 3);
-  return {pickle.Expect(*id.items[1], Kind::kGlobal).text,
-          pickle.Expect(*id.items[2], Kind::kString).text};
+  const Value& reference = pickle.Expect(tensor.items[0], Kind::kStorage);
+  const Value& id = pickle.Expect(reference.items[0], Kind::kSequence, 3);
+  return {pickle.Expect(id.items[1], Kind::kGlobal).text,
+          pickle.Expect(id.items[2], Kind::kString).text};
 }
 
 ElementType TypeOf(std::string_view storage) {
@@ -39,10 +39,10 @@ size_t ElementSize(std::string_view storage) {
   return storage == "ShortStorage" || TypeOf(storage) != ElementType::kOther ? 2 : 1;
 }
 
-Shape ShapeOf(const Pickle& pickle, const Value& tuple) {
+Shape ShapeOf(const Pickle& pickle, const Value* tuple) {
   Shape shape;
   for (const Value* size : pickle.Expect(tuple, Kind::kSequence).items) {
-    shape.push_back(pickle.Expect(*size, Kind::kInteger).integer);
+    shape.push_back(pickle.Expect(size, Kind::kInteger).integer);
     if (shape.size() > kMaxAxes) break;
   }
   return shape;
@@ -56,13 +56,13 @@ Checkpoint ReadStateDict(const Pickle& pickle, std::string file, const Locate& l
   Checkpoint checkpoint{std::move(file)};
   const std::vector<Value*>& items = pickle.Expect(pickle.root(), Kind::kDict).items;
   for (size_t i = 0; i < items.size(); i += 2) {
-    const std::string_view name = pickle.Expect(*items[i], Kind::kString).text;
+    const std::string_view name = pickle.Expect(items[i], Kind::kString).text;
     // (storage, offset, shape, strides, …)
-    const Value& value = pickle.Expect(*items[i + 1], Kind::kTensor, 4);
+    const Value& value = pickle.Expect(items[i + 1], Kind::kTensor, 4);
     const Storage storage = StorageOf(pickle, value);
     Tensor tensor{.type = TypeOf(storage.type),
-                  .shape = ShapeOf(pickle, *value.items[2]),
-                  .strides = ShapeOf(pickle, *value.items[3]),
+                  .shape = ShapeOf(pickle, value.items[2]),
+                  .strides = ShapeOf(pickle, value.items[3]),
                   .offset = static_cast<uint64_t>(value.items[1]->integer),
                   .storage = locate(storage)};
     if (tensor.strides.size() != tensor.shape.size() || name.size() > kLongestName) {

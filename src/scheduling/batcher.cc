@@ -74,7 +74,7 @@ class Batcher::Worker {
   bool IsCaller() const { return std::this_thread::get_id() == thread_.get_id(); }
 
   void Submit(Request request, WhenFull when_full) {
-    std::unique_ptr<Active> active(new Active{std::move(request)});
+    auto active = std::make_unique<Active>(std::move(request));
     if (!Admit(when_full)) {
       return Finish(
           std::move(active->request),

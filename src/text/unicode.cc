@@ -15,7 +15,7 @@ Character Decode(std::string_view text, size_t offset) {
       static_cast<int32_t>(std::min<size_t>(text.size() - offset, U8_MAX_LENGTH));
   int32_t size = 0;
   UChar32 code = 0;
-  U8_NEXT(bytes, size, available, code);
+  U8_NEXT(bytes, size, available, code);  // NOLINT(bugprone-inc-dec-in-conditions)
   return {code < 0 ? kReplacementCharacter : static_cast<char32_t>(code), static_cast<size_t>(size),
           code >= 0};
 }

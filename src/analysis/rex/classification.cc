@@ -89,7 +89,7 @@ class Classification {
     strict_ = false;
     verdicts_.erase(verdicts_.begin() + static_cast<ptrdiff_t>(top_level_), verdicts_.end());
     const Group top{{}, &query_.task.labels(), kNoParent};
-    for (size_t i = 0; i < verdicts_.size(); ++i)
+    for (ptrdiff_t i = 0; i < std::ssize(verdicts_); ++i)
       Follow(top, *verdicts_[i].label, {&marker_, 1}, i);
     level_ = std::exchange(next_, {});
     if (level_.empty()) Choose();

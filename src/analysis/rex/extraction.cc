@@ -121,7 +121,7 @@ class Extraction {
   }
 
   template <typename Decode>
-  scheduling::Pass PassOver(const HintPointer& hint, Range window, Decode decode) const {
+  scheduling::Pass PassOver(const HintPointer& hint, Range window, const Decode& decode) const {
     const std::vector<int32_t> ids =
         IdsOf(std::span(tokens_).subspan(window.begin, window.end - window.begin));
     return {&model_.encoder, hint->WithText(ids, ids.size()),
