@@ -16,7 +16,9 @@ bool Says(std::string_view written, bool (Phrase::*test)(const Pattern&) const,
 }
 
 bool IsCatchAll(const Label& label) {
-  return label.children.empty() && Says(label.name, &Phrase::Is, words::kCatchAll) &&
+  if (!label.children.empty()) return false;
+  if (Says(label.description, &Phrase::Is, words::kCatchAll)) return true;
+  return Says(label.name, &Phrase::Is, words::kCatchAll) &&
          (label.description.empty() || Says(label.description, &Phrase::Has, words::kAnythingElse));
 }
 

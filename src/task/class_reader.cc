@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
+#include "task/class_rules.h"
 #include "task/framing.h"
 #include "task/label_tree.h"
 #include "task/limits.h"
@@ -97,7 +99,11 @@ class ClassReader {
     };
     for (size_t index = 0; index < clauses.size(); ++index) {
       Phrase clause = clauses[index].text;
-      const auto assigned = clause.Find(words::kAssign);
+      if (IsCondition(std::span(clauses).subspan(index)) && !clause.Has(words::kColon)) {
+        condition = clause;
+        continue;
+      }
+      const auto assigned = clause.Find(condition.empty() ? words::kAssign : words::kConsequence);
       const auto meaning = clause.Find(words::kMeans);
       const bool defines =
           meaning && !meaning->before.empty() &&
@@ -122,9 +128,9 @@ class ClassReader {
           description = meaning->after;
         }
         described = last_;
-      } else if (clause.StartsWith(words::kCondition) && index + 1 < clauses.size() &&
-                 clauses[index + 1].text.Has(words::kAssign)) {
-        condition = clause;
+      } else if (!described && index > 0 && clause.DropPrefix(words::kGloss)) {
+        described = last_;
+        description = clause;
       } else if (described && clause.StartsWith(words::kPlease)) {
         finish();
       } else if (described && !clause.Is(words::kCatchAll)) {
@@ -134,7 +140,7 @@ class ClassReader {
         AddName(clause, parent);
         described = last_;
         description = clauses.size() > 1 ? clauses[1].text : Phrase();
-      } else if (!IsRemark(clause, closed)) {
+      } else if (!IsRemark(clause, closed) && !(follows_stop && IsComment(clause))) {
         finish();
         const bool is_last = index + 1 == clauses.size() || clause.Has(words::kListComma) ||
                              IsRemark(clauses[index + 1].text, true);
@@ -156,6 +162,12 @@ class ClassReader {
     return closed && !clause.StartsWith(words::kLeadingConjunction) &&
            clause.Before(words::kListComma).Has(words::kClassRemark) &&
            !clause.Is(words::kCatchAll);
+  }
+
+  // A sentence of its own after the list, which names no class.
+  bool IsComment(const Phrase& clause) const {
+    return tree_.newest() > 1 && clause.Has(words::kPredicate) && !clause.Has(words::kListComma) &&
+           !clause.StartsWith(words::kLeadingConjunction) && !clause.Is(words::kCatchAll);
   }
 
   // "其中甲再分为…，乙分为…", which may follow the list in the same sentence.
@@ -185,6 +197,7 @@ class ClassReader {
   void Assign(const Cut& assigned, const Phrase& earlier_condition, Node parent) {
     Phrase condition = assigned.before.empty() ? earlier_condition : assigned.before;
     condition.DropPrefix(words::kCondition);
+    condition.DropSuffix(words::kConditionEnd);
     Phrase name = assigned.after;
     if (const auto after = name.Find(words::kClassCondition); after && !after->before.empty()) {
       name = after->before;
@@ -193,6 +206,9 @@ class ClassReader {
     const Node node = AddName(name, parent);
     if (!name.Is(words::kCatchAll) && tree_[node].description.empty()) {
       tree_[node].description = condition.Verbatim();
+      if (assigned.match.StartsWith(words::kOtherwise) && !std::exchange(has_otherwise_, true)) {
+        tree_[node].catch_all = true;
+      }
     }
   }
 
@@ -211,8 +227,15 @@ class ClassReader {
     ClassReader(tree_, false, depth_ + 1).ReadLines(note, parent);
   }
 
-  // "1到5星", as the whole of a list.
+  // "1到5星" or "高中低三档", as the whole of a list.
   bool AddScale(const Phrase& scale, Node parent) {
+    if (Phrase steps = scale;
+        steps.Is(words::kRunTogether) && steps.DropSuffix(words::kAfterClass)) {
+      for (; const auto step = steps.Find(words::kCharacter); steps = step->after) {
+        AddName(step->match, parent);
+      }
+      return true;
+    }
     if (!scale.Is(words::kScale)) return false;
     const auto low = scale.Find(words::kDigits);
     const auto high = low->after.Find(words::kDigits);
@@ -267,6 +290,7 @@ class ClassReader {
   LabelTree& tree_;
   bool two_levels_;
   size_t depth_;
+  bool has_otherwise_ = false;
   Node last_ = LabelTree::kRoot;
 };
 

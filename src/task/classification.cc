@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "task/class_reader.h"
+#include "task/class_rules.h"
 #include "task/framing.h"
 #include "task/words/classification.h"
 #include "task/words/extraction.h"
@@ -48,11 +49,19 @@ bool IsHeading(Clauses clauses) {
     const bool before_class = clauses.size() > 1 && clauses[1].closer.key() == ":";
     if (clause.opener.key() == "," && (!has_fellow || before_class)) return true;
   }
+  // "内容审核，通过或不通过": the classes are the list that follows.
+  if (!is_list && clause.closer.key() == "," && clauses.size() > 1 && HasChoice(clauses[1].text)) {
+    constexpr size_t kMinTitleLength = 4;
+    const auto intro = clauses[1].text.Before(words::kChoiceSeparator).Find(words::kStrongIntro);
+    if (intro || (clause.opener.empty() && start.Count(words::kCharacter) >= kMinTitleLength))
+      return true;
+  }
   // One of the rules "…的标记为甲，…的标记为乙".
   if (!is_list && clauses.size() > 1 && start.Has(words::kAssign) &&
       clauses[1].text.Has(words::kAssign) && !clauses[1].text.StartsWith(words::kOtherwise)) {
     return false;
   }
+  if (clause.text.StartsWith(words::kStrongIntro)) return true;
   const auto intro = start.Find(words::kStrongIntro);
   const Phrase order = WithoutLeadIn(start);
   return (intro && !intro->before.StartsWith(words::kCondition)) || start.Has(words::kWhether) ||
@@ -66,7 +75,11 @@ Phrase AfterSubject(const Phrase& clause, const Phrase& second) {
   const bool english = IsAscii(clause.key());
   const Pattern& unit = english ? words::kWord : words::kCharacter;
   Phrase model = second.Before(words::kChoiceSeparator).Before(words::kBracket);
-  model.DropPrefix(words::kNot);
+  // "合格还是不合格".
+  if (Phrase affirmed = model;
+      affirmed.DropPrefix(words::kNot) && first.key().ends_with(affirmed.key())) {
+    model = affirmed;
+  }
   Phrase rest = first;
   for (size_t extra = first.Before(words::kBracket).Count(unit), kept = model.Count(unit);
        extra > std::max<size_t>(kept, 1); --extra) {
@@ -100,6 +113,7 @@ std::optional<Phrase> ListInHeading(Clauses clauses) {
     if (auto list = from(*intro)) return list;
   }
   const bool has_choice = start.key().size() != clause.key().size();
+  if (!HasChoice(clause) && clause.EndsWith(words::kClassifyCue)) return std::nullopt;
   // "是否包含广告或辱骂" has the answers yes and no.
   if (clause.Has(words::kYesNoCue) && !clause.Has(words::kListComma) && !runs_on)
     return std::nullopt;
@@ -154,6 +168,32 @@ Clauses::iterator FindHeading(const Phrase& description, Clauses clauses) {
   });
 }
 
+std::vector<Label> FindListedClasses(const Phrase& description, Clauses clauses) {
+  const bool two_levels = description.Has(words::kTwoLevels);
+  const auto read = [&](Clauses from, bool first_is_heading) {
+    const auto list = FindList(description, from, first_is_heading);
+    return list ? ReadClasses(*list, two_levels) : std::vector<Label>();
+  };
+  const auto heading = FindHeading(description, clauses);
+  std::vector<Label> classes = read({heading, clauses.end()}, true);
+  // The classes may come before the instruction, or stand without one.
+  if (classes.size() < 2 && heading != clauses.begin()) classes = read(clauses, false);
+  return classes;
+}
+
+// Rules give the classes, unless they only add to a list before them.
+std::vector<Label> FindClasses(const Phrase& description, Clauses clauses) {
+  const auto rules = FindRules(clauses);
+  if (!rules || (*rules > 0 && FindListedClasses(description.Through(clauses[*rules - 1].text),
+                                                 clauses.first(*rules))
+                                       .size() > 1)) {
+    return FindListedClasses(description, clauses);
+  }
+  const Piece& first = clauses[*rules];
+  const bool own_line = first.opener.key().starts_with('\n');
+  return ReadClasses((own_line ? first.opener : first.text).Through(description), false);
+}
+
 // What a yes would affirm.
 std::optional<std::string> YesNoQuestion(Clauses clauses) {
   for (const Piece& clause : clauses) {
@@ -172,13 +212,16 @@ std::optional<std::string> YesNoQuestion(Clauses clauses) {
 void GiveMeaning(std::vector<Label>& answers, const std::string& claim) {
   const auto find = [&](const Pattern& pattern) {
     return std::ranges::find_if(answers, [&](const Label& answer) {
-      return answer.description.empty() && Phrase(answer.name, Syntax::kName).Is(pattern);
+      // As in "是的话输出甲".
+      const std::string& said = answer.description.empty() ? answer.name : answer.description;
+      return Phrase(said, Syntax::kName).Is(pattern);
     });
   };
   const auto yes = find(words::kYes);
   const auto no = find(words::kNo);
   if (yes == answers.end() || no == answers.end()) return;
-  yes->description = claim;
+  yes->description = yes->name == claim ? "" : claim;
+  no->description.clear();
   no->catch_all = std::ranges::none_of(answers, &Label::catch_all);
 }
 
@@ -207,7 +250,8 @@ void EraseHowMany(const Phrase& description) {
 
 bool HasChoice(const Phrase& phrase) {
   return phrase.Has(words::kChoiceSeparator) || phrase.Has(words::kConjunction) ||
-         phrase.Has(words::kWeakSeparator) || phrase.StartsWith(words::kScale);
+         phrase.Has(words::kWeakSeparator) || phrase.StartsWith(words::kScale) ||
+         phrase.Is(words::kRunTogether);
 }
 
 std::optional<Phrase> ListInBracket(const Phrase& clause) {
@@ -227,16 +271,7 @@ Task ReadClassification(const Phrase& description, bool multi) {
   EraseHowMany(description);
   const std::vector<Piece> pieces = description.Split(words::kAnyBreak);
   const Clauses clauses = pieces;
-  const bool two_levels = description.Has(words::kTwoLevels);
-  const auto read = [&](Clauses from, bool first_is_heading) {
-    const auto list = FindList(description, from, first_is_heading);
-    return list ? ReadClasses(*list, two_levels) : std::vector<Label>();
-  };
-
-  const auto heading = FindHeading(description, clauses);
-  std::vector<Label> classes = read({heading, clauses.end()}, true);
-  // The classes may come before the instruction, or stand without one.
-  if (classes.size() < 2 && heading != clauses.begin()) classes = read(clauses, false);
+  std::vector<Label> classes = FindClasses(description, clauses);
 
   const std::optional<std::string> claim = YesNoQuestion(clauses);
   const bool listed = classes.size() > 1 || (classes.size() == 1 && !classes[0].children.empty());

@@ -16,10 +16,12 @@ Task Task::FromDescription(std::string_view description) {
     task::FailToUnderstand("a task extracts words from a text or classifies it, and writes none");
   }
 
-  const task::Phrase as_written(description);
-  task::EraseAsides(said);
+  task::EraseAsides(said, TaskKind::kExtract);
   if (task::AsksForClass(said)) {
-    return task::ReadClassification(said, task::AllowsSeveralClasses(as_written));
+    task::Phrase whole(description);
+    const bool multi = task::AllowsSeveralClasses(whole);
+    task::EraseAsides(whole, TaskKind::kClassify);
+    return task::ReadClassification(whole, multi);
   }
   if (said.Has(task::words::kExtractVerb) &&
       (said.Has(task::words::kSecondJob) ||

@@ -28,6 +28,37 @@ Phrase JointAfter(Clauses clauses) {
 // A colon, "including" or "such as".
 bool Introduces(const Phrase& joint) { return !joint.empty() && joint.key() != ","; }
 
+bool IsAdvice(const Piece& clause) {
+  const Phrase& said = clause.text;
+  if (Introduces(clause.opener) || !said.Has(words::kRemark) || said.Has(words::kTagByMeans) ||
+      (said.StartsWith(words::kEach) && said.Has(words::kHave))) {
+    return false;
+  }
+  return said.StartsWith(words::kRemark) ||
+         !(said.Has(words::kListComma) || said.Has(words::kFindVerb));
+}
+
+// "Banks" or "开始时间", as opposed to "Barclays" or "昨天".
+bool IsKind(const Phrase& example) {
+  const std::string name = Bare(example).Text();
+  const bool proper = !name.empty() && name.front() >= 'A' && name.front() <= 'Z';
+  return !proper && Bare(example.Before(words::kFinalBrackets)).EndsWith(words::kKindOfThing);
+}
+
+// Whether most of the examples, and at least two, could be labels.
+bool ListsKinds(Clauses examples) {
+  size_t all = 0;
+  size_t kinds = 0;
+  for (const Piece& clause : examples) {
+    if (all > 0 && Introduces(clause.opener)) return false;
+    for (const Piece& example : clause.text.Split(words::kItemSeparator)) {
+      ++all;
+      kinds += IsKind(example.text) ? 1 : 0;
+    }
+  }
+  return kinds > 1 && 2 * kinds > all;
+}
+
 // Reads the sentences of one line, and settles what each clause is: items, a heading for the
 // items after it, a tag, an explanation, examples or advice.
 class LineReader {
@@ -56,15 +87,24 @@ class LineReader {
     if (sentence.closer.key() == "?") said = said.Through(sentence.closer);
     if (ReadQuestions(said)) return;
     said.DropSuffix(words::kStop);
-    ReadRequest(said);
+    if (sentence.opener.key() != "!" || !IsComment(said)) ReadRequest(said);
+  }
+
+  // A sentence of its own after the request, which asks for nothing.
+  bool IsComment(const Phrase& sentence) const {
+    Phrase start = sentence.Before(words::kComma);
+    return !found_.tree.empty() && start.Has(words::kPredicate) && !HasTag(sentence) &&
+           !sentence.Has(words::kListComma) && !sentence.Has(words::kColon) &&
+           !sentence.Has(words::kFindVerb) && !start.StartsWith(words::kEach) &&
+           !start.StartsWith(words::kFurther) && !DropInstruction(start, false);
   }
 
   // Returns false if `said` is not a question, or only a polite way to give an instruction.
   bool ReadQuestions(Phrase& said) {
     const bool asks = said.DropPrefix(words::kQuestionIntro) || said.key().ends_with('?') ||
                       said.Has(words::kQuestionWord);
-    if (Phrase request = said; !asks || said.Has(words::kColon) || said.Has(words::kFindVerb) ||
-                               DropInstruction(request, true)) {
+    if (Phrase request = said; !asks || said.Has(words::kColon) || said.Has(words::kDash) ||
+                               said.Has(words::kFindVerb) || DropInstruction(request, true)) {
       return false;
     }
     found_.instructed = true;
@@ -91,7 +131,10 @@ class LineReader {
     if (respective) said = respective->before;
 
     items_.BeginList(said);
-    const std::vector<Piece> clauses = said.Split(words::kClauseBreak);
+    std::vector<Piece> clauses = said.Split(words::kClauseBreak);
+    // Closing advice must not make a lone item look like the first of several.
+    const bool instructs = !clauses.empty() && clauses.front().text.Has(words::kFindVerb);
+    while (instructs && clauses.size() > 1 && IsAdvice(clauses.back())) clauses.pop_back();
     for (Clauses rest = clauses; !rest.empty(); is_item_ = false) {
       const bool first = rest.size() == clauses.size();
       if (IsRemark(rest.front())) {
@@ -104,12 +147,7 @@ class LineReader {
   }
 
   bool IsRemark(const Piece& clause) const {
-    const Phrase& said = clause.text;
-    return !found_.tree.empty() && !is_item_ && !Introduces(clause.opener) &&
-           said.Has(words::kRemark) &&
-           (said.StartsWith(words::kRemark) ||
-            !(said.Has(words::kListComma) || said.Has(words::kFindVerb))) &&
-           !said.Has(words::kTagByMeans);
+    return !found_.tree.empty() && !is_item_ && IsAdvice(clause);
   }
 
   // Reads the first of `clauses` and any that only explain it, and returns how many that was.
@@ -129,7 +167,8 @@ class LineReader {
     clause.DropPrefix(words::kAnyThere);
     if (instructed && !items_.open()) items_.Restart();
     if (clauses.front().opener.key() == ",") items_.PassComma(clause);
-    if (instructed || first) clause.DropPrefix(words::kLeadingSource);
+    if ((instructed || first) && !items_.RefersBack(clause))
+      clause.DropPrefix(words::kLeadingSource);
 
     const Phrase joint = JointAfter(clauses);
     const bool introduces = Introduces(joint) || (has_sublist_ && clauses.size() == 1);
@@ -158,7 +197,11 @@ class LineReader {
     if (IsList(clause)) return false;
     if (clause.Has(words::kFieldSuffix) && (next.empty() || found_.one_colon)) return true;
     if (next.empty()) return instructed;
-    if (!instructed || next.front().opener.StartsWith(words::kExampleIntro)) return false;
+    if (!instructed || next.front().text.StartsWith(words::kIts)) return false;
+    // "Terms such as drugs and dates" asks for the examples, "疾病，如感冒" for what they show.
+    if (next.front().opener.StartsWith(words::kExampleIntro)) {
+      return clause.EndsWith(words::kGenericNoun) && ListsKinds(next);
+    }
     return Introduces(JointAfter(next)) || (found_.one_colon && NamesParts(next));
   }
 
@@ -174,7 +217,7 @@ class LineReader {
 
   // What follows the colon after a label, or its "such as". Returns how many clauses it took.
   size_t ReadElaboration(const Phrase& joint, Clauses next) {
-    if (joint.StartsWith(words::kExampleIntro) && !next.empty()) return SkipExamples(joint, next);
+    if (joint.StartsWith(words::kExampleIntro) && !next.empty()) return ReadExamples(joint, next);
     Label& label = items_.last();
     const bool is_tag = IsIdentifier(label.name) && label.description.empty();
     if (next.empty() || items_.last_is_each() || (!is_tag && NamesParts(next))) {
@@ -201,7 +244,7 @@ class LineReader {
   }
 
   // Examples are left out, since they would only lengthen the wording.
-  size_t SkipExamples(const Phrase& joint, Clauses next) {
+  size_t ReadExamples(const Phrase& joint, Clauses next) {
     const bool set_off = joint.key().starts_with(',');
     size_t taken = 1;
     // Only English parts its examples with commas.
@@ -217,9 +260,28 @@ class LineReader {
     if (const auto more = final.front().text.FindLast(words::kItemSeparator);
         more && final.size() > 1 && JointAfter(final).StartsWith(words::kExampleIntro)) {
       items_.Read(more->after, {});
-      ++taken;
+      return taken + 1;
     }
+    ReadLastExample(next.front().text.Through(final.front().text));
     return taken;
+  }
+
+  // The C of "X such as A, B, and C" may be the next item, so it is never just dropped: it becomes
+  // a label if it is unlike A or the outer list still lacks its "and", and else joins the wording.
+  void ReadLastExample(const Phrase& examples) {
+    const std::vector<Piece> all = examples.Split(words::kExampleSeparator);
+    if (all.size() < 2 || all.back().text.Is(words::kFiller)) return;
+    const Phrase last = Bare(all.back().text);
+    const auto joint = examples.FindLast(words::kExampleSeparator);
+    const bool after_and = joint->match.Is(words::kAnd) && all.size() > 2;
+    const Phrase& first = all.front().text;
+    const bool unlike = (IsKind(last) && !IsKind(first)) ||
+                        (last.EndsWith(words::kAttribute) && !first.EndsWith(words::kAttribute));
+    if (unlike || (after_and && items_.awaits_and())) {
+      items_.Read(all.back().text, {});
+    } else if (Label& label = items_.last(); after_and && label.description.empty()) {
+      label.description = WithNote(label.name, examples.Verbatim());
+    }
   }
 
   Findings& found_;
@@ -239,6 +301,7 @@ bool BracketsAreTags(const Phrase& description) {
 std::vector<Label> ReadExtraction(const Phrase& description) {
   ErasePreamble(description);
   Findings found{.brackets_are_tags = BracketsAreTags(description),
+                 .tags_lead = description.Has(words::kUseTagFor),
                  .one_colon = description.Count(words::kColon) <= 1};
   const std::vector<Entry> lines = Outline(description);
   std::vector<Node> subjects;

@@ -17,8 +17,8 @@ constexpr size_t kNone = Characters::npos;
 constexpr size_t kMaxQuotationLength = 200;
 constexpr Characters kOpeningBrackets = U"([{【〔";
 constexpr Characters kClosingBrackets = U")]}】〕";
-constexpr Characters kOpeningQuotes = U"\"'`“‘「『《";
-constexpr Characters kClosingQuotes = U"\"'`”’」』》";
+constexpr Characters kOpeningQuotes = U"\"'`“‘「『《〈<";
+constexpr Characters kClosingQuotes = U"\"'`”’」』》〉>";
 constexpr Characters kNumerals = U"一二三四五六七八九十";
 
 bool Among(char32_t code, Characters set) { return set.find(code) != kNone; }
@@ -54,7 +54,8 @@ class Folder {
   Folded Run() && {
     const bool prose = syntax_ == Syntax::kProse;
     while (at_ < codes_.size()) {
-      if (TakeSpace() || (prose && TakeMarker())) continue;
+      if (TakeSpace() || (prose && (TakeHeadingMark() || TakeMarker()))) continue;
+      if (prose && TakeTitleBracket()) continue;
       if (syntax_ != Syntax::kName && (TakeBracket() || TakeQuotation())) continue;
       if (prose && Peek(0) == '*' && Peek(1) == '*') {
         at_ += 2;
@@ -103,6 +104,7 @@ class Folder {
     if (folded_.key.empty() || end == codes_.size()) {
       at_ = end;
     } else if (line != kNone) {
+      if (std::exchange(in_heading_, false) && last_ != ':') Emit(':', 0);
       at_ = line;
       Emit('\n', end - line);
     } else if ((IsHan(last_) && IsLatin(next)) || (IsLatin(last_) && IsHan(next))) {
@@ -112,6 +114,36 @@ class Folder {
     } else {
       Emit(' ', end - at_);
     }
+    return true;
+  }
+
+  // A Markdown heading reads as its words and a colon.
+  bool TakeHeadingMark() {
+    if (last_ != '\n' || Peek(0) != '#') return false;
+    size_t length = 1;
+    while (Peek(length) == '#') ++length;
+    if (Peek(length) != ' ') return false;
+    at_ += length + 1;
+    in_heading_ = true;
+    return true;
+  }
+
+  // So does the 【甲】 that opens a line, before more words.
+  bool TakeTitleBracket() {
+    if (at_ == title_end_) {
+      Emit(':', 1);
+      return true;
+    }
+    if ((last_ != '\n' && last_ != kNumberMark && last_ != kBulletMark) || Peek(0) != U'【')
+      return false;
+    size_t length = 1;
+    while (IsHan(Peek(length)) || IsLatin(Peek(length))) ++length;
+    const char32_t next = Peek(length + (Peek(length + 1) == ' ' ? 2 : 1));
+    if (length == 1 || Peek(length) != U'】' || !(IsHan(next) || IsLatin(next)) ||
+        Among(next, U"和与及或"))
+      return false;
+    title_end_ = at_ + length;
+    ++at_;
     return true;
   }
 
@@ -153,6 +185,15 @@ class Folder {
     return Characters(U"1a一").find(ordinal.series) * 2 + open;
   }
 
+  // The length of the "2.1" that opens a line under item 2, or 0.
+  size_t SubnumberLength() const {
+    const std::optional<Ordinal> ordinal = ReadOrdinal(0);
+    if (!ordinal || ordinal->series != '1' || ordinal->value != counts_[0]) return 0;
+    const size_t length = ordinal->length + 2;
+    if (Peek(length - 2) != '.' || !IsDigit(Peek(length - 1))) return 0;
+    return Peek(length) == ' ' || IsHan(Peek(length)) ? length : 0;
+  }
+
   bool TakeMarker() {
     const bool line_start = last_ == '\n';
     char mark = kNumberMark;
@@ -160,6 +201,9 @@ class Folder {
     if (Among(Peek(0), U"•●▪◦■") ||
         (line_start && Among(Peek(0), U"-*+·–—") && Peek(1) != Peek(0) && !IsDigit(Peek(1)))) {
       mark = kBulletMark;
+    } else if (const size_t subnumber = line_start ? SubnumberLength() : 0) {
+      mark = kBulletMark;
+      length = subnumber;
     } else if (Peek(0) < U'①' || Peek(0) > U'⑳') {
       length = MarkerLength(line_start);
       if (length == 0) return false;
@@ -190,6 +234,10 @@ class Folder {
   bool TakeQuotation() {
     const size_t kind = kOpeningQuotes.find(Peek(0));
     if (kind == kNone || (Among(Peek(0), U"'\"") && IsLatin(Previous()))) return false;
+    // Otherwise it means "less than".
+    if (Peek(0) == '<' && (syntax_ != Syntax::kProse || !(IsHan(Peek(1)) || IsLetter(Peek(1))))) {
+      return false;
+    }
     for (size_t ahead = 1; ahead < kMaxQuotationLength && Peek(ahead) != '\n'; ++ahead) {
       const bool apostrophe = Among(Peek(ahead), U"'’") && IsLetter(Peek(ahead + 1));
       if (Peek(ahead) != kClosingQuotes[kind] || apostrophe) continue;
@@ -214,6 +262,8 @@ class Folder {
   std::vector<size_t> offsets_;
   size_t at_ = 0;
   char32_t last_ = '\n';
+  bool in_heading_ = false;
+  size_t title_end_ = kNone;
   size_t counts_[6] = {};  // The latest number in each style of numbering.
   Folded folded_;
 };

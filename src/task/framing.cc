@@ -20,9 +20,11 @@ void EraseAdvice(const Phrase& description) {
     if (entry.marked) continue;
     in_advice = false;
     for (Piece& sentence : entry.text.Split(words::kStop)) {
+      if (sentence.text.Is(words::kOutputLine)) sentence.text.Erase();
       auto colon = sentence.text.Find(words::kColon);
-      if (std::exchange(first, false) || !colon || !colon->before.Is(words::kAdviceHeading))
+      if (std::exchange(first, false) || !colon || !colon->before.Is(words::kAdviceHeading)) {
         continue;
+      }
       in_advice = colon->after.empty();
       const bool names_class = colon->after.Has(words::kCatchAll);
       colon->before.Through(names_class ? colon->match : sentence.text).Erase();
@@ -49,7 +51,7 @@ std::string Quoted(const Phrase& phrase) {
   return std::format("\"{}{}\"", written.substr(0, end), end < written.size() ? "…" : "");
 }
 
-void EraseAsides(Phrase& description) {
+void EraseAsides(Phrase& description, TaskKind kind) {
   EraseAdvice(description);
   for (Piece& clause : description.Split(words::kAnyBreak)) {
     Phrase& said = clause.text;
@@ -61,7 +63,9 @@ void EraseAsides(Phrase& description) {
     }
     const bool opens_sentence = clause.opener.key() != "," && clause.opener.key() != ":";
     const bool heads_list = clause.closer.key() == ":";
-    if ((!heads_list && said.StartsWith(words::kAside) && !said.EndsWith(words::kCatchAll)) ||
+    const bool names_class = said.EndsWith(words::kCatchAll) ||
+                             (kind == TaskKind::kClassify && said.EndsWith(words::kQuotedClass));
+    if ((!heads_list && said.StartsWith(words::kAside) && !names_class) ||
         (opens_sentence && said.Is(words::kAsideSentence) && clause.closer.key() != "," &&
          !clause.opener.key().starts_with('\n'))) {
       said.Erase();

@@ -4,6 +4,7 @@
 
 #include "task/phrase.h"
 #include "task/words/implied.h"
+#include "xiyi/task.h"
 
 // What descriptions of both kinds share.
 namespace xiyi::task {
@@ -14,8 +15,9 @@ namespace xiyi::task {
 // The start of `phrase` in quotation marks, for a message.
 std::string Quoted(const Phrase& phrase);
 
-// Erases what asks for no label: thanks, output formats, what to do when nothing is found.
-void EraseAsides(Phrase& description);
+// Erases what asks for no label: thanks, output formats, what to do when nothing is found. In a
+// classification, though, "无法判断时输出X" names a class.
+void EraseAsides(Phrase& description, TaskKind kind);
 
 // `clause` without "please", "first" and the like.
 Phrase WithoutLeadIn(Phrase clause);

@@ -82,19 +82,29 @@ bool ItemReader::Read(Phrase clause, const Setting& setting) {
 
 bool ItemReader::ReadItem(const Piece& piece, Place place, bool introduces) {
   Phrase item = piece.text;
-  if (item.Is(words::kFiller)) return false;
+  if (item.Is(words::kFiller) || item.Is(words::kOrdinalWord)) return false;
   if (!piece.opener.empty() && DropInstruction(item, false) && !open_) Restart();
   FollowPronoun(item, piece.opener);
   last_is_each_ = item.StartsWith(words::kEach);
   FollowOwners(item);
   if (item.empty()) return false;
 
-  const Phrase tags = TakeTags(item);
+  // "每个X包括…" goes on about an X already named.
+  if (introduces && (last_is_each_ || (!found_.tree.empty() && item.Text() == last().name))) {
+    if (const auto known = Known(item)) {
+      found_.last = *known;
+      return true;
+    }
+  }
+
+  Phrase tags = TakeLeadingTag(item, found_.tags_lead);
+  if (tags.empty()) tags = TakeTags(item);
   found_.instructed |= !tags.empty();
   std::vector<Phrase> owners;
   if (const auto of = item.Find(words::kOfEach); of && !of->before.empty()) {
     for (const Piece& owner : item.After(of->before).Split(words::kOfEach)) {
-      owners.push_back(WithoutSource(owner.text));
+      const Phrase name = WithoutSource(owner.text);
+      if (!IsTheText(owner.opener, name)) owners.push_back(name);
     }
     if (of->after.empty()) owners.emplace_back();
     item = of->before;
@@ -112,7 +122,6 @@ bool ItemReader::ReadItem(const Piece& piece, Place place, bool introduces) {
     for (const std::string_view note : item.Notes()) ReadBracket(note, scope_);
   }
   if (!tags.empty()) ApplyTags(tags);
-  std::erase_if(owners, [](const Phrase& owner) { return owner.Is(words::kWholeText); });
   std::optional<Node> innermost;
   for (const Phrase& owner : owners) {
     const Node parent = Adopt(owner);
@@ -127,6 +136,7 @@ bool ItemReader::ReadItem(const Piece& piece, Place place, bool introduces) {
 // "以下字段", or the "合同信息" of "合同信息（甲方、乙方）": it stands for other items.
 bool ItemReader::IsUmbrella(const Phrase& item, Place place, bool introduces) const {
   const Phrase plain = item.Before(words::kFinalBrackets);
+  if (plain.Is(words::kThese)) return true;
   if (plain.Is(words::kUmbrella)) {
     if (introduces || (found_.tree.empty() && plain.key() != item.key())) return true;
     // 内容 is also a name like any other.
@@ -163,15 +173,15 @@ void ItemReader::FollowOwners(Phrase& item) {
     Phrase rest = item;
     const bool is_each = rest.DropPrefix(words::kEach);
     if (is_each) rest.PeelPrefixes(words::kMentioned);
-    const auto link = rest.Find(is_each ? words::kEachLink : words::kOwnerMark);
+    const bool refers_back = !is_each && RefersBack(rest);
+    if (refers_back) rest.DropPrefix(words::kThat);
+    if (!is_each && !refers_back && level == 0) return;
+    const auto link = rest.Find(is_each || refers_back ? words::kEachLink : words::kOwnerMark);
     if (!link && !(is_each && (item.StartsWith(words::kForEach) || rest.empty()))) return;
     const Phrase owner = link ? link->before : rest;
-    if (!is_each &&
-        (owner.empty() || (level == 0 && !found_.mentions.FindExact(Bare(owner).Text())))) {
-      return;
-    }
+    if (!is_each && owner.empty()) return;
     found_.instructed = true;
-    if (!owner.Is(words::kWholeText)) Enter(Resolve(owner, open_ ? scope_ : base_));
+    if (!IsTheText(item, owner)) Enter(Resolve(owner, open_ ? scope_ : base_));
     item = link ? link->after : Phrase();
     DropInstruction(item, false);
     item.DropPrefix(words::kIts);
@@ -181,12 +191,35 @@ void ItemReader::FollowOwners(Phrase& item) {
   }
 }
 
+bool ItemReader::RefersBack(Phrase clause) const {
+  clause.DropPrefix(words::kThat);
+  const auto link = clause.Find(words::kEachLink);
+  return link && !link->before.empty() && !link->match.Is(words::kHave) &&
+         found_.mentions.FindExact(Bare(link->before).Text());
+}
+
+// "每条评论的" and "from each resume" speak of the input, unless that is a label by now.
+bool ItemReader::IsTheText(const Phrase& each, const Phrase& owner) const {
+  return owner.Is(words::kWholeText) ||
+         (each.StartsWith(words::kEachText) && !owner.empty() && !Known(owner));
+}
+
+std::optional<ItemReader::Node> ItemReader::Known(Phrase owner) const {
+  owner = Bare(owner);
+  if (const auto similar = found_.mentions.FindSimilar(owner.Text())) return similar;
+  // "参会者，以及每个人的…".
+  const bool anyone =
+      owner.Is(words::kAnyone) && found_.last != LabelTree::kRoot &&
+      !Phrase(found_.tree[found_.last].name, Syntax::kName).EndsWith(words::kAttribute);
+  return anyone ? std::optional(found_.last) : std::nullopt;
+}
+
 // The label that `owner` refers to, or else a new one.
 ItemReader::Node ItemReader::Resolve(Phrase owner, Node parent) {
   const Phrase tags = TakeTags(owner);
   owner = WithoutSource(owner);
   if (owner.Text().empty()) return found_.last;
-  const auto known = found_.mentions.FindSimilar(Bare(owner).Text());
+  const auto known = Known(owner);
   found_.last = known ? *known : Add(parent, owner, {});
   if (!tags.empty()) Retag(last(), tags.Text());
   return found_.last;
@@ -211,12 +244,14 @@ ItemReader::Node ItemReader::Adopt(const Phrase& owner) {
 
 ItemReader::Node ItemReader::Add(Node parent, const Phrase& item, Place place) {
   const bool is_each = item.StartsWith(words::kEach);
-  const Phrase bare = Bare(item.Before(words::kFinalBrackets));
+  Phrase bare = item.Before(words::kFinalBrackets);
+  if (place.ends_clause && !place.first) bare.DropSuffix(words::kCounted);
+  bare = Bare(bare);
   Label label = namer_.Name(bare.empty() ? item : bare, place.first, place.last);
   const bool is_sentence =
       found_.instructed ? label.name.size() > kMaxNameBytes
                         : label.name.size() > kMaxBareNameBytes || bare.Has(words::kSentenceWord);
-  if (is_sentence || !item.Has(words::kWordCharacter)) {
+  if (is_sentence || bare.Is(words::kThisText) || !item.Has(words::kWordCharacter)) {
     FailToUnderstand(Quoted(item) + " does not name something to extract");
   }
   const Node node = found_.tree.Add(parent, std::move(label.name), std::move(label.description));

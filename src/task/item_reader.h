@@ -18,6 +18,7 @@ struct Findings {
   LabelTree::Node last = LabelTree::kRoot;  // The label that "其" or a lone tag would mean.
   bool instructed = false;                  // Something has shown that the words are a request.
   bool brackets_are_tags = false;           // As in "人名（PER）、地名（LOC）".
+  bool tags_lead = false;                   // As in "use PER for people and LOC for places".
   bool one_colon = false;
 };
 
@@ -47,6 +48,9 @@ class ItemReader {
   // Names the latest labels, one for each of `tags`.
   void ApplyTags(const Phrase& tags);
 
+  // Whether `clause` opens with a label already named, as "该商品的价格" does.
+  bool RefersBack(Phrase clause) const;
+
   // Goes back to the base.
   void Restart();
   // A comma before `clause` may end an inner list.
@@ -57,6 +61,8 @@ class ItemReader {
   Node scope() const { return scope_; }
   // Whether the scope has been named and still waits for its first part.
   bool open() const { return open_; }
+  // Whether the list has several items, and no "and" has closed it yet.
+  bool awaits_and() const { return unowned_.size() > 1 && !joined_; }
   Label& last() { return found_.tree[found_.last]; }
   bool last_is_each() const { return last_is_each_; }
 
@@ -72,6 +78,8 @@ class ItemReader {
   void Enter(Node parent);
   void FollowPronoun(Phrase& item, const Phrase& joint);
   void FollowOwners(Phrase& item);
+  bool IsTheText(const Phrase& each, const Phrase& owner) const;
+  std::optional<Node> Known(Phrase owner) const;
   Node Resolve(Phrase owner, Node parent);
   Node Adopt(const Phrase& owner);
   Node Add(Node parent, const Phrase& item, Place place);

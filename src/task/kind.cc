@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "task/class_rules.h"
 #include "task/classification.h"
 #include "task/framing.h"
 #include "task/words/classification.h"
@@ -75,11 +76,18 @@ bool AsksForClass(const Phrase& description) {
   const auto cue = opening.Find(words::kClassifyCue);
   const auto find = opening.Find(words::kPlainFindVerb);
   if (find && (!cue || find->before.key().size() < cue->before.key().size())) {
-    return description.Has(words::kFirmChoice) || (cue && cue->match.Is(words::kOpenQuestionCue));
+    return description.Has(words::kFirmChoice) ||
+           (description.Has(words::kClassesNamed) && !description.Has(words::kField)) ||
+           (cue && cue->match.Is(words::kOpenQuestionCue));
   }
   if (cue || description.Has(words::kChoiceCue) || LabelsWholeText(description)) return true;
 
   const std::vector<Piece> clauses = description.Split(words::kAnyBreak);
+  if (FindRules(clauses) && !description.Has(words::kFindVerb)) return true;
+  if (clauses.size() > 1 && description.Has(words::kOrList) && !description.Has(words::kWants) &&
+      !description.Has(words::kField) && description.Count(words::kColon) < 2) {
+    return true;
+  }
   const auto request = std::ranges::find_if(clauses, [](const Piece& clause) {
     return !clause.text.StartsWith(words::kContext) || clause.text.Has(words::kHeadingVerb);
   });

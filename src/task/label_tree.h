@@ -27,6 +27,7 @@ class LabelTree {
 
   // The label's children are filled in by Build().
   Label& operator[](Node node) { return labels_[node]; }
+  const Label& operator[](Node node) const { return labels_[node]; }
   Node newest() const { return labels_.size() - 1; }
   bool empty() const { return newest() == kRoot; }
 

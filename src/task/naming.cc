@@ -78,6 +78,18 @@ Phrase TakeTags(Phrase& item) {
   return CleanTags(tagged->after);
 }
 
+Phrase TakeLeadingTag(Phrase& item, bool after_use) {
+  Phrase rest = item;
+  const bool used = rest.DropPrefix(words::kUse);
+  const auto verb = rest.Find(words::kStandsFor);
+  if (!verb || verb->after.empty() || (verb->match.key() == "for" && !after_use)) return {};
+  const Phrase& tag = verb->before;
+  const bool one_word = tag.Is(words::kWordCharacter) && IsAscii(tag.key());
+  if (!IsIdentifier(tag.Text()) && !(used && one_word)) return {};
+  item = verb->after;
+  return tag;
+}
+
 void Retag(Label& label, std::string tag) {
   if (label.description.empty()) {
     // 负责人姓名 finds no more than 负责人 does.
@@ -87,6 +99,10 @@ void Retag(Label& label, std::string tag) {
   }
   label.name = std::move(tag);
   if (label.description == label.name) label.description.clear();
+}
+
+std::string WithNote(const std::string& name, const std::string& note) {
+  return IsAscii(name) ? std::format("{} ({})", name, note) : std::format("{}（{}）", name, note);
 }
 
 void Explain(Label& label, const Phrase& explanation) {
@@ -99,8 +115,7 @@ void Explain(Label& label, const Phrase& explanation) {
     const Label meaning = Namer().Name(Bare(explanation.Before(words::kComma)), true, true);
     label.description = meaning.description.empty() ? meaning.name : meaning.description;
   } else if (written.size() <= kShortBytes) {
-    label.description = IsAscii(label.name) ? std::format("{} ({})", label.name, written)
-                                            : std::format("{}（{}）", label.name, written);
+    label.description = WithNote(label.name, written);
   }
 }
 

@@ -20,11 +20,17 @@ bool HasTag(const Phrase& item);
 
 // Removes "标记为X" or "(as X)" from `item`, and returns the X. That may be a list, or empty.
 Phrase TakeTags(Phrase& item);
-// The same, for brackets only.
+// Removes the "用X标记" or "X代表" that opens `item`, and returns the X. An English "X for" is a
+// tag only with "use" before it, here or, if `after_use`, earlier.
+Phrase TakeLeadingTag(Phrase& item, bool after_use);
+// As TakeTags(), for brackets only.
 Phrase TakeBracketTags(Phrase& item);
 
 // Makes `tag` the name, and what the label was called its wording.
 void Retag(Label& label, std::string tag);
+
+// "name (note)", with the brackets of the name's script.
+std::string WithNote(const std::string& name, const std::string& note);
 
 // Adds an explanation to the wording, if it is short and about the meaning.
 void Explain(Label& label, const Phrase& explanation);

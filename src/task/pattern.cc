@@ -40,10 +40,11 @@ pcre2_code* Compile(std::string_view source) {
   const std::string whole = std::format("{0}(?:{1}){0}", kOutsideWord, Expand(source));
   int error = 0;
   size_t offset = 0;
-  pcre2_code* code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(whole.data()), whole.size(),
-                                   PCRE2_UTF | PCRE2_NO_UTF_CHECK | PCRE2_NO_AUTO_CAPTURE |
-                                       PCRE2_DOLLAR_ENDONLY | PCRE2_NO_AUTO_POSSESS,
-                                   &error, &offset, nullptr);
+  pcre2_code* code =
+      pcre2_compile(reinterpret_cast<PCRE2_SPTR>(whole.data()), whole.size(),
+                    PCRE2_UTF | PCRE2_NO_UTF_CHECK | PCRE2_NO_AUTO_CAPTURE | PCRE2_DUPNAMES |
+                        PCRE2_DOLLAR_ENDONLY | PCRE2_NO_AUTO_POSSESS,
+                    &error, &offset, nullptr);
   if (code == nullptr) Fail(ErrorCode::kInternal, "PCRE2 error {} in the rule {}", error, source);
   return code;
 }

@@ -148,9 +148,28 @@ TEST(Description, TimeGrowsInProportionToLength) {
     return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   };
   for (const std::string opening : {"提取", "分类为"}) {
-    for (const std::string_view piece :
-         {"请", "的", "a", "the ", "甲、", "甲，", "甲：", "每个甲的", "(甲)", "“", "\n- a",
-          " of each a", "等", "以json格式", "甲>", "?"}) {
+    for (const std::string_view piece : {"请",
+                                         "的",
+                                         "a",
+                                         "the ",
+                                         "甲、",
+                                         "甲，",
+                                         "甲：",
+                                         "每个甲的",
+                                         "(甲)",
+                                         "“",
+                                         "\n- a",
+                                         " of each a",
+                                         "等",
+                                         "以json格式",
+                                         "甲>",
+                                         "?",
+                                         "若甲，归为乙；",
+                                         "看看，",
+                                         "，不要",
+                                         " such as a, b",
+                                         "\n【甲】乙",
+                                         "<a"}) {
       const size_t count = (task::kMaxDescriptionBytes - opening.size()) / piece.size();
       const double eighth = seconds(opening + Repeat(piece, count / 8));
       EXPECT_LT(seconds(opening + Repeat(piece, count)), 24 * eighth + 0.1) << opening << piece;

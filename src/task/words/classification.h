@@ -7,38 +7,53 @@ namespace xiyi::task::words {
 
 // Signs of a classification, before its list.
 inline const Pattern kClassifyCue{
-    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|是否|是不是|"
+    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|{whether}|"
     "有没有|哪一?类|是哪一?种|{following}哪|"
-    "(分类|归类|分级|分个类|分一下类|打标签?|贴标签|打分|评级)(?=[:,!(\\n一]|任务|$)|"
-    "打上?.{0,8}标签|(?<!实体|字段)(类别|标签|选项|分类)(有|包括|为|是|如下)|^按.{1,40}分|"
+    "^(可选|候选)?(类别|标签|分类|选项|labels|classes|categories|options)(列表|体系|集合?|定义|"
+    "标准|规则)?(如下)? ?[:=]|{class}(有|分|共){count}[种类个]|"
+    "(pick|choose|select|assign) [^,]{0,30}{class}|[分按]{run_together}|"
+    "(分类|归类|分级|[分归](个|一?下)[类级]|分一[分下]|打标签?|贴标签|打分|[评定分]个?[级档]|定性)("
+    "?=[:,!(\\n一]|任务|$)|"
+    "打上?.{0,8}(?<!\\w)标签|打分?\\d(?=[-~到至])|(?<!实体|字段)(类别|标签|选项|分类)(有|包括|为|"
+    "是|如下)|^按.{1,40}分|"
     "whether|classification|which (one )?of|one of|belongs?|falls? (into|under)|"
     "(sort|group|bucket|route|put|assign|split|divide|file) .{1,60} (into|to|under)|"
     "(check|determine|detect|tell( me)?|say|see|find out) if|"
     "^(please )?(rate|grade|choose|pick one)"};
 // And anywhere.
 inline const Pattern kChoiceCue{
+    "^请?按.{1,40}(评级|分级|分类|归类|打分)|[大一]级?类.{0,12}([小子]类|二级)|^一级{class}?:|"
+    "[,!;\\n](请|帮我|帮忙|麻烦|你来?|看看){0,3}({judge}|属于哪|[分归](个|一?下)类)[^、]{0,10}$|"
     "[都均]不(是|符合|属于)|(^|[,:;])\\d(表示|代表)|"
     "[选挑][出择上]?(其中|最.{2,3}的)?一[个项类种]|还是|哪一?[类种档级](?=[?!,]|$)|之一|"
     "[中里](选|挑)|[二三四五六]选一|单选|否则|otherwise|"
     "、[^、]{1,20}(进行)?(分类|归类)(?<!、分类)(?<![品务病业]分类)$|(?<=、)[^、]{1,20}{count}类$"};
 // What stands before a list of classes.
 inline const Pattern kClassNoun{
-    "{class}( (of|for|in|behind) .{1,40})?|(what|which) (kind|sort|type) of.{1,60}"};
+    "{class}(识别|判断|判定|分析|检测|预测|划分|标注| detection| recognition| (of|for|in|behind) "
+    ".{1,40})?|^一级|{class}(体系|定义|标准|规则)|(what|which) (kind|sort|type) of.{1,60}"};
 inline const Pattern kWhichOne{"哪(?!些)|什么|which|what"};
 inline const Pattern kLabelAs{
     "(标记|标注|标|判|评)[为成]|(label|tag|mark|flag|score) [^,]{0,60}as"};
 inline const Pattern kAlternative{"{or}|/"};
 inline const Pattern kSeveralCue{
     "多选|选多[个项]|多标签|一[个项类种]?或多[个项类种](?=[:,!]|{class}|$)|"
-    "都[选勾打]上?(?=[:,!]|$)|that apply|multi-?label|one or more of"};
+    "(选出?|勾选|选择)(所有|全部)[^、,]{0,4}(的(?=[:,!]|$)|{class})|都[选勾打]上?(?=[:,!]|$)|that "
+    "apply|multi-?label|one or more of"};
+// Outweighs a verb of finding.
 inline const Pattern kFirmChoice{"还是"};
+inline const Pattern kClassesNamed{"{class}[,!;](可选|候选)?{class}(包括|包含|有|:)"};
+// A list that ends in "or" is a choice, unless something asks for its items.
+inline const Pattern kOrList{"[、,][^,、]{1,12}{or}|, ?[^,]{1,30},? or"};
+inline const Pattern kWants{
+    "{find}|获取|收集|[想只我需]要|list|get|need|want|give|show|capture|pull"};
 inline const Pattern kOpenQuestionCue{
     "是否|是不是|whether|哪一?类|属于|which (one )?of|.{1,20} if"};
 inline const Pattern kBeVerb{"是|is|are|was|were"};
 inline const Pattern kPolarity{"正面|负面|中性|积极|消极|中立|positive|negative|neutral"};
 inline const Pattern kNameBreak{"[、/]|{or}|{and}|and"};
 inline const Pattern kYesNoVerb{"is|are|was|were"};
-inline const Pattern kYesNoCue{"是否|是不是|有没有|or not$|吗$"};
+inline const Pattern kYesNoCue{"{whether}|有没有|or not$|吗$"};
 inline const Pattern kYesNoQuestion{
     "^((is|are|was|were|does|did|has|should|will)(?= )|(do|have)(?= (the|they|these)))|吗$"};
 
@@ -62,17 +77,24 @@ inline const Pattern kHowMany{
 // Finding the list.
 inline const Pattern kHeadingVerb{"{judge}|{assess}"};
 inline const Pattern kStrongIntro{
-    "(只能|必须)[是为]|({class}|classification) ?[-–—=]{1,2}(?!>|\\w)|(?<![部成评得积]){divide}|"
+    "(只能|必须|可能|可以)[是为]|({class}|classification) "
+    "?[-–—=]{1,2}(?!>|\\w)|(?<![部成评得积]){divide}|"
     "属于|(标记|标注|判定|判断|识别|判|评定?|标)[为成]|({class}|候选|可选|取值|范围|结果|"
-    "答案)(项|值|集合?|列表|体系)?(分别)?(包括|包含|有|为|是)(?!否|不是|没有)|"
-    "^(包括|分别是|可选|即)|^请?[只仅]?(回答|输出|返回|回复)|打上|(?<!such |well )as|into|among|"
+    "答案|结论)(项|值|集合?|列表|体系)?(分别)?(包括|包含|有|为|是)(?!否|不是|没有)|"
+    "(区分|分辨|辨别|鉴别)(一下|出)?(?![为成]|[^,]{0,30}是)(?=[^,:]{1,20}({and}|、))|"
+    "[分按](?={run_together})|打分?(?=\\d[-~到至])|^请?[在从](?![业众线职售校途库])(?=[^,]{1,60}["
+    "中里间](选|挑))|"
+    "^(包括|分别是|可选|即|比如|例如|分(?!["
+    "析期类配享布数别]|.?、)(?=[^、]{2,8}、))|^请?[只仅]?(回答|输出|返回|回复)|打上|(?<!such |well "
+    ")as|into|among|"
     "between|one of|one or more of|any of|(falls?|files?) under|belongs? to|"
     "(choose|pick|select)( one)? from|{class} (are|include)|"
     "^(answer|reply|respond|output|return)( only)?( with)?"};
 inline const Pattern kWeakIntro{
-    "(?<![还或但不])是(?!否|不是)(想要?|要|在|关于)?|(?<![行作因认])为|从(?![业众])|"
-    "(?<![正现存所实潜内外])在(?![线职售校途库])|按照?|想要?|"
-    "(?<=是否)(包含|含有|涉及|存在|有|提到)|偏向?|is|are|was|were|about|to|with|by|from|an?(?= )|"
+    "(?<![还或但不])是(?!否|不是)({want}|要|在|关于)?|(?<![行作因认])为|从(?![业众])|"
+    "(?<![正现存所实潜内外])在(?![线职售校途库])|按照?|{want}|"
+    "(?<=是否)(包含|含有|涉及|存在|有|提到)|偏向?|{dash}|is|are|was|were|about|to|with|by|from|an?("
+    "?= )|"
     "sounds?|expresses|contains?|mentions?|wants?"};
 inline const Pattern kContains{
     "是否(包含|含有|涉及|存在|有|提到)|(whether|if) .{1,40} (contains|mentions)"};
@@ -90,9 +112,9 @@ inline const Pattern kPlaceholder{
 inline const Pattern kSubject{
     "^((is|are|was|were|does|do) )?(this|the|it|these|that|an?)|^(这|该|本|此).{0,2}"};
 inline const Pattern kWhether{
-    "是否(为|是|属于)?|是不是|whether( or not)?|(?<=[a-z] )if|有没(?=有)"};
+    "{whether}((?<=是否)(为|是|属于))?|whether( or not)?|(?<=[a-z] )if|有没(?=有)"};
 inline const Pattern kCopula{"是|^(is|are|was|were) (this|it|the \\w{1,20}|these)( {text_en})?"};
-inline const Pattern kNot{"not"};
+inline const Pattern kNot{"not|[不非没无未]"};
 inline const Pattern kYesNoEnd{",? ?or not|与否|[吗呢]"};
 inline const Pattern kYes{"是的?|有|对|yes|true|y|1"};
 inline const Pattern kNo{"否|不是|无|没有|错|no|false|n|0"};
@@ -103,47 +125,57 @@ inline const Pattern kSentiment{
 // Reading the list.
 inline const Pattern kChoiceSeparator{"、|{or}"};
 inline const Pattern kConjunction{"{and}|and"};
-inline const Pattern kLeadingConjunction{"{or}|以及|和(?![解平谐])|and"};
+inline const Pattern kLeadingConjunction{"{or}|以及|(另外)?还有(一[类种个]是)?|和(?![解平谐])|and"};
 inline const Pattern kBeforeClass{
     "来(?=.{2,4}的$)|是(?![否的])|属于|关于|an?(?= )|the|either|as|about|to(?= )|is|are"};
 inline const Pattern kAfterClass{
     "(?<=..)归类|(?<= )分类|(?<=[^第同])[这共]?[两二三四五六七八九十几][个种大][^、]{2,4}|"
     "(?<![平相均高中初优劣])等(?![级待候额于]).{0,8}|"
     "[这共]?{count}[个种大]?({class}|大类|类|种|级|档|个)|"
-    "(之|当)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|"
-    "(之|当)?[中里间](进行|做出?)?(选|挑|判断).{0,14}|(?<=[类种级别型签项])之?中|"
-    "(?<=..)(?<![圾品])(进行|来|做|对.{1,10})(分类|归类|划分|标注|判断)|[二三四五六]选一|"
-    "可?以?多选|单选|(?<=..)(?<!目)的|[呢啊吧]|即可|标签|categories|classes|etc\\.?|please|"
+    "(之|当|其)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|"
+    "(之|当)?[中里间](进行|做出?)?(选|挑|判断).{0,14}|(?<=[类种级别型签项他\"])[之当]?中去?|(?<=..|"
+    "\")(?<![邻公千英])里[面边去]?|"
+    "((?<=..)(?<![圾品])(进行|来|做)|(?<=.)[对给把将].{1,10})(分类|归类|划分|标注|判断|[评分定]级|"
+    "打分)|(?<=..)的{class}|[二三四五六]选一|"
+    "可?以?多选|单选|(?<=..)(?<!目)的|[呢啊吧]|{flourish}|即可|标签|categories|classes|etc\\.?|"
+    "please|"
     "(based on|according to|depending on|using) .{1,60}"};
 inline const Pattern kScale{"\\d{1,2}(到|至|-|~| to )\\d{1,2}(星|分|级| stars?)?"};
+inline const Pattern kRunTogether{"{run_together}"};
 inline const Pattern kScaleIntro{"(an? )?scale (of|from)|from"};
 inline const Pattern kMeans{
-    "(?<!\\d):(?!//)|:(?![\\d/])|(?<= )[-–—](?= )|—{1,2}|=(?!>)|是指|指的是|表示|代表(?![、,]|$)|"
+    "(?<!\\d):(?!//)|:(?![\\d/])|{dash}|=(?!>)|是指|指的是|表示|代表(?![、,]|$)|"
     "(?<=..)指(?![标导定令纹数南挥示派控责引甲、]|$)|包括|means|refers to|covers|includes|is for"};
+// Opens a clause that explains the class before it.
+inline const Pattern kGloss{
+    "指的是|是指|指(?![标导定令纹数南挥示派控责引甲])(?=..)|即(?![时将刻])|也就是|表示|meaning|"
+    "that is"};
 inline const Pattern kAmongThem{"其中|where|then|然后|再[把将]?|[把将]"};
 inline const Pattern kSubdivide{
     "类?(下面|下)?(再|又|还|可以?|进一步){0,2}(细分|划分|分)[为成]:?|"
-    "的?(子类|小类|二级分类)别?(有|为|是|包括|:):?|下(有|设|分):?|"
+    "的?(子类|小类|二级分类)别?(有|为|是|包括|:):?|下面?(有|设|分|包括|包含):?|"
     "((is|are) )?(further )?(split|divided|subdivided|broken down) into:?|"
     "(has |with )?(sub-?(categories|classes|types))( are| of)?:?"};
 inline const Pattern kTwoLevels{
     "[两二]级(分类|类目|标签|类别)|[两二]层|层级|大类.{0,12}[小子]类|一级.{0,12}二级|分两级|"
     "two-level|two levels|hierarch(y|ical|ically)|and sub-?categor(y|ies)"};
-inline const Pattern kCondition{"如果|假如|若(?!干)|凡是?|if|when"};
+inline const Pattern kCondition{"如果|假如|若(?!干)|凡是?|只要|当(?=.{1,40}时)|if|when"};
+inline const Pattern kConditionEnd{"的话|(?<=..)(?<![目超小准及临延耗])[的时]"};
 inline const Pattern kOtherwise{"否则|不然|otherwise|else"};
 inline const Pattern kBeforeExamples{
     "(例如|比如|如(?![果何])|包括|包含|指的是|是指|即|e\\.g\\.?|such as|for example|including|"
     "like)[:,]?"};
-inline const Pattern kAssign{
-    "(的话|的|时)?[则就都请均]?(统一|一律)?((标记|标注|归类|判定|[归判标记算视分])(为|入|到|作|"
-    "成)|(?<=[的则就都])(算|选择?|输出|返回|填))|"
-    "^(否则|不然)[则就]?(归为|归入|标记为|为|是|选|算|输出|返回)?|"
-    "(then )?(label|tag|mark|classify|treat)( (it|them))? as|(label|call) it|"
-    "^then (use|choose|pick|answer)|^(use|choose|pick|answer)(?= (\"|{other}|none))|"
-    "(goes|go|put it) (to|in|into|under)|"
-    "^(otherwise|else)( (use|choose|pick|answer|(label|mark) (it )?as|label it))?|[-=]{1,2}>|→"};
+inline const Pattern kAssign{"{assign}"};
+// After a condition, less is enough.
+inline const Pattern kConsequence{
+    "{assign}|^(那么?|[则就请]){0,2}({answer}|算作?|选择?)|^[则就][是为]|"
+    "^(then )?(output|return|answer|say|use|choose|pick|it's|it is)"};
+inline const Pattern kQuotedClass{"{assign} ?\""};
+// With its condition in the same clause.
+inline const Pattern kRule{"(?<=.)(?=的|时|[则就]|{answer}){assign}"};
 inline const Pattern kClassCondition{"if|when|for"};
 inline const Pattern kClassRemark{
+    "{comment}|^(帮我|帮忙|麻烦|你来|看(?=是)|看看|看一?下|[分归](个|一?下)类|给出)|"
     "^(如果|请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|输出|回答|返回|"
     "尽量|从中)|必须|应当|应该|即可|哪|^(if|please|based on|according to|depending on|so that|"
     "do not|don't|only|thanks|note|be |which|reply|answer|respond|output|give|use|choose|pick|"

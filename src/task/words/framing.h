@@ -10,13 +10,14 @@ inline const Pattern kStop{"[;!?]"};
 inline const Pattern kComma{","};
 // Not that of 10:30 or http://.
 inline const Pattern kColon{R"((?<!\d):(?!//)|:(?![\d/]))"};
+inline const Pattern kDash{"{dash}|=(?!>)"};
 inline const Pattern kBracket{R"(\()"};
 inline const Pattern kFinalBrackets{R"(\([( ]{0,8}$)"};
 inline const Pattern kAnyComma{"[,、]"};
 inline const Pattern kDigits{R"(\d{1,2})"};
 inline const Pattern kWord{"[^ ]{1,100}"};
 inline const Pattern kCharacter{"\\w{1,100}|[^ ]"};
-inline const Pattern kWordCharacter{R"(\w{1,200}|"|\pL)"};
+inline const Pattern kWordCharacter{R"(\w[\w-]{0,200}|"|\pL)"};
 inline const Pattern kListComma{"、"};
 inline const Pattern kAnyBreak{R"([,;!?:]|\n[\x01\x02]?)"};
 // Separators only in a list that has no others.
@@ -24,7 +25,8 @@ inline const Pattern kWeakSeparator{R"([/|+]|(?<=[^\x00-\x7f]|\() (?=[^\x00-\x7f
 
 // Words that may stand before the verb.
 inline const Pattern kLeadIn{
-    "请问|请|烦请|麻烦|劳驾|帮忙|帮我们?|帮|给我|替我|为我|[你您]的任务是|任务是|目标是|[你您]|"
+    "第{count}步|其次|重点|请问|请|烦请|麻烦|劳驾|帮忙|帮我们?|帮|给我|替我|为我|[你您]的任务是|"
+    "任务是|目标是|[你您]|"
     "我们|我|能不能|能否|可不可以|可以|能|需要|想要|希望|想|要求|要|首先|先|再|然后|接着|最后|"
     "并且|并|同时|另外|此外|以及|还|也|只需|只|仅|分别|逐一|依次|自动|准确地?|精确地?|仔细|快速|"
     "尽量|试着|please|kindly|(can|could|would|will) you|"
@@ -34,15 +36,23 @@ inline const Pattern kLeadIn{
 
 // A clause that sets the scene.
 inline const Pattern kContext{
+    "(请|麻烦|帮我|帮忙){0,2}{look}(一?下)?(这|该|{following})[^、的中里是]{1,10}$|"
+    "(现在?|我们?(这边|这里|手上)?)?有一[批些份段堆]|"
     "请?[你您]?(作为|扮演)|请?看(一?下|看)|as an?(?= )|[你您](是|好|将)|假设|作为一|"
-    "(这|下面|以下|输入)是一|给定|给你|现有一|我有|我会|我将|"
+    "(这|下面|以下)是一|输入(的?{text})?[是为]|the input is|给定|给你|现有一|我有|我会|我将|"
     "请?(先|仔细)?(阅读|读|根据|基于|依据|结合|针对(?![每各])|对于(?![每各]))|you are|you're|"
     "you will|you'll|act as|(this|here|below) is|given|read|based on|look at|according to|i have|"
     "we have|i will|i'll|hi$|hello$|hey$"};
 
+// Makes a sentence of what could be a name, unless it is in a relative clause.
+inline const Pattern kPredicate{
+    "(是(?!否)|都|很|不[要用会能是太一]|可能(?!性)|可以|应该|需要|会有|有些|有时)(?![^、]{0,12}的[^"
+    "、]{1,6}$)|"
+    "了$|(?<!that |which |who )(is|are|was|were|will|may|might|can|do|does)"};
+
 // How to present the answer, which is not the task's to say.
 inline const Pattern kFormat{
-    "[以用按]照?{format}(格式|形式|方式)?|"
+    "[以用按]照?{format}(格式|形式|方式)?|并且?(给出|附上|注明|{answer})置信度|"
     "((?<=输出|返回|整理|保存|转换)[为成]?|[,!]生成){format}(格式|形式|结果)?|(as|in|"
     "into) (an? |the )?(valid )?(json|csv|yaml|table|list|bullet points)( (format|form|object|"
     "array|list))?(?! or| of|, \\w{1,9},? or)|"
@@ -71,7 +81,8 @@ inline const Pattern kAside{
     "otherwise )?(leave|use|return|output|put|write|skip|omit) .{0,30}(blank|empty|null|n/a|"
     "missing)|(skip|omit) it$|"
     "(do not|don't|never) (explain|add|invent|make|output|return|guess|paraphrase|repeat)|"
-    "(no|without) (explanations?|commentary|extra|other text)|nothing else$|(only )?(return|"
+    "(no|without) (explanations?|commentary|extra|other text)|(and )?(briefly )?(explain|justify) "
+    "(why|your)|nothing else$|(only )?(return|"
     "output|give|(answer|reply|respond) with) (only |just )?the (label|category|class|answer|"
     "result)s?( name)?( only)?$"};
 // These are asides only as a sentence of their own; in a list they could be classes.
@@ -83,9 +94,13 @@ inline const Pattern kAdviceHeading{
     "请?注意|注|要求|说明|规则|提示|示例|例子|(输出|返回)(格式|要求|示例)|notes?|rules|"
     "requirements|examples?|(output )?format"};
 
+// "输出：JSON".
+inline const Pattern kOutputLine{"(输出|返回|output|return): ?{format}(格式| format)?"};
+
 // Jobs that are neither extraction nor classification.
 inline const Pattern kOtherJob{
-    "总结(?![、,])|概括|归纳|翻译(?![、,人员者])|改写|润色|生成(?![时日])|创作|撰写|"
+    "(总结|概括|归纳)(?![、,出]|.{1,30}(、|的{circumstance}))|翻译(?![、,人员者])|改写|润色|生成(?!"
+    "[时日])|创作|撰写|"
     "写一?[首篇个封段]|解释一下|计算(?![机方公])|[把将].{1,20}(翻译|改写|总结)|summari[sz]e|"
     "translate|rewrite|paraphrase|generate|write(?! down)|compose|explain|calculate|proofread"};
 inline const Pattern kSecondJob{
@@ -95,10 +110,12 @@ inline const Pattern kSecondJob{
 
 // Telling the kinds apart.
 inline const Pattern kExtractVerb{"{extract}"};
-inline const Pattern kTakeOut{"[找列挑标圈]出来(?=[!,吧]|$)|list them|pull them out"};
+inline const Pattern kTakeOut{
+    "实体识别|entity recognition|[找列挑标圈]出来(?=[!,吧]|$)|list them|pull them out"};
 inline const Pattern kFindVerb{"{extract}|{find}"};
 // Not also used of classes, as 识别 and "identify" are.
 inline const Pattern kPlainFindVerb{"(?!识别|检测|给出|identify|detect|determine|recogni){find}"};
+inline const Pattern kLookVerb{"{look}"};
 inline const Pattern kJudgeVerb{"{judge}"};
 inline const Pattern kEntity{"实体|ner|entit(y|ies)"};
 inline const Pattern kField{"实体|字段|要素|槽位|entit(y|ies)|fields?"};
