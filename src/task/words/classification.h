@@ -7,16 +7,15 @@ namespace xiyi::task::words {
 
 // Signs of a classification, before its list.
 inline const Pattern kClassifyCue{
-    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|{whether}|"
-    "有没有|哪一?类|是哪一?种|{following}哪|"
-    "^(可选|候选)?(类别|标签|分类|选项|labels|classes|categories|options)(列表|体系|集合?|定义|"
-    "标准|规则)?(如下)? ?[:=]|{class}(有|分|共){count}[种类个]|"
+    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|{whether}|有没有|"
+    "哪一?类|是哪一?种|{following}哪|"
+    "^(可选|候选)?(类别|标签|分类|选项|labels|classes|categories|options)"
+    "(列表|体系|集合?|定义|标准|规则)?(如下)? ?[:=]|{class}(有|分|共){count}[种类个]|"
     "(pick|choose|select|assign) [^,]{0,30}{class}|[分按]{run_together}|"
-    "(分类|归类|分级|[分归](个|一?下)[类级]|分一[分下]|打标签?|贴标签|打分|[评定分]个?[级档]|定性)("
-    "?=[:,!(\\n一]|任务|$)|"
-    "打上?.{0,8}(?<!\\w)标签|打分?\\d(?=[-~到至])|(?<!实体|字段)(类别|标签|选项|分类)(有|包括|为|"
-    "是|如下)|^按.{1,40}分|"
-    "whether|classification|which (one )?of|one of|belongs?|falls? (into|under)|"
+    "(分类|归类|分级|[分归](个|一?下)[类级]|分一[分下]|打标签?|贴标签|打分|[评定分]个?[级档]|"
+    "定性)(?=[:,!(\\n一]|任务|$)|打上?.{0,8}(?<!\\w)标签|打分?\\d(?=[-~到至])|"
+    "(?<!实体|字段)(类别|标签|选项|分类)(有|包括|为|是|如下)|^按.{1,40}分|whether|classification|"
+    "which (one )?of|one of|belongs?|falls? (into|under)|"
     "(sort|group|bucket|route|put|assign|split|divide|file) .{1,60} (into|to|under)|"
     "(check|determine|detect|tell( me)?|say|see|find out) if|"
     "^(please )?(rate|grade|choose|pick one)"};
@@ -30,16 +29,17 @@ inline const Pattern kChoiceCue{
     "、[^、]{1,20}(进行)?(分类|归类)(?<!、分类)(?<![品务病业]分类)$|(?<=、)[^、]{1,20}{count}类$"};
 // What stands before a list of classes.
 inline const Pattern kClassNoun{
-    "{class}(识别|判断|判定|分析|检测|预测|划分|标注| detection| recognition| (of|for|in|behind) "
-    ".{1,40})?|^一级|{class}(体系|定义|标准|规则)|(what|which) (kind|sort|type) of.{1,60}"};
+    "{class}(识别|判断|判定|分析|检测|预测|划分|标注| detection| recognition|"
+    " (of|for|in|behind) .{1,40})?|^一级|{class}(体系|定义|标准|规则)|"
+    "(what|which) (kind|sort|type) of.{1,60}"};
 inline const Pattern kWhichOne{"哪(?!些)|什么|which|what"};
 inline const Pattern kLabelAs{
     "(标记|标注|标|判|评)[为成]|(label|tag|mark|flag|score) [^,]{0,60}as"};
 inline const Pattern kAlternative{"{or}|/"};
 inline const Pattern kSeveralCue{
     "多选|选多[个项]|多标签|一[个项类种]?或多[个项类种](?=[:,!]|{class}|$)|"
-    "(选出?|勾选|选择)(所有|全部)[^、,]{0,4}(的(?=[:,!]|$)|{class})|都[选勾打]上?(?=[:,!]|$)|that "
-    "apply|multi-?label|one or more of"};
+    "(选出?|勾选|选择)(所有|全部)[^、,]{0,4}(的(?=[:,!]|$)|{class})|都[选勾打]上?(?=[:,!]|$)|"
+    "that apply|multi-?label|one or more of"};
 // Outweighs a verb of finding.
 inline const Pattern kFirmChoice{"还是"};
 inline const Pattern kClassesNamed{"{class}[,!;](可选|候选)?{class}(包括|包含|有|:)"};
@@ -69,33 +69,30 @@ inline const Pattern kSingle{
     "(不|不可以?|不能|不允许|不要|禁止)多选|单选|(not|never) .{0,12}(more than one|multiple)"};
 // A clause or bracket that only says how many to choose.
 inline const Pattern kHowMany{
-    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|多[个类种项]|不止一|(选择?|属于|输出|"
-    "返回)(其中|最.{2,3}的)?一[个类项种]|所有(适用|符合))[^、]{0,8}|.{0,50}(that apply|"
-    "multi-?(label|select)|one or more|more than one|multiple|several|(pick|choose|select|"
-    "exactly|only|just) one|single[ -](label|choice)|as many).{0,30}"};
+    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|多[个类种项]|不止一|"
+    "(选择?|属于|输出|返回)(其中|最.{2,3}的)?一[个类项种]|所有(适用|符合))[^、]{0,8}|"
+    ".{0,50}(that apply|multi-?(label|select)|one or more|more than one|multiple|several|"
+    "(pick|choose|select|exactly|only|just) one|single[ -](label|choice)|as many).{0,30}"};
 
 // Finding the list.
 inline const Pattern kHeadingVerb{"{judge}|{assess}"};
 inline const Pattern kStrongIntro{
-    "(只能|必须|可能|可以)[是为]|({class}|classification) "
-    "?[-–—=]{1,2}(?!>|\\w)|(?<![部成评得积]){divide}|"
-    "属于|(标记|标注|判定|判断|识别|判|评定?|标)[为成]|({class}|候选|可选|取值|范围|结果|"
-    "答案|结论)(项|值|集合?|列表|体系)?(分别)?(包括|包含|有|为|是)(?!否|不是|没有)|"
+    "(只能|必须|可能|可以)[是为]|({class}|classification) ?[-–—=]{1,2}(?!>|\\w)|"
+    "(?<![部成评得积]){divide}|属于|(标记|标注|判定|判断|识别|判|评定?|标)[为成]|"
+    "({class}|候选|可选|取值|范围|结果|答案|结论)(项|值|集合?|列表|体系)?(分别)?"
+    "(包括|包含|有|为|是)(?!否|不是|没有)|"
     "(区分|分辨|辨别|鉴别)(一下|出)?(?![为成]|[^,]{0,30}是)(?=[^,:]{1,20}({and}|、))|"
-    "[分按](?={run_together})|打分?(?=\\d[-~到至])|^请?[在从](?![业众线职售校途库])(?=[^,]{1,60}["
-    "中里间](选|挑))|"
-    "^(包括|分别是|可选|即|比如|例如|分(?!["
-    "析期类配享布数别]|.?、)(?=[^、]{2,8}、))|^请?[只仅]?(回答|输出|返回|回复)|打上|(?<!such |well "
-    ")as|into|among|"
-    "between|one of|one or more of|any of|(falls?|files?) under|belongs? to|"
-    "(choose|pick|select)( one)? from|{class} (are|include)|"
-    "^(answer|reply|respond|output|return)( only)?( with)?"};
+    "[分按](?={run_together})|打分?(?=\\d[-~到至])|"
+    "^请?[在从](?![业众线职售校途库])(?=[^,]{1,60}[中里间](选|挑))|"
+    "^(包括|分别是|可选|即|比如|例如|分(?![析期类配享布数别]|.?、)(?=[^、]{2,8}、))|"
+    "^请?[只仅]?(回答|输出|返回|回复)|打上|(?<!such |well )as|into|among|between|one of|"
+    "one or more of|any of|(falls?|files?) under|belongs? to|(choose|pick|select)( one)? from|"
+    "{class} (are|include)|^(answer|reply|respond|output|return)( only)?( with)?"};
 inline const Pattern kWeakIntro{
     "(?<![还或但不])是(?!否|不是)({want}|要|在|关于)?|(?<![行作因认])为|从(?![业众])|"
     "(?<![正现存所实潜内外])在(?![线职售校途库])|按照?|{want}|"
-    "(?<=是否)(包含|含有|涉及|存在|有|提到)|偏向?|{dash}|is|are|was|were|about|to|with|by|from|an?("
-    "?= )|"
-    "sounds?|expresses|contains?|mentions?|wants?"};
+    "(?<=是否)(包含|含有|涉及|存在|有|提到)|偏向?|{dash}|is|are|was|were|about|to|with|by|from|"
+    "an?(?= )|sounds?|expresses|contains?|mentions?|wants?"};
 inline const Pattern kContains{
     "是否(包含|含有|涉及|存在|有|提到)|(whether|if) .{1,40} (contains|mentions)"};
 inline const Pattern kListOpening{
@@ -105,10 +102,9 @@ inline const Pattern kListOpening{
 // Speaks of the classes without naming one.
 inline const Pattern kPlaceholder{
     "哪|什么|何种|{following}|如下|(对应|相应|合适|不同|正确)(的|{class})|"
-    "^{count}[个种大]?({class}|类|种|级|档|组|层)?$|^{count}[个种].{1,4}$|"
-    "which|what|following|these|below|"
-    "^(the |an? |its )?(right|correct|appropriate|best|proper|most)|^{number} \\w{1,20}$|"
-    "^(an? |one |the )?{class}$|^follows$"};
+    "^{count}[个种大]?({class}|类|种|级|档|组|层)?$|^{count}[个种].{1,4}$|which|what|following|"
+    "these|below|^(the |an? |its )?(right|correct|appropriate|best|proper|most)|"
+    "^{number} \\w{1,20}$|^(an? |one |the )?{class}$|^follows$"};
 inline const Pattern kSubject{
     "^((is|are|was|were|does|do) )?(this|the|it|these|that|an?)|^(这|该|本|此).{0,2}"};
 inline const Pattern kWhether{
@@ -133,12 +129,11 @@ inline const Pattern kAfterClass{
     "(?<![平相均高中初优劣])等(?![级待候额于]).{0,8}|"
     "[这共]?{count}[个种大]?({class}|大类|类|种|级|档|个)|"
     "(之|当|其)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|"
-    "(之|当)?[中里间](进行|做出?)?(选|挑|判断).{0,14}|(?<=[类种级别型签项他\"])[之当]?中去?|(?<=..|"
-    "\")(?<![邻公千英])里[面边去]?|"
-    "((?<=..)(?<![圾品])(进行|来|做)|(?<=.)[对给把将].{1,10})(分类|归类|划分|标注|判断|[评分定]级|"
-    "打分)|(?<=..)的{class}|[二三四五六]选一|"
-    "可?以?多选|单选|(?<=..)(?<!目)的|[呢啊吧]|{flourish}|即可|标签|categories|classes|etc\\.?|"
-    "please|"
+    "(之|当)?[中里间](进行|做出?)?(选|挑|判断).{0,14}|(?<=[类种级别型签项他\"])[之当]?中去?|"
+    "(?<=..|\")(?<![邻公千英])里[面边去]?|"
+    "((?<=..)(?<![圾品])(进行|来|做)|(?<=.)[对给把将].{1,10})"
+    "(分类|归类|划分|标注|判断|[评分定]级|打分)|(?<=..)的{class}|[二三四五六]选一|可?以?多选|"
+    "单选|(?<=..)(?<!目)的|[呢啊吧]|{flourish}|即可|标签|categories|classes|etc\\.?|please|"
     "(based on|according to|depending on|using) .{1,60}"};
 inline const Pattern kScale{"\\d{1,2}(到|至|-|~| to )\\d{1,2}(星|分|级| stars?)?"};
 inline const Pattern kRunTogether{"{run_together}"};
@@ -176,10 +171,11 @@ inline const Pattern kRule{"(?<=.)(?=的|时|[则就]|{answer}){assign}"};
 inline const Pattern kClassCondition{"if|when|for"};
 inline const Pattern kClassRemark{
     "{comment}|^(帮我|帮忙|麻烦|你来|看(?=是)|看看|看一?下|[分归](个|一?下)类|给出)|"
-    "^(如果|请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|输出|回答|返回|"
-    "尽量|从中)|必须|应当|应该|即可|哪|^(if|please|based on|according to|depending on|so that|"
-    "do not|don't|only|thanks|note|be |which|reply|answer|respond|output|give|use|choose|pick|"
-    "select|consider|focus|classify)|should|must"};
+    "^(如果|请|注意|方便|以便|用于|为了|并|根据|依据|按照|判断|选|只|每[条个]|不要|输出|回答|"
+    "返回|尽量|从中)|必须|应当|应该|即可|哪|"
+    "^(if|please|based on|according to|depending on|so that|do not|don't|only|thanks|note|be |"
+    "which|reply|answer|respond|output|give|use|choose|pick|select|consider|focus|classify)|"
+    "should|must"};
 
 // Catch-all classes.
 inline const Pattern kCatchAll{

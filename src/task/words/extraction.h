@@ -11,36 +11,36 @@ inline const Pattern kVerb{
 inline const Pattern kNoObject{"[、(的和与及值码]|and|or|of"};
 inline const Pattern kPlease{"请(?![假求款])(帮我|帮忙|对)?|帮我|帮忙|麻烦|对(?![象方手话应账])"};
 inline const Pattern kTrailingVerb{
-    "^(如果|若|如)?有(的话)?[就则请]?(提取|抽取|识别|{take})出来?|也(一起|一并)?(给出|列出|需?要)|"
-    "也?是(必须|必需|需要)的|"
-    "(从[^、]{1,20}{inside}|从中)?也?(都|全都|全部|分别|一并|一起|逐一)?(给我|帮我|给)?((提取|"
-    "抽取|识别|整理|标注|标记|摘录|筛选|罗列|记录?|{take})(出来|出|一下|下来)|(进行|"
-    "做)?(提取|抽取)|进行(识别|标注))(给我)?(就行|就好|即可)?[吧吗]?"};
+    "^(如果|若|如)?有(的话)?[就则请]?(提取|抽取|识别|{take})出来?|"
+    "也(一起|一并)?(给出|列出|需?要)|也?是(必须|必需|需要)的|"
+    "(从[^、]{1,20}{inside}|从中)?也?(都|全都|全部|分别|一并|一起|逐一)?(给我|帮我|给)?"
+    "((提取|抽取|识别|整理|标注|标记|摘录|筛选|罗列|记录?|{take})(出来|出|一下|下来)|"
+    "(进行|做)?(提取|抽取)|进行(识别|标注))(给我)?(就行|就好|即可)?[吧吗]?"};
 inline const Pattern kObjectMark{"把(?![握关手控])|(?<=[中里请并再])将(?![军来要近])"};
 // Says what is wanted without a verb of finding.
 inline const Pattern kWish{
     "我们?[只比较]{0,2}(关心|关注)(的是)?|(i|we) (only )?care about|把|将(?![军来要近])|告诉我|"
-    "我们?(只)?(想要?|需要|要)(知道|了解|得到|看)?(的是|的有)?|只要|[还也]需?要(?!求)|需要(?![^、]{"
-    "0,8}的|{extract}|{find})|想(知道|了解)|再?加上|外加|(named )?entity recognition (for|of|on)|"
-    "(i|we)('d| would)? (need|want|like)( to (know|see|get))?|i'm (looking for|interested "
-    "in)|(scan|search|check|comb|look through) th[^,]{1,40}? for"};
+    "我们?(只)?(想要?|需要|要)(知道|了解|得到|看)?(的是|的有)?|只要|[还也]需?要(?!求)|"
+    "需要(?![^、]{0,8}的|{extract}|{find})|想(知道|了解)|再?加上|外加|"
+    "(named )?entity recognition (for|of|on)|"
+    "(i|we)('d| would)? (need|want|like)( to (know|see|get))?|i'm (looking for|interested in)|"
+    "(scan|search|check|comb|look through) th[^,]{1,40}? for"};
 inline const Pattern kLeadingSource{
-    "(这一?{measure}|该|本(?=..的)|上述|{following})[^、的]{1,8}的(?=.)|"
-    "(this|that) "
-    "\\w{1,20}'s|从中|其中的?|从?(里面|里边|当中)的?|[^、的每各]{1,10}的(?=每一?{measure}|各["
-    "个项位])|"
+    "(这一?{measure}|该|本(?=..的)|上述|{following})[^、的]{1,8}的(?=.)|(this|that) \\w{1,20}'s|"
+    "从中|其中的?|从?(里面|里边|当中)的?|[^、的每各]{1,10}的(?=每一?{measure}|各[个项位])|"
     "([从在对]|针对|对于)?每一?{measure}?{text}({inside}的?|的|$)|"
-    "[从在](?![每各])[^,]{1,30}?({inside}|[内上])的?|(根据|基于|依据)[^,]{0,20}?{text}|(?![每各]|"
-    "[从在对][每各])[^、的]{0,24}?(的[^、的]{1,10}?)?(({inside}|(?<=..)[内上]面?)({mention})?(的|"
-    "(?=所有|全部|[每各]))|{inside}{mention})|"
-    "(?![从在对]?[每各])[^、的和与及]{2,12}?{inside}(?![心标文国间介断奖药学止转毒央期午性等程的、]"
-    "|$)|"
+    "[从在](?![每各])[^,]{1,30}?({inside}|[内上])的?|(根据|基于|依据)[^,]{0,20}?{text}|"
+    "(?![每各]|[从在对][每各])[^、的]{0,24}?(的[^、的]{1,10}?)?"
+    "(({inside}|(?<=..)[内上]面?)({mention})?(的|(?=所有|全部|[每各]))|{inside}{mention})|"
+    "(?![从在对]?[每各])[^、的和与及]{2,12}?{inside}"
+    "(?![心标文国间介断奖药学止转毒央期午性等程的、]|$)|"
     "(这|该|本|此|{following})?一?{measure}?{text}({inside}(?![心标文国间介])|的)|"
-    "(from|in|within|using) (the|this|these|an?|my|our) [^,]{1,40}?(?= {find}| {extract}| please|"
-    "$)|(from|in) (the|this) \\w{1,20}( \\w{1,20})?(?= (the|all|any|every|each)\\b)|"
+    "(from|in|within|using) (the|this|these|an?|my|our) [^,]{1,40}?"
+    "(?= {find}| {extract}| please|$)|"
+    "(from|in) (the|this) \\w{1,20}( \\w{1,20})?(?= (the|all|any|every|each)\\b)|"
     "(for|from|in) (each|every) {text_en}|"
-    "(read|review|scan|go|look|analy[sz]e|check|examine|take|i'm|i am|we're|we are) [^,]{1,60} "
-    "and( then| need to| want to)?$"};
+    "(read|review|scan|go|look|analy[sz]e|check|examine|take|i'm|i am|we're|"
+    "we are) [^,]{1,60} and( then| need to| want to)?$"};
 inline const Pattern kWholeText{"{text}|{text_en}"};
 inline const Pattern kThisText{"(这|该|本|此|{following})一?{measure}?{text}?"};
 // For the end of a list.
@@ -61,17 +61,17 @@ inline const Pattern kQuestionWord{
 inline const Pattern kQuestionBreak{
     ",? and (?=(who|what|when|where|why|how|which)\\b)|(?<=谁|什么|哪|哪里|哪些|多少|多久|时候),"};
 inline const Pattern kQuestionIntro{
-    "请问,?|请?(根据[^,]{1,12},?)?回答(以下|下列|下面的?)?(问题)?:?|问题?:|q:|"
-    "question:|(please )?answer( (the|this)( following)? questions?)?:"};
+    "请问,?|请?(根据[^,]{1,12},?)?回答(以下|下列|下面的?)?(问题)?:?|问题?:|q:|question:|"
+    "(please )?answer( (the|this)( following)? questions?)?:"};
 // Questions that only ask for things by name.
 inline const Pattern kAskingPrefix{
     "谁是|who( is|'s| are| was| were)(?= the\\b)|"
     "[^每各、]{0,20}?都?(有|{mention})了?(哪些|哪几{measure}|什么)(?=..)|"
     "what( is|'s| are| was| were)(?= (the|all|each|every)\\b)"};
 inline const Pattern kAskingSuffix{
-    "(?<=地点|地址|位置)[是在]哪[里儿]?|是(几[号点月]|何时|多久)|(分别|各自|都|各|"
-    "具体)?(是什么时候|[是叫为有]什么|[有是]哪些|是谁|有谁|[是为]多少|是哪一?[天里个家年]|是啥)["
-    "呢啊]?"};
+    "(?<=地点|地址|位置)[是在]哪[里儿]?|是(几[号点月]|何时|多久)|"
+    "(分别|各自|都|各|具体)?(是什么时候|[是叫为有]什么|[有是]哪些|是谁|有谁|[是为]多少|"
+    "是哪一?[天里个家年]|是啥)[呢啊]?"};
 inline const Pattern kWhich{"which|what|哪些"};
 inline const Pattern kWhichSuffix{
     "((is|are|was|were|get) )?{mention_en}( (in|by|on) [^,]{1,40}|here)?|"
@@ -82,13 +82,13 @@ inline const Pattern kDangling{
 
 // Lists.
 inline const Pattern kClauseBreak{
-    ",? ?((例如|比如说?|譬如|诸如|(?<=,)[如像](?![果下何有未无]))|such as|e\\.g\\.?|for (example|"
-    "instance)|(?<=, |terms |things |entities |details |fields |information |data )like)[:,]?|"
-    "(主要|具体|需要?|应)?(?<!不)(包括(但不限于)?|涵盖|(包含|(?<=,)含)(?![^,、]{0,20}的|\"))有?|"
-    "(?<=,)(分别[是为]|即)|(?<=字段|信息|类型|内容|实体)(有|为|是)(?!否|效|什么|哪)|"
-    "including( but not limited to)?|namely|consisting "
-    "of|(?<!标签|标记|字段名|label|tag)((?<!\\d):(?!//)|:(?![\\d/]))|"
-    "{dash}|=(?!>)|,"};
+    ",? ?((例如|比如说?|譬如|诸如|(?<=,)[如像](?![果下何有未无]))|such as|e\\.g\\.?|"
+    "for (example|instance)|(?<=, |terms |things |entities |details |fields |information |"
+    "data )like)[:,]?|(主要|具体|需要?|应)?(?<!不)"
+    "(包括(但不限于)?|涵盖|(包含|(?<=,)含)(?![^,、]{0,20}的|\"))有?|(?<=,)(分别[是为]|即)|"
+    "(?<=字段|信息|类型|内容|实体)(有|为|是)(?!否|效|什么|哪)|including( but not limited to)?|"
+    "namely|consisting of|(?<!标签|标记|字段名|label|tag)((?<!\\d):(?!//)|:(?![\\d/]))|{dash}|"
+    "=(?!>)|,"};
 inline const Pattern kExampleIntro{
     ",? ?(例如|比如|譬如|诸如|如(?![果下何有未无])|像|such as|e\\.g|for (example|instance)|like)"};
 // An example that is a kind of thing, and so could be a label, not one of the things.
@@ -99,8 +99,8 @@ inline const Pattern kExampleSeparator{"[,、]|{and}|and|{or}"};
 inline const Pattern kAnd{"{and}|and"};
 inline const Pattern kItemSeparator{
     "(?<![^、])[和与跟](?=[^、]{1,20}(相关|有关)的)(*SKIP)(*F)|、|{and}|或者|或(?!有)|连同|"
-    "并且?(?={extract}|{find}|给出|标注|注明)|and/or|and|or|as well as|plus|(?<=[^\\x00-\\x7f]| )&|"
-    "(along|together) with|with(?= (its|their|his|her)\\b)"};
+    "并且?(?={extract}|{find}|给出|标注|注明)|and/or|and|or|as well as|plus|"
+    "(?<=[^\\x00-\\x7f]| )&|(along|together) with|with(?= (its|their|his|her)\\b)"};
 // Goes back to the outer list.
 inline const Pattern kAlso{"以及|另外|此外|还有|同时|as well as|plus|(and )?also"};
 inline const Pattern kFurther{"我?们?[还也再并]|另外|此外|同时|以及|然后|and|also|then|plus"};
@@ -110,16 +110,19 @@ inline const Pattern kKeywordFilter{
     "(containing|with( the)? words?( like)?|that contains?) \"((,|,? or|,? and) \"){0,6}"};
 // Advice, in place of an item.
 inline const Pattern kRemark{
-    "{comment}|(?<![费作使信通适])[用按以][^、的]{1,8}(隔开|分隔|分开|连接|排序|排列|{answer}|展示|"
-    "显示)|^除了|(不用|不要|不需要|不管|不算|忽略|跳过)了?$|(?<![说讲写过])的话(?![题术费语])|^每[^"
-    "、]{1,8}一行|"
-    "^请?(注意(?!事项)|不要|不用|不必|(无需|不需要|用于|用来)(?![^、]{1,8}的[^、]{2})|不含|"
-    "不包[括含]|不得|忽略|排除|去[掉除重]|保持|保留(?![金期意])|如果|若(?!干)|确保|尽量|"
-    "按照?[^每]{0,8}(顺序|排)|用[^、]{1,6}(分隔|隔开)|每[行条]一|越.{1,3}越|方便|以便|为了)|"
-    "(必须|应当|应该|统一|精确到|务必|即可|就行|就好|是指|指的是|[需要](带|写|用|保|与|和|包|"
-    "完整|准确))(?![^、]{0,12}的[^、]{2}|社会)|^其中[^每各]{1,10}[指是为]|"
-    "^(and |but |please )?(do not|don't|ignore|ignoring|exclude|excluding|except|(skip|keep|"
-    "keeping|use|using) (the|an?|any|all|only|it|them|exact|original|duplicates|.{1,20} format)|"
+    "{comment}|(?<![费作使信通适])[用按以][^、的]{1,8}"
+    "(隔开|分隔|分开|连接|排序|排列|{answer}|展示|显示)|^除了|"
+    "(不用|不要|不需要|不管|不算|忽略|跳过)了?$|(?<![说讲写过])的话(?![题术费语])|"
+    "^每[^、]{1,8}一行|^请?(注意(?!事项)|不要|不用|不必|"
+    "(无需|不需要|用于|用来)(?![^、]{1,8}的[^、]{2})|不含|不包[括含]|不得|忽略|排除|去[掉除重]|"
+    "保持|保留(?![金期意])|如果|若(?!干)|确保|尽量|按照?[^每]{0,8}(顺序|排)|"
+    "用[^、]{1,6}(分隔|隔开)|每[行条]一|越.{1,3}越|方便|以便|为了)|"
+    "(必须|应当|应该|统一|精确到|务必|即可|就行|就好|是指|指的是|"
+    "[需要](带|写|用|保|与|和|包|完整|准确))(?![^、]{0,12}的[^、]{2}|社会)|"
+    "^其中[^每各]{1,10}[指是为]|^(and |but |please )?"
+    "(do not|don't|ignore|ignoring|exclude|excluding|except|"
+    "(skip|keep|keeping|use|using) "
+    "(the|an?|any|all|only|it|them|exact|original|duplicates|.{1,20} format)|"
     "if (there|an?|the|any|no|not|none|it|they|you|possible)|preserve|make sure|be |note that|"
     "unless|so that|without|one per|sorted|separated|exactly as|verbatim|no duplicates|thanks|"
     "not )|(?<!that |which |who )(should|must|means|refers to)(?! be done)"};
@@ -146,8 +149,8 @@ inline const Pattern kNotTag{"的|^(they|it|written|stated|is|of|shown|mentioned
 inline const Pattern kEach{
     "请?以(?![万千亿]?[元米克吨天秒]|小时|分钟|公[里斤])(?=[^、,]{1,8}为单位)|"
     "请?按(?!照|顺序|要求|原|格式|规|以下|下|如下|类|需|此|这)(?=[^、,]{1,6}({extract}|{find}))|"
-    "请?(并|再|然后)?(对于|针对|[对为从在就按])?(其中的?)?(每一?{measure}|"
-    "每(?![天日周月年股小分秒平])|各(?![自类种])([个位项家条](?!目))?)|"
+    "请?(并|再|然后)?(对于|针对|[对为从在就按])?(其中的?)?"
+    "(每一?{measure}|每(?![天日周月年股小分秒平])|各(?![自类种])([个位项家条](?!目))?)|"
     "((and|then) )?((for|from|in|under) )?(each|every)( one)?( of( the| these| those| them)?)?|"
     "for all"};
 inline const Pattern kEachWord{"每|各(?![类种])|each|every"};
@@ -168,15 +171,13 @@ inline const Pattern kEachLink{
     "(?<= )(list|get|give|return|capture|(?<!in |of |on |for |from |by |to |at )the)"};
 inline const Pattern kIts{
     "其中(?=[每各])|其(?![他它余中次实])(各自|对应|相应)?的?|[它他她]们?(各自|对应)?的|"
-    "各自(对应)?的?|所?(对应|相应)(的|(?!关系)(?=..))|its|their( respective)?|his( or "
-    "her|/her)?|her|whose|"
-    "(the )?(corresponding|respective|associated)"};
+    "各自(对应)?的?|所?(对应|相应)(的|(?!关系)(?=..))|its|their( respective)?|his( or her|/her)?|"
+    "her|whose|(the )?(corresponding|respective|associated)"};
 inline const Pattern kOfEach{"(of|for|in|on|under|within|from) (each|every)( one| of them)?"};
 inline const Pattern kHasWhich{"(有|包含)哪些"};
 inline const Pattern kPartsIntro{
     "(以?及|含|包括|包含)?其(?![他它余中次])|(属性|字段|子项|子字段)[:有]|(each )?with|"
-    "(每一?{measure}[^、]{0,6}?|each( \\w{1,20})? ){have}:?|"
-    "(and |including )?(its|their)"};
+    "(每一?{measure}[^、]{0,6}?|each( \\w{1,20})? ){have}:?|(and |including )?(its|their)"};
 inline const Pattern kIncluding{"包括|包含|含|including|incl\\.?"};
 inline const Pattern kNameWord{"名称|姓名|名字|(the )?(name|title)"};
 
@@ -190,18 +191,17 @@ inline const Pattern kUmbrella{
     "everything|things|schema|东西"};
 // Stands for the items before it.
 inline const Pattern kThese{
-    "(以上|上述|上面|前面)的?.{0,3}{field}|(以上|上述)各?项?|它们|them|all of (them|these)|the "
-    "above"};
+    "(以上|上述|上面|前面)的?.{0,3}{field}|(以上|上述)各?项?|它们|them|all of (them|these)|"
+    "the above"};
 inline const Pattern kFieldsFollow{
-    "(具体|目标|(需要?|要|待)(提取|抽取)?的?)?(字段|要素|槽位|实体类型)(列表|如下)?([有为是]|包["
-    "括含]|$)|"
-    "(the )?(fields|columns)( are| include|$)"};
+    "(具体|目标|(需要?|要|待)(提取|抽取)?的?)?(字段|要素|槽位|实体类型)(列表|如下)?"
+    "([有为是]|包[括含]|$)|(the )?(fields|columns)( are| include|$)"};
 inline const Pattern kFieldSuffix{"{field}"};
 
 // Words around a name.
 inline const Pattern kDeterminer{
-    "除了|([一二三四五]|另?一个|其次|最后)是|(最多|至少|不超过|前)?{count}个(?!月|工作日|小时|季度)"
-    "(?=..)|top {number}|"
+    "除了|([一二三四五]|另?一个|其次|最后)是|"
+    "(最多|至少|不超过|前)?{count}个(?!月|工作日|小时|季度)(?=..)|top {number}|"
     "(主要|详细|直接|根本|真实|确切)(?={circumstance})|(keys|fields|columns)( for)?(?= (?!of))|"
     "(所有|全部|任何|一切)的?|各[类种]|每一?(?!次){measure}(?=.)|各[个位项](?!目)|其中的?|"
     "(明确|具体|相关|主要|详细|准确|完整|可能|对应|相应|存在)的|具体|被?{mention}的|"
@@ -230,22 +230,20 @@ inline const Pattern kAttribute{"{attribute}"};
 inline const Pattern kCircumstance{"{circumstance}"};
 // Who acts and that they mean to: what is left of "用户申请X的原因" is "X原因".
 inline const Pattern kAgent{
-    "(.{0,8}(申请|要求|请求|提出|给出|做出|发起|进行|选择|决定|想要|希望|需要|导致|造成|引起|引发)|"
-    "用户|"
-    "客户|顾客|对方|作者|说话人|本次|此次|这次|该)(?=..)"};
+    "(.{0,8}(申请|要求|请求|提出|给出|做出|发起|进行|选择|决定|想要|希望|需要|导致|造成|引起|"
+    "引发)|用户|客户|顾客|对方|作者|说话人|本次|此次|这次|该)(?=..)"};
 inline const Pattern kNameOfPerson{"(?<=..)的?(姓名|名字)|(?<= )names?"};
 // A bracket about the form of a value, not its meaning.
 inline const Pattern kFormNote{
-    "\\d|格式|单位|精确|保留|可选|必填|选填|如有|若有|如果|没有|可能|可以|可多|多个|原文|"
-    "e?s$|yyyy|format|optional|required|if|may|can|in |one or "
-    "more|verbatim|string|integer|number$"};
+    "\\d|格式|单位|精确|保留|可选|必填|选填|如有|若有|如果|没有|可能|可以|可多|多个|原文|e?s$|"
+    "yyyy|format|optional|required|if|may|can|in |one or more|verbatim|string|integer|number$"};
 
 // Shows that what follows a colon explains a label, and does not list its parts.
 inline const Pattern kProse{"(?<![目标])的|或|or|^指|^含|^不|the|an?(?= )|who|that|which|is|are"};
 // Shows that words without an instruction are a sentence, not a name.
 inline const Pattern kSentenceWord{
-    "[我你您吗吧啊呀哈嘛]|了$|很|真[不是好]|不错|一下|随便|这[个是]|那个|看看|处理$|^分析(?![师员])"
-    "|i|"
-    "you|we|it|me|is|are|was|am|do|does|this|hello|hi|please|something|whatever|stuff|analy[sz]e"};
+    "[我你您吗吧啊呀哈嘛]|了$|很|真[不是好]|不错|一下|随便|这[个是]|那个|看看|处理$|"
+    "^分析(?![师员])|i|you|we|it|me|is|are|was|am|do|does|this|hello|hi|please|something|"
+    "whatever|stuff|analy[sz]e"};
 
 }  // namespace xiyi::task::words
