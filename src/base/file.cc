@@ -83,14 +83,19 @@ void File::Sync() const {
   if (fsync(descriptor_) != 0) FailIo("write", path_, errno);
 }
 
-MappedFile::MappedFile(const fs::path& path) {
-  const File file(path, O_RDONLY);
-  size_ = file.Size();
+MappedFile::MappedFile(const fs::path& path)
+    : file_(std::make_shared<const File>(path, O_RDONLY)), size_(file_->Size()) {
   if (size_ == 0) return;
-  void* address = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file.descriptor(), 0);
+  void* address = mmap(nullptr, size_, PROT_READ, MAP_SHARED, file_->descriptor(), 0);
   if (address == MAP_FAILED) FailIo("map", path, errno);
   mapping_.reset(static_cast<const char*>(address),
                  [address, size = size_](const char* /*start*/) { munmap(address, size); });
+}
+
+void MappedFile::Copy(std::string_view part, void* destination) const {
+  const ssize_t size = TEMP_FAILURE_RETRY(
+      pread(file_->descriptor(), destination, part.size(), part.begin() - bytes().begin()));
+  if (size != std::ssize(part)) FailIo("read", file_->path(), size < 0 ? errno : EIO);
 }
 
 AtomicFile::AtomicFile(const fs::path& path)

@@ -50,7 +50,12 @@ class MappedFile {
 
   std::string_view bytes() const { return {mapping_.get(), size_}; }
 
+  // Copies `part` of bytes() without touching the mapping. For a few scattered rows of a large
+  // table this is quicker than a page fault, which also maps in 64 KiB of neighbours for good.
+  void Copy(std::string_view part, void* destination) const;
+
  private:
+  std::shared_ptr<const File> file_;
   std::shared_ptr<const char> mapping_;
   size_t size_ = 0;
 };

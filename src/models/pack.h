@@ -65,14 +65,17 @@ class Pack {
   // `verify`.
   static std::optional<Pack> Open(const fs::path& path, bool verify);
 
+  // This and the arrays are valid while any copy of the pack lives.
+  const MappedFile& file() const { return *file_; }
+
   bool Has(std::string_view name) const { return Find(name) != nullptr; }
 
-  // Empty if there is none of this name. Valid while any copy of the pack lives.
+  // Empty if there is none of this name.
   template <typename T>
   std::span<const T> Array(std::string_view name) const {
     const PackEntry* entry = Find(name);
     if (entry == nullptr) return {};
-    return {reinterpret_cast<const T*>(file_.bytes().data() + entry->offset),
+    return {reinterpret_cast<const T*>(file_->bytes().data() + entry->offset),
             entry->size / sizeof(T)};
   }
 
@@ -84,11 +87,11 @@ class Pack {
 
  private:
   Pack(MappedFile file, std::span<const PackEntry> entries)
-      : file_(std::move(file)), entries_(entries) {}
+      : file_(std::make_shared<const MappedFile>(std::move(file))), entries_(entries) {}
 
   const PackEntry* Find(std::string_view name) const;
 
-  MappedFile file_;
+  std::shared_ptr<const MappedFile> file_;
   std::span<const PackEntry> entries_;  // Sorted by name.
 };
 

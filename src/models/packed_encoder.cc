@@ -226,9 +226,14 @@ nn::Encoder ReadEncoder(const Pack& pack) {
   const Architecture& architecture = ReadArchitecture(pack);
   nn::Encoder encoder;
   encoder.width = architecture.width;
-  encoder.embeddings = {pack.Array<uint16_t>("embeddings.halves"),
-                        pack.Array<float>("embeddings.floats"),
-                        pack.Array<float>("embeddings.types"), ReadNorm(pack, "embeddings.norm")};
+  const bool halves = pack.Has("embeddings.halves");
+  const std::span<const char> table =
+      pack.Array<char>(halves ? "embeddings.halves" : "embeddings.floats");
+  encoder.embeddings = {.file = &pack.file(),
+                        .table = {table.data(), table.size()},
+                        .halves = halves,
+                        .types = pack.Array<float>("embeddings.types"),
+                        .norm = ReadNorm(pack, "embeddings.norm")};
   if (architecture.convolution_taps > 0) {
     encoder.convolution = {ReadMatrix(pack, "convolution"), architecture.convolution_activation,
                            ReadNorm(pack, "convolution.norm")};

@@ -127,14 +127,21 @@ class BatchRun {
 
   void Embed() {
     const Embeddings& embeddings = encoder_.embeddings;
+    // On this thread, since reading can fail.
+    const size_t row_bytes = width_ * (embeddings.halves ? sizeof(uint16_t) : sizeof(float));
+    const std::span<uint16_t> halves = Allocate<uint16_t>(embeddings.halves ? tokens_ * width_ : 0);
+    char* next = embeddings.halves ? reinterpret_cast<char*>(halves.data())
+                                   : reinterpret_cast<char*>(state_);
+    for (const Member& member : members_) {
+      for (const int32_t id : member.sequence->ids) {
+        embeddings.file->Copy(embeddings.table.substr(id * row_bytes, row_bytes), next);
+        next += row_bytes;
+      }
+    }
     ForEachToken([&](size_t row, const Sequence& sequence, size_t token) {
       const std::span<float> state = State(row);
-      const size_t offset = sequence.ids[token] * width_;
-      if (embeddings.halves.empty()) {
-        std::copy_n(&embeddings.floats[offset], width_, state.data());
-      } else {
-        kernels_.widen_halves(embeddings.halves.subspan(offset, width_), state.data());
-      }
+      if (embeddings.halves)
+        kernels_.widen_halves(halves.subspan(row * width_, width_), state.data());
       if (!embeddings.types.empty()) {
         const float* type = &embeddings.types[token < sequence.second_type_begin ? 0 : width_];
         for (size_t i = 0; i < width_; ++i) state[i] += type[i];

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/file.h"
 #include "kernels/matmul.h"
 #include "nn/sequence.h"
 
@@ -14,9 +15,11 @@ using kernels::Matrix;
 using kernels::Norm;
 
 struct Embeddings {
-  // A row for each id, in whichever form the checkpoint had: one of the two is empty.
-  std::span<const uint16_t> halves;
-  std::span<const float> floats;
+  // A row for each id, of halves or floats as the checkpoint had them. It is most of a model, so
+  // rows are copied from its file and it never becomes resident.
+  const MappedFile* file = nullptr;
+  std::string_view table;
+  bool halves = false;
   std::span<const float> types;  // Two rows, or none.
   Norm norm;
 };
