@@ -1,10 +1,8 @@
 """Times one pass of the default model in xiyi and in ONNX Runtime fp32, taking turns."""
 
 import argparse
-import os
 import statistics
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -90,11 +88,7 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, nargs="+", default=[32, 128])
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--turns", type=int, default=10)
-    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 and VNNI from both")
     arguments = parser.parse_args()
-    mask = str(BUILD / "release/lib/libavx2_alone.so")
-    if arguments.avx2 and os.environ.get("LD_PRELOAD") != mask:
-        os.execve(sys.executable, sys.orig_argv, {**os.environ, "LD_PRELOAD": mask})
 
     peer = f"ONNX Runtime {onnxruntime.__version__} fp32"
     ours = dict(start_xiyi(precision, arguments.threads) for precision in ("int8", "fp32"))
