@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <set>
 
 #include "base/error.h"
@@ -10,7 +11,6 @@
 namespace xiyi::models {
 namespace {
 
-constexpr std::string_view kVersion = "1";
 constexpr std::string_view kDefaultExtractLayers = "10";
 constexpr size_t kMaxRank = 1024;
 constexpr float kExtractEpsilon = 1e-5F;
@@ -23,10 +23,10 @@ class AdapterReader {
       Fail(ErrorCode::kModel, "{} is not an xiyi adapter: its metadata has no format xiyi-adapter",
            adapter.file);
     }
-    if (Metadata("version") != kVersion) {
+    if (Metadata("version") != "1" && Metadata("version") != "2") {
       Fail(ErrorCode::kModel,
-           "{} has adapter format version \"{}\", and this xiyi reads version {}", adapter.file,
-           Metadata("version"), kVersion);
+           "{} has adapter format version \"{}\", and this xiyi reads versions 1 and 2",
+           adapter.file, Metadata("version"));
     }
   }
 
@@ -52,6 +52,18 @@ class AdapterReader {
            adapter_.file, text, available);
     }
     return layers;
+  }
+
+  Calibration CalibrationOf(const std::string& part, std::string_view default_offset) const {
+    const Calibration fit{Number(part + "_scale", "1"), Number(part + "_offset", default_offset)};
+    if (fit.scale <= 0)
+      Fail(ErrorCode::kModel, "{}: {}_scale must be above 0", adapter_.file, part);
+    return fit;
+  }
+
+  // Zeros, if the adapter has no such tensor.
+  std::vector<float> TakeOptional(const std::string& name, const Shape& shape, size_t size) {
+    return adapter_.Has(name) ? Take(name, shape) : std::vector<float>(size);
   }
 
   std::vector<float> Take(const std::string& name, const Shape& shape) {
@@ -87,6 +99,16 @@ class AdapterReader {
   }
 
  private:
+  float Number(const std::string& key, std::string_view absent) const {
+    const std::string_view text = Metadata(key, absent);
+    float value = NAN;
+    if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() ||
+        !std::isfinite(value)) {
+      Fail(ErrorCode::kModel, "{}: {} is \"{}\", which is not a number", adapter_.file, key, text);
+    }
+    return value;
+  }
+
   const Checkpoint& adapter_;
   std::set<std::string> taken_;
 };
@@ -103,16 +125,29 @@ void PackExtractHead(AdapterReader& adapter, size_t width, EncoderPacker& packer
   packer.PackHead("extract.head", weights, bias);
 }
 
-// A class's score is the logit of entailment less that of contradiction, which is one linear map.
-void PackClassifyHead(const Checkpoint& base, size_t width, EncoderPacker& packer,
-                      PackWriter& writer) {
+// Where there is no such head all trims tie, and the first, which trims nothing, wins.
+void PackTrimHead(AdapterReader& adapter, const std::string& name, PackWriter& writer) {
+  writer.Add(name, adapter.TakeOptional(name, {kTrims, kExtractWidth}, kTrims * kExtractWidth));
+  writer.Add(name + "b", adapter.TakeOptional(name + "b", {kTrims}, kTrims));
+}
+
+TrimHead ReadTrimHead(const Pack& pack, const std::string& name) {
+  return {pack.Array<float>(name), pack.Array<float>(name + "b")};
+}
+
+// A class's score is the logit of entailment less that of contradiction, calibrated, which is one
+// linear map.
+void PackClassifyHead(const Checkpoint& base, size_t width, Calibration calibration,
+                      EncoderPacker& packer, PackWriter& writer) {
   packer.PackHead("classify.head", base.Floats("pooler.dense.weight", {width, width}),
                   base.Floats("pooler.dense.bias", {width}));
   std::vector<float> weights = base.Floats("classifier.weight", {3, width});
-  for (size_t i = 0; i < width; ++i) weights[i] -= weights[2 * width + i];
+  for (size_t i = 0; i < width; ++i) {
+    weights[i] = (weights[i] - weights[2 * width + i]) * calibration.scale;
+  }
   const std::vector<float> bias = base.Floats("classifier.bias", {3});
   writer.Add("classify.score", std::span(weights).first(width));
-  writer.AddValue("classify.score_bias", bias[0] - bias[2]);
+  writer.AddValue("classify.score_bias", calibration(bias[0] - bias[2]));
 }
 
 }  // namespace
@@ -137,8 +172,12 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base, Precision prec
   const size_t extract_layers = adapter.ExtractLayers(architecture.layers);
   writer.AddValue("extract.layers", extract_layers);
   PackExtractHead(adapter, architecture.width, packer);
+  writer.AddValue("extract.calibration", adapter.CalibrationOf("extract", "-5"));
+  PackTrimHead(adapter, "extract.start.trim", writer);
+  PackTrimHead(adapter, "extract.end.trim", writer);
   pack_part("extract.", extract_layers);
-  PackClassifyHead(files.checkpoint, architecture.width, packer, writer);
+  PackClassifyHead(files.checkpoint, architecture.width, adapter.CalibrationOf("classify", "0"),
+                   packer, writer);
   pack_part("classify.", architecture.layers);
   adapter.CheckAllTaken();
 }
@@ -158,6 +197,9 @@ AdaptedModel ReadAdaptedModel(const Pack& base, const Pack& adapter) {
           .special = ReadSpecialTokens(base),
           .extractor = std::move(extractor),
           .classifier = std::move(classifier),
+          .span_calibration = adapter.Value<Calibration>("extract.calibration"),
+          .start_trim = ReadTrimHead(adapter, "extract.start.trim"),
+          .end_trim = ReadTrimHead(adapter, "extract.end.trim"),
           .score_weights = adapter.Array<float>("classify.score"),
           .score_bias = adapter.Value<float>("classify.score_bias")};
 }

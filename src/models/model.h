@@ -23,12 +23,32 @@ enum ExtractColumn : size_t {
   kSpanKey = 5 * kExtractWidth,
 };
 
+// Turns a head's raw score into a logit.
+struct Calibration {
+  float scale;
+  float offset;
+
+  float operator()(float score) const { return score * scale + offset; }
+};
+
+// An edge of a span may move into its token by fewer characters than this.
+inline constexpr size_t kTrims = 4;
+
+// From a token's start key, or its end key, to a score for each such move.
+struct TrimHead {
+  std::span<const float> weights;
+  std::span<const float> bias;
+};
+
 // The default model. Its two encoders share the matrices that the adapter leaves alone.
 struct AdaptedModel {
   text::Unigram tokenizer;
   SpecialTokens special;
   nn::Encoder extractor;
   nn::Encoder classifier;
+  Calibration span_calibration;
+  TrimHead start_trim;
+  TrimHead end_trim;
   // From a row of the classifier's output to a class's score.
   std::span<const float> score_weights;
   float score_bias;

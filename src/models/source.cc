@@ -123,9 +123,12 @@ AdapterSource::AdapterSource(const std::string& path, const Cache& cache)
   if (!path.empty()) mapping_.emplace(path);
 }
 
+std::string_view AdapterSource::bytes() const {
+  return mapping_ ? mapping_->bytes() : std::string_view(+xiyi_adapter_begin, +xiyi_adapter_end);
+}
+
 Checkpoint AdapterSource::Open() const {
-  if (mapping_) return ReadSafetensors(mapping_->bytes(), path_);
-  return ReadSafetensors({+xiyi_adapter_begin, +xiyi_adapter_end}, "the built-in adapter");
+  return ReadSafetensors(bytes(), mapping_ ? path_ : "the built-in adapter");
 }
 
 }  // namespace xiyi::models

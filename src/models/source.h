@@ -53,6 +53,7 @@ class AdapterSource {
   AdapterSource(const std::string& path, const Cache& cache);
 
   const std::string& fingerprint() const { return fingerprint_; }
+  std::string_view bytes() const;
   Checkpoint Open() const;
 
  private:

@@ -32,6 +32,11 @@ size_t CountCodePoints(std::string_view text) {
   return count;
 }
 
+size_t SkipCodePoints(std::string_view text, size_t offset, size_t count) {
+  for (; count > 0 && offset < text.size(); --count) offset += Decode(text, offset).size;
+  return offset;
+}
+
 bool IsValidUtf8(std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     const Character character = Decode(text, at);

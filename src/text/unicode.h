@@ -34,6 +34,9 @@ void AppendUtf8(char32_t code, std::string& out);
 
 size_t CountCodePoints(std::string_view text);
 
+// The offset `count` characters after `offset`, or the text's end.
+size_t SkipCodePoints(std::string_view text, size_t offset, size_t count);
+
 bool IsValidUtf8(std::string_view text);
 
 // Replaces ill-formed sequences with U+FFFD; code-point offsets stay as they were.

@@ -120,13 +120,35 @@ TEST_F(Extraction, RefusesTooWideAFanOutBeforeItsPasses) {
   EXPECT_EQ(Ask("《a》《b》《c》" + Repeat("的", 1000), flat), "甲:《a》 甲:《b》 甲:《c》");
 }
 
+TEST_F(Extraction, MovesEdgesIntoTheirTokensButKeepsACharacter) {
+  const analysis::Query query("商品的退款", flat, {}, config, device.kernels);
+  const std::vector<text::Token> tokens = model.tokenizer.Encode(query.text);
+  ASSERT_EQ(tokens.size(), 4) << "▁ 商品 的 退款";
+  const std::vector<float> weights(models::kTrims * models::kExtractWidth);
+  const std::vector<float> most = {0, 1, 2, 3};
+  const auto span_between = [&](size_t first, size_t last) {
+    std::vector<float> rows(tokens.size() * 768, 1);
+    analysis::adapted::SpanScorer scorer(model, query, {query.body}, tokens, {rows.data(), 768});
+    analysis::adapted::SpanScorer::Edges edges{std::vector(4, -1.0F), std::vector(4, -1.0F)};
+    edges.starts[first] = edges.ends[last] = 1;
+    const std::vector<Candidate> found = scorer.SpansOf(edges);
+    return found.empty() ? "" : found[0].span.In(query.text);
+  };
+  EXPECT_EQ(span_between(1, 3), "商品的退款") << "an adapter with no such head trims nothing";
+  model.start_trim = {weights, most};
+  EXPECT_EQ(span_between(1, 3), "品的退款");
+  EXPECT_EQ(span_between(2, 3), "的退款");
+  model.end_trim = {weights, most};
+  EXPECT_EQ(span_between(1, 3), "品的退");
+  EXPECT_EQ(span_between(1, 1), "");
+}
+
 TEST_F(Extraction, ASpanNeverBeginsOrEndsWithALoneSpace) {
   const analysis::Query query("a b", flat, {}, config, device.kernels);
   const std::vector<text::Token> tokens = model.tokenizer.Encode(query.text);
   std::vector<float> rows(tokens.size() * 768, 1);
   const nn::Output output{rows.data(), 768};
-  const analysis::adapted::SpanScorer scorer(query, {query.body}, tokens,
-                                             model.tokenizer.WordStartId(), output);
+  const analysis::adapted::SpanScorer scorer(model, query, {query.body}, tokens, output);
   const auto edges = scorer.ScoreEdges(output, 1);
   const auto never = ::testing::Lt(-1e30F);
   EXPECT_THAT(edges.starts, ElementsAre(never, ::testing::Gt(0), never, ::testing::Gt(0)));

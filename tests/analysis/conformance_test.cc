@@ -43,6 +43,7 @@ class DefaultModel : public Conformance {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_SHARED("default-model");
+    config.adapter = SharedPath("default-model/adapter.safetensors");
     try {
       model = models::LoadModel(config, device);
     } catch (const Error& error) {
@@ -70,8 +71,7 @@ TEST_F(DefaultModel, ExtractionScores) {
 
     const std::vector<text::Token> tokens = Weights().tokenizer.Encode(text);
     nn::Output rows = Encode(Weights().extractor, sequence);
-    const analysis::adapted::SpanScorer scorer(*query, {query->body}, tokens,
-                                               Weights().tokenizer.WordStartId(),
+    const analysis::adapted::SpanScorer scorer(Weights(), *query, {query->body}, tokens,
                                                rows.From(sequence.outputs.size() - tokens.size()));
     for (size_t label = 0; label < expected["start"].size(); ++label) {
       const size_t count = std::ranges::count(expected["segments"].get<Ints>(), label + 1);

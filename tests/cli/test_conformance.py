@@ -38,9 +38,10 @@ def test_default_tokens(shared, default_model):
             assert end == their_end or row["text"][their_end:end] == "\u0301"
 
 
-def test_default_extraction(shared, default_model):
+def test_default_extraction_with_a_version_1_adapter(shared, default_model):
+    adapter = ("--adapter", shared / "default-model/adapter.safetensors")
     for row in parse_lines((shared / "default-model/extract.jsonl").read_bytes()):
-        task = ("--schema", json.dumps(row["schema"]), "--window", "1000", *FP32)
+        task = ("--schema", json.dumps(row["schema"]), "--window", "1000", *FP32, *adapter)
         (answer,) = default_model.rows("extract", row["text"], *task)
         expected = pytest.approx(confidences(row["results"]), abs=2e-3)
         assert confidences(answer["results"]) == expected

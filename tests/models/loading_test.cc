@@ -133,6 +133,10 @@ TEST_F(LoadingTest, NamesASettingThatItCannotHonour) {
 TEST_F(LoadingTest, RefusesAnAdapterThatDoesNotFit) {
   tiny.adapter_metadata.erase("format");
   ExpectRefused("not an xiyi adapter");
+  tiny.adapter_metadata["classify_offset"] = "1,5";
+  ExpectRefused("classify_offset is \"1,5\", which is not a number");
+  tiny.adapter_metadata["extract_scale"] = "0";
+  ExpectRefused("extract_scale must be above 0");
   tiny.adapter_metadata["version"] = "99";
   ExpectRefused("version \"99\"");
   tiny.adapter_metadata["extract_layers"] = "4";

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <ranges>
 
 #include "analysis/adapted/wordings.h"
 #include "analysis/jobs.h"
@@ -45,23 +44,11 @@ class Evidence {
 
 using Scores = std::map<const Label*, Evidence>;
 
-// A class with subclasses and no description is explained by them.
-std::string Explained(const Label& label) {
-  constexpr size_t kMostExamples = 12;
-  Label explained{label.name, label.description};
-  if (!label.description.empty()) return ClassWording(explained);
-  for (const Label& child : label.children | std::views::take(kMostExamples)) {
-    if (child.catch_all) continue;
-    explained.description += (explained.description.empty() ? "" : "、") + child.name;
-  }
-  return ClassWording(explained);
-}
-
 void CollectWordings(const AdaptedModel& model, const std::vector<Label>& labels,
                      std::vector<Wording>& wordings) {
   for (const Label& label : labels) {
     if (!label.catch_all) {
-      std::vector<int32_t> ids = IdsOf(model.tokenizer.Encode(Explained(label)));
+      std::vector<int32_t> ids = IdsOf(model.tokenizer.Encode(adapted::ExplainedClass(label)));
       ids.push_back(model.special.sep);
       wordings.push_back({&label, std::move(ids)});
     }

@@ -44,8 +44,8 @@ std::vector<int32_t> PrefixOf(const AdaptedModel& model, const Query& query, int
   std::vector<int32_t> ids;
   if (parent != kNoParent) {
     const Finding& finding = query.findings[parent];
-    ids = IdsOf(model.tokenizer.Encode(SpanWording(*finding.label) + ": " +
-                                       std::string(finding.span.In(query.text))));
+    ids =
+        IdsOf(model.tokenizer.Encode(adapted::Prefix(*finding.label, finding.span.In(query.text))));
     ids.resize(std::min(ids.size(), kLongestPrefix));
   }
   ids.insert(ids.begin(), model.special.cls);
@@ -81,7 +81,7 @@ scheduling::Pass PassOver(const AdaptedModel& model, Query& query, Search& searc
                           const text::Window& window, const std::shared_ptr<const Tokens>& tokens) {
   const auto decode = [&model, &query, &search, wordings, window, tokens](
                           const nn::Sequence& sequence, nn::Output rows) {
-    adapted::SpanScorer scorer(query, window, *tokens, model.tokenizer.WordStartId(),
+    adapted::SpanScorer scorer(model, query, window, *tokens,
                                rows.From(sequence.outputs.size() - tokens->size()));
     for (const Wording& wording : wordings) {
       const std::vector<Candidate> found =

@@ -5,15 +5,11 @@
 #include <limits>
 #include <map>
 
-#include "models/model.h"
-
 namespace xiyi::analysis::adapted {
 namespace {
 
 using models::kExtractWidth;
 
-// The adapter was trained with -6; this balances precision and recall better.
-constexpr float kScoreOffset = -5;
 constexpr float kNever = -std::numeric_limits<float>::infinity();
 
 const std::array<float, kExtractWidth / 2>& Frequencies() {
@@ -66,20 +62,21 @@ std::vector<Candidate> ReconcileWindows(std::vector<Candidate> candidates) {
   return KeepDisjoint(std::move(joined));
 }
 
-SpanScorer::SpanScorer(const Query& query, const text::Window& window,
-                       std::span<const text::Token> tokens, int32_t word_start, nn::Output rows)
-    : query_(query),
+SpanScorer::SpanScorer(const models::AdaptedModel& model, const Query& query,
+                       const text::Window& window, std::span<const text::Token> tokens,
+                       nn::Output rows)
+    : model_(model),
+      query_(query),
       window_(window),
       tokens_(tokens),
-      word_start_(word_start),
       rows_(rows),
       rotated_(tokens.size()) {}
 
 float SpanScorer::Score(std::span<const float> row, size_t query, std::span<const float> other,
                         size_t key) const {
-  return query_.kernels.dot(row.subspan(query, kExtractWidth), &other[key]) /
-             std::sqrt(static_cast<float>(kExtractWidth)) +
-         kScoreOffset;
+  return model_.span_calibration(
+      query_.kernels.dot(row.subspan(query, kExtractWidth), &other[key]) /
+      std::sqrt(static_cast<float>(kExtractWidth)));
 }
 
 SpanScorer::Edges SpanScorer::ScoreEdges(nn::Output label, size_t count) const {
@@ -92,7 +89,7 @@ SpanScorer::Edges SpanScorer::ScoreEdges(nn::Output label, size_t count) const {
 
   Edges edges{std::vector(tokens_.size(), kNever), std::vector(tokens_.size(), kNever)};
   for (size_t i = 0; i < tokens_.size(); ++i) {
-    if (tokens_[i].id == word_start_) continue;
+    if (tokens_[i].id == model_.tokenizer.WordStartId()) continue;
     edges.starts[i] = Score(mean, models::kStartQuery, rows_[i], models::kStartKey);
     edges.ends[i] = Score(mean, models::kEndQuery, rows_[i], models::kEndKey);
   }
@@ -117,21 +114,51 @@ std::span<const float> SpanScorer::Rotated(size_t token) {
   return row;
 }
 
+Span SpanScorer::CharactersOf(size_t token) const {
+  Span span{window_.span.begin + tokens_[token].span.begin,
+            window_.span.begin + tokens_[token].span.end};
+  const text::Character first = text::Decode(query_.text, span.begin);
+  if (text::IsSpace(first.code)) span.begin = std::min(span.end, span.begin + first.size);
+  return span;
+}
+
+// At least one character stays.
+size_t SpanScorer::BestTrim(const models::TrimHead& head, const float* key, Span characters) const {
+  const size_t trims = std::min(models::kTrims, text::CountCodePoints(characters.In(query_.text)));
+  std::array<float, models::kTrims> scores{};
+  for (size_t trim = 0; trim < trims; ++trim) {
+    scores[trim] =
+        head.bias[trim] +
+        query_.kernels.dot(head.weights.subspan(trim * kExtractWidth, kExtractWidth), key);
+  }
+  return std::max_element(scores.begin(), scores.begin() + trims) - scores.begin();
+}
+
+size_t SpanScorer::BeginAt(size_t token) const {
+  const Span characters = CharactersOf(token);
+  const size_t trim = BestTrim(model_.start_trim, &rows_[token][models::kStartKey], characters);
+  return text::SkipCodePoints(query_.text, characters.begin, trim);
+}
+
+size_t SpanScorer::EndAt(size_t token) const {
+  const Span characters = CharactersOf(token);
+  const size_t trim = BestTrim(model_.end_trim, &rows_[token][models::kEndKey], characters);
+  return text::SkipCodePoints(query_.text, characters.begin,
+                              text::CountCodePoints(characters.In(query_.text)) - trim);
+}
+
 std::vector<Candidate> SpanScorer::SpansOf(const Edges& edges) {
   const float floor = query_.LogitFloor();
-  const size_t origin = window_.span.begin;
   std::vector<Candidate> candidates;
   for (size_t i = 0; i < tokens_.size(); ++i) {
     if (!(edges.starts[i] > floor)) continue;
-    size_t begin = origin + tokens_[i].span.begin;
-    if (const auto first = text::Decode(query_.text, begin); text::IsSpace(first.code)) {
-      begin += first.size;
-    }
+    const size_t begin = BeginAt(i);
     for (size_t j = i; j < tokens_.size(); ++j) {
-      const Span span{begin, origin + tokens_[j].span.end};
-      if (!(edges.ends[j] > floor) || span.begin >= span.end) continue;
+      if (!(edges.ends[j] > floor)) continue;
       const float pair = Score(Rotated(i), models::kSpanQuery, Rotated(j), models::kSpanKey);
       if (!(pair > floor)) continue;
+      const Span span{begin, EndAt(j)};
+      if (span.begin >= span.end) continue;
       candidates.push_back({span, std::min({edges.starts[i], edges.ends[j], pair}),
                             edges.starts[i] + edges.ends[j] + pair});
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/query.h"
+#include "models/model.h"
 #include "nn/sequence.h"
 #include "text/windows.h"
 
@@ -35,9 +36,9 @@ class SpanScorer {
     std::vector<float> ends;
   };
 
-  // `word_start` is the id of the lone ▁. The tokens' spans count from the window's beginning.
-  SpanScorer(const Query& query, const text::Window& window, std::span<const text::Token> tokens,
-             int32_t word_start, nn::Output rows);
+  // The tokens' spans count from the window's beginning.
+  SpanScorer(const models::AdaptedModel& model, const Query& query, const text::Window& window,
+             std::span<const text::Token> tokens, nn::Output rows);
 
   // A label's score for each token, from the `count` rows of its own tokens.
   Edges ScoreEdges(nn::Output label, size_t count) const;
@@ -48,11 +49,16 @@ class SpanScorer {
   float Score(std::span<const float> row, size_t query, std::span<const float> other,
               size_t key) const;
   std::span<const float> Rotated(size_t token);
+  size_t BestTrim(const models::TrimHead& head, const float* key, Span characters) const;
+  // Where a span begins that has this first token, or ends that has this last one.
+  size_t BeginAt(size_t token) const;
+  size_t EndAt(size_t token) const;
+  Span CharactersOf(size_t token) const;
 
+  const models::AdaptedModel& model_;
   const Query& query_;
   text::Window window_;
   std::span<const text::Token> tokens_;
-  int32_t word_start_;
   nn::Output rows_;
   std::vector<bool> rotated_;
 };

@@ -1,5 +1,8 @@
 #include "analysis/adapted/wordings.h"
 
+#include <ranges>
+
+#include "analysis/query.h"
 #include "base/arena.h"
 
 namespace xiyi::analysis::adapted {
@@ -9,6 +12,21 @@ namespace {
 constexpr size_t kWordingTokensPerPass = 512;
 
 }  // namespace
+
+std::string ExplainedClass(const Label& label) {
+  constexpr size_t kMostExamples = 12;
+  Label explained{label.name, label.description};
+  if (!label.description.empty()) return ClassWording(explained);
+  for (const Label& child : label.children | std::views::take(kMostExamples)) {
+    if (child.catch_all) continue;
+    explained.description += (explained.description.empty() ? "" : "、") + child.name;
+  }
+  return ClassWording(explained);
+}
+
+std::string Prefix(const Label& parent, std::string_view words) {
+  return SpanWording(parent) + ": " + std::string(words);
+}
 
 std::vector<std::span<const Wording>> SplitAmongPasses(std::span<const Wording> wordings,
                                                        size_t most) {
