@@ -12,6 +12,7 @@ set_target_properties(xiyi xiyi_cli PROPERTIES
 
 install(TARGETS xiyi EXPORT xiyi RUNTIME_DEPENDENCY_SET dependencies)
 install(TARGETS xiyi_cli RUNTIME_DEPENDENCY_SET dependencies)
+install(TARGETS xiyi_products DESTINATION ${private_libraries})
 install(RUNTIME_DEPENDENCY_SET dependencies DESTINATION ${private_libraries}
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|resolv|rt)\\.so"
   POST_EXCLUDE_REGEXES "^/(usr/)?lib(64)?/")

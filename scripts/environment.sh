@@ -3,6 +3,8 @@
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 # Where environment-dev.yml is installed.
 tools=$root/build/dev-env
+# Where training/environment.yml is installed.
+trainer=$root/build/training-env
 
 # Runs a command while holding the checkout's lock, so that two first runs do not collide.
 locked() {

@@ -26,6 +26,6 @@ target_link_libraries(write_tiny_models PRIVATE test_support)
 add_executable(example EXCLUDE_FROM_ALL ../examples/tickets.cc)
 target_link_libraries(example PRIVATE xiyi::xiyi)
 
-foreach(module base text kernels task hub models scheduling analysis api rows fuzz)
+foreach(module base text kernels task hub models scheduling analysis api rows quality fuzz)
   add_subdirectory(${module})
 endforeach()

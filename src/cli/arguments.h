@@ -26,6 +26,11 @@ struct Arguments {
   bool resume = false;
   Options options;
 
+  std::string label_column;
+  size_t mistakes = 10;
+  std::string test_file;
+  std::optional<double> epochs;
+
   std::string config_file;
   std::optional<std::string> model;
   std::optional<std::string> adapter;
@@ -33,6 +38,8 @@ struct Arguments {
   std::optional<size_t> threads;
   std::optional<size_t> window;
   bool children_near_parent = false;
+
+  bool HasTask() const { return task || task_file || schema || labels; }
 };
 
 }  // namespace xiyi::cli

@@ -29,7 +29,7 @@ CLI::Option* AddText(CLI::App& group, const std::string& name, std::optional<std
       name, [&target](const std::string& value) { target = value; }, help);
 }
 
-void AddTaskOptions(CLI::App& command, Arguments& arguments, bool classes) {
+CLI::App& AddTaskOptions(CLI::App& command, Arguments& arguments, bool classes) {
   CLI::App& task = *command.add_option_group("Task")->require_option(1);
   if (classes) {
     AddText(task, "--labels", arguments.labels,
@@ -40,6 +40,7 @@ void AddTaskOptions(CLI::App& command, Arguments& arguments, bool classes) {
   AddText(task, "--task-file", arguments.task_file, "The same, from a file");
   AddText(task, "--schema", arguments.schema,
           R"(JSON such as {"人物":{"国籍":null}}, or a file of it)");
+  return task;
 }
 
 void AddModelOptions(CLI::App& command, Arguments& arguments) {
@@ -54,14 +55,9 @@ void AddModelOptions(CLI::App& command, Arguments& arguments) {
   model.add_option("--config", arguments.config_file, "A JSON file of settings and limits");
 }
 
-void AddRowOptions(CLI::App& command, Arguments& arguments) {
+// How to read the file that `path` names.
+void AddReadingOptions(CLI::App& files, rows::InputOptions& input, CLI::Option* path) {
   using rows::InputFormat;
-  CLI::Option* text = AddText(command, "text", arguments.text, "One text; or use --input");
-  CLI::App& files = *command.add_option_group("Files");
-  rows::InputOptions& input = arguments.input;
-  CLI::Option* path =
-      files.add_option("--input", input.path, "Text, JSON Lines, CSV, TSV or xlsx; - is stdin")
-          ->excludes(text);
   AddChoice<InputFormat>(files, "--input-format", input.format,
                          {{"text", InputFormat::kText},
                           {"jsonl", InputFormat::kJsonLines},
@@ -74,6 +70,16 @@ void AddRowOptions(CLI::App& command, Arguments& arguments) {
       ->needs(path);
   files.add_option("--sheet", input.sheet, "A workbook's sheet, by name or number")->needs(path);
   files.add_option("--encoding", input.encoding, "Such as gb18030. Default: UTF-8")->needs(path);
+}
+
+void AddRowOptions(CLI::App& command, Arguments& arguments) {
+  CLI::Option* text = AddText(command, "text", arguments.text, "One text; or use --input");
+  CLI::App& files = *command.add_option_group("Files");
+  rows::InputOptions& input = arguments.input;
+  CLI::Option* path =
+      files.add_option("--input", input.path, "Text, JSON Lines, CSV, TSV or xlsx; - is stdin")
+          ->excludes(text);
+  AddReadingOptions(files, input, path);
   files.add_flag("--whole", input.whole, "Read the file as one document")->needs(path);
   CLI::Option* output = files.add_option("--output", arguments.output, "Default: stdout");
   files.add_flag("--resume", arguments.resume, "Continue an interrupted --output")->needs(output);
@@ -95,8 +101,26 @@ void AddAnalysisOptions(CLI::App& command, Arguments& arguments) {
       ->check(CLI::Range(16, 1000));
   command.add_flag("--children-near-parent", arguments.children_near_parent,
                    "RexUniNLU: look for children near their parent, as long documents need");
-  AddRowOptions(command, arguments);
   AddModelOptions(command, arguments);
+}
+
+void AddReportFormat(CLI::App& command, Arguments& arguments) {
+  AddChoice<Format>(command, "--format", arguments.format,
+                    {{"pretty", Format::kPretty}, {"jsonl", Format::kJsonLines}},
+                    "Default: pretty on a terminal");
+}
+
+// For the commands that read labelled rows. `names` are those of the file's option.
+void AddLabelledOptions(CLI::App& command, Arguments& arguments, const std::string& names) {
+  AddTaskOptions(command, arguments, true).require_option(0, 1);
+  CLI::App& files = *command.add_option_group("Files");
+  CLI::Option* path =
+      files.add_option(names, arguments.input.path, "Labelled rows: JSON Lines, CSV, TSV or xlsx")
+          ->required();
+  AddReadingOptions(files, arguments.input, path);
+  files.add_option("--label-column", arguments.label_column, "The one that holds the class");
+  AddReportFormat(command, arguments);
+  AddAnalysisOptions(command, arguments);
 }
 
 int Main(int argc, char** argv) {
@@ -108,21 +132,32 @@ int Main(int argc, char** argv) {
 
   CLI::App& extract = *app.add_subcommand("extract", "Do what a task asks, a classification too");
   AddTaskOptions(extract, arguments, false);
+  AddRowOptions(extract, arguments);
   AddAnalysisOptions(extract, arguments);
   CLI::App& classify = *app.add_subcommand("classify", "Choose among classes");
   AddTaskOptions(classify, arguments, true);
+  AddRowOptions(classify, arguments);
   AddAnalysisOptions(classify, arguments);
   CLI::App& explain =
       *app.add_subcommand("explain", "Show how a task is understood; loads no model");
   AddTaskOptions(explain, arguments, true);
-  AddChoice<Format>(explain, "--format", arguments.format,
-                    {{"pretty", Format::kPretty}, {"jsonl", Format::kJsonLines}},
-                    "Default: pretty on a terminal");
+  AddReportFormat(explain, arguments);
   CLI::App& tokenize = *app.add_subcommand("tokenize", "Show a text's token ids and offsets");
   AddRowOptions(tokenize, arguments);
   AddModelOptions(tokenize, arguments);
   CLI::App& pull = *app.add_subcommand("pull", "Download, pack and check a model ahead of use");
   AddModelOptions(pull, arguments);
+  CLI::App& eval = *app.add_subcommand("eval", "Score a model on labelled rows");
+  AddLabelledOptions(eval, arguments, "--input,--data,file");
+  eval.add_option("--mistakes", arguments.mistakes, "How many of the worst rows to show")
+      ->check(CLI::Range(0, 1'000'000));
+  CLI::App& finetune = *app.add_subcommand("finetune", "Train the adapter on your labelled rows");
+  AddLabelledOptions(finetune, arguments, "--data,--input");
+  finetune.add_option("--output", arguments.output, "The adapter file to write")->required();
+  finetune.add_option("--test", arguments.test_file,
+                      "Rows to score on. Default: a fifth of --data");
+  finetune.add_option("--epochs", arguments.epochs, "Default: more for fewer rows")
+      ->check(CLI::Range(1.0, 1000.0));
 
   try {
     app.parse(argc, argv);
@@ -134,6 +169,8 @@ int Main(int argc, char** argv) {
   if (explain) return Explain(arguments);
   if (tokenize) return Tokenize(arguments);
   if (pull) return Pull(arguments);
+  if (eval) return Evaluate(arguments);
+  if (finetune) return Finetune(arguments);
   std::fputs(app.help().c_str(), stderr);
   return kWrongCall;
 }

@@ -14,8 +14,6 @@ namespace {
 
 // Long documents fill batches by themselves, so few need be held at once.
 constexpr size_t kBytesInFlight = 1 << 20;
-// A file with a fault on every row should not bury the terminal.
-constexpr size_t kMostNotes = 20;
 
 struct Pending {
   rows::Row row;

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 // All that the command says on standard error. Safe from any thread.
 namespace xiyi::cli {
+
+// A file with a fault on every row should not bury the terminal.
+inline constexpr size_t kMostNotes = 20;
 
 // One line, above any progress bar.
 void Tell(std::string_view message);

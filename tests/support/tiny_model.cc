@@ -111,15 +111,19 @@ TinyModel TinyModel::Adapted() {
   Json vocabulary = Json::array();
   Json added = Json::array();
   for (const char* special : {"[PAD]", "[CLS]", "[SEP]", "[UNK]"}) {
-    added.push_back({{"id", vocabulary.size()}, {"content", special}});
+    added.push_back({{"id", vocabulary.size()}, {"content", special}, {"special", true}});
+    for (const char* flag : {"single_word", "lstrip", "rstrip", "normalized"}) {
+      added.back()[flag] = false;
+    }
     vocabulary.push_back({special, 0});
   }
   for (const char* piece : {"▁", "▁the", "商品", "退款"}) vocabulary.push_back({piece, -6});
   for (const std::string& piece : Characters()) vocabulary.push_back({piece, -5});
   model.tokenizer_files["tokenizer.json"] =
       Json{{"added_tokens", added},
-           {"normalizer", {{"normalizers", Json::array()}}},
-           {"model", {{"type", "Unigram"}, {"vocab", vocabulary}}}}
+           {"normalizer", {{"type", "Sequence"}, {"normalizers", Json::array()}}},
+           {"pre_tokenizer", {{"type", "Metaspace"}, {"replacement", "▁"}}},
+           {"model", {{"type", "Unigram"}, {"unk_id", 3}, {"vocab", vocabulary}}}}
           .dump();
 
   Maker base(model.weights, 1);

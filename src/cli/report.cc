@@ -1,0 +1,117 @@
+#include "cli/report.h"
+
+#include <format>
+#include <map>
+
+#include "cli/pretty.h"
+#include "text/unicode.h"
+
+// Names come last on a line, so that numbers line up however wide a terminal draws them.
+namespace xiyi::cli {
+namespace {
+
+// A larger matrix would not fit a screen. The JSON has it all the same.
+constexpr size_t kMostMatrixClasses = 30;
+constexpr size_t kMostMistakeCharacters = 200;
+
+std::string WithInterval(const OrderedJson& scores, const std::string& key) {
+  const auto [low, high] = scores[key + "_interval"].get<std::pair<double, double>>();
+  return std::format("{:.3f} ({:.2f}-{:.2f})", scores[key].get<double>(), low, high);
+}
+
+std::string Words(const OrderedJson& value) { return Printable(value.get<std::string>()); }
+
+std::string LabelLine(const OrderedJson& tally, std::string_view name) {
+  std::string line =
+      std::format("{:>8} {:>6}", tally["expected"].get<size_t>(), tally["found"].get<size_t>());
+  for (const char* measure : {"exact", "overlap"}) {
+    if (!tally.contains(measure)) continue;
+    const OrderedJson& scores = tally[measure];
+    line += std::format("   {:.3f} {:.3f} {}", scores["precision"].get<double>(),
+                        scores["recall"].get<double>(), WithInterval(scores, "f1"));
+  }
+  return std::format("{}  {}\n", line, name);
+}
+
+std::string LabelTable(const OrderedJson& report) {
+  std::string out =
+      report.contains("overlap")
+          ? "expected  found   P     R     F1, exact           P     R     F1, by overlap\n"
+          : "expected  found   P     R     F1\n";
+  for (const OrderedJson& tally : report["labels"]) out += LabelLine(tally, Words(tally["label"]));
+  return out + LabelLine(report, "all");
+}
+
+std::string ConfusionMatrix(const OrderedJson& confusion) {
+  std::map<std::string, size_t> numbers;
+  for (const auto& truth : confusion.items()) {
+    numbers[truth.key()];
+    for (const auto& chosen : truth.value().items()) numbers[chosen.key()];
+  }
+  if (numbers.size() > kMostMatrixClasses) return "";
+  std::string out = "\nA row is the true class, and a column the chosen one.\n     ";
+  for (size_t count = 0; auto& [name, number] : numbers) {
+    number = ++count;
+    out += std::format("{:>5}", std::format("#{}", number));
+  }
+  for (const auto& [truth, number] : numbers) {
+    out += std::format("\n{:>5}", std::format("#{}", number));
+    const OrderedJson row = confusion.value(truth, OrderedJson::object());
+    for (const auto& [chosen, column] : numbers) {
+      out += std::format("{:>5}", row.contains(chosen) ? row[chosen].dump() : ".");
+    }
+    out += "  " + (truth.empty() ? "(no class)" : Printable(truth));
+  }
+  return out + "\n";
+}
+
+std::string CalibrationTable(const OrderedJson& calibration) {
+  std::string out = std::format("\nCalibration error {:.3f}\n results  confidence  right\n",
+                                calibration["error"].get<double>());
+  for (const OrderedJson& bin : calibration["bins"]) {
+    out += std::format("{:>8}  {:>10.2f}  {:>5.2f}\n", bin["results"].get<size_t>(),
+                       bin["confidence"].get<double>(), bin["right"].get<double>());
+  }
+  return out;
+}
+
+std::string Mistake(const OrderedJson& mistake) {
+  const std::string whole = mistake["text"].get<std::string>();
+  const size_t shown = text::SkipCodePoints(whole, 0, kMostMistakeCharacters);
+  std::string out = std::format("line {}: {}{}\n", mistake["line"].get<size_t>(),
+                                Printable(whole.substr(0, shown)), shown < whole.size() ? "…" : "");
+  for (const char* kind : {"wrong", "missed"}) {
+    for (const OrderedJson& entry : mistake[kind]) {
+      out += std::format("  {:<6}  {}", kind, Words(entry["type"]));
+      if (entry.contains("text")) out += ": " + Words(entry["text"]);
+      if (entry.contains("confidence"))
+        out += std::format("  {:.2f}", entry["confidence"].get<double>());
+      out += "\n";
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string Headline(const OrderedJson& report) {
+  if (report.contains("accuracy")) return "accuracy " + WithInterval(report, "accuracy");
+  return std::format("F1 {} exact, {} by overlap", WithInterval(report["exact"], "f1"),
+                     WithInterval(report["overlap"], "f1"));
+}
+
+std::string DescribeReport(const OrderedJson& report) {
+  std::string out = std::format("{} rows: {}. Brackets hold 95% intervals.\n",
+                                report["rows"].get<size_t>(), Headline(report));
+  if (const auto faulty = report["faulty_rows"].get<size_t>(); faulty > 0) {
+    out += std::format("{} rows had a fault.\n", faulty);
+  }
+  out += "\n" + LabelTable(report);
+  if (report.contains("confusion")) out += ConfusionMatrix(report["confusion"]);
+  out += CalibrationTable(report["calibration"]);
+  if (!report["mistakes"].empty()) out += "\nWorst mistakes\n";
+  for (const OrderedJson& mistake : report["mistakes"]) out += Mistake(mistake);
+  return out;
+}
+
+}  // namespace xiyi::cli

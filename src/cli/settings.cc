@@ -1,0 +1,82 @@
+#include "cli/settings.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "cli/progress.h"
+#include "text/unicode.h"
+
+namespace xiyi::cli {
+namespace {
+
+// A file that the caller names and that cannot be opened is a wrong call.
+template <typename Open>
+auto OpenNamedFile(const Open& open) {
+  try {
+    return open();
+  } catch (const Error& error) {
+    throw Error(ErrorCode::kInvalidArgument, error.what());
+  }
+}
+
+std::string ReadTaskFile(const std::string& path) {
+  rows::Row row;
+  OpenNamedFile([&] {
+    return rows::OpenReader({.path = path, .format = rows::InputFormat::kText, .whole = true})
+        ->Next(row);
+  });
+  if (!row.error.empty() || !row.warning.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "{} cannot be read as a task: it must be short UTF-8 text",
+         path);
+  }
+  return row.text;
+}
+
+// A bar on a terminal, and a line for each step in a log.
+void ReportLoading(std::string_view step, uint64_t done, uint64_t total) {
+  static std::string last_step;
+  if (step != std::exchange(last_step, step) && isatty(STDERR_FILENO) == 0) Tell(step);
+  ShowProgress(step, static_cast<double>(done) / static_cast<double>(std::max<uint64_t>(total, 1)));
+  if (done == total) HideProgress();
+}
+
+}  // namespace
+
+Task ReadTask(const Arguments& arguments, TaskKind kind) {
+  if (arguments.labels) return Task::FromClassList(*arguments.labels, arguments.multi);
+  if (arguments.schema) {
+    const std::string_view given = text::Trim(*arguments.schema);
+    const bool json = given.empty() || given.starts_with('{') || given.starts_with('[');
+    return Task::FromSchema(json ? *arguments.schema : ReadTaskFile(*arguments.schema), kind,
+                            arguments.multi);
+  }
+  const Task task =
+      Task::FromDescription(arguments.task ? *arguments.task : ReadTaskFile(*arguments.task_file));
+  return Task::FromLabels(task.labels(), task.kind(), task.multi() || arguments.multi);
+}
+
+Config ReadConfig(const Arguments& arguments) {
+  Config config;
+  if (!arguments.config_file.empty()) {
+    config = OpenNamedFile([&] { return Config::FromFile(arguments.config_file); });
+  }
+  config.model = arguments.model.value_or(config.model);
+  config.adapter = arguments.adapter.value_or(config.adapter);
+  config.precision = arguments.precision.value_or(config.precision);
+  config.threads = arguments.threads.value_or(config.threads);
+  config.extract_window = arguments.window.value_or(config.extract_window);
+  config.classify_window = arguments.window.value_or(config.classify_window);
+  config.rex_children_near_parent |= arguments.children_near_parent;
+  config.on_progress = ReportLoading;
+  config.on_warning = [](std::string_view message) { Tell(std::format("warning: {}", message)); };
+  return config;
+}
+
+std::unique_ptr<rows::Reader> OpenRows(const rows::InputOptions& input) {
+  return OpenNamedFile([&] { return rows::OpenReader(input); });
+}
+
+}  // namespace xiyi::cli

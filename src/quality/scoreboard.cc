@@ -1,0 +1,154 @@
+#include "quality/scoreboard.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace xiyi::quality {
+namespace {
+
+// A miss weighs as much as the least confident wrong result.
+constexpr double kMissCost = 0.5;
+
+double Rounded(double value) { return std::round(value * 1e4) / 1e4; }
+
+double Share(double part, size_t whole) {
+  return whole > 0 ? Rounded(part / static_cast<double>(whole)) : 0;
+}
+
+OrderedJson Bounds(const Ratio& ratio) {
+  const Interval interval = ratio.interval();
+  return {Rounded(interval.low), Rounded(interval.high)};
+}
+
+// A relation's subject is scored only as part of its relations.
+bool IsScored(const LabelledRow& row, int parent) {
+  return row.form != LabelledRow::Form::kRelations || parent != kNoParent;
+}
+
+// The path of the first leaf, or "" if there is none.
+template <typename Nodes>
+std::string FirstLeaf(const Nodes& nodes) {
+  size_t last = 0;
+  while (last + 1 < nodes.size() && nodes[last + 1].parent == static_cast<int>(last)) ++last;
+  return nodes.empty() ? "" : PathsOf(nodes)[last];
+}
+
+}  // namespace
+
+void Scoreboard::Tally::AddRow(const Counts& row) {
+  counts.expected += row.expected;
+  counts.found += row.found;
+  for (const Measure measure : {kExact, kOverlap}) {
+    counts.right[measure] += row.right[measure];
+    f1[measure].AddRow(2 * row.right[measure], row.expected + row.found);
+  }
+}
+
+OrderedJson Scoreboard::Tally::Report(bool spans) const {
+  const auto scores = [&](Measure measure) {
+    const auto right = static_cast<double>(counts.right[measure]);
+    return OrderedJson{{"precision", Share(right, counts.found)},
+                       {"recall", Share(right, counts.expected)},
+                       {"f1", Rounded(f1[measure].value())},
+                       {"f1_interval", Bounds(f1[measure])}};
+  };
+  OrderedJson report{
+      {"expected", counts.expected}, {"found", counts.found}, {"exact", scores(kExact)}};
+  if (spans) report["overlap"] = scores(kOverlap);
+  return report;
+}
+
+void Scoreboard::Add(const LabelledRow& row, std::vector<ExtractionResult> results) {
+  if (row.by_words) results = WithoutRepeats(results);
+  const std::array matchings = {Match(row, results, kExact), Match(row, results, kOverlap)};
+  Counts all;
+  std::map<std::string, Counts> by_label;
+  const std::vector<std::string> expected = PathsOf(row.answers);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (!IsScored(row, row.answers[i].parent)) continue;
+    for (Counts* counts : {&all, &by_label[expected[i]]}) ++counts->expected;
+  }
+  const std::vector<std::string> given = PathsOf(results);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (!IsScored(row, results[i].parent)) continue;
+    reliability_.Add(results[i].confidence, matchings[kExact].right[i]);
+    for (Counts* counts : {&all, &by_label[given[i]]}) {
+      ++counts->found;
+      for (const Measure measure : {kExact, kOverlap}) {
+        counts->right[measure] += matchings[measure].right[i] ? 1 : 0;
+      }
+    }
+  }
+
+  ++rows_;
+  overall_.AddRow(all);
+  for (const auto& [label, counts] : by_label) labels_[label].AddRow(counts);
+  if (row.kind() == TaskKind::kExtract) {
+    spans_ = true;
+  } else {
+    AddChoice(row, results, all.right[kExact] == all.expected && all.expected == all.found);
+  }
+  NoteMistakes(row, results, matchings[kExact]);
+}
+
+void Scoreboard::AddChoice(const LabelledRow& row, std::span<const ExtractionResult> results,
+                           bool right) {
+  accuracy_.AddRow(right ? 1 : 0, 1);
+  if (row.task && !row.task->multi()) ++confusion_[FirstLeaf(row.answers)][FirstLeaf(results)];
+}
+
+void Scoreboard::NoteMistakes(const LabelledRow& row, std::span<const ExtractionResult> results,
+                              const Matching& matching) {
+  const bool spans = row.kind() == TaskKind::kExtract;
+  double cost = 0;
+  OrderedJson wrong = OrderedJson::array();
+  const std::vector<std::string> given = PathsOf(results);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (matching.right[i] || !IsScored(row, results[i].parent)) continue;
+    cost += results[i].confidence;
+    wrong.push_back({{"type", given[i]}, {"confidence", Rounded(results[i].confidence)}});
+    if (spans) wrong.back()["text"] = results[i].text;
+  }
+  OrderedJson missed = OrderedJson::array();
+  const std::vector<std::string> expected = PathsOf(row.answers);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (matching.found[i] || !IsScored(row, row.answers[i].parent)) continue;
+    cost += kMissCost;
+    missed.push_back({{"type", expected[i]}});
+    if (spans) missed.back()["text"] = row.answers[i].places.front().In(row.text);
+  }
+  if (wrong.empty() && missed.empty()) return;
+  mistakes_.emplace(
+      cost,
+      OrderedJson{{"line", row.line}, {"text", row.text}, {"wrong", wrong}, {"missed", missed}});
+  if (mistakes_.size() > most_mistakes_) mistakes_.erase(std::prev(mistakes_.end()));
+}
+
+OrderedJson Scoreboard::Report() const {
+  OrderedJson report{{"rows", rows_}};
+  if (!spans_) {
+    report["accuracy"] = Rounded(accuracy_.value());
+    report["accuracy_interval"] = Bounds(accuracy_);
+  }
+  report.update(overall_.Report(spans_));
+  OrderedJson labels = OrderedJson::array();
+  for (const auto& [label, tally] : labels_) {
+    labels.emplace_back(OrderedJson{{"label", label}}).update(tally.Report(spans_));
+  }
+  report["labels"] = std::move(labels);
+  if (!confusion_.empty()) report["confusion"] = confusion_;
+
+  OrderedJson bins = OrderedJson::array();
+  for (const Reliability::Bin& bin : reliability_.bins()) {
+    if (bin.results == 0) continue;
+    bins.push_back({{"results", bin.results},
+                    {"confidence", Share(bin.confidence, bin.results)},
+                    {"right", Share(static_cast<double>(bin.right), bin.results)}});
+  }
+  report["calibration"] = {{"error", Rounded(reliability_.error())}, {"bins", bins}};
+  report["mistakes"] = OrderedJson::array();
+  for (const auto& [cost, mistake] : mistakes_) report["mistakes"].push_back(mistake);
+  return report;
+}
+
+}  // namespace xiyi::quality

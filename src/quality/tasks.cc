@@ -1,0 +1,139 @@
+#include "quality/tasks.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "base/error.h"
+#include "rows/names.h"
+
+namespace xiyi::quality {
+namespace {
+
+// Past this a column holds free text, not classes.
+constexpr size_t kMostSiblings = 10'000;
+
+std::vector<std::string> Steps(std::string_view path) {
+  std::vector<std::string> steps;
+  for (const auto step : std::views::split(path, kPathSeparator)) {
+    steps.emplace_back(text::Trim(std::string_view(step.begin(), step.end())));
+  }
+  // As in a list of classes, ">5" and ">=5" are part of a name.
+  const bool is_path =
+      std::ranges::none_of(steps | std::views::drop(1), [](const std::string& step) {
+        return step.empty() || step[0] == '=' || (step[0] >= '0' && step[0] <= '9');
+      });
+  return is_path && !steps[0].empty() ? steps : std::vector{std::string(path)};
+}
+
+const Label* FindLabel(const std::vector<Label>& labels, std::string_view name) {
+  auto found = std::ranges::find(labels, name, &Label::name);
+  if (found != labels.end()) return &*found;
+  found = std::ranges::find_if(
+      labels, [&](const Label& label) { return rows::IsSameName(label.name, name); });
+  return found == labels.end() ? nullptr : &*found;
+}
+
+const Label& RequireLabel(const std::vector<Label>& labels, std::string_view name,
+                          const Label* parent) {
+  const Label* label = FindLabel(labels, name);
+  if (label == nullptr) {
+    Fail(ErrorCode::kInvalidArgument, "the task has no label \"{}\" {}", name,
+         parent == nullptr ? "at its top level" : "under " + parent->name);
+  }
+  return *label;
+}
+
+void AddPath(OrderedJson& tree, const std::vector<std::string>& steps) {
+  OrderedJson* node = &tree;
+  for (const std::string& step : steps) {
+    if (node->size() > kMostSiblings || steps.size() > kMaxJsonDepth) {
+      Fail(ErrorCode::kLimitExceeded, "the rows have too many labels to make a task of");
+    }
+    std::string key = step;
+    for (const auto& sibling : node->items()) {
+      if (rows::IsSameName(sibling.key(), step)) key = sibling.key();
+    }
+    node = &(*node)[key];
+  }
+}
+
+void AssignSpans(LabelledRow& row, const Task& task) {
+  std::vector<const Label*> labels;
+  for (Answer& answer : row.answers) {
+    const Label* parent = answer.parent == kNoParent ? nullptr : labels[answer.parent];
+    labels.push_back(
+        &RequireLabel(parent == nullptr ? task.labels() : parent->children, answer.type, parent));
+    answer.type = labels.back()->name;
+  }
+}
+
+// A cell of several classes is read as xiyi writes one.
+std::vector<std::string> ClassesIn(const std::string& cell, const Task& task) {
+  if (!task.multi() || FindLabel(task.labels(), cell) != nullptr) return {cell};
+  std::vector<std::string> names;
+  for (const auto name : std::views::split(cell, std::string_view("；"))) {
+    names.emplace_back(text::Trim(std::string_view(name.begin(), name.end())));
+  }
+  return names;
+}
+
+void AssignClasses(LabelledRow& row, const Task& task) {
+  std::vector<Answer> unfolded;
+  std::map<const Label*, int> placed;
+  const auto place = [&](const std::string& path) {
+    const Label* parent = nullptr;
+    for (const std::string& step :
+         FindLabel(task.labels(), path) != nullptr ? std::vector{path} : Steps(path)) {
+      const Label& label =
+          RequireLabel(parent == nullptr ? task.labels() : parent->children, step, parent);
+      if (placed.try_emplace(&label, unfolded.size()).second) {
+        unfolded.push_back({label.name, {}, parent == nullptr ? kNoParent : placed[parent]});
+      }
+      parent = &label;
+    }
+  };
+  for (const Answer& answer : row.answers)
+    std::ranges::for_each(ClassesIn(answer.type, task), place);
+  row.answers = std::move(unfolded);
+}
+
+}  // namespace
+
+Task TaskOfAnswers(std::span<const LabelledRow> rows, bool multi) {
+  OrderedJson tree = OrderedJson::object();
+  TaskKind kind = TaskKind::kExtract;
+  for (const LabelledRow& row : rows) {
+    if (row.task) continue;
+    kind = row.kind();
+    multi |= row.form == LabelledRow::Form::kClasses;
+    std::vector<std::vector<std::string>> paths;
+    for (const Answer& answer : row.answers) {
+      if (kind == TaskKind::kExtract) {
+        paths.push_back(answer.parent == kNoParent ? std::vector<std::string>()
+                                                   : paths[answer.parent]);
+        paths.back().push_back(answer.type);
+        continue;
+      }
+      for (const auto name :
+           std::views::split(answer.type, std::string_view(multi ? "；" : "\n"))) {
+        paths.push_back(Steps({name.begin(), name.end()}));
+      }
+    }
+    for (const std::vector<std::string>& path : paths) AddPath(tree, path);
+  }
+  if (tree.empty()) Fail(ErrorCode::kInvalidArgument, "no row has a label, so give a task");
+  return Task::FromSchema(ToJsonLine(tree), kind, multi && kind == TaskKind::kClassify);
+}
+
+void AssignTask(LabelledRow& row, const Task& task) {
+  if (row.kind() != task.kind()) {
+    Fail(ErrorCode::kInvalidArgument, "its answers are {}, but the task is {}",
+         row.kind() == TaskKind::kExtract ? "spans" : "classes",
+         task.kind() == TaskKind::kExtract ? "an extraction" : "a classification");
+  }
+  (task.kind() == TaskKind::kExtract ? AssignSpans : AssignClasses)(row, task);
+  row.task = task;
+}
+
+}  // namespace xiyi::quality

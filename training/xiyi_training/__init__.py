@@ -1,0 +1,1 @@
+"""Trains the adapter of xiyi's default model."""

@@ -1,0 +1,106 @@
+"""The adapter file, which docs/models.md describes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from .base import Base
+from .rows import DataError
+
+Part = Literal["extract", "classify"]
+
+LINEARS = (
+    "attention.self.query_proj",
+    "attention.self.key_proj",
+    "attention.self.value_proj",
+    "attention.output.dense",
+    "intermediate.dense",
+    "output.dense",
+)
+RANK = 16
+HEAD_WIDTH = 128
+# An edge may move into its token by fewer characters than this.
+TRIMS = 4
+# What the engine assumes where the metadata is silent.
+DEFAULTS = {
+    "extract_layers": "10",
+    "extract_scale": "1",
+    "extract_offset": "-5",
+    "classify_scale": "1",
+    "classify_offset": "0",
+}
+
+
+def write_atomically(path: Path, contents: bytes) -> None:
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(contents)
+    partial.replace(path)
+
+
+@dataclass
+class Adapter:
+    tensors: dict[str, Tensor]
+    metadata: dict[str, str]
+
+    @classmethod
+    def fresh(cls, base: Base, base_name: str, seed: int) -> "Adapter":
+        """Changes nothing yet. Each part adapts the upper layers of those that it runs."""
+        generator = torch.Generator().manual_seed(seed)
+
+        def random(rows: int, columns: int) -> Tensor:
+            return torch.randn(rows, columns, generator=generator).div((3 * columns) ** 0.5)
+
+        extract_layers = max(2, base.layers * 5 // 6)
+        layers = {
+            "extract": range(extract_layers // 5, extract_layers),
+            "classify": range(base.layers * 5 // 12, base.layers),
+        }
+        tensors = {}
+        for part, adapted in layers.items():
+            for name in (f"encoder.layer.{n}.{linear}" for n in adapted for linear in LINEARS):
+                outputs, inputs = base.weights[f"deberta.{name}.weight"].shape
+                tensors[f"{part}.{name}.a"] = random(RANK, inputs)
+                tensors[f"{part}.{name}.b"] = torch.zeros(outputs, RANK)
+        for name in (f"extract.{h}.{side}" for h in ("start", "end", "span") for side in "qk"):
+            tensors[name] = random(HEAD_WIDTH, base.width)
+            tensors[f"{name}b"] = torch.zeros(HEAD_WIDTH)
+        metadata = {"base": base_name, "extract_layers": str(extract_layers)}
+        return cls(tensors, metadata).upgraded()
+
+    @classmethod
+    def load(cls, path: Path) -> "Adapter":
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+        if metadata.get("format") != "xiyi-adapter" or metadata.get("version") not in ("1", "2"):
+            raise DataError(f"{path} is not an xiyi adapter of format version 1 or 2")
+        return cls(tensors, metadata).upgraded()
+
+    def upgraded(self) -> "Adapter":
+        """In the newest format, with the same answers."""
+        tensors = dict(self.tensors)
+        for edge in ("start", "end"):
+            tensors.setdefault(f"extract.{edge}.trim", torch.zeros(TRIMS, HEAD_WIDTH))
+            tensors.setdefault(f"extract.{edge}.trimb", -4.0 * torch.arange(TRIMS).sqrt())
+        metadata = DEFAULTS | self.metadata | {"format": "xiyi-adapter", "version": "2"}
+        return Adapter(tensors, metadata)
+
+    def of(self, part: Part) -> dict[str, Tensor]:
+        prefix = f"{part}."
+        return {
+            name.removeprefix(prefix): tensor
+            for name, tensor in sorted(self.tensors.items())
+            if name.startswith(prefix)
+        }
+
+    def update(self, part: Part, tensors: dict[str, Tensor]) -> None:
+        self.tensors |= {f"{part}.{name}": value.detach().cpu() for name, value in tensors.items()}
+
+    def save(self, path: Path) -> None:
+        halves = {name: tensor.half() for name, tensor in self.tensors.items()}
+        write_atomically(path, save(halves, self.metadata))

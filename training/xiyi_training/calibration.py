@@ -1,0 +1,107 @@
+"""Finds the scale and offset that turn a part's scores into honest confidences."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .mixture import plain_classes, plain_spans
+from .parts import TRAINING_OFFSET, Classifier, Extractor
+from .prompts import Prompter, SpanPrompt
+from .rows import ClassRow, DataError, SpanRow
+from .trainer import batches_of
+
+# No threshold worth trying lies below this score.
+LOWEST_SCORE = -TRAINING_OFFSET - 3
+BATCH_TOKENS = 512
+
+
+def minimise(loss: Callable[[Tensor], Tensor], start: list[float]) -> list[float]:
+    values = torch.tensor(start, requires_grad=True)
+    optimizer = torch.optim.LBFGS([values], max_iter=100, line_search_fn="strong_wolfe")
+
+    def evaluate() -> Tensor:
+        # The slight pull towards the start keeps a fit to faultless answers finite.
+        value = loss(values) + 1e-3 * (values - torch.tensor(start)).square().sum()
+        (values.grad,) = torch.autograd.grad(value, values)
+        return value.detach()
+
+    optimizer.step(evaluate)
+    return [float(value) for value in values.detach()]
+
+
+def best_disjoint(
+    starts: Tensor, ends: Tensor, pairs: Tensor, prompt: SpanPrompt
+) -> Iterator[tuple[float, int, int]]:
+    """One label's candidates: each one's score, first token and last token."""
+    scores = torch.minimum(pairs, torch.minimum(starts[:, None], ends))
+    candidates = [
+        (float(scores[first, last]), first, last)
+        for first, last in (scores > LOWEST_SCORE).triu().nonzero().tolist()
+        if first in prompt.edge_tokens and last in prompt.edge_tokens
+    ]
+    taken: set[int] = set()
+    for score, first, last in sorted(candidates, reverse=True):
+        if taken.isdisjoint(range(first, last + 1)):
+            taken.update(range(first, last + 1))
+            yield score, first, last
+
+
+def fit_spans(judged: Sequence[tuple[float, bool]], expected: int) -> tuple[float, float]:
+    """A confidence of one half goes where F1 is best, and the scale fits the spans above it."""
+    if not any(right for _, right in judged):
+        raise DataError("the adapter finds no span of the development data to calibrate on")
+    scores, right = torch.tensor(sorted(judged, reverse=True)).T
+    f1 = 2 * right.cumsum(0) / (torch.arange(1, len(right) + 1) + expected)
+    # F1 is flat and noisy near its top, so take the middle of the top.
+    kept = int((f1 >= f1.max() - 0.005).nonzero().median()) + 1
+    threshold = float(scores[kept - 1]) - 1e-3
+    margins = scores[:kept] - threshold
+    (scale,) = minimise(
+        lambda x: functional.binary_cross_entropy_with_logits(x * margins, right[:kept]), [1.0]
+    )
+    scale = max(scale, 0.05)
+    return scale, -scale * threshold
+
+
+def calibrate_spans(
+    model: Extractor, prompter: Prompter, rows: Sequence[SpanRow]
+) -> tuple[float, float]:
+    judged, expected = [], 0
+    for batch in batches_of([plain_spans(prompter, row) for row in rows], BATCH_TOKENS):
+        with torch.no_grad():
+            scores = model.scores(batch)
+        for n, prompt in enumerate(batch):
+            for label, answers in enumerate(prompt.answers):
+                true = {(first.token, last.token) for first, last in answers}
+                expected += len(true)
+                found = best_disjoint(
+                    scores.starts[n, label], scores.ends[n, label], scores.pairs[n], prompt
+                )
+                judged += [(score, (first, last) in true) for score, first, last in found]
+    return fit_spans(judged, expected)
+
+
+def calibrate_classes(
+    model: Classifier, prompter: Prompter, tasks: Sequence[Sequence[ClassRow]]
+) -> tuple[float, float]:
+    """By the likelihood of single-label rows. A task that has classless rows has a catch-all."""
+    scores, catch_alls, answers = [], [], []
+    for task in tasks:
+        catch_all = 0.0 if any(not row.true for row in task) else -torch.inf
+        for row in (row for row in task if not row.multi):
+            with torch.no_grad():
+                scores.append(model.scores([plain_classes(prompter, row)])[0].cpu())
+            catch_alls.append([catch_all])
+            answers.append(row.classes.index(row.true[0]) + 1 if row.true else 0)
+    if not scores:
+        raise DataError("the development data has no single-label row to calibrate on")
+    table = torch.nn.utils.rnn.pad_sequence(scores, batch_first=True, padding_value=-1e4)
+
+    def loss(fit: Tensor) -> Tensor:
+        logits = torch.cat([torch.tensor(catch_alls), fit[0] * table + fit[1]], 1)
+        return functional.cross_entropy(logits, torch.tensor(answers))
+
+    scale, offset = minimise(loss, [1.0, 0.0])
+    return max(scale, 0.05), offset

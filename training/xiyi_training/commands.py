@@ -1,0 +1,113 @@
+"""What each subcommand does."""
+
+import json
+import logging
+import tomllib
+from argparse import Namespace
+from pathlib import Path
+from random import Random
+
+import torch
+
+from .adapter import Adapter
+from .base import DEFAULT_NAME, Base, fetch_default
+from .calibration import calibrate_classes, calibrate_spans
+from .export import labelled_rows
+from .mixture import Varier, draw, read_folders, weight_of
+from .parts import Classifier, Extractor
+from .products import freeze_in_fp32, freezer_in_int8
+from .prompts import ClassPrompt, Prompter, SpanPrompt
+from .rows import DataError, Source
+from .trainer import Model, P, Settings, Trainer
+
+log = logging.getLogger(__name__)
+
+
+class Run:
+    def __init__(self, arguments: Namespace) -> None:
+        self.arguments = arguments
+        self.output: Path = arguments.output
+        if not self.output.parent.is_dir() or self.output.is_dir():
+            raise DataError(f"{self.output} cannot be written as a file")
+        self.development = read_folders(arguments.dev)
+        torch.set_num_threads(arguments.threads)
+        self.device = torch.device(arguments.device)
+        if self.device.type == "cuda" and not torch.cuda.is_available():
+            raise DataError("this PyTorch finds no CUDA device")
+        int8 = arguments.kernels and self.device.type == "cpu" and arguments.precision == "int8"
+        self.freeze = freezer_in_int8(arguments.kernels) if int8 else freeze_in_fp32
+        self.base = Base.load(arguments.model or fetch_default(), self.device)
+        self.prompter = Prompter(self.base.folder)
+        if arguments.start:
+            self.adapter = Adapter.load(arguments.start)
+        else:
+            name = arguments.model.resolve().name if arguments.model else DEFAULT_NAME
+            self.adapter = Adapter.fresh(self.base, name, arguments.seed)
+        self.checkpoints: list[Path] = []
+
+    def extractor(self) -> Extractor:
+        return Extractor(self.base, self.adapter, self.freeze, self.device)
+
+    def classifier(self) -> Classifier:
+        return Classifier(self.base, self.adapter, self.freeze, self.device)
+
+    def train(self, model: Model[P], prompts: list[P], rate: float) -> None:
+        log.info("%s: %d rows, %d tokens", model.name, len(prompts), sum(map(len, prompts)))
+        settings = Settings(rate, self.arguments.step_tokens, self.arguments.seed)
+        self.checkpoints.append(Path(f"{self.output}.{model.name}.checkpoint"))
+        Trainer(model, prompts, settings, self.checkpoints[-1]).run(self.arguments.threads)
+        self.adapter.update(model.name, model.parameters)
+
+    def calibrate(self) -> None:
+        fits = {}
+        if rows := [r for source in self.development for task in source.span_tasks for r in task]:
+            fits["extract"] = calibrate_spans(self.extractor(), self.prompter, rows)
+        if tasks := [task for source in self.development for task in source.class_tasks]:
+            fits["classify"] = calibrate_classes(self.classifier(), self.prompter, tasks)
+        for part, (scale, offset) in fits.items():
+            log.info("%s: scale %.3f, offset %.3f", part, scale, offset)
+            self.adapter.metadata[f"{part}_scale"] = f"{scale:.4f}"
+            self.adapter.metadata[f"{part}_offset"] = f"{offset:.4f}"
+
+    def finish(self) -> None:
+        self.calibrate()
+        self.adapter.save(self.output)
+        for checkpoint in self.checkpoints:
+            checkpoint.unlink()
+
+
+def prompts_of(
+    sources: list[Source], prompter: Prompter, arguments: Namespace
+) -> tuple[list[SpanPrompt], list[ClassPrompt]]:
+    weights = tomllib.loads(arguments.weights.read_text("utf-8-sig")) if arguments.weights else {}
+    spans, classes = [], []
+    for source in sources:
+        random = Random(f"{arguments.seed} {source.name}")
+        varier = Varier(prompter, random, arguments.keep_wordings)
+        passes = arguments.epochs * weight_of(source, weights)
+        spans += [varier.spans(row, task) for row, task in draw(source.span_tasks, passes, random)]
+        classes += [varier.classes(row) for row, _ in draw(source.class_tasks, passes, random)]
+    return spans, classes
+
+
+def train(arguments: Namespace) -> None:
+    sources = read_folders(arguments.data)
+    run = Run(arguments)
+    spans, classes = prompts_of(sources, run.prompter, arguments)
+    if spans and arguments.only != "classify":
+        run.train(run.extractor(), spans, arguments.extract_rate)
+    if classes and arguments.only != "extract":
+        run.train(run.classifier(), classes, arguments.classify_rate)
+    if not run.checkpoints:
+        raise DataError("there is no row to train on")
+    run.finish()
+
+
+def calibrate(arguments: Namespace) -> None:
+    Run(arguments).finish()
+
+
+def export(arguments: Namespace) -> None:
+    for path in arguments.files:
+        for row in labelled_rows(path):
+            print(json.dumps(row, ensure_ascii=False))

@@ -1,0 +1,53 @@
+"""Written tasks as rows for `xiyi eval`, each with its own schema."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .mixture import yes_for
+from .rows import ClassRow
+from .written import Found, Tree, lines_of, read_labels, read_marked, read_written, tasks_of
+
+Json = dict[str, Any]
+
+CATCH_ALL = "(none)"
+
+
+def schema_of(trees: dict[str, Tree]) -> Json:
+    return {name: schema_of(tree.children) or None for name, tree in trees.items()}
+
+
+def append_spans(level: list[Found], parent: int | None, spans: list[Json]) -> list[Json]:
+    for found in level:
+        start, end = found.span
+        name = found.tree.label.names[0]
+        spans.append({"type": name, "start": start, "end": end, "parent": parent})
+        append_spans(found.children, len(spans) - 1, spans)
+    return spans
+
+
+def class_rows(task: list[ClassRow]) -> Iterator[Json]:
+    classes = task[0].classes
+    labels: list[Json] = [
+        {"name": label.names[0], "description": "、".join(label.examples)} for label in classes
+    ]
+    if len(classes) == 1:
+        labels = [{"name": yes_for(classes[0].names[0]), "description": classes[0].names[0]}]
+    names = {label: entry["name"] for label, entry in zip(classes, labels, strict=True)}
+    if not task[0].multi and any(not row.true for row in task):
+        labels.append({"name": CATCH_ALL, "catch_all": True})
+    for row in task:
+        true = [names[label] for label in row.true]
+        answer = {"labels": true} if row.multi else {"label": true[0] if true else CATCH_ALL}
+        yield {"text": row.text, **answer, "schema": {"labels": labels, "multi": row.multi}}
+
+
+def labelled_rows(path: Path) -> Iterator[Json]:
+    for rows in read_written(path).class_tasks:
+        yield from class_rows(rows)
+    for task in tasks_of(path):
+        if roots := read_labels(task.get("labels", [])):
+            for line in lines_of(task["rows"]):
+                text, found = read_marked(line, roots)
+                spans = append_spans(found, None, [])
+                yield {"text": text, "spans": spans, "schema": schema_of(roots)}
