@@ -17,7 +17,10 @@ bool Says(std::string_view written, bool (Phrase::*test)(const Pattern&) const,
 
 bool IsCatchAll(const Label& label) {
   if (!label.children.empty()) return false;
-  if (Says(label.description, &Phrase::Is, words::kCatchAll)) return true;
+  if (Says(label.description, &Phrase::Is, words::kCatchAll) ||
+      Says(label.description, &Phrase::Is, words::kNoFit)) {
+    return true;
+  }
   return Says(label.name, &Phrase::Is, words::kCatchAll) &&
          (label.description.empty() || Says(label.description, &Phrase::Has, words::kAnythingElse));
 }

@@ -12,6 +12,7 @@
 #include "task/limits.h"
 #include "task/naming.h"
 #include "task/outline.h"
+#include "task/scale.h"
 #include "task/words/classification.h"
 #include "task/words/extraction.h"
 
@@ -80,7 +81,8 @@ class ClassReader {
  private:
   // `is_item` says that the sentence opens a numbered or bulleted line, and so names one class.
   void ReadSentence(const Piece& sentence, Node parent, bool is_item, bool only_line) {
-    const Phrase& said = sentence.text;
+    Phrase said = sentence.text;
+    if (!tree_.empty()) said.DropPrefix(words::kSecondLevel);
     const bool follows_stop = !sentence.opener.empty() && sentence.opener.key() != ";";
     if (said.Has(words::kSubdivide)) {
       ReadSubdivisions(said, parent);
@@ -143,7 +145,8 @@ class ClassReader {
       } else if (!IsRemark(clause, closed) && !(follows_stop && IsComment(clause))) {
         finish();
         const bool is_last = index + 1 == clauses.size() || clause.Has(words::kListComma) ||
-                             IsRemark(clauses[index + 1].text, true);
+                             IsRemark(clauses[index + 1].text, true) ||
+                             clauses[index + 1].text.Through(said).StartsWith(words::kFallback);
         const bool led = clause.DropPrefix(words::kLeadingConjunction);
         const bool alone = clauses.size() == 1 && only_line && sentence.closer.key() != ";" &&
                            sentence.opener.empty();
@@ -203,13 +206,14 @@ class ClassReader {
       name = after->before;
       condition = after->after;
     }
+    const Node newest = tree_.newest();
     const Node node = AddName(name, parent);
-    if (!name.Is(words::kCatchAll) && tree_[node].description.empty()) {
-      tree_[node].description = condition.Verbatim();
-      if (assigned.match.StartsWith(words::kOtherwise) && !std::exchange(has_otherwise_, true)) {
-        tree_[node].catch_all = true;
-      }
-    }
+    // "拿不准的算甲" only breaks ties, if 甲 is a class already.
+    if (name.Is(words::kCatchAll) || (node <= newest && condition.Is(words::kUnsure))) return;
+    if (tree_[node].description.empty()) tree_[node].description = condition.Verbatim();
+    const bool takes_rest =
+        assigned.match.StartsWith(words::kOtherwise) || condition.Is(words::kNoneFits);
+    if (takes_rest && !std::exchange(has_otherwise_, true)) tree_[node].catch_all = true;
   }
 
   void AddNames(const std::vector<Phrase>& names, Node parent) {
@@ -237,13 +241,7 @@ class ClassReader {
       return true;
     }
     if (!scale.Is(words::kScale)) return false;
-    const auto low = scale.Find(words::kDigits);
-    const auto high = low->after.Find(words::kDigits);
-    const std::string unit = IsAscii(high->after.key()) ? "" : high->after.Text();
-    const int end = std::stoi(std::string(high->match.key()));
-    for (int step = std::stoi(std::string(low->match.key())); step <= end; ++step) {
-      tree_.FindOrAdd(parent, std::to_string(step) + unit);
-    }
+    for (const Label& step : ScaleSteps(scale)) tree_.FindOrAdd(parent, step.name);
     return true;
   }
 

@@ -1,5 +1,8 @@
 #include "task/class_rules.h"
 
+#include <algorithm>
+#include <string>
+
 #include "task/words/classification.h"
 
 namespace xiyi::task {
@@ -9,6 +12,7 @@ bool IsCondition(std::span<const Piece> clauses) {
   const Phrase& condition = clauses[0].text;
   const Phrase& next = clauses[1].text;
   if (condition.Has(words::kRule) || next.StartsWith(words::kOtherwise)) return false;
+  if (condition.Is(words::kUnsure)) return condition.Through(next).StartsWith(words::kFallback);
   if (condition.StartsWith(words::kCondition)) return next.Has(words::kConsequence);
   return condition.EndsWith(words::kConditionEnd) && next.StartsWith(words::kConsequence);
 }
@@ -18,12 +22,33 @@ std::optional<size_t> FindRules(std::span<const Piece> clauses) {
   for (size_t index = 0; index < clauses.size(); ++index) {
     const Phrase& said = clauses[index].text;
     const bool two_clauses = IsCondition(clauses.subspan(index));
-    if (!two_clauses && !said.Has(words::kRule) && !said.StartsWith(words::kOtherwise)) continue;
+    // After a list, as in "说的是甲还是乙", a fallback only adds a class.
+    const bool falls_back = first && said.StartsWith(words::kFallback) &&
+                            !clauses[*first].text.Has(words::kChoiceSeparator);
+    if (!two_clauses && !falls_back && !said.Has(words::kRule) &&
+        !said.StartsWith(words::kOtherwise)) {
+      continue;
+    }
     if (first) return first;
     first = index;
     if (two_clauses) ++index;
   }
   return std::nullopt;
+}
+
+void AppendFallback(const Phrase& text, std::vector<Label>& classes) {
+  for (const Piece& clause : text.Split(words::kAnyBreak)) {
+    Phrase rest = clause.text.Through(text);
+    if (!clause.text.Is(words::kCatchAll) && !rest.DropPrefix(words::kFallback)) continue;
+    const Phrase said = rest.Before(words::kAnyBreak);
+    const std::string name = said.Text();
+    // A number is a step of the scale.
+    if (!name.empty() && !said.Has(words::kDigits) &&
+        std::ranges::count(classes, name, &Label::name) == 0) {
+      classes.push_back({.name = name, .catch_all = true});
+    }
+    return;
+  }
 }
 
 }  // namespace xiyi::task

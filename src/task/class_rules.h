@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "task/phrase.h"
+#include "xiyi/task.h"
 
 // Classes given as rules: "如果…，归为甲；…的算乙；否则…".
 namespace xiyi::task {
@@ -14,5 +16,8 @@ bool IsCondition(std::span<const Piece> clauses);
 
 // The index of the clause that opens the first rule, if there are two rules or more.
 std::optional<size_t> FindRules(std::span<const Piece> clauses);
+
+// Adds the catch-all that `text` names, as in "看不出来就标未知", to classes that were not listed.
+void AppendFallback(const Phrase& text, std::vector<Label>& classes);
 
 }  // namespace xiyi::task

@@ -8,6 +8,7 @@
 #include "task/class_reader.h"
 #include "task/class_rules.h"
 #include "task/framing.h"
+#include "task/scale.h"
 #include "task/words/classification.h"
 #include "task/words/extraction.h"
 
@@ -92,8 +93,9 @@ Phrase AfterSubject(const Phrase& clause, const Phrase& second) {
 std::optional<Phrase> ListInHeading(Clauses clauses) {
   const Phrase& clause = clauses.front().text;
   const bool before_colon = clauses.front().closer.key() == ":";
-  const bool runs_on =
-      clauses.front().closer.key() == "," && clauses.size() > 1 && !IsHeading(clauses.subspan(1));
+  const bool runs_on = clauses.front().closer.key() == "," && clauses.size() > 1 &&
+                       !IsHeading(clauses.subspan(1)) &&
+                       !clauses[1].text.StartsWith(words::kFallback);
   const Phrase start = clause.Before(words::kChoiceSeparator);
   const auto from = [&](const Cut& intro) -> std::optional<Phrase> {
     Phrase rest = clause.After(intro.match);
@@ -271,7 +273,8 @@ Task ReadClassification(const Phrase& description, bool multi) {
   EraseHowMany(description);
   const std::vector<Piece> pieces = description.Split(words::kAnyBreak);
   const Clauses clauses = pieces;
-  std::vector<Label> classes = FindClasses(description, clauses);
+  std::vector<Label> classes = ReadRating(description);
+  if (classes.empty()) classes = FindClasses(description, clauses);
 
   const std::optional<std::string> claim = YesNoQuestion(clauses);
   const bool listed = classes.size() > 1 || (classes.size() == 1 && !classes[0].children.empty());
@@ -282,6 +285,7 @@ Task ReadClassification(const Phrase& description, bool multi) {
   } else if (!listed) {
     FailToUnderstand("it asks for a class, but does not list two or more to choose from");
   }
+  if (!listed) AppendFallback(description, classes);
   if (claim) GiveMeaning(classes, *claim);
   // "是否涉及甲、乙、丙" asks about each.
   multi |= listed && classes.size() > 2 && description.Has(words::kContains);

@@ -59,6 +59,25 @@ bool ListsKinds(Clauses examples) {
   return kinds > 1 && 2 * kinds > all;
 }
 
+// How many of the last clauses make a list "A, B, and C", or 0.
+size_t SerialLength(Clauses clauses) {
+  constexpr size_t kMinLength = 3;
+  const auto nests = [](const Phrase& said) {
+    return said.Has(words::kEachWord) || said.Has(words::kIts);
+  };
+  if (clauses.empty() || !clauses.back().text.StartsWith(words::kSerialEnd) ||
+      nests(clauses.back().text)) {
+    return 0;
+  }
+  size_t first = clauses.size() - 1;
+  for (; first > 0 && clauses[first].opener.key() == ","; --first) {
+    const Phrase& earlier = clauses[first - 1].text;
+    if (nests(earlier) || earlier.StartsWith(words::kSerialEnd) || earlier.Has(words::kListComma))
+      break;
+  }
+  return clauses.size() - first < kMinLength ? 0 : clauses.size() - first;
+}
+
 // Reads the sentences of one line, and settles what each clause is: items, a heading for the
 // items after it, a tag, an explanation, examples or advice.
 class LineReader {
@@ -135,6 +154,7 @@ class LineReader {
     // Closing advice must not make a lone item look like the first of several.
     const bool instructs = !clauses.empty() && clauses.front().text.Has(words::kFindVerb);
     while (instructs && clauses.size() > 1 && IsAdvice(clauses.back())) clauses.pop_back();
+    serial_length_ = SerialLength(clauses);
     for (Clauses rest = clauses; !rest.empty(); is_item_ = false) {
       const bool first = rest.size() == clauses.size();
       if (IsRemark(rest.front())) {
@@ -173,7 +193,9 @@ class LineReader {
     const Phrase joint = JointAfter(clauses);
     const bool introduces = Introduces(joint) || (has_sublist_ && clauses.size() == 1);
     if (!introduces) {
-      items_.Read(clause, {.whole = is_item_, .alone = clauses.size() == 1, .first = first});
+      const bool alone = clauses.size() == 1;
+      const bool serial = !alone && clauses.size() <= serial_length_;
+      items_.Read(clause, {.whole = is_item_, .alone = alone, .first = first, .serial = serial});
       return 1;
     }
     const Clauses next = clauses.subspan(1);
@@ -286,7 +308,8 @@ class LineReader {
 
   Findings& found_;
   ItemReader items_;
-  bool is_item_ = false;  // The clause opens a numbered or bulleted line.
+  size_t serial_length_ = 0;  // Of the sentence being read.
+  bool is_item_ = false;      // The clause opens a numbered or bulleted line.
   bool has_sublist_ = false;
   bool under_colon_ = false;  // The scope lasts over semicolons and into the lines below.
 };

@@ -15,11 +15,14 @@ using Characters = std::u32string_view;
 
 constexpr size_t kNone = Characters::npos;
 constexpr size_t kMaxQuotationLength = 200;
+constexpr size_t kMaxBareItemLength = 60;
 constexpr Characters kOpeningBrackets = U"([{【〔";
 constexpr Characters kClosingBrackets = U")]}】〕";
 constexpr Characters kOpeningQuotes = U"\"'`“‘「『《〈<";
 constexpr Characters kClosingQuotes = U"\"'`”’」』》〉>";
 constexpr Characters kNumerals = U"一二三四五六七八九十";
+// After a number, these make it a quantity.
+constexpr Characters kUnits = U"个星分级类档天周月年岁次号名条项位件元小";
 
 bool Among(char32_t code, Characters set) { return set.find(code) != kNone; }
 bool IsDigit(char32_t code) { return code >= '0' && code <= '9'; }
@@ -57,6 +60,7 @@ class Folder {
       if (TakeSpace() || (prose && (TakeHeadingMark() || TakeMarker()))) continue;
       if (prose && TakeTitleBracket()) continue;
       if (syntax_ != Syntax::kName && (TakeBracket() || TakeQuotation())) continue;
+      if (prose && IsSecondAlternative()) Emit(U'还', 0);
       if (prose && Peek(0) == '*' && Peek(1) == '*') {
         at_ += 2;
       } else if (prose && (Peek(0) == U'。' || EndsSentence())) {
@@ -181,6 +185,39 @@ class Folder {
     return ordinal->value == counts_[Series(*ordinal, open)] + 1 ? length : 0;
   }
 
+  // The word after the digit that lies `ahead`, if that digit could be a number with no mark.
+  Characters WordAfterDigit(size_t ahead) const {
+    const bool spaced = Peek(ahead + 1) == ' ';
+    const size_t begin = at_ + ahead + (spaced ? 2 : 1);
+    size_t end = begin;
+    while (end < begin + kMaxBareItemLength && (IsHan(At(end)) || (spaced && IsLetter(At(end)))))
+      ++end;
+    return end == begin ? Characters() : Characters(codes_).substr(begin, end - begin);
+  }
+
+  // Whether the digit here numbers an item, as in "1 查询 2 办理". Those of "1 到 2", "1星 2星" and
+  // "1 表示甲 2 表示乙" do not.
+  bool IsBareNumber() const {
+    constexpr Characters kApart = U" \n:,;、。?";
+    if (!IsDigit(Peek(0))) return false;
+    const Characters word = WordAfterDigit(0);
+    if (word.empty()) return false;
+    if (Peek(0) != '1') {
+      return bare_numbers_ && Among(Previous(), kApart) && Peek(0) - '0' == counts_[0] + 1;
+    }
+    if (!Among(Previous(), kApart) && !IsHan(Previous())) return false;
+    if (Among(word.front(), U"到至或和与为是") && word.size() == 1) return false;
+    if (word == U"to" || word == U"or" || word == U"and") return false;
+    for (size_t ahead = 2; ahead < kMaxBareItemLength; ++ahead) {
+      if (Peek(ahead) != '2' || !Among(Peek(ahead - 1), kApart)) continue;
+      const Characters second = WordAfterDigit(ahead);
+      const size_t stem = IsHan(word.front()) ? (Among(word.front(), U"为是") ? 1 : 2) : 4;
+      return !second.empty() && word.substr(0, stem) != second.substr(0, stem) &&
+             !(Among(word.front(), kUnits) && Among(second.front(), kUnits));
+    }
+    return false;
+  }
+
   static size_t Series(const Ordinal& ordinal, size_t open) {
     return Characters(U"1a一").find(ordinal.series) * 2 + open;
   }
@@ -204,6 +241,9 @@ class Folder {
     } else if (const size_t subnumber = line_start ? SubnumberLength() : 0) {
       mark = kBulletMark;
       length = subnumber;
+    } else if (IsBareNumber()) {
+      bare_numbers_ = true;
+      counts_[0] = Peek(0) - '0';
     } else if (Peek(0) < U'①' || Peek(0) > U'⑳') {
       length = MarkerLength(line_start);
       if (length == 0) return false;
@@ -249,6 +289,17 @@ class Folder {
     return false;
   }
 
+  // The second 是 of 是真是假, which reads as 还是.
+  bool IsSecondAlternative() const {
+    if (Peek(0) != U'是' || Among(Previous(), U"是不否还但就也都或而于只要者")) return false;
+    for (size_t length = 1; length <= 2 && IsHan(At(at_ - length)) && IsHan(Peek(length));
+         ++length) {
+      const char32_t next = Peek(length + 1);
+      if (At(at_ - length - 1) == U'是') return !IsHan(next) || Among(next, U"的呢啊是");
+    }
+    return false;
+  }
+
   bool EndsSentence() const {
     if (Peek(0) != '.' || IsLatin(Peek(1))) return false;
     if (Peek(1) == '\n') return true;
@@ -263,6 +314,7 @@ class Folder {
   size_t at_ = 0;
   char32_t last_ = '\n';
   bool in_heading_ = false;
+  bool bare_numbers_ = false;
   size_t title_end_ = kNone;
   size_t counts_[6] = {};  // The latest number in each style of numbering.
   Folded folded_;

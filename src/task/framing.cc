@@ -63,8 +63,10 @@ void EraseAsides(Phrase& description, TaskKind kind) {
     }
     const bool opens_sentence = clause.opener.key() != "," && clause.opener.key() != ":";
     const bool heads_list = clause.closer.key() == ":";
-    const bool names_class = said.EndsWith(words::kCatchAll) ||
-                             (kind == TaskKind::kClassify && said.EndsWith(words::kQuotedClass));
+    const bool names_class =
+        said.EndsWith(words::kCatchAll) ||
+        (kind == TaskKind::kClassify && (said.EndsWith(words::kQuotedClass) ||
+                                         said.Through(description).StartsWith(words::kFallback)));
     if ((!heads_list && said.StartsWith(words::kAside) && !names_class) ||
         (opens_sentence && said.Is(words::kAsideSentence) && clause.closer.key() != "," &&
          !clause.opener.key().starts_with('\n'))) {

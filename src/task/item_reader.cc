@@ -26,6 +26,7 @@ Phrase WithoutSource(const Phrase& item) {
 }
 
 std::vector<Piece> SplitItems(const Phrase& clause, const ItemReader::Setting& setting) {
+  if (setting.serial && clause.Count(words::kTagIntro) < 2) return {{{}, clause, {}}};
   std::vector<Piece> items = clause.Split(words::kItemSeparator);
   if (items.size() == 1 && setting.alone && !setting.whole && !clause.Has(words::kTagIntro)) {
     return items.front().text.Split(words::kWeakSeparator);
@@ -246,8 +247,11 @@ ItemReader::Node ItemReader::Add(Node parent, const Phrase& item, Place place) {
   const bool is_each = item.StartsWith(words::kEach);
   Phrase bare = item.Before(words::kFinalBrackets);
   if (place.ends_clause && !place.first) bare.DropSuffix(words::kCounted);
-  bare = Bare(bare);
-  Label label = namer_.Name(bare.empty() ? item : bare, place.first, place.last);
+  // A question has no head word to shorten it to: "什么时候下的单" does not ask for a 单.
+  const bool asks = bare.Has(words::kQuestionWord) && !ReduceQuestion(bare);
+  if (!asks) bare = Bare(bare);
+  Label label =
+      asks ? Label{bare.Text()} : namer_.Name(bare.empty() ? item : bare, place.first, place.last);
   const bool is_sentence =
       found_.instructed ? label.name.size() > kMaxNameBytes
                         : label.name.size() > kMaxBareNameBytes || bare.Has(words::kSentenceWord);

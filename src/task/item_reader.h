@@ -33,6 +33,7 @@ class ItemReader {
     bool whole = false;       // It is one numbered item, so a tag at its end covers all of it.
     bool alone = false;       // Nothing follows it in its sentence.
     bool first = false;       // Nothing precedes it.
+    bool serial = false;      // It is one item of "A, B, and C", whatever "and" it holds.
     bool introduces = false;  // A colon or the like follows it.
   };
 

@@ -169,7 +169,12 @@ TEST(Description, TimeGrowsInProportionToLength) {
                                          "，不要",
                                          " such as a, b",
                                          "\n【甲】乙",
-                                         "<a"}) {
+                                         "<a",
+                                         "1 甲 ",
+                                         "是甲",
+                                         "谁、",
+                                         "，看不出就标甲",
+                                         ", a and b"}) {
       const size_t count = (task::kMaxDescriptionBytes - opening.size()) / piece.size();
       const double eighth = seconds(opening + Repeat(piece, count / 8));
       EXPECT_LT(seconds(opening + Repeat(piece, count)), 24 * eighth + 0.1) << opening << piece;

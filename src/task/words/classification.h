@@ -18,10 +18,12 @@ inline const Pattern kClassifyCue{
     "which (one )?of|one of|belongs?|falls? (into|under)|"
     "(sort|group|bucket|route|put|assign|split|divide|file) .{1,60} (into|to|under)|"
     "(check|determine|detect|tell( me)?|say|see|find out) if|"
-    "^(please )?(rate|grade|choose|pick one)"};
+    "^(please )?(rate|grade|choose|pick one)|(rate|score|rank|scale|rating) .{0,60}{scale}|"
+    "(评[估价定]|[评打][分级]).{0,20}{scale}|{scale}.{0,12}(评[估价定]|[评打][分级]| scale)"};
 // And anywhere.
 inline const Pattern kChoiceCue{
     "^请?按.{1,40}(评级|分级|分类|归类|打分)|[大一]级?类.{0,12}([小子]类|二级)|^一级{class}?:|"
+    "(一级|(top|first)[- ]level |parent ){class}(是|为|有|包括| are| include)|"
     "[,!;\\n](请|帮我|帮忙|麻烦|你来?|看看){0,3}({judge}|属于哪|[分归](个|一?下)类)[^、]{0,10}$|"
     "[都均]不(是|符合|属于)|(^|[,:;])\\d(表示|代表)|"
     "[选挑][出择上]?(其中|最.{2,3}的)?一[个项类种]|还是|哪一?[类种档级](?=[?!,]|$)|之一|"
@@ -37,7 +39,7 @@ inline const Pattern kLabelAs{
     "(标记|标注|标|判|评)[为成]|(label|tag|mark|flag|score) [^,]{0,60}as"};
 inline const Pattern kAlternative{"{or}|/"};
 inline const Pattern kSeveralCue{
-    "多选|选多[个项]|多标签|一[个项类种]?或多[个项类种](?=[:,!]|{class}|$)|"
+    "多选|选多[个项]|多标签|(一[个项类种]?或多[个项类种]|中的{several})(?=[:,!]|{class}|$)|"
     "(选出?|勾选|选择)(所有|全部)[^、,]{0,4}(的(?=[:,!]|$)|{class})|都[选勾打]上?(?=[:,!]|$)|"
     "that apply|multi-?label|one or more of"};
 // Outweighs a verb of finding.
@@ -58,7 +60,8 @@ inline const Pattern kYesNoQuestion{
     "^((is|are|was|were|does|did|has|should|will)(?= )|(do|have)(?= (the|they|these)))|吗$"};
 
 inline const Pattern kMulti{
-    "一[个项类种]或多|都[选勾打]|全部?选|多选|多标签|多个(类别|标签|分类|选项|类型)|"
+    "一[个项类种]或多|[中里选]的?{several}|都[选勾打]|全部?选|多选|多标签|多个(类别|标签|分类|选项|"
+    "类型)|"
     "[一1]个?[或到至]多[个项类种]|不止一|(可|允许|支持)[^,、]{0,8}多[个类种项]|"
     "同时(属于|命中|涉及)|哪些|哪几|所有(适用|符合|相关|匹配|涉及)|that apply|"
     "multi-?(label|select)|multi label|one or more|more than one|any (number )?of|"
@@ -128,19 +131,28 @@ inline const Pattern kAfterClass{
     "(?<=..)归类|(?<= )分类|(?<=[^第同])[这共]?[两二三四五六七八九十几][个种大][^、]{2,4}|"
     "(?<![平相均高中初优劣])等(?![级待候额于]).{0,8}|"
     "[这共]?{count}[个种大]?({class}|大类|类|种|级|档|个)|"
-    "(之|当|其)?[中里间]?的?(哪.{1,6}|之一|其中之一|一[个类种项])|"
+    "(之|当|其)?[中里间]?的?(哪.{1,6}|之一|其中之一|(任意|任何|某|任)?一[个类种项])|"
+    "((之|当|其)?[中里间]面?的?|的){several}{class}?|"
     "(之|当)?[中里间](进行|做出?)?(选|挑|判断).{0,14}|(?<=[类种级别型签项他\"])[之当]?中去?|"
     "(?<=..|\")(?<![邻公千英])里[面边去]?|"
     "((?<=..)(?<![圾品])(进行|来|做)|(?<=.)[对给把将].{1,10})"
     "(分类|归类|划分|标注|判断|[评分定]级|打分)|(?<=..)的{class}|[二三四五六]选一|可?以?多选|"
     "单选|(?<=..)(?<!目)的|[呢啊吧]|{flourish}|即可|标签|categories|classes|etc\\.?|please|"
     "(based on|according to|depending on|using) .{1,60}"};
-inline const Pattern kScale{"\\d{1,2}(到|至|-|~| to )\\d{1,2}(星|分|级| stars?)?"};
+inline const Pattern kScale{"{scale}"};
+// Not the "1-3" of 1-3年 or of a list of ranges.
+inline const Pattern kRatingScale{
+    "{scale}(?=$|[,;!?:(\\n的给对打评来为]|之间|进行|制|"
+    " (\\(|(scale|points?|for|based|where|with|on|by|according|depending)\\b))"};
+// Opens what one step of a scale means.
+inline const Pattern kStep{
+    "\\d{1,2}[星分级]?( ?[=:]|表示|代表|为|是|(?=[最很非不])| (stars? )?(is|means|being|for))"};
 inline const Pattern kRunTogether{"{run_together}"};
 inline const Pattern kScaleIntro{"(an? )?scale (of|from)|from"};
 inline const Pattern kMeans{
     "(?<!\\d):(?!//)|:(?![\\d/])|{dash}|=(?!>)|是指|指的是|表示|代表(?![、,]|$)|"
-    "(?<=..)指(?![标导定令纹数南挥示派控责引甲、]|$)|包括|means|refers to|covers|includes|is for"};
+    "(?<=..)指(?![标导定令纹数南挥示派控责引甲、]|$)|包括|{covers}|means|refers "
+    "to|covers|includes|is for"};
 // Opens a clause that explains the class before it.
 inline const Pattern kGloss{
     "指的是|是指|指(?![标导定令纹数南挥示派控责引甲])(?=..)|即(?![时将刻])|也就是|表示|meaning|"
@@ -153,17 +165,28 @@ inline const Pattern kSubdivide{
     "(has |with )?(sub-?(categories|classes|types))( are| of)?:?"};
 inline const Pattern kTwoLevels{
     "[两二]级(分类|类目|标签|类别)|[两二]层|层级|大类.{0,12}[小子]类|一级.{0,12}二级|分两级|"
-    "two-level|two levels|hierarch(y|ical|ically)|and sub-?categor(y|ies)"};
-inline const Pattern kCondition{"如果|假如|若(?!干)|凡是?|只要|当(?=.{1,40}时)|if|when"};
+    "一级(分类|类目|类别|标签)|第一层|(?<![0-9两二三四五六七八九十几个])大类(有|为|是|包括|分|:)|"
+    "(top|first)[- ]level|parent {class}|two-level|two levels|hierarch(y|ical|ically)|and "
+    "sub-?categor(y|ies)"};
+// Announces the subclasses of the classes before it.
+inline const Pattern kSecondLevel{
+    "(二级(分类|类目|类别|标签)|第二层|[小子]类)(如下|分别是|为|是)?[:,]|"
+    "(second[- ]level|sub-?categories):"};
+inline const Pattern kCondition{"如果|假如|要是|若(?!干)|凡是?|只要|当(?=.{1,40}时)|if|when"};
 inline const Pattern kConditionEnd{"的话|(?<=..)(?<![目超小准及临延耗])[的时]"};
-inline const Pattern kOtherwise{"否则|不然|otherwise|else"};
+inline const Pattern kOtherwise{"否则|不然|otherwise|else|(default(ing)?|fall back) to"};
+// From "看不出来就标未知" or "if none fits, use other", all but the class.
+inline const Pattern kFallback{"{fallback}"};
+inline const Pattern kNoneFits{"{none_fits}[的时]?"};
+inline const Pattern kUnsure{"{unsure}[的时]?"};
+inline const Pattern kNoFit{"(如果|若|if |when |for )?{no_fit}(的话|的|时)?(选|用)?"};
 inline const Pattern kBeforeExamples{
     "(例如|比如|如(?![果何])|包括|包含|指的是|是指|即|e\\.g\\.?|such as|for example|including|"
     "like)[:,]?"};
 inline const Pattern kAssign{"{assign}"};
 // After a condition, less is enough.
 inline const Pattern kConsequence{
-    "{assign}|^(那么?|[则就请]){0,2}({answer}|算作?|选择?)|^[则就][是为]|"
+    "{assign}|^{give}|^(那么?|[则就请]){0,2}({answer}|算作?|选择?)|^[则就][是为]|"
     "^(then )?(output|return|answer|say|use|choose|pick|it's|it is)"};
 inline const Pattern kQuotedClass{"{assign} ?\""};
 // With its condition in the same clause.

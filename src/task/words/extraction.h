@@ -26,7 +26,8 @@ inline const Pattern kWish{
     "(i|we)('d| would)? (need|want|like)( to (know|see|get))?|i'm (looking for|interested in)|"
     "(scan|search|check|comb|look through) th[^,]{1,40}? for"};
 inline const Pattern kLeadingSource{
-    "(这一?{measure}|该|本(?=..的)|上述|{following})[^、的]{1,8}的(?=.)|(this|that) \\w{1,20}'s|"
+    "(这一?{measure}|该|本(?=..的)|上述|{following})((?!{question})[^、的]){1,8}的(?=.)|"
+    "(this|that) \\w{1,20}'s|"
     "从中|其中的?|从?(里面|里边|当中)的?|[^、的每各]{1,10}的(?=每一?{measure}|各[个项位])|"
     "([从在对]|针对|对于)?每一?{measure}?{text}({inside}的?|的|$)|"
     "[从在](?![每各])[^,]{1,30}?({inside}|[内上])的?|(根据|基于|依据)[^,]{0,20}?{text}|"
@@ -56,10 +57,10 @@ inline const Pattern kAnyThere{
     "[^、]{0,20}(看|查|{inside})(有没有|有无|是否(有|含有|{mention})了?)|有没有|"
     "(check|see) (if|whether) (there (is|are)|.{1,30} (contains|mentions|has))"};
 inline const Pattern kQuestionWord{
-    "什么|啥|哪|谁|多少|几[点号个时天岁月年次]|何时|何地|何处|为何|为啥|如何|怎么|怎样|"
-    "多[久长大远高]|(^|, )(who|whom|whose|what|when|where|why|how|which)"};
+    "{question}|(^|, )(who|whom|whose|what|when|where|why|how|which)"};
 inline const Pattern kQuestionBreak{
-    ",? and (?=(who|what|when|where|why|how|which)\\b)|(?<=谁|什么|哪|哪里|哪些|多少|多久|时候),"};
+    ",? and (?=(who|what|when|where|why|how|which)\\b)|(?<=谁|什么|哪|哪里|哪些|多少|多久|时候),|"
+    "{question}[^、,]{0,20}\\K[、,](?=[^、,]{0,20}{question})"};
 inline const Pattern kQuestionIntro{
     "请问,?|请?(根据[^,]{1,12},?)?回答(以下|下列|下面的?)?(问题)?:?|问题?:|q:|question:|"
     "(please )?answer( (the|this)( following)? questions?)?:"};
@@ -97,6 +98,8 @@ inline const Pattern kGenericNoun{
     "术语|名词|词语?|方式|terms|things|items|words|elements|facts|concepts"};
 inline const Pattern kExampleSeparator{"[,、]|{and}|and|{or}"};
 inline const Pattern kAnd{"{and}|and"};
+// Opens the last item of "A, B, and C".
+inline const Pattern kSerialEnd{"(and|or)(?= )"};
 inline const Pattern kItemSeparator{
     "(?<![^、])[和与跟](?=[^、]{1,20}(相关|有关)的)(*SKIP)(*F)|、|{and}|或者|或(?!有)|连同|"
     "并且?(?={extract}|{find}|给出|标注|注明)|and/or|and|or|as well as|plus|"
@@ -113,7 +116,7 @@ inline const Pattern kRemark{
     "{comment}|(?<![费作使信通适])[用按以][^、的]{1,8}"
     "(隔开|分隔|分开|连接|排序|排列|{answer}|展示|显示)|^除了|"
     "(不用|不要|不需要|不管|不算|忽略|跳过)了?$|(?<![说讲写过])的话(?![题术费语])|"
-    "^每[^、]{1,8}一行|^请?(注意(?!事项)|不要|不用|不必|"
+    "^(取值)?范围[是为在]?{scale}$|^每[^、]{1,8}一行|^请?(注意(?!事项)|不要|不用|不必|"
     "(无需|不需要|用于|用来)(?![^、]{1,8}的[^、]{2})|不含|不包[括含]|不得|忽略|排除|去[掉除重]|"
     "保持|保留(?![金期意])|如果|若(?!干)|确保|尽量|按照?[^每]{0,8}(顺序|排)|"
     "用[^、]{1,6}(分隔|隔开)|每[行条]一|越.{1,3}越|方便|以便|为了)|"
@@ -170,7 +173,8 @@ inline const Pattern kEachLink{
     "为单位|(?<=.){have}(?![^、]{1,8}的)|'s|(?<=s)'(?= )|its|their|with|"
     "(?<= )(list|get|give|return|capture|(?<!in |of |on |for |from |by |to |at )the)"};
 inline const Pattern kIts{
-    "其中(?=[每各])|其(?![他它余中次实])(各自|对应|相应)?的?|[它他她]们?(各自|对应)?的|"
+    "其中(?=[每各])|其(?![他它余中次实])(各自|对应|相应)?的?|"
+    "(关于|针对|对)?[它他她]们?(各自|对应)?的|(关于|针对|对)其(?![他它余中次实])的?|"
     "各自(对应)?的?|所?(对应|相应)(的|(?!关系)(?=..))|its|their( respective)?|his( or her|/her)?|"
     "her|whose|(the )?(corresponding|respective|associated)"};
 inline const Pattern kOfEach{"(of|for|in|on|under|within|from) (each|every)( one| of them)?"};
@@ -215,6 +219,8 @@ inline const Pattern kAfterName{
     "(?<![平相均高中初优劣])等等?([^级待候额于].{0,8})?|这?{count}[个项类种]{field}?|这些{field}|"
     "(?<=\")(字段|信息|实体)|(即可|就行|就好|就可以)了?|[吧吗呢啊]|{flourish}|\\.{1,6}|…{1,2}|"
     "(((that|which|who) )?(is|are|was|were) |that )?{mention_en}|fields|etc\\.?|please|only|"
+    "((made|said|raised|related|relating|associated|linked|attached) )?"
+    "(about|of|for|on|with|to|from|against|regarding|concerning) (it|them|him|her)|"
     "for me|too|as well|you (can )?(find|see)|if (any|present|available|mentioned)"};
 // Sums up the list that it ends: "…这三项指标".
 inline const Pattern kCounted{

@@ -23,7 +23,16 @@ inline constexpr List kLists[] = {
     {"and",
      "以及|还有|(?<![饱总共温柔缓亲随平])和(?![解平谐])|(?<![参赠给])与(?!会|否)|"
      "(?<![涉提普波顾遍危])及(?!时(?![间长段限点刻期薪区])|格(?!式))|跟(?![进踪单随])"},
-    {"or", "还是|或者是?|或是|抑或|或(?!有|多[个项类种])|or|vs\\.?|versus"},
+    {"or",
+     "还是|(或者是?|或是|或)(?![者有]|[多几两][个项类种]($|[,;!:(]|{class}))|抑或|or|vs\\.?|"
+     "versus"},
+    {"question",
+     "什么|啥|哪|谁|多少|几[点号个时天岁月年次]|何时|何地|何处|为何|为啥|如何|怎么|怎样|"
+     "多[久长大远高]"},
+    // More than one of the classes.
+    {"several",
+     "一[个项类种]?(或者?|到|至)[多几两][个项类种]|(任意)?([多几]|若干)[个项类种]|"
+     "至少一[个项类种]|一[个项类种]或?以上"},
 
     // The text that a task is run on.
     {"text",
@@ -95,13 +104,53 @@ inline constexpr List kLists[] = {
      "(的话|的|时)?[则就都请均]?(统一|一律)?"
      "((标记|标注|归类|判定|[归判标记算视分])(为|入|到|作|成)|"
      "(?<=[的则就都话])(算作?|选择?|{answer}|填)|(?<=[则就]|[^指]的)是|"
-     "(?<=[^只仅请并]){answer}(?=[\\d\"]))|"
+     "(?<=[^只仅请并]){answer}(?=[\\d\"]))|{fallback}|"
+     "^{give}(?= [^,]{1,40} (if|when|for) {no_fit}$)|^(default(ing)?|fall back) to|"
      "^(否则|不然)[则就]?((标记|标注|判定|[归判标记算视])[为入到作成]|为|是|选|算|{answer})?|"
      "(then )?(label|tag|mark|classify|treat)( (it|them))? as|(label|call) it|"
      "^then (use|choose|pick|answer)|^(use|choose|pick|answer)(?= (\"|{other}|none))|"
      "(goes|go|put it) (to|in|into|under)|"
      "^(otherwise|else)( (use|choose|pick|answer|output|return|(label|mark) (it )?as|label it))?|"
      "[-=]{1,2}>|→"},
+    // The same after a condition, where a plainer verb is enough.
+    {"give",
+     "(那么?|[则就都请也先]|统一|一律|直接|默认){0,3}"
+     "((标记|标注|归类|判定|[归判标记算视分当写填])[为入到作成做]|[转交派分归]给|[放转][到进]|"
+     "标记|标注|标(?![题准签的价本志语识点])|记(?![录者账忆])|归(?![还档属纳类])|算(?![法力术])|"
+     "填写?|写(?!作)|选择?|{answer})(?!空|null|一[个项类种]|最)|"
+     "(then |just )?((label|tag|mark|classify|treat|flag)( (it|them))?( as)?|call it|"
+     "(send|route|put|file|assign)( (it|them))? (to|in|into|under)|default to|"
+     "(answer|reply|respond)( with)?|use|choose|pick|select|say|output|return)"
+     "(?! (null|nothing|your|the (closest|best|most|nearest)))"},
+    // The conditions under which a catch-all class is given.
+    {"none_fits",
+     "([和跟与]?(以上|上述|上面|前面|这些|这?{count}[个类种者]){1,2})?(选项|类别)?"
+     "([都均皆全](不(是|属于|符合|适用|匹配|合适|相关|沾边)|对不上|没有|无关))|"
+     "(不属于|不符合)(以上|上述|任何|这)[^、,的则就时]{0,6}?(?=[的则就时,]|$|{give})|"
+     "(其他|其它|其余|剩下|剩余|别)(的|情况|(?=[都均]|一律|统一|[算归]))|"
+     "(none|neither|nothing)( of (these|them|those|the above)| else)?"
+     "( (appl(y|ies)|fits?|match(es)?))?|(it|they) (fits?|match(es)?|is|are) (none|neither)"
+     "( of (these|them|those|the above))?|no \\w{1,20} (applies|fits|matches)|"
+     "it (doesn't|does not) (fit|match)( any( of (these|them))?)?|(any|every)thing else|the rest"},
+    {"unsure",
+     "(实在)?([看听认分判辨说拿吃搞判]{1,2}[断别辨]?不(出来?|清楚?|准|了)|"
+     "(无法|不能|难以|不好|没法)(判断|判定|确定|区分|分辨|识别|归类|分类)|不确定|不清楚|不明确|"
+     "信息不[足够全])|((you're|you are|it's|it is) )?(unsure|not sure|uncertain|unclear|in doubt)|"
+     "you (can't|cannot) (tell|decide)"},
+    {"no_fit", "{none_fits}|{unsure}"},
+    // Only the verb is the match, so that the condition is what stands before it.
+    {"fallback",
+     "^(如果|假如|要是|若|如|if |when |for )?{no_fit}(的话|的时候|的情况下?|的|时)?(, ?| )?"
+     "\\K({give}|[都就则]是|(?<=的)是(?!指)|(?<= )(is|are|goes to))"},
+    // Says what a class takes in, as "甲负责乙" does.
+    {"covers",
+     "(?<=[^、,][^、,不否])(主要|专门|只)?"
+     "(负责(?![人任方])(处理)?|涵盖|包含|适用于|对应|(?<=[部门组科]|主要|只)(处理|受理|管(?!理)))"
+     "(?![、的(]|.?$|[^,]{0,30}([则就]|[归算标判记][为作入到]))|"
+     "(?<= )(handles|deals with|takes care of|looks after|is responsible for|applies to)(?= )"},
+    {"scale",
+     "(?<![\\d.])(\\d{1,2}[星分级]?(到|至| ?[-–—~] ?| to )|between \\d{1,2} and )\\d{1,2}"
+     "(星级?|分|级| stars?)?"},
     // Joins a thing to its parts: 都要有, "should include".
     {"have",
      "[都均还也则]{0,2}(需要?|要|应该?|必须)?"
