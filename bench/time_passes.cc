@@ -20,6 +20,7 @@ int main(int argc, char** argv) try {
   const nn::Encoder& encoder = std::get<models::AdaptedModel>(model.weights).classifier;
   std::cout << kernels::IsaName(isa) << '\n';
 
+  nn::LabelStates no_labels;
   for (std::string line; std::getline(std::cin, line);) {
     std::istringstream words(line);
     nn::Sequence sequence;
@@ -31,7 +32,7 @@ int main(int argc, char** argv) try {
     const nn::Sequence* batch = &sequence;
 
     const auto start = std::chrono::steady_clock::now();
-    nn::Encode(device, encoder, {&batch, 1});
+    nn::Encode(device, encoder, {&batch, 1}, no_labels);
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     std::cout << time.count() << '\n';
   }

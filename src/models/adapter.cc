@@ -43,13 +43,13 @@ class AdapterReader {
     }
   }
 
-  size_t ExtractLayers(size_t available) const {
-    const std::string_view text = Metadata("extract_layers", kDefaultExtractLayers);
-    size_t layers = 0;
-    std::from_chars(text.begin(), text.end(), layers);
-    if (layers < 2 || layers > available) {
-      Fail(ErrorCode::kModel, "{} does not match the model: it extracts after {} layers of {}",
-           adapter_.file, text, available);
+  size_t Layers(const std::string& key, std::string_view absent, size_t fewest, size_t most) const {
+    const std::string_view text = Metadata(key, absent);
+    size_t layers = SIZE_MAX;
+    if (std::from_chars(text.begin(), text.end(), layers).ptr != text.end() || layers < fewest ||
+        layers > most) {
+      Fail(ErrorCode::kModel, "{} does not match the model: {} is {}, not from {} to {}",
+           adapter_.file, key, text, fewest, most);
     }
     return layers;
   }
@@ -169,8 +169,13 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base, Precision prec
       });
     }
   };
-  const size_t extract_layers = adapter.ExtractLayers(architecture.layers);
+  const size_t extract_layers =
+      adapter.Layers("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
   writer.AddValue("extract.layers", extract_layers);
+  writer.AddValue("extract.separate",
+                  adapter.Layers("extract_separate_layers", "0", 0, extract_layers - 1));
+  writer.AddValue("classify.separate",
+                  adapter.Layers("classify_separate_layers", "0", 0, architecture.layers - 1));
   PackExtractHead(adapter, architecture.width, packer);
   writer.AddValue("extract.calibration", adapter.CalibrationOf("extract", "-5"));
   PackTrimHead(adapter, "extract.start.trim", writer);
@@ -186,6 +191,8 @@ AdaptedModel ReadAdaptedModel(const Pack& base, const Pack& adapter) {
   nn::Encoder extractor = ReadEncoder(base);
   nn::Encoder classifier = extractor;
   extractor.layers.resize(adapter.Value<size_t>("extract.layers"));
+  extractor.separate_layers = adapter.Value<size_t>("extract.separate");
+  classifier.separate_layers = adapter.Value<size_t>("classify.separate");
   ReadVariant(adapter, "extract.", extractor);
   extractor.head = {.norm = kernels::Norm{.epsilon = kExtractEpsilon},
                     .matrix = ReadMatrix(adapter, "extract.head")};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "nn/separation.h"
+
 namespace xiyi::nn {
 namespace {
 
@@ -21,12 +23,8 @@ class BatchRun {
         kernels_(device.kernels),
         encoder_(encoder),
         width_(encoder.width),
-        members_(Allocate<Member>(batch.size())) {
-    for (size_t i = 0; i < batch.size(); ++i) {
-      members_[i] = {.sequence = batch[i], .first_token = tokens_, .first_output = outputs_};
-      tokens_ += batch[i]->size();
-      outputs_ += batch[i]->outputs.size();
-    }
+        batch_(batch) {
+    for (const Sequence* sequence : batch) tokens_ += sequence->size();
     const Layer& shape = encoder.layers.front();
     state_ = Allocate<float>(tokens_ * width_).data();
     qkv_ = Allocate<float>(tokens_ * 3 * width_).data();
@@ -34,14 +32,55 @@ class BatchRun {
     context_ = AllocateOperand(device, shape.attention_output, tokens_);
     expand_input_ = AllocateOperand(device, shape.expand, tokens_);
     expanded_ = AllocateOperand(device, shape.contract, tokens_);
+  }
+
+  Output Run(LabelStates& known) {
+    const std::span<SequenceView> whole = Allocate<SequenceView>(batch_.size());
+    std::ranges::transform(batch_, whole.begin(), &Sequence::view);
+    const std::span layers(encoder_.layers);
+    if (encoder_.separate_layers == 0) {
+      Arrange(whole);
+      Embed();
+    } else {
+      Separation separation(encoder_, batch_, known, device_.arena);
+      Arrange(separation.pieces());
+      Embed();
+      RunLayers(layers.first(encoder_.separate_layers));
+      // Between layers nothing else is in qkv_.
+      std::copy_n(state_, tokens_ * width_, qkv_);
+      separation.Join(qkv_, state_);
+      Arrange(whole);
+      ForEachRow(tokens_, [&](size_t row) { kernels_.store(State(row), layer_input_, row, 0); });
+    }
+    RunLayers(layers.subspan(encoder_.separate_layers));
+    return RunHead();
+  }
+
+ private:
+  struct Member {
+    const SequenceView* sequence;
+    size_t first_token;
+    size_t first_output;
+    AttentionPlan all_queries{};
+    AttentionPlan output_queries{};
+  };
+
+  // Makes these the rows that the layers compute.
+  void Arrange(std::span<const SequenceView> sequences) {
+    members_ = Allocate<Member>(sequences.size());
+    tokens_ = outputs_ = 0;
+    for (size_t i = 0; i < sequences.size(); ++i) {
+      members_[i] = {.sequence = &sequences[i], .first_token = tokens_, .first_output = outputs_};
+      tokens_ += sequences[i].ids.size();
+      outputs_ += sequences[i].outputs.size();
+    }
     PlanAttention();
   }
 
-  Output Run() {
-    Embed();
+  void RunLayers(std::span<const Layer> layers) {
     const std::optional<Convolution>& convolution = encoder_.convolution;
     const Operand neighbours = convolution ? GatherNeighbours(convolution->taps) : Operand();
-    for (const Layer& layer : encoder_.layers) {
+    for (const Layer& layer : layers) {
       const bool last = &layer == &encoder_.layers.back();
       const bool convolve = convolution && &layer == encoder_.layers.data();
       const size_t rows = last ? outputs_ : tokens_;
@@ -64,17 +103,7 @@ class BatchRun {
         Normalize(convolution->norm, rows, &layer_input_);
       }
     }
-    return RunHead();
   }
-
- private:
-  struct Member {
-    const Sequence* sequence;
-    size_t first_token;
-    size_t first_output;
-    AttentionPlan all_queries{};
-    AttentionPlan output_queries{};
-  };
 
   template <typename T>
   std::span<T> Allocate(size_t count) {
@@ -105,14 +134,14 @@ class BatchRun {
     std::iota(every_token.begin(), every_token.end(), 0);
     size_t longest = 0;
     for (Member& member : members_) {
-      const Sequence& sequence = *member.sequence;
+      const SequenceView& sequence = *member.sequence;
       const auto plan = [&](std::span<const uint32_t> queries) {
         return kernels::PlanAttention(sequence.positions, sequence.segments, queries,
                                       device_.arena);
       };
-      member.all_queries = plan(every_token.first(sequence.size()));
+      member.all_queries = plan(every_token.first(sequence.ids.size()));
       member.output_queries = plan(sequence.outputs);
-      longest = std::max<size_t>(longest, sequence.size());
+      longest = std::max(longest, sequence.ids.size());
       kernel_scratch_ = std::max(kernel_scratch_,
                                  kernels::AttentionScratch(member.all_queries, HeadWidth()).size);
     }
@@ -138,7 +167,7 @@ class BatchRun {
         next += row_bytes;
       }
     }
-    ForEachToken([&](size_t row, const Sequence& sequence, size_t token) {
+    ForEachToken([&](size_t row, const SequenceView& sequence, size_t token) {
       const std::span<float> state = State(row);
       if (embeddings.halves)
         kernels_.widen_halves(halves.subspan(row * width_, width_), state.data());
@@ -157,9 +186,10 @@ class BatchRun {
     const std::span<float> zeros = Allocate<float>(width_);
     std::ranges::fill(zeros, 0.0F);
     const size_t count = taps.depth / width_;
-    ForEachToken([&](size_t row, const Sequence& sequence, size_t token) {
+    ForEachToken([&](size_t row, const SequenceView& sequence, size_t token) {
       for (size_t tap = 0; tap < count; ++tap) {
-        const bool inside = token + tap >= count / 2 && token + tap - count / 2 < sequence.size();
+        const bool inside =
+            token + tap >= count / 2 && token + tap - count / 2 < sequence.ids.size();
         kernels_.store(inside ? State(row + tap - count / 2) : zeros, neighbours, row,
                        tap * width_);
       }
@@ -187,7 +217,8 @@ class BatchRun {
                          .scratch = scratch});
       }
       const size_t first = outputs_only ? member.first_output : member.first_token;
-      const size_t rows = outputs_only ? member.sequence->outputs.size() : member.sequence->size();
+      const size_t rows =
+          outputs_only ? member.sequence->outputs.size() : member.sequence->ids.size();
       for (size_t row = 0; row < rows; ++row) {
         kernels_.store({context + row * block, block}, context_, first + row, column);
       }
@@ -245,6 +276,7 @@ class BatchRun {
   const kernels::Kernels& kernels_;
   const Encoder& encoder_;
   size_t width_;
+  std::span<const Sequence* const> batch_;
   std::span<Member> members_;
   size_t tokens_ = 0;
   size_t outputs_ = 0;
@@ -265,9 +297,9 @@ class BatchRun {
 }  // namespace
 
 Output Encode(kernels::Device& device, const Encoder& encoder,
-              std::span<const Sequence* const> batch) {
+              std::span<const Sequence* const> batch, LabelStates& known) {
   device.arena.Reset();
-  return BatchRun(device, encoder, batch).Run();
+  return BatchRun(device, encoder, batch).Run(known);
 }
 
 }  // namespace xiyi::nn

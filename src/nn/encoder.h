@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "kernels/matmul.h"
+#include "nn/label_states.h"
 #include "nn/sequence.h"
 
 namespace xiyi::nn {
@@ -53,13 +54,16 @@ struct Encoder {
   size_t width = 0;
   Embeddings embeddings;
   std::vector<Layer> layers;
+  // How many of the first layers keep Sequence::labels apart from the text. Fewer than all, and 0
+  // with token types or a convolution.
+  size_t separate_layers = 0;
   std::optional<Convolution> convolution;
   Head head;
 };
 
 // Runs the sequences as one packed batch and returns their rows, one sequence after another, in
-// the device's arena. A warm call allocates nothing.
+// the device's arena. A warm call, whose labels are known, allocates nothing.
 Output Encode(kernels::Device& device, const Encoder& encoder,
-              std::span<const Sequence* const> batch);
+              std::span<const Sequence* const> batch, LabelStates& known);
 
 }  // namespace xiyi::nn

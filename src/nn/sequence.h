@@ -12,9 +12,21 @@ namespace xiyi::nn {
 using kernels::Segment;
 using kernels::TokenRange;
 
+inline constexpr uint32_t kNoToken = std::numeric_limits<uint32_t>::max();
+
+// What the layers read of a Sequence, borrowed.
+struct SequenceView {
+  std::span<const int32_t> ids;
+  std::span<const int32_t> positions;
+  std::span<const Segment> segments;
+  std::span<const uint32_t> outputs{};
+  uint32_t second_type_begin = kNoToken;
+};
+
 // One input of an encoder, with no padding.
 struct Sequence {
   uint32_t size() const { return static_cast<uint32_t>(ids.size()); }
+  SequenceView view() const { return {ids, positions, segments, outputs, second_type_begin}; }
 
   // Appends tokens whose positions count on from `position`, and returns where they lie.
   TokenRange Append(std::span<const int32_t> tokens, int32_t position) {
@@ -33,10 +45,13 @@ struct Sequence {
   std::vector<int32_t> positions;
   // Cover the tokens, in order.
   std::vector<Segment> segments;
+  // In order. In an encoder's separate layers, each of these sees only itself, at consecutive
+  // positions, and the other tokens see each other.
+  std::vector<TokenRange> labels;
   // The tokens that get a row of output. The last layer computes no others.
   std::vector<uint32_t> outputs;
   // Tokens from here on have type 1, for encoders that embed token types.
-  uint32_t second_type_begin = std::numeric_limits<uint32_t>::max();
+  uint32_t second_type_begin = kNoToken;
 };
 
 // The rows for Sequence::outputs. They are scratch memory, which a decoder may overwrite.

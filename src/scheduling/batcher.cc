@@ -170,7 +170,7 @@ class Batcher::Worker {
     try {
       sequences_.clear();
       for (const Slot& slot : batch_) sequences_.push_back(&slot.pass.sequence);
-      output = nn::Encode(*device_, *batch_[0].pass.encoder, sequences_);
+      output = nn::Encode(*device_, *batch_[0].pass.encoder, sequences_, label_states_);
     } catch (...) {
       for (const Slot& slot : batch_) slot.owner->error = CurrentError();
     }
@@ -218,6 +218,7 @@ class Batcher::Worker {
   std::list<std::unique_ptr<Active>> active_;
   std::vector<Slot> batch_;
   std::vector<const nn::Sequence*> sequences_;
+  nn::LabelStates label_states_;
 
   std::thread thread_;
 };

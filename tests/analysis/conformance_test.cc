@@ -31,7 +31,8 @@ class Conformance : public ::testing::Test {
 
   nn::Output Encode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
     const nn::Sequence* batch = &sequence;
-    return nn::Encode(device, encoder, {&batch, 1});
+    nn::LabelStates labels;
+    return nn::Encode(device, encoder, {&batch, 1}, labels);
   }
 
   Config config;

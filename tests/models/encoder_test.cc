@@ -21,7 +21,8 @@ nn::Sequence RandomSequence(Random& random, size_t text_tokens) {
   };
   nn::Sequence sequence;
   const nn::TokenRange front = sequence.Append(ids(1 + random.Below(4)), 0);
-  std::vector<nn::TokenRange> labels(random.Below(5));
+  std::vector<nn::TokenRange>& labels = sequence.labels;
+  labels.resize(random.Below(5));
   for (nn::TokenRange& label : labels) {
     label = sequence.Append(ids(1 + random.Below(9)), static_cast<int32_t>(front.end));
     sequence.Read({label.begin, label.begin + 1});
@@ -38,23 +39,33 @@ nn::Sequence RandomSequence(Random& random, size_t text_tokens) {
 }
 
 std::vector<float> Encode(Device& device, const nn::Encoder& encoder,
-                          std::span<const nn::Sequence> sequences) {
+                          std::span<const nn::Sequence> sequences,
+                          nn::LabelStates* known = nullptr) {
+  nn::LabelStates fresh;
   std::vector<const nn::Sequence*> batch;
   size_t rows = 0;
   for (const nn::Sequence& sequence : sequences) {
     batch.push_back(&sequence);
     rows += sequence.outputs.size();
   }
-  const nn::Output output = nn::Encode(device, encoder, batch);
+  const nn::Output output = nn::Encode(device, encoder, batch, known != nullptr ? *known : fresh);
   return {output.first, output.From(rows).first};
+}
+
+TinyModel WithSeparateLayers() {
+  TinyModel tiny = TinyModel::Adapted();
+  tiny.adapter_metadata["version"] = "2";
+  tiny.adapter_metadata["extract_separate_layers"] = "1";
+  tiny.adapter_metadata["classify_separate_layers"] = "2";
+  return tiny;
 }
 
 class EncoderTest : public kernels::EachIsa {
  protected:
-  // Calls body(tiny model, part, encoder, precision) for each of the three encoders in both.
+  // Calls body(tiny model, part, encoder, precision) for every encoder in both precisions.
   template <typename Body>
   void ForEachEncoder(const Body& body) {
-    for (const TinyModel& tiny : {TinyModel::Adapted(), TinyModel::Rex()}) {
+    for (const TinyModel& tiny : {TinyModel::Adapted(), WithSeparateLayers(), TinyModel::Rex()}) {
       const TemporaryFolder folder;
       Config config = tiny.Write(folder.path());
       for (const Precision precision : {Precision::kFp32, Precision::kInt8}) {
@@ -108,6 +119,30 @@ TEST_P(EncoderTest, GivesTheSameBitsAloneInABatchAndOnAnyThreads) {
     }
     EXPECT_TRUE(Encode(five, encoder, sequences) == alone) << part;
   });
+}
+
+TEST_P(EncoderTest, KnownLabelsGiveTheSameBitsInBoundedMemory) {
+  const TemporaryFolder folder;
+  const models::Model model = models::LoadModel(WithSeparateLayers().Write(folder.path()), device_);
+  const auto& adapted = std::get<models::AdaptedModel>(model.weights);
+  constexpr size_t kLimit = 100'000;
+  constexpr size_t kLongestLabels = 4 * 9;
+  nn::LabelStates known(kLimit);
+  size_t most = 0;
+  for (int round = 0; round < 30; ++round) {
+    std::vector<nn::Sequence> sequences(2, RandomSequence(random_, 5));
+    sequences[1].ids.back() ^= 1;
+    // A batch of known and new labels.
+    if (!sequences[1].labels.empty()) sequences[1].ids[sequences[1].labels[0].begin] ^= 1;
+    for (const nn::Encoder* encoder : {&adapted.extractor, &adapted.classifier}) {
+      Encode(device_, *encoder, {sequences.data(), 1}, &known);
+      EXPECT_TRUE(Encode(device_, *encoder, sequences, &known) ==
+                  Encode(device_, *encoder, sequences));
+      most = std::max(most, known.bytes());
+    }
+  }
+  EXPECT_GT(most, kLimit);
+  EXPECT_LE(most, kLimit + 2 * kLongestLabels * adapted.extractor.width * sizeof(float));
 }
 
 RUN_ON_EACH_ISA(EncoderTest);

@@ -140,7 +140,11 @@ TEST_F(LoadingTest, RefusesAnAdapterThatDoesNotFit) {
   tiny.adapter_metadata["version"] = "99";
   ExpectRefused("version \"99\"");
   tiny.adapter_metadata["extract_layers"] = "4";
-  ExpectRefused("4 layers of 3");
+  ExpectRefused("extract_layers is 4, not from 2 to 3");
+  tiny.adapter_metadata["extract_separate_layers"] = "2";
+  ExpectRefused("extract_separate_layers is 2, not from 0 to 1");
+  tiny.adapter_metadata["classify_separate_layers"] = "-1";
+  ExpectRefused("classify_separate_layers is -1, not from 0 to 2");
   tiny.adapter["extract.encoder.layer.2.output.dense.a"] = {{1}, {0}};
   ExpectRefused("layer.2.output.dense.a has no place");
   tiny.adapter.erase("classify.encoder.layer.2.output.dense.b");

@@ -56,7 +56,7 @@ class Reference {
     }
     std::vector<Vector> states = embedded;
     for (int layer = 0; layer < (part_ == "extract." ? 2 : 3); ++layer) {
-      states = Layer(std::format("encoder.layer.{}.", layer), states);
+      states = Layer(std::format("encoder.layer.{}.", layer), states, layer < SeparateLayers());
       for (size_t i = 0; rex_ && layer == 0 && i < states.size(); ++i) {
         states[i] = Norm("encoder.conv", states[i] + Convolve(embedded, i));
       }
@@ -90,9 +90,23 @@ class Reference {
     return y + RowOf(Weight(name + ".LayerNorm.bias"), 0);
   }
 
+  int SeparateLayers() const {
+    const std::string key = part_.substr(0, part_.size() - 1) + "_separate_layers";
+    return model_.adapter_metadata.contains(key) ? std::stoi(model_.adapter_metadata.at(key)) : 0;
+  }
+
+  const nn::TokenRange* LabelOf(size_t token) const {
+    for (const nn::TokenRange& label : sequence_.labels) {
+      if (label.begin <= token && token < label.end) return &label;
+    }
+    return nullptr;
+  }
+
   // For 16 buckets and 64 positions.
-  size_t RelativeRow(size_t i, size_t j) const {
-    int distance = sequence_.positions[i] - sequence_.positions[j];
+  size_t RelativeRow(size_t i, size_t j, bool separate) const {
+    int distance = separate && LabelOf(i) != nullptr
+                       ? static_cast<int>(i) - static_cast<int>(j)
+                       : sequence_.positions[i] - sequence_.positions[j];
     if (!rex_ && std::abs(distance) > 8) {
       const double bucket =
           8 + std::ceil(std::log(std::abs(distance) / 8.0) / std::log(63 / 8.0) * 7);
@@ -111,7 +125,8 @@ class Reference {
     });
   }
 
-  std::vector<Vector> Attend(const std::string& name, const std::vector<Vector>& states) const {
+  std::vector<Vector> Attend(const std::string& name, const std::vector<Vector>& states,
+                             bool separate) const {
     std::vector<Vector> q, k, v, relative_q, relative_k;
     for (const Vector& x : states) {
       q.push_back(Adapted(name + "query_proj", x));
@@ -130,8 +145,8 @@ class Reference {
       for (size_t head = 0; head < width; head += head_width) {
         double sum = 0;
         for (size_t j = 0; j < states.size(); ++j) {
-          if (!Sees(i, j)) continue;
-          const size_t r = RelativeRow(i, j);
+          if (separate ? LabelOf(i) != LabelOf(j) : !Sees(i, j)) continue;
+          const size_t r = RelativeRow(i, j, separate);
           double score = 0;
           for (size_t c = head; c < head + head_width; ++c) {
             score += q[i][c] * k[j][c] + q[i][c] * relative_k[r][c] + k[j][c] * relative_q[r][c];
@@ -146,8 +161,9 @@ class Reference {
     return context;
   }
 
-  std::vector<Vector> Layer(const std::string& name, std::vector<Vector> states) const {
-    const std::vector<Vector> context = Attend(name + "attention.self.", states);
+  std::vector<Vector> Layer(const std::string& name, std::vector<Vector> states,
+                            bool separate) const {
+    const std::vector<Vector> context = Attend(name + "attention.self.", states, separate);
     for (size_t i = 0; i < states.size(); ++i) {
       const Vector a = Norm(name + "attention.output",
                             states[i] + Adapted(name + "attention.output.dense", context[i]));

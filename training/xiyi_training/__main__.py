@@ -24,6 +24,8 @@ def add_shared_options(command: argparse.ArgumentParser, training: bool) -> None
     add("--start", type=Path, required=not training, help="the adapter to start from")
     add("--dev", type=Path, nargs="+", default=[], required=not training, help="to calibrate on")
     add("--model", type=Path, help="a folder with another base model")
+    for part in ("extract", "classify"):
+        add(f"--{part}-separate-layers", type=int, help="where labels and text stay apart")
     add("--device", default="cpu", help="cpu, or cuda[:N]")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)))
     add("--precision", choices=["int8", "fp32"], default="int8", help="of the frozen products")

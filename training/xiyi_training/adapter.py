@@ -29,8 +29,10 @@ TRIMS = 4
 # What the engine assumes where the metadata is silent.
 DEFAULTS = {
     "extract_layers": "10",
+    "extract_separate_layers": "0",
     "extract_scale": "1",
     "extract_offset": "-5",
+    "classify_separate_layers": "0",
     "classify_scale": "1",
     "classify_offset": "0",
 }
@@ -89,6 +91,9 @@ class Adapter:
             tensors.setdefault(f"extract.{edge}.trimb", -4.0 * torch.arange(TRIMS).sqrt())
         metadata = DEFAULTS | self.metadata | {"format": "xiyi-adapter", "version": "2"}
         return Adapter(tensors, metadata)
+
+    def separate(self, part: Part) -> int:
+        return int(self.metadata[f"{part}_separate_layers"])
 
     def of(self, part: Part) -> dict[str, Tensor]:
         prefix = f"{part}."

@@ -6,10 +6,11 @@ import tomllib
 from argparse import Namespace
 from pathlib import Path
 from random import Random
+from typing import get_args
 
 import torch
 
-from .adapter import Adapter
+from .adapter import Adapter, Part
 from .base import DEFAULT_NAME, Base, fetch_default
 from .calibration import calibrate_classes, calibrate_spans
 from .export import labelled_rows
@@ -43,6 +44,9 @@ class Run:
         else:
             name = arguments.model.resolve().name if arguments.model else DEFAULT_NAME
             self.adapter = Adapter.fresh(self.base, name, arguments.seed)
+        for part in get_args(Part):
+            if (separate := vars(arguments)[f"{part}_separate_layers"]) is not None:
+                self.adapter.metadata[f"{part}_separate_layers"] = str(separate)
         self.checkpoints: list[Path] = []
 
     def extractor(self) -> Extractor:

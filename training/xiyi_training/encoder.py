@@ -7,6 +7,7 @@ from torch.nn import functional
 from .adapter import LINEARS
 from .base import Base
 from .products import Freeze
+from .rows import DataError
 
 
 class Norm:
@@ -81,8 +82,14 @@ class Layer:
 
 
 class Encoder:
-    def __init__(self, base: Base, layers: int, changes: dict[str, Tensor], freeze: Freeze) -> None:
+    def __init__(
+        self, base: Base, layers: int, separate: int, changes: dict[str, Tensor], freeze: Freeze
+    ) -> None:
+        """In the first `separate` layers, each label and the text see only themselves."""
+        if not 0 <= separate < layers:
+            raise DataError(f"of {layers} layers, from 0 to {layers - 1} can be separate")
         self.base = base
+        self.separate = separate
         self.embeddings = base.weights["deberta.embeddings.word_embeddings.weight"]
         self.norm = Norm(base, "embeddings")
         table = base.weights["deberta.encoder.rel_embeddings.weight"].float()
@@ -91,10 +98,13 @@ class Encoder:
             Layer(base, f"encoder.layer.{n}", relative, changes, freeze) for n in range(layers)
         ]
 
-    def __call__(self, ids: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
-        """`visible[b, i, j]` says whether token i sees token j."""
-        attention = Attention(self.base, positions, visible)
+    def __call__(self, ids: Tensor, positions: Tensor, segments: Tensor, visible: Tensor) -> Tensor:
+        """`visible[b, i, j]` says whether token i sees token j above the separate layers."""
+        together = Attention(self.base, positions, visible)
+        # By itself, a label's tokens are consecutive whatever the text's length.
+        counted = torch.arange(ids.shape[1], device=ids.device).where(segments > 0, positions)
+        apart = Attention(self.base, counted, segments[:, :, None] == segments[:, None, :])
         state = self.norm(self.embeddings[ids.flatten()].float())
-        for layer in self.layers:
-            state = layer(state, attention)
+        for number, layer in enumerate(self.layers):
+            state = layer(state, apart if number < self.separate else together)
         return state.view(*ids.shape, -1)

@@ -51,7 +51,7 @@ class Extractor:
         self.device = device
         self.parameters = trainable(adapter, self.name, device)
         layers = int(adapter.metadata["extract_layers"])
-        self.encoder = Encoder(base, layers, self.parameters, freeze)
+        self.encoder = Encoder(base, layers, adapter.separate(self.name), self.parameters, freeze)
 
     def project(self, name: str, rows: Tensor) -> Tensor:
         return functional.linear(rows, self.parameters[name], self.parameters[f"{name}b"])
@@ -67,7 +67,7 @@ class Extractor:
         ids, positions, segments = stack(prompts, self.device)
         query, key = segments[:, :, None], segments[:, None, :]
         visible = (query == key) | (key == 0) | ((query == 0) & (key != PADDING))
-        state = self.encoder(ids, positions, visible)
+        state = self.encoder(ids, positions, segments, visible)
         state = functional.layer_norm(state, state.shape[-1:])
 
         numbers = torch.arange(1, int(segments.max()) + 1, device=self.device)
@@ -134,7 +134,8 @@ class Classifier:
     def __init__(self, base: Base, adapter: Adapter, freeze: Freeze, device: torch.device) -> None:
         self.device = device
         self.parameters = trainable(adapter, self.name, device)
-        self.encoder = Encoder(base, base.layers, self.parameters, freeze)
+        separate = adapter.separate(self.name)
+        self.encoder = Encoder(base, base.layers, separate, self.parameters, freeze)
         self.pooler = base.affine("pooler.dense")
         self.classifier = base.affine("classifier")
 
@@ -143,7 +144,7 @@ class Classifier:
         ids, positions, segments = stack(prompts, self.device)
         query, key = segments[:, :, None], segments[:, None, :]
         visible = (query == key) | ((key == 0) & (positions[:, None, :] > 0))
-        state = self.encoder(ids, positions, visible)
+        state = self.encoder(ids, positions, segments, visible)
         firsts = [[p.segments.index(n + 1) for n in range(len(p.answers))] for p in prompts]
         state = state.take_along_dim(pad(firsts, 0, self.device)[:, :, None], 1)
         pooled = functional.gelu(functional.linear(state, *self.pooler))

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from .adapter import Part, write_atomically
+from .encoder import Encoder
 from .prompts import Prompt
 from .rows import DataError
 
@@ -32,6 +33,7 @@ REPORT_SECONDS = 30
 class Model(Protocol[P_contra]):
     name: Part
     device: torch.device
+    encoder: Encoder
     parameters: dict[str, Tensor]
 
     def loss(self, prompts: Sequence[P_contra]) -> Tensor: ...
@@ -79,7 +81,7 @@ class Trainer(Generic[P]):
         self.done = 0
         self.optimizer = torch.optim.AdamW(self.parameters, betas=(0.9, 0.98), fused=True)
         self.checkpoint = checkpoint
-        digest = hashlib.sha256(repr(settings).encode())
+        digest = hashlib.sha256(repr((settings, model.encoder.separate)).encode())
         for prompt in prompts:
             digest.update(repr(prompt).encode())
         for parameter in self.parameters:

@@ -69,6 +69,7 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> text,
     const nn::TokenRange first = sequence.Append(cls, 0);
     const nn::TokenRange own{first.begin, sequence.Append(wording.ids, position + 1).end};
     sequence.segments.push_back({own, {{{1, text_end}, own}}});
+    sequence.labels.push_back(own);
     sequence.Read(first);
   }
   return sequence;

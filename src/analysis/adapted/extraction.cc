@@ -57,7 +57,7 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> prefix,
                     std::span<const Wording> wordings, const Tokens& tokens) {
   nn::Sequence sequence;
   const nn::TokenRange front = sequence.Append(prefix, 0);
-  std::vector<nn::TokenRange> labels;
+  std::vector<nn::TokenRange>& labels = sequence.labels;
   for (const Wording& wording : wordings) {
     labels.push_back(sequence.Append(wording.ids, static_cast<int32_t>(front.end)));
     sequence.Read(labels.back());

@@ -1,0 +1,32 @@
+#include "nn/label_states.h"
+
+namespace xiyi::nn {
+namespace {
+
+std::string_view Key(std::span<const int32_t> ids) {
+  return {reinterpret_cast<const char*>(ids.data()), ids.size_bytes()};
+}
+
+}  // namespace
+
+const float* LabelStates::Find(const Encoder& encoder, std::span<const int32_t> ids) const {
+  const auto labels = states_.find(&encoder);
+  if (labels == states_.end()) return nullptr;
+  const auto label = labels->second.find(Key(ids));
+  return label == labels->second.end() ? nullptr : label->second.data();
+}
+
+void LabelStates::Keep(const Encoder& encoder, std::span<const int32_t> ids,
+                       std::span<const float> states) {
+  if (states_[&encoder].try_emplace(std::string(Key(ids)), states.begin(), states.end()).second) {
+    bytes_ += states.size_bytes();
+  }
+}
+
+void LabelStates::Trim() {
+  if (bytes_ <= most_bytes_) return;
+  states_.clear();
+  bytes_ = 0;
+}
+
+}  // namespace xiyi::nn

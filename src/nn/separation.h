@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+
+#include "base/arena.h"
+#include "nn/encoder.h"
+
+namespace xiyi::nn {
+
+// A batch as an encoder's separate layers see it. Its pieces are each sequence without its labels,
+// and each label whose states are not yet known.
+class Separation {
+ public:
+  Separation(const Encoder& encoder, std::span<const Sequence* const> batch, LabelStates& known,
+             Arena& arena);
+
+  std::span<const SequenceView> pieces() const { return {pieces_, piece_count_}; }
+
+  // From the pieces' states to the whole batch's, which must not overlap them.
+  void Join(const float* piece_states, float* batch_states);
+
+ private:
+  void AddPiece(std::span<const int32_t> ids, std::span<const int32_t> positions);
+  void AddText(const Sequence& sequence);
+  void AddLabel(std::span<const int32_t> ids);
+
+  const Encoder& encoder_;
+  std::span<const Sequence* const> batch_;
+  LabelStates& known_;
+  Arena& arena_;
+  SequenceView* pieces_;
+  size_t piece_count_ = 0;
+  // For each label of the batch: its known states, or null if it is a piece.
+  const float** found_;
+};
+
+}  // namespace xiyi::nn
