@@ -44,7 +44,8 @@ class ConfigReader {
   }
 
   void Read(const Json& value, std::string_view name, size_t& target) const {
-    Check(value.is_number_unsigned(), name, "a whole number, not negative");
+    Check(value.is_number_unsigned(), name,
+          "a whole number from 0, without quotes or a decimal point");
     target = value;
   }
 

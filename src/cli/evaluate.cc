@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -67,10 +68,11 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
     task_ = ChooseTask(path, read);
   }
   std::vector<LabelledRow> sound;
+  quality::Unasked unasked;
   for (LabelledRow& row : read) {
     try {
       if (const std::optional<Task> task = row.task ? row.task : task_)
-        quality::AssignTask(row, *task);
+        quality::AssignTask(row, *task, unasked);
       if (!sound.empty() && row.kind() != sound.front().kind()) {
         Fail(ErrorCode::kInvalidArgument, "one file cannot have both spans and classes");
       }
@@ -79,8 +81,14 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
       Fault(file, row.line, error.what());
     }
   }
-  if (sound.empty())
+  for (const auto& [label, spans] : unasked | std::views::take(kMostNotes)) {
+    Tell(std::format("{}warning: the task has no label \"{}\", so its spans ({}) are left out",
+                     file, label, spans));
+  }
+  const auto has_answers = [](const LabelledRow& row) { return !row.answers.empty(); };
+  if (sound.empty() || (!unasked.empty() && std::ranges::none_of(sound, has_answers))) {
     Fail(ErrorCode::kInvalidArgument, "{} has no row that can be used", input.Name());
+  }
   return sound;
 }
 

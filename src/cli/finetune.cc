@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -16,6 +15,7 @@
 #include "cli/report.h"
 #include "cli/settings.h"
 #include "models/source.h"
+#include "quality/holdout.h"
 #include "quality/training_rows.h"
 
 namespace xiyi::cli {
@@ -24,27 +24,14 @@ namespace {
 using quality::LabelledRow;
 using Rows = std::vector<LabelledRow>;
 
-constexpr size_t kHoldOutOneIn = 5;
+constexpr const char* kRowsFile = "rows.jsonl";
+constexpr const char* kStartFile = "start.safetensors";
+constexpr const char* kTrainedFile = "trained.safetensors";
+
 // By default the trainer sees about this many windows, within these epochs.
 constexpr double kWindowsSeen = 800;
 constexpr double kFewestEpochs = 3;
 constexpr double kMostEpochs = 20;
-
-// Moves every fifth text out of `rows`, which is fair to a file sorted by class. Copies of a text
-// stay together.
-Rows HoldOut(Rows& rows) {
-  std::map<std::string, size_t> numbers;
-  for (const LabelledRow& row : rows) numbers.try_emplace(row.text, numbers.size() + 1);
-  if (numbers.size() < kHoldOutOneIn) {
-    Fail(ErrorCode::kInvalidArgument, "fine-tuning needs at least {} different rows, or --test",
-         kHoldOutOneIn);
-  }
-  const auto held = std::ranges::stable_partition(
-      rows, [&](const LabelledRow& row) { return numbers[row.text] % kHoldOutOneIn != 0; });
-  Rows test(held.begin(), held.end());
-  rows.erase(held.begin(), held.end());
-  return test;
-}
 
 void WriteFile(const fs::path& path, std::string_view bytes) {
   AtomicFile file(path);
@@ -58,9 +45,11 @@ class Workshop {
   explicit Workshop(const fs::path& output) : folder_(output.string() + ".xiyi-training") {
     CreateDirectories(folder_);
   }
+  // After a failure, a checkpoint or a trained adapter keeps the folder in being.
   ~Workshop() {
     std::error_code ignored;
-    fs::remove_all(folder_, ignored);
+    for (const char* input : {kRowsFile, kStartFile}) fs::remove(folder_ / input, ignored);
+    fs::remove(folder_, ignored);
   }
 
   std::string operator/(const char* name) const { return folder_ / name; }
@@ -85,8 +74,10 @@ void RunTrainer(std::vector<std::string> words) {
          words[0], std::strerror(error));
   }
   int status = 0;
-  if (waitpid(child, &status, 0) != child || status != 0)
-    Fail(ErrorCode::kIo, "the trainer failed");
+  if (waitpid(child, &status, 0) == child && status == 0) return;
+  Fail(ErrorCode::kIo, "the trainer {}; the same command resumes from its last checkpoint",
+       WIFSIGNALED(status) ? std::format("was stopped by signal {}", WTERMSIG(status))
+                           : std::format("ended with status {}", WEXITSTATUS(status)));
 }
 
 // Returns the new adapter's path.
@@ -100,15 +91,15 @@ std::string Train(const Arguments& arguments, const Config& config, const Rows& 
       ++windows;
     }
   }
-  WriteFile(workshop / "rows.jsonl", lines);
-  WriteFile(workshop / "start.safetensors", start);
+  WriteFile(workshop / kRowsFile, lines);
+  WriteFile(workshop / kStartFile, start);
   const double epochs = arguments.epochs.value_or(
       std::clamp(kWindowsSeen / std::max(windows, 1.0), kFewestEpochs, kMostEpochs));
 
   std::vector<std::string> words = {"train",
                                     "--data=" + workshop / ".",
-                                    "--start=" + workshop / "start.safetensors",
-                                    "--output=" + workshop / "trained.safetensors",
+                                    "--start=" + workshop / kStartFile,
+                                    "--output=" + workshop / kTrainedFile,
                                     std::format("--epochs={}", epochs),
                                     "--step-tokens=500",
                                     "--keep-wordings"};
@@ -117,29 +108,44 @@ std::string Train(const Arguments& arguments, const Config& config, const Rows& 
   if (!config.model.empty() && config.model != "default")
     words.push_back("--model=" + config.model);
   RunTrainer(std::move(words));
-  return workshop / "trained.safetensors";
+  return workshop / kTrainedFile;
 }
 
-void CheckOutput(const Arguments& arguments) {
-  std::error_code absent;
-  if (fs::is_directory(arguments.output) ||
-      fs::equivalent(arguments.output, arguments.input.path, absent) ||
-      fs::equivalent(arguments.output, arguments.test_file, absent)) {
-    Fail(ErrorCode::kInvalidArgument,
-         "--output must name an adapter file, not a folder or the rows");
+bool IsAdapter(const fs::path& path, const models::Cache& cache) try {
+  return models::AdapterSource(path, cache).Open().metadata["format"] == "xiyi-adapter";
+} catch (const Error&) {
+  return false;
+}
+
+void CheckOutput(const fs::path& output, const models::Cache& cache) {
+  if (!fs::exists(output)) return;
+  if (fs::is_regular_file(output) && (fs::is_empty(output) || IsAdapter(output, cache))) return;
+  Fail(ErrorCode::kInvalidArgument, "--output would replace {}, which is not an adapter",
+       output.string());
+}
+
+// Takes them out of `rows`, unless the user has given others.
+Rows TestRows(const std::string& file, Evaluation& evaluation, Rows& rows) {
+  Rows test = file.empty() ? quality::HoldOut(rows) : evaluation.Read(file);
+  if (const size_t seen = quality::DropSeen(test, rows); seen > 0) {
+    Tell(std::format("warning: rows of --test that are also in --data are not scored: {}", seen));
   }
+  if (test.empty()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "no row is left to score on: give more rows, or a --test file of other texts");
+  }
+  return test;
 }
 
 }  // namespace
 
 int Finetune(const Arguments& arguments) {
-  CheckOutput(arguments);
   Config config = ReadConfig(arguments);
+  const models::Cache cache(config);
+  CheckOutput(arguments.output, cache);
   Evaluation evaluation(arguments);
   Rows rows = evaluation.Read(arguments.input.path);
-  const Rows test =
-      arguments.test_file.empty() ? HoldOut(rows) : evaluation.Read(arguments.test_file);
-  const models::Cache cache(config);
+  const Rows test = TestRows(arguments.test_file, evaluation, rows);
   if (config.model == "rex" ||
       models::ModelSource(config, cache).family() == models::Family::kRex) {
     Fail(ErrorCode::kInvalidArgument, "RexUniNLU takes no adapter; only the default model does");

@@ -101,10 +101,10 @@ std::string Headline(const OrderedJson& report) {
 }
 
 std::string DescribeReport(const OrderedJson& report) {
-  std::string out = std::format("{} rows: {}. Brackets hold 95% intervals.\n",
+  std::string out = std::format("Rows: {}; {}. Brackets hold 95% intervals.\n",
                                 report["rows"].get<size_t>(), Headline(report));
   if (const auto faulty = report["faulty_rows"].get<size_t>(); faulty > 0) {
-    out += std::format("{} rows had a fault.\n", faulty);
+    out += std::format("Rows with a fault: {}.\n", faulty);
   }
   out += "\n" + LabelTable(report);
   if (report.contains("confusion")) out += ConfusionMatrix(report["confusion"]);

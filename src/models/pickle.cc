@@ -17,7 +17,9 @@ Pickle::Pickle(std::string_view& bytes, std::string file) : rest_(bytes), file_(
 }
 
 void Pickle::FailDamaged() const {
-  Fail(ErrorCode::kModel, "{} is truncated, damaged or not a PyTorch state dict", file_);
+  Fail(ErrorCode::kModel,
+       "{} is truncated, damaged or not a PyTorch state dict (a flat dictionary of tensors)",
+       file_);
 }
 
 const Pickle::Value& Pickle::Expect(const Value* value, Kind kind, size_t items) const {

@@ -35,11 +35,13 @@ std::string Words(const OrderedJson& object, std::string_view key) {
   return AsWords(*value, key);
 }
 
+bool IsEmpty(const OrderedJson& value) {
+  return value.is_null() || (value.is_string() && rows::IsBlank(value.get<std::string>()));
+}
+
 // A table's cell holds a list as JSON.
 OrderedJson List(const OrderedJson& value, std::string_view what) {
-  if (value.is_null() || (value.is_string() && rows::IsBlank(value.get<std::string>()))) {
-    return OrderedJson::array();
-  }
+  if (IsEmpty(value)) return OrderedJson::array();
   OrderedJson list =
       value.is_string() ? ParseJson<OrderedJson>(value.get<std::string>(), what, kBadRow) : value;
   if (!list.is_array()) Fail(kBadRow, "{} must be a list", what);
@@ -63,7 +65,8 @@ class RowReader {
            "there is no answer to compare with: give spans, label, labels, aspects, relations, "
            "events, or question and answers; or name the class's column with --label-column");
     }
-    if (const OrderedJson* schema = Find(fields_, "schema")) {
+    if (const OrderedJson* schema = Find(fields_, "schema");
+        schema != nullptr && !IsEmpty(*schema)) {
       row_.task =
           Task::FromSchema(schema->is_string() ? schema->get<std::string>() : ToJsonLine(*schema),
                            row_.kind(), row_.form == Form::kClasses);
@@ -84,11 +87,13 @@ class RowReader {
   bool ReadClass(std::string_view key) {
     const OrderedJson* value = Find(fields_, key);
     if (value == nullptr) return false;
-    row_.form = value->is_array() ? Form::kClasses : Form::kClass;
-    for (const OrderedJson& name : value->is_array() ? *value : OrderedJson::array({*value})) {
-      const std::string words = name.is_null() ? "" : AsWords(name, key);
-      if (rows::IsBlank(words)) Fail(kBadRow, "its {} is empty", key);
-      row_.answers.push_back({std::string(text::Trim(words))});
+    // A class may itself be called [退款], which is not JSON.
+    const std::string cell = value->is_string() ? value->get<std::string>() : "";
+    const bool list =
+        value->is_array() || (text::Trim(cell).starts_with('[') && Json::accept(cell));
+    row_.form = list || key == "labels" ? Form::kClasses : Form::kClass;
+    for (const OrderedJson& name : list ? List(*value, key) : OrderedJson::array({*value})) {
+      if (!IsEmpty(name)) row_.answers.push_back({std::string(text::Trim(AsWords(name, key)))});
     }
     if (const OrderedJson* second = Find(fields_, "text_pair")) {
       row_.text = std::format("段落1：{}；段落2：{}", row_.text, AsWords(*second, "text_pair"));
@@ -102,11 +107,14 @@ class RowReader {
     row_.form = Form::kQuestion;
     row_.task = Task::FromLabels({{"answer", Words(fields_, "question")}}, TaskKind::kExtract);
     Answer answer{"answer"};
-    for (const OrderedJson& words : List(*answers, "answers")) {
+    const OrderedJson alternatives = List(*answers, "answers");
+    if (alternatives.empty()) return true;
+    for (const OrderedJson& words : alternatives) {
       std::ranges::copy(Occurrences(AsWords(words, "an answer")),
                         std::back_inserter(answer.places));
     }
-    if (!answer.places.empty()) row_.answers.push_back(std::move(answer));
+    if (answer.places.empty()) Fail(kBadRow, "none of its answers is in the text");
+    row_.answers.push_back(std::move(answer));
     return true;
   }
 
@@ -117,13 +125,16 @@ class RowReader {
          at = row_.text.find(words, at + words.size())) {
       places.push_back({at, at + words.size()});
     }
-    if (places.empty()) Fail(kBadRow, "the answer \"{}\" is not in the text", words);
     return places;
   }
 
   int AddByWords(const std::string& type, const std::string& words, int parent) {
     const auto [known, added] = by_words_.try_emplace({type, words, parent}, row_.answers.size());
-    if (added) row_.answers.push_back({type, Occurrences(words), parent});
+    if (!added) return known->second;
+    row_.answers.push_back({type, Occurrences(words), parent});
+    if (row_.answers.back().places.empty()) {
+      Fail(kBadRow, "the answer \"{}\" is not in the text", words);
+    }
     return known->second;
   }
 
@@ -136,7 +147,7 @@ class RowReader {
     }
     const OrderedJson* offset = Find(span, key);
     if (offset == nullptr || !offset->is_number_unsigned() || *offset >= offsets_.size()) {
-      Fail(kBadRow, "the {} of {} must be a number from 0 to {}", key, ToJsonLine(span),
+      Fail(kBadRow, "the {} of {} must be an integer from 0 to {}", key, ToJsonLine(span),
            offsets_.size() - 1);
     }
     return offsets_[offset->get<size_t>()];

@@ -33,6 +33,28 @@ std::string FirstLeaf(const Nodes& nodes) {
   return nodes.empty() ? "" : PathsOf(nodes)[last];
 }
 
+// A row that is labelled only to some level says nothing about the subclasses below it.
+std::vector<ExtractionResult> ToLabelledDepth(const LabelledRow& row,
+                                              std::vector<ExtractionResult> results) {
+  std::vector<size_t> depths;
+  size_t deepest = 0;
+  for (const Answer& answer : row.answers) {
+    depths.push_back(answer.parent == kNoParent ? 0 : depths[answer.parent] + 1);
+    deepest = std::max(deepest, depths.back());
+  }
+  depths.clear();
+  std::vector<ExtractionResult> kept;
+  std::vector<int> moved_to;
+  for (ExtractionResult& result : results) {
+    depths.push_back(result.parent == kNoParent ? 0 : depths[result.parent] + 1);
+    moved_to.push_back(static_cast<int>(kept.size()));
+    if (depths.back() > deepest) continue;
+    if (result.parent != kNoParent) result.parent = moved_to[result.parent];
+    kept.push_back(std::move(result));
+  }
+  return kept;
+}
+
 }  // namespace
 
 void Scoreboard::Tally::AddRow(const Counts& row) {
@@ -60,6 +82,7 @@ OrderedJson Scoreboard::Tally::Report(bool spans) const {
 
 void Scoreboard::Add(const LabelledRow& row, std::vector<ExtractionResult> results) {
   if (row.by_words) results = WithoutRepeats(results);
+  if (row.kind() == TaskKind::kClassify) results = ToLabelledDepth(row, std::move(results));
   const std::array matchings = {Match(row, results, kExact), Match(row, results, kOverlap)};
   Counts all;
   std::map<std::string, Counts> by_label;
@@ -92,9 +115,11 @@ void Scoreboard::Add(const LabelledRow& row, std::vector<ExtractionResult> resul
 }
 
 void Scoreboard::AddChoice(const LabelledRow& row, std::span<const ExtractionResult> results,
-                           bool right) {
+                           bool same_set) {
+  const bool single = row.task && !row.task->multi();
+  const bool right = single ? FirstLeaf(row.answers) == FirstLeaf(results) : same_set;
   accuracy_.AddRow(right ? 1 : 0, 1);
-  if (row.task && !row.task->multi()) ++confusion_[FirstLeaf(row.answers)][FirstLeaf(results)];
+  if (single) ++confusion_[FirstLeaf(row.answers)][FirstLeaf(results)];
 }
 
 void Scoreboard::NoteMistakes(const LabelledRow& row, std::span<const ExtractionResult> results,

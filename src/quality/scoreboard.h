@@ -37,7 +37,7 @@ class Scoreboard {
     OrderedJson Report(bool spans) const;
   };
 
-  void AddChoice(const LabelledRow& row, std::span<const ExtractionResult> results, bool right);
+  void AddChoice(const LabelledRow& row, std::span<const ExtractionResult> results, bool same_set);
   void NoteMistakes(const LabelledRow& row, std::span<const ExtractionResult> results,
                     const Matching& matching);
 

@@ -58,27 +58,47 @@ void AddPath(OrderedJson& tree, const std::vector<std::string>& steps) {
   }
 }
 
-void AssignSpans(LabelledRow& row, const Task& task) {
-  std::vector<const Label*> labels;
+void AssignSpans(LabelledRow& row, const Task& task, Unasked& unasked) {
+  std::vector<Answer> kept;
+  // For each answer: its label or null, and its place among those kept.
+  std::vector<std::pair<const Label*, int>> placed;
+  const std::vector<std::string> paths = PathsOf(row.answers);
   for (Answer& answer : row.answers) {
-    const Label* parent = answer.parent == kNoParent ? nullptr : labels[answer.parent];
-    labels.push_back(
-        &RequireLabel(parent == nullptr ? task.labels() : parent->children, answer.type, parent));
-    answer.type = labels.back()->name;
+    const Label* label = nullptr;
+    if (answer.parent == kNoParent) {
+      label = FindLabel(task.labels(), answer.type);
+    } else if (const auto [parent, place] = placed[answer.parent]; parent != nullptr) {
+      label = FindLabel(parent->children, answer.type);
+      answer.parent = place;
+    }
+    if (label == nullptr) ++unasked[paths[placed.size()]];
+    placed.emplace_back(label, kept.size());
+    if (label != nullptr) kept.push_back({label->name, std::move(answer.places), answer.parent});
   }
+  row.answers = std::move(kept);
 }
 
-// A cell of several classes is read as xiyi writes one.
-std::vector<std::string> ClassesIn(const std::string& cell, const Task& task) {
-  if (!task.multi() || FindLabel(task.labels(), cell) != nullptr) return {cell};
-  std::vector<std::string> names;
-  for (const auto name : std::views::split(cell, std::string_view("；"))) {
-    names.emplace_back(text::Trim(std::string_view(name.begin(), name.end())));
+// Splits a cell of several classes at the first of these separators that it has.
+std::vector<std::string> SplitCell(const std::string& cell) {
+  for (const std::string_view separator : {"；", ";", "\n", "|", "，", ",", "、"}) {
+    if (cell.find(separator) == std::string::npos) continue;
+    std::vector<std::string> names;
+    for (const auto name : std::views::split(cell, separator)) {
+      const std::string_view trimmed = text::Trim({name.begin(), name.end()});
+      if (!trimmed.empty()) names.emplace_back(trimmed);
+    }
+    return names;
   }
-  return names;
+  return {cell};
+}
+
+std::vector<std::string> ClassesIn(const std::string& cell, const Task& task) {
+  const bool whole = !task.multi() || FindLabel(task.labels(), cell) != nullptr;
+  return whole ? std::vector{cell} : SplitCell(cell);
 }
 
 void AssignClasses(LabelledRow& row, const Task& task) {
+  if (row.answers.empty() && !task.multi()) Fail(ErrorCode::kInvalidArgument, "its label is empty");
   std::vector<Answer> unfolded;
   std::map<const Label*, int> placed;
   const auto place = [&](const std::string& path) {
@@ -102,11 +122,11 @@ void AssignClasses(LabelledRow& row, const Task& task) {
 
 Task TaskOfAnswers(std::span<const LabelledRow> rows, bool multi) {
   OrderedJson tree = OrderedJson::object();
-  TaskKind kind = TaskKind::kExtract;
-  for (const LabelledRow& row : rows) {
-    if (row.task) continue;
-    kind = row.kind();
-    multi |= row.form == LabelledRow::Form::kClasses;
+  auto taskless = rows | std::views::filter([](const LabelledRow& row) { return !row.task; });
+  const TaskKind kind = taskless.front().kind();
+  multi |= std::ranges::count(taskless, LabelledRow::Form::kClasses, &LabelledRow::form) > 0;
+  for (const LabelledRow& row : taskless) {
+    if (row.kind() != kind) continue;
     std::vector<std::vector<std::string>> paths;
     for (const Answer& answer : row.answers) {
       if (kind == TaskKind::kExtract) {
@@ -115,9 +135,8 @@ Task TaskOfAnswers(std::span<const LabelledRow> rows, bool multi) {
         paths.back().push_back(answer.type);
         continue;
       }
-      for (const auto name :
-           std::views::split(answer.type, std::string_view(multi ? "；" : "\n"))) {
-        paths.push_back(Steps({name.begin(), name.end()}));
+      for (const std::string& name : multi ? SplitCell(answer.type) : std::vector{answer.type}) {
+        paths.push_back(Steps(name));
       }
     }
     for (const std::vector<std::string>& path : paths) AddPath(tree, path);
@@ -126,13 +145,17 @@ Task TaskOfAnswers(std::span<const LabelledRow> rows, bool multi) {
   return Task::FromSchema(ToJsonLine(tree), kind, multi && kind == TaskKind::kClassify);
 }
 
-void AssignTask(LabelledRow& row, const Task& task) {
+void AssignTask(LabelledRow& row, const Task& task, Unasked& unasked) {
   if (row.kind() != task.kind()) {
     Fail(ErrorCode::kInvalidArgument, "its answers are {}, but the task is {}",
          row.kind() == TaskKind::kExtract ? "spans" : "classes",
          task.kind() == TaskKind::kExtract ? "an extraction" : "a classification");
   }
-  (task.kind() == TaskKind::kExtract ? AssignSpans : AssignClasses)(row, task);
+  if (task.kind() == TaskKind::kExtract) {
+    AssignSpans(row, task, unasked);
+  } else {
+    AssignClasses(row, task);
+  }
   row.task = task;
 }
 

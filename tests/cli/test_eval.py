@@ -47,7 +47,7 @@ def test_a_spreadsheet_of_classes_with_faulty_rows(xiyi, tmp_path):
     assert "line 7: its label is empty" in err
     assert 'line 8: the task has no label "c"' in err
     out, _ = xiyi.run("eval", path, "--labels", "a,b", "--format", "pretty", status=1)
-    assert out.decode().startswith("4 rows: accuracy 0.750 (0.30-0.95)")
+    assert out.decode().startswith("Rows: 4; accuracy 0.750 (0.30-0.95)")
 
 
 def test_a_file_without_labels_is_a_wrong_call(xiyi):

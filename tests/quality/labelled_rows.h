@@ -13,7 +13,8 @@ inline quality::LabelledRow Labelled(std::string_view json) {
 
 inline quality::LabelledRow Labelled(std::string_view json, const Task& task) {
   quality::LabelledRow row = Labelled(json);
-  quality::AssignTask(row, task);
+  quality::Unasked unasked;
+  quality::AssignTask(row, task, unasked);
   return row;
 }
 

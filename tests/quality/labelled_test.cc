@@ -1,5 +1,6 @@
 #include <format>
 
+#include "quality/holdout.h"
 #include "quality/labelled_rows.h"
 #include "quality/training_rows.h"
 #include "support/errors.h"
@@ -35,8 +36,9 @@ TEST(LabelledRow, ReadsRelationsEventsAndQuestions) {
   EXPECT_THAT(Answers(Labelled(R"({"text":"甲买乙","events":[
       {"type":"E","trigger":"买","arguments":[{"role":"r","text":"甲"}]}]})")),
               ElementsAre("E(事件触发词) 买 1", "E(事件触发词)>r 甲 1"));
-  EXPECT_THAT(Answers(Labelled(R"({"text":"甲买乙","question":"谁？","answers":["甲","甲买"]})")),
-              ElementsAre("answer 甲 2"));
+  EXPECT_THAT(
+      Answers(Labelled(R"({"text":"甲买乙","question":"谁？","answers":["甲","某甲","甲买"]})")),
+      ElementsAre("answer 甲 2"));
 }
 
 TEST(LabelledRow, SpellsClassesAsTheTaskDoes) {
@@ -47,6 +49,42 @@ TEST(LabelledRow, SpellsClassesAsTheTaskDoes) {
   EXPECT_THAT(
       Answers(Labelled(R"({"text":"x","aspects":[{"aspect":"Bill","label":"fee"}]})", task)),
       ElementsAre("Bill", "Bill>fee"));
+}
+
+TEST(LabelledRow, ReadsACellOfSeveralClassesHoweverItIsWritten) {
+  const Task task = Task::FromClassList("a,b", true);
+  const auto cell = [&](const char* value) {
+    return Answers(
+        Labelled(OrderedJson{{"text", "x"}, {"label", value}, {"schema", ""}}.dump(), task));
+  };
+  for (const char* value : {R"(["a","b"])", "a, b", "a;b;", "a、b", "a|b", "a\nb"}) {
+    EXPECT_THAT(cell(value), ElementsAre("a", "b")) << value;
+  }
+  EXPECT_THAT(cell(" "), ElementsAre());
+}
+
+TEST(LabelledRow, LeavesOutAndCountsSpansThatTheTaskDoesNotAskFor) {
+  LabelledRow row = Labelled(R"({"text":"甲乙丙丁","spans":[{"type":"X","text":"甲"},
+      {"type":"B","text":"乙","parent":0},{"type":"A","text":"丙"},{"type":"B","text":"丁","parent":2}]})");
+  quality::Unasked unasked;
+  quality::AssignTask(row, Task::FromSchema(R"({"A":{"B":null}})"), unasked);
+  EXPECT_THAT(Answers(row), ElementsAre("A 丙 1", "A>B 丁 1"));
+  EXPECT_EQ(unasked, (quality::Unasked{{"X", 1}, {"X>B", 1}}));
+}
+
+TEST(HoldOut, TakesAFifthOfEachClassAndNoClassWhole) {
+  std::vector<LabelledRow> rows;
+  for (int i = 0; i < 26; ++i) {
+    rows.push_back(Labelled(std::format(R"({{"text":"{}","label":{}}})", i, i < 25 ? i % 5 : 9)));
+  }
+  rows.push_back(rows[20]);
+  std::vector<LabelledRow> test = quality::HoldOut(rows);
+  std::string classes;
+  for (const LabelledRow& row : test) classes += row.answers[0].type;
+  EXPECT_EQ(classes, "012340");
+  EXPECT_EQ(quality::DropSeen(test, rows), 0);
+  test.push_back(rows[0]);
+  EXPECT_EQ(quality::DropSeen(test, rows), 1);
 }
 
 TEST(LabelledRow, ImpliesATask) {
@@ -61,10 +99,9 @@ TEST(LabelledRow, NamesWhatIsWrong) {
   const Task task = Task::FromSchema(R"({"人":null})");
   for (const auto& [answers, cause] : std::map<std::string, std::string>{
            {R"("id":1)", "no answer"},
-           {R"("label":" ")", "empty"},
+           {R"("question":"谁","answers":["甲"])", "none of its answers"},
            {R"("label":"人")", "the task is an extraction"},
            {R"("spans":{})", "must be a list"},
-           {R"("spans":[{"type":"地","text":"周敏"}])", "no label \"地\""},
            {R"("spans":[{"type":"人","text":"周明"}])", "not in the text"},
            {R"("spans":[{"type":"人","start":1,"end":9}])", "from 0 to 3"},
            {R"("spans":[{"type":"人","start":1,"end":2,"text":"周敏"}])", "select \"周\""},

@@ -39,6 +39,14 @@ TEST(Scoreboard, ScoresSpansExactlyAndByOverlapOfCharacters) {
   EXPECT_EQ(report["mistakes"][0]["missed"][1]["text"], "戊ab");
 }
 
+TEST(Scoreboard, AccuracyIsOfTheBestClassAtTheLabelledDepth) {
+  quality::Scoreboard board(0);
+  board.Add(Labelled(R"({"text":"x","label":"a"})", Task::FromClassList("a>b,a>c,d")),
+            {Found("a", "", "", 0.7F), Found("b", "", "", 0.9F, 0), Found("d", "", "", 0.3F)});
+  EXPECT_EQ(board.Report()["accuracy"], 1);
+  EXPECT_EQ(board.Report()["found"], 2);
+}
+
 TEST(Scoreboard, AChildCountsOnlyUnderItsOwnParent) {
   const auto row = Labelled(R"({"text":"甲去买菜，乙去做饭","spans":[{"type":"A","start":0,"end":4},
       {"type":"B","start":0,"end":1,"parent":0}]})",

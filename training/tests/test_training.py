@@ -14,7 +14,7 @@ from xiyi_training.__main__ import parser
 from xiyi_training.adapter import Adapter
 from xiyi_training.base import Base, fetch_default
 from xiyi_training.calibration import fit_spans
-from xiyi_training.parts import Classifier, Extractor
+from xiyi_training.parts import Classifier, Extractor, Extractor
 from xiyi_training.products import freeze_in_fp32, freezer_in_int8
 from xiyi_training.prompts import Prompter
 from xiyi_training.rows import DataError
@@ -48,8 +48,8 @@ def train(*words):
 
 @pytest.fixture
 def xiyi(tiny, tmp_path):
-    def run(*words, status=0):
-        environment = {"XIYI_CACHE_DIR": str(tmp_path), "XIYI_TRAINER": str(ROOT / "training/run")}
+    def run(*words, status=0, trainer=ROOT / "training/run"):
+        environment = {"XIYI_CACHE_DIR": str(tmp_path), "XIYI_TRAINER": str(trainer)}
         done = subprocess.run(
             [BUILD / "bin/xiyi", *words, "--model", tiny],
             env=os.environ | environment,
@@ -134,6 +134,27 @@ def test_the_engine_reads_an_upgraded_adapter_and_its_calibration(tiny, tmp_path
     torch.testing.assert_close(new, old / 2, atol=0.02, rtol=0)
 
 
+def test_the_engine_keeps_labels_apart_as_the_trainer_does(tiny, tmp_path, xiyi):
+    adapter = Adapter.load(tiny / "adapter.safetensors")
+    adapter.metadata |= {"classify_separate_layers": "2", "extract_separate_layers": "1"}
+    adapter.save(path := tmp_path / "new")
+    adapter, base, prompter = Adapter.load(path), Base.load(tiny, CPU), Prompter(tiny)
+    text, options = "商品退款的好", ("--adapter", path, "--precision", "fp32", "--threshold", "0")
+
+    prompt = prompter.for_classes(text, [("甲乙", False)])
+    score = Classifier(base, adapter, freeze_in_fp32, CPU).scores([prompt])
+    (result,) = xiyi("classify", text, "--labels", "甲乙", *options)["results"]
+    assert result["confidence"] == pytest.approx(score.sigmoid().item(), abs=2e-4)
+
+    prompt = prompter.for_spans(text, "", [("甲乙", [])])
+    scores = Extractor(base, adapter, freeze_in_fp32, CPU).scores([prompt])
+    edges = torch.minimum(scores.starts[0, 0, :, None], scores.ends[0, 0])
+    tokens = list(prompt.edge_tokens)
+    best = torch.minimum(edges, scores.pairs[0])[tokens][:, tokens].sub(5).sigmoid().triu().max()
+    results = xiyi("extract", text, "--schema", '["甲乙"]', *options)["results"]
+    assert max(r["confidence"] for r in results) == pytest.approx(best.item(), abs=2e-4)
+
+
 def test_span_calibration_recovers_a_known_slope():
     random = Random(0)
     scores = [random.uniform(-6, 14) for _ in range(20_000)]
@@ -150,7 +171,15 @@ def test_finetune_improves_on_rows_that_it_held_out(tiny, tmp_path, xiyi):
     data = tmp_path / "rows.jsonl"
     data.write_text("\n".join(map(json.dumps, rows)))
     call = ("finetune", "--data", data, "--adapter", tiny / "adapter.safetensors", "--output")
-    assert "not a folder or the rows" in xiyi(*call, data, status=2)
+    for precious in (data, tmp_path, tiny / "model.safetensors"):
+        assert "is not an adapter" in xiyi(*call, precious, status=2)
+    assert "no row is left" in xiyi(*call, tmp_path / "new", "--test", data, status=2)
+
+    killed = tmp_path / "killed"
+    killed.write_text(f"#!/bin/sh\ntouch '{tmp_path}/lost.xiyi-training/checkpoint'; kill -9 $$")
+    killed.chmod(0o700)
+    assert "signal 9" in xiyi(*call, tmp_path / "lost", trainer=killed, status=1)
+    assert [path.name for path in tmp_path.glob("lost*/*")] == ["checkpoint"]
 
     report = xiyi(*call, tmp_path / "new", "--epochs", "40")
     assert report["trained_rows"] + report["after"]["rows"] == 60
