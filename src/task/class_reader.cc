@@ -53,6 +53,13 @@ std::vector<Phrase> SplitNames(const Phrase& clause, bool closes, bool alone) {
   return names;
 }
 
+// Cuts `clause` at the verb that gives a class. After "if you can't tell," there need be none.
+std::optional<Cut> FindAssignment(const Phrase& clause, const Phrase& condition) {
+  if (condition.empty()) return clause.Find(words::kAssign);
+  if (auto assigned = clause.Find(words::kConsequence)) return assigned;
+  return condition.Is(words::kNoFit) ? std::optional(Cut{{}, {}, clause}) : std::nullopt;
+}
+
 class ClassReader {
  public:
   ClassReader(LabelTree& tree, bool two_levels, size_t depth)
@@ -88,7 +95,7 @@ class ClassReader {
       ReadSubdivisions(said, parent);
       return;
     }
-    std::vector<Piece> clauses = said.Split(words::kComma);
+    std::vector<Piece> clauses = said.Split(words::kClassComma);
     if (said.Count(words::kMeans) > clauses.size() || said.Count(words::kAssign) > clauses.size()) {
       clauses = said.Split(words::kAnyComma);
     }
@@ -105,7 +112,7 @@ class ClassReader {
         condition = clause;
         continue;
       }
-      const auto assigned = clause.Find(condition.empty() ? words::kAssign : words::kConsequence);
+      const auto assigned = FindAssignment(clause, condition);
       const auto meaning = clause.Find(words::kMeans);
       const bool defines =
           meaning && !meaning->before.empty() &&
@@ -273,7 +280,8 @@ class ClassReader {
   }
 
   void Describe(Node node, Phrase description) {
-    if (description.empty() || node == LabelTree::kRoot) return;
+    if (description.empty() || node == LabelTree::kRoot || description.StartsWith(words::kFallback))
+      return;
     if (description.DropPrefix(words::kSubdivide) || two_levels_) {
       description.DropPrefix(words::kIncluding);
       ReadBracket(description, node);

@@ -13,7 +13,9 @@ bool IsCondition(std::span<const Piece> clauses) {
   const Phrase& next = clauses[1].text;
   if (condition.Has(words::kRule) || next.StartsWith(words::kOtherwise)) return false;
   if (condition.Is(words::kUnsure)) return condition.Through(next).StartsWith(words::kFallback);
-  if (condition.StartsWith(words::kCondition)) return next.Has(words::kConsequence);
+  if (condition.StartsWith(words::kCondition)) {
+    return next.Has(words::kConsequence) || condition.Is(words::kNoFit);
+  }
   return condition.EndsWith(words::kConditionEnd) && next.StartsWith(words::kConsequence);
 }
 
@@ -48,6 +50,15 @@ void AppendFallback(const Phrase& text, std::vector<Label>& classes) {
       classes.push_back({.name = name, .catch_all = true});
     }
     return;
+  }
+}
+
+void AppendBracketedFallback(const Phrase& text, std::vector<Label>& classes) {
+  for (const std::string_view written : text.Notes()) {
+    if (const Phrase note(written); note.StartsWith(words::kFallback)) {
+      AppendFallback(note, classes);
+      return;
+    }
   }
 }
 

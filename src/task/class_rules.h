@@ -19,5 +19,7 @@ std::optional<size_t> FindRules(std::span<const Piece> clauses);
 
 // Adds the catch-all that `text` names, as in "看不出来就标未知", to classes that were not listed.
 void AppendFallback(const Phrase& text, std::vector<Label>& classes);
+// The same, for a bracket in `text`.
+void AppendBracketedFallback(const Phrase& text, std::vector<Label>& classes);
 
 }  // namespace xiyi::task

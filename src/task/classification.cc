@@ -240,8 +240,9 @@ void EraseHowMany(const Phrase& description) {
          rest = bracket->after) {
       if (Phrase(bracket->match.Notes().front()).Is(words::kHowMany)) bracket->match.Erase();
     }
-    if (!clause.opener.empty() && clause.text.Is(words::kHowMany) &&
-        !clause.text.Has(words::kAlternative) &&
+    const bool may_head = clause.opener.empty() &&
+                          !(clause.closer.key() == "," && clause.text.Is(words::kOnlyHowMany));
+    if (!may_head && clause.text.Is(words::kHowMany) && !clause.text.Has(words::kAlternative) &&
         !(clause.closer.key() == "," && clause.text.Has(words::kStrongIntro))) {
       clause.text.Erase();
     }
@@ -286,6 +287,8 @@ Task ReadClassification(const Phrase& description, bool multi) {
     FailToUnderstand("it asks for a class, but does not list two or more to choose from");
   }
   if (!listed) AppendFallback(description, classes);
+  if (std::ranges::none_of(classes, &Label::catch_all))
+    AppendBracketedFallback(description, classes);
   if (claim) GiveMeaning(classes, *claim);
   // "是否涉及甲、乙、丙" asks about each.
   multi |= listed && classes.size() > 2 && description.Has(words::kContains);

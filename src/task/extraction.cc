@@ -214,7 +214,7 @@ class LineReader {
   // "提取合同信息：…" asks for what follows, and not for 合同信息.
   bool IsHeading(const Phrase& clause, bool instructed, Clauses next) const {
     if (!found_.tree.empty() || is_item_ || clause.Has(words::kEachWord)) return false;
-    if (IsIdentifier(clause.Text())) return false;
+    if (IsIdentifier(clause.Text())) return clause.Is(words::kEntity);
     if (!found_.instructed && clause.Has(words::kSentenceWord)) return true;
     if (IsList(clause)) return false;
     if (clause.Has(words::kFieldSuffix) && (next.empty() || found_.one_colon)) return true;

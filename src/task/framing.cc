@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "base/error.h"
+#include "task/background.h"
 #include "task/outline.h"
+#include "task/words/background.h"
 #include "task/words/classification.h"
 #include "task/words/framing.h"
 
@@ -52,6 +54,7 @@ std::string Quoted(const Phrase& phrase) {
 }
 
 void EraseAsides(Phrase& description, TaskKind kind) {
+  description.EraseAll(words::kBackgroundSection);
   EraseAdvice(description);
   for (Piece& clause : description.Split(words::kAnyBreak)) {
     Phrase& said = clause.text;
@@ -60,6 +63,10 @@ void EraseAsides(Phrase& description, TaskKind kind) {
         Phrase(title->match.Notes().front(), Syntax::kName).Is(words::kSectionTitle)) {
       title->match.Erase();
       said = said.Trimmed();
+    }
+    if (Phrase kept = said; kept.DropSuffix(words::kSoftener)) {
+      said.After(kept).Erase();
+      said = kept;
     }
     const bool opens_sentence = clause.opener.key() != "," && clause.opener.key() != ":";
     const bool heads_list = clause.closer.key() == ":";
@@ -77,6 +84,7 @@ void EraseAsides(Phrase& description, TaskKind kind) {
     said.EraseAll(words::kFormat);
     if (Phrase kept = said; kept.DropSuffix(words::kBareOutput)) said.After(kept).Erase();
   }
+  EraseBackground(description, kind);
   description = description.Trimmed();
 }
 

@@ -51,6 +51,17 @@ bool DropLeadingVerb(Phrase& clause, bool first) {
   return false;
 }
 
+// "Which tools and libraries did they use?" asks for two things, so it cannot stay one question.
+bool KeepListedThings(Phrase& question) {
+  Phrase things = question.Before(words::kAuxiliary);
+  if (!things.DropPrefix(words::kWhich) || !things.Has(words::kItemSeparator) ||
+      things.Has(words::kQuestionWord) || !question.Has(words::kAuxiliary)) {
+    return false;
+  }
+  question = things;
+  return true;
+}
+
 bool DropWish(Phrase& clause) {
   bool found = false;
   for (Phrase rest = clause;;) {
@@ -93,7 +104,7 @@ bool ReduceQuestion(Phrase& question) {
     question = rest;
     return true;
   }
-  return false;
+  return KeepListedThings(question);
 }
 
 void ErasePreamble(const Phrase& description) {

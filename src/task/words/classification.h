@@ -7,7 +7,8 @@ namespace xiyi::task::words {
 
 // Signs of a classification, before its list.
 inline const Pattern kClassifyCue{
-    "(分流|分拣|分派)(?=:)|{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|{whether}|有没有|"
+    "(分流|分拣|分派)(?=:)|^先分(?!析)|^{class}有(?!哪)|[打评](个|一?下)[分星]|分一?下类|"
+    "{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|{whether}|有没有|"
     "哪一?类|是哪一?种|{following}哪|"
     "^(可选|候选)?(类别|标签|分类|选项|labels|classes|categories|options)"
     "(列表|体系|集合?|定义|标准|规则)?(如下)? ?[:=]|{class}(有|分|共){count}[种类个]|"
@@ -27,7 +28,8 @@ inline const Pattern kChoiceCue{
     "[,!;\\n](请|帮我|帮忙|麻烦|你来?|看看){0,3}({judge}|属于哪|[分归](个|一?下)类)[^、]{0,10}$|"
     "[都均]不(是|符合|属于)|(^|[,:;])\\d(表示|代表)|"
     "[选挑][出择上]?(其中|最.{2,3}的)?一[个项类种]|还是|哪一?[类种档级](?=[?!,]|$)|之一|"
-    "[中里](选|挑)|[二三四五六]选一|单选|否则|otherwise|"
+    "^[^、]{1,60}[,:度] ?{scale}(?=$|[,!(])|要么|^(?<name>\\w{1,20}) or not \\k<name>$|"
+    "[中里]面?(选|挑)|[二三四五六]选一|单选|否则|otherwise|"
     "、[^、]{1,20}(进行)?(分类|归类)(?<!、分类)(?<![品务病业]分类)$|(?<=、)[^、]{1,20}{count}类$"};
 // What stands before a list of classes.
 inline const Pattern kClassNoun{
@@ -41,7 +43,8 @@ inline const Pattern kAlternative{"{or}|/"};
 inline const Pattern kSeveralCue{
     "多选|选多[个项]|多标签|(一[个项类种]?或多[个项类种]|中的{several})(?=[:,!]|{class}|$)|"
     "(选出?|勾选|选择)(所有|全部)[^、,]{0,4}(的(?=[:,!]|$)|{class})|都[选勾打]上?(?=[:,!]|$)|"
-    "that apply|multi-?label|one or more of"};
+    "{class}[^、,:]{0,4}(不止一|有好?[多几])[个项类种](?=[:,!])|(符合|命中|适用)的都|"
+    "that apply|multi-?label|one or more of|with any of"};
 // Outweighs a verb of finding.
 inline const Pattern kFirmChoice{"还是"};
 inline const Pattern kClassesNamed{"{class}[,!;](可选|候选)?{class}(包括|包含|有|:)"};
@@ -63,6 +66,7 @@ inline const Pattern kMulti{
     "一[个项类种]或多|[中里选]的?{several}|都[选勾打]|全部?选|多选|多标签|多个(类别|标签|分类|选项|"
     "类型)|"
     "[一1]个?[或到至]多[个项类种]|不止一|(可|允许|支持)[^,、]{0,8}多[个类种项]|"
+    "(符合|命中|适用)的都|哪个.哪个|不限(个数|数量)|of these apply|"
     "同时(属于|命中|涉及)|哪些|哪几|所有(适用|符合|相关|匹配|涉及)|that apply|"
     "multi-?(label|select)|multi label|one or more|more than one|any (number )?of|"
     "multiple (\\w{1,20} )?(labels|categories|classes|tags|answers|choices|options|topics|"
@@ -72,10 +76,12 @@ inline const Pattern kSingle{
     "(不|不可以?|不能|不允许|不要|禁止)多选|单选|(not|never) .{0,12}(more than one|multiple)"};
 // A clause or bracket that only says how many to choose.
 inline const Pattern kHowMany{
-    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|多[个类种项]|不止一|"
+    "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|(符合|命中|适用)的都|多[个类种项]|不止一|"
     "(选择?|属于|输出|返回)(其中|最.{2,3}的)?一[个类项种]|所有(适用|符合))[^、]{0,8}|"
     ".{0,50}(that apply|multi-?(label|select)|one or more|more than one|multiple|several|"
     "(pick|choose|select|exactly|only|just) one|single[ -](label|choice)|as many).{0,30}"};
+// Says no more than that, so it is no heading either.
+inline const Pattern kOnlyHowMany{"[二三四五六]选一|单选题?|可?多选题?"};
 
 // Finding the list.
 inline const Pattern kHeadingVerb{"{judge}|{assess}"};
@@ -85,6 +91,7 @@ inline const Pattern kStrongIntro{
     "({class}|候选|可选|取值|范围|结果|答案|结论)(项|值|集合?|列表|体系)?(分别)?"
     "(包括|包含|有|为|是)(?!否|不是|没有)|"
     "(区分|分辨|辨别|鉴别)(一下|出)?(?![为成]|[^,]{0,30}是)(?=[^,:]{1,20}({and}|、))|"
+    "^先分(?![析为成])|(labell?ed|tagged)(?= (?!as|with))|"
     "[分按](?={run_together})|打分?(?=\\d[-~到至])|"
     "^请?[在从](?![业众线职售校途库])(?=[^,]{1,60}[中里间](选|挑))|"
     "^(包括|分别是|可选|即|比如|例如|分(?![析期类配享布数别]|.?、)(?=[^、]{2,8}、))|"
@@ -123,9 +130,12 @@ inline const Pattern kSentiment{
 
 // Reading the list.
 inline const Pattern kChoiceSeparator{"、|{or}"};
+// A dash before a fallback explains nothing.
+inline const Pattern kClassComma{",|{dash}(?= ?(否则|otherwise|else|(如果|if )?{no_fit}.))"};
 inline const Pattern kConjunction{"{and}|and"};
 inline const Pattern kLeadingConjunction{"{or}|以及|(另外)?还有(一[类种个]是)?|和(?![解平谐])|and"};
 inline const Pattern kBeforeClass{
+    "要么|只是?想要?(?=..)|就是(?=..)|just(?= )|"
     "来(?=.{2,4}的$)|是(?![否的])|属于|关于|an?(?= )|the|either|as|about|to(?= )|is|are"};
 inline const Pattern kAfterClass{
     "(?<=..)归类|(?<= )分类|(?<=[^第同])[这共]?[两二三四五六七八九十几][个种大][^、]{2,4}|"
@@ -150,7 +160,8 @@ inline const Pattern kStep{
 inline const Pattern kRunTogether{"{run_together}"};
 inline const Pattern kScaleIntro{"(an? )?scale (of|from)|from"};
 inline const Pattern kMeans{
-    "(?<!\\d):(?!//)|:(?![\\d/])|{dash}|=(?!>)|是指|指的是|表示|代表(?![、,]|$)|"
+    "(?<!\\d):(?!//)|:(?![\\d/])|{dash}|=(?!>)|^[a-z]\\d?[类级]?\\K是(?!指)|"
+    "是指|指的是|表示|代表(?![、,]|$)|"
     "(?<=..)指(?![标导定令纹数南挥示派控责引甲、]|$)|包括|{covers}|means|refers "
     "to|covers|includes|is for"};
 // Opens a clause that explains the class before it.
@@ -172,14 +183,16 @@ inline const Pattern kTwoLevels{
 inline const Pattern kSecondLevel{
     "(二级(分类|类目|类别|标签)|第二层|[小子]类)(如下|分别是|为|是)?[:,]|"
     "(second[- ]level|sub-?categories):"};
-inline const Pattern kCondition{"如果|假如|要是|若(?!干)|凡是?|只要|当(?=.{1,40}时)|if|when"};
+inline const Pattern kCondition{
+    "如果|假如|要是|若(?!干)|凡是?|只要|当(?=.{1,40}时)|(and |but )?(if|when)"};
 inline const Pattern kConditionEnd{"的话|(?<=..)(?<![目超小准及临延耗])[的时]"};
-inline const Pattern kOtherwise{"否则|不然|otherwise|else|(default(ing)?|fall back) to"};
+inline const Pattern kOtherwise{
+    "否则|不然|{by_default}|otherwise|else|(default(ing)?|fall back) to"};
 // From "看不出来就标未知" or "if none fits, use other", all but the class.
 inline const Pattern kFallback{"{fallback}"};
-inline const Pattern kNoneFits{"{none_fits}[的时]?"};
+inline const Pattern kNoneFits{"(with )?{none_fits}[的时]?"};
 inline const Pattern kUnsure{"{unsure}[的时]?"};
-inline const Pattern kNoFit{"(如果|若|if |when |for )?{no_fit}(的话|的|时)?(选|用)?"};
+inline const Pattern kNoFit{"(如果|若|(and |but )?(if |when |for ))?{no_fit}(的话|的|时)?(选|用)?"};
 inline const Pattern kBeforeExamples{
     "(例如|比如|如(?![果何])|包括|包含|指的是|是指|即|e\\.g\\.?|such as|for example|including|"
     "like)[:,]?"};

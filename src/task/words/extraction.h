@@ -20,8 +20,10 @@ inline const Pattern kObjectMark{"把(?![握关手控])|(?<=[中里请并再])�
 // Says what is wanted without a verb of finding.
 inline const Pattern kWish{
     "我们?[只比较]{0,2}(关心|关注)(的是)?|(i|we) (only )?care about|把|将(?![军来要近])|告诉我|"
-    "我们?(只)?(想要?|需要|要)(知道|了解|得到|看)?(的是|的有)?|只要|[还也]需?要(?!求)|"
-    "需要(?![^、]{0,8}的|{extract}|{find})|想(知道|了解)|再?加上|外加|"
+    "我们?(只)?(想要?|需要|要)((知道|了解|得到|看)(一下)?)?(的是|的有)?|只要|[还也]需?要(?!求)|"
+    "需要(?![^、]{0,8}的|{extract}|{find})|想(知道|了解)(一下)?|再?加上|外加|"
+    "(给我|要(?![求点素约闻害]))(?=[^、]{2,10}(、|{and}))|主要(看|关注)|need$|looking for|"
+    "(i'm|i am|we're|we are) [^,]{1,60} and (i |we )?(need|want)(?! to)|"
     "(named )?entity recognition (for|of|on)|"
     "(i|we)('d| would)? (need|want|like)( to (know|see|get))?|i'm (looking for|interested in)|"
     "(scan|search|check|comb|look through) th[^,]{1,40}? for"};
@@ -68,12 +70,14 @@ inline const Pattern kQuestionIntro{
 inline const Pattern kAskingPrefix{
     "谁是|who( is|'s| are| was| were)(?= the\\b)|"
     "[^每各、]{0,20}?都?(有|{mention})了?(哪些|哪几{measure}|什么)(?=..)|"
+    "[^每各、]{0,20}?(哪些|(?<=[了过])(什么|啥))(?=[^、]{1,12}(、|{and}))|"
     "what( is|'s| are| was| were)(?= (the|all|each|every)\\b)"};
 inline const Pattern kAskingSuffix{
     "(?<=地点|地址|位置)[是在]哪[里儿]?|是(几[号点月]|何时|多久)|"
     "(分别|各自|都|各|具体)?(是什么时候|[是叫为有]什么|[有是]哪些|是谁|有谁|[是为]多少|"
     "是哪一?[天里个家年]|是啥)[呢啊]?"};
 inline const Pattern kWhich{"which|what|哪些"};
+inline const Pattern kAuxiliary{"(?<= )(did|does|do|is|are|was|were|has|have|will)(?= )"};
 inline const Pattern kWhichSuffix{
     "((is|are|was|were|get) )?{mention_en}( (in|by|on) [^,]{1,40}|here)?|"
     "(is|are) (there )?in [^,]{1,40}|(does|do) [^,]{1,30} (mention|contain|list|name)|被{mention}"};
@@ -192,7 +196,7 @@ inline const Pattern kUmbrella{
     "具体|命名|目标|有用|结构化)?的?({count}[个项类种])?{field}(类型|类别|列表|名称?)?|"
     "((all|the|any|key|main|relevant|important|named|basic|useful|structured|"
     "{number}) ){0,3}{field}( types?)?( (to \\w{1,12}|needed|required|(about|on|of) .{1,30}))?|"
-    "everything|things|schema|东西"};
+    "everything|things|schema|({count}[个样])?东西"};
 // Stands for the items before it.
 inline const Pattern kThese{
     "(以上|上述|上面|前面)的?.{0,3}{field}|(以上|上述)各?项?|它们|them|all of (them|these)|"
@@ -216,7 +220,7 @@ inline const Pattern kDeterminer{
 inline const Pattern kAfterName{
     "(都|全部)?(提取|抽取|[找列挑标圈摘抽])出来|"
     "(that )?(the \\w{1,20}|they|he|she) (mention|report|describe|list|name|state|give)(s|e?d)?|"
-    "(?<![平相均高中初优劣])等等?([^级待候额于].{0,8})?|这?{count}[个项类种]{field}?|这些{field}|"
+    "(?<![平相均高中初优劣])等等?([^级待候额于].{0,8})?|这?{count}[个项类种]{field}?|这些{field}?|"
     "(?<=\")(字段|信息|实体)|(即可|就行|就好|就可以)了?|[吧吗呢啊]|{flourish}|\\.{1,6}|…{1,2}|"
     "(((that|which|who) )?(is|are|was|were) |that )?{mention_en}|fields|etc\\.?|please|only|"
     "((made|said|raised|related|relating|associated|linked|attached) )?"

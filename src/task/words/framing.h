@@ -51,7 +51,7 @@ inline const Pattern kPredicate{
 
 // How to present the answer, which is not the task's to say.
 inline const Pattern kFormat{
-    "[以用按]照?{format}(格式|形式|方式)?|并且?(给出|附上|注明|{answer})置信度|"
+    "([以用按]照?|(整理|汇总)成){format}(格式|形式|方式)?|并且?(给出|附上|注明|{answer})置信度|"
     "((?<=输出|返回|整理|保存|转换)[为成]?|[,!]生成){format}(格式|形式|结果)?|"
     "(as|in|into) (an? |the )?(valid )?(json|csv|yaml|table|list|bullet points)"
     "( (format|form|object|array|list))?(?! or| of|, \\w{1,9},? or)|"

@@ -24,7 +24,8 @@ inline constexpr List kLists[] = {
      "以及|还有|(?<![饱总共温柔缓亲随平])和(?![解平谐])|(?<![参赠给])与(?!会|否)|"
      "(?<![涉提普波顾遍危])及(?!时(?![间长段限点刻期薪区])|格(?!式))|跟(?![进踪单随])"},
     {"or",
-     "还是|(或者是?|或是|或)(?![者有]|[多几两][个项类种]($|[,;!:(]|{class}))|抑或|or|vs\\.?|"
+     "还是(说(?![明服唱话理])(?=..))?|(或者是?|或是|或)(?![者有]|[多几两][个项类种]($|[,;!:(]|{"
+     "class}))|抑或|or|vs\\.?|"
      "versus"},
     {"question",
      "什么|啥|哪|谁|多少|几[点号个时天岁月年次]|何时|何地|何处|为何|为啥|如何|怎么|怎样|"
@@ -65,7 +66,7 @@ inline constexpr List kLists[] = {
      "jot down|note down|fetch|identify|detect|locate|retrieve|grab|recogni[sz]e|enumerate|"
      "determine|gather|pull up|dig out|annotate|parse( out)?|find( me)?"},
     // Verbs of one character, which need a complement: 挑出来, 拿到, 摘一下.
-    {"take", "[找列挑标圈摘抽提拎划抓捞扒拿取查挖揪理读弄拆筛]"},
+    {"take", "[找列挑标圈摘抽提拎划抓捞扒拿取查挖揪理读弄拆筛搞]"},
     // These also begin names, as in "list price".
     {"get",
      "(?!提[到出][的了过]|提到){take}(出来?(?![人方时日])|到(?!期)|一?下)|"
@@ -87,6 +88,7 @@ inline constexpr List kLists[] = {
      "figure out|work out|score"},
     {"tag",
      "(标记|标注|标识|命名|输出|归类|表示|标|记|称)(为|成|作|做)|作为|叫做|打上?标签|打上(?=\\w)|"
+     "(?<![目指商坐图光鼠国招投中达超])标(?=[a-z]{2,12}($|[,;、]))|"
      "(标签|标记|字段名|键名|类型名?)(名?[为是叫用]|:)"},
     {"tag_en",
      "((and )?(label|tag|mark|call|name|store|save|output|return)(l?ed|ged|d)? "
@@ -106,7 +108,8 @@ inline constexpr List kLists[] = {
      "(?<=[的则就都话])(算作?|选择?|{answer}|填)|(?<=[则就]|[^指]的)是|"
      "(?<=[^只仅请并]){answer}(?=[\\d\"]))|{fallback}|"
      "^{give}(?= [^,]{1,40} (if|when|for) {no_fit}$)|^(default(ing)?|fall back) to|"
-     "^(否则|不然)[则就]?((标记|标注|判定|[归判标记算视])[为入到作成]|为|是|选|算|{answer})?|"
+     "^{by_default}|^(否则|不然)[则就]?((标记|标注|判定|[归判标记算视])[为入到作成]|为|是|选|算|{"
+     "answer})?|"
      "(then )?(label|tag|mark|classify|treat)( (it|them))? as|(label|call) it|"
      "^then (use|choose|pick|answer)|^(use|choose|pick|answer)(?= (\"|{other}|none))|"
      "(goes|go|put it) (to|in|into|under)|"
@@ -115,11 +118,12 @@ inline constexpr List kLists[] = {
     // The same after a condition, where a plainer verb is enough.
     {"give",
      "(那么?|[则就都请也先]|统一|一律|直接|默认){0,3}"
-     "((标记|标注|归类|判定|[归判标记算视分当写填])[为入到作成做]|[转交派分归]给|[放转][到进]|"
+     "((标记|标注|归类|判定|[归判标记算视分当写填])[为入到作成做]|[转交派分归扔丢]给|[放转扔丢]["
+     "到进]|"
      "标记|标注|标(?![题准签的价本志语识点])|记(?![录者账忆])|归(?![还档属纳类])|算(?![法力术])|"
      "填写?|写(?!作)|选择?|{answer})(?!空|null|一[个项类种]|最)|"
      "(then |just )?((label|tag|mark|classify|treat|flag)( (it|them))?( as)?|call it|"
-     "(send|route|put|file|assign)( (it|them))? (to|in|into|under)|default to|"
+     "(send|route|put|file|assign)( (it|them))? (to|in|into|under)|default to|go with|"
      "(answer|reply|respond)( with)?|use|choose|pick|select|say|output|return)"
      "(?! (null|nothing|your|the (closest|best|most|nearest)))"},
     // The conditions under which a catch-all class is given.
@@ -133,15 +137,23 @@ inline constexpr List kLists[] = {
      "( of (these|them|those|the above))?|no \\w{1,20} (applies|fits|matches)|"
      "it (doesn't|does not) (fit|match)( any( of (these|them))?)?|(any|every)thing else|the rest"},
     {"unsure",
-     "(实在)?([看听认分判辨说拿吃搞判]{1,2}[断别辨]?不(出来?|清楚?|准|了)|"
+     "(实在)?({unsaid}|(识别|确定|区分|归类)不(出来?|了)|[看听认分判辨说拿吃搞判]{1,2}[断别辨]?不("
+     "出来?|清楚?|准|了)|"
      "(无法|不能|难以|不好|没法)(判断|判定|确定|区分|分辨|识别|归类|分类)|不确定|不清楚|不明确|"
      "信息不[足够全])|((you're|you are|it's|it is) )?(unsure|not sure|uncertain|unclear|in doubt)|"
-     "you (can't|cannot) (tell|decide)"},
+     "(you )?(can't|cannot) (tell|decide)|(it|the {text_en}) (doesn't|does not) say|"
+     "(it's |it is )?not (stated|specified|clear)"},
+    {"unsaid",
+     "({text}{inside}?|里面)?(没有?|未)(明确)?(提[到及]|[说写讲提](清楚?|明白?)?|[注标]明)"},
+    {"by_default", "(默认|兜底)的?(类别?|选项)?(就?是|[归算标记]?为|选|算|用(?!户))"},
     {"no_fit", "{none_fits}|{unsure}"},
     // Only the verb is the match, so that the condition is what stands before it.
     {"fallback",
-     "^(如果|假如|要是|若|如|if |when |for )?{no_fit}(的话|的时候|的情况下?|的|时)?(, ?| )?"
-     "\\K({give}|[都就则]是|(?<=的)是(?!指)|(?<= )(is|are|goes to))"},
+     "^(如果|假如|要是|若|如|(and |but )?(if |when |for |with ))?{no_fit}"
+     "(的话|的时候|的情况下?|的|时)?(, ?| )?"
+     "\\K({give}|[都就则]是|(?<=的)是(?!指)|"
+     "(?<=[的话,])(都|一律|统一|就)?[给转](?=..)|(?<=[话,])[就则](?!.{0,2}[空不])|"
+     "(?<= )(is|are|as|goes to|(just )?(put|write)))"},
     // Says what a class takes in, as "甲负责乙" does.
     {"covers",
      "(?<=[^、,][^、,不否])(主要|专门|只)?"
