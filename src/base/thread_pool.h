@@ -44,7 +44,7 @@ class ThreadPool {
     uint32_t end = 0;
   };
   struct alignas(kCacheLine) Share {
-    std::atomic<Range> unclaimed;
+    std::atomic<Range> unclaimed{Range{0, 0}};
   };
 
   void Run(size_t count, const void* context, Function function);
