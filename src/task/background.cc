@@ -38,16 +38,22 @@ bool BearsOnClasses(const Piece& clause, const Phrase& previous) {
   return said.Has(words::kAssign) || said.Has(words::kMeans) || said.Has(words::kSubdivide) ||
          said.Has(words::kCatchAll) || said.Has(words::kDigits) || said.StartsWith(words::kGloss) ||
          said.StartsWith(words::kLeadingConjunction) || previous.Is(words::kNoFit) ||
-         previous.StartsWith(words::kCondition);
+         previous.StartsWith(words::kCondition) ||
+         (clause.opener.key() == "," && said.Is(words::kDegree));
 }
 
 // "老板让我整理名单，…" and "We get lots of these. …", before a list.
 void EraseOpening(Clauses clauses) {
-  const auto request = std::ranges::find_if(clauses, [](const Piece& clause) {
-    return !clause.text.StartsWith(words::kNarration) || BearsOnLabels(clause) ||
-           ShowsClassification(clause.text);
+  auto request = std::ranges::adjacent_find(clauses, [](const Piece& clause, const Piece& next) {
+    const Phrase& said = clause.text;
+    // A verb in the story is not the instruction, if one follows.
+    const bool names = next.text.StartsWith(words::kFreshRequest) && !said.Has(words::kExtractVerb)
+                           ? HasList(said)
+                           : BearsOnLabels(clause);
+    return !said.StartsWith(words::kNarration) || names || ShowsClassification(said);
   });
-  if (request == clauses.begin() || request == clauses.end()) return;
+  if (request == clauses.end()) --request;
+  if (request == clauses.begin()) return;
   const bool lists =
       clauses.end() - request > 2 || HasList(request->text.Through(clauses.back().text));
   if (lists) clauses.front().text.Through(request->opener).Erase();

@@ -207,6 +207,7 @@ class ClassReader {
   void Assign(const Cut& assigned, const Phrase& earlier_condition, Node parent) {
     Phrase condition = assigned.before.empty() ? earlier_condition : assigned.before;
     condition.DropPrefix(words::kCondition);
+    const bool none_fits = condition.Is(words::kNoneFits);
     condition.DropSuffix(words::kConditionEnd);
     Phrase name = assigned.after;
     if (const auto after = name.Find(words::kClassCondition); after && !after->before.empty()) {
@@ -219,7 +220,7 @@ class ClassReader {
     if (name.Is(words::kCatchAll) || (node <= newest && condition.Is(words::kUnsure))) return;
     if (tree_[node].description.empty()) tree_[node].description = condition.Verbatim();
     const bool takes_rest =
-        assigned.match.StartsWith(words::kOtherwise) || condition.Is(words::kNoneFits);
+        none_fits || assigned.match.StartsWith(words::kOtherwise) || condition.Is(words::kNoneFits);
     if (takes_rest && !std::exchange(has_otherwise_, true)) tree_[node].catch_all = true;
   }
 

@@ -11,7 +11,10 @@ bool IsCondition(std::span<const Piece> clauses) {
   if (clauses.size() < 2 || clauses[0].closer.key() != ",") return false;
   const Phrase& condition = clauses[0].text;
   const Phrase& next = clauses[1].text;
-  if (condition.Has(words::kRule) || next.StartsWith(words::kOtherwise)) return false;
+  if (condition.Has(words::kRule) || next.StartsWith(words::kOtherwise) ||
+      next.StartsWith(words::kFallback)) {
+    return false;
+  }
   if (condition.Is(words::kUnsure)) return condition.Through(next).StartsWith(words::kFallback);
   if (condition.StartsWith(words::kCondition)) {
     return next.Has(words::kConsequence) || condition.Is(words::kNoFit);

@@ -240,6 +240,11 @@ void EraseHowMany(const Phrase& description) {
          rest = bracket->after) {
       if (Phrase(bracket->match.Notes().front()).Is(words::kHowMany)) bracket->match.Erase();
     }
+    if (Phrase name = clause.text;
+        !clause.opener.empty() && name.DropSuffix(words::kOnlyHowMany) && !name.empty()) {
+      clause.text.After(name).Erase();
+      continue;
+    }
     const bool may_head = clause.opener.empty() &&
                           !(clause.closer.key() == "," && clause.text.Is(words::kOnlyHowMany));
     if (!may_head && clause.text.Is(words::kHowMany) && !clause.text.Has(words::kAlternative) &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "task/framing.h"
+#include "task/words/background.h"
 #include "task/words/extraction.h"
 #include "task/words/framing.h"
 
@@ -99,7 +100,8 @@ bool ReduceQuestion(Phrase& question) {
       (rest.DropPrefix(words::kAskingPrefix) && !rest.EndsWith(words::kDangling)) ||
       (rest.DropPrefix(words::kWhich) && rest.DropSuffix(words::kWhichSuffix)) ||
       (rest.StartsWith(words::kEach) && rest.Has(words::kHasWhich))) {
-    if (rest.empty() || (rest.Has(words::kQuestionWord) && !rest.Has(words::kHasWhich)))
+    if (rest.empty() || rest.Is(words::kPlaceOnly) ||
+        (rest.Has(words::kQuestionWord) && !rest.Has(words::kHasWhich)))
       return false;
     question = rest;
     return true;
@@ -139,9 +141,11 @@ void ErasePreamble(const Phrase& description) {
       (!object.empty() && !object.Is(words::kUmbrella) &&
        (!instruction->text.EndsWith(words::kTrailingVerb) || instruction->text.Has(words::kWish)));
   // An instruction with an object of its own, and no "also", does not go on from earlier items.
-  const bool starts_afresh = !object.empty() && !instruction->text.StartsWith(words::kFurther) &&
-                             !instruction->text.StartsWith(words::kEach) &&
-                             !instruction->text.EndsWith(words::kTrailingVerb);
+  const bool starts_afresh =
+      !object.empty() && !instruction->text.StartsWith(words::kFurther) &&
+      !instruction->text.StartsWith(words::kEach) &&
+      (!instruction->text.EndsWith(words::kTrailingVerb) ||
+       (instruction->text.StartsWith(words::kFreshRequest) && object.Has(words::kItemSeparator)));
   for (auto clause = clauses.begin(); clause != instruction; ++clause) {
     const Phrase& said = clause->text;
     const std::string_view closer = clause->closer.key();

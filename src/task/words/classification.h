@@ -11,7 +11,7 @@ inline const Pattern kClassifyCue{
     "{judge}|(?<![部成评得积])(?!分配|分派){divide}|属于|{whether}|有没有|"
     "哪一?类|是哪一?种|{following}哪|"
     "^(可选|候选)?(类别|标签|分类|选项|labels|classes|categories|options)"
-    "(列表|体系|集合?|定义|标准|规则)?(如下)? ?[:=]|{class}(有|分|共){count}[种类个]|"
+    "(列表|体系|集合?|定义|标准|规则)?(如下)? ?[:=]|{class}(有|分|共|就){count}[种类个]|"
     "(pick|choose|select|assign) [^,]{0,30}{class}|[分按]{run_together}|"
     "(分类|归类|分级|[分归](个|一?下)[类级]|分一[分下]|打标签?|贴标签|打分|[评定分]个?[级档]|"
     "定性)(?=[:,!(\\n一]|任务|$)|打上?.{0,8}(?<!\\w)标签|打分?\\d(?=[-~到至])|"
@@ -19,6 +19,7 @@ inline const Pattern kClassifyCue{
     "which (one )?of|one of|belongs?|falls? (into|under)|"
     "(sort|group|bucket|route|put|assign|split|divide|file) .{1,60} (into|to|under)|"
     "(check|determine|detect|tell( me)?|say|see|find out) if|"
+    "^(route|sort|assign) (in)?to|"
     "^(please )?(rate|grade|choose|pick one)|(rate|score|rank|scale|rating) .{0,60}{scale}|"
     "(评[估价定]|[评打][分级]).{0,20}{scale}|{scale}.{0,12}(评[估价定]|[评打][分级]| scale)"};
 // And anywhere.
@@ -44,7 +45,7 @@ inline const Pattern kSeveralCue{
     "多选|选多[个项]|多标签|(一[个项类种]?或多[个项类种]|中的{several})(?=[:,!]|{class}|$)|"
     "(选出?|勾选|选择)(所有|全部)[^、,]{0,4}(的(?=[:,!]|$)|{class})|都[选勾打]上?(?=[:,!]|$)|"
     "{class}[^、,:]{0,4}(不止一|有好?[多几])[个项类种](?=[:,!])|(符合|命中|适用)的都|"
-    "that apply|multi-?label|one or more of|with any of"};
+    "that apply|multi-?label|one or more of|with any of|(select|pick|choose) all!?$"};
 // Outweighs a verb of finding.
 inline const Pattern kFirmChoice{"还是"};
 inline const Pattern kClassesNamed{"{class}[,!;](可选|候选)?{class}(包括|包含|有|:)"};
@@ -66,7 +67,7 @@ inline const Pattern kMulti{
     "一[个项类种]或多|[中里选]的?{several}|都[选勾打]|全部?选|多选|多标签|多个(类别|标签|分类|选项|"
     "类型)|"
     "[一1]个?[或到至]多[个项类种]|不止一|(可|允许|支持)[^,、]{0,8}多[个类种项]|"
-    "(符合|命中|适用)的都|哪个.哪个|不限(个数|数量)|of these apply|"
+    "(符合|命中|适用)的都|哪个.哪个|不限(个数|数量)|of these apply|(select|pick|choose) all|"
     "同时(属于|命中|涉及)|哪些|哪几|所有(适用|符合|相关|匹配|涉及)|that apply|"
     "multi-?(label|select)|multi label|one or more|more than one|any (number )?of|"
     "multiple (\\w{1,20} )?(labels|categories|classes|tags|answers|choices|options|topics|"
@@ -78,10 +79,11 @@ inline const Pattern kSingle{
 inline const Pattern kHowMany{
     "[^、]{0,16}(多选|多标签|单选|选一|选几个|都选|(符合|命中|适用)的都|多[个类种项]|不止一|"
     "(选择?|属于|输出|返回)(其中|最.{2,3}的)?一[个类项种]|所有(适用|符合))[^、]{0,8}|"
+    "{count}个[中里]面?选|(select|pick|choose) all|"
     ".{0,50}(that apply|multi-?(label|select)|one or more|more than one|multiple|several|"
     "(pick|choose|select|exactly|only|just) one|single[ -](label|choice)|as many).{0,30}"};
 // Says no more than that, so it is no heading either.
-inline const Pattern kOnlyHowMany{"[二三四五六]选一|单选题?|可?多选题?"};
+inline const Pattern kOnlyHowMany{"(?<![^ ])([二三四五六]选一|单选题?|可?多选题?)"};
 
 // Finding the list.
 inline const Pattern kHeadingVerb{"{judge}|{assess}"};
@@ -147,7 +149,8 @@ inline const Pattern kAfterClass{
     "(?<=..|\")(?<![邻公千英])里[面边去]?|"
     "((?<=..)(?<![圾品])(进行|来|做)|(?<=.)[对给把将].{1,10})"
     "(分类|归类|划分|标注|判断|[评分定]级|打分)|(?<=..)的{class}|[二三四五六]选一|可?以?多选|"
-    "单选|(?<=..)(?<!目)的|[呢啊吧]|{flourish}|即可|标签|categories|classes|etc\\.?|please|"
+    "单选|(?<=..)(?<!目)的|[呢啊吧]|{flourish}|即可|就[行好]|标签|categories|classes|etc\\.?|"
+    "please|"
     "(based on|according to|depending on|using) .{1,60}"};
 inline const Pattern kScale{"{scale}"};
 // Not the "1-3" of 1-3年 or of a list of ranges.

@@ -65,7 +65,7 @@ inline const Pattern kBareOutput{
 
 // The beginning of a clause that names no label.
 inline const Pattern kAside{
-    "(如果|若|如)有(的话)?$|有的话$|if so$|谢谢.{0,2}$|多谢$|辛苦了$|thank you.{0,12}$|好吗$|"
+    "(如果|若|如)有(的话)?$|有的话$|if so$|谢谢.{0,2}$|多谢.{0,2}$|辛苦了$|thank you.{0,12}$|好吗$|"
     "可以吗$|please$|(如果|假如|如|若)[^、]{0,12}"
     "(没有|不存在|找不到|未|缺失|无)[^、为到入]{0,8}$|"
     "[^、]{0,16}(留空|置空|为空|空着|"

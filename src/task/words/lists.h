@@ -66,7 +66,7 @@ inline constexpr List kLists[] = {
      "jot down|note down|fetch|identify|detect|locate|retrieve|grab|recogni[sz]e|enumerate|"
      "determine|gather|pull up|dig out|annotate|parse( out)?|find( me)?"},
     // Verbs of one character, which need a complement: 挑出来, 拿到, 摘一下.
-    {"take", "[找列挑标圈摘抽提拎划抓捞扒拿取查挖揪理读弄拆筛搞]"},
+    {"take", "[找列挑标圈摘抽提拎划抓捞扒拿取查挖揪理读弄拆筛搞捋]"},
     // These also begin names, as in "list price".
     {"get",
      "(?!提[到出][的了过]|提到){take}(出来?(?![人方时日])|到(?!期)|一?下)|"
@@ -120,6 +120,7 @@ inline constexpr List kLists[] = {
      "(那么?|[则就都请也先]|统一|一律|直接|默认){0,3}"
      "((标记|标注|归类|判定|[归判标记算视分当写填])[为入到作成做]|[转交派分归扔丢]给|[放转扔丢]["
      "到进]|"
+     "[写填标]个(?![人体性])|(?<=[就则])说(?!明)|"
      "标记|标注|标(?![题准签的价本志语识点])|记(?![录者账忆])|归(?![还档属纳类])|算(?![法力术])|"
      "填写?|写(?!作)|选择?|{answer})(?!空|null|一[个项类种]|最)|"
      "(then |just )?((label|tag|mark|classify|treat|flag)( (it|them))?( as)?|call it|"
