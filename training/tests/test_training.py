@@ -14,7 +14,7 @@ from xiyi_training.__main__ import parser
 from xiyi_training.adapter import Adapter
 from xiyi_training.base import Base, fetch_default
 from xiyi_training.calibration import fit_spans
-from xiyi_training.parts import Classifier, Extractor, Extractor
+from xiyi_training.parts import Classifier, Extractor
 from xiyi_training.products import freeze_in_fp32, freezer_in_int8
 from xiyi_training.prompts import Prompter
 from xiyi_training.rows import DataError
