@@ -74,6 +74,7 @@ TEST(LabelledRow, LeavesOutAndCountsSpansThatTheTaskDoesNotAskFor) {
 
 TEST(HoldOut, TakesAFifthOfEachClassAndNoClassWhole) {
   std::vector<LabelledRow> rows;
+  rows.reserve(27);
   for (int i = 0; i < 26; ++i) {
     rows.push_back(Labelled(std::format(R"({{"text":"{}","label":{}}})", i, i < 25 ? i % 5 : 9)));
   }
