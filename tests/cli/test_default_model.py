@@ -16,10 +16,17 @@ def in_both_precisions(command, verb, sample):
 
 def test_the_first_example(default_model):
     (row,) = default_model.rows("extract", REFUND, "--task", "提取用户申请退款的具体原因")
-    confidence = pytest.approx(0.83, abs=0.05)
+    confidence = pytest.approx(0.88, abs=0.05)
     assert row["results"] == [
         {"type": "退款原因", "text": "商品没收到", "confidence": confidence, "start": 13, "end": 18}
     ]
+
+
+def test_a_nested_task(default_model):
+    text = "请张三在3月8日前完成预算报告，李四负责下周五提交测试方案。"
+    (row,) = default_model.rows("extract", text, "--task", "提取每个待办事项的负责人和日期")
+    children = [[child["text"] for child in action["children"]] for action in row["results"]]
+    assert children == [["张三", "3月8日"], ["李四", "下周五"]]
 
 
 def test_described_classes_and_a_catch_all(default_model):
