@@ -70,10 +70,11 @@ def median_times(engines: dict[str, Engine], tokens: int, turns: int) -> dict[st
     random = np.random.default_rng(0)
     times: dict[str, list[float]] = {name: [] for name in engines}
     for _ in range(turns):
-        inputs = random.integers(1000, 250_000, (1 + PASSES_A_TURN, tokens)).tolist()
+        ids = random.integers(1000, 250_000, tokens).tolist()
         for name, run in engines.items():
             time.sleep(PAUSE_SECONDS)
-            times[name] += [run(ids) for ids in inputs][1:]  # The first one warms up.
+            run(ids)  # Warms up, and brings these tokens' embeddings from disk.
+            times[name] += [run(ids) for _ in range(PASSES_A_TURN)]
     return {name: statistics.median(values) for name, values in times.items()}
 
 
