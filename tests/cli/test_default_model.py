@@ -16,7 +16,7 @@ def in_both_precisions(command, verb, sample):
 
 def test_the_first_example(default_model):
     (row,) = default_model.rows("extract", REFUND, "--task", "提取用户申请退款的具体原因")
-    confidence = pytest.approx(0.88, abs=0.05)
+    confidence = pytest.approx(0.91, abs=0.05)
     assert row["results"] == [
         {"type": "退款原因", "text": "商品没收到", "confidence": confidence, "start": 13, "end": 18}
     ]
