@@ -14,6 +14,7 @@
 #include "xiyi/export.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
+#include "xiyi/statistics.h"
 #include "xiyi/task.h"
 
 namespace xiyi {
@@ -68,6 +69,7 @@ class XIYI_API SemanticAnalyzer {
   std::string LastError() const;
   // What loading the model found doubtful.
   std::vector<std::string> Warnings() const;
+  Statistics GetStatistics() const;
 
   // Does what the description asks, be it extraction or classification.
   std::vector<ExtractionResult> ZeroShotExtract(const std::string& text,
@@ -86,9 +88,10 @@ class XIYI_API SemanticAnalyzer {
   std::vector<Outcome> AnalyzeBatch(const std::vector<std::string>& texts, const Task& task,
                                     const Options& options = {});
 
-  // Returns at once, and calls `done` exactly once: on the analyzer's thread, or on the caller's
-  // if the request is refused. `done` holds up other requests while it runs; it may Submit, but
-  // must not wait for the analyzer or destroy it, and what it throws is ignored.
+  // Returns at once, and calls `done` exactly once: on a worker's thread, or on the caller's if the
+  // request is refused. Several workers may each be in a callback at the same time. `done` holds up
+  // other requests while it runs; it may Submit, but must not wait for the analyzer or destroy it,
+  // and what it throws is ignored.
   void Submit(std::string text, const Task& task, const Options& options, Callback done);
 
   std::future<Outcome> Submit(std::string text, const Task& task, const Options& options = {}) {

@@ -15,6 +15,12 @@ enum class Precision {
   kFp32,  // The reference.
 };
 
+// How the threads are shared out among workers, each of which runs one batch at a time.
+enum class Goal {
+  kLatency,     // Up to 8 threads compute each request together.
+  kThroughput,  // Each thread has requests of its own, and never waits for another.
+};
+
 // A request past one of these fails with ErrorCode::kLimitExceeded, before the work is done.
 struct Limits {
   size_t max_text_bytes = size_t{16} << 20;
@@ -40,6 +46,12 @@ struct XIYI_API Config {
   Precision precision = Precision::kInt8;
   // 0 means one for each physical core that affinity and the cgroup's quota allow.
   size_t threads = 0;
+  Goal goal = Goal::kLatency;
+  // Overrules `goal` unless it is 0. There are never more workers than threads.
+  size_t workers = 0;
+  // Several workers that fill all the allowed cores are each kept on cores of their own, within one
+  // NUMA node. Turn this off where other busy programs share those cores.
+  bool pin_threads = true;
   // "avx512_vnni", "avx_vnni", "avx2" or "portable". Empty means $XIYI_ISA, or else the fastest.
   std::string instruction_set;
   // For packed weights. Empty means $XIYI_CACHE_DIR, or else xiyi in the user's cache folder.

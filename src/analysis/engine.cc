@@ -7,7 +7,6 @@
 #include "analysis/results.h"
 #include "analysis/rex/hint.h"
 #include "analysis/self_check.h"
-#include "base/cpu_count.h"
 #include "base/error.h"
 
 namespace xiyi::analysis {
@@ -15,9 +14,11 @@ namespace {
 
 using scheduling::WhenFull;
 
-// Enough to fill any batch, and few enough that other callers' requests do not wait behind a
-// large call's.
+// For each worker. Enough to fill any batch, and few enough that other callers' requests do not
+// wait behind a large call's.
 constexpr size_t kTextsInFlight = 64;
+// What a request's labels add to its work, roughly, in bytes of text.
+constexpr size_t kBytesOfAPrompt = 64;
 
 void CheckRange(std::string_view setting, size_t value, size_t least, size_t most) {
   if (value >= least && value <= most) return;
@@ -25,15 +26,21 @@ void CheckRange(std::string_view setting, size_t value, size_t least, size_t mos
        value);
 }
 
-std::unique_ptr<kernels::Device> DeviceFor(const Config& config) {
+const Config& Checked(const Config& config) {
   CheckRange("threads", config.threads, 0, 1024);
+  CheckRange("workers", config.workers, 0, 1024);
   CheckRange("batch_tokens", config.batch_tokens, 1, 65536);
   CheckRange("queue_capacity", config.queue_capacity, 1, scheduling::kMaxQueueCapacity);
   CheckRange("extract_window", config.extract_window, 16, 1000);
   CheckRange("classify_window", config.classify_window, 16, 1000);
   CheckRange("labels_per_pass", config.labels_per_pass, 1, 1000);
-  return std::make_unique<kernels::Device>(kernels::ChooseIsa(config.instruction_set),
-                                           config.threads > 0 ? config.threads : UsableCores());
+  return config;
+}
+
+// Packing takes all the threads, however they are shared out later.
+models::Model Load(const Config& config, kernels::Isa isa, const Topology& topology) {
+  kernels::Device device(isa, config.threads > 0 ? config.threads : topology.UsableCores());
+  return models::LoadModel(config, device);
 }
 
 void Measure(const std::vector<Label>& labels, size_t level, size_t& count, size_t& depth) {
@@ -53,13 +60,13 @@ Outcome Conclude(const Query& query, std::optional<Error> error) {
 
 }  // namespace
 
-Engine::Engine(const Config& config) : Engine(config, DeviceFor(config)) {}
-
-Engine::Engine(const Config& config, std::unique_ptr<kernels::Device> device)
-    : config_(config),
-      kernels_(device->kernels),
-      model_(models::LoadModel(config, *device)),
-      batcher_(std::move(device), config.batch_tokens, config.queue_capacity) {
+Engine::Engine(const Config& config)
+    : config_(Checked(config)),
+      isa_(kernels::ChooseIsa(config.instruction_set)),
+      topology_(ReadTopology()),
+      model_(Load(config, isa_, topology_)),
+      batcher_(isa_, scheduling::PlaceWorkers(config, topology_), config.batch_tokens,
+               config.queue_capacity) {
   if (config.precision == Precision::kInt8 && !model_.proven && !model_.built.empty()) {
     CompareWithFp32();
   }
@@ -73,7 +80,7 @@ void Engine::CompareWithFp32() {
     Config exact = config_;
     exact.precision = Precision::kFp32;
     exact.verify_cache = false;
-    const models::Model reference = models::LoadModel(exact, *DeviceFor(exact));
+    const models::Model reference = Load(exact, isa_, topology_);
     // It is large and was not asked for. The mapping outlives the name.
     std::error_code ignored;
     for (const fs::path& pack : reference.built) fs::remove(pack, ignored);
@@ -126,14 +133,16 @@ void Engine::Submit(const models::Model& model, std::string_view text, const Tas
                     const Options& options, WhenFull when_full,
                     const std::function<void(Outcome)>& done) {
   try {
-    const auto query = std::make_shared<Query>(text, task, options, config_, kernels_);
+    const auto query =
+        std::make_shared<Query>(text, task, options, config_, kernels::KernelsFor(isa_));
     const auto start = [&](const auto& weights) {
       return query->kind == TaskKind::kExtract ? Extract(weights, *query)
                                                : Classify(weights, *query);
     };
     batcher_.Submit(
         {std::visit(start, model.weights), options.deadline, options.cancelled,
-         [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); }},
+         [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); },
+         text.size() + kBytesOfAPrompt},
         when_full);
   } catch (...) {
     done({{}, scheduling::CurrentError()});
@@ -164,7 +173,7 @@ std::vector<Outcome> Engine::Run(const models::Model& model,
     ++flight.count;
   };
   for (size_t i = 0; i < texts.size(); ++i) {
-    await_at_most(kTextsInFlight - 1);
+    await_at_most(kTextsInFlight * batcher_.workers() - 1);
     Submit(model, texts[i], task, options, WhenFull::kWait, [&flight, i](Outcome outcome) {
       flight.outcomes[i] = std::move(outcome);
       const std::scoped_lock lock(flight.mutex);

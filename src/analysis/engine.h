@@ -21,6 +21,7 @@ class Engine {
   explicit Engine(const Config& config);
 
   const std::vector<std::string>& warnings() const { return warnings_; }
+  Statistics GetStatistics() const { return batcher_.GetStatistics(); }
 
   // As the model's published tokenizer does it. For RexUniNLU that takes typed markers for special
   // tokens, which analysis never does.
@@ -38,8 +39,6 @@ class Engine {
                            const Options& options);
 
  private:
-  Engine(const Config& config, std::unique_ptr<kernels::Device> device);
-
   void Submit(const models::Model& model, std::string_view text, const Task& task,
               const Options& options, scheduling::WhenFull when_full,
               const std::function<void(Outcome)>& done);
@@ -48,7 +47,8 @@ class Engine {
   void CompareWithFp32();
 
   const Config config_;
-  const kernels::Kernels& kernels_;
+  const kernels::Isa isa_;
+  const Topology topology_;
   const models::Model model_;
   std::vector<std::string> warnings_;
   scheduling::Batcher batcher_;  // Last, so that it stops first.

@@ -119,6 +119,10 @@ std::vector<std::string> SemanticAnalyzer::Warnings() const {
   return state_->engine ? state_->engine->warnings() : std::vector<std::string>();
 }
 
+Statistics SemanticAnalyzer::GetStatistics() const {
+  return State::Of(state_).Loaded()->GetStatistics();
+}
+
 std::vector<ExtractionResult> SemanticAnalyzer::ZeroShotExtract(
     const std::string& text, const std::string& task_description) {
   return Analyze(text, State::Of(state_).tasks.Get(task_description));

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMaxConfigBytes = 1 << 20;
 
-using Field = std::variant<std::string*, size_t*, bool*, Precision*, Limits*>;
+using Field = std::variant<std::string*, size_t*, bool*, Precision*, Goal*, Limits*>;
 
 class ConfigReader {
  public:
@@ -59,6 +59,11 @@ class ConfigReader {
     target = value == "int8" ? Precision::kInt8 : Precision::kFp32;
   }
 
+  void Read(const Json& value, std::string_view name, Goal& target) const {
+    Check(value == "latency" || value == "throughput", name, R"("latency" or "throughput")");
+    target = value == "latency" ? Goal::kLatency : Goal::kThroughput;
+  }
+
   void Read(const Json& value, std::string_view name, Limits& limits) const {
     ReadObject(value, name,
                {{"max_text_bytes", &limits.max_text_bytes},
@@ -82,6 +87,9 @@ Config Config::FromFile(const std::string& path) {
        {"adapter", &config.adapter},
        {"precision", &config.precision},
        {"threads", &config.threads},
+       {"goal", &config.goal},
+       {"workers", &config.workers},
+       {"pin_threads", &config.pin_threads},
        {"instruction_set", &config.instruction_set},
        {"cache_dir", &config.cache_dir},
        {"verify_cache", &config.verify_cache},

@@ -1,4 +1,4 @@
 xiyi_module(base
-  SOURCES arena.cc cpu_count.cc file.cc json.cc thread_pool.cc
+  SOURCES arena.cc file.cc json.cc thread_pool.cc topology.cc
   PUBLIC Threads::Threads nlohmann_json::nlohmann_json
   PRIVATE hwy::hwy)

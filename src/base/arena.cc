@@ -7,11 +7,6 @@
 #include <new>
 
 namespace xiyi {
-namespace {
-
-constexpr size_t kHugePage = size_t{2} << 20;
-
-}  // namespace
 
 void Arena::Free::operator()(std::byte* memory) const {
   ::operator delete(memory, std::align_val_t{kHugePage});

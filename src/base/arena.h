@@ -8,6 +8,7 @@
 namespace xiyi {
 
 inline constexpr size_t kCacheLine = 64;
+inline constexpr size_t kHugePage = size_t{2} << 20;
 
 constexpr size_t CeilDiv(size_t value, size_t step) { return (value + step - 1) / step; }
 constexpr size_t RoundUp(size_t value, size_t step) { return CeilDiv(value, step) * step; }

@@ -92,6 +92,10 @@ MappedFile::MappedFile(const fs::path& path)
                  [address, size = size_](const char* /*start*/) { munmap(address, size); });
 }
 
+void MappedFile::PreferHugePages() const {
+  madvise(const_cast<char*>(mapping_.get()), size_, MADV_HUGEPAGE);
+}
+
 void MappedFile::Copy(std::string_view part, void* destination) const {
   const ssize_t size = TEMP_FAILURE_RETRY(
       pread(file_->descriptor(), destination, part.size(), part.begin() - bytes().begin()));

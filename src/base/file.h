@@ -50,6 +50,9 @@ class MappedFile {
 
   std::string_view bytes() const { return {mapping_.get(), size_}; }
 
+  // Has what is not yet in the system's cache read as huge pages, where the file system can.
+  void PreferHugePages() const;
+
   // Copies `part` of bytes() without touching the mapping. For a few scattered rows of a large
   // table this is quicker than a page fault, which also maps in 64 KiB of neighbours for good.
   void Copy(std::string_view part, void* destination) const;

@@ -26,10 +26,14 @@ void AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
 
 }  // namespace
 
-ThreadPool::ThreadPool(size_t threads) : shares_(std::max<size_t>(threads, 1)) {
+ThreadPool::ThreadPool(size_t threads, std::span<const Core> cores)
+    : shares_(std::max<size_t>(threads, 1)) {
   try {
     for (size_t thread = 1; thread < size(); ++thread) {
-      threads_.emplace_back([this, thread] { Serve(thread); });
+      threads_.emplace_back([this, thread, core = cores.empty() ? Core() : cores[thread]] {
+        PinThisThread(core);
+        Serve(thread);
+      });
     }
   } catch (...) {
     Stop();
@@ -54,9 +58,7 @@ void ThreadPool::Run(size_t count, const void* context, Function function) {
   context_ = context;
   function_ = function;
   unfinished_.store(static_cast<uint32_t>(count), std::memory_order_relaxed);
-  const auto edge = [&](size_t thread) {
-    return static_cast<uint32_t>(CeilDiv(count * thread, size()));
-  };
+  const auto edge = [&](size_t thread) { return static_cast<uint32_t>(FirstTask(count, thread)); };
   for (size_t thread = 0; thread < size(); ++thread) {
     shares_[thread].unclaimed.store({edge(thread), edge(thread + 1)}, std::memory_order_release);
   }

@@ -3,10 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <thread>
 #include <vector>
 
 #include "base/arena.h"
+#include "base/topology.h"
 
 namespace xiyi {
 
@@ -18,14 +20,18 @@ namespace xiyi {
 // nobody up. Threads spin between the loops of a pass and sleep when idle.
 class ThreadPool {
  public:
-  // `threads` counts the caller of ParallelFor.
-  explicit ThreadPool(size_t threads);
+  // `threads` counts the caller of ParallelFor. With `cores`, one for each thread, the others stay
+  // on theirs; the first is left for the caller.
+  explicit ThreadPool(size_t threads, std::span<const Core> cores = {});
   ~ThreadPool();
 
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
   size_t size() const { return shares_.size(); }
+
+  // Where a thread's own share of `count` tasks begins, and the previous thread's ends.
+  size_t FirstTask(size_t count, size_t thread) const { return CeilDiv(count * thread, size()); }
 
   // Calls body(task, thread) for each task < count, with thread < size(). One caller at a time;
   // `body` must not throw. Allocates nothing.

@@ -1,8 +1,8 @@
 xiyi_import(indicators_headers HEADER indicators/progress_bar.hpp)
 
 add_executable(xiyi_cli
-  answers.cc commands.cc evaluate.cc finetune.cc interrupt.cc main.cc pipeline.cc pretty.cc
-  progress.cc report.cc settings.cc)
+  answers.cc bench.cc commands.cc evaluate.cc finetune.cc interrupt.cc main.cc pipeline.cc
+  pretty.cc progress.cc report.cc settings.cc)
 target_link_libraries(xiyi_cli PRIVATE
   xiyi_api xiyi_analysis xiyi_quality xiyi_rows CLI11::CLI11 imported::indicators_headers)
 target_compile_definitions(xiyi_cli PRIVATE XIYI_VERSION="${PROJECT_VERSION}"

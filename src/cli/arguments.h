@@ -31,11 +31,16 @@ struct Arguments {
   std::string test_file;
   std::optional<double> epochs;
 
+  double seconds = 3;
+  bool latency_only = false;
+
   std::string config_file;
   std::optional<std::string> model;
   std::optional<std::string> adapter;
   std::optional<Precision> precision;
   std::optional<size_t> threads;
+  std::optional<Goal> goal;
+  std::optional<size_t> workers;
   std::optional<size_t> window;
   bool children_near_parent = false;
 

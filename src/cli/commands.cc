@@ -106,8 +106,8 @@ int Analyze(const Arguments& arguments, TaskKind kind) {
                         return answers.Render(outcome.get());
                       });
   };
-  return AnswerInput(arguments, *reader, format, answers.keys(),
-                     std::min(kRowsInFlight, config.queue_capacity), start);
+  return AnswerInput(arguments, *reader, format, answers.keys(), RowsInFlight(analyzer, config),
+                     start);
 }
 
 int Explain(const Arguments& arguments) {

@@ -14,6 +14,7 @@ int Analyze(const Arguments& arguments, TaskKind kind);
 int Explain(const Arguments& arguments);
 int Tokenize(const Arguments& arguments);
 int Pull(const Arguments& arguments);
+int Bench(const Arguments& arguments);
 int Evaluate(const Arguments& arguments);
 int Finetune(const Arguments& arguments);
 

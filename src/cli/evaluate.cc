@@ -96,9 +96,10 @@ OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow>
   SemanticAnalyzer analyzer(config);
   if (task_) analyzer.Validate(*task_, arguments_.options);
   quality::Scoreboard board(arguments_.mistakes);
+  const size_t in_flight = RowsInFlight(analyzer, config);
   std::deque<std::future<Outcome>> outcomes;
   for (size_t done = 0; done < rows.size(); ++done, outcomes.pop_front()) {
-    while (outcomes.size() < std::min({kRowsInFlight, config.queue_capacity, rows.size() - done})) {
+    while (outcomes.size() < std::min(in_flight, rows.size() - done)) {
       const LabelledRow& next = rows[done + outcomes.size()];
       Options options = arguments_.options;
       if (next.form == LabelledRow::Form::kQuestion) options.top = 1;

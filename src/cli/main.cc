@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -20,6 +21,16 @@ CLI::Option* AddChoice(CLI::App& group, const std::string& name, Target& target,
   };
   return group.add_option_function<std::string>(name, choose, help)
       ->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
+// CLI::Range alone lets "nan" through.
+CLI::Validator Within(double least, double most) {
+  const CLI::Validator is_number(
+      [](const std::string& value) {
+        return std::isnan(std::strtod(value.c_str(), nullptr)) ? value + " is not a number" : "";
+      },
+      "");
+  return CLI::Range(least, most) & is_number;
 }
 
 // For an option whose value may be an empty string.
@@ -51,6 +62,11 @@ void AddModelOptions(CLI::App& command, Arguments& arguments) {
                        {{"int8", Precision::kInt8}, {"fp32", Precision::kFp32}}, "Default: int8");
   model.add_option("--threads", arguments.threads, "Default: the usable cores")
       ->check(CLI::Range(0, 1024));
+  AddChoice<Goal>(model, "--goal", arguments.goal,
+                  {{"latency", Goal::kLatency}, {"throughput", Goal::kThroughput}},
+                  "How threads are shared among requests. Default: latency");
+  model.add_option("--workers", arguments.workers, "Batches that run at once. Default: by --goal")
+      ->check(CLI::Range(0, 1024));
   model.add_option("--device", "This build runs on the CPU alone")->check(CLI::IsMember({"cpu"}));
   model.add_option("--config", arguments.config_file, "A JSON file of settings and limits");
 }
@@ -72,7 +88,8 @@ void AddReadingOptions(CLI::App& files, rows::InputOptions& input, CLI::Option* 
   files.add_option("--encoding", input.encoding, "Such as gb18030. Default: UTF-8")->needs(path);
 }
 
-void AddRowOptions(CLI::App& command, Arguments& arguments) {
+// Returns the group of the options for files.
+CLI::App& AddInputOptions(CLI::App& command, Arguments& arguments) {
   CLI::Option* text = AddText(command, "text", arguments.text, "One text; or use --input");
   CLI::App& files = *command.add_option_group("Files");
   rows::InputOptions& input = arguments.input;
@@ -81,6 +98,11 @@ void AddRowOptions(CLI::App& command, Arguments& arguments) {
           ->excludes(text);
   AddReadingOptions(files, input, path);
   files.add_flag("--whole", input.whole, "Read the file as one document")->needs(path);
+  return files;
+}
+
+void AddRowOptions(CLI::App& command, Arguments& arguments) {
+  CLI::App& files = AddInputOptions(command, arguments);
   CLI::Option* output = files.add_option("--output", arguments.output, "Default: stdout");
   files.add_flag("--resume", arguments.resume, "Continue an interrupted --output")->needs(output);
   AddChoice<Format>(files, "--format", arguments.format,
@@ -93,7 +115,7 @@ void AddRowOptions(CLI::App& command, Arguments& arguments) {
 
 void AddAnalysisOptions(CLI::App& command, Arguments& arguments) {
   command.add_option("--threshold", arguments.options.threshold, "Keep results this confident")
-      ->check(CLI::Range(0.0, 1.0));
+      ->check(Within(0.0, 1.0));
   command.add_option("--top", arguments.options.top, "Keep this many of the best results")
       ->check(CLI::Range(1, 1'000'000));
   command
@@ -105,9 +127,10 @@ void AddAnalysisOptions(CLI::App& command, Arguments& arguments) {
 }
 
 void AddReportFormat(CLI::App& command, Arguments& arguments) {
-  AddChoice<Format>(command, "--format", arguments.format,
-                    {{"pretty", Format::kPretty}, {"jsonl", Format::kJsonLines}},
-                    "Default: pretty on a terminal");
+  AddChoice<Format>(
+      command, "--format", arguments.format,
+      {{"pretty", Format::kPretty}, {"json", Format::kJsonLines}, {"jsonl", Format::kJsonLines}},
+      "Default: pretty on a terminal");
 }
 
 // For the commands that read labelled rows. `names` are those of the file's option.
@@ -157,7 +180,15 @@ int Main(int argc, char** argv) {
   finetune.add_option("--test", arguments.test_file,
                       "Rows to score on. Default: a fifth of --data");
   finetune.add_option("--epochs", arguments.epochs, "Default: more for fewer rows")
-      ->check(CLI::Range(1.0, 1000.0));
+      ->check(Within(1.0, 1000.0));
+  CLI::App& bench = *app.add_subcommand("bench", "Measure latency, throughput and memory");
+  AddTaskOptions(bench, arguments, true).require_option(0, 1);
+  AddInputOptions(bench, arguments);
+  AddReportFormat(bench, arguments);
+  AddAnalysisOptions(bench, arguments);
+  bench.add_option("--seconds", arguments.seconds, "Of each measurement. Default: 3")
+      ->check(Within(0.01, 86'400.0));
+  bench.add_flag("--latency-only", arguments.latency_only, "Leave out throughput");
 
   try {
     app.parse(argc, argv);
@@ -169,6 +200,7 @@ int Main(int argc, char** argv) {
   if (explain) return Explain(arguments);
   if (tokenize) return Tokenize(arguments);
   if (pull) return Pull(arguments);
+  if (bench) return Bench(arguments);
   if (eval) return Evaluate(arguments);
   if (finetune) return Finetune(arguments);
   std::fputs(app.help().c_str(), stderr);

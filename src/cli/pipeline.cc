@@ -13,7 +13,7 @@ namespace xiyi::cli {
 namespace {
 
 // Long documents fill batches by themselves, so few need be held at once.
-constexpr size_t kBytesInFlight = 1 << 20;
+constexpr size_t kMeanBytesInFlight = 8 << 10;
 
 struct Pending {
   rows::Row row;
@@ -29,8 +29,9 @@ class Conveyor {
   // False if it has been closed.
   bool AwaitRoom() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock,
-                  [&] { return closed_ || (rows_.size() < capacity_ && bytes_ < kBytesInFlight); });
+    changed_.wait(lock, [&] {
+      return closed_ || (rows_.size() < capacity_ && bytes_ < capacity_ * kMeanBytesInFlight);
+    });
     return !closed_;
   }
 

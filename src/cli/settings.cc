@@ -45,6 +45,10 @@ void ReportLoading(std::string_view step, uint64_t done, uint64_t total) {
 
 }  // namespace
 
+size_t RowsInFlight(const SemanticAnalyzer& analyzer, const Config& config) {
+  return std::min(kRowsInFlight * analyzer.GetStatistics().workers, config.queue_capacity);
+}
+
 Task ReadTask(const Arguments& arguments, TaskKind kind) {
   if (arguments.labels) return Task::FromClassList(*arguments.labels, arguments.multi);
   if (arguments.schema) {
@@ -67,6 +71,8 @@ Config ReadConfig(const Arguments& arguments) {
   config.adapter = arguments.adapter.value_or(config.adapter);
   config.precision = arguments.precision.value_or(config.precision);
   config.threads = arguments.threads.value_or(config.threads);
+  config.goal = arguments.goal.value_or(config.goal);
+  config.workers = arguments.workers.value_or(config.workers);
   config.extract_window = arguments.window.value_or(config.extract_window);
   config.classify_window = arguments.window.value_or(config.classify_window);
   config.rex_children_near_parent |= arguments.children_near_parent;

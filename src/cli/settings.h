@@ -4,13 +4,16 @@
 
 #include "cli/arguments.h"
 #include "rows/reader.h"
-#include "xiyi/task.h"
+#include "xiyi/analyzer.h"
 
 // From the command line to what it names.
 namespace xiyi::cli {
 
-// Enough short rows to fill the next batch while one runs.
+// Enough short rows to fill a worker's next batch while one runs.
 inline constexpr size_t kRowsInFlight = 128;
+
+// The same for all of an analyzer's workers.
+size_t RowsInFlight(const SemanticAnalyzer& analyzer, const Config& config);
 
 // The arguments must hold a task. `kind` is what a bare schema means.
 Task ReadTask(const Arguments& arguments, TaskKind kind);

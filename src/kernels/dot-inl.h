@@ -1,7 +1,6 @@
 // Part of kernels.cc: the inner loop of every product, and the instructions that it is made of.
 //
-// A Dot adds one step of a strip times a broadcast 32-bit word of a row to a vector of sums. When
-// its kParts is 2, a step takes two words and two such additions.
+// A Dot adds one step of a strip times a broadcast 32-bit word of a row to a vector of sums.
 
 constexpr size_t kTileVectors = HWY_REGISTERS >= 32 ? 4 : 2;
 constexpr size_t kTileColumns = kTileVectors * kLanes;
@@ -14,9 +13,8 @@ HWY_INLINE Ints BroadcastWord(const std::byte* from) {
 
 struct FloatDot {
   using Sums = Floats;
-  static constexpr size_t kParts = 1;
 
-  static HWY_INLINE Floats Weights(const std::byte* step, size_t /*part*/) {
+  static HWY_INLINE Floats Weights(const std::byte* step) {
     return Load(reinterpret_cast<const float*>(step));
   }
   static HWY_INLINE Floats Input(const std::byte* word) {
@@ -29,11 +27,11 @@ struct FloatDot {
 
 struct IntegerDot {
   using Sums = Ints;
-  using Value = int8_t;
-  static constexpr size_t kParts = 1;
+  // Whether the sum of two neighbouring activations must fit a byte too.
+  static constexpr bool kBoundsPairs = false;
 
   static HWY_INLINE Ints Start(const BlockScale& block) { return hn::Set(kInt, block.offset); }
-  static HWY_INLINE Ints Weights(const std::byte* step, size_t /*part*/) {
+  static HWY_INLINE Ints Weights(const std::byte* step) {
     return hn::LoadU(kInt, reinterpret_cast<const int32_t*>(step));
   }
   static HWY_INLINE Ints Input(const std::byte* word) { return BroadcastWord(word); }
@@ -42,8 +40,8 @@ struct IntegerDot {
 // Signed bytes on both sides, since that is what Arm's dot product takes.
 struct PortableDot : IntegerDot {
   static HWY_INLINE Ints Start(const BlockScale& /*block*/) { return hn::Zero(kInt); }
-  static HWY_INLINE Ints Weights(const std::byte* step, size_t part) {
-    return hn::Xor(IntegerDot::Weights(step, part), hn::Set(kInt, ~0x7F7F7F7F));
+  static HWY_INLINE Ints Weights(const std::byte* step) {
+    return hn::Xor(IntegerDot::Weights(step), hn::Set(kInt, ~0x7F7F7F7F));
   }
   static HWY_INLINE Ints Add(Ints sums, Ints weights, Ints input) {
     const hn::Repartition<int8_t, IntTag> bytes;
@@ -59,9 +57,9 @@ struct VnniDot : IntegerDot {
   static HWY_INLINE Ints Add(Ints sums, Ints weights, Ints input) {
     auto raw = sums.raw;
 #if HWY_TARGET == HWY_AVX3
-    asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(weights.raw), "v"(input.raw));
+    asm volatile("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(weights.raw), "v"(input.raw));
 #else
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(weights.raw), "x"(input.raw));
+    asm volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(weights.raw), "x"(input.raw));
 #endif
     return Ints{raw};
   }
@@ -69,25 +67,22 @@ struct VnniDot : IntegerDot {
 #endif
 
 #if HWY_TARGET == HWY_AVX2
-// AVX2's byte product saturates at 16 bits, so both sides are widened instead: activations when
-// they are stored, weights with one instruction for every six rows.
-struct WidenedDot : IntegerDot {
-  using Value = int16_t;
-  static constexpr size_t kParts = 2;
+// AVX2's byte product adds w0·a0 + w1·a1 with saturation at 16 bits. Weights are from 1 to 255, so
+// it is exact if |a0|, |a1| and |a0 + a1| are all at most 128, which the activations' scale sees
+// to. That costs them less than half a bit, and saves widening both sides.
+struct PairedDot : IntegerDot {
+  static constexpr bool kBoundsPairs = true;
 
-  static HWY_INLINE Ints Weights(const std::byte* step, size_t part) {
-    const hn::Repartition<uint16_t, IntTag> words;
-    const auto pairs = hn::BitCast(words, IntegerDot::Weights(step, part));
-    return hn::BitCast(kInt,
-                       part == 0 ? hn::And(pairs, hn::Set(words, 0xFF)) : hn::ShiftRight<8>(pairs));
-  }
-  // One statement, or the compiler schedules all products first and spills them.
+  // One statement, or the compiler schedules all products first and spills them. No register is
+  // left for the ones.
   static HWY_INLINE Ints Add(Ints sums, Ints weights, Ints input) {
+    alignas(32) static constexpr int16_t kOnes[16] = {1, 1, 1, 1, 1, 1, 1, 1,
+                                                      1, 1, 1, 1, 1, 1, 1, 1};
     auto raw = sums.raw;
     decltype(raw) product;
-    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
-        : "+x"(raw), "=&x"(product)
-        : "x"(weights.raw), "x"(input.raw));
+    asm volatile("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+                 : "+x"(raw), "=&x"(product)
+                 : "x"(weights.raw), "x"(input.raw), "m"(kOnes));
     return Ints{raw};
   }
 };
@@ -106,35 +101,47 @@ struct Strips {
   }
 };
 
-// Walks over memory that will be needed next, a little at each step of the inner loop.
+// Walks over memory that will be needed next, a little in each round of the inner loop.
 struct Prefetcher {
+  // Unrolled, since the loop's own instructions cost time when a hyper-thread shares the core.
+  static constexpr size_t kStepsARound = 4;
+
   const std::byte* next;
   size_t bytes_per_step;
 
-  HWY_INLINE void Step() {
+  HWY_INLINE void Round() {
     __builtin_prefetch(next, 0, 2);
-    next += bytes_per_step;
+    if (bytes_per_step > kCacheLine / kStepsARound) {
+#pragma GCC unroll 3
+      for (size_t step = 1; step < kStepsARound; ++step) {
+        __builtin_prefetch(next + step * bytes_per_step, 0, 2);
+      }
+    }
+    next += kStepsARound * bytes_per_step;
   }
 };
 
 struct NoPrefetcher {
-  void Step() {}
+  static constexpr size_t kStepsARound = 1;
+
+  void Round() {}
 };
 
+// `steps` is a multiple of the prefetcher's round.
 template <typename Dot, size_t kRows, size_t kVectors, typename Prefetch>
 HWY_INLINE void Accumulate(const std::byte* input, size_t input_stride, const Strips& strips,
                            size_t steps, Prefetch& prefetcher,
                            typename Dot::Sums (&sums)[kRows][kVectors]) {
   Strips step = strips;
-  for (; steps > 0; --steps, step.first += step.step_stride) {
-    prefetcher.Step();
-#pragma GCC unroll 2
-    for (size_t part = 0; part < Dot::kParts; ++part, input += 4) {
+  for (; steps > 0; steps -= Prefetch::kStepsARound) {
+    prefetcher.Round();
+#pragma GCC unroll 4
+    for (size_t i = 0; i < Prefetch::kStepsARound;
+         ++i, step.first += step.step_stride, input += 4) {
       typename Dot::Sums weights[kVectors];
 #pragma GCC unroll 4
-      for (size_t v = 0; v < kVectors; ++v) {
-        weights[v] = Dot::Weights(step.From(v * kLanes, 0).first, part);
-      }
+      for (size_t v = 0; v < kVectors; ++v)
+        weights[v] = Dot::Weights(step.From(v * kLanes, 0).first);
 #pragma GCC unroll 6
       for (size_t r = 0; r < kRows; ++r) {
         const auto word = Dot::Input(input + r * input_stride);
@@ -153,6 +160,23 @@ HWY_INLINE void ForEachRegister(const Body& body) {
 #pragma GCC unroll 4
     for (size_t v = 0; v < kVectors; ++v) body(r, v);
   }
+}
+
+template <typename Dot>
+double MultiplyInRegisters(size_t steps) {
+  Ints sums[kTileRows][kTileVectors];
+  // All differ, and are used in the end, or the compiler would merge or drop them.
+  ForEachRegister<kTileRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
+    sums[r][v] = hn::Set(kInt, hwy::Unpredictable1() + static_cast<int>(r * kTileVectors + v));
+  });
+  const Ints operand = hn::Iota(kInt, hwy::Unpredictable1());
+  for (size_t step = 0; step < steps; ++step) {
+    ForEachRegister<kTileRows, kTileVectors>(
+        [&](size_t r, size_t v) HWY_ATTR { sums[r][v] = Dot::Add(sums[r][v], operand, operand); });
+  }
+  ForEachRegister<kTileRows, kTileVectors>(
+      [&](size_t r, size_t v) HWY_ATTR { hwy::PreventElision(hn::GetLane(sums[r][v])); });
+  return static_cast<double>(steps * kTileRows * kTileColumns * 2 * 4);
 }
 
 template <typename T>

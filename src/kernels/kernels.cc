@@ -23,6 +23,7 @@
 // The rest must follow foreach_target.h, in this order.
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
+#include <hwy/nanobenchmark.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace xiyi::kernels::HWY_NAMESPACE {
@@ -40,14 +41,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <typename Dot>
 constexpr Kernels kKernels = {
-    .int8_bytes = sizeof(typename Dot::Value),
     .multiply = &MultiplyTile<Dot>,
-    .store = &StoreRow<typename Dot::Value>,
+    .store = &StoreRow<Dot::kBoundsPairs>,
     .rotate = &Rotate,
     .layer_norm = &LayerNorm,
     .attend = &Attend,
     .widen_halves = &WidenHalves,
     .dot = &DotProduct,
+    .multiply_in_registers = &MultiplyInRegisters<Dot>,
 };
 
 }  // namespace
@@ -61,7 +62,7 @@ const Kernels& KernelsFor([[maybe_unused]] Isa isa) {
 #if HWY_ARCH_X86_64
   if (isa == Isa::kAvx512Vnni) return N_AVX3::kKernels<N_AVX3::VnniDot>;
   if (isa == Isa::kAvxVnni) return N_AVX2::kKernels<N_AVX2::VnniDot>;
-  if (isa == Isa::kAvx2) return N_AVX2::kKernels<N_AVX2::WidenedDot>;
+  if (isa == Isa::kAvx2) return N_AVX2::kKernels<N_AVX2::PairedDot>;
 #endif
   return HWY_STATIC_DISPATCH(kKernels)<HWY_STATIC_DISPATCH(PortableDot)>;
 }

@@ -65,14 +65,18 @@ struct Product {
   const Operand* input = nullptr;
   const Matrix* matrix = nullptr;
   Activation activation = Activation::kNone;
-  const float* residual = nullptr;  // Optional; laid out like `output`, and may be the same.
-  float* output = nullptr;          // Rows of matrix->columns.
-  const Operand* next = nullptr;    // The input of the next product.
+  const float* residual = nullptr;     // Optional; laid out like `output`, and may be the same.
+  float* output = nullptr;             // Rows of matrix->columns.
+  const Operand* next = nullptr;       // The input of the next product.
+  const Product* following = nullptr;  // Optional, for prefetching: only its shape is read.
 };
 
 // Half-open. Columns are whole panels and, with Product::next, whole blocks of it.
 struct Tile {
   size_t row_begin, row_end, column_begin, column_end;
+  // The weights that this thread will most likely need next. Short inputs are bound by reading
+  // weights from memory, so these are fetched evenly while the tile is computed.
+  std::span<const std::byte> upcoming{};
 };
 
 struct Norm {
@@ -85,9 +89,6 @@ struct AttentionHead;
 
 // Widths are multiples of 16.
 struct Kernels {
-  // How many bytes an int8 activation takes in an Operand.
-  size_t int8_bytes;
-
   // A tile of at most kMaxBlock columns.
   void (*multiply)(const Product& product, const Tile& tile);
   // Writes `values`, whole blocks, to a row of `operand` from `column` on.
@@ -99,6 +100,9 @@ struct Kernels {
   void (*attend)(const AttentionHead& head);
   void (*widen_halves)(std::span<const uint16_t> halves, float* output);
   float (*dot)(std::span<const float> a, const float* b);
+  // For benchmarks: the instructions of the int8 product's inner loop, with no memory traffic.
+  // Returns how many multiplications and additions that was.
+  double (*multiply_in_registers)(size_t steps);
 };
 
 // `isa` must be among SupportedIsas().

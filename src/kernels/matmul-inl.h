@@ -2,32 +2,55 @@
 
 // The sums of this many rows wait on the stack for their epilogue.
 constexpr size_t kBandRows = 8 * kTileRows;
-// A band meets its weights this many bytes at a time, which then stay in the first-level cache.
+// In fp32 a band meets its weights this many bytes at a time, which then stay in the first-level
+// cache. In int8 all of a tile's weights fit in the second level, and stream from there.
 constexpr size_t kChunkBytes = 16384;
 constexpr size_t kChunkSteps = kChunkBytes / (kTileColumns * 4);
 
-// Adds steps [begin, end) of one register tile to `output`. Integer sums are exact within a block
-// and take the block's scale as they leave the registers.
+// Sets one register tile of `output` to input · matrixᵀ + bias, plus `residual` if that has rows.
+// Integer sums are exact within a block and take the block's scale as they leave the registers.
 template <typename Dot, size_t kRows>
-HWY_NOINLINE Prefetcher Int8Tile(const Operand& input, size_t row, const Strips& strips,
-                                 size_t begin, size_t end, Rows<float> output,
+HWY_NOINLINE Prefetcher Int8Tile(const Operand& input, size_t row, const Matrix& matrix,
+                                 size_t column, Rows<const float> residual, Rows<float> output,
                                  Prefetcher prefetcher) {
   const size_t block_steps = input.block / 4;
-  const int block_shift = std::countr_zero(input.block);
-  const size_t blocks = input.width >> block_shift;
-  Rows<const BlockScale> scales{input.scales + row * blocks + (begin * 4 >> block_shift), blocks};
+  const size_t blocks = input.width >> std::countr_zero(input.block);
+  Rows<const BlockScale> scales{input.scales + row * blocks, blocks};
   const std::byte* values = input.values + row * input.stride;
-  for (size_t step = begin; step < end; step += block_steps, ++scales.first) {
+  Strips strips = Strips{matrix.strips, matrix.depth * kStripColumns}.From(column, 0);
+  ForEachRegister<kRows, kTileColumns / kStripColumns>([&](size_t r, size_t line) HWY_ATTR {
+    __builtin_prefetch(output[r] + line * kStripColumns, 0, 2);
+  });
+
+  // In memory, since the registers are taken.
+  alignas(kCacheLine) static constexpr float kZeros[kTileRows * kTileColumns] = {};
+  alignas(kCacheLine) float totals[kRows * kTileColumns];
+  const float* before = kZeros;
+  for (size_t block = 0; block < blocks; ++block, ++scales.first, before = totals) {
     Ints sums[kRows][kTileVectors];
     ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v)
                                              HWY_ATTR { sums[r][v] = Dot::Start(*scales[r]); });
-    Accumulate<Dot>(values + step * 4 * Dot::kParts, input.stride, strips.From(0, step),
-                    block_steps, prefetcher, sums);
+    Accumulate<Dot>(values, input.stride, strips, block_steps, prefetcher, sums);
+    values += 4 * block_steps;
+    strips = strips.From(0, block_steps);
     ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
-      float* sum = output[r] + v * kLanes;
-      Store(hn::MulAdd(hn::ConvertTo(kFloat, sums[r][v]), Splat(scales[r]->scale), Load(sum)), sum);
+      const Floats total = hn::MulAdd(hn::ConvertTo(kFloat, sums[r][v]), Splat(scales[r]->scale),
+                                      Load(before + r * kTileColumns + v * kLanes));
+      Store(total, totals + r * kTileColumns + v * kLanes);
     });
   }
+
+  Floats scale[kTileVectors];
+  Floats bias[kTileVectors];
+  ForEachRegister<1, kTileVectors>([&](size_t /*r*/, size_t v) HWY_ATTR {
+    scale[v] = Load(matrix.scales + column + v * kLanes);
+    bias[v] = Load(matrix.bias + column + v * kLanes);
+  });
+  ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
+    Floats value = hn::MulAdd(Load(totals + r * kTileColumns + v * kLanes), scale[v], bias[v]);
+    if (residual.first != nullptr) value = hn::Add(value, Load(residual[r] + v * kLanes));
+    Store(value, output[r] + v * kLanes);
+  });
   return prefetcher;
 }
 
@@ -45,46 +68,52 @@ HWY_INLINE void ForEachRowTile(size_t rows, const Body& body) {
   }
 }
 
+// `residual` and `output` begin at the band's corner.
 template <typename Dot>
-HWY_INLINE void SumBand(const Product& product, const Tile& band, Rows<float> sums,
-                        Prefetcher& prefetcher) {
+HWY_INLINE void Int8Band(const Product& product, const Tile& band, Rows<const float> residual,
+                         Rows<float> output, Prefetcher& prefetcher) {
+  for (size_t across = 0; across < band.column_end - band.column_begin; across += kTileColumns) {
+    ForEachRowTile(band.row_end - band.row_begin, [&](size_t down, auto rows) HWY_ATTR {
+      prefetcher = Int8Tile<Dot, rows>(
+          *product.input, band.row_begin + down, *product.matrix, band.column_begin + across,
+          residual.first != nullptr ? residual.From(down, across) : residual,
+          output.From(down, across), prefetcher);
+    });
+  }
+}
+
+HWY_NOINLINE void FloatBand(const Product& product, const Tile& band, Rows<float> sums,
+                            Prefetcher& prefetcher) {
   const Matrix& matrix = *product.matrix;
-  const Operand& input = *product.input;
-  const size_t steps = matrix.strip_bytes() / kStepBytes;
-  const Rows<const float> floats{reinterpret_cast<const float*>(input.values),
-                                 input.stride / sizeof(float)};
+  const Rows<const float> input{reinterpret_cast<const float*>(product.input->values),
+                                product.input->stride / sizeof(float)};
+  const size_t height = band.row_end - band.row_begin;
+  for (size_t row = 0; row < height; ++row) {
+    std::copy(matrix.bias + band.column_begin, matrix.bias + band.column_end, sums[row]);
+  }
   for (size_t column = band.column_begin; column < band.column_end; column += kTileColumns) {
     const Strips strips = Strips{matrix.strips, matrix.strip_bytes()}.From(column, 0);
-    for (size_t begin = 0; begin < steps; begin += kChunkSteps) {
-      const size_t end = std::min(begin + kChunkSteps, steps);
-      ForEachRowTile(band.row_end - band.row_begin, [&](size_t offset, auto rows) HWY_ATTR {
-        const size_t row = band.row_begin + offset;
-        const Rows<float> output = sums.From(offset, column - band.column_begin);
-        if (matrix.precision == Precision::kInt8) {
-          prefetcher = Int8Tile<Dot, rows>(input, row, strips, begin, end, output, prefetcher);
-        } else {
-          prefetcher = FloatTile<rows, kTileVectors>(floats.From(row, begin), strips.From(0, begin),
-                                                     end - begin, true, output, prefetcher);
-        }
+    for (size_t begin = 0; begin < matrix.depth; begin += kChunkSteps) {
+      const size_t steps = std::min(kChunkSteps, matrix.depth - begin);
+      ForEachRowTile(height, [&](size_t down, auto rows) HWY_ATTR {
+        prefetcher = FloatTile<rows, kTileVectors>(
+            input.From(band.row_begin + down, begin), strips.From(0, begin), steps, true,
+            sums.From(down, column - band.column_begin), prefetcher);
       });
     }
   }
 }
 
-template <Activation kActivation, typename Value>
+template <Activation kActivation, typename Dot>
 HWY_NOINLINE void FinishBand(const Product& product, const Tile& band, Rows<float> sums) {
-  const Matrix& matrix = *product.matrix;
   const size_t width = band.column_end - band.column_begin;
-  const float* bias = matrix.bias + band.column_begin;
-  const float* scales = matrix.scales != nullptr ? matrix.scales + band.column_begin : nullptr;
   for (size_t row = band.row_begin; row < band.row_end; ++row) {
     float* sum = sums[row - band.row_begin];
-    const size_t offset = row * matrix.columns + band.column_begin;
+    const size_t offset = row * product.matrix->columns + band.column_begin;
     const float* residual = product.residual != nullptr ? product.residual + offset : nullptr;
     float* output = product.output != nullptr ? product.output + offset : sum;
     for (size_t i = 0; i < width; i += kLanes) {
-      Floats value = scales != nullptr ? hn::MulAdd(Load(sum + i), Load(scales + i), Load(bias + i))
-                                       : hn::Add(Load(sum + i), Load(bias + i));
+      Floats value = Load(sum + i);
       if constexpr (kActivation == Activation::kGelu) value = Gelu(value);
       if constexpr (kActivation == Activation::kTanh) value = Tanh(value);
       if (residual != nullptr) value = hn::Add(value, Load(residual + i));
@@ -93,40 +122,52 @@ HWY_NOINLINE void FinishBand(const Product& product, const Tile& band, Rows<floa
   }
   if (product.output != nullptr) return;
   for (size_t row = band.row_begin; row < band.row_end; ++row) {
-    StoreRow<Value>({sums[row - band.row_begin], width}, *product.next, row, band.column_begin);
+    StoreRow<Dot::kBoundsPairs>({sums[row - band.row_begin], width}, *product.next, row,
+                                band.column_begin);
   }
 }
 
-// Short inputs are bound by reading the weights from memory, so the columns that follow this
-// tile, which are most likely this thread's next, are fetched evenly while it computes.
 HWY_INLINE Prefetcher PrefetcherFor(const Matrix& matrix, const Tile& tile) {
-  const size_t row_tiles = CeilDiv(tile.row_end - tile.row_begin, kTileRows);
-  const std::byte* next = matrix.strips + tile.column_end / kStripColumns * matrix.strip_bytes();
-  return {next, std::min(CeilDiv(kTileColumns * 4, row_tiles), kCacheLine)};
+  const size_t steps = CeilDiv(tile.row_end - tile.row_begin, kTileRows) *
+                       ((tile.column_end - tile.column_begin) / kTileColumns) *
+                       (matrix.strip_bytes() / kStepBytes);
+  if (tile.upcoming.empty()) return {matrix.strips, 0};
+  return {tile.upcoming.data(), std::min(CeilDiv(tile.upcoming.size(), steps), kCacheLine)};
 }
 
 template <typename Dot>
 void MultiplyTile(const Product& product, const Tile& tile) {
-  using Value = Dot::Value;
+  const bool int8 = product.matrix->precision == Precision::kInt8;
+  Prefetcher prefetcher = PrefetcherFor(*product.matrix, tile);
+  if (int8 && product.activation == Activation::kNone && product.output != nullptr) {
+    // Straight from the registers, so that the stores' cache misses hide behind the next tile.
+    const size_t stride = product.matrix->columns;
+    const size_t corner = tile.row_begin * stride + tile.column_begin;
+    const float* residual = product.residual != nullptr ? product.residual + corner : nullptr;
+    return Int8Band<Dot>(product, tile, {residual, stride}, {product.output + corner, stride},
+                         prefetcher);
+  }
+
   alignas(kCacheLine) float buffer[kBandRows * kMaxBlock];
   const Rows<float> sums{buffer, tile.column_end - tile.column_begin};
-  Prefetcher prefetcher = PrefetcherFor(*product.matrix, tile);
-
   const size_t rows = tile.row_end - tile.row_begin;
   const size_t band_rows = RoundUp(CeilDiv(rows, CeilDiv(rows, kBandRows)), kTileRows);
   for (Tile band = tile; band.row_begin < tile.row_end; band.row_begin += band_rows) {
     band.row_end = std::min(band.row_begin + band_rows, tile.row_end);
-    std::fill_n(buffer, (band.row_end - band.row_begin) * sums.stride, 0.0F);
-    SumBand<Dot>(product, band, sums, prefetcher);
+    if (int8) {
+      Int8Band<Dot>(product, band, {}, sums, prefetcher);
+    } else {
+      FloatBand(product, band, sums, prefetcher);
+    }
     switch (product.activation) {
       case Activation::kNone:
-        FinishBand<Activation::kNone, Value>(product, band, sums);
+        FinishBand<Activation::kNone, Dot>(product, band, sums);
         break;
       case Activation::kGelu:
-        FinishBand<Activation::kGelu, Value>(product, band, sums);
+        FinishBand<Activation::kGelu, Dot>(product, band, sums);
         break;
       case Activation::kTanh:
-        FinishBand<Activation::kTanh, Value>(product, band, sums);
+        FinishBand<Activation::kTanh, Dot>(product, band, sums);
         break;
     }
   }

@@ -11,6 +11,42 @@ namespace {
 constexpr size_t kTaskInputBytes = 320 << 10;
 constexpr size_t kTasksPerThread = 3;
 
+// How a product is cut into tasks. Threads share out columns first, so that each weight is read
+// once.
+class Tiling {
+ public:
+  Tiling(const Product& product, size_t rows, size_t threads)
+      : matrix_(*product.matrix),
+        rows_(rows),
+        width_(std::max(kPanelColumns, product.next != nullptr ? product.next->block : 0)),
+        across_(matrix_.columns / width_) {
+    const size_t down = std::max(
+        CeilDiv(rows * product.input->stride, kTaskInputBytes),
+        std::min(CeilDiv(kTasksPerThread * threads, across_), CeilDiv(rows, 2 * kTileRows)));
+    height_ = RoundUp(CeilDiv(rows, down), kTileRows);
+  }
+
+  size_t count() const { return CeilDiv(rows_, height_) * across_; }
+
+  Tile TileOf(size_t task) const {
+    const size_t row = task / across_ * height_;
+    const size_t column = task % across_ * width_;
+    return {row, std::min(row + height_, rows_), column, column + width_};
+  }
+
+  std::span<const std::byte> WeightsOf(size_t task) const {
+    const size_t bytes = width_ / kStripColumns * matrix_.strip_bytes();
+    return {matrix_.strips + task % across_ * bytes, bytes};
+  }
+
+ private:
+  const Matrix& matrix_;
+  size_t rows_;
+  size_t width_;
+  size_t across_;
+  size_t height_;
+};
+
 // Rounds one rotated row to its column of a strip, and returns its scale.
 float QuantizeColumn(std::span<const float> row, std::byte* column) {
   float largest = 1e-20F;
@@ -27,8 +63,7 @@ float QuantizeColumn(std::span<const float> row, std::byte* column) {
 Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
   const bool int8 = matrix.precision == Precision::kInt8;
   // The spare line keeps the rows of a tile out of each other's cache sets.
-  const size_t stride =
-      matrix.depth * (int8 ? device.kernels.int8_bytes : sizeof(float)) + kCacheLine;
+  const size_t stride = matrix.depth * (int8 ? 1 : sizeof(float)) + kCacheLine;
   return {matrix.precision,
           matrix.depth,
           matrix.block,
@@ -39,17 +74,20 @@ Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
 
 void Multiply(Device& device, const Product& product, size_t rows) {
   if (rows == 0) return;
-  const size_t width = std::max(kPanelColumns, product.next != nullptr ? product.next->block : 0);
-  const size_t across = product.matrix->columns / width;
-  // Threads share out columns first, so that each weight is read once.
-  const size_t down = std::max(CeilDiv(rows * product.input->stride, kTaskInputBytes),
-                               std::min(CeilDiv(kTasksPerThread * device.pool.size(), across),
-                                        CeilDiv(rows, 2 * kTileRows)));
-  const size_t height = RoundUp(CeilDiv(rows, down), kTileRows);
-  device.pool.ParallelFor(CeilDiv(rows, height) * across, [&](size_t task, size_t /*thread*/) {
-    const size_t row = task / across * height;
-    const size_t column = task % across * width;
-    device.kernels.multiply(product, {row, std::min(row + height, rows), column, column + width});
+  const ThreadPool& pool = device.pool;
+  const Tiling tiling(product, rows, pool.size());
+  const auto upcoming = [&](size_t task, size_t thread) -> std::span<const std::byte> {
+    const size_t end = pool.FirstTask(tiling.count(), thread + 1);
+    const bool own = task >= pool.FirstTask(tiling.count(), thread) && task < end;
+    if (own && task + 1 < end) return tiling.WeightsOf(task + 1);
+    if (product.following == nullptr) return {};
+    const Tiling next(*product.following, rows, pool.size());
+    return next.WeightsOf(pool.FirstTask(next.count(), thread));
+  };
+  device.pool.ParallelFor(tiling.count(), [&](size_t task, size_t thread) {
+    Tile tile = tiling.TileOf(task);
+    tile.upcoming = upcoming(task, thread);
+    device.kernels.multiply(product, tile);
   });
 }
 

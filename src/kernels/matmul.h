@@ -11,7 +11,8 @@ namespace xiyi::kernels {
 
 // What one worker computes with.
 struct Device {
-  Device(Isa isa, size_t threads) : kernels(KernelsFor(isa)), pool(threads) {}
+  Device(Isa isa, size_t threads, std::span<const Core> cores = {})
+      : kernels(KernelsFor(isa)), pool(threads, cores) {}
 
   const Kernels& kernels;
   ThreadPool pool;

@@ -14,22 +14,34 @@ float DotProduct(std::span<const float> a, const float* b) {
   return hn::ReduceSum(kFloat, sum);
 }
 
+// The sum of add(running sum, values) over a row. Four sums run side by side, to hide the latency.
+template <typename Add>
+HWY_INLINE float SumOver(std::span<const float> row, const Add& add) {
+  Floats sums[4] = {hn::Zero(kFloat), hn::Zero(kFloat), hn::Zero(kFloat), hn::Zero(kFloat)};
+  size_t i = 0;
+  for (; i + 4 * kLanes <= row.size(); i += 4 * kLanes) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < 4; ++v) sums[v] = add(sums[v], Load(&row[i + v * kLanes]));
+  }
+  for (; i < row.size(); i += kLanes) sums[0] = add(sums[0], Load(&row[i]));
+  return hn::ReduceSum(kFloat, hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])));
+}
+
 void LayerNorm(std::span<const float> row, const Norm& norm, float* output) {
   const auto width = static_cast<float>(row.size());
-  Floats sum = hn::Zero(kFloat);
-  for (size_t i = 0; i < row.size(); i += kLanes) sum = hn::Add(sum, Load(&row[i]));
-  const Floats mean = Splat(hn::ReduceSum(kFloat, sum) / width);
+  const Floats mean =
+      Splat(SumOver(row, [](Floats sum, Floats x) HWY_ATTR { return hn::Add(sum, x); }) / width);
+  const float squares = SumOver(row, [&](Floats sum, Floats x) HWY_ATTR {
+    const Floats centred = hn::Sub(x, mean);
+    return hn::MulAdd(centred, centred, sum);
+  });
+  const Floats scale = Splat(1 / std::sqrt(squares / width + norm.epsilon));
 
-  Floats squares = hn::Zero(kFloat);
-  for (size_t i = 0; i < row.size(); i += kLanes) {
-    const Floats centred = hn::Sub(Load(&row[i]), mean);
-    squares = hn::MulAdd(centred, centred, squares);
-  }
-  const Floats scale = Splat(1 / std::sqrt(hn::ReduceSum(kFloat, squares) / width + norm.epsilon));
-
+  const float* gain = norm.gain;
+  const float* bias = norm.bias;
   for (size_t i = 0; i < row.size(); i += kLanes) {
     Floats value = hn::Mul(hn::Sub(Load(&row[i]), mean), scale);
-    if (norm.gain != nullptr) value = hn::MulAdd(value, Load(norm.gain + i), Load(norm.bias + i));
+    if (gain != nullptr) value = hn::MulAdd(value, Load(gain + i), Load(bias + i));
     Store(value, output + i);
   }
 }
@@ -107,38 +119,77 @@ void Rotate(std::span<float> values, size_t block) {
   });
 }
 
-template <typename Value, size_t kVectors>
-HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], Value* to) {
-  Floats largest = hn::Abs(block[0]);
-#pragma GCC unroll 16
-  for (size_t v = 1; v < kVectors; ++v) largest = hn::Max(largest, hn::Abs(block[v]));
+// The larger magnitude.
+HWY_INLINE Floats Farther(Floats a, Floats b) {
+#if HWY_TARGET == HWY_AVX3
+  return Floats{_mm512_range_ps(a.raw, b.raw, 0b1011)};
+#else
+  return hn::Max(hn::Abs(a), hn::Abs(b));
+#endif
+}
+
+// Four vectors of levels, as bytes in the same order.
+HWY_INLINE auto Narrow(const Ints (&levels)[4]) {
+  const hn::Repartition<int16_t, IntTag> words;
+  const hn::Repartition<int8_t, IntTag> bytes;
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  // x86 packs within each 128 bits, so one permutation at the end restores the order.
+  const auto packed = hn::ReorderDemote2To(bytes, hn::ReorderDemote2To(words, levels[0], levels[1]),
+                                           hn::ReorderDemote2To(words, levels[2], levels[3]));
+  alignas(kCacheLine) static constexpr auto kOrder = [] {
+    std::array<int32_t, kLanes> order{};
+    for (size_t i = 0; i < kLanes; ++i)
+      order[i] = static_cast<int32_t>(i % (kLanes / 4) * 4 + i / (kLanes / 4));
+    return order;
+  }();
+  return hn::BitCast(bytes, hn::TableLookupLanes(hn::BitCast(kInt, packed),
+                                                 hn::SetTableIndices(kInt, kOrder.data())));
+#else
+  return hn::OrderedDemote2To(bytes, hn::OrderedDemote2To(words, levels[0], levels[1]),
+                              hn::OrderedDemote2To(words, levels[2], levels[3]));
+#endif
+}
+
+template <bool kBoundsPairs, size_t kVectors>
+HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to) {
   // The floor keeps a block of zeros away from a division by zero and from denormal scales.
-  largest = hn::Max(hn::MaxOfLanes(kFloat, largest), Splat(1e-20F));
+  Floats farthest[2] = {Splat(1e-20F), Splat(1e-20F)};
+#pragma GCC unroll 32
+  for (size_t v = 0; v < kVectors; ++v) {
+    Floats value = block[v];
+    if constexpr (kBoundsPairs) value = Farther(value, hn::Add(value, hn::Reverse2(kFloat, value)));
+    farthest[v % 2] = Farther(farthest[v % 2], value);
+  }
+  const Floats largest = hn::MaxOfLanes(kFloat, Farther(farthest[0], farthest[1]));
+  // Rounding can take a pair's sum from 127 to 128, and no further.
   const Floats inverse = hn::Div(Splat(127.0F), largest);
 
-  const hn::Rebind<Value, IntTag> narrow;
   Ints sum = hn::Zero(kInt);
-#pragma GCC unroll 16
-  for (size_t v = 0; v < kVectors; ++v) {
-    Ints levels = hn::NearestInt(hn::Mul(block[v], inverse));
-    sum = hn::Add(sum, levels);
-    // WidenedDot pairs the even bytes of a weight step, then the odd ones.
-    if constexpr (sizeof(Value) == 2) levels = hn::Per4LaneBlockShuffle<3, 1, 2, 0>(levels);
-    hn::StoreU(hn::DemoteTo(narrow, levels), narrow, to + v * kLanes);
+#pragma GCC unroll 8
+  for (size_t first = 0; first < kVectors; first += 4) {
+    Ints levels[4];
+#pragma GCC unroll 4
+    for (size_t v = 0; v < 4; ++v) {
+      levels[v] = hn::NearestIntInRange(kInt, hn::Mul(block[first + v], inverse));
+      sum = hn::Add(sum, levels[v]);
+    }
+    const auto bytes = Narrow(levels);
+    hn::StoreU(bytes, hn::DFromV<decltype(bytes)>(), to + first * kLanes);
   }
   return {hn::GetLane(largest) * (1.0F / 127), -128 * hn::ReduceSum(kInt, sum)};
 }
 
-template <typename Value>
+template <bool kBoundsPairs>
 void StoreRow(std::span<const float> values, const Operand& operand, size_t row, size_t column) {
   std::byte* start = operand.values + row * operand.stride;
   if (operand.precision == Precision::kFp32) {
     std::memcpy(start + column * sizeof(float), values.data(), values.size_bytes());
     return;
   }
-  Value* to = reinterpret_cast<Value*>(start) + column;
-  BlockScale* scale = operand.scales + (row * operand.width + column) / operand.block;
+  int8_t* to = reinterpret_cast<int8_t*>(start) + column;
+  BlockScale* scale =
+      operand.scales + ((row * operand.width + column) >> std::countr_zero(operand.block));
   ForEachRotatedBlock(values, operand.block, [&](size_t at, const auto& rotated) HWY_ATTR {
-    *scale++ = QuantizeBlock(rotated, to + at);
+    *scale++ = QuantizeBlock<kBoundsPairs>(rotated, to + at);
   });
 }

@@ -51,9 +51,16 @@ PackWriter::PackWriter(const fs::path& path)
 PackWriter::~PackWriter() = default;
 
 void PackWriter::Write(std::string_view bytes) {
-  file_.file().Write(bytes);
   XXH3_64bits_update(&checksum_->state, bytes.data(), bytes.size());
   size_ += bytes.size();
+  // Written a huge page at a time, it stays in the system's cache as huge pages.
+  while (page_.size() + bytes.size() >= kHugePage) {
+    const size_t room = kHugePage - page_.size();
+    file_.file().Write(page_.append(bytes.substr(0, room)));
+    bytes.remove_prefix(room);
+    page_.clear();
+  }
+  page_.append(bytes);
 }
 
 void PackWriter::AddBytes(const std::string& name, std::string_view bytes) {
@@ -76,6 +83,7 @@ void PackWriter::Commit() {
                       .seal = std::time(nullptr) - 2,
                       .magic = kMagic};
   Write({reinterpret_cast<const char*>(&footer), sizeof footer});
+  file_.file().Write(page_);
   Seal(file_.file().path(), footer.seal);
   file_.Commit();
 }
@@ -84,6 +92,7 @@ std::optional<Pack> Pack::Open(const fs::path& path, bool verify) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   MappedFile file(path);
+  file.PreferHugePages();
   if (file.bytes().size() % kCacheLine != sizeof(Footer)) return std::nullopt;
   const std::string_view body = file.bytes().substr(0, file.bytes().size() - sizeof(Footer));
   Footer footer{};

@@ -17,7 +17,7 @@
 namespace xiyi::models {
 
 // Raise this whenever what is packed changes, be it a layout or a rounding.
-inline constexpr uint32_t kPackFormat = 3;
+inline constexpr uint32_t kPackFormat = 4;
 
 struct PackEntry {
   char name[48];
@@ -55,6 +55,7 @@ class PackWriter {
   AtomicFile file_;
   std::unique_ptr<Checksum> checksum_;
   std::vector<PackEntry> entries_;
+  std::string page_;  // Not yet written.
   uint64_t size_ = 0;
 };
 

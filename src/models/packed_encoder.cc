@@ -9,7 +9,9 @@ namespace xiyi::models {
 namespace {
 
 // How many activations share a scale in int8, if the matrix's depth allows.
-constexpr size_t kBlock = 128;
+constexpr size_t kBlock = 256;
+// Attention has a task for each block of its output, and three would not share out among threads.
+constexpr size_t kAttentionBlock = 128;
 
 struct MatrixShape {
   uint64_t columns;
@@ -67,10 +69,10 @@ std::vector<float> EncoderPacker::Bias(const Linear& linear) const {
 }
 
 void EncoderPacker::PackMatrix(const std::string& name, std::span<const float> weights,
-                               std::span<const float> bias, Precision precision) {
+                               std::span<const float> bias, Precision precision, size_t block) {
   const size_t depth = weights.size() / bias.size();
   const kernels::PackedWeights packed =
-      kernels::PackWeights(device_, weights, depth, precision, std::gcd(kBlock, depth));
+      kernels::PackWeights(device_, weights, depth, precision, std::gcd(block, depth));
   writer_.AddValue(name, MatrixShape{packed.columns, packed.depth, packed.block});
   writer_.Add(name + ".bias", bias);
   writer_.Add(name + ".scales", packed.scales);
@@ -79,7 +81,7 @@ void EncoderPacker::PackMatrix(const std::string& name, std::span<const float> w
 
 void EncoderPacker::PackHead(const std::string& name, std::span<const float> weights,
                              std::span<const float> bias) {
-  PackMatrix(name, weights, bias, Precision::kFp32);
+  PackMatrix(name, weights, bias, Precision::kFp32, kBlock);
 }
 
 void EncoderPacker::PackNorm(const std::string& name, const std::string& source) {
@@ -118,7 +120,7 @@ void EncoderPacker::PackConvolution() {
     const size_t output = i / (width * taps);
     weights[(output * taps + i % taps) * width + i / taps % width] = stored[i];
   }
-  PackMatrix("convolution", weights, Bias({"encoder.conv.conv", width, width}), precision_);
+  PackMatrix("convolution", weights, Bias({"encoder.conv.conv", width, width}), precision_, kBlock);
   PackNorm("convolution.norm", "encoder.conv");
 }
 
@@ -166,12 +168,12 @@ void EncoderPacker::PackLayerMatrices(const std::string& variant, size_t layer,
   };
   const auto [query, key, value, output, expand, contract] = LinearsOf(architecture_, layer);
   const std::string name = LayerName(variant, layer);
-  PackMatrix(name + "qkv",
-             Interleave({weights(query), weights(key), weights(value)}, architecture_.heads),
-             Interleave({Bias(query), Bias(key), Bias(value)}, architecture_.heads), precision_);
-  PackMatrix(name + "attention_output", weights(output), Bias(output), precision_);
-  PackMatrix(name + "expand", weights(expand), Bias(expand), precision_);
-  PackMatrix(name + "contract", weights(contract), Bias(contract), precision_);
+  PackMatrix(
+      name + "qkv", Interleave({weights(query), weights(key), weights(value)}, architecture_.heads),
+      Interleave({Bias(query), Bias(key), Bias(value)}, architecture_.heads), precision_, kBlock);
+  PackMatrix(name + "attention_output", weights(output), Bias(output), precision_, kAttentionBlock);
+  PackMatrix(name + "expand", weights(expand), Bias(expand), precision_, kBlock);
+  PackMatrix(name + "contract", weights(contract), Bias(contract), precision_, kBlock);
 }
 
 void EncoderPacker::PackEncoder(size_t vocabulary_size, const ProgressCallback& progress) {

@@ -49,7 +49,7 @@ class EncoderPacker {
   std::vector<float> Weights(const Linear& linear) const;
   std::vector<float> Bias(const Linear& linear) const;
   void PackMatrix(const std::string& name, std::span<const float> weights,
-                  std::span<const float> bias, Precision precision);
+                  std::span<const float> bias, Precision precision, size_t block);
   void PackNorm(const std::string& name, const std::string& source);
   void PackEmbeddings(size_t vocabulary_size);
   void PackConvolution();

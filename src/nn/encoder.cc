@@ -10,6 +10,7 @@ namespace {
 
 using kernels::AttentionPlan;
 using kernels::Operand;
+using kernels::Product;
 
 // Enough work to be worth claiming, little enough to share out 32 tokens.
 constexpr size_t kRowsPerTask = 8;
@@ -85,21 +86,30 @@ class BatchRun {
       const bool convolve = convolution && &layer == encoder_.layers.data();
       const size_t rows = last ? outputs_ : tokens_;
 
-      Multiply(device_, {.input = &layer_input_, .matrix = &layer.qkv, .output = qkv_}, tokens_);
+      const Product next_layer = {.input = &layer_input_,
+                                  .matrix = last ? nullptr : &(&layer + 1)->qkv};
+      const Product contract = Residual(expanded_, layer.contract, last ? nullptr : &next_layer);
+      const Product expand = {.input = &expand_input_,
+                              .matrix = &layer.expand,
+                              .activation = Activation::kGelu,
+                              .next = &expanded_,
+                              .following = &contract};
+      const Product mix = Residual(context_, layer.attention_output, &expand);
+      const Product qkv = {
+          .input = &layer_input_, .matrix = &layer.qkv, .output = qkv_, .following = &mix};
+
+      Multiply(device_, qkv, tokens_);
       Attend(layer, last);
       if (last) KeepOutputRows();
-      AddProduct(context_, layer.attention_output, Activation::kNone, rows);
+      Multiply(device_, mix, rows);
       Normalize(layer.attention_norm, rows, &expand_input_);
-      Multiply(device_,
-               {.input = &expand_input_,
-                .matrix = &layer.expand,
-                .activation = Activation::kGelu,
-                .next = &expanded_},
-               rows);
-      AddProduct(expanded_, layer.contract, Activation::kNone, rows);
+      Multiply(device_, expand, rows);
+      Multiply(device_, contract, rows);
       Normalize(layer.output_norm, rows, last || convolve ? nullptr : &layer_input_);
       if (convolve) {
-        AddProduct(neighbours, convolution->taps, convolution->activation, rows);
+        Product taps = Residual(neighbours, convolution->taps, nullptr);
+        taps.activation = convolution->activation;
+        Multiply(device_, taps, rows);
         Normalize(convolution->norm, rows, &layer_input_);
       }
     }
@@ -237,14 +247,13 @@ class BatchRun {
     }
   }
 
-  void AddProduct(const Operand& input, const Matrix& matrix, Activation activation, size_t rows) {
-    Multiply(device_,
-             {.input = &input,
-              .matrix = &matrix,
-              .activation = activation,
-              .residual = state_,
-              .output = state_},
-             rows);
+  // A product that is added to the state.
+  Product Residual(const Operand& input, const Matrix& matrix, const Product* following) const {
+    return {.input = &input,
+            .matrix = &matrix,
+            .residual = state_,
+            .output = state_,
+            .following = following};
   }
 
   void Normalize(const Norm& norm, size_t rows, const Operand* next) {

@@ -1,38 +1,29 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
-#include <functional>
 #include <memory>
-#include <optional>
+#include <span>
+#include <vector>
 
-#include "scheduling/job.h"
-#include "xiyi/error.h"
+#include "scheduling/placement.h"
+#include "scheduling/request.h"
+#include "xiyi/statistics.h"
 
 namespace xiyi::scheduling {
 
-// The lock-free queue indexes its nodes with 16 bits.
+// The lock-free queues index their nodes with 16 bits.
 inline constexpr size_t kMaxQueueCapacity = 65'000;
-
-struct Request {
-  Job job;
-  std::optional<std::chrono::steady_clock::time_point> deadline;
-  std::shared_ptr<const std::atomic<bool>> cancelled;
-  // Called once, after the job is destroyed. What it throws is ignored.
-  std::function<void(std::optional<Error>)> done;
-};
 
 enum class WhenFull { kWait, kRefuse };
 
-// Gathers the passes of any number of threads' requests into batches for one device.
-//
-// There is no timer: an idle worker starts at once with what there is, and whatever arrives
-// meanwhile makes the next batch. Requests take turns, a pass each, until the token budget is met.
+class Worker;
+
+// Takes any number of threads' requests, and gives each to the worker with the least to do.
 class Batcher {
  public:
-  // `capacity` bounds the unfinished requests.
-  Batcher(std::unique_ptr<kernels::Device> device, size_t batch_tokens, size_t capacity);
-  // Ends unfinished requests with kCancelled.
+  // A worker for each place. `capacity` bounds the unfinished requests of all together.
+  Batcher(kernels::Isa isa, std::span<const Place> places, size_t batch_tokens, size_t capacity);
+  // Ends unfinished requests with kCancelled. Their callbacks must not submit to it.
   ~Batcher();
 
   // A refused request is done at once, with kOverloaded.
@@ -41,12 +32,16 @@ class Batcher {
   // Whether the caller is a job or a `done` callback, for which waiting would be a deadlock.
   bool OnWorkerThread() const;
 
- private:
-  class Worker;
-  std::unique_ptr<Worker> worker_;
-};
+  size_t workers() const { return workers_.size(); }
+  Statistics GetStatistics() const;
 
-// What was caught, as an Error. Call it in a catch block.
-Error CurrentError();
+ private:
+  bool Admit(WhenFull when_full);
+
+  const kernels::Isa isa_;
+  const size_t capacity_;
+  std::atomic<uint32_t> unfinished_ = 0;
+  std::vector<std::unique_ptr<Worker>> workers_;
+};
 
 }  // namespace xiyi::scheduling

@@ -25,7 +25,7 @@ TEST(SelfCheck, IsSilentAndLeavesNoFp32PackWhenInt8Agrees) {
 TEST(SelfCheck, WarnsOnFirstLoadOfWeightsThatInt8Ruins) {
   // One huge activation that fp32 multiplies by zero drowns its whole block in int8.
   TinyModel tiny = TinyModel::Rex();
-  tiny.weights["plm.encoder.layer.1.intermediate.dense.bias"].values[0] = 3000;
+  tiny.weights["plm.encoder.layer.1.intermediate.dense.bias"].values[0] = 30'000;
   std::vector<float>& next = tiny.weights["plm.encoder.layer.1.output.dense.weight"].values;
   for (size_t i = 0; i < next.size(); i += 256) next[i] = 0;
   const TemporaryFolder folder;

@@ -61,7 +61,8 @@ TEST_P(EachFamily, AnswersAreTheSameAloneInABatchAndAmongThreads) {
   const std::vector<std::string> texts = RandomTexts(30);
   config.threads = 1;
   SemanticAnalyzer alone(config);
-  config.threads = 3;
+  config.threads = 5;
+  config.workers = 2;
   config.queue_capacity = 16;
   SemanticAnalyzer shared(config);
   std::vector<std::jthread> callers;
@@ -171,6 +172,8 @@ TEST_F(AnalyzerTest, ACallbackMaySubmitOrThrowButNotWait) {
 }
 
 TEST_F(AnalyzerTest, DestructionAnswersEveryRequestEvenOnesThatResubmit) {
+  config.threads = 3;
+  config.goal = Goal::kThroughput;
   std::atomic<int> ended = 0;
   SemanticAnalyzer::Callback again;
   {

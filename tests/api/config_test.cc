@@ -27,6 +27,7 @@ TEST_F(ConfigTest, ReadsEveryKey) {
       "\uFEFF{\r\n"
       R"("model":"模型","adapter":"a.safetensors","cache_dir":"/var/c",
       "precision":"fp32","threads":3,"instruction_set":"avx2","verify_cache":true,"batch_tokens":4,
+      "goal":"throughput","workers":2,"pin_threads":false,
       "queue_capacity":5,"extract_window":6,"classify_window":7,"labels_per_pass":8,
       "rex_children_near_parent":true,"limits":{"max_text_bytes":9,"max_labels":10,"max_depth":11,
       "max_fan_out":12,"max_spans":13}})");
@@ -34,6 +35,9 @@ TEST_F(ConfigTest, ReadsEveryKey) {
   EXPECT_EQ(config.adapter, folder / "a.safetensors");
   EXPECT_EQ(config.cache_dir, "/var/c");
   EXPECT_EQ(config.precision, Precision::kFp32);
+  EXPECT_EQ(config.goal, Goal::kThroughput);
+  EXPECT_EQ(config.workers, 2);
+  EXPECT_FALSE(config.pin_threads);
   EXPECT_EQ(config.instruction_set, "avx2");
   EXPECT_TRUE(config.verify_cache && config.rex_children_near_parent);
   const Limits& limits = config.limits;
@@ -50,6 +54,7 @@ TEST_F(ConfigTest, NamesWhatIsWrong) {
   ExpectRefused(R"({"limits":{"threads":2}})", "limits has an unknown key \"threads\"");
   ExpectRefused(R"({"threads":-1})", "threads must be a whole number");
   ExpectRefused(R"({"precision":"int4"})", "precision must be");
+  ExpectRefused(R"({"goal":"speed"})", "goal must be");
   ExpectRefused("[]", "must be a JSON object");
   ExpectRefused("{", "not valid JSON");
 }

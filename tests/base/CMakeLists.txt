@@ -1,1 +1,1 @@
-xiyi_test(base SOURCES base_test.cc LIBRARIES xiyi_base)
+xiyi_test(base SOURCES base_test.cc topology_test.cc LIBRARIES xiyi_base)

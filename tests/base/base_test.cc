@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "base/arena.h"
-#include "base/cpu_count.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/thread_pool.h"
@@ -41,6 +40,19 @@ TEST(ThreadPool, WakesItsThreadsAfterTheyHaveSlept) {
   EXPECT_EQ(arrived, 2);
 }
 
+TEST(ThreadPool, KeepsEachThreadOnItsCore) {
+  const std::vector<Core> cores(2, ReadTopology().cores.back());
+  ThreadPool pool(2, cores);
+  std::atomic<int> arrived = 0;
+  Topology seen;
+  pool.ParallelFor(2, [&](size_t, size_t thread) {
+    if (thread == 1) seen = ReadTopology();
+    for (++arrived; arrived < 2;) std::this_thread::yield();
+  });
+  ASSERT_EQ(seen.cores.size(), 1);
+  EXPECT_EQ(seen.cores[0].cpus, cores[1].cpus);
+}
+
 TEST(Arena, SettlesOnOneAlignedBlock) {
   Arena arena;
   const auto job = [&] {
@@ -56,35 +68,6 @@ TEST(Arena, SettlesOnOneAlignedBlock) {
   job();
   const std::vector<char*> settled = job();
   EXPECT_EQ(job(), settled);
-}
-
-TEST(CpuQuota, IsTheTightestOnTheWayToTheRoot) {
-  const TemporaryFolder root;
-  EXPECT_EQ(CgroupCpuQuota(root.path()), std::nullopt);
-  WriteBytes(root / "proc/self/cgroup", "0::/pod/container\n");
-  WriteBytes(root / "sys/fs/cgroup/pod/container/cpu.max", "max 100000\n");
-  EXPECT_EQ(CgroupCpuQuota(root.path()), std::nullopt);
-  WriteBytes(root / "sys/fs/cgroup/pod/cpu.max", "350000 100000\n");
-  EXPECT_EQ(CgroupCpuQuota(root.path()), 3);
-  WriteBytes(root / "sys/fs/cgroup/pod/container/cpu.max", "50000 100000\n");
-  EXPECT_EQ(CgroupCpuQuota(root.path()), 1);
-}
-
-TEST(CpuQuota, ReadsVersion1) {
-  const TemporaryFolder root;
-  WriteBytes(root / "proc/self/cgroup", "5:memory:/a\n4:cpu,cpuacct:/docker/abc\n");
-  WriteBytes(root / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "200000\n");
-  WriteBytes(root / "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(CgroupCpuQuota(root.path()), 2);
-}
-
-TEST(CpuCount, FollowsAffinity) {
-  std::thread([] {
-    cpu_set_t one{};
-    CPU_SET(sched_getcpu(), &one);
-    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
-    EXPECT_EQ(UsableCores(), 1);
-  }).join();
 }
 
 TEST(AtomicFile, LeavesTheOldFileUntilCommitted) {

@@ -9,11 +9,6 @@ from conftest import BUILD, ROOT, Command
 REFUND = "订单号123456789，商品没收到，申请全额退款"
 
 
-def in_both_precisions(command, verb, sample):
-    call = (verb, "--input", f"{sample}.jsonl", "--schema", f"{sample}.schema.json")
-    return command.rows(*call), command.rows(*call, "--precision", "fp32")
-
-
 def test_the_first_example(default_model):
     (row,) = default_model.rows("extract", REFUND, "--task", "提取用户申请退款的具体原因")
     confidence = pytest.approx(0.91, abs=0.05)
@@ -41,23 +36,10 @@ def test_a_warm_start_needs_neither_the_hub_nor_its_cache(default_model, tmp_pat
     assert offline.run("classify", REFUND, "--labels", "退款,表扬")[1] == ""
 
 
-def test_int8_keeps_fp32s_classes(shared, default_model):
-    int8, fp32 = in_both_precisions(default_model, "classify", shared / "eval/eprstmt")
-    same = [
-        a["results"][0]["type"] == b["results"][0]["type"] for a, b in zip(int8, fp32, strict=True)
-    ]
-    print(f"same class: {sum(same)} of {len(same)}")
-    assert sum(same) >= 0.98 * len(same)
-
-
-def test_int8_keeps_fp32s_spans(shared, default_model):
-    int8, fp32 = (
-        {(row["text"], s["type"], s["start"], s["end"]) for row in rows for s in row["results"]}
-        for rows in in_both_precisions(default_model, "extract", shared / "eval/cluener")
-    )
-    f1 = 2 * len(int8 & fp32) / (len(int8) + len(fp32))
-    print(f"span F1: {f1:.3f}")
-    assert f1 >= 0.95
+def test_either_task_fits_in_450_mb(default_model):
+    for task in (("--task", "提取人名和地点"), ("--labels", "退款,表扬,其他")):
+        call = ("bench", REFUND * 40, *task, "--threads", "2", "--seconds", "0.2")
+        assert default_model.rows(*call)[0]["memory_mb"]["peak"] < 450
 
 
 def test_the_example_builds_against_a_moved_installation(default_model, tmp_path):

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "kernels/each_isa.h"
 #include "support/errors.h"
@@ -67,13 +68,14 @@ TEST_P(MatmulTest, MatchesTheReferenceAtEveryHeight) {
   constexpr size_t kDepth = 768;
   const std::vector<float> weights = random.Normal(128 * kDepth);
   const std::vector<float> bias = random.Normal(128);
+  const double tolerance = GetParam() == Isa::kAvx2 ? 0.015 : 0.013;
   for (const size_t rows : {1, 2, 3, 4, 5, 6, 7, 13, 48, 49, 131}) {
     const std::vector<float> input = random.Normal(rows * kDepth);
     const std::vector<float> expected = Reference(input, weights, bias);
     EXPECT_LT(RelativeError(MultiplyOnce(device_, input, weights, kDepth, bias), expected), 1e-6);
     for (const size_t block : {64, 128, 256}) {
       const PackedWeights packed = PackWeights(device_, weights, kDepth, Precision::kInt8, block);
-      EXPECT_LT(RelativeError(Apply(device_, packed.View(bias.data()), input), expected), 0.013)
+      EXPECT_LT(RelativeError(Apply(device_, packed.View(bias.data()), input), expected), tolerance)
           << rows << " rows, block " << block;
     }
   }
@@ -91,8 +93,31 @@ TEST_P(MatmulTest, IsExactAtTheExtremes) {
   for (const std::byte weight : packed.strips) {
     ASSERT_TRUE(weight == std::byte{1} || weight == std::byte{255});
   }
-  EXPECT_THAT(Apply(device_, packed.View(bias.data()), input),
-              ::testing::Pointwise(::testing::FloatNear(1e-6), Reference(input, weights, bias)));
+  // AVX2 takes the activations to ±63.5, and rounds that.
+  const float tolerance = GetParam() == Isa::kAvx2 ? 0.008 : 1e-6;
+  EXPECT_THAT(
+      Apply(device_, packed.View(bias.data()), input),
+      ::testing::Pointwise(::testing::FloatNear(tolerance), Reference(input, weights, bias)));
+}
+
+// AVX2 adds two neighbouring products in 16 bits. These weights are all 255 as it reads them.
+TEST_P(MatmulTest, NoPairOfActivationsSaturates) {
+  Random random(7);
+  constexpr size_t kDepth = 64;
+  constexpr size_t kRows = 5000;
+  const std::vector<float> ones(64, 1);
+  const std::vector<float> zeros(64);
+  const std::vector strips(64 * kDepth, std::byte{255});
+  const Matrix matrix{Precision::kInt8, 64,          kDepth,      kDepth,
+                      strips.data(),    ones.data(), zeros.data()};
+  const std::vector<float> input = random.Normal(kRows * kDepth);
+  const Operand operand = Prepare(device_, matrix, input);
+  const std::vector<float> output = Apply(device_, matrix, input);
+  for (size_t row = 0; row < kRows; ++row) {
+    const auto* levels = reinterpret_cast<const int8_t*>(operand.values + row * operand.stride);
+    const int sum = std::accumulate(levels, levels + kDepth, 0);
+    ASSERT_EQ(output[row * 64], static_cast<float>(127 * sum) * operand.scales[row].scale) << row;
+  }
 }
 
 TEST_P(MatmulTest, AgreesWithThePortablePathToRounding) {
@@ -104,7 +129,11 @@ TEST_P(MatmulTest, AgreesWithThePortablePathToRounding) {
   const PackedWeights packed = PackWeights(device_, weights, 512, Precision::kInt8, 128);
   EXPECT_EQ(packed.strips, PackWeights(portable, weights, 512, Precision::kInt8, 128).strips);
   const Matrix matrix = packed.View(bias.data());
-  EXPECT_LT(RelativeError(Apply(device_, matrix, input), Apply(portable, matrix, input)), 2e-7);
+  // AVX2 chooses its activations' scales otherwise, so both multiply the ones that it made.
+  const Operand operand = Prepare(device_, matrix, input);
+  std::vector<float> expected(11 * 64);
+  Multiply(portable, {.input = &operand, .matrix = &matrix, .output = expected.data()}, 11);
+  EXPECT_LT(RelativeError(Apply(device_, matrix, input), expected), 2e-7);
 }
 
 TEST_P(MatmulTest, AnOutlierDoesNotDrownItsBlock) {

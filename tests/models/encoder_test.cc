@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "kernels/each_isa.h"
+#include "models/allocations.h"
 #include "models/model.h"
 #include "models/reference_encoder.h"
 #include "support/random.h"
@@ -143,6 +144,24 @@ TEST_P(EncoderTest, KnownLabelsGiveTheSameBitsInBoundedMemory) {
   }
   EXPECT_GT(most, kLimit);
   EXPECT_LE(most, kLimit + 2 * kLongestLabels * adapted.extractor.width * sizeof(float));
+}
+
+TEST_P(EncoderTest, AWarmPassLeavesTheHeapAlone) {
+  ForEachEncoder([&](const TinyModel&, const char* part, const nn::Encoder& encoder, Precision) {
+    const nn::Sequence longer = RandomSequence(random_, 90);
+    const nn::Sequence shorter = RandomSequence(random_, 9);
+    Device device(GetParam(), 3);
+    nn::LabelStates known;
+    const auto allocations_of = [&](std::initializer_list<const nn::Sequence*> batch) {
+      const size_t before = Allocations();
+      nn::Encode(device, encoder, batch, known);
+      return Allocations() - before;
+    };
+    EXPECT_GT(allocations_of({&longer, &shorter}), 0);
+    allocations_of({&longer, &shorter});  // The arena joins its chunks.
+    EXPECT_EQ(allocations_of({&longer, &shorter}), 0) << part;
+    EXPECT_EQ(allocations_of({&shorter}), 0) << part;
+  });
 }
 
 RUN_ON_EACH_ISA(EncoderTest);

@@ -1,1 +1,1 @@
-xiyi_test(scheduling SOURCES batcher_test.cc LIBRARIES xiyi_scheduling xiyi_models)
+xiyi_test(scheduling SOURCES batcher_test.cc placement_test.cc LIBRARIES xiyi_scheduling xiyi_models)

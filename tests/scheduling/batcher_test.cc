@@ -16,10 +16,10 @@ using Ending = std::future<std::optional<Error>>;
 
 class BatcherTest : public ::testing::Test {
  protected:
-  void Start(size_t batch_tokens, size_t capacity = 100) {
-    auto device = std::make_unique<kernels::Device>(kernels::ChooseIsa(), 2);
-    model_ = models::LoadModel(testing::TinyModel::Adapted().Write(folder_.path()), *device);
-    batcher_.emplace(std::move(device), batch_tokens, capacity);
+  void Start(size_t batch_tokens, size_t capacity = 100, const std::vector<Place>& places = {{2}}) {
+    kernels::Device device(kernels::ChooseIsa(), 1);
+    model_ = models::LoadModel(testing::TinyModel::Adapted().Write(folder_.path()), device);
+    batcher_.emplace(kernels::ChooseIsa(), places, batch_tokens, capacity);
   }
 
   // Passes of ten tokens. Each writes `name` to the log, after a bar if it leads a batch. Capitals
@@ -126,6 +126,33 @@ TEST_F(BatcherTest, AFullQueueRefusesOrWaits) {
   for (Ending* ending : {&first, &second, &patient}) EXPECT_FALSE(ending->get());
   std::erase(log_, '|');
   EXPECT_EQ(log_, "abd");
+}
+
+TEST_F(BatcherTest, ARequestGoesToTheWorkerWithTheLeastToDo) {
+  Start(30, 100, {{1}, {1}});
+  std::latch busy(1);
+  const auto block = [&]() -> Job {
+    busy.wait();
+    co_return;
+  };
+  Ending blocked = Submit({block(), {}, {}, {}, 10});
+  for (const char name : {'a', 'b', 'c'}) EXPECT_FALSE(Submit(Passes(name, 1)).get());
+  busy.count_down();
+  EXPECT_FALSE(blocked.get());
+
+  const Statistics statistics = batcher_->GetStatistics();
+  EXPECT_EQ(statistics.workers, 2);
+  EXPECT_EQ(statistics.batches, 3);
+  EXPECT_EQ(statistics.tokens, 30);
+}
+
+TEST_F(BatcherTest, AWorkerStaysOnItsCore) {
+  const Core core = ReadTopology().cores.back();
+  Start(30, 100, {{1, {core}}});
+  std::promise<Topology> seen;
+  batcher_->Submit({Passes('a', 1), {}, {}, [&](const auto&) { seen.set_value(ReadTopology()); }},
+                   WhenFull::kRefuse);
+  EXPECT_THAT(seen.get_future().get().cores, ElementsAre(::testing::Field(&Core::cpus, core.cpus)));
 }
 
 TEST_F(BatcherTest, EndsRequestsThatAreLateCancelledOrOrphaned) {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace xiyi {
+
+// How an analyzer runs, and what it has computed since its model was loaded.
+struct Statistics {
+  std::string instruction_set;
+  size_t threads = 0;
+  size_t workers = 0;
+
+  uint64_t batches = 0;
+  // Those of texts and labels, in all passes.
+  uint64_t tokens = 0;
+  // Summed over the workers.
+  double encoder_seconds = 0;
+};
+
+}  // namespace xiyi
