@@ -1,3 +1,3 @@
-add_executable(time_passes EXCLUDE_FROM_ALL time_passes.cc)
-target_link_libraries(time_passes PRIVATE xiyi_models)
-add_custom_target(benchmarks DEPENDS time_passes)
+add_executable(probe EXCLUDE_FROM_ALL probe.cc)
+target_link_libraries(probe PRIVATE xiyi_analysis xiyi_api)
+add_custom_target(benchmarks DEPENDS probe xiyi_cli)

@@ -1,5 +1,5 @@
-# PyTorch without CUDA, to export the model. The rest is in requirements.txt, so that ONNX Runtime
-# is its makers' own build.
+# PyTorch without CUDA. The other peers are in requirements.txt, so that they are their makers' own
+# builds.
 name: xiyi-bench
 channels:
   - conda-forge
