@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--turns", type=int, default=10, help="of the short measurements")
+    parser.add_argument("--answers", type=int, default=300, help="that are compared with fp32's")
     parser.add_argument(
         "--eval", type=Path, help="a folder with tnews and minutes; default: the project's own rows"
     )
@@ -53,6 +54,7 @@ def main() -> None:
         else samples.from_written(ROOT / "training/data/dev"),
         arguments.threads,
         arguments.turns,
+        arguments.answers,
     )
     with ours.Probe(setting.threads) as probe:
         instruction_set = probe.instruction_set

@@ -18,8 +18,7 @@ from .setting import PAUSE_SECONDS, Comparison, Figure, Setting
 
 REFERENCE = "ONNX Runtime fp32"
 HYPOTHESIS = "这条新闻是关于{}的。"
-# Of each engine's turn. It gives short inputs more passes.
-TOKENS_A_TURN = 1024
+PASSES_A_TURN = 6
 CALIBRATION_PAIRS = 48
 
 # From token ids to the milliseconds and the class.
@@ -93,19 +92,24 @@ def in_xiyi(probe: ours.Probe, setting: Setting) -> Engine:
 
 
 def compare_at(setting: Setting, engines: dict[str, Engine], tokens: int) -> Comparison:
-    a_turn = TOKENS_A_TURN // max(tokens, 64)
-    inputs = pairs(setting, tokens, a_turn * setting.turns, seed=0)
+    timed = PASSES_A_TURN * setting.turns
+    inputs = pairs(setting, tokens, max(timed, setting.answers), seed=0)
     results: dict[str, list[tuple[float, int]]] = {name: [] for name in engines}
-    for first in range(0, len(inputs), a_turn):
+    for first in range(0, timed, PASSES_A_TURN):
         for name, run in engines.items():
             time.sleep(PAUSE_SECONDS)
             run(inputs[first - 1])
-            results[name] += map(run, inputs[first : first + a_turn])
+            results[name] += map(run, inputs[first : first + PASSES_A_TURN])
+    # A share near 98% needs more inputs than a median does. Engines in fp32 have no need of them.
+    for name, run in engines.items():
+        if name == REFERENCE or "int8" in name:
+            results[name] += map(run, inputs[timed:])
 
     figures = []
     for name, rows in results.items():
-        same = [row[1] == right[1] for row, right in zip(rows, results[REFERENCE], strict=True)]
-        figures.append(Figure(name, statistics.median(ms for ms, _ in rows), sum(same) / len(same)))
+        same = [row[1] == right[1] for row, right in zip(rows, results[REFERENCE], strict=False)]
+        median = statistics.median(ms for ms, _ in rows[:timed])
+        figures.append(Figure(name, median, sum(same) / len(same)))
     return Comparison(f"One pass of {tokens} tokens", "ms", figures)
 
 

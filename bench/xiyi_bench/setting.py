@@ -25,6 +25,7 @@ class Setting:
     samples: Samples
     threads: int
     turns: int
+    answers: int
 
 
 @dataclass(frozen=True)
