@@ -24,6 +24,15 @@ inline constexpr size_t kPanelColumns = 64;
 inline constexpr size_t kTileRows = 6;
 inline constexpr size_t kMaxBlock = 256;
 
+// An int8 matrix meets its input i as (x - centres[i]) · gains[i]. See Balance; these gains carry
+// the rotation's signs.
+struct BalanceView {
+  const float* centres = nullptr;
+  const float* gains = nullptr;
+
+  BalanceView From(size_t input) const { return {centres + input, gains + input}; }
+};
+
 // The weights of y = x·Wᵀ + bias.
 //
 // In int8, each `block` values of a row of x and of W are first turned by the same orthogonal
@@ -37,6 +46,7 @@ struct Matrix {
   const std::byte* strips = nullptr;  // int8 weights are stored plus 128, as unsigned bytes.
   const float* scales = nullptr;      // int8 only: one a column.
   const float* bias = nullptr;
+  BalanceView balance{};  // int8 only.
 
   size_t strip_bytes() const {
     return depth * kStripColumns * (precision == Precision::kInt8 ? 1 : sizeof(float));
@@ -56,6 +66,7 @@ struct Operand {
   std::byte* values = nullptr;
   size_t stride = 0;             // In bytes.
   BlockScale* scales = nullptr;  // int8 only: width / block a row.
+  BalanceView balance{};         // That of the matrix which will read what is stored next.
 };
 
 enum class Activation { kNone, kGelu, kTanh };
@@ -94,7 +105,7 @@ struct Kernels {
   // Writes `values`, whole blocks, to a row of `operand` from `column` on.
   void (*store)(std::span<const float> values, const Operand& operand, size_t row, size_t column);
   // The int8 transform, in place and not normalised: it lengthens a block by √block.
-  void (*rotate)(std::span<float> values, size_t block);
+  void (*rotate)(std::span<float> values, size_t block, BalanceView balance);
   // `output` may be `row`.
   void (*layer_norm)(std::span<const float> row, const Norm& norm, float* output);
   void (*attend)(const AttentionHead& head);

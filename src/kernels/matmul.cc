@@ -47,6 +47,19 @@ class Tiling {
   size_t height_;
 };
 
+// Without random signs, the mean of a block (GELU's output has one) would gather in one
+// coefficient.
+Balance WithSigns(Balance balance, size_t depth) {
+  balance.centres.resize(depth, 0);
+  balance.gains.resize(depth, 1);
+  uint32_t state = 1;
+  for (float& gain : balance.gains) {
+    state = state * 1664525 + 1013904223;
+    if ((state >> 31) != 0) gain = -gain;
+  }
+  return balance;
+}
+
 // Rounds one rotated row to its column of a strip, and returns its scale.
 float QuantizeColumn(std::span<const float> row, std::byte* column) {
   float largest = 1e-20F;
@@ -69,7 +82,8 @@ Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
           matrix.block,
           device.arena.Allocate<std::byte>(rows * stride),
           stride,
-          int8 ? device.arena.Allocate<BlockScale>(rows * matrix.depth / matrix.block) : nullptr};
+          int8 ? device.arena.Allocate<BlockScale>(rows * matrix.depth / matrix.block) : nullptr,
+          matrix.balance};
 }
 
 void Multiply(Device& device, const Product& product, size_t rows) {
@@ -92,9 +106,13 @@ void Multiply(Device& device, const Product& product, size_t rows) {
 }
 
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
-                          Precision precision, size_t block) {
+                          Precision precision, size_t block, Balance balance) {
   const bool int8 = precision == Precision::kInt8;
-  PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {}};
+  PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {}, {}};
+  if (int8) packed.balance = WithSigns(std::move(balance), depth);
+  const std::vector<float> zeros(depth);
+  std::vector<float> inverse_gains;
+  for (const float gain : packed.balance.gains) inverse_gains.push_back(1 / gain);
   const size_t strip_bytes = packed.View(nullptr).strip_bytes();
   const size_t strips = packed.columns / kStripColumns;
   packed.strips.resize(strips * strip_bytes);
@@ -109,7 +127,7 @@ PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t
       if (int8) {
         const std::span rotated(&scratch[thread * depth], depth);
         std::ranges::copy(row, rotated.begin());
-        device.kernels.rotate(rotated, block);
+        device.kernels.rotate(rotated, block, {zeros.data(), inverse_gains.data()});
         // Both sides of the product are longer by √block.
         packed.scales[column] = QuantizeColumn(rotated, to) / static_cast<float>(block);
       } else {

@@ -25,6 +25,13 @@ Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows);
 // Computes `rows` rows of a product on all of the device's threads.
 void Multiply(Device& device, const Product& product, size_t rows);
 
+// Makes the two sides of an int8 product easier to round. Input i becomes
+// (x - centres[i]) · gains[i], and its weights are divided by that gain. Empty changes nothing.
+struct Balance {
+  std::vector<float> centres;
+  std::vector<float> gains;
+};
+
 // Weights in the layout of a Matrix.
 struct PackedWeights {
   Precision precision;
@@ -33,17 +40,18 @@ struct PackedWeights {
   size_t block;
   std::vector<std::byte> strips;
   std::vector<float> scales;
+  Balance balance;  // With the rotation's signs.
 
   Matrix View(const float* bias) const {
-    return {precision, columns,       depth,
-            block,     strips.data(), scales.empty() ? nullptr : scales.data(),
-            bias};
+    return {precision,     columns,       depth, block,
+            strips.data(), scales.data(), bias,  {balance.centres.data(), balance.gains.data()}};
   }
 };
 
-// Packs row-major [columns, depth] weights. In int8 `block` divides `depth`; fp32 ignores it.
+// Packs row-major [columns, depth] weights. In int8 `block` divides `depth`, and the bias must
+// make up for the centres: add weights · centres to it. fp32 takes neither block nor balance.
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
-                          Precision precision, size_t block);
+                          Precision precision, size_t block, Balance balance = {});
 
 // input · weightsᵀ + bias in fp32, for work at load time; an empty bias is zero. Resets the arena.
 std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,

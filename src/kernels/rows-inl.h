@@ -46,18 +46,6 @@ void LayerNorm(std::span<const float> row, const Norm& norm, float* output) {
   }
 }
 
-// Without these, the mean of a block (GELU's output has one) would gather in one coefficient.
-// Packed weights depend on them: a change needs a new cache format.
-alignas(kCacheLine) constexpr std::array<float, kMaxBlock> kRotationSigns = [] {
-  std::array<float, kMaxBlock> signs{};
-  uint32_t state = 1;
-  for (float& sign : signs) {
-    state = state * 1664525 + 1013904223;
-    sign = (state >> 31) != 0 ? -1.0F : 1.0F;
-  }
-  return signs;
-}();
-
 // The Walsh-Hadamard butterflies from kDistance up that stay within one vector.
 template <size_t kDistance = 1>
 HWY_INLINE Floats ButterfliesWithin(Floats values) {
@@ -80,13 +68,14 @@ HWY_INLINE Floats ButterfliesWithin(Floats values) {
   }
 }
 
-// Only adds, in the same order at every vector width, so all instruction sets agree to the bit.
+// Nothing is fused and the order is the same at every vector width, so all instruction sets agree
+// to the bit.
 template <size_t kVectors>
-HWY_INLINE void RotateBlock(const float* from, Floats (&block)[kVectors]) {
+HWY_INLINE void RotateBlock(const float* from, BalanceView balance, Floats (&block)[kVectors]) {
 #pragma GCC unroll 16
   for (size_t v = 0; v < kVectors; ++v) {
-    block[v] =
-        ButterfliesWithin(hn::Mul(Load(from + v * kLanes), Load(&kRotationSigns[v * kLanes])));
+    const Floats centred = hn::Sub(Load(from + v * kLanes), Load(balance.centres + v * kLanes));
+    block[v] = ButterfliesWithin(hn::Mul(centred, Load(balance.gains + v * kLanes)));
   }
 #pragma GCC unroll 6
   for (size_t distance = 1; distance < kVectors; distance *= 2) {
@@ -102,19 +91,20 @@ HWY_INLINE void RotateBlock(const float* from, Floats (&block)[kVectors]) {
 
 // Calls body(first index, rotated vectors) for each block of `values`.
 template <typename Body>
-HWY_INLINE void ForEachRotatedBlock(std::span<const float> values, size_t block, const Body& body) {
+HWY_INLINE void ForEachRotatedBlock(std::span<const float> values, size_t block,
+                                    BalanceView balance, const Body& body) {
   WithConstant<3>(std::bit_width(block / 64), [&](auto doublings) HWY_ATTR {
     constexpr size_t kBlock = size_t{32} << doublings;
     for (size_t at = 0; at < values.size(); at += kBlock) {
       Floats rotated[kBlock / kLanes];
-      RotateBlock(&values[at], rotated);
+      RotateBlock(&values[at], balance.From(at), rotated);
       body(at, rotated);
     }
   });
 }
 
-void Rotate(std::span<float> values, size_t block) {
-  ForEachRotatedBlock(values, block, [&](size_t at, const auto& rotated) HWY_ATTR {
+void Rotate(std::span<float> values, size_t block, BalanceView balance) {
+  ForEachRotatedBlock(values, block, balance, [&](size_t at, const auto& rotated) HWY_ATTR {
     for (size_t v = 0; v < std::size(rotated); ++v) Store(rotated[v], &values[at + v * kLanes]);
   });
 }
@@ -189,7 +179,8 @@ void StoreRow(std::span<const float> values, const Operand& operand, size_t row,
   int8_t* to = reinterpret_cast<int8_t*>(start) + column;
   BlockScale* scale =
       operand.scales + ((row * operand.width + column) >> std::countr_zero(operand.block));
-  ForEachRotatedBlock(values, operand.block, [&](size_t at, const auto& rotated) HWY_ATTR {
+  const BalanceView balance = operand.balance.From(column);
+  ForEachRotatedBlock(values, operand.block, balance, [&](size_t at, const auto& rotated) HWY_ATTR {
     *scale++ = QuantizeBlock<kBoundsPairs>(rotated, to + at);
   });
 }

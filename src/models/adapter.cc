@@ -122,7 +122,7 @@ void PackExtractHead(AdapterReader& adapter, size_t width, EncoderPacker& packer
     std::ranges::copy(adapter.Take(name, {kExtractWidth, width}), std::back_inserter(weights));
     std::ranges::copy(adapter.Take(name + "b", {kExtractWidth}), std::back_inserter(bias));
   }
-  packer.PackHead("extract.head", weights, bias);
+  packer.PackHead("extract.head", {std::move(weights), std::move(bias)});
 }
 
 // Where there is no such head all trims tie, and the first, which trims nothing, wins.
@@ -139,8 +139,8 @@ TrimHead ReadTrimHead(const Pack& pack, const std::string& name) {
 // linear map.
 void PackClassifyHead(const Checkpoint& base, size_t width, Calibration calibration,
                       EncoderPacker& packer, PackWriter& writer) {
-  packer.PackHead("classify.head", base.Floats("pooler.dense.weight", {width, width}),
-                  base.Floats("pooler.dense.bias", {width}));
+  packer.PackHead("classify.head", {base.Floats("pooler.dense.weight", {width, width}),
+                                    base.Floats("pooler.dense.bias", {width})});
   std::vector<float> weights = base.Floats("classifier.weight", {3, width});
   for (size_t i = 0; i < width; ++i) {
     weights[i] = (weights[i] - weights[2 * width + i]) * calibration.scale;
@@ -152,22 +152,25 @@ void PackClassifyHead(const Checkpoint& base, size_t width, Calibration calibrat
 
 }  // namespace
 
-void PackAdapter(const Checkpoint& checkpoint, ModelSource& base, Precision precision,
-                 kernels::Device& device, PackWriter& writer) {
+void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
+                 const std::function<Frame()>& frame, const Config& config, kernels::Device& device,
+                 PackWriter& writer) {
   AdapterReader adapter(checkpoint);
   adapter.CheckBase(base);
   const ModelSource::Files& files = base.Open();
   const Architecture& architecture = files.architecture;
-  EncoderPacker packer(files.checkpoint, "deberta.", architecture, precision, device, writer);
+  EncoderPacker packer(files.checkpoint, "deberta.", architecture, config.precision, device,
+                       writer);
 
   const auto pack_part = [&](const std::string& part, size_t layers) {
     const auto changes = [&](const Linear& linear) { return adapter.Changes(part, linear); };
-    for (size_t layer = 0; layer < layers; ++layer) {
-      if (std::ranges::none_of(LinearsOf(architecture, layer), changes)) continue;
-      packer.PackLayerMatrices(part, layer, [&](const Linear& linear, std::vector<float>& weights) {
-        if (changes(linear)) adapter.Merge(part, linear, weights, device);
-      });
-    }
+    const auto differs = [&](size_t layer) {
+      return std::ranges::any_of(LinearsOf(architecture, layer), changes);
+    };
+    const auto merge = [&](const Linear& linear, std::vector<float>& weights) {
+      if (changes(linear)) adapter.Merge(part, linear, weights, device);
+    };
+    packer.PackMatrices(frame(), {part, layers, differs, merge}, config.on_progress);
   };
   const size_t extract_layers =
       adapter.Layers("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
@@ -187,21 +190,22 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base, Precision prec
   adapter.CheckAllTaken();
 }
 
-AdaptedModel ReadAdaptedModel(const Pack& base, const Pack& adapter) {
-  nn::Encoder extractor = ReadEncoder(base);
+AdaptedModel ReadAdaptedModel(const Pack& frame, const Pack& matrices, const Pack& adapter) {
+  nn::Encoder extractor = ReadFrame(frame);
+  ReadMatrices(matrices, "", extractor);
   nn::Encoder classifier = extractor;
   extractor.layers.resize(adapter.Value<size_t>("extract.layers"));
   extractor.separate_layers = adapter.Value<size_t>("extract.separate");
   classifier.separate_layers = adapter.Value<size_t>("classify.separate");
-  ReadVariant(adapter, "extract.", extractor);
+  ReadMatrices(adapter, "extract.", extractor);
   extractor.head = {.norm = kernels::Norm{.epsilon = kExtractEpsilon},
                     .matrix = ReadMatrix(adapter, "extract.head")};
-  ReadVariant(adapter, "classify.", classifier);
+  ReadMatrices(adapter, "classify.", classifier);
   classifier.head = {.norm = std::nullopt,
                      .matrix = ReadMatrix(adapter, "classify.head"),
                      .activation = kernels::Activation::kGelu};
-  return {.tokenizer = ReadUnigram(base),
-          .special = ReadSpecialTokens(base),
+  return {.tokenizer = ReadUnigram(frame),
+          .special = ReadSpecialTokens(frame),
           .extractor = std::move(extractor),
           .classifier = std::move(classifier),
           .span_calibration = adapter.Value<Calibration>("extract.calibration"),

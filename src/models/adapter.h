@@ -1,15 +1,18 @@
 #pragma once
 
+#include "models/balancing.h"
 #include "models/model.h"
 #include "models/source.h"
 
 // xiyi's adapter format, which docs/models.md describes.
 namespace xiyi::models {
 
-// Packs the matrices that the adapter changes, merged with the base's, and both heads.
-void PackAdapter(const Checkpoint& checkpoint, ModelSource& base, Precision precision,
-                 kernels::Device& device, PackWriter& writer);
+// Packs the matrices that the adapter changes, merged with the base's, and both heads. The frame
+// is asked for only once the adapter is known to be for this base.
+void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
+                 const std::function<Frame()>& frame, const Config& config, kernels::Device& device,
+                 PackWriter& writer);
 
-AdaptedModel ReadAdaptedModel(const Pack& base, const Pack& adapter);
+AdaptedModel ReadAdaptedModel(const Pack& frame, const Pack& matrices, const Pack& adapter);
 
 }  // namespace xiyi::models

@@ -20,7 +20,7 @@ void PackRexHead(const Checkpoint& checkpoint, size_t width, EncoderPacker& pack
     std::ranges::copy(checkpoint.Floats("ffnk" + suffix, shape), std::back_inserter(values));
     return values;
   };
-  packer.PackHead("head", both(".weight", {width, width}), both(".bias", {width}));
+  packer.PackHead("head", {both(".weight", {width, width}), both(".bias", {width})});
 
   const std::vector<float> frequencies = checkpoint.Floats("rotary_emb.freqs", {width / 2});
   std::vector<float> rotations;
@@ -31,6 +31,12 @@ void PackRexHead(const Checkpoint& checkpoint, size_t width, EncoderPacker& pack
     }
   }
   writer.Add("rotations", rotations);
+}
+
+template <typename Tokenizer>
+Frame FrameOf(const Pack& pack, const Tokenizer& tokenizer) {
+  return {ReadFrame(pack), ReadSpecialTokens(pack),
+          [tokenizer](std::string_view text) { return tokenizer.Encode(text); }};
 }
 
 class Loader {
@@ -46,12 +52,14 @@ class Loader {
  private:
   using Weights = decltype(Model::weights);
 
+  std::string InPrecision(std::string_view kind) const {
+    return std::format("{}-{}", kind, config_.precision == Precision::kInt8 ? "int8" : "fp32");
+  }
+
   // Every instruction set reads the same layout, so that is no part of a pack's name.
   Pack Get(std::string_view kind, std::string_view fingerprint,
            const std::function<void(PackWriter&)>& build) {
-    const char* precision = config_.precision == Precision::kInt8 ? "int8" : "fp32";
-    const fs::path path =
-        cache_.PathOf(std::format("{}-{}", kind, precision), {source_.fingerprint(), fingerprint});
+    const fs::path path = cache_.PathOf(kind, {source_.fingerprint(), fingerprint});
     return packs_.emplace_back(cache_.Get(path, [&](PackWriter& writer) {
       build(writer);
       built_.push_back(path);
@@ -63,25 +71,39 @@ class Loader {
     return {files.checkpoint, prefix, files.architecture, config_.precision, device_, writer};
   }
 
+  Pack GetMatrices(const char* prefix, const Frame& frame) {
+    return Get(InPrecision("matrices"), "", [&](PackWriter& writer) {
+      Packer(prefix, writer)
+          .PackMatrices(frame, {"", frame.encoder.layers.size()}, config_.on_progress);
+    });
+  }
+
   AdaptedModel LoadAdapted() {
+    std::optional<Pack> kept;
+    const auto frame_pack = [&]() -> const Pack& {
+      if (kept) return *kept;
+      return kept.emplace(Get("frame", "", [&](PackWriter& writer) {
+        const fs::path tokenizer = source_.Open().folder / "tokenizer.json";
+        const size_t ids = PackUnigram(ReadFile(tokenizer, kMaxTokenizerBytes), tokenizer, writer);
+        Packer("deberta.", writer).PackFrame(ids);
+      }));
+    };
+    const auto frame = [&] { return FrameOf(frame_pack(), ReadUnigram(frame_pack())); };
     // The adapter comes first, so that a wrong one is refused before anything slow.
     const AdapterSource adapter(config_.adapter, cache_);
-    const Pack changes = Get("adapter", adapter.fingerprint(), [&](PackWriter& writer) {
-      PackAdapter(adapter.Open(), source_, config_.precision, device_, writer);
-    });
-    const Pack base = Get("base", "", [&](PackWriter& writer) {
-      const fs::path tokenizer = source_.Open().folder / "tokenizer.json";
-      const size_t ids = PackUnigram(ReadFile(tokenizer, kMaxTokenizerBytes), tokenizer, writer);
-      Packer("deberta.", writer).PackEncoder(ids, config_.on_progress);
-    });
-    return ReadAdaptedModel(base, changes);
+    const Pack changes =
+        Get(InPrecision("adapter"), adapter.fingerprint(), [&](PackWriter& writer) {
+          PackAdapter(adapter.Open(), source_, frame, config_, device_, writer);
+        });
+    const Pack matrices = GetMatrices("deberta.", frame());
+    return ReadAdaptedModel(frame_pack(), matrices, changes);
   }
 
   RexModel LoadRex() {
     if (!config_.adapter.empty()) {
       Fail(ErrorCode::kInvalidArgument, "RexUniNLU takes no adapter; only the default model does");
     }
-    const Pack pack = Get("rex", "", [&](PackWriter& writer) {
+    const Pack pack = Get("frame", "", [&](PackWriter& writer) {
       const ModelSource::Files& files = source_.Open();
       const fs::path vocabulary = files.folder / "vocab.txt";
       const fs::path settings = files.folder / "tokenizer_config.json";
@@ -90,10 +112,11 @@ class Loader {
           fs::exists(settings) ? ReadFile(settings, kMaxTokenizerBytes) : "{}", vocabulary, writer);
       EncoderPacker packer = Packer("plm.", writer);
       PackRexHead(files.checkpoint, files.architecture.width, packer, writer);
-      packer.PackEncoder(ids, config_.on_progress);
+      packer.PackFrame(ids);
     });
-    RexModel model{ReadWordPiece(pack), ReadSpecialTokens(pack), ReadEncoder(pack),
+    RexModel model{ReadWordPiece(pack), ReadSpecialTokens(pack), ReadFrame(pack),
                    pack.Array<float>("rotations")};
+    ReadMatrices(GetMatrices("plm.", FrameOf(pack, model.tokenizer)), "", model.encoder);
     model.encoder.head.matrix = ReadMatrix(pack, "head");
     return model;
   }

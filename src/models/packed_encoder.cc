@@ -13,6 +13,19 @@ constexpr size_t kBlock = 256;
 // Attention has a task for each block of its output, and three would not share out among threads.
 constexpr size_t kAttentionBlock = 128;
 
+struct LayerMatrix {
+  const char* name;
+  size_t block;
+  kernels::Matrix nn::Layer::* member;
+};
+
+constexpr PerMatrix<LayerMatrix> kLayerMatrices = {{
+    {"qkv", kBlock, &nn::Layer::qkv},
+    {"attention_output", kAttentionBlock, &nn::Layer::attention_output},
+    {"expand", kBlock, &nn::Layer::expand},
+    {"contract", kBlock, &nn::Layer::contract},
+}};
+
 struct MatrixShape {
   uint64_t columns;
   uint64_t depth;
@@ -68,20 +81,24 @@ std::vector<float> EncoderPacker::Bias(const Linear& linear) const {
   return checkpoint_.Floats(prefix_ + linear.name + ".bias", {linear.outputs});
 }
 
-void EncoderPacker::PackMatrix(const std::string& name, std::span<const float> weights,
-                               std::span<const float> bias, Precision precision, size_t block) {
-  const size_t depth = weights.size() / bias.size();
-  const kernels::PackedWeights packed =
-      kernels::PackWeights(device_, weights, depth, precision, std::gcd(block, depth));
+void EncoderPacker::PackMatrix(const std::string& name, DenseMatrix matrix, Precision precision,
+                               size_t block, kernels::Balance balance) {
+  const size_t depth = matrix.depth();
+  for (size_t column = 0; column < matrix.bias.size(); ++column) {
+    matrix.bias[column] += device_.kernels.dot(balance.centres, &matrix.weights[column * depth]);
+  }
+  const kernels::PackedWeights packed = kernels::PackWeights(
+      device_, matrix.weights, depth, precision, std::gcd(block, depth), std::move(balance));
   writer_.AddValue(name, MatrixShape{packed.columns, packed.depth, packed.block});
-  writer_.Add(name + ".bias", bias);
+  writer_.Add(name + ".centres", packed.balance.centres);
+  writer_.Add(name + ".gains", packed.balance.gains);
+  writer_.Add(name + ".bias", matrix.bias);
   writer_.Add(name + ".scales", packed.scales);
   writer_.Add(name + ".strips", packed.strips);
 }
 
-void EncoderPacker::PackHead(const std::string& name, std::span<const float> weights,
-                             std::span<const float> bias) {
-  PackMatrix(name, weights, bias, Precision::kFp32, kBlock);
+void EncoderPacker::PackHead(const std::string& name, DenseMatrix matrix) {
+  PackMatrix(name, std::move(matrix), Precision::kFp32, kBlock, {});
 }
 
 void EncoderPacker::PackNorm(const std::string& name, const std::string& source) {
@@ -110,9 +127,10 @@ void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
   PackNorm("embeddings.norm", "embeddings");
 }
 
-void EncoderPacker::PackConvolution() {
+std::optional<DenseMatrix> EncoderPacker::ConvolutionTaps() const {
   const size_t width = architecture_.width;
   const size_t taps = architecture_.convolution_taps;
+  if (taps == 0) return std::nullopt;
   const std::vector<float> stored =
       checkpoint_.Floats(prefix_ + "encoder.conv.conv.weight", {width, width, taps});
   std::vector<float> weights(stored.size());
@@ -120,8 +138,7 @@ void EncoderPacker::PackConvolution() {
     const size_t output = i / (width * taps);
     weights[(output * taps + i % taps) * width + i / taps % width] = stored[i];
   }
-  PackMatrix("convolution", weights, Bias({"encoder.conv.conv", width, width}), precision_, kBlock);
-  PackNorm("convolution.norm", "encoder.conv");
+  return DenseMatrix{std::move(weights), Bias({"encoder.conv.conv", width, width})};
 }
 
 std::vector<float> EncoderPacker::RelativeTable() const {
@@ -159,41 +176,55 @@ void EncoderPacker::PackDistances(size_t layer, std::span<const float> relative_
   pack("distance_keys", linears[1], -1);
 }
 
-void EncoderPacker::PackLayerMatrices(const std::string& variant, size_t layer,
-                                      const Patch& patch) {
+PerMatrix<DenseMatrix> EncoderPacker::MatricesOf(const Variant& variant, size_t layer) const {
   const auto weights = [&](const Linear& linear) {
     std::vector<float> values = Weights(linear);
-    if (patch) patch(linear, values);
+    if (variant.patch) variant.patch(linear, values);
     return values;
   };
   const auto [query, key, value, output, expand, contract] = LinearsOf(architecture_, layer);
-  const std::string name = LayerName(variant, layer);
-  PackMatrix(
-      name + "qkv", Interleave({weights(query), weights(key), weights(value)}, architecture_.heads),
-      Interleave({Bias(query), Bias(key), Bias(value)}, architecture_.heads), precision_, kBlock);
-  PackMatrix(name + "attention_output", weights(output), Bias(output), precision_, kAttentionBlock);
-  PackMatrix(name + "expand", weights(expand), Bias(expand), precision_, kBlock);
-  PackMatrix(name + "contract", weights(contract), Bias(contract), precision_, kBlock);
+  return {{{Interleave({weights(query), weights(key), weights(value)}, architecture_.heads),
+            Interleave({Bias(query), Bias(key), Bias(value)}, architecture_.heads)},
+           {weights(output), Bias(output)},
+           {weights(expand), Bias(expand)},
+           {weights(contract), Bias(contract)}}};
 }
 
-void EncoderPacker::PackEncoder(size_t vocabulary_size, const ProgressCallback& progress) {
+void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
+                                 const ProgressCallback& progress) {
   const auto report = [&](size_t done) {
-    if (progress) progress("packing the weights", done, architecture_.layers + 1);
+    if (progress) progress("packing the weights", done, variant.layers);
   };
-  report(0);
+  const std::optional<DenseMatrix> convolution = ConvolutionTaps();
+  if (convolution && !variant.differs) {
+    PackMatrix(variant.name + "convolution", *convolution, precision_, kBlock, {});
+  }
+  Balancer balancer(device_, frame, convolution);
+  for (size_t layer = 0; layer < variant.layers; ++layer) {
+    report(layer);
+    PerMatrix<DenseMatrix> matrices = MatricesOf(variant, layer);
+    PerMatrix<kernels::Balance> balances;
+    if (precision_ == Precision::kInt8) balances = balancer.NextLayer(matrices);
+    if (variant.differs && !variant.differs(layer)) continue;
+    for (size_t i = 0; i < kLayerMatrices.size(); ++i) {
+      PackMatrix(LayerName(variant.name, layer) + kLayerMatrices[i].name, std::move(matrices[i]),
+                 precision_, kLayerMatrices[i].block, std::move(balances[i]));
+    }
+  }
+  report(variant.layers);
+}
+
+void EncoderPacker::PackFrame(size_t vocabulary_size) {
   writer_.AddValue("architecture", architecture_);
   PackEmbeddings(vocabulary_size);
-  if (architecture_.convolution_taps > 0) PackConvolution();
+  if (architecture_.convolution_taps > 0) PackNorm("convolution.norm", "encoder.conv");
   const std::vector<float> relative_table = RelativeTable();
   for (size_t layer = 0; layer < architecture_.layers; ++layer) {
-    report(layer + 1);
     const std::string source = std::format("encoder.layer.{}.", layer);
-    PackLayerMatrices("", layer, nullptr);
     PackNorm(LayerName("", layer) + "attention_norm", source + "attention.output");
     PackNorm(LayerName("", layer) + "output_norm", source + "output");
     PackDistances(layer, relative_table);
   }
-  report(architecture_.layers + 1);
 }
 
 const Architecture& ReadArchitecture(const Pack& pack) {
@@ -202,29 +233,30 @@ const Architecture& ReadArchitecture(const Pack& pack) {
 
 kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
   const auto& shape = pack.Value<MatrixShape>(name);
-  const bool int8 = shape.block > 0;
-  return {.precision = int8 ? Precision::kInt8 : Precision::kFp32,
+  const auto floats = [&](const char* part) { return pack.Array<float>(name + part).data(); };
+  return {.precision = shape.block > 0 ? Precision::kInt8 : Precision::kFp32,
           .columns = shape.columns,
           .depth = shape.depth,
           .block = shape.block,
           .strips = pack.Array<std::byte>(name + ".strips").data(),
-          .scales = int8 ? pack.Array<float>(name + ".scales").data() : nullptr,
-          .bias = pack.Array<float>(name + ".bias").data()};
+          .scales = floats(".scales"),
+          .bias = floats(".bias"),
+          .balance = {floats(".centres"), floats(".gains")}};
 }
 
-void ReadVariant(const Pack& pack, const std::string& variant, nn::Encoder& encoder) {
-  for (size_t index = 0; index < encoder.layers.size(); ++index) {
-    const std::string name = LayerName(variant, index);
-    if (!pack.Has(name + "qkv")) continue;
-    nn::Layer& layer = encoder.layers[index];
-    layer.qkv = ReadMatrix(pack, name + "qkv");
-    layer.attention_output = ReadMatrix(pack, name + "attention_output");
-    layer.expand = ReadMatrix(pack, name + "expand");
-    layer.contract = ReadMatrix(pack, name + "contract");
+void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& encoder) {
+  if (encoder.convolution && pack.Has(variant + "convolution")) {
+    encoder.convolution->taps = ReadMatrix(pack, variant + "convolution");
+  }
+  for (size_t layer = 0; layer < encoder.layers.size(); ++layer) {
+    for (const LayerMatrix& matrix : kLayerMatrices) {
+      const std::string name = LayerName(variant, layer) + matrix.name;
+      if (pack.Has(name)) encoder.layers[layer].*matrix.member = ReadMatrix(pack, name);
+    }
   }
 }
 
-nn::Encoder ReadEncoder(const Pack& pack) {
+nn::Encoder ReadFrame(const Pack& pack) {
   const Architecture& architecture = ReadArchitecture(pack);
   nn::Encoder encoder;
   encoder.width = architecture.width;
@@ -237,8 +269,8 @@ nn::Encoder ReadEncoder(const Pack& pack) {
                         .types = pack.Array<float>("embeddings.types"),
                         .norm = ReadNorm(pack, "embeddings.norm")};
   if (architecture.convolution_taps > 0) {
-    encoder.convolution = {ReadMatrix(pack, "convolution"), architecture.convolution_activation,
-                           ReadNorm(pack, "convolution.norm")};
+    encoder.convolution = {
+        {}, architecture.convolution_activation, ReadNorm(pack, "convolution.norm")};
   }
   const size_t reach = architecture.Reach();
   const size_t table_size = 2 * reach * architecture.HeadWidth();
@@ -253,7 +285,6 @@ nn::Encoder ReadEncoder(const Pack& pack) {
       layer.distances.push_back({keys + head * table_size, queries + head * table_size, reach});
     }
   }
-  ReadVariant(pack, "", encoder);
   return encoder;
 }
 

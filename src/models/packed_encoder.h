@@ -5,6 +5,7 @@
 #include <string>
 
 #include "models/architecture.h"
+#include "models/balancing.h"
 #include "models/checkpoint.h"
 #include "models/pack.h"
 #include "nn/encoder.h"
@@ -24,8 +25,15 @@ std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer);
 
 class EncoderPacker {
  public:
-  // Changes a Linear's row-major weights before they are rounded.
-  using Patch = std::function<void(const Linear& linear, std::vector<float>& weights)>;
+  // The matrices of an encoder's first layers, under a name that ReadMatrices finds them by.
+  struct Variant {
+    std::string name;
+    size_t layers;
+    // Which layers are packed. Absent means all.
+    std::function<bool(size_t layer)> differs{};
+    // Changes a Linear's row-major weights before they are rounded.
+    std::function<void(const Linear& linear, std::vector<float>& weights)> patch{};
+  };
 
   // The checkpoint's encoder has names that begin with `prefix`.
   EncoderPacker(const Checkpoint& checkpoint, std::string prefix, const Architecture& architecture,
@@ -37,22 +45,21 @@ class EncoderPacker {
         device_(device),
         writer_(writer) {}
 
-  // All but the head. The embeddings must have a row for each of `vocabulary_size` ids.
-  void PackEncoder(size_t vocabulary_size, const ProgressCallback& progress);
-  // Only a layer's matrices, as a variant that ReadEncoder finds under `variant`.
-  void PackLayerMatrices(const std::string& variant, size_t layer, const Patch& patch);
+  // The encoder of a Frame. The embeddings must have a row for each of `vocabulary_size` ids.
+  void PackFrame(size_t vocabulary_size);
+  void PackMatrices(const Frame& frame, const Variant& variant, const ProgressCallback& progress);
   // A head stays in fp32: it is small, and its scores decide by their sign.
-  void PackHead(const std::string& name, std::span<const float> weights,
-                std::span<const float> bias);
+  void PackHead(const std::string& name, DenseMatrix matrix);
 
  private:
   std::vector<float> Weights(const Linear& linear) const;
   std::vector<float> Bias(const Linear& linear) const;
-  void PackMatrix(const std::string& name, std::span<const float> weights,
-                  std::span<const float> bias, Precision precision, size_t block);
+  PerMatrix<DenseMatrix> MatricesOf(const Variant& variant, size_t layer) const;
+  std::optional<DenseMatrix> ConvolutionTaps() const;
+  void PackMatrix(const std::string& name, DenseMatrix matrix, Precision precision, size_t block,
+                  kernels::Balance balance);
   void PackNorm(const std::string& name, const std::string& source);
   void PackEmbeddings(size_t vocabulary_size);
-  void PackConvolution();
   std::vector<float> RelativeTable() const;
   void PackDistances(size_t layer, std::span<const float> relative_table);
 
@@ -66,11 +73,11 @@ class EncoderPacker {
 
 kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name);
 
-// Without a head.
-nn::Encoder ReadEncoder(const Pack& pack);
+// Without matrices or a head.
+nn::Encoder ReadFrame(const Pack& pack);
 
-// Replaces the matrices of the layers that `pack` has a variant of.
-void ReadVariant(const Pack& pack, const std::string& variant, nn::Encoder& encoder);
+// Sets the matrices that `pack` has under the name of `variant`.
+void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& encoder);
 
 const Architecture& ReadArchitecture(const Pack& pack);
 

@@ -19,25 +19,24 @@ constexpr size_t kRowsPerTask = 8;
 // quantises it on the spot, while it is still in the first-level cache.
 class BatchRun {
  public:
-  BatchRun(kernels::Device& device, const Encoder& encoder, std::span<const Sequence* const> batch)
+  BatchRun(kernels::Device& device, const Encoder& encoder, const Layer& first,
+           std::span<const Sequence* const> batch)
       : device_(device),
         kernels_(device.kernels),
         encoder_(encoder),
         width_(encoder.width),
         batch_(batch) {
     for (const Sequence* sequence : batch) tokens_ += sequence->size();
-    const Layer& shape = encoder.layers.front();
     state_ = Allocate<float>(tokens_ * width_).data();
     qkv_ = Allocate<float>(tokens_ * 3 * width_).data();
-    layer_input_ = AllocateOperand(device, shape.qkv, tokens_);
-    context_ = AllocateOperand(device, shape.attention_output, tokens_);
-    expand_input_ = AllocateOperand(device, shape.expand, tokens_);
-    expanded_ = AllocateOperand(device, shape.contract, tokens_);
+    layer_input_ = AllocateOperand(device, first.qkv, tokens_);
+    context_ = AllocateOperand(device, first.attention_output, tokens_);
+    expand_input_ = AllocateOperand(device, first.expand, tokens_);
+    expanded_ = AllocateOperand(device, first.contract, tokens_);
   }
 
   Output Run(LabelStates& known) {
-    const std::span<SequenceView> whole = Allocate<SequenceView>(batch_.size());
-    std::ranges::transform(batch_, whole.begin(), &Sequence::view);
+    const std::span<const SequenceView> whole = WholeSequences();
     const std::span layers(encoder_.layers);
     if (encoder_.separate_layers == 0) {
       Arrange(whole);
@@ -51,10 +50,24 @@ class BatchRun {
       std::copy_n(state_, tokens_ * width_, qkv_);
       separation.Join(qkv_, state_);
       Arrange(whole);
-      ForEachRow(tokens_, [&](size_t row) { kernels_.store(State(row), layer_input_, row, 0); });
+      StoreState();
     }
     RunLayers(layers.subspan(encoder_.separate_layers));
     return RunHead();
+  }
+
+  std::array<std::vector<float>, 4> Trace(size_t layer, std::vector<float>& state) {
+    Arrange(WholeSequences());
+    if (layer == 0) {
+      Embed();
+    } else {
+      std::ranges::copy(state, state_);
+      StoreState();
+    }
+    std::vector<float> layer_input = RowsOf(layer_input_);
+    RunLayers(std::span(encoder_.layers).subspan(layer, 1));
+    state.assign(state_, state_ + tokens_ * width_);
+    return {std::move(layer_input), RowsOf(context_), RowsOf(expand_input_), RowsOf(expanded_)};
   }
 
  private:
@@ -65,6 +78,26 @@ class BatchRun {
     AttentionPlan all_queries{};
     AttentionPlan output_queries{};
   };
+
+  std::span<const SequenceView> WholeSequences() {
+    const std::span<SequenceView> whole = Allocate<SequenceView>(batch_.size());
+    std::ranges::transform(batch_, whole.begin(), &Sequence::view);
+    return whole;
+  }
+
+  void StoreState() {
+    ForEachRow(tokens_, [&](size_t row) { kernels_.store(State(row), layer_input_, row, 0); });
+  }
+
+  // Of an operand in fp32.
+  std::vector<float> RowsOf(const Operand& operand) const {
+    std::vector<float> rows;
+    for (size_t row = 0; row < tokens_; ++row) {
+      const auto* first = reinterpret_cast<const float*>(operand.values + row * operand.stride);
+      rows.insert(rows.end(), first, first + operand.width);
+    }
+    return rows;
+  }
 
   // Makes these the rows that the layers compute.
   void Arrange(std::span<const SequenceView> sequences) {
@@ -80,15 +113,21 @@ class BatchRun {
 
   void RunLayers(std::span<const Layer> layers) {
     const std::optional<Convolution>& convolution = encoder_.convolution;
-    const Operand neighbours = convolution ? GatherNeighbours(convolution->taps) : Operand();
     for (const Layer& layer : layers) {
       const bool last = &layer == &encoder_.layers.back();
       const bool convolve = convolution && &layer == encoder_.layers.data();
+      const Operand neighbours = convolve ? GatherNeighbours(convolution->taps) : Operand();
       const size_t rows = last ? outputs_ : tokens_;
 
-      const Product next_layer = {.input = &layer_input_,
-                                  .matrix = last ? nullptr : &(&layer + 1)->qkv};
-      const Product contract = Residual(expanded_, layer.contract, last ? nullptr : &next_layer);
+      const Matrix* next_qkv = last ? nullptr : &(&layer + 1)->qkv;
+      if (!last) layer_input_.balance = next_qkv->balance;
+      context_.balance = layer.attention_output.balance;
+      expand_input_.balance = layer.expand.balance;
+      expanded_.balance = layer.contract.balance;
+
+      const Product next_layer = {.input = &layer_input_, .matrix = next_qkv};
+      const bool more = &layer != &layers.back();
+      const Product contract = Residual(expanded_, layer.contract, more ? &next_layer : nullptr);
       const Product expand = {.input = &expand_input_,
                               .matrix = &layer.expand,
                               .activation = Activation::kGelu,
@@ -308,7 +347,16 @@ class BatchRun {
 Output Encode(kernels::Device& device, const Encoder& encoder,
               std::span<const Sequence* const> batch, LabelStates& known) {
   device.arena.Reset();
-  return BatchRun(device, encoder, batch).Run(known);
+  return BatchRun(device, encoder, encoder.layers.front(), batch).Run(known);
+}
+
+std::array<std::vector<float>, 4> TraceLayer(kernels::Device& device, const Encoder& encoder,
+                                             size_t layer, std::span<const Sequence> batch,
+                                             std::vector<float>& state) {
+  std::vector<const Sequence*> pointers;
+  for (const Sequence& sequence : batch) pointers.push_back(&sequence);
+  device.arena.Reset();
+  return BatchRun(device, encoder, encoder.layers[layer], pointers).Trace(layer, state);
 }
 
 }  // namespace xiyi::nn

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -65,5 +66,12 @@ struct Encoder {
 // the device's arena. A warm call, whose labels are known, allocates nothing.
 Output Encode(kernels::Device& device, const Encoder& encoder,
               std::span<const Sequence* const> batch, LabelStates& known);
+
+// Takes `state`, a row for each token, through one layer, and returns the rows that its four
+// matrices multiplied. The first layer starts from the embeddings. Only this layer needs matrices,
+// in fp32, and every token must be an output.
+std::array<std::vector<float>, 4> TraceLayer(kernels::Device& device, const Encoder& encoder,
+                                             size_t layer, std::span<const Sequence> batch,
+                                             std::vector<float>& state);
 
 }  // namespace xiyi::nn

@@ -8,7 +8,7 @@ from conftest import Command
 
 pytestmark = pytest.mark.slow
 
-CLASSES = ("tickets", "tnews", "eprstmt", "xsid_intent", "crosswoz_intent", "ocnli", "asap")
+CLASSES = ("tickets", "tnews", "eprstmt", "xsid_intent", "crosswoz_intent", "ocnli")
 SPANS = ("refunds", "minutes", "cluener", "msra", "resume", "crosswoz_slots", "xsid_slots")
 
 
@@ -24,7 +24,7 @@ def results_of(folder, name, verb, precision, instruction_set=""):
         ("--task-file", words) if words.exists() else ("--schema", folder / f"{name}.schema.json")
     )
     stdin = "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
-    call = (verb, *task, "--input", "-", "--precision", precision)
+    call = (*verb.split(), *task, "--input", "-", "--precision", precision)
     return [row["results"] for row in Command(XIYI_ISA=instruction_set).rows(*call, stdin=stdin)]
 
 
@@ -51,6 +51,10 @@ def spans_in(results, parent):
         yield from spans_in(result.get("children", []), span)
 
 
+def f1_of(found, expected):
+    return 2 * len(found & expected) / (len(found) + len(expected))
+
+
 def test_int8_keeps_fp32s_classes(in_both_precisions):
     same = []
     for name in CLASSES:
@@ -69,6 +73,19 @@ def test_int8_keeps_fp32s_spans(in_both_precisions):
             {span for number, results in enumerate(rows) for span in spans_in(results, number)}
             for rows in in_both_precisions(name, "extract")
         )
-        scores.append(2 * len(int8 & fp32) / (len(int8) + len(fp32)))
+        scores.append(f1_of(int8, fp32))
         print(f"\n{name}: F1 {scores[-1]:.3f} against {len(fp32)} spans", end="")
     assert min(scores) >= 0.97
+
+
+def test_int8_keeps_fp32s_aspects(in_both_precisions):
+    """A review is about several aspects, so what counts is which are found, and not their order."""
+    both = in_both_precisions("asap", "classify --multi")
+    int8, fp32 = (
+        {(number, *best_class([aspect])) for number, row in enumerate(rows) for aspect in row}
+        for rows in both
+    )
+    score = f1_of(int8, fp32)
+    same_first = sum(best_class(a) == best_class(b) for a, b in zip(*both, strict=True))
+    print(f"\nasap: F1 {score:.3f} against {len(fp32)} aspects; {same_first} rows begin alike")
+    assert score >= 0.97

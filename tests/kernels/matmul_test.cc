@@ -108,8 +108,8 @@ TEST_P(MatmulTest, NoPairOfActivationsSaturates) {
   const std::vector<float> ones(64, 1);
   const std::vector<float> zeros(64);
   const std::vector strips(64 * kDepth, std::byte{255});
-  const Matrix matrix{Precision::kInt8, 64,          kDepth,      kDepth,
-                      strips.data(),    ones.data(), zeros.data()};
+  const Matrix matrix{Precision::kInt8, 64,          kDepth,       kDepth,
+                      strips.data(),    ones.data(), zeros.data(), {zeros.data(), ones.data()}};
   const std::vector<float> input = random.Normal(kRows * kDepth);
   const Operand operand = Prepare(device_, matrix, input);
   const std::vector<float> output = Apply(device_, matrix, input);

@@ -34,16 +34,16 @@ class LoadingTest : public ::testing::Test {
 };
 
 TEST_F(LoadingTest, PacksOnceForEachPrecisionAndAdapter) {
-  EXPECT_THAT(Load().built, SizeIs(2));
+  EXPECT_THAT(Load().built, SizeIs(3));
   EXPECT_THAT(Load().built, IsEmpty());
   tiny.adapter["extract.end.kb"].values[0] += 1;
   tiny.Write(folder.path());
   EXPECT_THAT(Load().built, SizeIs(1)) << "another adapter shares the base";
   tiny.weights["deberta.encoder.LayerNorm.bias"].values[0] += 1;
   tiny.Write(folder.path());
-  EXPECT_THAT(Load().built, SizeIs(2));
+  EXPECT_THAT(Load().built, SizeIs(3));
   config.precision = Precision::kFp32;
-  EXPECT_THAT(Load().built, SizeIs(2));
+  EXPECT_THAT(Load().built, SizeIs(2)) << "both precisions share the frame";
 }
 
 TEST_F(LoadingTest, BothPartsShareTheMatricesThatNeitherChanges) {
@@ -91,7 +91,7 @@ TEST_F(LoadingTest, AFullDiskLeavesNothingBehind) {
       EXPECT_EQ(file.file_size(), 0) << file;
     }
   }
-  EXPECT_THAT(Load().built, SizeIs(2));
+  EXPECT_THAT(Load().built, SizeIs(3));
 }
 
 TEST_F(LoadingTest, RivalsBuildEachPackOnce) {
@@ -99,7 +99,7 @@ TEST_F(LoadingTest, RivalsBuildEachPackOnce) {
   for (auto& load : loads) load = std::async(std::launch::async, [&] { return Load(); });
   size_t built = 0;
   for (auto& load : loads) built += load.get().built.size();
-  EXPECT_EQ(built, 2);
+  EXPECT_EQ(built, 3);
 }
 
 TEST_F(LoadingTest, NamesAMissingOrTruncatedFile) {

@@ -1,0 +1,112 @@
+#include "models/balancing.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace xiyi::models {
+namespace {
+
+// Not those of the comparison with fp32, which would then flatter.
+constexpr std::array<std::string_view, 12> kSentences = {
+    "您好，我前天下单的两箱牛奶到现在还没发货，能帮我查一下吗？",
+    "市气象台发布暴雨橙色预警，预计今夜到明晨局部降水量超过120毫米。",
+    "下一步由产品组在5月17日前整理需求，老郑负责联系供应商确认报价。",
+    "面条筋道，汤头也鲜，就是周末人太多，等位等了四十分钟。",
+    "彭嘉宁，女，硕士学历，曾任江南船舶设计院副总工程师。",
+    "帮我把明早七点的闹钟关掉",
+    "研究人员发现，这种蛋白质在低温下仍能保持活性，相关论文已于近期发表。",
+    "App升级到v4.2以后一登录就闪退，WiFi和5G都试过了！",
+    "The board approved the budget, but asked for a revised schedule by Friday.",
+    "这段话讲的是旅游。",
+    "账户安全：密码、验证码、异常登录",
+    "公司名称"};
+
+float Median(std::vector<float> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+float Mean(std::span<const float> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0F) / static_cast<float>(values.size());
+}
+
+// How much of its rows' squared length each input of a matrix has, since rows are scaled apart.
+std::vector<float> SharesOfInputs(const DenseMatrix& matrix) {
+  std::vector<float> shares(matrix.depth());
+  for (size_t at = 0; at < matrix.weights.size(); at += shares.size()) {
+    const std::span<const float> row(&matrix.weights[at], shares.size());
+    const float length = std::transform_reduce(row.begin(), row.end(), row.begin(), 1e-30F);
+    for (size_t i = 0; i < row.size(); ++i) shares[i] += row[i] * row[i] / length;
+  }
+  return shares;
+}
+
+}  // namespace
+
+// Rounding errs in proportion to the length of the input times that of the weights. The first
+// shrinks when a constant part is taken away, and the product is least when both are spread alike.
+kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> inputs) {
+  const auto is_finite = [](float value) { return std::isfinite(value); };
+  if (!std::ranges::all_of(inputs, is_finite)) return {};
+  const size_t depth = matrix.depth();
+  kernels::Balance balance;
+  std::vector<float> spreads;
+  std::vector<float> column(inputs.size() / depth);
+  for (size_t i = 0; i < depth; ++i) {
+    for (size_t row = 0; row < column.size(); ++row) column[row] = inputs[row * depth + i];
+    // Not the mean, which a few tokens with huge values would drag away from all others.
+    const float centre = balance.centres.emplace_back(Median(column));
+    for (float& value : column) value = (value - centre) * (value - centre);
+    spreads.push_back(Mean(column));
+  }
+
+  // An input that is quiet on these sentences may not be so on others.
+  const float least_spread = Median(spreads) / 2 + Mean(spreads) / 1000;
+  const std::vector<float> shares = SharesOfInputs(matrix);
+  const float least_share = Mean(shares) / 10;
+  for (size_t i = 0; i < depth; ++i) {
+    const float gain = std::pow((shares[i] + least_share) / (spreads[i] + least_spread), 0.25F);
+    if (!std::isnormal(gain)) return {};
+    balance.gains.push_back(gain);
+  }
+  return balance;
+}
+
+Balancer::Balancer(kernels::Device& device, const Frame& frame,
+                   const std::optional<DenseMatrix>& convolution)
+    : device_(device), encoder_(frame.encoder), convolution_(convolution) {
+  for (const std::string_view sentence : kSentences) {
+    std::vector<int32_t> ids = {frame.special.cls};
+    for (const text::Token& token : frame.tokenize(sentence)) ids.push_back(token.id);
+    ids.push_back(frame.special.sep);
+    nn::Sequence& sequence = sentences_.emplace_back();
+    const nn::TokenRange all = sequence.Append(ids, 0);
+    sequence.segments.push_back({all, {all}});
+    sequence.Read(all);
+  }
+}
+
+PerMatrix<kernels::Balance> Balancer::NextLayer(const PerMatrix<DenseMatrix>& matrices) {
+  std::vector<kernels::PackedWeights> kept;
+  const auto in_fp32 = [&](const DenseMatrix& matrix) {
+    kept.push_back(PackWeights(device_, matrix.weights, matrix.depth(), Precision::kFp32, 0));
+    return kept.back().View(matrix.bias.data());
+  };
+  nn::Layer& layer = encoder_.layers[layer_];
+  layer.qkv = in_fp32(matrices[0]);
+  layer.attention_output = in_fp32(matrices[1]);
+  layer.expand = in_fp32(matrices[2]);
+  layer.contract = in_fp32(matrices[3]);
+  if (layer_ == 0 && encoder_.convolution && convolution_) {
+    encoder_.convolution->taps = in_fp32(*convolution_);
+  }
+
+  const auto inputs = nn::TraceLayer(device_, encoder_, layer_++, sentences_, state_);
+  PerMatrix<kernels::Balance> balances;
+  std::ranges::transform(matrices, inputs, balances.begin(), BalanceFor);
+  return balances;
+}
+
+}  // namespace xiyi::models
