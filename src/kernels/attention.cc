@@ -1,7 +1,10 @@
 #include "kernels/attention.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <utility>
+#include <vector>
 
 #include "kernels/kernels.h"
 
@@ -91,6 +94,25 @@ AttentionScratch::AttentionScratch(const AttentionPlan& plan, size_t width) : si
   queries = take(kTileRows * width);
   scores = take(kTileRows * key_stride);
   weights = take(kTileRows * key_stride);
+  key_words = take(kStripColumns * width);
+  key_units = take(key_stride);
+  value_units = take(key_stride);
+}
+
+float NarrowDistances(std::span<const float> strips, size_t width, std::span<float> narrowed) {
+  std::vector<float> squares(strips.size() / width);
+  for (size_t i = 0; i < strips.size(); ++i) {
+    const size_t strip = i / (width * kStripColumns);
+    squares[strip * kStripColumns + i % kStripColumns] += strips[i] * strips[i];
+  }
+  const float unit = std::max(std::sqrt(std::ranges::max(squares)), 1e-15F) / kShortLength;
+  const auto level = [&](size_t i) { return static_cast<int16_t>(std::lrint(strips[i] / unit)); };
+  for (size_t word = 0; word < narrowed.size(); ++word) {
+    const size_t first = 2 * word - word % kStripColumns;
+    const std::array pair = {level(first), level(first + kStripColumns)};
+    std::memcpy(&narrowed[word], &pair, sizeof pair);
+  }
+  return unit;
 }
 
 }  // namespace xiyi::kernels

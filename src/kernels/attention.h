@@ -47,14 +47,33 @@ struct AttentionPlan {
 AttentionPlan PlanAttention(std::span<const int32_t> positions, std::span<const Segment> segments,
                             std::span<const uint32_t> queries, Arena& arena);
 
+// In 16 bits a vector is scaled to this length, so that no product of two overflows 32 bits.
+inline constexpr float kShortLength = 32'700;
+
+// Strips of 2·reach columns.
+struct DistanceTable {
+  const float* strips = nullptr;
+  // 0 if they are floats. Else each word is two 16-bit integers, in units of this.
+  float unit = 0;
+};
+
 // One head's Kr and Qr by distance, not by bucket, so that a run of tokens reads a run of columns
-// and nothing is gathered. Both are fp32 strips of 2·reach columns: column c of `keys` is
-// Kr[reach - c], and of `queries` Qr[c - reach]. Farther distances equal the outermost column.
+// and nothing is gathered. Column c of `keys` is Kr[reach - c], and of `queries` Qr[c - reach].
+// Farther distances equal the outermost column.
+//
+// With 16-bit tables all of the head's products are in 16 bits, which is twice as fast and errs by
+// a few hundredths of what an int8 product does.
 struct DistanceTables {
-  const float* keys = nullptr;
-  const float* queries = nullptr;
+  DistanceTable keys;
+  DistanceTable queries;
   size_t reach = 0;  // A multiple of kStripColumns.
 };
+
+// Whether a head of this width can work in 16 bits.
+constexpr bool FitsShorts(size_t width) { return width % 32 == 0; }
+
+// Turns a table of floats into one of 16 bits, which is half as long, and returns its unit.
+float NarrowDistances(std::span<const float> strips, size_t width, std::span<float> narrowed);
 
 struct AttentionHead {
   const AttentionPlan* plan = nullptr;
@@ -74,12 +93,15 @@ struct AttentionScratch {
   size_t key_stride;       // Of `by_position` and `scores`.
   size_t distance_stride;  // Of `by_distance`.
   size_t keys;             // k, as strips.
-  size_t values;           // v, as adjacent rows.
+  size_t values;           // v, as adjacent rows. In 16 bits two tokens share one.
   size_t by_position;      // k·Qr, a row for each query position.
   size_t by_distance;      // k·Qr or q·Kr for a few tokens, a column for each distance.
   size_t queries;          // q of one tile.
   size_t scores;           // q·k of one tile.
   size_t weights;          // Its softmax.
+  size_t key_words;        // The rest are for 16 bits: k of one strip, as rows.
+  size_t key_units;
+  size_t value_units;
   size_t size;
 };
 

@@ -1,6 +1,7 @@
 // Part of kernels.cc: the inner loop of every product, and the instructions that it is made of.
 //
-// A Dot adds one step of a strip times a broadcast 32-bit word of a row to a vector of sums.
+// A Dot adds one step of a strip times a broadcast 32-bit word of a row to a vector of sums. A
+// word is a float or four bytes, or in a Dot's `Shorts` two 16-bit integers.
 
 constexpr size_t kTileVectors = HWY_REGISTERS >= 32 ? 4 : 2;
 constexpr size_t kTileColumns = kTileVectors * kLanes;
@@ -48,6 +49,14 @@ struct PortableDot : IntegerDot {
     return hn::SumOfMulQuadAccumulate(kInt, hn::BitCast(bytes, weights), hn::BitCast(bytes, input),
                                       sums);
   }
+
+  struct Shorts : IntegerDot {
+    static HWY_INLINE Ints Add(Ints sums, Ints weights, Ints input) {
+      const hn::Repartition<int16_t, IntTag> shorts;
+      return hn::Add(sums, hn::WidenMulPairwiseAdd(kInt, hn::BitCast(shorts, weights),
+                                                   hn::BitCast(shorts, input)));
+    }
+  };
 };
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
@@ -63,6 +72,18 @@ struct VnniDot : IntegerDot {
 #endif
     return Ints{raw};
   }
+
+  struct Shorts : IntegerDot {
+    static HWY_INLINE Ints Add(Ints sums, Ints weights, Ints input) {
+      auto raw = sums.raw;
+#if HWY_TARGET == HWY_AVX3
+      asm volatile("vpdpwssd %2, %1, %0" : "+v"(raw) : "v"(weights.raw), "v"(input.raw));
+#else
+      asm volatile("%{vex%} vpdpwssd %2, %1, %0" : "+x"(raw) : "x"(weights.raw), "x"(input.raw));
+#endif
+      return Ints{raw};
+    }
+  };
 };
 #endif
 
@@ -85,6 +106,17 @@ struct PairedDot : IntegerDot {
                  : "x"(weights.raw), "x"(input.raw), "m"(kOnes));
     return Ints{raw};
   }
+
+  struct Shorts : IntegerDot {
+    static HWY_INLINE Ints Add(Ints sums, Ints weights, Ints input) {
+      auto raw = sums.raw;
+      decltype(raw) product;
+      asm volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                   : "+x"(raw), "=&x"(product)
+                   : "x"(weights.raw), "x"(input.raw));
+      return Ints{raw};
+    }
+  };
 };
 #endif
 
@@ -188,17 +220,20 @@ struct Rows {
   Rows From(size_t row, size_t column) const { return {(*this)[row] + column, stride}; }
 };
 
-// Sets `output`, or with `add` adds to it, one register tile of input · strips in fp32.
-template <size_t kRows, size_t kVectors, typename Prefetch>
-HWY_NOINLINE Prefetch FloatTile(Rows<const float> input, const Strips& strips, size_t depth,
+// Sets `output`, or with `add` adds to it, one register tile of input · strips. Both hold the Dot's
+// words and sums as they are, in the place of floats.
+template <typename Dot, size_t kRows, size_t kVectors, typename Prefetch>
+HWY_NOINLINE Prefetch PlainTile(Rows<const float> input, const Strips& strips, size_t steps,
                                 bool add, Rows<float> output, Prefetch prefetcher) {
-  Floats sums[kRows][kVectors];
+  const hn::DFromV<typename Dot::Sums> tag;
+  typename Dot::Sums sums[kRows][kVectors];
   ForEachRegister<kRows, kVectors>([&](size_t r, size_t v) HWY_ATTR {
-    sums[r][v] = add ? Load(output[r] + v * kLanes) : hn::Zero(kFloat);
+    sums[r][v] = add ? hn::BitCast(tag, Load(output[r] + v * kLanes)) : hn::Zero(tag);
   });
-  Accumulate<FloatDot>(reinterpret_cast<const std::byte*>(input.first),
-                       input.stride * sizeof(float), strips, depth, prefetcher, sums);
-  ForEachRegister<kRows, kVectors>([&](size_t r, size_t v)
-                                       HWY_ATTR { Store(sums[r][v], output[r] + v * kLanes); });
+  Accumulate<Dot>(reinterpret_cast<const std::byte*>(input.first), input.stride * sizeof(float),
+                  strips, steps, prefetcher, sums);
+  ForEachRegister<kRows, kVectors>([&](size_t r, size_t v) HWY_ATTR {
+    Store(hn::BitCast(kFloat, sums[r][v]), output[r] + v * kLanes);
+  });
   return prefetcher;
 }

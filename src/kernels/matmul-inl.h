@@ -96,7 +96,7 @@ HWY_NOINLINE void FloatBand(const Product& product, const Tile& band, Rows<float
     for (size_t begin = 0; begin < matrix.depth; begin += kChunkSteps) {
       const size_t steps = std::min(kChunkSteps, matrix.depth - begin);
       ForEachRowTile(height, [&](size_t down, auto rows) HWY_ATTR {
-        prefetcher = FloatTile<rows, kTileVectors>(
+        prefetcher = PlainTile<FloatDot, rows, kTileVectors>(
             input.From(band.row_begin + down, begin), strips.From(0, begin), steps, true,
             sums.From(down, column - band.column_begin), prefetcher);
       });

@@ -60,6 +60,18 @@ kernels::Norm ReadNorm(const Pack& pack, const std::string& name) {
           ReadArchitecture(pack).epsilon};
 }
 
+void ReadShortDistances(const Pack& pack, const std::string& name, nn::Layer& layer) {
+  const std::span<const float> words = pack.Array<float>(name + "distances");
+  const std::span<const float> units = pack.Array<float>(name + "distance_units");
+  const auto table = [&](size_t i) {
+    return kernels::DistanceTable{&words[i * words.size() / units.size()], units[i]};
+  };
+  for (size_t head = 0; head < units.size() / 2; ++head) {
+    layer.distances[head].keys = table(2 * head);
+    layer.distances[head].queries = table(2 * head + 1);
+  }
+}
+
 }  // namespace
 
 std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer) {
@@ -176,6 +188,22 @@ void EncoderPacker::PackDistances(size_t layer, std::span<const float> relative_
   pack("distance_keys", linears[1], -1);
 }
 
+// For each head in turn, its keys and its queries.
+void EncoderPacker::PackShortDistances(const std::string& name, const nn::Layer& layer) {
+  const size_t size = 2 * architecture_.Reach() * architecture_.HeadWidth();
+  std::vector<float> words(layer.distances.size() * size);
+  std::vector<float> units;
+  for (const kernels::DistanceTables& tables : layer.distances) {
+    for (const kernels::DistanceTable& table : {tables.keys, tables.queries}) {
+      const std::span narrowed(&words[units.size() * size / 2], size / 2);
+      units.push_back(
+          kernels::NarrowDistances({table.strips, size}, architecture_.HeadWidth(), narrowed));
+    }
+  }
+  writer_.Add(name + "distances", words);
+  writer_.Add(name + "distance_units", units);
+}
+
 PerMatrix<DenseMatrix> EncoderPacker::MatricesOf(const Variant& variant, size_t layer) const {
   const auto weights = [&](const Linear& linear) {
     std::vector<float> values = Weights(linear);
@@ -195,8 +223,10 @@ void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
   const auto report = [&](size_t done) {
     if (progress) progress("packing the weights", done, variant.layers);
   };
+  const bool is_base = !variant.differs;
+  const bool int8 = precision_ == Precision::kInt8;
   const std::optional<DenseMatrix> convolution = ConvolutionTaps();
-  if (convolution && !variant.differs) {
+  if (convolution && is_base) {
     PackMatrix(variant.name + "convolution", *convolution, precision_, kBlock, {});
   }
   Balancer balancer(device_, frame, convolution);
@@ -204,8 +234,11 @@ void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
     report(layer);
     PerMatrix<DenseMatrix> matrices = MatricesOf(variant, layer);
     PerMatrix<kernels::Balance> balances;
-    if (precision_ == Precision::kInt8) balances = balancer.NextLayer(matrices);
-    if (variant.differs && !variant.differs(layer)) continue;
+    if (int8) balances = balancer.NextLayer(matrices);
+    if (!is_base && !variant.differs(layer)) continue;
+    if (is_base && int8 && kernels::FitsShorts(architecture_.HeadWidth())) {
+      PackShortDistances(LayerName(variant.name, layer), frame.encoder.layers[layer]);
+    }
     for (size_t i = 0; i < kLayerMatrices.size(); ++i) {
       PackMatrix(LayerName(variant.name, layer) + kLayerMatrices[i].name, std::move(matrices[i]),
                  precision_, kLayerMatrices[i].block, std::move(balances[i]));
@@ -253,6 +286,7 @@ void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& enc
       const std::string name = LayerName(variant, layer) + matrix.name;
       if (pack.Has(name)) encoder.layers[layer].*matrix.member = ReadMatrix(pack, name);
     }
+    ReadShortDistances(pack, LayerName(variant, layer), encoder.layers[layer]);
   }
 }
 
@@ -282,7 +316,7 @@ nn::Encoder ReadFrame(const Pack& pack) {
     const float* keys = pack.Array<float>(name + "distance_keys").data();
     const float* queries = pack.Array<float>(name + "distance_queries").data();
     for (size_t head = 0; head < architecture.heads; ++head) {
-      layer.distances.push_back({keys + head * table_size, queries + head * table_size, reach});
+      layer.distances.push_back({{keys + head * table_size}, {queries + head * table_size}, reach});
     }
   }
   return encoder;

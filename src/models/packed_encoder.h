@@ -29,7 +29,7 @@ class EncoderPacker {
   struct Variant {
     std::string name;
     size_t layers;
-    // Which layers are packed. Absent means all.
+    // Which layers are packed. Absent means the base: all, and what no adapter changes.
     std::function<bool(size_t layer)> differs{};
     // Changes a Linear's row-major weights before they are rounded.
     std::function<void(const Linear& linear, std::vector<float>& weights)> patch{};
@@ -62,6 +62,7 @@ class EncoderPacker {
   void PackEmbeddings(size_t vocabulary_size);
   std::vector<float> RelativeTable() const;
   void PackDistances(size_t layer, std::span<const float> relative_table);
+  void PackShortDistances(const std::string& name, const nn::Layer& layer);
 
   const Checkpoint& checkpoint_;
   std::string prefix_;
@@ -76,7 +77,7 @@ kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name);
 // Without matrices or a head.
 nn::Encoder ReadFrame(const Pack& pack);
 
-// Sets the matrices that `pack` has under the name of `variant`.
+// Sets the matrices, and the 16-bit distance tables, that `pack` has under the name of `variant`.
 void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& encoder);
 
 const Architecture& ReadArchitecture(const Pack& pack);

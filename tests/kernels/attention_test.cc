@@ -72,36 +72,78 @@ std::vector<double> Reference(const Case& c, uint32_t i) {
   return output;
 }
 
+std::vector<float> Attend(Device& device, const Case& c, bool shorts) {
+  const auto table = [&](const std::vector<float>& columns) {
+    const PackedWeights packed = PackWeights(device, columns, c.width, Precision::kFp32, 0);
+    const std::span floats(reinterpret_cast<const float*>(packed.strips.data()), columns.size());
+    auto* strips = device.arena.Allocate<float>(floats.size());
+    if (!shorts) std::ranges::copy(floats, strips);
+    return DistanceTable{
+        strips, shorts ? NarrowDistances(floats, c.width, {strips, floats.size() / 2}) : 0};
+  };
+  device.arena.Reset();
+  const AttentionPlan plan = PlanAttention(c.positions, c.segments, c.queries, device.arena);
+  // Whatever the kernel reads before writing it must not reach the output.
+  std::vector<float> scratch(AttentionScratch(plan, c.width).size, std::nanf(""));
+  std::vector<float> output(c.queries.size() * c.width, std::nanf(""));
+  device.kernels.attend(
+      {.plan = &plan,
+       .width = c.width,
+       .qkv = c.qkv.data(),
+       .qkv_stride = 3 * c.width,
+       .distances = {table(c.key_table), table(c.query_table), static_cast<size_t>(c.reach)},
+       .output = output.data(),
+       .output_stride = c.width,
+       .scratch = scratch.data()});
+  return output;
+}
+
+void ExpectTheReference(const Case& c, const std::vector<float>& output, double tolerance) {
+  for (size_t row = 0; row < c.queries.size(); ++row) {
+    const std::vector<double> expected = Reference(c, c.queries[row]);
+    for (size_t n = 0; n < c.width; ++n) {
+      ASSERT_NEAR(output[row * c.width + n], expected[n], tolerance) << "row " << row;
+    }
+  }
+}
+
 using AttentionTest = EachIsa;
 RUN_ON_EACH_ISA(AttentionTest);
 
 TEST_P(AttentionTest, MatchesTheReferenceForAnyMaskAndPositions) {
   testing::Random random(7);
   for (int round = 0; round < 90; ++round) {
+    SCOPED_TRACE(round);
     const Case c = RandomCase(random, size_t{16} << (round % 3), round % 2 == 0 ? 16 : 272,
                               1 + random.Below(round < 45 ? 20 : 150));
-    const PackedWeights keys = PackWeights(device_, c.key_table, c.width, Precision::kFp32, 0);
-    const PackedWeights queries = PackWeights(device_, c.query_table, c.width, Precision::kFp32, 0);
-    const AttentionPlan plan = PlanAttention(c.positions, c.segments, c.queries, device_.arena);
-    // Whatever the kernel reads before writing it must not reach the output.
-    std::vector<float> scratch(AttentionScratch(plan, c.width).size, std::nanf(""));
-    std::vector<float> output(c.queries.size() * c.width, std::nanf(""));
-    device_.kernels.attend({.plan = &plan,
-                            .width = c.width,
-                            .qkv = c.qkv.data(),
-                            .qkv_stride = 3 * c.width,
-                            .distances = {reinterpret_cast<const float*>(keys.strips.data()),
-                                          reinterpret_cast<const float*>(queries.strips.data()),
-                                          static_cast<size_t>(c.reach)},
-                            .output = output.data(),
-                            .output_stride = c.width,
-                            .scratch = scratch.data()});
-    for (size_t row = 0; row < c.queries.size(); ++row) {
-      const std::vector<double> expected = Reference(c, c.queries[row]);
-      for (size_t n = 0; n < c.width; ++n) {
-        ASSERT_NEAR(output[row * c.width + n], expected[n], 1e-5) << "round " << round;
+    ExpectTheReference(c, Attend(device_, c, false), 1e-5);
+    if (FitsShorts(c.width)) ExpectTheReference(c, Attend(device_, c, true), 1e-3);
+  }
+}
+
+// Vectors that all point one way have the largest products, be they along an axis or a diagonal.
+TEST_P(AttentionTest, SixteenBitsNeitherOverflowNorDivideByZero) {
+  testing::Random random(8);
+  Case c = RandomCase(random, 64, 16, 600);
+  for (const size_t period : {1, 64}) {
+    for (const float value : {-1.0F, 0.0F, 1.0F}) {
+      for (std::vector<float>* values : {&c.qkv, &c.key_table, &c.query_table}) {
+        for (size_t i = 0; i < values->size(); ++i) (*values)[i] = i % period == 0 ? value : 0;
       }
+      ExpectTheReference(c, Attend(device_, c, true), 0.01);
     }
+  }
+}
+
+TEST_P(AttentionTest, AHiddenTokenChangesNoBit) {
+  testing::Random random(9);
+  Case c = RandomCase(random, 64, 16, 20);
+  c.segments = {{{0, 19}, {{{0, 19}}}}, {{19, 20}, {{{0, 20}}}}};
+  c.queries = {0, 7, 18};
+  Case changed = c;
+  std::fill(changed.qkv.end() - 192, changed.qkv.end(), 1e6F);
+  for (const bool shorts : {false, true}) {
+    EXPECT_EQ(Attend(device_, changed, shorts), Attend(device_, c, shorts));
   }
 }
 
