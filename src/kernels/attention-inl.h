@@ -61,6 +61,7 @@ class HeadKernel {
         value_units_(head.scratch + layout_.value_units) {}
 
   void Run() const {
+    PrefetchTokens(0, kStripColumns);
     for (size_t first = 0; first < positions_.size(); first += kStripColumns) {
       PrepareKeys(first);
       PrepareValues(first);
@@ -116,6 +117,15 @@ class HeadKernel {
     }
   }
 
+  // A head's rows lie too far apart for the processor to foresee them.
+  void PrefetchTokens(size_t first, size_t count) const {
+    for (size_t token = first; token < std::min(first + count, positions_.size()); ++token) {
+      for (size_t i = 0; i < 3 * width_; i += kStripColumns) {
+        __builtin_prefetch(tokens_[token] + i, 0, 2);
+      }
+    }
+  }
+
   // One strip of them. Padding repeats the last; no query gives it any weight.
   void PrepareValues(size_t first) const {
     const auto value = [&](size_t token) {
@@ -151,6 +161,7 @@ class HeadKernel {
       keys = {words.first, words.stride};
     }
     ForEachRowTile(count, [&](size_t row, size_t rows) HWY_ATTR {
+      PrefetchTokens(first + kStripColumns + row, rows);
       const auto [lowest, highest] = std::ranges::minmax(positions_.subspan(first + row, rows));
       MultiplyByDistance(keys.From(row, 0), rows, lowest, highest, head_.distances.queries,
                          by_distance_.From(row, 0));
