@@ -4,6 +4,7 @@ Lengths are fixed, so that the peers can fold the relative positions into consta
 a text's embeddings: looking them up is left out of the peers' time.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -110,4 +111,5 @@ def openvino_static(source: Path, calibration: list[Tensor]) -> Path:
         )
         openvino.save_model(model, path, compress_to_fp16=False)
 
-    return kept(f"{source.stem}-static.xml", write)
+    digest = zlib.crc32(torch.cat(calibration).numpy().tobytes())
+    return kept(f"{source.stem}-static-{digest:08x}.xml", write)

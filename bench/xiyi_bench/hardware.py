@@ -46,7 +46,7 @@ def in_onednn(rows: int) -> Timed:
 
 def against_onednn(setting: Setting, probe: ours.Probe) -> Comparison:
     def in_xiyi() -> float:
-        return sum(probe.ask("multiply", shape=[BATCH_TOKENS, *shape]) for shape in MATRICES)
+        return sum(float(probe.ask("multiply", shape=[BATCH_TOKENS, *m])) for m in MATRICES)
 
     engines = {ours.INT8: in_xiyi, "oneDNN int8": in_onednn(BATCH_TOKENS)}
     figures = take_turns({k: warm_median(run, 10) for k, run in engines.items()}, setting.turns)

@@ -4,6 +4,7 @@ import random
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import onnxruntime
@@ -67,17 +68,26 @@ def peers(setting: Setting, tokens: int) -> dict[str, Engine]:
 
     fp32 = exports.onnx_fp32(model, tokens)
     calibration = [model.embed(ids) for ids in pairs(setting, tokens, CALIBRATION_PAIRS, seed=1)]
-    return {
+    engines = {
         REFERENCE: in_onnxruntime(fp32),
         "ONNX Runtime dynamic int8": in_onnxruntime(exports.onnx_dynamic(fp32)),
         "ONNX Runtime int8 blocks": in_onnxruntime(exports.onnx_blocks(fp32)),
-        "OpenVINO fp32": in_openvino(fp32, INFERENCE_PRECISION_HINT="f32"),
-        "OpenVINO int8 groups": in_openvino(
-            exports.openvino_weights(fp32), DYNAMIC_QUANTIZATION_GROUP_SIZE=128
-        ),
-        "OpenVINO static int8": in_openvino(exports.openvino_static(fp32, calibration)),
         "PyTorch fp32": engine(torch.inference_mode()(model)),
     }
+    # What OpenVINO does not quantise it computes in one of these.
+    floats = {"fp32": "f32"}
+    if "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        floats["bf16"] = "bf16"
+    for name, hint in floats.items():
+        run = partial(in_openvino, INFERENCE_PRECISION_HINT=hint)
+        engines |= {
+            f"OpenVINO {name}": run(fp32),
+            f"OpenVINO int8 groups, {name}": run(
+                exports.openvino_weights(fp32), DYNAMIC_QUANTIZATION_GROUP_SIZE=128
+            ),
+            f"OpenVINO static int8, {name}": run(exports.openvino_static(fp32, calibration)),
+        }
+    return engines
 
 
 def in_xiyi(probe: ours.Probe, setting: Setting) -> Engine:
@@ -102,7 +112,7 @@ def compare_at(setting: Setting, engines: dict[str, Engine], tokens: int) -> Com
             results[name] += map(run, inputs[first : first + PASSES_A_TURN])
     # A share near 98% needs more inputs than a median does. Engines in fp32 have no need of them.
     for name, run in engines.items():
-        if name == REFERENCE or "int8" in name:
+        if name == REFERENCE or "int8" in name or "bf16" in name:
             results[name] += map(run, inputs[timed:])
 
     figures = []

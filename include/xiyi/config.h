@@ -50,7 +50,8 @@ struct XIYI_API Config {
   // Overrules `goal` unless it is 0. There are never more workers than threads.
   size_t workers = 0;
   // Several workers that fill all the allowed cores are each kept on cores of their own, within one
-  // NUMA node. Turn this off where other busy programs share those cores.
+  // NUMA node unless there are fewer workers than nodes. Turn this off where other busy programs
+  // share those cores.
   bool pin_threads = true;
   // "avx512_vnni", "avx_vnni", "avx2" or "portable". Empty means $XIYI_ISA, or else the fastest.
   std::string instruction_set;

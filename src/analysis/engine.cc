@@ -26,7 +26,7 @@ void CheckRange(std::string_view setting, size_t value, size_t least, size_t mos
        value);
 }
 
-const Config& Checked(const Config& config) {
+Config Checked(Config config) {
   CheckRange("threads", config.threads, 0, 1024);
   CheckRange("workers", config.workers, 0, 1024);
   CheckRange("batch_tokens", config.batch_tokens, 1, 65536);

@@ -174,29 +174,36 @@ class Benchmark {
         {"share_outside_encoder", 1 - (after.encoder_seconds - before.encoder_seconds) / total}};
   }
 
-  // With the queue kept as full as `--input` keeps it. The time runs until the last answer.
+  // With enough waiting to keep every worker's batches full. The time runs until the last answer.
   OrderedJson Throughput() {
     const size_t most_rows = RowsInFlight(analyzer_, config_);
-    const uint64_t tokens_before = analyzer_.GetStatistics().tokens;
+    const Statistics before = analyzer_.GetStatistics();
     std::deque<std::pair<Text*, std::future<Outcome>>> waiting;
     size_t bytes = 0;
+    size_t submitted = 0;
     size_t answered = 0;
+    const size_t fewest = 2 * before.workers;
+    // Few long texts, or the last would end long after the time is up.
+    const auto has_room = [&] {
+      return waiting.size() < most_rows &&
+             (bytes < most_rows * kBytesOfAShortText || waiting.size() < fewest);
+    };
     const Clock::time_point start = Clock::now();
-    do {
-      // Few long texts, or the last would end long after the time is up.
-      while (waiting.size() < most_rows && bytes < most_rows * kBytesOfAShortText &&
-             (waiting.empty() || HasTime("throughput", start))) {
+    for (;;) {
+      while (has_room() && (submitted < fewest || HasTime("throughput", start))) {
+        ++submitted;
         Text& text = NextText();
         bytes += text.text.size();
         waiting.emplace_back(&text, analyzer_.Submit(text.text, task_, arguments_.options));
       }
+      if (waiting.empty()) break;
       auto& [text, outcome] = waiting.front();
       if (Succeeded(*text, outcome.get())) ++answered;
       bytes -= text->text.size();
       waiting.pop_front();
-    } while (!waiting.empty() || HasTime("throughput", start));
+    }
     const double seconds = SecondsSince(start);
-    const uint64_t tokens = analyzer_.GetStatistics().tokens - tokens_before;
+    const uint64_t tokens = analyzer_.GetStatistics().tokens - before.tokens;
     return {{"requests", answered},
             {"requests_per_second", static_cast<double>(answered) / seconds},
             {"tokens_per_second", static_cast<double>(tokens) / seconds}};

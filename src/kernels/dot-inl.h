@@ -136,7 +136,7 @@ struct Strips {
 // Walks over memory that will be needed next, a little in each round of the inner loop.
 struct Prefetcher {
   // Unrolled, since the loop's own instructions cost time when a hyper-thread shares the core.
-  static constexpr size_t kStepsARound = 4;
+  static constexpr size_t kStepsARound = kDepthUnit;
 
   const std::byte* next;
   size_t bytes_per_step;

@@ -23,6 +23,8 @@ inline constexpr size_t kPanelColumns = 64;
 // With 4 vectors across, 24 of AVX-512's 32 registers accumulate; with 2, 12 of AVX2's 16.
 inline constexpr size_t kTileRows = 6;
 inline constexpr size_t kMaxBlock = 256;
+// The inner loop takes this many steps a round. The depth of a matrix is a multiple of it.
+inline constexpr size_t kDepthUnit = 4;
 
 // An int8 matrix meets its input i as (x - centres[i]) · gains[i]. See Balance; these gains carry
 // the rotation's signs.

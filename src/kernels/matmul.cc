@@ -60,6 +60,13 @@ Balance WithSigns(Balance balance, size_t depth) {
   return balance;
 }
 
+std::vector<float> Padded(std::span<const float> rows, size_t from_width, size_t to_width) {
+  std::vector<float> padded(rows.size() / from_width * to_width);
+  for (size_t i = 0; i < rows.size(); ++i)
+    padded[i / from_width * to_width + i % from_width] = rows[i];
+  return padded;
+}
+
 // Rounds one rotated row to its column of a strip, and returns its scale.
 float QuantizeColumn(std::span<const float> row, std::byte* column) {
   float largest = 1e-20F;
@@ -111,8 +118,8 @@ PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t
   PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {}, {}};
   if (int8) packed.balance = WithSigns(std::move(balance), depth);
   const std::vector<float> zeros(depth);
-  std::vector<float> inverse_gains;
-  for (const float gain : packed.balance.gains) inverse_gains.push_back(1 / gain);
+  std::vector<float> inverse_gains = packed.balance.gains;
+  for (float& gain : inverse_gains) gain = 1 / gain;
   const size_t strip_bytes = packed.View(nullptr).strip_bytes();
   const size_t strips = packed.columns / kStripColumns;
   packed.strips.resize(strips * strip_bytes);
@@ -141,6 +148,10 @@ PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t
 std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,
                                 std::span<const float> weights, size_t depth,
                                 std::span<const float> bias) {
+  if (const size_t whole = RoundUp(depth, kDepthUnit); whole != depth) {
+    return MultiplyOnce(device, Padded(input, depth, whole), Padded(weights, depth, whole), whole,
+                        bias);
+  }
   const PackedWeights packed = PackWeights(device, weights, depth, Precision::kFp32, 0);
   const std::vector<float> zeros(packed.columns);
   const Matrix matrix = packed.View(bias.empty() ? zeros.data() : bias.data());

@@ -53,7 +53,8 @@ struct PackedWeights {
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
                           Precision precision, size_t block, Balance balance = {});
 
-// input · weightsᵀ + bias in fp32, for work at load time; an empty bias is zero. Resets the arena.
+// input · weightsᵀ + bias in fp32, at any depth, for work at load time. An empty bias is zero.
+// Resets the arena.
 std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,
                                 std::span<const float> weights, size_t depth,
                                 std::span<const float> bias = {});

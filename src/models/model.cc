@@ -89,7 +89,7 @@ class Loader {
       }));
     };
     const auto frame = [&] { return FrameOf(frame_pack(), ReadUnigram(frame_pack())); };
-    // The adapter comes first, so that a wrong one is refused before anything slow.
+    // The adapter comes first, so that one for another base is refused before anything slow.
     const AdapterSource adapter(config_.adapter, cache_);
     const Pack changes =
         Get(InPrecision("adapter"), adapter.fingerprint(), [&](PackWriter& writer) {

@@ -41,6 +41,11 @@ def test_the_user_shares_out_the_threads(xiyi, options, workers):
     assert (report["threads"], report["workers"]) == (4, workers)
 
 
+def test_long_texts_keep_every_worker_busy(xiyi):
+    options = ("--labels", "好,坏", "--threads", "2", "--workers", "2")
+    assert report_of(xiyi, "张三明天在北京。" * 1600, *options)["throughput"]["requests"] >= 4
+
+
 def test_a_bad_row_is_named_and_left_out(xiyi):
     rows = '{"text":"张三"}\n{"id":2}\n{"text":"北京"}\n'.encode()
     out, err = xiyi.run(*QUICK, "--input", "-", stdin=rows, status=1)

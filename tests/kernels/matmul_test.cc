@@ -81,6 +81,20 @@ TEST_P(MatmulTest, MatchesTheReferenceAtEveryHeight) {
   }
 }
 
+// An adapter's rank is such a depth.
+TEST_P(MatmulTest, MultipliesOnceAtAnyDepth) {
+  Random random(8);
+  const std::vector<float> bias = random.Normal(64);
+  for (const size_t depth : {1, 2, 3, 5, 6, 67, 259}) {
+    const std::vector<float> weights = random.Normal(64 * depth);
+    const std::vector<float> input = random.Normal(9 * depth);
+    EXPECT_LT(RelativeError(MultiplyOnce(device_, input, weights, depth, bias),
+                            Reference(input, weights, bias)),
+              1e-6)
+        << depth;
+  }
+}
+
 // Rows whose rotation is ±1 everywhere become ±127, where a byte product would saturate.
 TEST_P(MatmulTest, IsExactAtTheExtremes) {
   constexpr size_t kDepth = 256;

@@ -69,8 +69,8 @@ class Maker {
   }
 
   void AddChange(const std::string& name, uint64_t outputs, uint64_t inputs) {
-    AddMatrix(name + ".a", 4, inputs, 1);
-    AddMatrix(name + ".b", outputs, 4, 0.5F);
+    AddMatrix(name + ".a", 3, inputs, 1);
+    AddMatrix(name + ".b", outputs, 3, 0.5F);
   }
 
  private:
