@@ -1,4 +1,3 @@
 xiyi_module(scheduling
   SOURCES batcher.cc placement.cc request.cc worker.cc
-  PUBLIC xiyi_nn
-  PRIVATE imported::boost_headers)
+  PUBLIC xiyi_nn)

@@ -11,7 +11,7 @@ Batcher::Batcher(kernels::Isa isa, std::span<const Place> places, size_t batch_t
                  size_t capacity)
     : isa_(isa), capacity_(capacity) {
   for (const Place& place : places) {
-    workers_.push_back(std::make_unique<Worker>(isa, place, batch_tokens, capacity, unfinished_));
+    workers_.push_back(std::make_unique<Worker>(isa, place, batch_tokens, unfinished_));
   }
 }
 

@@ -11,7 +11,7 @@
 
 namespace xiyi::scheduling {
 
-// The lock-free queues index their nodes with 16 bits.
+// A worker looks at each of its requests between batches.
 inline constexpr size_t kMaxQueueCapacity = 65'000;
 
 enum class WhenFull { kWait, kRefuse };

@@ -23,15 +23,15 @@ struct Worker::Active {
   bool in_batch = false;
   bool awaiting = false;  // For its passes in the batch.
   std::optional<Error> error{};
+  Active* accepted_before = nullptr;
 
   bool Finished() const { return error || request.job.done(); }
 };
 
-Worker::Worker(kernels::Isa isa, const Place& place, size_t batch_tokens, size_t capacity,
+Worker::Worker(kernels::Isa isa, const Place& place, size_t batch_tokens,
                std::atomic<uint32_t>& unfinished)
     : batch_tokens_(batch_tokens),
       unfinished_(unfinished),
-      intake_(capacity),
       device_(isa, place.threads, place.cores),
       thread_([this, core = place.cores.empty() ? Core() : place.cores.front()] {
         PinThisThread(core);
@@ -49,10 +49,10 @@ void Worker::RequestStop() {
 }
 
 void Worker::Accept(Request request) {
-  auto active = std::make_unique<Active>(std::move(request));
-  load_ += active->request.weight;
-  // It has a node for each request that it may hold, so this cannot fail.
-  intake_.bounded_push(active.release());
+  load_ += request.weight;
+  auto* active = new Active{std::move(request)};
+  while (!intake_.compare_exchange_weak(active->accepted_before, active)) {
+  }
   Wake();
 }
 
@@ -71,11 +71,19 @@ void Worker::Wake() {
   wakes_.notify_one();
 }
 
+void Worker::TakeIntake() {
+  auto oldest = active_.end();
+  for (Active* active = intake_.exchange(nullptr); active != nullptr;
+       active = active->accepted_before) {
+    oldest = active_.emplace(oldest, active);
+  }
+}
+
 void Worker::Serve() {
   for (;;) {
     const uint32_t seen = wakes_;
     const bool stopping = stopping_;
-    intake_.consume_all([&](Active* active) { active_.emplace_back(active); });
+    TakeIntake();
     if (active_.empty()) {
       if (stopping) return;
       wakes_.wait(seen);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <boost/lockfree/queue.hpp>
 #include <list>
 #include <thread>
 #include <vector>
@@ -18,9 +17,8 @@ namespace xiyi::scheduling {
 // makes the next batch. Requests take turns, a pass each, until the token budget is met.
 class Worker {
  public:
-  // It must never hold more than `capacity` requests. `unfinished` is counted down, and notified,
-  // just before one is done.
-  Worker(kernels::Isa isa, const Place& place, size_t batch_tokens, size_t capacity,
+  // `unfinished` is counted down, and notified, just before a request is done.
+  Worker(kernels::Isa isa, const Place& place, size_t batch_tokens,
          std::atomic<uint32_t>& unfinished);
   ~Worker();
 
@@ -43,6 +41,7 @@ class Worker {
 
   void Wake();
   void Serve();
+  void TakeIntake();
   static void Advance(Active& active);
   void FillBatch();
   nn::Output EncodeBatch();
@@ -52,7 +51,9 @@ class Worker {
   const size_t batch_tokens_;
   std::atomic<uint32_t>& unfinished_;
 
-  boost::lockfree::queue<Active*, boost::lockfree::fixed_sized<true>> intake_;
+  // The newest of a chain of accepted requests. The thread takes the whole chain at once, so no
+  // link is ever read while another thread can reuse it.
+  std::atomic<Active*> intake_ = nullptr;
   std::atomic<size_t> load_ = 0;
   std::atomic<uint32_t> wakes_ = 0;
   std::atomic<bool> stopping_ = false;
