@@ -1,5 +1,6 @@
 """One pass of the default model's base, in every engine: its time, and whether it is right."""
 
+import os
 import random
 import statistics
 import time
@@ -74,19 +75,20 @@ def peers(setting: Setting, tokens: int) -> dict[str, Engine]:
         "ONNX Runtime int8 blocks": in_onnxruntime(exports.onnx_blocks(fp32)),
         "PyTorch fp32": engine(torch.inference_mode()(model)),
     }
-    # What OpenVINO does not quantise it computes in one of these.
+    # Held to AVX2 on a newer processor, OpenVINO still offers bf16, and fails to compile groups.
+    held_back = "ONEDNN_MAX_CPU_ISA" in os.environ
+    # What it does not quantise it computes in one of these.
     floats = {"fp32": "f32"}
-    if "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+    if "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") and not held_back:
         floats["bf16"] = "bf16"
     for name, hint in floats.items():
         run = partial(in_openvino, INFERENCE_PRECISION_HINT=hint)
-        engines |= {
-            f"OpenVINO {name}": run(fp32),
-            f"OpenVINO int8 groups, {name}": run(
+        engines[f"OpenVINO {name}"] = run(fp32)
+        engines[f"OpenVINO static int8, {name}"] = run(exports.openvino_static(fp32, calibration))
+        if not held_back:
+            engines[f"OpenVINO int8 groups, {name}"] = run(
                 exports.openvino_weights(fp32), DYNAMIC_QUANTIZATION_GROUP_SIZE=128
-            ),
-            f"OpenVINO static int8, {name}": run(exports.openvino_static(fp32, calibration)),
-        }
+            )
     return engines
 
 
