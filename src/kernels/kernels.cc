@@ -48,6 +48,7 @@ constexpr Kernels kKernels = {
     .attend = &Attend<typename Dot::Shorts>,
     .widen_halves = &WidenHalves,
     .dot = &DotProduct,
+    .update_strip = &UpdateStrip,
     .multiply_in_registers = &MultiplyInRegisters<Dot>,
 };
 

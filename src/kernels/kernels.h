@@ -113,6 +113,10 @@ struct Kernels {
   void (*attend)(const AttentionHead& head);
   void (*widen_halves)(std::span<const uint16_t> halves, float* output);
   float (*dot)(std::span<const float> a, const float* b);
+  // For packing. `strip` has rows of kStripColumns, as many as `left` and `weights` have values.
+  // Adds left·rightᵀ to it, and then sets `right` to weightsᵀ·strip.
+  void (*update_strip)(std::span<float> strip, const float* left, const float* weights,
+                       float* right);
   // For benchmarks: the instructions of the int8 product's inner loop, with no memory traffic.
   // Returns how many multiplications and additions that was.
   double (*multiply_in_registers)(size_t steps);

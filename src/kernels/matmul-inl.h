@@ -172,3 +172,31 @@ void MultiplyTile(const Product& product, const Tile& tile) {
     }
   }
 }
+
+void UpdateStrip(std::span<float> strip, const float* left, const float* weights, float* right) {
+  constexpr size_t kRows = 4;  // Side by side, to hide the latency.
+  constexpr size_t kVectors = kStripColumns / kLanes;
+  Floats factors[kVectors];
+  for (size_t v = 0; v < kVectors; ++v) factors[v] = Load(right + v * kLanes);
+  Floats sums[kRows][kVectors];
+  ForEachRegister<kRows, kVectors>([&](size_t r, size_t v)
+                                       HWY_ATTR { sums[r][v] = hn::Zero(kFloat); });
+  for (size_t row = 0; row < strip.size() / kStripColumns; row += kRows) {
+#pragma GCC unroll 4
+    for (size_t r = 0; r < kRows; ++r) {
+      const Floats scale = Splat(left[row + r]);
+      const Floats weight = Splat(weights[row + r]);
+#pragma GCC unroll 4
+      for (size_t v = 0; v < kVectors; ++v) {
+        float* at = &strip[(row + r) * kStripColumns + v * kLanes];
+        const Floats value = hn::MulAdd(scale, factors[v], Load(at));
+        Store(value, at);
+        sums[r][v] = hn::MulAdd(weight, value, sums[r][v]);
+      }
+    }
+  }
+  for (size_t v = 0; v < kVectors; ++v) {
+    Store(hn::Add(hn::Add(sums[0][v], sums[1][v]), hn::Add(sums[2][v], sums[3][v])),
+          right + v * kLanes);
+  }
+}

@@ -1,8 +1,10 @@
 #include "kernels/matmul.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
+#include <utility>
+
+#include "kernels/rounding.h"
 
 namespace xiyi::kernels {
 namespace {
@@ -67,15 +69,49 @@ std::vector<float> Padded(std::span<const float> rows, size_t from_width, size_t
   return padded;
 }
 
-// Rounds one rotated row to its column of a strip, and returns its scale.
-float QuantizeColumn(std::span<const float> row, std::byte* column) {
-  float largest = 1e-20F;
-  for (const float weight : row) largest = std::max(largest, std::abs(weight));
-  const float inverse = 127 / largest;
-  for (size_t k = 0; k < row.size(); ++k) {
-    column[k / 4 * kStepBytes + k % 4] = static_cast<std::byte>(std::lrint(row[k] * inverse) + 128);
-  }
-  return largest / 127;
+void PackFloats(Device& device, std::span<const float> weights, PackedWeights& packed) {
+  const size_t strip_bytes = packed.View(nullptr).strip_bytes();
+  device.pool.ParallelFor(packed.columns / kStripColumns, [&](size_t strip, size_t /*thread*/) {
+    for (size_t lane = 0; lane < kStripColumns; ++lane) {
+      const float* row = &weights[(strip * kStripColumns + lane) * packed.depth];
+      std::byte* to = &packed.strips[strip * strip_bytes + lane * sizeof(float)];
+      for (size_t k = 0; k < packed.depth; ++k)
+        std::memcpy(to + k * kStepBytes, &row[k], sizeof(float));
+    }
+  });
+}
+
+void PackBytes(Device& device, std::span<const float> weights, Balance balance,
+               PackedWeights& packed) {
+  const size_t depth = packed.depth;
+  const auto rotate = [&](std::span<float> rows, BalanceView view) {
+    for (size_t at = 0; at < rows.size(); at += depth) {
+      device.kernels.rotate(rows.subspan(at, depth), packed.block, view);
+    }
+  };
+  std::vector<float> samples = std::exchange(balance.samples, {});
+  packed.balance = WithSigns(std::move(balance), depth);
+  rotate(samples, packed.View(nullptr).balance);
+  const Rounder rounder(device.kernels, samples, depth);
+
+  const std::vector<float> zeros(depth);
+  std::vector<float> inverse_gains = packed.balance.gains;
+  for (float& gain : inverse_gains) gain = 1 / gain;
+  const size_t strip_size = kStripColumns * depth;
+  const size_t thread_size = strip_size + rounder.scratch_size();
+  std::vector<float> scratch(device.pool.size() * thread_size);
+  packed.scales.resize(packed.columns);
+  device.pool.ParallelFor(packed.columns / kStripColumns, [&](size_t strip, size_t thread) {
+    const std::span own(&scratch[thread * thread_size], thread_size);
+    const std::span<float> rows = own.first(strip_size);
+    std::ranges::copy(weights.subspan(strip * strip_size, strip_size), rows.begin());
+    rotate(rows, {zeros.data(), inverse_gains.data()});
+    const auto scales =
+        rounder.RoundStrip(rows, &packed.strips[strip * strip_size], own.subspan(strip_size));
+    // Both sides of the product are longer by √block.
+    std::ranges::transform(scales, &packed.scales[strip * kStripColumns],
+                           [&](float scale) { return scale / static_cast<float>(packed.block); });
+  });
 }
 
 }  // namespace
@@ -116,32 +152,12 @@ PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t
                           Precision precision, size_t block, Balance balance) {
   const bool int8 = precision == Precision::kInt8;
   PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {}, {}};
-  if (int8) packed.balance = WithSigns(std::move(balance), depth);
-  const std::vector<float> zeros(depth);
-  std::vector<float> inverse_gains = packed.balance.gains;
-  for (float& gain : inverse_gains) gain = 1 / gain;
-  const size_t strip_bytes = packed.View(nullptr).strip_bytes();
-  const size_t strips = packed.columns / kStripColumns;
-  packed.strips.resize(strips * strip_bytes);
-  packed.scales.resize(int8 ? packed.columns : 0);
-  std::vector<float> scratch(device.pool.size() * depth);
-
-  device.pool.ParallelFor(strips, [&](size_t strip, size_t thread) {
-    for (size_t lane = 0; lane < kStripColumns; ++lane) {
-      const size_t column = strip * kStripColumns + lane;
-      const std::span<const float> row = weights.subspan(column * depth, depth);
-      std::byte* to = &packed.strips[strip * strip_bytes + lane * 4];
-      if (int8) {
-        const std::span rotated(&scratch[thread * depth], depth);
-        std::ranges::copy(row, rotated.begin());
-        device.kernels.rotate(rotated, block, {zeros.data(), inverse_gains.data()});
-        // Both sides of the product are longer by √block.
-        packed.scales[column] = QuantizeColumn(rotated, to) / static_cast<float>(block);
-      } else {
-        for (size_t k = 0; k < depth; ++k) std::memcpy(to + k * kStepBytes, &row[k], sizeof(float));
-      }
-    }
-  });
+  packed.strips.resize(packed.columns / kStripColumns * packed.View(nullptr).strip_bytes());
+  if (int8) {
+    PackBytes(device, weights, std::move(balance), packed);
+  } else {
+    PackFloats(device, weights, packed);
+  }
   return packed;
 }
 

@@ -30,6 +30,7 @@ void Multiply(Device& device, const Product& product, size_t rows);
 struct Balance {
   std::vector<float> centres;
   std::vector<float> gains;
+  std::vector<float> samples{};  // Typical rows of input, as they come, for a Rounder.
 };
 
 // Weights in the layout of a Matrix.
@@ -40,7 +41,7 @@ struct PackedWeights {
   size_t block;
   std::vector<std::byte> strips;
   std::vector<float> scales;
-  Balance balance;  // With the rotation's signs.
+  Balance balance;  // With the rotation's signs, and without samples.
 
   Matrix View(const float* bias) const {
     return {precision,     columns,       depth, block,

@@ -71,6 +71,7 @@ kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> in
     if (!std::isnormal(gain)) return {};
     balance.gains.push_back(gain);
   }
+  balance.samples.assign(inputs.begin(), inputs.end());
   return balance;
 }
 

@@ -10,7 +10,7 @@
 #include "nn/encoder.h"
 
 // Chooses each int8 matrix's kernels::Balance from what it meets on a few built-in sentences.
-// Nothing is ever clipped, so a text unlike them only loses some of the gain.
+// No input is ever clipped, so a text unlike them only loses some of the gain.
 namespace xiyi::models {
 
 struct DenseMatrix {

@@ -17,7 +17,7 @@
 namespace xiyi::models {
 
 // Raise this whenever what is packed changes, be it a layout or a rounding.
-inline constexpr uint32_t kPackFormat = 6;
+inline constexpr uint32_t kPackFormat = 7;
 
 struct PackEntry {
   char name[48];

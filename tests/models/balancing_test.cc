@@ -66,6 +66,21 @@ TEST_P(BalancingTest, CutsTheErrorOnFreshInputs) {
   EXPECT_LT(ErrorOf(matrix, balance, fresh), ErrorOf(matrix, {}, fresh) / 3);
 }
 
+TEST_P(BalancingTest, SamplesCutTheErrorOnFreshInputsOfTheirKind) {
+  const models::DenseMatrix matrix{random_.Normal(kColumns * kDepth), random_.Normal(kColumns)};
+  constexpr size_t kDirections = 16;
+  const std::vector<float> directions = random_.Normal(kDepth * kDirections);
+  const auto related_rows = [&](size_t rows) {
+    return MultiplyOnce(device_, random_.Normal(rows * kDirections), directions, kDirections);
+  };
+  kernels::Balance balance = BalanceFor(matrix, related_rows(50));
+  const std::vector<float> fresh = related_rows(50);
+  const double with_samples = ErrorOf(matrix, balance, fresh);
+  balance.samples.clear();
+  // The activations' own rounding remains, and is about half of the squared error.
+  EXPECT_LT(with_samples, 0.9 * ErrorOf(matrix, balance, fresh));
+}
+
 TEST_P(BalancingTest, InputsThatWereSilentMayBeLoudLater) {
   const models::DenseMatrix matrix{random_.Normal(kColumns * kDepth), random_.Normal(kColumns)};
   std::vector<float> seen = random_.Normal(100 * kDepth);
