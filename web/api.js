@@ -1,0 +1,68 @@
+// Calls to the server.
+
+// `title` names a sentence in strings.js. The message is the server's own.
+export class Failure extends Error {
+  constructor(title, message = "", details = {}) {
+    super(message);
+    Object.assign(this, { title }, details);
+  }
+}
+
+const TITLES = {
+  400: "badRequest",
+  401: "unauthorized",
+  404: "notFound",
+  413: "tooLarge",
+  429: "busy",
+  503: "busy",
+  504: "late",
+};
+
+export const address = (path) => new URL(path, location.origin + location.pathname).href;
+
+function parse(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined; // Such as a proxy's error page.
+  }
+}
+
+// A POST if there is a body, and otherwise a GET.
+export async function call(path, { body, key, signal }) {
+  // fetch would refuse it with the same error as for a dead server.
+  if (/[^ -~]/.test(key)) throw new Failure("unauthorized", "", { status: 401 });
+  // Not Authorization, which a proxy's own login may be using.
+  const headers = key ? { "X-API-Key": key } : {};
+  if (body) headers["Content-Type"] = "application/json";
+
+  const began = performance.now();
+  let response, text;
+  try {
+    const method = body ? "POST" : "GET";
+    response = await fetch(address(path), { method, headers, body: JSON.stringify(body), signal });
+    text = await response.text();
+  } catch {
+    throw new Failure("unreachable");
+  }
+  const roundTrip = performance.now() - began;
+
+  const json = parse(text);
+  if (!response.ok || json === undefined) {
+    const { status, statusText } = response;
+    const id = response.headers.get("X-Request-Id");
+    throw new Failure(TITLES[status] ?? "failed", json?.error ?? statusText, { status, id });
+  }
+  const server = /\btotal;dur=([\d.]+)/.exec(response.headers.get("Server-Timing"));
+  return { json, roundTrip, server: server && Number(server[1]) };
+}
+
+// Returns a function that abandons the previous piece of work and gives the next one's signal.
+export function latestOnly() {
+  let controller;
+  return () => {
+    controller?.abort();
+    controller = new AbortController();
+    return controller.signal;
+  };
+}
