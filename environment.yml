@@ -13,11 +13,17 @@ dependencies:
   - indicators=2.3
   - libboost-headers=1.91
   - libcurl=8
+  - libgrpc=1.83
   - libhwy=1.4
+  - libprotobuf=7.35
   - libutf8proc=2.11
   - libzip=1
   - nlohmann_json=3.12
+  - onnxruntime-cpp=1.24=*_cpu
   - openssl=3
   - pcre2=10.47
+  - prometheus-cpp=1.3
+  - simdjson=4.6
   - xxhash=0.8
+  - zlib=1.3
   - gtest=1.18

@@ -141,7 +141,8 @@ class Probe {
         [&](const auto& weights) { return analysis::Extract(weights, query); }, model_.weights);
     Json passes = Json::array();
     while (!job.done()) {
-      const std::optional<scheduling::Pass> pass = job.Advance();
+      const std::unique_ptr<scheduling::Step> step = job.Advance();
+      const auto* pass = static_cast<const analysis::Pass*>(step.get());
       if (!pass) continue;
       const nn::Output output = Run(*pass->encoder, pass->sequence);
       passes.emplace_back(ToJson(pass->sequence))["last_row"] =

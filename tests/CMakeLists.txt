@@ -26,6 +26,7 @@ target_link_libraries(write_tiny_models PRIVATE test_support)
 add_executable(example EXCLUDE_FROM_ALL ../examples/tickets.cc)
 target_link_libraries(example PRIVATE xiyi::xiyi)
 
-foreach(module base text kernels task hub models scheduling analysis api rows quality fuzz)
+foreach(module base text kernels task hub models scheduling analysis onnx api rows quality
+    kserve fuzz)
   add_subdirectory(${module})
 endforeach()

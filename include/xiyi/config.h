@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "xiyi/batching.h"
 #include "xiyi/export.h"
 #include "xiyi/progress.h"
 
@@ -35,8 +36,8 @@ struct Limits {
 
 // How an analyzer is set up. The defaults suit most uses.
 struct XIYI_API Config {
-  // Reads a JSON object whose keys are the fields below, `limits` being an object. Relative paths
-  // start at the file's folder. Throws Error, for an unknown key too.
+  // Reads a JSON object whose keys are the fields below, `limits` and `batching` being objects.
+  // Relative paths start at the file's folder. Throws Error, for an unknown key too.
   static Config FromFile(const std::string& path);
 
   // "default" (or empty), "rex", or a folder that holds either.
@@ -81,6 +82,9 @@ struct XIYI_API Config {
   // Both are called while the model loads, on the loading thread.
   ProgressCallback on_progress;
   std::function<void(std::string_view message)> on_warning;
+
+  // The defaults never make a request wait for company.
+  Batching batching{};
 };
 
 }  // namespace xiyi

@@ -26,6 +26,9 @@ struct Options {
   // [MULTICLASSIFY] in the text makes the task a classification, with the marker as each class's
   // span; only whole paths from root to leaf are returned, each by itself, in upstream's order.
   bool rex_compatible = false;
+
+  // Lower goes first, from its next batch on.
+  int priority = 0;
 };
 
 }  // namespace xiyi

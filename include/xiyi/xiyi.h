@@ -2,3 +2,4 @@
 
 // All of xiyi's C++ interface.
 #include "xiyi/analyzer.h"
+#include "xiyi/onnx.h"

@@ -20,17 +20,17 @@ constexpr size_t kTextsInFlight = 64;
 // What a request's labels add to its work, roughly, in bytes of text.
 constexpr size_t kBytesOfAPrompt = 64;
 
-void CheckRange(std::string_view setting, size_t value, size_t least, size_t most) {
-  if (value >= least && value <= most) return;
-  Fail(ErrorCode::kInvalidArgument, "{} must be from {} to {}, not {}", setting, least, most,
-       value);
+scheduling::Policy PolicyOf(const Config& config) {
+  return {.batching = config.batching,
+          .max_cost = config.batch_tokens,
+          .capacity = config.queue_capacity};
 }
 
 Config Checked(Config config) {
   CheckRange("threads", config.threads, 0, 1024);
   CheckRange("workers", config.workers, 0, 1024);
   CheckRange("batch_tokens", config.batch_tokens, 1, 65536);
-  CheckRange("queue_capacity", config.queue_capacity, 1, scheduling::kMaxQueueCapacity);
+  scheduling::Check(PolicyOf(config));
   CheckRange("extract_window", config.extract_window, 16, 1000);
   CheckRange("classify_window", config.classify_window, 16, 1000);
   CheckRange("labels_per_pass", config.labels_per_pass, 1, 1000);
@@ -43,6 +43,17 @@ models::Model Load(const Config& config, kernels::Isa isa, const Topology& topol
   return models::LoadModel(config, device);
 }
 
+// A queue for each worker: a request stays with the caches, and on the NUMA node, where it began.
+std::vector<scheduling::Crew> Crews(const Config& config, kernels::Isa isa,
+                                    const Topology& topology, Work& work) {
+  std::vector<scheduling::Crew> crews;
+  for (const scheduling::Place& place : scheduling::PlaceWorkers(config, topology)) {
+    crews.emplace_back().push_back({std::make_unique<PassRunner>(isa, place, work),
+                                    place.cores.empty() ? Core() : place.cores.front()});
+  }
+  return crews;
+}
+
 void Measure(const std::vector<Label>& labels, size_t level, size_t& count, size_t& depth) {
   count += labels.size();
   if (!labels.empty()) depth = std::max(depth, level);
@@ -53,7 +64,7 @@ Outcome Conclude(const Query& query, std::optional<Error> error) {
   try {
     if (!error) return {ResultsOf(query), std::nullopt};
   } catch (...) {
-    error = scheduling::CurrentError();
+    error = CurrentError();
   }
   return {{}, std::move(error)};
 }
@@ -65,14 +76,28 @@ Engine::Engine(const Config& config)
       isa_(kernels::ChooseIsa(config.instruction_set)),
       topology_(ReadTopology()),
       model_(Load(config, isa_, topology_)),
-      batcher_(isa_, scheduling::PlaceWorkers(config, topology_), config.batch_tokens,
-               config.queue_capacity) {
+      batcher_(PolicyOf(config), Crews(config, isa_, topology_, work_)) {
   if (config.precision == Precision::kInt8 && !model_.proven && !model_.built.empty()) {
     CompareWithFp32();
   }
   for (const std::string& warning : warnings_) {
     if (config.on_warning) config.on_warning(warning);
   }
+}
+
+Statistics Engine::GetStatistics() const {
+  return {.instruction_set = std::string(kernels::IsaName(isa_)),
+          .threads = work_.threads,
+          .workers = batcher_.workers(),
+          .batches = work_.batches,
+          .tokens = work_.tokens,
+          .encoder_seconds = work_.seconds};
+}
+
+models::Model Engine::WithAdapter(const std::string& path) const {
+  Config config = config_;
+  config.adapter = path;
+  return Load(config, isa_, topology_);
 }
 
 void Engine::CompareWithFp32() {
@@ -94,7 +119,7 @@ void Engine::CompareWithFp32() {
       warnings_.push_back(std::move(*warning));
     }
   } catch (const Error& error) {
-    warnings_.push_back(std::format("int8 could not be compared with fp32: {}", error.what()));
+    warnings_.push_back(Formatted("int8 could not be compared with fp32: {}", error.what()));
   }
 }
 
@@ -140,18 +165,21 @@ void Engine::Submit(const models::Model& model, std::string_view text, const Tas
                                                : Classify(weights, *query);
     };
     batcher_.Submit(
-        {std::visit(start, model.weights), options.deadline, options.cancelled,
+        {std::visit(start, model.weights),
+         options.deadline,
+         options.cancelled,
          [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); },
-         text.size() + kBytesOfAPrompt},
+         text.size() + kBytesOfAPrompt,
+         {.priority = options.priority}},
         when_full);
   } catch (...) {
-    done({{}, scheduling::CurrentError()});
+    done({{}, CurrentError()});
   }
 }
 
-void Engine::Submit(std::string_view text, const Task& task, const Options& options,
-                    const std::function<void(Outcome)>& done) {
-  Submit(model_, text, task, options, WhenFull::kRefuse, done);
+void Engine::Submit(const models::Model& model, std::string_view text, const Task& task,
+                    const Options& options, const std::function<void(Outcome)>& done) {
+  Submit(model, text, task, options, WhenFull::kRefuse, done);
 }
 
 std::vector<Outcome> Engine::Run(const models::Model& model,

@@ -7,10 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/pass.h"
 #include "models/model.h"
 #include "scheduling/batcher.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
+#include "xiyi/statistics.h"
 #include "xiyi/task.h"
 
 namespace xiyi::analysis {
@@ -21,7 +23,11 @@ class Engine {
   explicit Engine(const Config& config);
 
   const std::vector<std::string>& warnings() const { return warnings_; }
-  Statistics GetStatistics() const { return batcher_.GetStatistics(); }
+  Statistics GetStatistics() const;
+
+  const models::Model& model() const { return model_; }
+  // The same model with another adapter, for Submit. It may take seconds.
+  models::Model WithAdapter(const std::string& path) const;
 
   // As the model's published tokenizer does it. For RexUniNLU that takes typed markers for special
   // tokens, which analysis never does.
@@ -30,9 +36,10 @@ class Engine {
   // Throws if the task is past the limits or the options make no sense.
   void Validate(const Task& task, const Options& options) const;
 
-  // `text` must live until `done` is called, which it is exactly once. The task must be valid.
-  void Submit(std::string_view text, const Task& task, const Options& options,
-              const std::function<void(Outcome)>& done);
+  // `model` and `text` must live until `done` is called, which it is exactly once. The task must be
+  // valid.
+  void Submit(const models::Model& model, std::string_view text, const Task& task,
+              const Options& options, const std::function<void(Outcome)>& done);
 
   // The same for many texts, waiting for their outcomes.
   std::vector<Outcome> Run(std::span<const std::string_view> texts, const Task& task,
@@ -51,6 +58,7 @@ class Engine {
   const Topology topology_;
   const models::Model model_;
   std::vector<std::string> warnings_;
+  Work work_;
   scheduling::Batcher batcher_;  // Last, so that it stops first.
 };
 

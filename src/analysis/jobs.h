@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/pass.h"
 #include "analysis/query.h"
 #include "models/model.h"
-#include "scheduling/job.h"
 
 // Each model family is a prompt builder and a decoder around the same encoder. A job borrows its
 // arguments, and leaves its answer in the query's findings.

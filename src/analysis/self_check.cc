@@ -2,9 +2,10 @@
 
 #include <array>
 #include <cmath>
-#include <format>
 #include <map>
 #include <tuple>
+
+#include "base/format.h"
 
 namespace xiyi::analysis {
 namespace {
@@ -56,7 +57,7 @@ std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32
   if (static_cast<double>(changed) <= kTolerableShare * static_cast<double>(confidences.size())) {
     return std::nullopt;
   }
-  return std::format(
+  return Formatted(
       "with these weights int8 differs much from fp32, in {} of {} answers on built-in sentences; "
       "consider --precision fp32",
       changed, confidences.size());

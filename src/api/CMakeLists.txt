@@ -7,8 +7,9 @@ xiyi_module(api
 # compiler can load it, and exports the public interface alone.
 add_library(xiyi SHARED)
 add_library(xiyi::xiyi ALIAS xiyi)
-target_sources(xiyi PRIVATE $<TARGET_OBJECTS:xiyi_api> $<TARGET_OBJECTS:xiyi_task>)
-target_link_libraries(xiyi PRIVATE xiyi_api)
+target_sources(xiyi PRIVATE
+  $<TARGET_OBJECTS:xiyi_api> $<TARGET_OBJECTS:xiyi_onnx> $<TARGET_OBJECTS:xiyi_task>)
+target_link_libraries(xiyi PRIVATE xiyi_api xiyi_onnx)
 target_link_options(xiyi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(NOT XIYI_SANITIZE)
   target_link_options(xiyi PRIVATE -static-libstdc++ LINKER:--no-undefined)

@@ -82,7 +82,7 @@ SemanticAnalyzer::SemanticAnalyzer(const Config& config) : SemanticAnalyzer() {
   try {
     state_->Replace(std::make_shared<Engine>(config));
   } catch (...) {
-    throw scheduling::CurrentError();
+    throw CurrentError();
   }
 }
 
@@ -104,7 +104,7 @@ bool SemanticAnalyzer::Initialize(const std::string& model_path, const std::stri
     return true;
   } catch (...) {
     const std::scoped_lock lock(state_->mutex);
-    state_->error = scheduling::CurrentError().what();
+    state_->error = CurrentError().what();
     return false;
   }
 }
@@ -140,7 +140,7 @@ std::vector<std::vector<ExtractionResult>> SemanticAnalyzer::BatchExtract(
       AnalyzeBatch(texts, State::Of(state_).tasks.Get(task_description));
   for (size_t i = 0; i < outcomes.size(); ++i) {
     if (const std::optional<Error> error = outcomes[i].error) {
-      throw BatchError(error->code(), std::format("texts[{}]: {}", i, error->what()),
+      throw BatchError(error->code(), Formatted("texts[{}]: {}", i, error->what()),
                        std::move(outcomes));
     }
   }
@@ -186,7 +186,7 @@ void SemanticAnalyzer::Submit(std::string text, const Task& task, const Options&
   } catch (const Error& error) {
     return finish({{}, error});
   }
-  engine->Submit(*owned, task, options, finish);
+  engine->Submit(engine->model(), *owned, task, options, finish);
 }
 
 }  // namespace xiyi

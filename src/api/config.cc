@@ -12,7 +12,8 @@ namespace {
 
 constexpr size_t kMaxConfigBytes = 1 << 20;
 
-using Field = std::variant<std::string*, size_t*, bool*, Precision*, Goal*, Limits*>;
+using Field = std::variant<std::string*, size_t*, bool*, Precision*, Goal*, Limits*, Batching*,
+                           std::vector<size_t>*>;
 
 class ConfigReader {
  public:
@@ -25,7 +26,7 @@ class ConfigReader {
       const auto field = fields.find(item.key());
       if (field == fields.end()) {
         std::string known;
-        for (const auto& [key, unused] : fields) known += std::format(" {}", key);
+        for (const auto& [key, unused] : fields) known += Formatted(" {}", key);
         Fail(ErrorCode::kInvalidArgument, "{}: {} has an unknown key \"{}\"; the keys are:{}",
              file_, name, item.key(), known);
       }
@@ -73,6 +74,18 @@ class ConfigReader {
                 {"max_spans", &limits.max_spans}});
   }
 
+  void Read(const Json& value, std::string_view name, std::vector<size_t>& target) const {
+    Check(value.is_array(), name, "an array");
+    for (const Json& item : value) Read(item, name, target.emplace_back());
+  }
+
+  void Read(const Json& value, std::string_view name, Batching& batching) const {
+    ReadObject(value, name,
+               {{"max_batch_size", &batching.max_batch_size},
+                {"preferred_batch_sizes", &batching.preferred_batch_sizes},
+                {"queue_delay_microseconds", &batching.queue_delay_microseconds}});
+  }
+
   std::string file_;
 };
 
@@ -94,6 +107,7 @@ Config Config::FromFile(const std::string& path) {
        {"cache_dir", &config.cache_dir},
        {"verify_cache", &config.verify_cache},
        {"batch_tokens", &config.batch_tokens},
+       {"batching", &config.batching},
        {"queue_capacity", &config.queue_capacity},
        {"extract_window", &config.extract_window},
        {"classify_window", &config.classify_window},

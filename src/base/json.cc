@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/error.h"
+#include "base/json_string.h"
 
 namespace xiyi {
 namespace {
@@ -28,14 +29,14 @@ class Validator final : public Json::json_sax_t {
     constexpr size_t kLongestQuote = 200;
     const std::string_view message = error.what();  // "[json.exception.NAME] the cause"
     problem_ =
-        std::format("is not valid JSON: {}", message.substr(message.find("] ") + 2, kLongestQuote));
+        Formatted("is not valid JSON: {}", message.substr(message.find("] ") + 2, kLongestQuote));
     return false;
   }
 
  private:
   bool Enter() {
     if (++depth_ <= kMaxJsonDepth) return true;
-    problem_ = std::format("is nested more than {} levels deep", kMaxJsonDepth);
+    problem_ = Formatted("is nested more than {} levels deep", kMaxJsonDepth);
     return false;
   }
 
@@ -67,5 +68,7 @@ template OrderedJson ParseJson<OrderedJson>(std::string_view, std::string_view, 
 std::string ToJsonLine(const OrderedJson& value) {
   return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
+
+std::string JsonString(std::string_view text) { return ToJsonLine(text); }
 
 }  // namespace xiyi

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <format>
 #include <fstream>
 #include <map>
 #include <sstream>
 #include <string>
+
+#include "base/format.h"
 
 namespace xiyi {
 namespace {
@@ -69,7 +70,7 @@ size_t Topology::UsableCores() const {
 Topology ReadTopology(std::span<const int> cpus, const fs::path& root) {
   std::map<std::pair<int, int>, std::vector<int>> by_node_and_core;
   for (const int cpu : cpus) {
-    const fs::path folder = root / std::format("sys/devices/system/cpu/cpu{}", cpu);
+    const fs::path folder = root / Formatted("sys/devices/system/cpu/cpu{}", cpu);
     int first_sibling = cpu;
     std::ifstream(folder / "topology/thread_siblings_list") >> first_sibling;
     by_node_and_core[{NodeOf(folder), first_sibling}].push_back(cpu);

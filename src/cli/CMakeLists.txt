@@ -1,10 +1,25 @@
 xiyi_import(indicators_headers HEADER indicators/progress_bar.hpp)
 
-add_executable(xiyi_cli
+xiyi_module(console
+  SOURCES options.cc pretty.cc progress.cc settings.cc
+  PUBLIC xiyi_api xiyi_analysis xiyi_rows CLI11::CLI11
+  PRIVATE imported::indicators_headers)
+
+add_executable(xiyi_command
   answers.cc bench.cc commands.cc evaluate.cc finetune.cc interrupt.cc main.cc pipeline.cc
-  pretty.cc progress.cc report.cc settings.cc)
-target_link_libraries(xiyi_cli PRIVATE
-  xiyi_api xiyi_analysis xiyi_quality xiyi_rows CLI11::CLI11 imported::indicators_headers)
-target_compile_definitions(xiyi_cli PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
+  report.cc)
+target_link_libraries(xiyi_command PRIVATE xiyi_console xiyi_quality)
+target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")
-set_target_properties(xiyi_cli PROPERTIES OUTPUT_NAME xiyi)
+set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)
+
+# `xiyi serve` and `xiyi tune`.
+add_executable(xiyi_server_command serve.cc server_main.cc tune.cc)
+target_link_libraries(xiyi_server_command PRIVATE xiyi_server xiyi_console)
+set_target_properties(xiyi_server_command PROPERTIES OUTPUT_NAME xiyi-server)
+
+add_custom_target(xiyi_cli DEPENDS xiyi_command xiyi_server_command xiyi_products)
+
+# They run once, and are slow to compile.
+set_source_files_properties(main.cc options.cc server_main.cc tune.cc
+  PROPERTIES COMPILE_OPTIONS -O1)

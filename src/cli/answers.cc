@@ -1,44 +1,19 @@
 #include "cli/answers.h"
 
 #include <algorithm>
-#include <cmath>
-#include <format>
 
+#include "analysis/result_tree.h"
+#include "base/format.h"
 #include "rows/names.h"
 
 namespace xiyi::cli {
 namespace {
 
+using analysis::ResultTree;
+using analysis::Rounded;
 using Results = std::vector<ExtractionResult>;
 
 constexpr std::string_view kCellSeparator = "；";
-
-double Rounded(float confidence) { return std::round(confidence * 1e4) / 1e4; }
-
-// The results from `next` on that belong to `parent`, each with its children.
-OrderedJson Tree(const Results& results, size_t& next, int parent, bool spans) {
-  OrderedJson list = OrderedJson::array();
-  while (next < results.size() && results[next].parent == parent) {
-    const int index = static_cast<int>(next++);
-    const ExtractionResult& result = results[index];
-    OrderedJson& entry = list.emplace_back();
-    entry["type"] = result.type;
-    if (spans) entry["text"] = result.text;
-    entry["confidence"] = Rounded(result.confidence);
-    if (spans) {
-      entry["start"] = result.start_char;
-      entry["end"] = result.end_char;
-    }
-    OrderedJson children = Tree(results, next, index, spans);
-    if (!children.empty()) entry["children"] = std::move(children);
-  }
-  return list;
-}
-
-OrderedJson Tree(const Results& results, const Task& task) {
-  size_t next = 0;
-  return Tree(results, next, ExtractionResult::kNoParent, task.kind() == TaskKind::kExtract);
-}
 
 OrderedJson RexPaths(const Results& results) {
   OrderedJson paths = OrderedJson::array();
@@ -90,10 +65,10 @@ OrderedJson AnswerFormat::Cells(const Results& results) const {
         path.insert(0, results[up].type + ">");
       }
       AppendToCell(cells["label"], path);
-      AppendToCell(cells["confidence"], std::format("{}", Rounded(result.confidence)));
+      AppendToCell(cells["confidence"], Formatted("{}", Rounded(result.confidence)));
     }
   }
-  cells["results"] = ToJsonLine(Tree(results, task_));
+  cells["results"] = ToJsonLine(ResultTree(results, task_));
   return cells;
 }
 
@@ -102,7 +77,7 @@ OrderedJson AnswerFormat::Render(const Outcome& outcome) const {
   if (format_ == Format::kCsv) return Cells(outcome.results);
   OrderedJson answer;
   answer[keys_[0]] =
-      format_ == Format::kRex ? RexPaths(outcome.results) : Tree(outcome.results, task_);
+      format_ == Format::kRex ? RexPaths(outcome.results) : ResultTree(outcome.results, task_);
   return answer;
 }
 

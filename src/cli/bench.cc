@@ -96,7 +96,7 @@ class Benchmark {
       const std::unique_ptr<rows::Reader> reader = OpenRows(arguments_.input);
       for (rows::Row row; reader->Next(row);) {
         if (texts_.size() == kMostTexts)
-          return Tell(std::format("only the first {} rows are used", kMostTexts));
+          return Tell(Formatted("only the first {} rows are used", kMostTexts));
         if (row.error.empty()) {
           texts_.push_back({std::move(row.text), row.line});
         } else {
@@ -107,7 +107,7 @@ class Benchmark {
   }
 
   void Fault(size_t line, const std::string& reason) {
-    if (++faults_ <= kMostNotes) Tell(line > 0 ? std::format("line {}: {}", line, reason) : reason);
+    if (++faults_ <= kMostNotes) Tell(line > 0 ? Formatted("line {}: {}", line, reason) : reason);
   }
 
   // The texts come round in turn, but for those that have failed.
@@ -223,25 +223,25 @@ std::string Describe(const OrderedJson& report) {
     return report[part][key].get<double>();
   };
   const auto word = [&](const char* key) { return Printable(report[key].get<std::string>()); };
-  std::string out = std::format("model       {}, {}, {}\nthreads     {}, workers: {}\n",
-                                word("model"), word("precision"), word("instruction_set"),
-                                report["threads"].get<size_t>(), report["workers"].get<size_t>());
-  out += std::format("start       {:.1f} ms to load, {:.1f} ms for the first answer\n",
-                     number("start_ms", "load"), number("start_ms", "first_answer"));
-  out += std::format("latency     p50 {:.1f} ms, p95 {:.1f} ms, p99 {:.1f} ms\n",
-                     number("latency_ms", "p50"), number("latency_ms", "p95"),
-                     number("latency_ms", "p99"));
-  out += std::format(
+  std::string out = Formatted("model       {}, {}, {}\nthreads     {}, workers: {}\n",
+                              word("model"), word("precision"), word("instruction_set"),
+                              report["threads"].get<size_t>(), report["workers"].get<size_t>());
+  out += Formatted("start       {:.1f} ms to load, {:.1f} ms for the first answer\n",
+                   number("start_ms", "load"), number("start_ms", "first_answer"));
+  out += Formatted("latency     p50 {:.1f} ms, p95 {:.1f} ms, p99 {:.1f} ms\n",
+                   number("latency_ms", "p50"), number("latency_ms", "p95"),
+                   number("latency_ms", "p99"));
+  out += Formatted(
       "            of {:.0f} requests with {:.0f} tokens each; {:.1f}% outside the encoder\n",
       number("latency_ms", "requests"), number("latency_ms", "tokens_per_request"),
       100 * number("latency_ms", "share_outside_encoder"));
   if (report.contains("throughput")) {
-    out += std::format("throughput  {:.1f} requests and {:.0f} tokens a second\n",
-                       number("throughput", "requests_per_second"),
-                       number("throughput", "tokens_per_second"));
+    out += Formatted("throughput  {:.1f} requests and {:.0f} tokens a second\n",
+                     number("throughput", "requests_per_second"),
+                     number("throughput", "tokens_per_second"));
   }
-  return out + std::format("memory      {:.0f} MB, at most {:.0f} MB\n",
-                           number("memory_mb", "resident"), number("memory_mb", "peak"));
+  return out + Formatted("memory      {:.0f} MB, at most {:.0f} MB\n",
+                         number("memory_mb", "resident"), number("memory_mb", "peak"));
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ namespace xiyi::cli {
 using quality::LabelledRow;
 
 void Evaluation::Fault(const std::string& file, size_t line, std::string_view reason) {
-  if (++faults_ <= kMostNotes) Tell(std::format("{}line {}: {}", file, line, reason));
+  if (++faults_ <= kMostNotes) Tell(Formatted("{}line {}: {}", file, line, reason));
 }
 
 Task Evaluation::ChooseTask(const std::string& path, std::span<const LabelledRow> rows) const {
@@ -42,7 +42,7 @@ Task Evaluation::ChooseTask(const std::string& path, std::span<const LabelledRow
     Tell("no task was given, so the labels are those that the rows use");
     return quality::TaskOfAnswers(rows, arguments.multi);
   }
-  Tell(std::format("the task is in {}", arguments.task_file.value_or(schema)));
+  Tell(Formatted("the task is in {}", arguments.task_file.value_or(schema)));
   return ReadTask(arguments, first.kind());
 }
 
@@ -55,7 +55,7 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
   size_t warnings = 0;
   for (rows::Row row; reader->Next(row);) {
     if (!row.warning.empty() && ++warnings <= kMostNotes) {
-      Tell(std::format("{}line {}: warning: {}", file, row.line, row.warning));
+      Tell(Formatted("{}line {}: warning: {}", file, row.line, row.warning));
     }
     try {
       read.push_back(quality::ReadLabelled(row, arguments_.label_column));
@@ -82,8 +82,8 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
     }
   }
   for (const auto& [label, spans] : unasked | std::views::take(kMostNotes)) {
-    Tell(std::format("{}warning: the task has no label \"{}\", so its spans ({}) are left out",
-                     file, label, spans));
+    Tell(Formatted("{}warning: the task has no label \"{}\", so its spans ({}) are left out", file,
+                   label, spans));
   }
   const auto has_answers = [](const LabelledRow& row) { return !row.answers.empty(); };
   if (sound.empty() || (!unasked.empty() && std::ranges::none_of(sound, has_answers))) {

@@ -76,8 +76,8 @@ void RunTrainer(std::vector<std::string> words) {
   int status = 0;
   if (waitpid(child, &status, 0) == child && status == 0) return;
   Fail(ErrorCode::kIo, "the trainer {}; the same command resumes from its last checkpoint",
-       WIFSIGNALED(status) ? std::format("was stopped by signal {}", WTERMSIG(status))
-                           : std::format("ended with status {}", WEXITSTATUS(status)));
+       WIFSIGNALED(status) ? Formatted("was stopped by signal {}", WTERMSIG(status))
+                           : Formatted("ended with status {}", WEXITSTATUS(status)));
 }
 
 // Returns the new adapter's path.
@@ -100,10 +100,10 @@ std::string Train(const Arguments& arguments, const Config& config, const Rows& 
                                     "--data=" + workshop / ".",
                                     "--start=" + workshop / kStartFile,
                                     "--output=" + workshop / kTrainedFile,
-                                    std::format("--epochs={}", epochs),
+                                    Formatted("--epochs={}", epochs),
                                     "--step-tokens=500",
                                     "--keep-wordings"};
-  if (config.threads > 0) words.push_back(std::format("--threads={}", config.threads));
+  if (config.threads > 0) words.push_back(Formatted("--threads={}", config.threads));
   if (config.precision == Precision::kFp32) words.emplace_back("--precision=fp32");
   if (!config.model.empty() && config.model != "default")
     words.push_back("--model=" + config.model);
@@ -128,7 +128,7 @@ void CheckOutput(const fs::path& output, const models::Cache& cache) {
 Rows TestRows(const std::string& file, Evaluation& evaluation, Rows& rows) {
   Rows test = file.empty() ? quality::HoldOut(rows) : evaluation.Read(file);
   if (const size_t seen = quality::DropSeen(test, rows); seen > 0) {
-    Tell(std::format("warning: rows of --test that are also in --data are not scored: {}", seen));
+    Tell(Formatted("warning: rows of --test that are also in --data are not scored: {}", seen));
   }
   if (test.empty()) {
     Fail(ErrorCode::kInvalidArgument,
@@ -153,8 +153,8 @@ int Finetune(const Arguments& arguments) {
   const Workshop workshop(arguments.output);
 
   const OrderedJson before = evaluation.Score(config, test);
-  Tell(std::format("training on {} rows; {} others score {}", rows.size(), test.size(),
-                   Headline(before)));
+  Tell(Formatted("training on {} rows; {} others score {}", rows.size(), test.size(),
+                 Headline(before)));
   config.adapter = Train(arguments, config, rows,
                          models::AdapterSource(config.adapter, cache).bytes(), workshop);
   const OrderedJson after = evaluation.Score(config, test);
@@ -169,10 +169,9 @@ int Finetune(const Arguments& arguments) {
                               {"before", before},
                               {"after", after}};
   Print(WantsPrettyReport(arguments)
-            ? std::format("On {} rows that it was not trained on:\n  before  {}\n  after   {}\n"
-                          "Use it with --adapter {}\n",
-                          test.size(), Headline(before), Headline(after),
-                          Printable(arguments.output))
+            ? Formatted("On {} rows that it was not trained on:\n  before  {}\n  after   {}\n"
+                        "Use it with --adapter {}\n",
+                        test.size(), Headline(before), Headline(after), Printable(arguments.output))
             : ToJsonLine(report) + "\n");
   return evaluation.faults() == 0 ? 0 : kFailed;
 }

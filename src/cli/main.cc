@@ -1,44 +1,14 @@
-#include <CLI/CLI.hpp>
-#include <cmath>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdio>
 
+#include "base/file.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
-#include "xiyi/error.h"
+#include "cli/options.h"
 
 namespace xiyi::cli {
 namespace {
-
-template <typename Enum, typename Target>
-CLI::Option* AddChoice(CLI::App& group, const std::string& name, Target& target,
-                       const std::vector<std::pair<std::string, Enum>>& choices,
-                       const std::string& help) {
-  std::vector<std::string> names;
-  names.reserve(choices.size());
-  for (const auto& choice : choices) names.push_back(choice.first);
-  const auto choose = [&target, choices](const std::string& chosen) {
-    target = std::ranges::find(choices, chosen, &std::pair<std::string, Enum>::first)->second;
-  };
-  return group.add_option_function<std::string>(name, choose, help)
-      ->transform(CLI::IsMember(names, CLI::ignore_case));
-}
-
-// CLI::Range alone lets "nan" through.
-CLI::Validator Within(double least, double most) {
-  const CLI::Validator is_number(
-      [](const std::string& value) {
-        return std::isnan(std::strtod(value.c_str(), nullptr)) ? value + " is not a number" : "";
-      },
-      "");
-  return CLI::Range(least, most) & is_number;
-}
-
-// For an option whose value may be an empty string.
-CLI::Option* AddText(CLI::App& group, const std::string& name, std::optional<std::string>& target,
-                     const std::string& help) {
-  return group.add_option_function<std::string>(
-      name, [&target](const std::string& value) { target = value; }, help);
-}
 
 CLI::App& AddTaskOptions(CLI::App& command, Arguments& arguments, bool classes) {
   CLI::App& task = *command.add_option_group("Task")->require_option(1);
@@ -52,23 +22,6 @@ CLI::App& AddTaskOptions(CLI::App& command, Arguments& arguments, bool classes) 
   AddText(task, "--schema", arguments.schema,
           R"(JSON such as {"人物":{"国籍":null}}, or a file of it)");
   return task;
-}
-
-void AddModelOptions(CLI::App& command, Arguments& arguments) {
-  CLI::App& model = *command.add_option_group("Model");
-  AddText(model, "--model", arguments.model, "default, rex, or a folder");
-  AddText(model, "--adapter", arguments.adapter, "An adapter file for the default model");
-  AddChoice<Precision>(model, "--precision", arguments.precision,
-                       {{"int8", Precision::kInt8}, {"fp32", Precision::kFp32}}, "Default: int8");
-  model.add_option("--threads", arguments.threads, "Default: the usable cores")
-      ->check(CLI::Range(0, 1024));
-  AddChoice<Goal>(model, "--goal", arguments.goal,
-                  {{"latency", Goal::kLatency}, {"throughput", Goal::kThroughput}},
-                  "How threads are shared among requests. Default: latency");
-  model.add_option("--workers", arguments.workers, "Batches that run at once. Default: by --goal")
-      ->check(CLI::Range(0, 1024));
-  model.add_option("--device", "This build runs on the CPU alone")->check(CLI::IsMember({"cpu"}));
-  model.add_option("--config", arguments.config_file, "A JSON file of settings and limits");
 }
 
 // How to read the file that `path` names.
@@ -126,13 +79,6 @@ void AddAnalysisOptions(CLI::App& command, Arguments& arguments) {
   AddModelOptions(command, arguments);
 }
 
-void AddReportFormat(CLI::App& command, Arguments& arguments) {
-  AddChoice<Format>(
-      command, "--format", arguments.format,
-      {{"pretty", Format::kPretty}, {"json", Format::kJsonLines}, {"jsonl", Format::kJsonLines}},
-      "Default: pretty on a terminal");
-}
-
 // For the commands that read labelled rows. `names` are those of the file's option.
 void AddLabelledOptions(CLI::App& command, Arguments& arguments, const std::string& names) {
   AddTaskOptions(command, arguments, true).require_option(0, 1);
@@ -146,7 +92,16 @@ void AddLabelledOptions(CLI::App& command, Arguments& arguments, const std::stri
   AddAnalysisOptions(command, arguments);
 }
 
+// These commands are another program, since its libraries would slow the start of all the others.
+[[noreturn]] void HandOverToServer(char** argv) {
+  const fs::path program = fs::canonical("/proc/self/exe").replace_filename("xiyi-server");
+  execv(program.c_str(), argv);
+  FailIo("run", program, errno);
+}
+
 int Main(int argc, char** argv) {
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "serve" || first == "tune") HandOverToServer(argv);
   Arguments arguments;
   CLI::App app("Zero-shot Chinese text analysis: say what you want, get spans and classes.",
                "xiyi");
@@ -189,6 +144,8 @@ int Main(int argc, char** argv) {
   bench.add_option("--seconds", arguments.seconds, "Of each measurement. Default: 3")
       ->check(Within(0.01, 86'400.0));
   bench.add_flag("--latency-only", arguments.latency_only, "Leave out throughput");
+  app.add_subcommand("serve", kServeSummary);
+  app.add_subcommand("tune", kTuneSummary);
 
   try {
     app.parse(argc, argv);
@@ -211,16 +168,5 @@ int Main(int argc, char** argv) {
 }  // namespace xiyi::cli
 
 int main(int argc, char** argv) {
-  using xiyi::ErrorCode;
-  try {
-    return xiyi::cli::Main(argc, argv);
-  } catch (const xiyi::Error& error) {
-    xiyi::cli::Tell(error.what());
-    const bool wrong_call =
-        error.code() == ErrorCode::kInvalidArgument || error.code() == ErrorCode::kLimitExceeded;
-    return wrong_call ? xiyi::cli::kWrongCall : xiyi::cli::kFailed;
-  } catch (const std::exception& error) {
-    xiyi::cli::Tell(error.what());
-    return xiyi::cli::kFailed;
-  }
+  return xiyi::cli::ExitStatusOf([&] { return xiyi::cli::Main(argc, argv); });
 }

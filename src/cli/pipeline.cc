@@ -2,10 +2,10 @@
 
 #include <condition_variable>
 #include <deque>
-#include <format>
 #include <mutex>
 #include <utility>
 
+#include "base/format.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 
@@ -94,20 +94,20 @@ class Reporter {
     ++rows_;
     if (!show_progress_) return;
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    ShowProgress(std::format("{} rows, {:.0f} a second", rows_,
-                             static_cast<double>(rows_) / elapsed.count()),
-                 pending.fraction.value_or(0));
+    ShowProgress(
+        Formatted("{} rows, {:.0f} a second", rows_, static_cast<double>(rows_) / elapsed.count()),
+        pending.fraction.value_or(0));
   }
 
   void Summarize() const {
     if (notes_ <= kMostNotes) return;
-    Tell(std::format("in all, {} rows failed and {} had warnings", errors_, notes_ - errors_));
+    Tell(Formatted("in all, {} rows failed and {} had warnings", errors_, notes_ - errors_));
   }
 
  private:
   void Note(const rows::Row& row, const std::string& note) {
     if (++notes_ > kMostNotes) return;
-    Tell(row.line > 0 ? std::format("line {}: {}", row.line, note) : note);
+    Tell(row.line > 0 ? Formatted("line {}: {}", row.line, note) : note);
   }
 
   const bool show_progress_;

@@ -6,10 +6,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <format>
 #include <utility>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "text/unicode.h"
 
 namespace xiyi::cli {
@@ -26,7 +26,7 @@ std::string Styled(std::string_view style, std::string_view text) {
     const char* refused = std::getenv("NO_COLOR");
     return isatty(STDOUT_FILENO) != 0 && (refused == nullptr || *refused == '\0');
   }();
-  return colour ? std::format("\x1b[{}m{}\x1b[0m", style, Printable(text)) : Printable(text);
+  return colour ? Formatted("\x1b[{}m{}\x1b[0m", style, Printable(text)) : Printable(text);
 }
 
 void MarkSpans(const OrderedJson& results, std::vector<bool>& marked) {
@@ -52,12 +52,12 @@ std::string Highlighted(std::string_view text, const OrderedJson& results) {
 
 void ListResults(const OrderedJson& results, size_t depth, std::string& out) {
   for (const OrderedJson& result : results) {
-    std::string details = std::format("{:.2f}", result["confidence"].get<double>());
+    std::string details = Formatted("{:.2f}", result["confidence"].get<double>());
     out += std::string(2 * depth, ' ') + Styled(kBold, result["type"].get<std::string>());
     if (result.contains("text")) {
       out += ": " + Printable(result["text"].get<std::string>());
       details +=
-          std::format("  [{}, {})", result["start"].get<size_t>(), result["end"].get<size_t>());
+          Formatted("  [{}, {})", result["start"].get<size_t>(), result["end"].get<size_t>());
     }
     out += "  " + Styled(kFaint, details) + "\n";
     if (result.contains("children")) ListResults(result["children"], depth + 1, out);
@@ -75,9 +75,9 @@ class PrettyWriter final : public rows::Writer {
     } else if (added.contains("ids")) {
       for (size_t i = 0; i < added["ids"].size(); ++i) {
         const auto [start, end] = added["offsets"][i].get<std::pair<size_t, size_t>>();
-        out += std::format("  {:>6}  {}  {}\n", added["ids"][i].get<int>(),
-                           Printable(added["tokens"][i].get<std::string>()),
-                           Styled(kFaint, std::format("[{}, {})", start, end)));
+        out += Formatted("  {:>6}  {}  {}\n", added["ids"][i].get<int>(),
+                         Printable(added["tokens"][i].get<std::string>()),
+                         Styled(kFaint, Formatted("[{}, {})", start, end)));
       }
     } else if (results.empty()) {
       out += "  " + Styled(kFaint, "no results") + "\n";

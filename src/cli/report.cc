@@ -1,8 +1,8 @@
 #include "cli/report.h"
 
-#include <format>
 #include <map>
 
+#include "base/format.h"
 #include "cli/pretty.h"
 #include "text/unicode.h"
 
@@ -16,21 +16,21 @@ constexpr size_t kMostMistakeCharacters = 200;
 
 std::string WithInterval(const OrderedJson& scores, const std::string& key) {
   const auto [low, high] = scores[key + "_interval"].get<std::pair<double, double>>();
-  return std::format("{:.3f} ({:.2f}-{:.2f})", scores[key].get<double>(), low, high);
+  return Formatted("{:.3f} ({:.2f}-{:.2f})", scores[key].get<double>(), low, high);
 }
 
 std::string Words(const OrderedJson& value) { return Printable(value.get<std::string>()); }
 
 std::string LabelLine(const OrderedJson& tally, std::string_view name) {
   std::string line =
-      std::format("{:>8} {:>6}", tally["expected"].get<size_t>(), tally["found"].get<size_t>());
+      Formatted("{:>8} {:>6}", tally["expected"].get<size_t>(), tally["found"].get<size_t>());
   for (const char* measure : {"exact", "overlap"}) {
     if (!tally.contains(measure)) continue;
     const OrderedJson& scores = tally[measure];
-    line += std::format("   {:.3f} {:.3f} {}", scores["precision"].get<double>(),
-                        scores["recall"].get<double>(), WithInterval(scores, "f1"));
+    line += Formatted("   {:.3f} {:.3f} {}", scores["precision"].get<double>(),
+                      scores["recall"].get<double>(), WithInterval(scores, "f1"));
   }
-  return std::format("{}  {}\n", line, name);
+  return Formatted("{}  {}\n", line, name);
 }
 
 std::string LabelTable(const OrderedJson& report) {
@@ -52,13 +52,13 @@ std::string ConfusionMatrix(const OrderedJson& confusion) {
   std::string out = "\nA row is the true class, and a column the chosen one.\n     ";
   for (size_t count = 0; auto& [name, number] : numbers) {
     number = ++count;
-    out += std::format("{:>5}", std::format("#{}", number));
+    out += Formatted("{:>5}", Formatted("#{}", number));
   }
   for (const auto& [truth, number] : numbers) {
-    out += std::format("\n{:>5}", std::format("#{}", number));
+    out += Formatted("\n{:>5}", Formatted("#{}", number));
     const OrderedJson row = confusion.value(truth, OrderedJson::object());
     for (const auto& [chosen, column] : numbers) {
-      out += std::format("{:>5}", row.contains(chosen) ? row[chosen].dump() : ".");
+      out += Formatted("{:>5}", row.contains(chosen) ? row[chosen].dump() : ".");
     }
     out += "  " + (truth.empty() ? "(no class)" : Printable(truth));
   }
@@ -66,11 +66,11 @@ std::string ConfusionMatrix(const OrderedJson& confusion) {
 }
 
 std::string CalibrationTable(const OrderedJson& calibration) {
-  std::string out = std::format("\nCalibration error {:.3f}\n results  confidence  right\n",
-                                calibration["error"].get<double>());
+  std::string out = Formatted("\nCalibration error {:.3f}\n results  confidence  right\n",
+                              calibration["error"].get<double>());
   for (const OrderedJson& bin : calibration["bins"]) {
-    out += std::format("{:>8}  {:>10.2f}  {:>5.2f}\n", bin["results"].get<size_t>(),
-                       bin["confidence"].get<double>(), bin["right"].get<double>());
+    out += Formatted("{:>8}  {:>10.2f}  {:>5.2f}\n", bin["results"].get<size_t>(),
+                     bin["confidence"].get<double>(), bin["right"].get<double>());
   }
   return out;
 }
@@ -78,14 +78,14 @@ std::string CalibrationTable(const OrderedJson& calibration) {
 std::string Mistake(const OrderedJson& mistake) {
   const std::string whole = mistake["text"].get<std::string>();
   const size_t shown = text::SkipCodePoints(whole, 0, kMostMistakeCharacters);
-  std::string out = std::format("line {}: {}{}\n", mistake["line"].get<size_t>(),
-                                Printable(whole.substr(0, shown)), shown < whole.size() ? "…" : "");
+  std::string out = Formatted("line {}: {}{}\n", mistake["line"].get<size_t>(),
+                              Printable(whole.substr(0, shown)), shown < whole.size() ? "…" : "");
   for (const char* kind : {"wrong", "missed"}) {
     for (const OrderedJson& entry : mistake[kind]) {
-      out += std::format("  {:<6}  {}", kind, Words(entry["type"]));
+      out += Formatted("  {:<6}  {}", kind, Words(entry["type"]));
       if (entry.contains("text")) out += ": " + Words(entry["text"]);
       if (entry.contains("confidence"))
-        out += std::format("  {:.2f}", entry["confidence"].get<double>());
+        out += Formatted("  {:.2f}", entry["confidence"].get<double>());
       out += "\n";
     }
   }
@@ -96,15 +96,15 @@ std::string Mistake(const OrderedJson& mistake) {
 
 std::string Headline(const OrderedJson& report) {
   if (report.contains("accuracy")) return "accuracy " + WithInterval(report, "accuracy");
-  return std::format("F1 {} exact, {} by overlap", WithInterval(report["exact"], "f1"),
-                     WithInterval(report["overlap"], "f1"));
+  return Formatted("F1 {} exact, {} by overlap", WithInterval(report["exact"], "f1"),
+                   WithInterval(report["overlap"], "f1"));
 }
 
 std::string DescribeReport(const OrderedJson& report) {
-  std::string out = std::format("Rows: {}; {}. Brackets hold 95% intervals.\n",
-                                report["rows"].get<size_t>(), Headline(report));
+  std::string out = Formatted("Rows: {}; {}. Brackets hold 95% intervals.\n",
+                              report["rows"].get<size_t>(), Headline(report));
   if (const auto faulty = report["faulty_rows"].get<size_t>(); faulty > 0) {
-    out += std::format("Rows with a fault: {}.\n", faulty);
+    out += Formatted("Rows with a fault: {}.\n", faulty);
   }
   out += "\n" + LabelTable(report);
   if (report.contains("confusion")) out += ConfusionMatrix(report["confusion"]);

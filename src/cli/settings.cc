@@ -77,7 +77,7 @@ Config ReadConfig(const Arguments& arguments) {
   config.classify_window = arguments.window.value_or(config.classify_window);
   config.rex_children_near_parent |= arguments.children_near_parent;
   config.on_progress = ReportLoading;
-  config.on_warning = [](std::string_view message) { Tell(std::format("warning: {}", message)); };
+  config.on_warning = [](std::string_view message) { Tell(Formatted("warning: {}", message)); };
   return config;
 }
 

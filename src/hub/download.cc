@@ -2,9 +2,8 @@
 
 #include <fcntl.h>
 
-#include <format>
-
 #include "base/file.h"
+#include "base/format.h"
 #include "hub/sha256.h"
 
 namespace xiyi::hub {
@@ -33,7 +32,7 @@ class PartialFile final : public Receiver {
 
   void Append(std::string_view bytes) override {
     if (size_ + bytes.size() > wanted_.size) {
-      throw Mismatch{std::format("it is longer than the expected {} bytes", wanted_.size)};
+      throw Mismatch{Formatted("it is longer than the expected {} bytes", wanted_.size)};
     }
     file_.Write(bytes);
     size_ += bytes.size();
@@ -52,7 +51,7 @@ class PartialFile final : public Receiver {
     if (size_ != wanted_.size) throw WrongSize(size_);
     const std::string sha256 = Sha256OfFile(file_.path());
     if (!wanted_.sha256.empty() && sha256 != wanted_.sha256) {
-      throw Mismatch{std::format("its SHA-256 is {}, not {}", sha256, wanted_.sha256)};
+      throw Mismatch{Formatted("its SHA-256 is {}, not {}", sha256, wanted_.sha256)};
     }
     file_.Sync();
     if (progress_) progress_(step_, size_, size_);
@@ -60,7 +59,7 @@ class PartialFile final : public Receiver {
 
  private:
   Mismatch WrongSize(uint64_t size) const {
-    return {std::format("it has {} bytes, not {}", size, wanted_.size)};
+    return {Formatted("it has {} bytes, not {}", size, wanted_.size)};
   }
 
   File file_;

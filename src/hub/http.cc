@@ -32,18 +32,18 @@ struct Failure {
 
 Failure StatusFailure(long status, const Server& server) {
   const auto failure = [&](std::string_view cause, Retry retry = Retry::kNever) {
-    return Failure{std::format("{} (HTTP {})", cause, status), retry};
+    return Failure{Formatted("{} (HTTP {})", cause, status), retry};
   };
   switch (status) {
     case 401:
       return failure(server.token.empty()
-                         ? std::format("the server wants a token in {}", server.token_variable)
-                         : std::format("the server rejected the token; renew or remove {} or the "
-                                       "saved login",
-                                       server.token_variable));
+                         ? Formatted("the server wants a token in {}", server.token_variable)
+                         : Formatted("the server rejected the token; renew or remove {} or the "
+                                     "saved login",
+                                     server.token_variable));
     case 403:
-      return failure(std::format("access is forbidden; check {} and any proxy or firewall",
-                                 server.token_variable));
+      return failure(Formatted("access is forbidden; check {} and any proxy or firewall",
+                               server.token_variable));
     case 404:
       return failure("the server has no such model, revision or file");
     case 407:
@@ -73,7 +73,7 @@ Failure TransportFailure(CURLcode code, std::string_view detail) {
     case CURLE_RECV_ERROR:
     case CURLE_HTTP2:
     case CURLE_HTTP2_STREAM:
-      return {std::format("the connection was dropped ({})", cause), Retry::kAlways};
+      return {Formatted("the connection was dropped ({})", cause), Retry::kAlways};
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
       return {cause + "; SSL_CERT_FILE names the certificates to trust"};
@@ -125,7 +125,7 @@ class Request {
       Set(CURLOPT_XOAUTH2_BEARER, server.token.c_str());
     }
     // Not CURLOPT_RESUME_FROM, which fails when the server ignores ranges.
-    if (receiver.Size() > 0) Set(CURLOPT_RANGE, std::format("{}-", receiver.Size()).c_str());
+    if (receiver.Size() > 0) Set(CURLOPT_RANGE, Formatted("{}-", receiver.Size()).c_str());
   }
 
   std::optional<Failure> Run() {
@@ -133,7 +133,7 @@ class Request {
     if (thrown_) std::rethrow_exception(thrown_);
     if (Status() == 416 && receiver_.Size() > 0) return std::nullopt;
     if (const long proxy = Info<long>(CURLINFO_HTTP_CONNECTCODE); proxy >= 400) {
-      return Failure{std::format("the proxy refused the connection (HTTP {})", proxy),
+      return Failure{Formatted("the proxy refused the connection (HTTP {})", proxy),
                      Retry::kIfReachedBefore};
     }
     const bool has_answer = code == CURLE_OK || code == CURLE_WRITE_ERROR || Status() >= 400;
@@ -259,7 +259,7 @@ std::string GetText(const Server& server, std::string_view target, size_t max_si
   try {
     Get(server, target, receiver);
   } catch (const TooLong&) {
-    FailDownload(server, target, std::format("the answer is longer than {} bytes", max_size));
+    FailDownload(server, target, Formatted("the answer is longer than {} bytes", max_size));
   }
   return std::move(receiver.text);
 }

@@ -1,8 +1,7 @@
 #include "hub/hugging_face.h"
 
-#include <format>
-
 #include "base/file.h"
+#include "base/format.h"
 #include "hub/download.h"
 #include "hub/environment.h"
 #include "hub/local_copies.h"
@@ -76,12 +75,12 @@ fs::path FetchFromHuggingFace(const PinnedRepository& repository,
     const fs::path blob = root / "blobs" / file.sha256;
     const std::optional<fs::path> copy = verifier.FindIn(snapshots, file);
     if (!copy && !verifier.IsIntact(blob, file)) {
-      RequireOnline(std::format("{} is missing or damaged", link.string()));
+      RequireOnline(Formatted("{} is missing or damaged", link.string()));
     }
     const FileLock lock(cache / ".locks" / root.filename() / file.sha256);  // Python takes it too.
     if (!copy && !verifier.IsIntact(blob, file)) {
-      const std::string target = EscapeUrl(
-          std::format("/{}/resolve/{}/{}", repository.name, repository.commit, file.name));
+      const std::string target =
+          EscapeUrl(Formatted("/{}/resolve/{}/{}", repository.name, repository.commit, file.name));
       Download(HuggingFace(), target, file, blob, progress);
     }
     LinkOrCopy(copy.value_or(blob), link, LinkKind::kSymbolic);

@@ -60,8 +60,8 @@ std::vector<PinnedFile> GetListing(const Server& server, std::string_view target
 std::vector<PinnedFile> Pin(const Server& server, std::string_view repository,
                             std::string_view revision, std::span<const WantedFile> files) {
   const std::vector<PinnedFile> listing =
-      GetListing(server, std::format("/api/v1/models/{}/repo/files?Revision={}&Recursive=True",
-                                     EscapeUrl(repository), EscapeUrl(revision)));
+      GetListing(server, Formatted("/api/v1/models/{}/repo/files?Revision={}&Recursive=True",
+                                   EscapeUrl(repository), EscapeUrl(revision)));
   std::vector<PinnedFile> pinned;
   for (const WantedFile& file : files) {
     const auto entry = std::ranges::find(listing, file.name, &PinnedFile::name);
@@ -85,8 +85,8 @@ fs::path FetchFromModelScope(std::string_view repository, std::string_view revis
   const bool found = finished != cache.this_revision.end();
   if (found && !verify) return *finished;
 
-  RequireOnline(found ? std::format("checking {} needs ModelScope's list of files", repository)
-                      : std::format("{} is missing or unfinished", cache.snapshot.string()));
+  RequireOnline(found ? Formatted("checking {} needs ModelScope's list of files", repository)
+                      : Formatted("{} is missing or unfinished", cache.snapshot.string()));
   const Server server = ModelScope();
   const std::vector<PinnedFile> pinned = Pin(server, repository, revision, files);
   Verifier verifier(progress);
@@ -106,8 +106,8 @@ fs::path FetchFromModelScope(std::string_view repository, std::string_view revis
       LinkOrCopy(*copy, path, LinkKind::kHard);
     } else {
       Download(server,
-               std::format("/api/v1/models/{}/repo?Revision={}&FilePath={}", EscapeUrl(repository),
-                           EscapeUrl(revision), EscapeUrl(file.name)),
+               Formatted("/api/v1/models/{}/repo?Revision={}&FilePath={}", EscapeUrl(repository),
+                         EscapeUrl(revision), EscapeUrl(file.name)),
                file, path, progress);
     }
   }

@@ -1,7 +1,6 @@
 #include "hub/modelscope_cache.h"
 
 #include <algorithm>
-#include <format>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -21,7 +20,7 @@ bool NotesOtherRevision(const fs::path& folder, std::string_view revision) {
   try {
     const std::string note = ReadFile(folder / ".mv", 1 << 12);
     return note.starts_with("Revision:") &&
-           Trimmed(note.substr(0, note.find(','))) != std::format("Revision:{}", revision);
+           Trimmed(note.substr(0, note.find(','))) != Formatted("Revision:{}", revision);
   } catch (const Error&) {
     return false;
   }
@@ -49,7 +48,7 @@ ModelScopeCache::ModelScopeCache(std::string_view repository, std::string_view r
   fs::path root = PathVariable({"MODELSCOPE_CACHE"});
   if (root.empty()) root = HomeFolder() / ".cache/modelscope";
   for (const std::string_view owner : owners) {
-    const fs::path snapshots = root / "models" / std::format("{}--{}", owner, name) / "snapshots";
+    const fs::path snapshots = root / "models" / Formatted("{}--{}", owner, name) / "snapshots";
     this_revision.push_back(snapshots / revision);
     for (const fs::path& folder : ListFolder(snapshots)) any_revision.push_back(folder);
     for (const char* layout : {"models", "hub/models", "hub", ""}) {
@@ -59,7 +58,7 @@ ModelScopeCache::ModelScopeCache(std::string_view repository, std::string_view r
     }
   }
   snapshot = this_revision.front();
-  lock = root / ".lock" / std::format("xiyi--{}--{}", owners[0], name);
+  lock = root / ".lock" / Formatted("xiyi--{}--{}", owners[0], name);
 }
 
 fs::path UnfinishedMark(const fs::path& folder) { return folder / ".xiyi.unfinished"; }

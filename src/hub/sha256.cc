@@ -25,7 +25,7 @@ class Hasher {
     std::array<unsigned char, SHA256_DIGEST_LENGTH> digest;
     Check(EVP_DigestFinal(context_.get(), digest.data(), nullptr));
     std::string hex;
-    for (const unsigned char byte : digest) hex += std::format("{:02x}", byte);
+    for (const unsigned char byte : digest) hex += Formatted("{:02x}", byte);
     return hex;
   }
 

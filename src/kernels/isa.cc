@@ -41,7 +41,7 @@ Isa ChooseIsa(std::string_view name) {
   std::string names;
   for (const Isa isa : supported) {
     if (IsaName(isa) == name) return isa;
-    names += std::format(" {}", IsaName(isa));
+    names += Formatted(" {}", IsaName(isa));
   }
   Fail(ErrorCode::kInvalidArgument, "this processor has no instruction set \"{}\"; it has:{}", name,
        names);

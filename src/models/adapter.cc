@@ -118,7 +118,7 @@ void PackExtractHead(AdapterReader& adapter, size_t width, EncoderPacker& packer
   std::vector<float> weights;
   std::vector<float> bias;
   for (const char* map : {"start.q", "start.k", "end.q", "end.k", "span.q", "span.k"}) {
-    const std::string name = std::format("extract.{}", map);
+    const std::string name = Formatted("extract.{}", map);
     std::ranges::copy(adapter.Take(name, {kExtractWidth, width}), std::back_inserter(weights));
     std::ranges::copy(adapter.Take(name + "b", {kExtractWidth}), std::back_inserter(bias));
   }

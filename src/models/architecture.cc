@@ -37,7 +37,7 @@ class Settings {
   size_t Size(const char* key, int absent, int least, int most) const {
     const Json value = Get(key, absent);
     Check(value.is_number_integer() && value >= least && value <= most, key,
-          std::format("from {} to {}", least, most));
+          Formatted("from {} to {}", least, most));
     return std::max(value.get<int>(), 0);
   }
 

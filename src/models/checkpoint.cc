@@ -12,7 +12,7 @@ namespace {
 
 std::string Describe(const Shape& shape) {
   std::string text;
-  for (const uint64_t size : shape) text += std::format("{}{}", text.empty() ? "" : ", ", size);
+  for (const uint64_t size : shape) text += Formatted("{}{}", text.empty() ? "" : ", ", size);
   return "[" + text + "]";
 }
 

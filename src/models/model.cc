@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "hub/sha256.h"
 #include "models/adapter.h"
 #include "models/cache.h"
 #include "models/packed_encoder.h"
@@ -46,14 +47,15 @@ class Loader {
 
   Model Load() {
     auto weights = source_.family() == Family::kRex ? Weights(LoadRex()) : Weights(LoadAdapted());
-    return {std::move(weights), std::move(packs_), std::move(built_), source_.IsDefault()};
+    return {std::move(weights), std::move(packs_), std::move(built_), source_.IsDefault(),
+            InPrecision(hub::Sha256(source_.fingerprint() + adapter_fingerprint_).substr(0, 12))};
   }
 
  private:
   using Weights = decltype(Model::weights);
 
   std::string InPrecision(std::string_view kind) const {
-    return std::format("{}-{}", kind, config_.precision == Precision::kInt8 ? "int8" : "fp32");
+    return Formatted("{}-{}", kind, config_.precision == Precision::kInt8 ? "int8" : "fp32");
   }
 
   // Every instruction set reads the same layout, so that is no part of a pack's name.
@@ -91,6 +93,7 @@ class Loader {
     const auto frame = [&] { return FrameOf(frame_pack(), ReadUnigram(frame_pack())); };
     // The adapter comes first, so that one for another base is refused before anything slow.
     const AdapterSource adapter(config_.adapter, cache_);
+    adapter_fingerprint_ = adapter.fingerprint();
     const Pack changes =
         Get(InPrecision("adapter"), adapter.fingerprint(), [&](PackWriter& writer) {
           PackAdapter(adapter.Open(), source_, frame, config_, device_, writer);
@@ -125,6 +128,7 @@ class Loader {
   kernels::Device& device_;
   Cache cache_;
   ModelSource source_;
+  std::string adapter_fingerprint_;
   std::vector<Pack> packs_;
   std::vector<fs::path> built_;
 };

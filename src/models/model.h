@@ -73,6 +73,8 @@ struct Model {
   std::vector<fs::path> built;
   // Whether these are weights on which int8's agreement with fp32 has been measured.
   bool proven = false;
+  // Differs whenever the weights, the adapter or the precision do.
+  std::string version{};
 };
 
 // Maps the model that `config` names, after downloading and packing it on `device` if need be.

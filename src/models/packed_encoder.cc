@@ -33,7 +33,7 @@ struct MatrixShape {
 };
 
 std::string LayerName(const std::string& variant, size_t layer) {
-  return std::format("{}layer.{}.", variant, layer);
+  return Formatted("{}layer.{}.", variant, layer);
 }
 
 std::span<const float> Slice(std::span<const float> values, size_t index, size_t size) {
@@ -75,7 +75,7 @@ void ReadShortDistances(const Pack& pack, const std::string& name, nn::Layer& la
 }  // namespace
 
 std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer) {
-  const std::string name = std::format("encoder.layer.{}.", layer);
+  const std::string name = Formatted("encoder.layer.{}.", layer);
   const size_t width = architecture.width;
   return {{{name + "attention.self.query_proj", width, width},
            {name + "attention.self.key_proj", width, width},
@@ -253,7 +253,7 @@ void EncoderPacker::PackFrame(size_t vocabulary_size) {
   if (architecture_.convolution_taps > 0) PackNorm("convolution.norm", "encoder.conv");
   const std::vector<float> relative_table = RelativeTable();
   for (size_t layer = 0; layer < architecture_.layers; ++layer) {
-    const std::string source = std::format("encoder.layer.{}.", layer);
+    const std::string source = Formatted("encoder.layer.{}.", layer);
     PackNorm(LayerName("", layer) + "attention_norm", source + "attention.output");
     PackNorm(LayerName("", layer) + "output_norm", source + "output");
     PackDistances(layer, relative_table);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "text/bom.h"
 
 namespace xiyi::models {
 namespace {
@@ -77,7 +78,7 @@ size_t PackUnigram(std::string_view tokenizer_json, const std::string& file, Pac
 
 size_t PackWordPiece(std::string_view vocabulary, std::string_view tokenizer_config_json,
                      const std::string& file, PackWriter& writer) {
-  if (vocabulary.starts_with("\uFEFF")) vocabulary.remove_prefix(3);
+  vocabulary = text::WithoutBom(vocabulary);
   if (vocabulary.ends_with('\n')) vocabulary.remove_suffix(1);
   std::vector<std::string> pieces;
   for (const auto line : std::views::split(vocabulary, '\n')) {

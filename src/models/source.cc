@@ -29,7 +29,7 @@ const hub::PinnedRepository& DefaultRepository() {
 }
 
 std::string FingerprintLine(std::string_view name, std::string_view sha256) {
-  return std::format("{} {}\n", name, sha256);
+  return Formatted("{} {}\n", name, sha256);
 }
 
 // The first of the default model's tokenizer and weights that a fingerprint lacks.

@@ -60,6 +60,8 @@ struct Encoder {
   size_t separate_layers = 0;
   std::optional<Convolution> convolution;
   Head head;
+  // Tells it from an encoder that lay at the same address before.
+  uint64_t serial = NextEncoderSerial();
 };
 
 // Runs the sequences as one packed batch and returns their rows, one sequence after another, in

@@ -1,5 +1,9 @@
 #include "nn/label_states.h"
 
+#include <atomic>
+
+#include "nn/encoder.h"
+
 namespace xiyi::nn {
 namespace {
 
@@ -9,8 +13,13 @@ std::string_view Key(std::span<const int32_t> ids) {
 
 }  // namespace
 
+uint64_t NextEncoderSerial() {
+  static std::atomic<uint64_t> next = 0;
+  return next++;
+}
+
 const float* LabelStates::Find(const Encoder& encoder, std::span<const int32_t> ids) const {
-  const auto labels = states_.find(&encoder);
+  const auto labels = states_.find({&encoder, encoder.serial});
   if (labels == states_.end()) return nullptr;
   const auto label = labels->second.find(Key(ids));
   return label == labels->second.end() ? nullptr : label->second.data();
@@ -18,7 +27,9 @@ const float* LabelStates::Find(const Encoder& encoder, std::span<const int32_t> 
 
 void LabelStates::Keep(const Encoder& encoder, std::span<const int32_t> ids,
                        std::span<const float> states) {
-  if (states_[&encoder].try_emplace(std::string(Key(ids)), states.begin(), states.end()).second) {
+  if (states_[{&encoder, encoder.serial}]
+          .try_emplace(std::string(Key(ids)), states.begin(), states.end())
+          .second) {
     bytes_ += states.size_bytes();
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <span>
@@ -9,6 +10,8 @@
 namespace xiyi::nn {
 
 struct Encoder;
+
+uint64_t NextEncoderSerial();
 
 // The states of labels after an encoder's separate layers, kept from batch to batch. A kept state
 // has the bits that computing it again would give. Not thread-safe.
@@ -32,7 +35,7 @@ class LabelStates {
 
   size_t most_bytes_;
   size_t bytes_ = 0;
-  std::map<const Encoder*, ByIds> states_;
+  std::map<std::pair<const Encoder*, uint64_t>, ByIds> states_;
 };
 
 }  // namespace xiyi::nn

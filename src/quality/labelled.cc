@@ -96,7 +96,7 @@ class RowReader {
       if (!IsEmpty(name)) row_.answers.push_back({std::string(text::Trim(AsWords(name, key)))});
     }
     if (const OrderedJson* second = Find(fields_, "text_pair")) {
-      row_.text = std::format("段落1：{}；段落2：{}", row_.text, AsWords(*second, "text_pair"));
+      row_.text = Formatted("段落1：{}；段落2：{}", row_.text, AsWords(*second, "text_pair"));
     }
     return true;
   }
@@ -185,7 +185,7 @@ class RowReader {
   void AddRelation(const OrderedJson& relation) {
     const int subject =
         AddByWords(Words(relation, "subject_type"), Words(relation, "subject"), kNoParent);
-    AddByWords(std::format("{}({})", Words(relation, "predicate"), Words(relation, "object_type")),
+    AddByWords(Formatted("{}({})", Words(relation, "predicate"), Words(relation, "object_type")),
                Words(relation, "object"), subject);
   }
 

@@ -40,9 +40,9 @@ class TableReader final : public Reader {
     if (Peek(0) == nullptr) return;
     const size_t titles = FindHeader();
     if (titles > 0) {
-      AddNote(notice_, std::format("the header is taken from line {}, so {} above it {} skipped",
-                                   ahead_[titles].line, titles == 1 ? "the row" : "the rows",
-                                   titles == 1 ? "is" : "are"));
+      AddNote(notice_, Formatted("the header is taken from line {}, so {} above it {} skipped",
+                                 ahead_[titles].line, titles == 1 ? "the row" : "the rows",
+                                 titles == 1 ? "is" : "are"));
     }
     ahead_.erase(ahead_.begin(), ahead_.begin() + static_cast<ptrdiff_t>(titles));
     const Record header = std::move(ahead_.front());
@@ -123,8 +123,8 @@ class TableReader final : public Reader {
           text_index_ >= record.cells.size() || IsBlank(record.cells[text_index_]);
       if (elsewhere && record.error.empty()) FailWithoutColumn();
     }
-    AddNote(notice_, std::format("the first row, {}, is taken as the header and not analysed",
-                                 Quoted(cells[text_index_])));
+    AddNote(notice_, Formatted("the first row, {}, is taken as the header and not analysed",
+                               Quoted(cells[text_index_])));
     return 0;
   }
 
@@ -138,13 +138,13 @@ class TableReader final : public Reader {
       CheckHeader(*record);
       if (!std::ranges::all_of(record->cells, text::IsValidUtf8)) FailEncoding();
     }
-    std::string message = std::format(
-        "{} has no column named {}; choose one of {} with --column", options_.Name(),
-        options_.column.empty() ? "text, 文本, 内容 or content" : Quoted(options_.column),
-        QuotedList(ColumnNames(widest.cells)));
+    std::string message =
+        Formatted("{} has no column named {}; choose one of {} with --column", options_.Name(),
+                  options_.column.empty() ? "text, 文本, 内容 or content" : Quoted(options_.column),
+                  QuotedList(ColumnNames(widest.cells)));
     if (&widest != &ahead_.front() && CountFilled(ahead_.front()) == 1) {
       const auto title = std::ranges::find_if(ahead_.front().cells, IsFilled);
-      message += std::format(" (or {}, if that is a header and not a title)", Quoted(*title));
+      message += Formatted(" (or {}, if that is a header and not a title)", Quoted(*title));
     }
     AddNote(message, notice_);
     throw Error(ErrorCode::kInvalidArgument, message);
@@ -200,8 +200,8 @@ class TableReader final : public Reader {
     header[text_index_].clear();
     const auto rival = FindTextColumn(header, options_.column);
     if (rival && (options_.column.empty() || header[*rival] == options_.column)) {
-      AddNote(notice_, std::format("the text is read from the column {}; pass --column to read {}",
-                                   Quoted(names[text_index_]), Quoted(names[*rival])));
+      AddNote(notice_, Formatted("the text is read from the column {}; pass --column to read {}",
+                                 Quoted(names[text_index_]), Quoted(names[*rival])));
     }
   }
 
@@ -218,9 +218,9 @@ class TableReader final : public Reader {
     } else if (cells.size() > header_size_ &&
                std::ranges::any_of(std::span(cells).subspan(header_size_), IsFilled)) {
       AddNote(row.warning,
-              std::format("the row has {} cells and the header {}, so its text may be cut short or "
-                          "misplaced; a cell that holds the separator needs quotes",
-                          cells.size(), header_size_));
+              Formatted("the row has {} cells and the header {}, so its text may be cut short or "
+                        "misplaced; a cell that holds the separator needs quotes",
+                        cells.size(), header_size_));
     }
   }
 

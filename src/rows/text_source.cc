@@ -176,7 +176,7 @@ std::optional<double> TextSource::FractionRead(size_t unused) const {
 }
 
 std::string TextSource::Describe(Damage damage) const {
-  return std::format(
+  return Formatted(
       "{} not valid {}; if the file has another encoding, name it with --encoding{}",
       damage == Damage::kMostly ? "is" : "has bytes that are", encoding_,
       converter_ ? "" : " (--encoding gb18030 for files from Chinese Excel or Windows)");

@@ -1,3 +1,3 @@
 xiyi_module(scheduling
-  SOURCES batcher.cc placement.cc request.cc worker.cc
-  PUBLIC xiyi_nn)
+  SOURCES batcher.cc lane.cc placement.cc queue.cc request.cc
+  PUBLIC xiyi_base)

@@ -1,23 +1,22 @@
 #include "scheduling/batcher.h"
 
 #include <algorithm>
-#include <format>
 
-#include "scheduling/worker.h"
+#include "base/format.h"
+#include "scheduling/lane.h"
 
 namespace xiyi::scheduling {
 
-Batcher::Batcher(kernels::Isa isa, std::span<const Place> places, size_t batch_tokens,
-                 size_t capacity)
-    : isa_(isa), capacity_(capacity) {
-  for (const Place& place : places) {
-    workers_.push_back(std::make_unique<Worker>(isa, place, batch_tokens, unfinished_));
+Batcher::Batcher(const Policy& policy, std::vector<Crew> crews) : capacity_(policy.capacity) {
+  for (Crew& crew : crews) {
+    workers_ += crew.size();
+    lanes_.push_back(std::make_unique<Lane>(policy, std::move(crew), unfinished_));
   }
 }
 
 // All at once, so that they finish their batches side by side.
 Batcher::~Batcher() {
-  for (const auto& worker : workers_) worker->RequestStop();
+  for (const auto& lane : lanes_) lane->SetPace(Lane::Pace::kStop);
 }
 
 bool Batcher::Admit(WhenFull when_full) {
@@ -35,21 +34,19 @@ bool Batcher::Admit(WhenFull when_full) {
 
 void Batcher::Submit(Request request, WhenFull when_full) {
   if (!Admit(when_full)) {
-    return Finish(
-        std::move(request),
-        Error(ErrorCode::kOverloaded,
-              std::format("{} requests are waiting already (queue_capacity)", capacity_)));
+    return Finish(std::move(request),
+                  Error(ErrorCode::kOverloaded,
+                        Formatted("{} requests are waiting already (queue_capacity)", capacity_)));
   }
-  // Of idle workers the first, whose caches are the most likely to be warm.
-  (*std::ranges::min_element(workers_, {}, &Worker::load))->Accept(std::move(request));
+  // Of idle ones the first, whose caches are the most likely to be warm.
+  (*std::ranges::min_element(lanes_, {}, &Lane::load))->Accept(std::move(request));
 }
 
-bool Batcher::OnWorkerThread() const { return std::ranges::any_of(workers_, &Worker::IsCaller); }
-
-Statistics Batcher::GetStatistics() const {
-  Statistics statistics{.instruction_set = std::string(kernels::IsaName(isa_))};
-  for (const auto& worker : workers_) worker->AddTo(statistics);
-  return statistics;
+void Batcher::Drain() {
+  for (const auto& lane : lanes_) lane->SetPace(Lane::Pace::kHurry);
+  while (const uint32_t count = unfinished_) unfinished_.wait(count);
 }
+
+bool Batcher::OnWorkerThread() const { return std::ranges::any_of(lanes_, &Lane::IsCaller); }
 
 }  // namespace xiyi::scheduling

@@ -2,46 +2,53 @@
 
 #include <atomic>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "scheduling/placement.h"
+#include "base/topology.h"
+#include "scheduling/policy.h"
 #include "scheduling/request.h"
-#include "xiyi/statistics.h"
 
 namespace xiyi::scheduling {
 
-// A worker looks at each of its requests between batches.
-inline constexpr size_t kMaxQueueCapacity = 65'000;
-
 enum class WhenFull { kWait, kRefuse };
 
-class Worker;
+// A thread that runs one batch at a time.
+struct Worker {
+  std::unique_ptr<Runner> runner;
+  Core core{};  // Without CPUs, it is left to the system.
+};
 
-// Takes any number of threads' requests, and gives each to the worker with the least to do.
+// Workers that share a queue.
+using Crew = std::vector<Worker>;
+
+class Lane;
+
+// Takes any number of threads' requests, and gives each to the crew with the least to do.
 class Batcher {
  public:
-  // A worker for each place. `capacity` bounds the unfinished requests of all together.
-  Batcher(kernels::Isa isa, std::span<const Place> places, size_t batch_tokens, size_t capacity);
+  // The policy must pass Check.
+  Batcher(const Policy& policy, std::vector<Crew> crews);
   // Ends unfinished requests with kCancelled. Their callbacks must not submit to it.
   ~Batcher();
 
   // A refused request is done at once, with kOverloaded.
   void Submit(Request request, WhenFull when_full);
 
+  // From now on no batch waits to fill. Returns when no request is unfinished.
+  void Drain();
+
   // Whether the caller is a job or a `done` callback, for which waiting would be a deadlock.
   bool OnWorkerThread() const;
 
-  size_t workers() const { return workers_.size(); }
-  Statistics GetStatistics() const;
+  size_t workers() const { return workers_; }
 
  private:
   bool Admit(WhenFull when_full);
 
-  const kernels::Isa isa_;
   const size_t capacity_;
+  size_t workers_ = 0;
   std::atomic<uint32_t> unfinished_ = 0;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
 };
 
 }  // namespace xiyi::scheduling

@@ -1,35 +1,50 @@
 #pragma once
 
+#include <concepts>
 #include <coroutine>
 #include <exception>
-#include <functional>
-#include <optional>
+#include <memory>
+#include <span>
 #include <utility>
-
-#include "nn/encoder.h"
 
 namespace xiyi::scheduling {
 
-// One sequence to encode, and what to do with its rows.
-struct Pass {
-  const nn::Encoder* encoder = nullptr;
-  nn::Sequence sequence;
-  // Runs on the worker. A job's passes are decoded in the order in which it yielded them.
-  std::function<void(const nn::Sequence& sequence, nn::Output output)> decode;
+// What a job puts into a batch: a sequence to encode, or some rows of tensors.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  // Towards a batch's size.
+  virtual size_t Rows() const { return 1; }
+  // Towards its budget.
+  virtual size_t Cost() const { return 0; }
+  // Whether it can share a batch with `first`, which is of the same class.
+  virtual bool Joins(const Step& first) const = 0;
 };
 
-// Yield this to go on only when all of the job's earlier passes have been decoded.
-struct AwaitPasses {};
+// What computes batches. Only its worker's thread calls it.
+class Runner {
+ public:
+  virtual ~Runner() = default;
 
-// A request's work, written as a coroutine that yields passes:
+  // If it throws, the batch is halved and run again until the steps at fault are found.
+  virtual void Run(std::span<Step* const> batch) = 0;
+  // Hands a step of the last Run its result, unless its job has failed. Called in their order.
+  virtual void Deliver(Step& step, size_t index) = 0;
+};
+
+// Yield this to go on only when all of the job's earlier steps have been delivered.
+struct AwaitSteps {};
+
+// A request's work, written as a coroutine that yields steps:
 //
-//   for (each window) co_yield pass;
-//   co_yield AwaitPasses();
-//   … use what they found, perhaps for more passes …
+//   for (each window) co_yield step;
+//   co_yield AwaitSteps();
+//   … use what they found, perhaps for more steps …
 //
 // It is resumed only when a batch has room, so a long document is tokenised as it is consumed and
-// takes turns with short requests. It must await its passes before it returns, since their decoders
-// refer to its variables. An exception, from it or a decoder, fails this job alone.
+// takes turns with short requests. It must await its steps before it returns, since their delivery
+// refers to its variables. An exception, from it or a delivery, fails this job alone.
 class [[nodiscard]] Job {
  public:
   // NOLINTBEGIN(readability-identifier-naming): the language chooses these names.
@@ -41,14 +56,15 @@ class [[nodiscard]] Job {
     // Kept for Advance to throw, so that the frame can still be destroyed in the ordinary way.
     void unhandled_exception() { failure = std::current_exception(); }
 
-    // Takes the pass's contents.
-    std::suspend_always yield_value(Pass& pass) {
-      next = std::move(pass);
+    // Takes the step's contents.
+    template <std::derived_from<Step> Kind>
+    std::suspend_always yield_value(Kind& step) {
+      next = std::make_unique<Kind>(std::move(step));
       return {};
     }
-    static std::suspend_always yield_value(AwaitPasses /*tag*/) { return {}; }
+    static std::suspend_always yield_value(AwaitSteps /*tag*/) { return {}; }
 
-    std::optional<Pass> next;
+    std::unique_ptr<Step> next;
     std::exception_ptr failure;
   };
   // NOLINTEND(readability-identifier-naming)
@@ -61,11 +77,11 @@ class [[nodiscard]] Job {
 
   bool done() const { return handle_.done(); }
 
-  // Runs to the next pass. Returns none if the job now awaits its passes, or is done.
-  std::optional<Pass> Advance() {
+  // Runs to the next step. Returns null if the job now awaits its steps, or is done.
+  std::unique_ptr<Step> Advance() {
     handle_.resume();
     if (handle_.promise().failure) std::rethrow_exception(handle_.promise().failure);
-    return std::exchange(handle_.promise().next, std::nullopt);
+    return std::move(handle_.promise().next);
   }
 
  private:

@@ -12,18 +12,4 @@ void Finish(Request request, std::optional<Error> error) {
   }
 }
 
-Error CurrentError() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {ErrorCode::kLimitExceeded, "out of memory"};
-  } catch (const std::exception& error) {
-    return {ErrorCode::kInternal, error.what()};
-  } catch (...) {
-    return {ErrorCode::kInternal, "an unknown exception"};
-  }
-}
-
 }  // namespace xiyi::scheduling

@@ -50,7 +50,7 @@ std::string Quoted(const Phrase& phrase) {
   const std::string written = phrase.Verbatim();
   size_t end = 0;
   while (end < std::min(written.size(), kMaxShownBytes)) end += text::Decode(written, end).size;
-  return std::format("\"{}{}\"", written.substr(0, end), end < written.size() ? "…" : "");
+  return Formatted("\"{}{}\"", written.substr(0, end), end < written.size() ? "…" : "");
 }
 
 void EraseAsides(Phrase& description, TaskKind kind) {

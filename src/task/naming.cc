@@ -1,9 +1,9 @@
 #include "task/naming.h"
 
 #include <algorithm>
-#include <format>
 #include <utility>
 
+#include "base/format.h"
 #include "task/framing.h"
 #include "task/words/extraction.h"
 #include "task/words/framing.h"
@@ -102,7 +102,7 @@ void Retag(Label& label, std::string tag) {
 }
 
 std::string WithNote(const std::string& name, const std::string& note) {
-  return IsAscii(name) ? std::format("{} ({})", name, note) : std::format("{}（{}）", name, note);
+  return IsAscii(name) ? Formatted("{} ({})", name, note) : Formatted("{}（{}）", name, note);
 }
 
 void Explain(Label& label, const Phrase& explanation) {

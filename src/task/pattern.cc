@@ -37,7 +37,7 @@ std::string Expand(std::string_view source) {
 }
 
 pcre2_code* Compile(std::string_view source) {
-  const std::string whole = std::format("{0}(?:{1}){0}", kOutsideWord, Expand(source));
+  const std::string whole = Formatted("{0}(?:{1}){0}", kOutsideWord, Expand(source));
   int error = 0;
   size_t offset = 0;
   pcre2_code* code =

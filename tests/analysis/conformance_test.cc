@@ -23,10 +23,10 @@ class Conformance : public ::testing::Test {
     Options options;
     options.rex_compatible = true;
     query.emplace(text, task, options, config, device.kernels);
-    return (query->kind == TaskKind::kExtract ? Extract(weights, *query)
-                                              : Classify(weights, *query))
-        .Advance()
-        ->sequence;
+    const auto step =
+        (query->kind == TaskKind::kExtract ? Extract(weights, *query) : Classify(weights, *query))
+            .Advance();
+    return static_cast<analysis::Pass&>(*step).sequence;
   }
 
   nn::Output Encode(const nn::Encoder& encoder, const nn::Sequence& sequence) {

@@ -33,7 +33,7 @@ class JobRunner {
                                                            : analysis::Classify(model, query);
     passes.clear();
     while (!job.done()) {
-      if (const std::optional<scheduling::Pass> pass = job.Advance()) Answer(*pass);
+      if (const auto step = job.Advance()) Answer(static_cast<analysis::Pass&>(*step));
     }
     results = analysis::ResultsOf(query);
     return Show(ExtractionResult::kNoParent, query.kind == TaskKind::kExtract);
@@ -56,7 +56,7 @@ class JobRunner {
   std::vector<ExtractionResult> results;
 
  private:
-  void Answer(const scheduling::Pass& pass) {
+  void Answer(const analysis::Pass& pass) {
     const nn::Sequence& sequence = passes.emplace_back(pass.sequence);
     std::vector<float> rows(sequence.outputs.size() * pass.encoder->head.matrix.columns);
     const nn::Output output{rows.data(), pass.encoder->head.matrix.columns};

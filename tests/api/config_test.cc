@@ -20,6 +20,14 @@ class ConfigTest : public ::testing::Test {
   TemporaryFolder folder;
 };
 
+TEST_F(ConfigTest, ReadsBatching) {
+  const Config config = Read(R"({"batching":{"max_batch_size":8,"preferred_batch_sizes":[2,4],
+      "queue_delay_microseconds":50}})");
+  EXPECT_EQ(config.batching.max_batch_size, 8);
+  EXPECT_THAT(config.batching.preferred_batch_sizes, ::testing::ElementsAre(2, 4));
+  EXPECT_EQ(config.batching.queue_delay_microseconds, 50);
+}
+
 // Users store such files, so every key here must keep working.
 TEST_F(ConfigTest, ReadsEveryKey) {
   std::filesystem::create_directory(folder / "模型");

@@ -1,1 +1,2 @@
-xiyi_test(scheduling SOURCES batcher_test.cc placement_test.cc LIBRARIES xiyi_scheduling xiyi_models)
+xiyi_test(scheduling SOURCES batcher_test.cc placement_test.cc queue_test.cc
+  LIBRARIES xiyi_scheduling)

@@ -3,10 +3,8 @@
 #include <future>
 #include <latch>
 
-#include "models/model.h"
+#include "scheduling/letters.h"
 #include "support/errors.h"
-#include "support/temporary_folder.h"
-#include "support/tiny_model.h"
 
 namespace xiyi::scheduling {
 namespace {
@@ -14,34 +12,39 @@ namespace {
 using ::testing::ElementsAre;
 using Ending = std::future<std::optional<Error>>;
 
-class BatcherTest : public ::testing::Test {
- protected:
-  void Start(size_t batch_tokens, size_t capacity = 100, const std::vector<Place>& places = {{2}}) {
-    kernels::Device device(kernels::ChooseIsa(), 1);
-    model_ = models::LoadModel(testing::TinyModel::Adapted().Write(folder_.path()), device);
-    batcher_.emplace(kernels::ChooseIsa(), places, batch_tokens, capacity);
+// Writes each step's name to the log, after a bar if it leads a batch. '!' throws when it is
+// delivered, and '?' fails any batch that it is in.
+class Scribe final : public Runner {
+ public:
+  explicit Scribe(std::string& log) : log_(log) {}
+
+  void Run(std::span<Step* const> batch) override {
+    for (const Step* step : batch) {
+      if (NameOf(*step) == '?') throw Error(ErrorCode::kInvalidArgument, "poison");
+    }
+    log_ += '|';
+  }
+  void Deliver(Step& step, size_t /*index*/) override {
+    log_ += NameOf(step);
+    if (NameOf(step) == '!') throw Error(ErrorCode::kLimitExceeded, "too much");
   }
 
-  // Passes of ten tokens. Each writes `name` to the log, after a bar if it leads a batch. Capitals
-  // use another encoder, and '!' throws when it is decoded.
-  Job Passes(char name, int count, bool await_each = false) {
-    const auto& adapted = std::get<models::AdaptedModel>(model_->weights);
-    for (int i = 0; i < count; ++i) {
-      Pass pass;
-      pass.encoder = std::isupper(name) != 0 ? &adapted.extractor : &adapted.classifier;
-      const nn::TokenRange all = pass.sequence.Append(std::vector(10, 7), 0);
-      pass.sequence.segments.push_back({all, {all}});
-      pass.sequence.Read({0, 1});
-      pass.decode = [this, name](const nn::Sequence&, nn::Output output) {
-        if (output.first != next_row_) log_ += '|';
-        next_row_ = output.From(1).first;
-        log_ += name;
-        if (name == '!') throw Error(ErrorCode::kLimitExceeded, "too much");
-      };
-      co_yield pass;
-      if (await_each) co_yield AwaitPasses();
+ private:
+  std::string& log_;
+};
+
+class BatcherTest : public ::testing::Test {
+ protected:
+  void Start(const Policy& policy, const std::vector<std::vector<Core>>& cores = {{Core()}}) {
+    std::vector<Crew> crews;
+    for (const std::vector<Core>& of_crew : cores) {
+      Crew& crew = crews.emplace_back();
+      for (const Core& core : of_crew) crew.push_back({std::make_unique<Scribe>(log_), core});
     }
-    co_yield AwaitPasses();
+    batcher_.emplace(policy, std::move(crews));
+  }
+  void Start(size_t budget, size_t capacity = 100) {
+    Start({.max_cost = budget, .capacity = capacity});
   }
 
   Ending Submit(Request request, WhenFull when_full = WhenFull::kRefuse) {
@@ -55,7 +58,7 @@ class BatcherTest : public ::testing::Test {
 
   // Keeps the worker in a callback until Release, so that what is submitted meanwhile queues up.
   void Hold() {
-    batcher_->Submit({Passes('-', 0),
+    batcher_->Submit({Steps('-', 0),
                       {},
                       {},
                       [this](const auto&) {
@@ -77,50 +80,47 @@ class BatcherTest : public ::testing::Test {
     return log_;
   }
 
-  testing::TemporaryFolder folder_;
-  std::optional<models::Model> model_;
   std::latch held_{1};
   std::latch released_{1};
   std::string log_;
-  const float* next_row_ = nullptr;
   std::vector<bool> errors_;
   std::optional<Batcher> batcher_;
 };
 
 TEST_F(BatcherTest, FillsBatchesToTheBudgetAndTakesTurns) {
   Start(35);
-  EXPECT_EQ(Schedule(Passes('a', 6), Passes('b', 1), Passes('c', 2)), "|abc|aca|aaa");
+  EXPECT_EQ(Schedule(Steps('a', 6), Steps('b', 1), Steps('c', 2)), "|abc|aca|aaa");
 }
 
-TEST_F(BatcherTest, APassOverTheBudgetRunsAlone) {
+TEST_F(BatcherTest, AStepOverTheBudgetRunsAlone) {
   Start(5);
-  EXPECT_EQ(Schedule(Passes('a', 2), Passes('b', 1)), "|a|b|a");
+  EXPECT_EQ(Schedule(Steps('a', 2), Steps('b', 1)), "|a|b|a");
 }
 
-TEST_F(BatcherTest, EncodersTakeTurns) {
+TEST_F(BatcherTest, KindsTakeTurns) {
   Start(20);
-  EXPECT_EQ(Schedule(Passes('a', 4), Passes('B', 3)), "|aa|BB|aa|B");
+  EXPECT_EQ(Schedule(Steps('a', 4), Steps('B', 3)), "|aa|BB|aa|B");
 }
 
 TEST_F(BatcherTest, AJobsNextStepJoinsALaterBatch) {
   Start(100);
-  EXPECT_EQ(Schedule(Passes('a', 3, true), Passes('b', 2, true)), "|ab|ab|a");
+  EXPECT_EQ(Schedule(Steps('a', 3, true), Steps('b', 2, true)), "|ab|ab|a");
 }
 
 TEST_F(BatcherTest, AFailureHarmsNoNeighbour) {
   Start(30);
-  EXPECT_EQ(Schedule(Passes('a', 2), Passes('!', 5), Passes('b', 1)), "|a!b|a");
+  EXPECT_EQ(Schedule(Steps('a', 2), Steps('!', 5), Steps('b', 1)), "|a!b|a");
   EXPECT_THAT(errors_, ElementsAre(false, true, false));
 }
 
 TEST_F(BatcherTest, AFullQueueRefusesOrWaits) {
   Start(30, 2);
   Hold();
-  Ending first = Submit(Passes('a', 1));
-  Ending second = Submit(Passes('b', 1));
-  EXPECT_EQ(Submit(Passes('c', 1)).get()->code(), ErrorCode::kOverloaded);
+  Ending first = Submit(Steps('a', 1));
+  Ending second = Submit(Steps('b', 1));
+  EXPECT_EQ(Submit(Steps('c', 1)).get()->code(), ErrorCode::kOverloaded);
   Ending patient = std::async(std::launch::async, [&] {
-    return Submit({Passes('d', 1), {}, {}, {}}, WhenFull::kWait).get();
+    return Submit({Steps('d', 1), {}, {}, {}}, WhenFull::kWait).get();
   });
   Release();
   for (Ending* ending : {&first, &second, &patient}) EXPECT_FALSE(ending->get());
@@ -129,28 +129,43 @@ TEST_F(BatcherTest, AFullQueueRefusesOrWaits) {
 }
 
 TEST_F(BatcherTest, ARequestGoesToTheWorkerWithTheLeastToDo) {
-  Start(30, 100, {{1}, {1}});
+  Start({}, {{Core()}, {Core()}});
   std::latch busy(1);
   const auto block = [&]() -> Job {
     busy.wait();
     co_return;
   };
   Ending blocked = Submit({block(), {}, {}, {}, 10});
-  for (const char name : {'a', 'b', 'c'}) EXPECT_FALSE(Submit(Passes(name, 1)).get());
+  for (const char name : {'a', 'b', 'c'}) EXPECT_FALSE(Submit(Steps(name, 1)).get());
   busy.count_down();
   EXPECT_FALSE(blocked.get());
+  EXPECT_EQ(batcher_->workers(), 2);
+  EXPECT_EQ(log_, "|a|b|c");
+}
 
-  const Statistics statistics = batcher_->GetStatistics();
-  EXPECT_EQ(statistics.workers, 2);
-  EXPECT_EQ(statistics.batches, 3);
-  EXPECT_EQ(statistics.tokens, 30);
+TEST_F(BatcherTest, ACrewFillsOneBatch) {
+  constexpr size_t kMinutes = 600'000'000;
+  Start({.batching = {4, {}, kMinutes}}, {{Core(), Core()}});
+  std::vector<Ending> endings;
+  for (const char name : {'a', 'b', 'c', 'd'}) endings.push_back(Submit(Steps(name, 1)));
+  for (Ending& ending : endings) EXPECT_FALSE(ending.get());
+  Ending lonely = Submit(Steps('e', 1));
+  batcher_->Drain();
+  EXPECT_FALSE(lonely.get());
+  EXPECT_EQ(log_, "|abcd|e");
+}
+
+TEST_F(BatcherTest, ABatchThatFailsIsHalvedUntilTheCauseIsFound) {
+  Start(100);
+  EXPECT_EQ(Schedule(Steps('a', 1), Steps('b', 1), Steps('?', 1), Steps('c', 1)), "|ab|c");
+  EXPECT_THAT(errors_, ElementsAre(false, false, true, false));
 }
 
 TEST_F(BatcherTest, AWorkerStaysOnItsCore) {
   const Core core = ReadTopology().cores.back();
-  Start(30, 100, {{1, {core}}});
+  Start({}, {{core}});
   std::promise<Topology> seen;
-  batcher_->Submit({Passes('a', 1), {}, {}, [&](const auto&) { seen.set_value(ReadTopology()); }},
+  batcher_->Submit({Steps('a', 1), {}, {}, [&](const auto&) { seen.set_value(ReadTopology()); }},
                    WhenFull::kRefuse);
   EXPECT_THAT(seen.get_future().get().cores, ElementsAre(::testing::Field(&Core::cpus, core.cpus)));
 }
@@ -159,14 +174,14 @@ TEST_F(BatcherTest, EndsRequestsThatAreLateCancelledOrOrphaned) {
   constexpr int kEndless = std::numeric_limits<int>::max();
   Start(30);
   const auto now = std::chrono::steady_clock::now();
-  EXPECT_EQ(Submit({Passes('a', 1), now, {}, {}}).get()->code(), ErrorCode::kDeadlineExceeded);
+  EXPECT_EQ(Submit({Steps('a', 1), now, {}, {}}).get()->code(), ErrorCode::kDeadlineExceeded);
   EXPECT_EQ(log_, "");
 
   const auto cancelled = std::make_shared<std::atomic<bool>>();
-  Ending abandoned = Submit({Passes('b', kEndless), {}, cancelled, {}});
-  Ending orphan = Submit(Passes('c', kEndless));
+  Ending abandoned = Submit({Steps('b', kEndless), {}, cancelled, {}});
+  Ending orphan = Submit(Steps('c', kEndless));
   EXPECT_EQ(
-      Submit({Passes('d', kEndless), now + std::chrono::milliseconds(30), {}, {}}).get()->code(),
+      Submit({Steps('d', kEndless), now + std::chrono::milliseconds(30), {}, {}}).get()->code(),
       ErrorCode::kDeadlineExceeded);
   *cancelled = true;
   EXPECT_EQ(abandoned.get()->code(), ErrorCode::kCancelled);

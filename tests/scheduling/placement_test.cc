@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <format>
+#include "base/format.h"
 
 namespace xiyi::scheduling {
 namespace {
@@ -28,7 +28,7 @@ std::string Sketch(const Config& config, const Topology& topology) {
       sketch += std::to_string(threads);
     } else {
       EXPECT_EQ(cores.size(), threads);
-      sketch += std::format("{}-{}", cores.front().cpus[0], cores.back().cpus[0]);
+      sketch += Formatted("{}-{}", cores.front().cpus[0], cores.back().cpus[0]);
     }
   }
   return sketch;

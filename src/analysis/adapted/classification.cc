@@ -140,11 +140,11 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
           scores[share[i].label].Add(score + model.score_bias, tokens);
         }
       };
-      scheduling::Pass pass{&model.classifier, Prompt(model, text, share), decode};
+      Pass pass{&model.classifier, Prompt(model, text, share), decode};
       co_yield pass;
     }
   }
-  co_yield scheduling::AwaitPasses();
+  co_yield scheduling::AwaitSteps();
   // A blank text has no class.
   if (!scores.empty()) Choose(query.task.labels(), scores, kNoParent, query);
 }

@@ -76,9 +76,9 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> prefix,
   return sequence;
 }
 
-scheduling::Pass PassOver(const AdaptedModel& model, Query& query, Search& search,
-                          std::span<const int32_t> prefix, std::span<const Wording> wordings,
-                          const text::Window& window, const std::shared_ptr<const Tokens>& tokens) {
+Pass PassOver(const AdaptedModel& model, Query& query, Search& search,
+              std::span<const int32_t> prefix, std::span<const Wording> wordings,
+              const text::Window& window, const std::shared_ptr<const Tokens>& tokens) {
   const auto decode = [&model, &query, &search, wordings, window, tokens](
                           const nn::Sequence& sequence, nn::Output rows) {
     adapted::SpanScorer scorer(model, query, window, *tokens,
@@ -142,12 +142,12 @@ scheduling::Job Extract(const AdaptedModel& model, Query& query) {
             std::make_shared<const Tokens>(model.tokenizer.Encode(window->span.In(query.text)));
         if (tokens->empty()) continue;
         for (const std::span<const Wording> share : shares) {
-          scheduling::Pass pass = PassOver(model, query, search, prefix, share, *window, tokens);
+          Pass pass = PassOver(model, query, search, prefix, share, *window, tokens);
           co_yield pass;
         }
       }
     }
-    co_yield scheduling::AwaitPasses();
+    co_yield scheduling::AwaitSteps();
   }
 }
 

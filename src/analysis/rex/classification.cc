@@ -59,7 +59,7 @@ class Classification {
   size_t tokens() const { return tokens_.size(); }
   std::span<const Group> level() const { return level_; }
 
-  scheduling::Pass WindowPass(const std::shared_ptr<const Hint>& hint, size_t begin) {
+  Pass WindowPass(const std::shared_ptr<const Hint>& hint, size_t begin) {
     const size_t count = std::min(tokens_.size() - begin, hint->WindowSize() - 1);
     std::vector<int32_t> ids = IdsOf(std::span(tokens_).subspan(begin, count));
     ids.insert(ids.begin(), marker_);
@@ -244,12 +244,12 @@ scheduling::Job Classify(const RexModel& model, Query& query) {
     while (const std::shared_ptr<const Hint> hint = writer.Next()) {
       size_t begin = 0;
       do {
-        scheduling::Pass pass = classification.WindowPass(hint, begin);
+        Pass pass = classification.WindowPass(hint, begin);
         co_yield pass;
         begin += hint->WindowSize() - 1;
       } while (begin < classification.tokens());
     }
-    co_yield scheduling::AwaitPasses();
+    co_yield scheduling::AwaitSteps();
   }
 }
 

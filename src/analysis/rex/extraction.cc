@@ -49,7 +49,7 @@ class Extraction {
   const std::vector<Seam>& seams() const { return seams_; }
 
   // `range` is the whole search's, and `begin` is where this window starts in it.
-  scheduling::Pass WindowPass(const HintPointer& hint, Range range, size_t begin) {
+  Pass WindowPass(const HintPointer& hint, Range range, size_t begin) {
     const Range window{begin, std::min(range.end, begin + hint->WindowSize())};
     return PassOver(hint, window, [=, this](const rex::Links& links) {
       const std::vector<rex::Hit> hits = links.HitsAbove(query_.LogitFloor());
@@ -59,7 +59,7 @@ class Extraction {
     });
   }
 
-  scheduling::Pass SeamPass(const Seam& seam) {
+  Pass SeamPass(const Seam& seam) {
     const size_t side = (seam.hint->WindowSize() - kOverlap) / 2;
     const Range window{seam.overlap.begin - side,
                        std::min(tokens_.size(), seam.overlap.end + side)};
@@ -121,7 +121,7 @@ class Extraction {
   }
 
   template <typename Decode>
-  scheduling::Pass PassOver(const HintPointer& hint, Range window, const Decode& decode) const {
+  Pass PassOver(const HintPointer& hint, Range window, const Decode& decode) const {
     const std::vector<int32_t> ids =
         IdsOf(std::span(tokens_).subspan(window.begin, window.end - window.begin));
     return {&model_.encoder, hint->WithText(ids, ids.size()),
@@ -224,18 +224,18 @@ scheduling::Job Extract(const RexModel& model, Query& query) {
       writer.Begin(search.groups);
       while (const HintPointer hint = writer.Next()) {
         for (size_t begin = search.range.begin;; begin += hint->WindowSize() - kOverlap) {
-          scheduling::Pass pass = extraction.WindowPass(hint, search.range, begin);
+          Pass pass = extraction.WindowPass(hint, search.range, begin);
           co_yield pass;
           if (begin + hint->WindowSize() >= search.range.end) break;
         }
       }
     }
-    co_yield scheduling::AwaitPasses();
+    co_yield scheduling::AwaitSteps();
     for (const Seam& seam : extraction.seams()) {
-      scheduling::Pass pass = extraction.SeamPass(seam);
+      Pass pass = extraction.SeamPass(seam);
       co_yield pass;
     }
-    co_yield scheduling::AwaitPasses();
+    co_yield scheduling::AwaitSteps();
   }
 }
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace xiyi {
+
+// In quotes. Ill-formed bytes become U+FFFD.
+std::string JsonString(std::string_view text);
+
+}  // namespace xiyi

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/arguments.h"
+#include "server/server.h"
+
+// The commands of xiyi-server. Each returns the exit status, or throws Error.
+namespace xiyi::cli {
+
+struct ServeArguments {
+  server::ServerOptions server;
+  bool no_analyzer = false;
+  std::optional<size_t> max_queue;
+  http::Clock::duration drain_delay{};
+  std::optional<http::Clock::duration> exit_timeout;
+};
+
+struct TuneArguments {
+  std::string model;
+  double p99_ms = 10;
+  double seconds = 1;
+  size_t max_batch_size = 64;
+  int64_t length = 128;
+  std::string output;
+};
+
+int Serve(const ServeArguments& serving, const Arguments& arguments);
+int Tune(const TuneArguments& tuning, Format format);
+
+}  // namespace xiyi::cli

@@ -1,0 +1,6 @@
+find_package(ZLIB REQUIRED)
+
+xiyi_module(http
+  SOURCES connection.cc encoding.cc message.cc pool.cc server.cc
+  PUBLIC xiyi_base
+  PRIVATE imported::boost_headers CURL::libcurl ZLIB::ZLIB)

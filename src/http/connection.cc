@@ -1,0 +1,319 @@
+#include "http/connection.h"
+
+#include <algorithm>
+#include <boost/asio/dispatch.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <random>
+
+#include "base/format.h"
+
+namespace xiyi::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast::http;
+using boost::system::error_code;
+using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
+
+constexpr size_t kReadBytes = 16 << 10;
+constexpr size_t kSlowestBytesPerSecond = 16 << 10;
+constexpr Clock::time_point kNever = Clock::time_point::max();
+
+std::string NewId() {
+  thread_local std::mt19937_64 random = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device(), device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  return Formatted("{:016x}", random());
+}
+
+bool SuitsAsId(std::string_view id) {
+  constexpr size_t kLongestId = 128;
+  return !id.empty() && id.size() <= kLongestId &&
+         std::ranges::all_of(id, [](char c) { return c > ' ' && c <= '~'; });
+}
+
+// One request at a time. A read is nearly always under way, also while the handler works: that is
+// how a client that leaves is noticed, and it is the read for the next request too.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Socket socket, Site& site, size_t listener)
+      : socket_(std::move(socket)),
+        site_(site),
+        limits_(site.admission.limits),
+        listener_(listener),
+        seat_(site.connections),
+        refusal_(site.refused),
+        admitted_(site.admission.requests),
+        timer_(socket_.get_executor()) {}
+
+  void Start() {
+    error_code ignored;
+    std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+    std::ignore = socket_.non_blocking(true, ignored);
+    if (seat_.Grow(1)) {
+      ExpireAt(Clock::now() + limits_.client_timeout);
+      Read();
+    } else if (refusal_.Grow(1)) {
+      Begin();
+      Refuse(503, Formatted("there are {} connections already (--max-connections)",
+                            limits_.max_connections));
+    }
+  }
+
+ private:
+  enum class State { kIdle, kReading, kWorking, kWriting, kClosing, kClosed };
+
+  class Turn final : public Exchange {
+   public:
+    explicit Turn(Connection& connection)
+        : Exchange(connection.site_.admission.bytes),
+          connection_(connection.weak_from_this()),
+          executor_(connection.socket_.get_executor()),
+          number_(++connection.turns_) {}
+
+    void Respond(Response response) override {
+      IfAwaited([response = std::move(response)](Connection& connection) mutable {
+        connection.Write(std::move(response));
+      });
+    }
+    void SetDeadline(Clock::time_point deadline) override {
+      IfAwaited([deadline](Connection& connection) { connection.ExpireAt(deadline); });
+    }
+
+   private:
+    template <typename Action>
+    void IfAwaited(Action action) {
+      asio::dispatch(executor_, [weak = connection_, number = number_,
+                                 action = std::move(action)]() mutable {
+        const std::shared_ptr<Connection> connection = weak.lock();
+        if (connection && connection->state_ == State::kWorking && connection->turns_ == number) {
+          action(*connection);
+        }
+      });
+    }
+
+    std::weak_ptr<Connection> connection_;
+    Executor executor_;
+    uint64_t number_;
+  };
+
+  Clock::duration TimeFor(size_t bytes) const {
+    return limits_.client_timeout +
+           std::chrono::milliseconds(bytes * 1000 / kSlowestBytesPerSecond);
+  }
+
+  // The timer is only ever brought forward, so that a busy connection does not touch it.
+  void ExpireAt(Clock::time_point expiry) {
+    expiry_ = expiry;
+    if (armed_ && *armed_ <= expiry) return;
+    armed_ = expiry;
+    timer_.expires_at(expiry);
+    timer_.async_wait([self = shared_from_this()](error_code error) {
+      if (!error) self->OnTimer();
+    });
+  }
+
+  void OnTimer() {
+    armed_.reset();
+    if (state_ == State::kClosed) return;
+    if (Clock::now() < expiry_) return ExpireAt(expiry_);
+    if (state_ == State::kReading) return Refuse(408, "the request came too slowly");
+    if (state_ == State::kWorking) {
+      return Write(ErrorResponse(504, "the request's deadline has passed"));
+    }
+    Close();
+  }
+
+  void Read() {
+    if (reading_ || input_ended_) return;
+    reading_ = true;
+    socket_.async_read_some(
+        asio::buffer(chunk_),
+        [self = shared_from_this()](error_code error, size_t size) { self->OnRead(error, size); });
+  }
+
+  void OnRead(error_code error, size_t size) {
+    reading_ = false;
+    input_ended_ = error.failed();
+    if (state_ == State::kClosed || (input_ended_ && state_ == State::kWriting)) return;
+    if (input_ended_) return Close();
+    if (state_ == State::kClosing) return Read();
+    unparsed_.append(chunk_.data(), size);
+    Proceed();
+  }
+
+  void Proceed() {
+    if (state_ == State::kIdle) {
+      unparsed_.erase(0, unparsed_.find_first_not_of("\r\n"));
+      if (!unparsed_.empty()) Begin();
+    }
+    if (state_ == State::kReading) Parse();
+    if (state_ != State::kClosed && unparsed_.size() <= kMaxHeaderBytes) Read();
+  }
+
+  void Begin() {
+    state_ = State::kReading;
+    began_ = Clock::now();
+    ExpireAt(began_ + limits_.client_timeout);
+    parser_.emplace();
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(limits_.max_body_bytes);
+    exchange_ = std::make_shared<Turn>(*this);
+    exchange_->request.listener = listener_;
+    exchange_->request.received = began_;
+    exchange_->request.admitted = admitted_.Grow(1);
+    head_only_ = false;
+  }
+
+  void Parse() {
+    error_code error;
+    size_t used = 0;
+    while (!error && !parser_->is_done() && used < unparsed_.size()) {
+      const bool had_head = parser_->is_header_done();
+      used += parser_->put(asio::buffer(unparsed_) + used, error);
+      if (!error && !had_head && parser_->is_header_done() && !AcceptHead()) return;
+    }
+    unparsed_.erase(0, used);
+    const bool incomplete = error == beast::error::need_more;
+    if (error == beast::error::header_limit || (incomplete && unparsed_.size() > kMaxHeaderBytes)) {
+      return Refuse(431, Formatted("the headers are longer than {} bytes", kMaxHeaderBytes));
+    }
+    if (error == beast::error::body_limit) {
+      return Refuse(413, Formatted("the body is longer than {} bytes (--max-body-bytes)",
+                                   limits_.max_body_bytes));
+    }
+    if (error && !incomplete) return Refuse(400, "this is not HTTP/1.1: " + error.message());
+
+    std::string& body = parser_->get().body();
+    if (!exchange_->memory.Grow(body.size() - exchange_->memory.size())) {
+      return Refuse(503, "the server holds too many bytes of requests");
+    }
+    if (!parser_->is_done()) return ExpireAt(began_ + TimeFor(body.size()));
+    exchange_->request.body = std::move(body);
+    exchange_->request.received = Clock::now();
+    state_ = State::kWorking;
+    keep_alive_ = parser_->keep_alive();
+    ExpireAt(kNever);
+    site_.handler->Handle(std::shared_ptr<Exchange>(exchange_));
+  }
+
+  bool AcceptHead() {
+    const auto& head = parser_->get();
+    Request& request = exchange_->request;
+    head_only_ = head.method() == beast::verb::head;
+    request.method = head_only_ ? "GET" : head.method_string();
+    request.path = head.target().substr(0, head.target().find('?'));
+    for (const auto& field : head) {
+      std::string& name = request.headers.emplace_back(field.name_string(), field.value()).first;
+      for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    }
+    const std::string_view id = request.Header("x-request-id").value_or("");
+    request.id = SuitsAsId(id) ? std::string(id) : NewId();
+
+    if (std::optional<Response> refusal = site_.handler->Screen(request)) {
+      keep_alive_ = false;
+      Write(std::move(*refusal));
+      return false;
+    }
+    if (boost::beast::iequals(head[beast::field::expect], "100-continue") && !parser_->is_done()) {
+      error_code ignored;  // A client that does not get it goes on after a moment.
+      socket_.send(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), 0, ignored);
+    }
+    return true;
+  }
+
+  // For a request that has not been read to its end, after which no other can be found.
+  void Refuse(int status, std::string_view message) {
+    keep_alive_ = false;
+    Write(ErrorResponse(status, message));
+  }
+
+  void Write(Response response) {
+    state_ = State::kWriting;
+    keep_alive_ = keep_alive_ && !site_.admission.requests.closed();
+    const Request& request = exchange_->request;
+    site_.handler->Observe(request, response.status);
+    head_ = Formatted(
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n"
+        "X-Content-Type-Options: nosniff\r\nX-Request-Id: {}\r\n",
+        response.status,
+        std::string_view(beast::obsolete_reason(beast::int_to_status(response.status))),
+        response.content_type, response.body.size(), keep_alive_ ? "keep-alive" : "close",
+        request.id.empty() ? NewId() : request.id);
+    for (const auto& [name, value] : response.headers) {
+      head_.append(name).append(": ").append(value).append("\r\n");
+    }
+    head_ += "\r\n";
+    if (!head_only_) body_ = std::move(response.body);
+    parser_.reset();
+    exchange_.reset();
+    ExpireAt(Clock::now() + TimeFor(body_.size()));
+    asio::async_write(
+        socket_, std::array{asio::buffer(head_), asio::buffer(body_)},
+        [self = shared_from_this()](error_code error, size_t) { self->OnWritten(error); });
+  }
+
+  void OnWritten(error_code error) {
+    std::string().swap(body_);
+    admitted_.Release();
+    if (error || input_ended_ || state_ == State::kClosed) return Close();
+    if (keep_alive_) {
+      state_ = State::kIdle;
+      ExpireAt(Clock::now() + limits_.IdleTimeout());
+      return Proceed();
+    }
+    // Closing with input unread would reset the connection, and the client might lose the response.
+    state_ = State::kClosing;
+    std::ignore = socket_.shutdown(Socket::shutdown_send, error);
+    ExpireAt(Clock::now() + limits_.client_timeout);
+    Read();
+  }
+
+  void Close() {
+    state_ = State::kClosed;
+    if (exchange_) std::exchange(exchange_, nullptr)->abandoned = true;
+    error_code ignored;
+    std::ignore = socket_.close(ignored);
+    timer_.cancel();
+  }
+
+  Socket socket_;
+  Site& site_;
+  const Limits& limits_;
+  const size_t listener_;
+  Quota::Share seat_;
+  Quota::Share refusal_;
+  Quota::Share admitted_;
+
+  // Its wait also keeps the connection alive while no read is under way.
+  Timer timer_;
+  std::optional<Clock::time_point> armed_;
+  Clock::time_point expiry_;
+
+  State state_ = State::kIdle;
+  bool reading_ = false;
+  bool input_ended_ = false;
+  bool keep_alive_ = false;
+  bool head_only_ = false;
+  uint64_t turns_ = 0;
+  Clock::time_point began_;
+  std::optional<beast::request_parser<beast::string_body>> parser_;
+  std::shared_ptr<Turn> exchange_;
+  std::string unparsed_;
+  std::string head_;
+  std::string body_;
+  std::array<char, kReadBytes> chunk_;
+};
+
+}  // namespace
+
+void Serve(Socket socket, Site& site, size_t listener) {
+  std::make_shared<Connection>(std::move(socket), site, listener)->Start();
+}
+
+}  // namespace xiyi::http

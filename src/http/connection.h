@@ -1,0 +1,31 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+
+#include "http/server.h"
+
+namespace xiyi::http {
+
+// Bound to its event loop's type, which spares each operation a type-erased executor.
+using Executor = boost::asio::io_context::executor_type;
+using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, Executor>;
+
+// What a server's connections share.
+struct Site {
+  // Those that are being told that there are too many.
+  static constexpr size_t kMostRefused = 1024;
+
+  explicit Site(Admission& shared)
+      : admission(shared), connections(shared.limits.max_connections) {}
+
+  Admission& admission;
+  Handler* handler = nullptr;
+  Quota connections;
+  Quota refused{kMostRefused};
+};
+
+// Serves the socket until either side is done. Call it on the socket's event loop.
+void Serve(Socket socket, Site& site, size_t listener);
+
+}  // namespace xiyi::http

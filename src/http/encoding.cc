@@ -1,0 +1,111 @@
+#include "http/encoding.h"
+
+#include <curl/curl.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <array>
+#include <boost/beast/core/string.hpp>
+#include <boost/beast/http/rfc7230.hpp>
+#include <charconv>
+#include <memory>
+
+#include "base/error.h"
+
+namespace xiyi::http {
+namespace {
+
+using boost::beast::iequals;
+
+constexpr int kGzipWrapper = 16;
+constexpr int kEitherWrapper = 32;
+
+using Ending = std::unique_ptr<z_stream, int (*)(z_stream*)>;
+
+// Returns zlib's last status.
+int Pump(z_stream& stream, int (*step)(z_stream*, int), std::string_view input, size_t max_size,
+         std::string& output) {
+  if (input.size() > UINT32_MAX) Fail(ErrorCode::kLimitExceeded, "4 GiB is too much to compress");
+  stream.next_in = reinterpret_cast<const Bytef*>(input.data());
+  stream.avail_in = static_cast<uInt>(input.size());
+  std::array<char, 32 << 10> piece;
+  int status = Z_OK;
+  do {
+    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
+    stream.avail_out = piece.size();
+    status = step(&stream, Z_FINISH);
+    output.append(piece.data(), piece.size() - stream.avail_out);
+    if (output.size() > max_size) {
+      Fail(ErrorCode::kLimitExceeded,
+           "decompressed, the body is longer than {} bytes (--max-body-bytes)", max_size);
+    }
+  } while (stream.avail_out == 0 && (status == Z_OK || status == Z_BUF_ERROR));
+  return status;
+}
+
+}  // namespace
+
+std::optional<Coding> CodingNamed(std::string_view name) {
+  for (const Coding coding : {Coding::kIdentity, Coding::kGzip, Coding::kDeflate}) {
+    if (iequals(name, NameOf(coding))) return coding;
+  }
+  return std::nullopt;
+}
+
+std::string_view NameOf(Coding coding) {
+  return std::array{"identity", "gzip", "deflate"}[static_cast<size_t>(coding)];
+}
+
+Coding PreferredCoding(std::string_view accepted) {
+  Coding best = Coding::kIdentity;
+  double best_weight = 0;
+  for (const auto& [name, parameters] : boost::beast::http::ext_list(accepted)) {
+    double weight = 1;
+    for (const auto& [key, value] : parameters) {
+      if (iequals(key, "q")) std::from_chars(value.data(), value.data() + value.size(), weight);
+    }
+    if (const std::optional<Coding> coding = CodingNamed(name); coding && weight > best_weight) {
+      best = *coding;
+      best_weight = weight;
+    }
+  }
+  return best;
+}
+
+std::string Compress(std::string_view bytes, Coding coding) {
+  constexpr int kMemoryLevel = 8;
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED,
+                   MAX_WBITS + (coding == Coding::kGzip ? kGzipWrapper : 0), kMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const Ending ending(&stream, deflateEnd);
+  std::string output;
+  Pump(stream, deflate, bytes, SIZE_MAX, output);
+  return output;
+}
+
+std::string Decompress(std::string_view bytes, size_t max_size) {
+  z_stream stream{};
+  if (inflateInit2(&stream, MAX_WBITS + kEitherWrapper) != Z_OK) throw std::bad_alloc();
+  const Ending ending(&stream, inflateEnd);
+  std::string output;
+  if (Pump(stream, inflate, bytes, max_size, output) != Z_STREAM_END || stream.avail_in > 0) {
+    Fail(ErrorCode::kInvalidArgument, "the body cannot be decompressed: {}",
+         stream.msg != nullptr ? stream.msg : "it is cut short, or more follows it");
+  }
+  return output;
+}
+
+std::string PercentDecode(std::string_view text) {
+  if (text.find('%') == std::string_view::npos) return std::string(text);
+  int size = 0;
+  const std::unique_ptr<char, void (*)(void*)> decoded(
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  if (!decoded) throw std::bad_alloc();
+  return {decoded.get(), static_cast<size_t>(size)};
+}
+
+}  // namespace xiyi::http

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+
+#include "kserve/config_file.h"
+#include "onnx/sessions.h"
+
+// What a configuration means, by Triton's rules. Failures are Error(kInvalidArgument).
+namespace xiyi::kserve {
+
+// Those of `present` that are to be served.
+std::set<int64_t> ChooseVersions(const inference::ModelConfig& config,
+                                 const std::set<int64_t>& present);
+
+// The settings for the runtime hold before Complete too; those for batching only after it.
+OnnxOptions OptionsOf(const inference::ModelConfig& config);
+
+// Whether every input and output has a variable first dimension.
+bool CanBatch(const onnx::Sessions& graph);
+
+// Fills in what is left out, from the graph and the defaults, and checks the rest against it.
+void Complete(inference::ModelConfig& config, const onnx::Sessions& graph);
+
+}  // namespace xiyi::kserve

@@ -1,0 +1,61 @@
+#include "kserve/model_folder.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/file_stamp.h"
+
+namespace xiyi::kserve {
+
+ModelFolder::ModelFolder(fs::path path, std::optional<fs::path> fence)
+    : path_(std::move(path)), fence_(std::move(fence)) {}
+
+fs::path ModelFolder::File(const fs::path& relative) const {
+  if (relative.is_absolute() || std::ranges::count(relative, "..") > 0 ||
+      relative.native().find('\0') != std::string::npos) {
+    Fail(ErrorCode::kInvalidArgument, "{} lies outside the model's folder", relative.string());
+  }
+  fs::path file = path_ / relative;
+  if (!fence_) return file;
+  const fs::path fence = fs::canonical(*fence_);
+  if (std::ranges::mismatch(fence, fs::weakly_canonical(file)).in1 != fence.end()) {
+    Fail(ErrorCode::kInvalidArgument, "{} leads outside the repository", relative.string());
+  }
+  return file;
+}
+
+std::set<int64_t> ModelFolder::Versions() const {
+  std::set<int64_t> versions;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const std::optional<int64_t> version = ParseVersion(entry.path().filename().native());
+    if (version && entry.is_directory()) versions.insert(*version);
+  }
+  return versions;
+}
+
+std::string ModelFolder::Stamp() const {
+  // As deep as VERSION/model.onnx/FILE, which also ends a loop of links.
+  constexpr int kDeepest = 2;
+  std::set<std::string> lines;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(
+           path_, fs::directory_options::follow_directory_symlink, error);
+       !error && entry != fs::end(entry); entry.increment(error)) {
+    if (entry.depth() == kDeepest) entry.disable_recursion_pending();
+    std::error_code ignored;
+    lines.insert(entry->is_directory(ignored) ? entry->path().string() : FileStamp(entry->path()));
+  }
+  std::string stamp;
+  for (const std::string& line : lines) stamp += line + "\n";
+  return stamp;
+}
+
+std::optional<int64_t> ParseVersion(std::string_view text) {
+  int64_t version = -1;
+  std::from_chars(text.begin(), text.end(), version);
+  if (version < 0 || std::to_string(version) != text) return std::nullopt;
+  return version;
+}
+
+}  // namespace xiyi::kserve

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "onnx/padding.h"
+#include "onnx/phases.h"
+#include "onnx/sessions.h"
+#include "scheduling/batcher.h"
+
+namespace xiyi::onnx {
+
+// An ONNX model behind the batcher: one queue, which all its instances draw on.
+class BatchedModel {
+ public:
+  // `phases` are those of all the batches that the request was in.
+  using Done = std::function<void(OnnxOutcome outcome, const Phases& phases)>;
+
+  struct Serving {
+    // Otherwise each request runs alone, though one of too many rows is still split.
+    bool merge = true;
+    // Called for each batch that has run, on its instance's thread.
+    std::function<void(size_t rows, const Phases& phases)> on_batch{};
+  };
+
+  // Warms the sessions up, if the options say so.
+  BatchedModel(std::unique_ptr<const Sessions> sessions, const OnnxOptions& options,
+               Serving serving);
+
+  const Sessions& sessions() const { return *sessions_; }
+
+  // As OnnxModel's. The priority is that of `terms`.
+  void Submit(OnnxRequest request, scheduling::Terms terms, const Done& done);
+  void Drain() { batcher_.Drain(); }
+
+ private:
+  const std::unique_ptr<const Sessions> sessions_;
+  const size_t max_rows_;
+  const Serving serving_;
+  const Padding padding_;
+  scheduling::Batcher batcher_;  // Last, so that it stops first.
+};
+
+}  // namespace xiyi::onnx

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/topology.h"
+#include "xiyi/onnx.h"
+
+namespace xiyi::onnx {
+
+// A model loaded into ONNX Runtime, for each of its instances. Safe from any thread.
+class Sessions {
+ public:
+  Sessions(const std::string& path, const OnnxOptions& options);
+  ~Sessions();
+
+  const std::vector<TensorSpec>& inputs() const { return inputs_; }
+  const std::vector<TensorSpec>& outputs() const { return outputs_; }
+  // For each instance, where the thread that calls Run belongs.
+  const std::vector<Core>& cores() const { return cores_; }
+  // Whether the optimised graph came from the cache.
+  bool cached() const { return cached_; }
+
+  // The places of these among outputs(). Empty means all.
+  std::vector<size_t> OutputIndices(std::span<const std::string> names) const;
+
+  // The inputs must have passed CheckInputs.
+  std::vector<Tensor> Run(size_t instance, std::span<const Tensor> inputs,
+                          std::span<const size_t> outputs) const;
+  // On every instance.
+  void WarmUp(std::span<const Tensor> inputs) const;
+
+ private:
+  struct Loaded;
+
+  std::unique_ptr<Loaded> loaded_;
+  std::vector<TensorSpec> inputs_;
+  std::vector<TensorSpec> outputs_;
+  std::vector<Core> cores_;
+  bool cached_ = false;
+};
+
+}  // namespace xiyi::onnx

@@ -1,0 +1,19 @@
+find_package(gRPC CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+
+# The playground goes into the binary, so that it is found wherever that is installed.
+file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web_files})
+foreach(path ${web_files})
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} content)
+  string(APPEND entries "{\"${name}\", R\"xiyi-web(${content})xiyi-web\"},\n")
+endforeach()
+configure_file(web_files.cc.in web_files.cc @ONLY)
+
+xiyi_module(server
+  SOURCES analysis_call.cc analysis_service.cc analyzer_servable.cc api_keys.cc grpc_server.cc
+    handlers.cc metrics.cc named_tasks.cc routes.cc server.cc
+    ${CMAKE_CURRENT_BINARY_DIR}/web_files.cc
+  PUBLIC xiyi_analysis xiyi_http xiyi_kserve
+  PRIVATE xiyi_hub gRPC::grpc++ prometheus-cpp::core)

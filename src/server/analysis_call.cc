@@ -1,0 +1,153 @@
+#include "server/analysis_call.h"
+
+#include "base/json.h"
+#include "kserve/json_reader.h"
+
+namespace xiyi::server {
+namespace {
+
+namespace json = kserve::json;
+using Form = TaskSource::Form;
+using json::Expect;
+using json::Value;
+using kserve::Refuse;
+
+constexpr size_t kMaxNames = 100;
+constexpr size_t kMaxIdBytes = 4096;
+
+bool IsString(Value& value) { return value.type().value() == json::Type::string; }
+
+int64_t Whole(Value value, std::string_view field, int64_t least, int64_t most) {
+  const int64_t number = Expect(value.get_int64(), field, "a whole number");
+  if (number < least || number > most) Refuse(400, "{} must be from {} to {}", field, least, most);
+  return number;
+}
+
+// False if the member is none of a task's.
+bool ReadTaskMember(std::string_view key, Value value, TaskSource& source) {
+  if (key == "task") {
+    source.Choose(Form::kDescription, std::string(json::String(value, key)));
+  } else if (key == "schema" || key == "labels") {
+    const bool string = IsString(value);
+    if (key == "labels" && !string && value.type().value() != json::Type::array) {
+      Refuse(400, "labels must be an array or a string");
+    }
+    const Form classes = string ? Form::kClassList : Form::kClassArray;
+    source.Choose(key == "schema" ? Form::kSchema : classes,
+                  std::string(string ? json::String(value, key) : value.raw_json().value()));
+  } else if (key == "multi") {
+    source.multi = Expect(value.get_bool(), key, "true or false");
+  } else if (key == "threshold") {
+    source.threshold = static_cast<float>(Expect(value.get_double(), key, "a number"));
+  } else if (key == "top") {
+    source.top = Whole(value, key, 1, 1'000'000);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void ReadTexts(Value list, AnalysisCall& call) {
+  for (Value item : Expect(list.get_array(), "texts", "an array")) {
+    if (call.texts.size() == kMaxTexts) Refuse(413, "there are more than {} texts", kMaxTexts);
+    std::optional<std::string>& text = call.texts.emplace_back();
+    if (IsString(item)) text = json::String(item, "a text");
+  }
+}
+
+void ReadNames(Value list, TaskSource& source) {
+  source.Choose(Form::kNames);
+  for (Value item : Expect(list.get_array(), "tasks", "an array of names")) {
+    if (source.names.size() == kMaxNames) Refuse(413, "there are more than {} tasks", kMaxNames);
+    source.names.emplace_back(json::String(item, "each of tasks"));
+  }
+}
+
+void ReadCallMember(std::string_view key, Value value, AnalysisCall& call) {
+  if (key == "text" || key == "texts") {
+    if (call.has_text || call.has_texts) Refuse(400, "give text or texts, and only once");
+    (key == "text" ? call.has_text : call.has_texts) = true;
+    if (key == "texts") return ReadTexts(value, call);
+    call.texts.emplace_back(json::String(value, key));
+  } else if (key == "tasks") {
+    ReadNames(value, call.source);
+  } else if (key == "priority") {
+    call.priority = static_cast<int>(Whole(value, key, -100, 100));
+  } else if (key == "timeout_ms") {
+    call.timeout_ms = Expect(value.get_double(), key, "a number");
+    if (*call.timeout_ms <= 0) Refuse(400, "timeout_ms must be above 0");
+  } else if (key == "id") {
+    call.id = value.raw_json().value();
+    if (call.id.size() > kMaxIdBytes) Refuse(413, "id is longer than {} bytes", kMaxIdBytes);
+    // It goes back as it came, so that a long number keeps its digits.
+    std::ignore = ParseJson(call.id, "id", ErrorCode::kInvalidArgument);
+  } else if (!ReadTaskMember(key, value, call.source)) {
+    Refuse(400,
+           "unknown field \"{}\"; the fields are: text texts task schema labels tasks multi "
+           "threshold top timeout_ms priority id",
+           key.substr(0, 100));
+  }
+}
+
+TaskEntry ReadEntry(Value object) {
+  TaskEntry entry;
+  json::ForEachMember(Expect(object.get_object(), "it", "an object"), [&](auto key, Value value) {
+    if (key == "adapter") {
+      entry.adapter = json::String(value, key);
+    } else if (!ReadTaskMember(key, value, entry.source)) {
+      Refuse(400,
+             "unknown key \"{}\"; the keys are: task schema labels multi threshold top adapter",
+             key);
+    }
+  });
+  return entry;
+}
+
+}  // namespace
+
+void TaskSource::Choose(Form chosen, std::string chosen_text) {
+  if (form != Form::kNone) Refuse(400, "give only one of task, schema, labels and tasks");
+  form = chosen;
+  text = std::move(chosen_text);
+}
+
+Task TaskSource::Compile(TaskKind kind) const {
+  if (form == Form::kClassList) return Task::FromClassList(text, multi);
+  if (form == Form::kClassArray) return Task::FromSchema(text, TaskKind::kClassify, multi);
+  if (form == Form::kSchema) {
+    return Task::FromSchema(text, multi ? TaskKind::kClassify : kind, multi);
+  }
+  if (form != Form::kDescription) Refuse(400, "give one of task, schema and labels");
+  Task task = Task::FromDescription(text);
+  return multi ? Task::FromLabels(task.labels(), task.kind(), true) : std::move(task);
+}
+
+AnalysisCall ReadAnalysisCall(std::string& body) {
+  AnalysisCall call;
+  json::ReadObject(body, body.size(), "the request", [&](json::Object object) {
+    json::ForEachMember(object, [&](auto key, Value value) { ReadCallMember(key, value, call); });
+  });
+  return call;
+}
+
+std::map<std::string, TaskEntry> ReadTaskEntries(std::string file) {
+  // For its messages, which give a line and column.
+  std::ignore = ParseJson(file, "it", ErrorCode::kInvalidArgument);
+  std::map<std::string, TaskEntry> entries;
+  const auto read_entry = [&](std::string_view name, Value value) {
+    try {
+      if (!entries.emplace(name, ReadEntry(value)).second) Refuse(400, "it is there twice");
+    } catch (const Error& error) {
+      Refuse(400, "task \"{}\": {}", name, error.what());
+    }
+  };
+  json::ReadObject(file, file.size(), "it", [&](json::Object object) {
+    json::ForEachMember(object, [&](std::string_view key, Value tasks) {
+      if (key != "tasks") Refuse(400, R"(unknown key "{}"; it must be {{"tasks":{{…}}}})", key);
+      json::ForEachMember(Expect(tasks.get_object(), key, "an object"), read_entry);
+    });
+  });
+  return entries;
+}
+
+}  // namespace xiyi::server

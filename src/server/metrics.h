@@ -1,0 +1,51 @@
+#pragma once
+
+#include <prometheus/family.h>
+#include <prometheus/metric_family.h>
+#include <prometheus/registry.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kserve/repository.h"
+#include "xiyi/statistics.h"
+
+namespace xiyi::server {
+
+// All that Prometheus is told. Safe from any thread.
+class Metrics {
+ public:
+  // What is read at the time of a scrape.
+  struct Readings {
+    std::vector<kserve::Repository::Model> models;
+    size_t connections = 0;
+    std::optional<Statistics> analyzer{};
+    size_t queued_texts = 0;
+  };
+
+  Metrics();
+
+  // An empty `task` is one without a name.
+  void CountTexts(const std::string& task, const std::optional<Error>& error, size_t count = 1);
+  void TimeText(const std::string& task, std::chrono::duration<double> time);
+  void CountResponse(int status) { ++responses_[status % responses_.size()]; }
+
+  std::string Text(const Readings& readings);
+
+ private:
+  double CpuUtilization();
+
+  prometheus::Registry registry_;
+  prometheus::Family<prometheus::Counter>& texts_;
+  prometheus::Family<prometheus::Histogram>& durations_;
+  std::array<std::atomic<uint64_t>, 600> responses_{};
+  // The machine's clock ticks at the last scrape.
+  std::atomic<uint64_t> busy_ticks_ = 0;
+  std::atomic<uint64_t> all_ticks_ = 0;
+};
+
+}  // namespace xiyi::server

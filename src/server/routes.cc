@@ -1,0 +1,205 @@
+#include "server/routes.h"
+
+#include <algorithm>
+
+#include "http/encoding.h"
+#include "server/handlers.h"
+#include "server/metrics.h"
+#include "server/web_files.h"
+
+namespace xiyi::server {
+namespace {
+
+using http::ErrorResponse;
+using Call = kserve::Control;
+using kserve::Refuse;
+
+enum class Kind {
+  kOpen,    // Needs no key.
+  kQuery,   // Cheap, and answered while the server drains.
+  kWork,    // Refused while it drains.
+  kChange,  // The same, and on the thread that changes models.
+};
+
+struct Route {
+  std::string_view method;
+  // {name} and {version} stand for a segment. After {name}, /versions/{version} may always follow.
+  std::string_view pattern;
+  Kind kind;
+  void (*handle)(const HttpCall& call);
+};
+
+template <Call kCall>
+void Ask(const HttpCall& call) {
+  Control(call, kCall);
+}
+
+template <TaskKind kKind>
+void AnalyzeAs(const HttpCall& call) {
+  Analyze(call, kKind);
+}
+
+void Unsupported(const HttpCall& call) {
+  Refuse(501, "{} is not supported by xiyi", call.exchange->request.path);
+}
+
+const WebFile* WebFileAt(std::string_view path) {
+  const auto files = WebFiles();
+  const auto file =
+      std::ranges::find(files, path == "/" ? "index.html" : path.substr(1), &WebFile::name);
+  return file != files.end() ? &*file : nullptr;
+}
+
+void SendWebFile(const HttpCall& call) {
+  const WebFile& file = *WebFileAt(call.exchange->request.path);
+  http::Response response{200, std::string(file.bytes)};
+  if (file.name.ends_with(".html")) response.content_type = "text/html; charset=utf-8";
+  if (file.name.ends_with(".css")) response.content_type = "text/css; charset=utf-8";
+  if (file.name.ends_with(".js")) response.content_type = "text/javascript; charset=utf-8";
+  response.headers = {{"Content-Security-Policy",
+                       "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"},
+                      {"Cache-Control", "no-cache"}};
+  call.exchange->Respond(std::move(response));
+}
+
+constexpr Route kWebRoute = {"GET", "/{file}", Kind::kOpen, SendWebFile};
+constexpr Route kOpenMetrics = {"GET", "/metrics", Kind::kOpen, Scrape};
+
+// The first that fits. web/openapi.json describes them.
+constexpr Route kRoutes[] = {
+    {"POST", "/v2/models/{name}/infer", Kind::kWork, Infer},
+    {"POST", "/v1/extract", Kind::kWork, AnalyzeAs<TaskKind::kExtract>},
+    {"POST", "/v1/classify", Kind::kWork, AnalyzeAs<TaskKind::kClassify>},
+    {"POST", "/v1/explain", Kind::kWork, Explain},
+    {"GET", "/v1/tasks", Kind::kQuery, ListTasks},
+    {"GET", "/health", Kind::kOpen, Health},
+    {"GET", "/metrics", Kind::kQuery, Scrape},
+    {"GET", "/v2", Kind::kQuery, Ask<Call::kServerMetadata>},
+    {"GET", "/v2/health/live", Kind::kOpen, Ask<Call::kServerLive>},
+    {"GET", "/v2/health/ready", Kind::kOpen, Ask<Call::kServerReady>},
+    {"GET", "/v2/models/stats", Kind::kQuery, Ask<Call::kModelStatistics>},
+    {"GET", "/v2/models/{name}", Kind::kQuery, Ask<Call::kModelMetadata>},
+    {"GET", "/v2/models/{name}/ready", Kind::kQuery, Ask<Call::kModelReady>},
+    {"GET", "/v2/models/{name}/config", Kind::kQuery, Ask<Call::kModelConfig>},
+    {"GET", "/v2/models/{name}/stats", Kind::kQuery, Ask<Call::kModelStatistics>},
+    {"POST", "/v2/repository/index", Kind::kQuery, Ask<Call::kRepositoryIndex>},
+    {"POST", "/v2/repository/models/{name}/load", Kind::kChange, Ask<Call::kRepositoryModelLoad>},
+    {"POST", "/v2/repository/models/{name}/unload", Kind::kChange,
+     Ask<Call::kRepositoryModelUnload>},
+    // Triton's other extensions: any method, and anything below.
+    {"", "/v2/models/{name}/generate", Kind::kQuery, Unsupported},
+    {"", "/v2/models/{name}/trace", Kind::kQuery, Unsupported},
+    {"", "/v2/systemsharedmemory", Kind::kQuery, Unsupported},
+    {"", "/v2/cudasharedmemory", Kind::kQuery, Unsupported},
+    {"", "/v2/trace", Kind::kQuery, Unsupported},
+    {"", "/v2/logging", Kind::kQuery, Unsupported},
+};
+
+struct Match {
+  const Route* route = nullptr;
+  std::string_view model{};
+  std::string_view version{};
+};
+
+bool Skip(std::string_view& path, std::string_view prefix) {
+  if (!path.starts_with(prefix)) return false;
+  path.remove_prefix(prefix.size());
+  return true;
+}
+
+std::string_view TakeSegment(std::string_view& path) {
+  const std::string_view segment = path.substr(0, path.find('/'));
+  path.remove_prefix(segment.size());
+  return segment;
+}
+
+Match MatchRoute(const Route& route, std::string_view path) {
+  constexpr std::string_view kName = "{name}";
+  Match match{&route};
+  const size_t name = route.pattern.find(kName);
+  if (!Skip(path, route.pattern.substr(0, name))) return {};
+  if (name != std::string_view::npos) {
+    match.model = TakeSegment(path);
+    if (route.kind != Kind::kChange && Skip(path, "/versions/")) match.version = TakeSegment(path);
+    if (match.model.empty() || !Skip(path, route.pattern.substr(name + kName.size()))) return {};
+  }
+  return path.empty() || path == "/" || route.method.empty() ? match : Match();
+}
+
+Match FindRoute(const http::Request& request) {
+  if (request.listener > 0) return MatchRoute(kOpenMetrics, request.path);
+  for (const Route& route : kRoutes) {
+    if (const Match match = MatchRoute(route, request.path); match.route != nullptr) return match;
+  }
+  return {request.path.starts_with('/') && WebFileAt(request.path) ? &kWebRoute : nullptr};
+}
+
+void Decompress(const HttpCall& call, std::string_view coding) {
+  http::Exchange& exchange = *call.exchange;
+  if (!http::CodingNamed(coding)) Refuse(501, "the Content-Encoding {} is not supported", coding);
+  if (http::CodingNamed(coding) == http::Coding::kIdentity) return;
+  exchange.request.body =
+      http::Decompress(exchange.request.body, call.services.admission.limits.max_body_bytes);
+  if (!exchange.memory.Grow(exchange.request.body.size())) {
+    Refuse(503, "the server holds too many bytes of requests");
+  }
+}
+
+}  // namespace
+
+Routes::Routes(const Services& services, const http::Server& server, kserve::Repository::Log log)
+    : services_(services), server_(server), log_(std::move(log)) {}
+
+std::optional<http::Response> Routes::Screen(http::Request& head) {
+  const Route* route = FindRoute(head).route;
+  if (route == nullptr) return ErrorResponse(404, "there is no such route; see /openapi.json");
+  head.route = route->pattern;
+  if (route->kind != Kind::kOpen &&
+      !services_.keys.Admit(head.Header("authorization"), head.Header("x-api-key"))) {
+    http::Response response = ErrorResponse(401, ApiKeys::kRefusal);
+    response.headers.emplace_back("WWW-Authenticate", "Bearer");
+    return response;
+  }
+  if (!route->method.empty() && head.method != route->method) {
+    http::Response response = ErrorResponse(405, Formatted("this route takes {}", route->method));
+    response.headers.emplace_back("Allow", route->method);
+    return response;
+  }
+  // Any page may have its visitor's browser post to a server on their own machine.
+  if (head.method == "POST" && head.Header("sec-fetch-site") == "cross-site") {
+    return ErrorResponse(403, "another site's page may not post here");
+  }
+  if (route->kind >= Kind::kWork && !head.admitted) {
+    return ErrorResponse(503, "the server is stopping");
+  }
+  return std::nullopt;
+}
+
+void Routes::Handle(const std::shared_ptr<http::Exchange>& exchange) {
+  const http::Request& request = exchange->request;
+  const Match match = FindRoute(request);
+  const std::optional<std::string_view> coding = request.Header("content-encoding");
+  auto work = [route = match.route, coding,
+               call = HttpCall{services_, server_, exchange, http::PercentDecode(match.model),
+                               std::string(match.version)}] {
+    try {
+      if (call.exchange->abandoned) return;
+      if (coding) Decompress(call, *coding);
+      route->handle(call);
+    } catch (...) {
+      RespondWith(kserve::CurrentFailure(), *call.exchange);
+    }
+  };
+  if (match.route->kind == Kind::kChange) return services_.model_changes.Post(std::move(work));
+  services_.RunBySize(coding ? SIZE_MAX : request.body.size(), std::move(work));
+}
+
+void Routes::Observe(const http::Request& request, int status) {
+  services_.metrics.CountResponse(status);
+  if (!log_) return;
+  const std::chrono::duration<double, std::milli> time = Clock::now() - request.received;
+  log_(Formatted("request id={} route={} status={} ms={:.2f}", request.id, request.route, status,
+                 time.count()));
+}
+
+}  // namespace xiyi::server

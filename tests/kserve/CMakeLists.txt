@@ -1,0 +1,1 @@
+xiyi_test(kserve SOURCES parsers_test.cc LIBRARIES xiyi_kserve)
