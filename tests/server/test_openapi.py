@@ -1,0 +1,126 @@
+"""The OpenAPI document, against the server that it describes."""
+
+import json
+
+import pytest
+from conftest import ROOT
+from jsonschema import Draft202012Validator
+from openapi_spec_validator import validate
+
+from . import models
+
+DOCUMENT = json.loads((ROOT / "web/openapi.json").read_bytes())
+OPERATIONS = [
+    (method, path)
+    for path, item in DOCUMENT["paths"].items()
+    for method in ("get", "post")
+    if method in item
+]
+KEY = {"X-API-Key": "open-sesame"}
+TASKS = {
+    "退款": {"task": "提取退款原因", "threshold": 0.1, "top": 2},
+    "工单": {"labels": ["甲", "乙"]},
+}
+TEXT = "请周敏在3月8日前核对库存"
+
+
+def resolve(node):
+    if "$ref" not in node:
+        return node
+    _, _, section, name = node["$ref"].split("/")
+    return DOCUMENT["components"][section][name]
+
+
+def validator(schema):
+    return Draft202012Validator({**schema, "components": DOCUMENT["components"]})
+
+
+def request_body(method, path):
+    body = resolve(DOCUMENT["paths"][path][method].get("requestBody", {}))
+    return body.get("content", {}).get("application/json", {})
+
+
+def call(server, method, path, body=None, *, status=200, name="xiyi", headers=KEY):
+    """Makes a request, and checks that the reply is as the document says for this very status."""
+    reply = server.request(method.upper(), path.format(name=name, version=1), body, headers)
+    assert reply.status == status, reply.body
+    if body is not None and status == 200:
+        validator(request_body(method, path)["schema"]).validate(body)
+
+    described = resolve(DOCUMENT["paths"][path][method]["responses"][str(status)])
+    for header, about in described["headers"].items():
+        assert header.lower() in reply.headers or not resolve(about).get("required"), header
+    if "content" in described:
+        media_type = reply.headers["content-type"].partition(";")[0]
+        content = reply.json(status) if media_type == "application/json" else reply.body.decode()
+        validator(described["content"][media_type]["schema"]).validate(content)
+    elif status == 200:
+        assert reply.body == b""
+    return reply
+
+
+@pytest.fixture(scope="module")
+def server(module_serve, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("openapi")
+    for name in ("served", "spare", "idle"):
+        models.add(folder / "models", name, models.scale())
+    return module_serve(
+        *("--tasks", models.write(folder / "tasks.json", json.dumps({"tasks": TASKS}))),
+        *("--model-repository", folder / "models", "--model-control-mode", "explicit"),
+        *("--load-model", "served", "--api-key", KEY["X-API-Key"]),
+    )
+
+
+def test_the_served_document_is_valid(server):
+    served = server.get("/openapi.json").json()
+    assert served == DOCUMENT
+    validate(served)
+
+
+@pytest.mark.parametrize(("method", "path"), OPERATIONS)
+def test_every_route_answers_its_example_and_needs_a_key_as_described(server, method, path):
+    body = request_body(method, path).get("example")
+    name = "spare" if path.startswith("/v2/repository") else "xiyi"
+    call(server, method, path, body, name=name)
+    is_open = DOCUMENT["paths"][path][method].get("security") == []
+    call(server, method, path, body, name=name, headers={}, status=200 if is_open else 401)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"text": TEXT, "schema": {"事项": {"人名": None}}, "threshold": 0, "top": 2, "id": 7},
+        {"text": TEXT, "labels": "甲>乙,甲>丙,其他", "multi": True, "threshold": 0, "task": None},
+        {"texts": [TEXT, ""], "task": "退款", "priority": -1, "timeout_ms": 60000},
+        {"text": TEXT, "tasks": list(TASKS)},
+    ],
+)
+def test_each_form_of_answer_matches_its_schema(server, body):
+    answer = call(server, "post", "/v1/extract", body).json()
+    assert isinstance(answer, list) == ("texts" in body)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"text": TEXT},
+        {"text": TEXT, "texts": [TEXT], "task": "退款"},
+        {"text": TEXT, "task": "退款", "labels": "甲,乙"},
+        {"text": TEXT, "task": "退款", "threshold": 2},
+        {"text": TEXT, "task": "退款", "priority": 101},
+        {"text": TEXT, "task": "退款", "colour": "red"},
+    ],
+)
+def test_the_schema_and_the_server_refuse_the_same_requests(server, body):
+    assert not validator(request_body("post", "/v1/extract")["schema"]).is_valid(body)
+    call(server, "post", "/v1/extract", body, status=400)
+
+
+def test_an_onnx_model_is_described_too(server):
+    body = {"id": "7", "inputs": [{"name": "x", "datatype": "FP32", "shape": [1, 1], "data": [3]}]}
+    reply = call(server, "post", "/v2/models/{name}/infer", body, name="served")
+    assert reply.json()["outputs"][0]["data"] == [6]
+    for route in ("", "/config", "/stats"):
+        call(server, "get", "/v2/models/{name}" + route, name="served")
+        call(server, "get", "/v2/models/{name}" + route, name="absent", status=404)
+    call(server, "get", "/v2/models/{name}/ready", name="idle", status=400)

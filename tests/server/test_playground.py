@@ -1,0 +1,282 @@
+"""The playground, in headless Firefox."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.ui import Select
+
+from .serving import wait_for
+
+TOOLS = Path(sys.executable).parent
+KEY = "open-sesame"
+AWKWARD = '他说\'好\' "$HOME" `id` $(id) !! \\n \\\n\t𠮷😀 ??/ )" \u2028\u202e\x7f\0 %s\\'
+NAMED = {"工单": {"labels": ["物流", "发票", "其他"], "threshold": 0.01}}
+
+PREFERENCES = {
+    "intl.accept_languages": "zh-CN",
+    # Firefox talks to nothing but the server, whose address needs no look-up.
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "browser.region.network.url": "",
+    "browser.safebrowsing.malware.enabled": False,
+    "browser.safebrowsing.phishing.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "datareporting.usage.uploadEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.systemAddon.update.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "toolkit.telemetry.enabled": False,
+}
+
+# Holds each analysis's reply back until the test lets it go, and may replace its results. Deaf to
+# cancellation, like a reply that had already arrived.
+HOLD_REPLIES = """
+const fetch = window.fetch;
+window.held = [];
+window.fetch = async (url, options) => {
+  if (!url.endsWith("/extract")) return fetch(url, options);
+  const answer = await (await fetch(url, {...options, signal: null})).json();
+  const results = await new Promise((release) => window.held.push(release));
+  const text = async () => JSON.stringify({...answer, results});
+  return {ok: true, headers: new Headers(), text};
+};
+"""
+
+
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = str(TOOLS / "FirefoxApp/firefox")
+    options.add_argument("-headless")
+    for name, value in PREFERENCES.items():
+        options.set_preference(name, value)
+    environment = {
+        **os.environ,
+        # conda-forge's Firefox does not look for GTK in its own environment.
+        "LD_LIBRARY_PATH": str(TOOLS.parent / "lib"),
+        # Without it, a release build ignores services.settings.server.
+        "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",
+    }
+    service = webdriver.FirefoxService(str(TOOLS / "geckodriver"), env=environment)
+    return webdriver.Firefox(options, service)
+
+
+class Page:
+    def __init__(self, browser, url):
+        self.browser, self.script = browser, browser.execute_script
+        browser.get(url)
+
+    def find(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.script(script, selector)
+
+    def choose(self, value):
+        self.find(f"input[value={value}]").click()
+
+    def fill(self, **fields):
+        # A driver cannot type controls, and takes long over the rest.
+        for name, value in fields.items():
+            self.script("arguments[0].value = arguments[1]", self.find(f"#{name}"), value)
+
+    def start(self, **fields):
+        self.fill(**fields)
+        self.find("#text").send_keys(Keys.CONTROL, Keys.ENTER)
+
+    def wait(self):
+        wait_for(lambda: self.find("#answer").get_attribute("aria-busy") == "false")
+
+    def run(self, **fields):
+        self.start(**fields)
+        self.wait()
+
+    def code(self, kind):
+        assert self.texts("#error") == [""]
+        self.choose(kind)
+        return self.texts("#code")[0]
+
+    def reply(self):
+        return json.loads(self.code("reply"))
+
+    def start_held(self, **fields):
+        count = self.script("return window.held.length")
+        self.start(**fields)
+        wait_for(lambda: self.script("return window.held.length") > count)
+
+    def release(self, index, results):
+        # The timer fires after the page has done all that it does with the reply.
+        script = "window.held[arguments[0]](arguments[1]); setTimeout(arguments[2])"
+        self.browser.execute_async_script(script, index, results)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with firefox() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def server(module_serve, tmp_path_factory):
+    tasks = tmp_path_factory.mktemp("playground") / "tasks.json"
+    tasks.write_text(json.dumps({"tasks": NAMED}))
+    return module_serve("--tasks", tasks)
+
+
+@pytest.fixture
+def page(browser, server):
+    browser.set_window_size(1280, 900)
+    yield (page := Page(browser, server.url))
+    page.script("localStorage.clear()")
+
+
+def assert_copies_agree(page, **environment):
+    environment = {**os.environ, "no_proxy": "*", **environment}
+    for kind, program in (("curl", ["sh"]), ("python", [sys.executable, "-I", "-X", "utf8"])):
+        source = page.code(kind).encode()
+        output = subprocess.check_output(program, input=source, env=environment, timeout=60)
+        assert json.loads(output) == page.reply(), kind
+
+
+def span(label, text, start, end, **more):
+    found = {"text": text[start:end], "start": start, "end": end}
+    return {"type": label, "confidence": 0.9, **found, **more}
+
+
+def test_language_follows_the_browser_and_choices_are_remembered(page):
+    assert page.texts("#run span") == ["运行"]
+    paper = page.find("body").value_of_css_property("background-color")
+    page.find("#language").click()
+    page.find("#theme").click()
+    page.browser.refresh()
+    assert page.texts("#run span") == ["Run"]
+    assert page.find("body").value_of_css_property("background-color") != paper
+
+
+def test_every_example_runs_within_a_narrow_window(page, server):
+    page.browser.set_window_size(500, 800)  # As narrow as Firefox goes.
+    buttons = page.browser.find_elements(By.CSS_SELECTOR, "#examples button")
+    assert buttons
+    for button in buttons:
+        button.click()
+        page.wait()
+        assert page.reply()["text"] == page.find("#text").get_property("value")
+        assert re.fullmatch(r"服务端 [\d.]+ ms · 往返 \d+ ms", page.texts("#timing")[0])
+        assert page.script("return window.scrollMaxX") == 0
+    loaded = page.script("return performance.getEntriesByType('resource').map((e) => e.name)")
+    assert {url.split("/")[2] for url in loaded} == {server.address}
+
+
+def test_a_task_is_explained_as_it_is_typed(page):
+    page.find("#task").clear()
+    page.find("#task").send_keys("提取人物及其职位")
+    wait_for(lambda: page.texts("#understood .chip") == ["人物", "职位"])
+    assert page.texts("#understood li li .chip") == ["职位"]
+
+
+def test_bars_show_the_runners_up_and_mark_the_answer(page, server):
+    request = {"text": "鞋子小了", "labels": "售前>价格,售前>库存,售后>退货,售后>换货"}
+    page.choose("labels")
+    page.run(text=request["text"], task=request["labels"])
+    assert len(page.texts(".classes .bar")) == 6
+    [best] = server.post("/v1/classify", request).json()["results"]
+    path = [best, *best["children"]]
+    assert page.texts(".chosen .name") == [f"{result['type']}已选中" for result in path]
+
+    page.choose("named")
+    wait_for(lambda: page.texts("#named option") == list(NAMED))
+    Select(page.find("#named")).select_by_value("工单")
+    page.run()
+    assert {result["type"] for result in page.reply()["results"]} == {"物流", "发票", "其他"}
+
+
+def test_nested_and_crossing_spans_are_marked_by_code_point(page):
+    text = "😀𠮷请周敏核对库存吧"
+    page.script(HOLD_REPLIES)
+    page.start_held(text=text, task="提取人名和事项")
+    nested = span("事项", text, 2, 7, children=[span("人名", text, 3, 5)])
+    page.release(0, [nested, span("事项", text, 5, 9)])
+    assert page.texts(".passage") == [text]
+    assert page.texts("mark") == ["请", "周敏", "核对", "库存"]
+    assert page.texts(".lane .lane mark") == ["周敏", "核对"]
+
+
+def test_a_late_reply_does_not_replace_a_newer_one(page):
+    page.script(HOLD_REPLIES)
+    page.start_held(text="旧的", task="提取人名")
+    page.start_held(text="新的")
+    page.release(1, [])
+    page.release(0, [])
+    assert page.texts(".passage") == ["新的"]
+
+
+def test_markup_stays_text_in_results_and_errors(page, server):
+    markup = "<img src=x><b>粗</b>&amp;"
+    page.choose("schema")
+    page.run(text=markup, task=json.dumps({markup: None}), threshold="0")
+    assert page.texts(".passage") == page.texts("#understood .chip") == [markup]
+    assert page.texts("img, b") == []
+
+    schema = json.dumps({markup: 1})
+    page.run(task=schema)
+    cause = server.post("/v1/explain", {"schema": schema}).error(400)
+    assert markup in cause and page.texts("#error p") == [cause]
+    assert page.texts("img, b, .passage") == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "task"),
+    [
+        ("labels", "it's $A,反\\斜`杠`"),
+        ("schema", '{"labels": ["it\'s", "$B"], "multi": true}'),
+        ("schema", '{"2": "人名", "1": null}'),
+    ],
+)
+def test_copied_calls_give_the_same_answer(page, mode, task):
+    page.choose(mode)
+    page.run(text=AWKWARD, task=task, threshold="0")
+    assert page.reply()["text"] == AWKWARD and page.reply()["results"]
+    assert_copies_agree(page)
+
+
+def test_copied_cpp_compiles_and_holds_the_same_text(page):
+    page.choose("labels")
+    page.run(text=AWKWARD, task='甲"乙",丙', threshold="0")
+    source = page.code("cpp")
+    literal = re.search(r"text = std::string\((.*)\);\n", source)[1]
+    octal = "".join(f"\\{byte:03o}" for byte in AWKWARD.encode())
+    source += "\nusing namespace std::literals;"
+    source += f'\nstatic_assert(std::string_view({literal}) == "{octal}"sv);\n'
+    flags = ["-std=c++17", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", "-xc++"]
+    compiled = subprocess.run([TOOLS / "clang++", *flags, "-"], input=source.encode(), timeout=120)
+    assert compiled.returncode == 0, source
+
+
+def test_a_key_is_asked_for_and_never_copied(page, serve):
+    assert not page.find("#key").is_displayed()
+    page = Page(page.browser, serve("--api-key", KEY).url)
+    wait_for(page.find("#key").is_displayed)
+    for key, accepted in (("wrong", False), (KEY, True)):
+        page.find("#key").clear()
+        page.find("#key").send_keys(key, Keys.ENTER)
+        page.wait()
+        assert (page.texts("#error") == [""]) == accepted
+    assert KEY not in page.code("curl") + page.code("python")
+    assert_copies_agree(page, XIYI_API_KEY=KEY)
