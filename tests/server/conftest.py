@@ -1,0 +1,39 @@
+from contextlib import ExitStack
+
+import pytest
+from conftest import Command
+
+pytest.register_assert_rewrite(f"{__package__}.serving")
+
+from .serving import Server  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def bare(tmp_path_factory):
+    """`xiyi` with no analyzer chosen, and a cache of its own."""
+    return Command(XIYI_CACHE_DIR=tmp_path_factory.mktemp("cache"))
+
+
+def servers(request, tmp_path_factory):
+    """Gives `serve(*arguments, analyzer="tiny", **environment)`, which returns a ready `Server`.
+
+    `analyzer` is "tiny", "default" or None. Each server must exit cleanly at the end.
+    """
+
+    def start(*arguments, analyzer="tiny", **environment):
+        fixture = {"tiny": "xiyi", "default": "default_model", None: "bare"}[analyzer]
+        base = request.getfixturevalue(fixture)
+        command = Command(*base.model, **{**base.environment, "XIYI_API_KEY": "", **environment})
+        if not command.environment["XIYI_API_KEY"]:
+            del command.environment["XIYI_API_KEY"]
+        if analyzer is None:
+            arguments = (*arguments, "--no-analyzer")
+        log = tmp_path_factory.mktemp("server") / "log"
+        return running.enter_context(Server(command, arguments, log))
+
+    with ExitStack() as running:
+        yield start
+
+
+serve = pytest.fixture(servers, name="serve")
+module_serve = pytest.fixture(servers, name="module_serve", scope="module")
