@@ -14,7 +14,18 @@ from huggingface_hub import snapshot_download
 
 from xiyi_training.base import DEFAULT_COMMIT, DEFAULT_NAME
 
-from . import classification, hardware, ours, passes, report, samples, whole_requests
+from . import (
+    bert,
+    classification,
+    hardware,
+    ours,
+    passes,
+    report,
+    risk,
+    samples,
+    serving,
+    whole_requests,
+)
 from .setting import ROOT, WORK, Comparison, Setting
 
 PARTS: dict[str, Callable[[Setting], list[Comparison]]] = {
@@ -22,8 +33,11 @@ PARTS: dict[str, Callable[[Setting], list[Comparison]]] = {
     "classification": classification.compare,
     "requests": whole_requests.compare,
     "hardware": hardware.compare,
+    "risk": risk.compare,
+    "bert": bert.compare,
+    "serving": serving.compare,
 }
-PEERS = ("torch", "transformers", "onnxruntime", "openvino", "nncf")
+PEERS = ("torch", "transformers", "onnxruntime", "openvino", "nncf", "fastapi", "uvicorn")
 MODEL_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
 
@@ -39,6 +53,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--turns", type=int, default=10, help="of the short measurements")
     parser.add_argument("--answers", type=int, default=300, help="that are compared with fp32's")
+    parser.add_argument("--seconds", type=float, default=4, help="of a turn of load on a server")
     parser.add_argument(
         "--eval", type=Path, help="a folder with tnews and minutes; default: the project's own rows"
     )
@@ -55,6 +70,7 @@ def main() -> None:
         arguments.threads,
         arguments.turns,
         arguments.answers,
+        arguments.seconds,
     )
     with ours.Probe(setting.threads) as probe:
         instruction_set = probe.instruction_set
@@ -65,7 +81,7 @@ def main() -> None:
     for part in arguments.parts:
         with redirect_stdout(sys.stderr):  # The quantisers talk.
             comparisons = PARTS[part](setting)
-        print(f"\n{report.table(comparisons)}", flush=True)
+        print(f"\n{report.tables(comparisons)}", flush=True)
         path = WORK / f"{instruction_set}-{part}.json"
         results = {"machine": caption, "comparisons": list(map(asdict, comparisons))}
         path.write_text(json.dumps(results, indent=1))

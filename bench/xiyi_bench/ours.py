@@ -1,4 +1,4 @@
-"""xiyi, through its command and through bench/probe.cc."""
+"""xiyi, through its command and through the probes in bench/."""
 
 import json
 import subprocess
@@ -15,16 +15,21 @@ from .setting import PROGRAMS, WORK, Setting
 
 INT8 = "xiyi int8"
 FP32 = "xiyi fp32"
+# As bench/onnx_probe.cc names them.
+ONNX_ENGINES = {
+    "xiyi": "xiyi::OnnxModel",
+    "bare": "ONNX Runtime {}, bare",
+    "default": "ONNX Runtime {}, default settings",
+}
 
 
-class Probe:
-    def __init__(self, threads: int, **config: str | Path) -> None:
-        path = WORK / "probe.json"
-        path.write_text(json.dumps({"threads": threads, **config}, default=str))
+class Program:
+    """One that answers lines of JSON."""
+
+    def __init__(self, *command: str | Path) -> None:
         self.process = subprocess.Popen(
-            [PROGRAMS / "probe", path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-        self.instruction_set: str = self.ask("instruction_set")
 
     def ask(self, command: str, **arguments: object) -> Any:
         requests, answers = self.process.stdin, self.process.stdout
@@ -37,6 +42,23 @@ class Probe:
 
     def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
         self.process.communicate()
+
+
+class Probe(Program):
+    def __init__(self, threads: int, **config: str | Path) -> None:
+        path = WORK / "probe.json"
+        path.write_text(json.dumps({"threads": threads, **config}, default=str))
+        super().__init__(PROGRAMS / "probe", path)
+        self.instruction_set: str = self.ask("instruction_set")
+
+
+class OnnxProbe(Program):
+    def __init__(self, model: Path, threads: int) -> None:
+        super().__init__(PROGRAMS / "onnx_probe", model, str(threads))
+        self.version: str = self.ask("version")
+
+    def title(self, engine: str) -> str:
+        return ONNX_ENGINES[engine].format(self.version)
 
 
 def bench(threads: int, texts: list[str], *options: str | Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""Results as a Markdown table and as a chart."""
+"""Results as Markdown tables and as a chart."""
 
+from itertools import groupby
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -11,24 +12,36 @@ TRUSTED_AGREEMENT = 0.98
 
 
 def speed_up(comparison: Comparison, figure: Figure) -> float:
-    ratio = figure.value / comparison.figures[0].value
-    return ratio if comparison.unit == "ms" else 1 / ratio
+    first = comparison.figures[0].value
+    return figure.value / first if comparison.unit in ("ms", "µs") else first / figure.value
 
 
-def table(comparisons: list[Comparison]) -> str:
-    lines = ["| Job | Engine | Result | xiyi's speed | Same answer |", "|---|---|---|---|---|"]
-    for comparison in comparisons:
-        for figure in comparison.figures:
-            first = figure is comparison.figures[0]
-            cells = (
-                comparison.title if first else "",
-                figure.engine,
-                f"{figure.value:,.1f} {comparison.unit}",
-                "" if first else f"{speed_up(comparison, figure):.2f}×",
-                "" if figure.agreement is None else f"{figure.agreement:.1%}",
-            )
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+def number(value: float) -> str:
+    return f"{value:,.{0 if isinstance(value, int) else 2 if value < 10 else 1}f}"
+
+
+def columns(comparison: Comparison, figure: Figure) -> dict[str, str]:
+    first = figure is comparison.figures[0]
+    cells = {
+        "Job": comparison.title if first else "",
+        "Engine": figure.engine,
+        "Result": f"{number(figure.value)} {comparison.unit}",
+    }
+    if len(comparison.figures) > 1:
+        cells["xiyi's speed"] = "" if first else f"{speed_up(comparison, figure):.2f}×"
+    if any(each.agreement is not None for each in comparison.figures):
+        cells["Same answer"] = "" if figure.agreement is None else f"{figure.agreement:.1%}"
+    return cells | {name: number(value) for name, value in figure.details.items()}
+
+
+def tables(comparisons: list[Comparison]) -> str:
+    """Neighbours with the same columns share one."""
+    rows = (columns(each, figure) for each in comparisons for figure in each.figures)
+    found = []
+    for names, group in groupby(rows, key=list):
+        lines = [names, ["---"] * len(names), *(row.values() for row in group)]
+        found.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
+    return "\n\n".join(found)
 
 
 def colour_of(figure: Figure) -> str:

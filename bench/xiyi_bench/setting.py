@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .samples import Samples
@@ -26,6 +26,7 @@ class Setting:
     threads: int
     turns: int
     answers: int
+    seconds: float  # Of a turn of load on a server.
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,15 @@ class Figure:
     value: float
     # The share of its answers that equal fp32's, where they were compared.
     agreement: float | None = None
+    # Further columns of its table.
+    details: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Comparison:
     title: str
     unit: str
-    # The first is xiyi's in int8.
+    # The first is xiyi's, in int8 if it has a choice.
     figures: list[Figure]
 
 
