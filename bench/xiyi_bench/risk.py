@@ -91,14 +91,14 @@ def served(
 def in_process(setting: Setting, model: Path, body: dict[str, Any], score: float) -> Comparison:
     times: dict[str, list[float]] = {engine: [] for engine in ours.ONNX_ENGINES}
     # A process for each turn, since where the weights lie in the caches is a matter of luck.
-    for _ in range(setting.turns):
+    for _ in range(3 * setting.turns):
         with ours.OnnxProbe(model, threads=1) as probe:
             # The default's threads spin after a run, so it comes last and alone.
             for engines in (["xiyi", "bare"], ["default"]):
                 for engine in engines:
                     answer = probe.ask("run", engine=engine, **body)
                     numpy.testing.assert_allclose(answer, [score], atol=1e-5)
-                medians = probe.ask("time", engines=engines, turns=100, runs=50, **body)
+                medians = probe.ask("time", engines=engines, turns=50, runs=50, **body)
                 for engine, median in medians.items():
                     times[engine].append(median * 1000)
     figures = [Figure(probe.title(name), statistics.median(each)) for name, each in times.items()]
