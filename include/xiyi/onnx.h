@@ -40,7 +40,8 @@ struct OnnxOptions {
   std::string cache_dir;
 
   // The rest is for Submit. With a max_batch_size, each tensor's first dimension is its rows, and
-  // the model must treat rows independently. A request with more rows is split.
+  // the model must treat rows independently. A request with more rows is split; the outputs of all
+  // such requests together may take 1 GiB.
   Batching batching;
   // An input whose zeros make the model ignore a position. With it, requests of different lengths
   // are padded into one batch.

@@ -25,6 +25,8 @@ class Engine {
   const std::vector<std::string>& warnings() const { return warnings_; }
   Statistics GetStatistics() const;
 
+  void Hurry() { batcher_.Hurry(); }
+
   const models::Model& model() const { return model_; }
   // The same model with another adapter, for Submit. It may take seconds.
   models::Model WithAdapter(const std::string& path) const;

@@ -45,7 +45,7 @@ std::vector<size_t> Doublings(size_t most) {
 
 // Zeros would let a tree or a sparse kernel take a short cut.
 std::vector<Tensor> Inputs(const onnx::Sessions& graph, int64_t length) {
-  std::vector<Tensor> inputs = onnx::SampleInputs(graph.inputs(), 1, length);
+  std::vector<Tensor> inputs = onnx::SampleInputs(graph.inputs(), 1, length, length);
   std::mt19937 random;
   for (Tensor& input : inputs) {
     if (input.type != DataType::kFp32 || input.name.find("mask") != std::string::npos) continue;

@@ -19,7 +19,7 @@ using boost::system::error_code;
 using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
 
 constexpr size_t kReadBytes = 16 << 10;
-constexpr size_t kSlowestBytesPerSecond = 16 << 10;
+constexpr size_t kWriteBytes = 1 << 20;
 constexpr Clock::time_point kNever = Clock::time_point::max();
 
 std::string NewId() {
@@ -46,7 +46,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
         site_(site),
         limits_(site.admission.limits),
         listener_(listener),
-        seat_(site.connections),
+        seat_(listener == 0 ? site.connections : site.side_connections),
         refusal_(site.refused),
         admitted_(site.admission.requests),
         timer_(socket_.get_executor()) {}
@@ -102,13 +102,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     uint64_t number_;
   };
 
-  Clock::duration TimeFor(size_t bytes) const {
-    return limits_.client_timeout +
-           std::chrono::milliseconds(bytes * 1000 / kSlowestBytesPerSecond);
-  }
-
   // The timer is only ever brought forward, so that a busy connection does not touch it.
   void ExpireAt(Clock::time_point expiry) {
+    if (state_ == State::kClosed) return;
     expiry_ = expiry;
     if (armed_ && *armed_ <= expiry) return;
     armed_ = expiry;
@@ -176,9 +172,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     while (!error && !parser_->is_done() && used < unparsed_.size()) {
       const bool had_head = parser_->is_header_done();
       used += parser_->put(asio::buffer(unparsed_) + used, error);
-      if (!error && !had_head && parser_->is_header_done() && !AcceptHead()) return;
+      if (!error && !had_head && parser_->is_header_done() && !AcceptHead()) break;
     }
     unparsed_.erase(0, used);
+    if (state_ != State::kReading) return;
     const bool incomplete = error == beast::error::need_more;
     if (error == beast::error::header_limit || (incomplete && unparsed_.size() > kMaxHeaderBytes)) {
       return Refuse(431, Formatted("the headers are longer than {} bytes", kMaxHeaderBytes));
@@ -193,7 +190,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (!exchange_->memory.Grow(body.size() - exchange_->memory.size())) {
       return Refuse(503, "the server holds too many bytes of requests");
     }
-    if (!parser_->is_done()) return ExpireAt(began_ + TimeFor(body.size()));
+    if (!parser_->is_done()) {
+      return ExpireAt(
+          std::min(began_ + limits_.TimeFor(body.size()), Clock::now() + limits_.client_timeout));
+    }
     exchange_->request.body = std::move(body);
     exchange_->request.received = Clock::now();
     state_ = State::kWorking;
@@ -216,7 +216,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request.id = SuitsAsId(id) ? std::string(id) : NewId();
 
     if (std::optional<Response> refusal = site_.handler->Screen(request)) {
-      keep_alive_ = false;
+      keep_alive_ = parser_->is_done() && parser_->keep_alive();
       Write(std::move(*refusal));
       return false;
     }
@@ -252,9 +252,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (!head_only_) body_ = std::move(response.body);
     parser_.reset();
     exchange_.reset();
-    ExpireAt(Clock::now() + TimeFor(body_.size()));
+    // Called before each piece. The system asks for more only when much of its buffer has gone.
+    const auto next_piece = [this, end = Clock::now() + limits_.TimeFor(body_.size())](
+                                error_code error, size_t) {
+      if (!error) ExpireAt(std::min(end, Clock::now() + limits_.IdleTimeout()));
+      return error ? 0 : kWriteBytes;
+    };
     asio::async_write(
-        socket_, std::array{asio::buffer(head_), asio::buffer(body_)},
+        socket_, std::array{asio::buffer(head_), asio::buffer(body_)}, next_piece,
         [self = shared_from_this()](error_code error, size_t) { self->OnWritten(error); });
   }
 

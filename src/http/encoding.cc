@@ -10,6 +10,7 @@
 #include <boost/beast/http/rfc7230.hpp>
 #include <charconv>
 #include <memory>
+#include <ranges>
 
 #include "base/error.h"
 
@@ -60,7 +61,11 @@ std::string_view NameOf(Coding coding) {
 Coding PreferredCoding(std::string_view accepted) {
   Coding best = Coding::kIdentity;
   double best_weight = 0;
-  for (const auto& [name, parameters] : boost::beast::http::ext_list(accepted)) {
+  // One at a time, since ext_list gives an item without parameters those of the one before.
+  for (const auto item : std::views::split(accepted, ',')) {
+    const boost::beast::http::ext_list list(std::string_view(item.begin(), item.end()));
+    if (list.begin() == list.end()) continue;
+    const auto [name, parameters] = *list.begin();
     double weight = 1;
     for (const auto& [key, value] : parameters) {
       if (iequals(key, "q")) std::from_chars(value.data(), value.data() + value.size(), weight);

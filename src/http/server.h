@@ -16,6 +16,9 @@ struct Limits {
   // To send a request or take a response. Each 16 KiB adds a second.
   Clock::duration client_timeout = std::chrono::seconds(10);
 
+  Clock::duration TimeFor(size_t bytes) const {
+    return client_timeout + std::chrono::milliseconds(bytes * 1000 / (16 << 10));
+  }
   Clock::duration IdleTimeout() const { return 8 * client_timeout; }
 };
 

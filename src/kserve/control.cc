@@ -25,6 +25,12 @@ struct Question {
   std::optional<std::string> config{};
 };
 
+void CheckSize(std::string_view request) {
+  constexpr size_t kMostBytes = 1 << 20;
+  if (request.size() > kMostBytes)
+    Refuse(413, "such a request may have at most {} bytes", kMostBytes);
+}
+
 void TakeParameter(std::string_view key, std::string value, Question& question) {
   if (key.starts_with("file:")) Refuse(400, "a request cannot bring files into the repository");
   if (key == "config") question.config = std::move(value);
@@ -173,6 +179,7 @@ std::unique_ptr<Message> Answer(const Question& question, Repository& repository
 
 template <typename Request>
 Request Parsed(std::string_view bytes) {
+  CheckSize(bytes);
   Request request;
   if (!request.ParseFromString(bytes)) Refuse(400, "the request's message cannot be parsed");
   return request;
@@ -190,6 +197,7 @@ std::string ToJson(const Message& message) {
 }
 
 void ReadBody(std::string_view body, Question& question) {
+  CheckSize(body);
   if (text::Trim(body).empty()) return;
   const Json json = ParseJson(body, "the body", ErrorCode::kInvalidArgument);
   if (!json.is_object()) Refuse(400, "the body must be a JSON object");
@@ -235,7 +243,7 @@ std::string AnswerGrpc(Control call, std::string_view request, Repository& repos
 std::string AnswerHttp(Control call, const std::string& model, const std::string& version,
                        std::string_view body, Repository& repository, bool stopping) {
   Question question{call, model, version};
-  ReadBody(body, question);
+  if (call >= Control::kRepositoryIndex) ReadBody(body, question);
   const std::unique_ptr<Message> answer = Answer(question, repository, stopping);
   if (!answer) return "";
   if (const auto* verdict = protobuf::DynamicCastMessage<inference::Verdict>(answer.get())) {

@@ -1,5 +1,8 @@
 #include "kserve/grpc_inference.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
 #include "kserve/infer.pb.h"
 #include "kserve/raw_tensor.h"
 #include "onnx/tensors.h"
@@ -10,6 +13,16 @@ namespace {
 
 using inference::InferParameter;
 using Contents = inference::InferTensor::Contents;
+
+// Before parsing, which makes an object of a hundred bytes from a field of two.
+void CheckFieldCount(std::string_view message) {
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(message.data()),
+                                                static_cast<int>(message.size()));
+  for (size_t fields = 0;
+       google::protobuf::internal::WireFormatLite::SkipField(&stream, stream.ReadTag());) {
+    if (++fields > 2 * kMostTensors) Refuse(400, "more than {} tensors", kMostTensors);
+  }
+}
 
 Parameters ReadParameters(const google::protobuf::Map<std::string, InferParameter>& map) {
   Parameters parameters;
@@ -78,6 +91,7 @@ void Identify(const GrpcForm& form, inference::ModelInferResponse& response) {
 }  // namespace
 
 InferRequest ReadGrpcInference(std::string_view message, GrpcForm& form) {
+  CheckFieldCount(message);
   const auto parsed = std::make_shared<inference::ModelInferRequest>();
   if (!parsed->ParseFromString(message)) Refuse(400, "the request's message cannot be parsed");
   form.model = parsed->model_name();

@@ -17,7 +17,6 @@ using json::Expect;
 using json::Object;
 using json::Value;
 
-constexpr size_t kMostTensors = 10'000;
 constexpr std::string_view kAsJson = "sent as JSON; use binary data";
 
 template <typename T>

@@ -113,6 +113,8 @@ class OnnxServable final : public Servable {
 
   ~OnnxServable() override { model_.Drain(); }
 
+  void Hurry() override { model_.Hurry(); }
+
  private:
   using Labels = std::vector<std::string>;
 
@@ -185,6 +187,11 @@ class OnnxServable final : public Servable {
     ++statistics()->pending;
   }
 
+  // Such a request keeps its place in the queue, since most of it still waits there.
+  bool IsSplit(const Ticket& ticket) const {
+    return batches() && std::cmp_greater(ticket.rows, config().max_batch_size());
+  }
+
   void Leave(uint64_t level) {
     const std::scoped_lock lock(mutex_);
     if (--waiting_[level] == 0) waiting_.erase(level);
@@ -199,7 +206,7 @@ class OnnxServable final : public Servable {
     scheduling::Terms terms = TermsOf(*ticket, policy, request.parameters);
     terms.on_start = [this, ticket = ticket.get()] {
       ticket->started = Clock::now();
-      Leave(ticket->level);
+      if (!IsSplit(*ticket)) Leave(ticket->level);
     };
     Reshape(inward_, request.inputs);
     OnnxRequest inner{.inputs = std::move(request.inputs),
@@ -218,7 +225,7 @@ class OnnxServable final : public Servable {
   }
 
   void Conclude(const Ticket& ticket, const onnx::Phases& phases, OnnxOutcome& outcome) {
-    if (!ticket.started) Leave(ticket.level);
+    if (!ticket.started || IsSplit(ticket)) Leave(ticket.level);
     try {
       Reshape(outward_, outcome.outputs);
       for (size_t i = 0; i < outcome.outputs.size(); ++i) {

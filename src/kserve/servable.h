@@ -16,6 +16,9 @@ class ModelConfig;
 
 namespace xiyi::kserve {
 
+// A request's inputs and outputs together.
+inline constexpr size_t kMostTensors = 10'000;
+
 using Parameter = std::variant<bool, int64_t, double, std::string>;
 
 // Those of a request or of one of its tensors. A getter throws if the value has another type.
@@ -69,6 +72,9 @@ class Servable {
 
   // Throws if the request is refused, and otherwise calls `done` exactly once, on any thread.
   void Infer(InferRequest request, const Done& done);
+
+  // From now on no batch waits to fill.
+  virtual void Hurry() = 0;
 
  protected:
   // As Infer, for a request that fits the configuration and lists its outputs. It counts all but

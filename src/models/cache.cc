@@ -43,7 +43,7 @@ Pack Cache::Get(const fs::path& path, const std::function<void(PackWriter&)>& bu
 std::string Cache::Sha256Of(const fs::path& file) const {
   // Below this, hashing is as quick as remembering.
   constexpr off_t kSmallFile = 256 << 10;
-  const auto hash = [&] { return hub::Sha256(MappedFile(file).bytes()); };
+  const auto hash = [&] { return hub::Sha256OfFile(file); };
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) FailIo("read", file, errno);
   // Within one tick of the file system's clock, a further change would leave no trace.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/file_stamp.h"
 #include "hub/hugging_face.h"
 #include "hub/modelscope.h"
 
@@ -118,17 +119,23 @@ const ModelSource::Files& ModelSource::Open() {
   return *files_;
 }
 
+// Read and not mapped: a server reloads an adapter when it changes, perhaps while it is written.
 AdapterSource::AdapterSource(const std::string& path, const Cache& cache)
-    : path_(path), fingerprint_(path.empty() ? XIYI_ADAPTER_SHA256 : cache.Sha256Of(path)) {
-  if (!path.empty()) mapping_.emplace(path);
+    : path_(path), fingerprint_(XIYI_ADAPTER_SHA256) {
+  constexpr size_t kMaxAdapterBytes = size_t{4} << 30;
+  if (path.empty()) return;
+  const std::string stamp = FileStamp(path);
+  fingerprint_ = cache.Sha256Of(path);
+  content_ = ReadFile(path, kMaxAdapterBytes);
+  if (FileStamp(path) != stamp) Fail(ErrorCode::kIo, "{} changed while it was read", path);
 }
 
 std::string_view AdapterSource::bytes() const {
-  return mapping_ ? mapping_->bytes() : std::string_view(+xiyi_adapter_begin, +xiyi_adapter_end);
+  return path_.empty() ? std::string_view(+xiyi_adapter_begin, +xiyi_adapter_end) : content_;
 }
 
 Checkpoint AdapterSource::Open() const {
-  return ReadSafetensors(bytes(), mapping_ ? path_ : "the built-in adapter");
+  return ReadSafetensors(bytes(), path_.empty() ? "the built-in adapter" : path_);
 }
 
 }  // namespace xiyi::models

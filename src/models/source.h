@@ -58,7 +58,7 @@ class AdapterSource {
 
  private:
   std::string path_;
-  std::optional<MappedFile> mapping_;
+  std::string content_;
   std::string fingerprint_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "onnx/tensors.h"
 
@@ -13,6 +14,7 @@ using scheduling::Step;
 
 // One request, from Submit to its end.
 struct Call {
+  Quota::Share memory;         // For the outputs of its parts, if it is split.
   std::vector<Tensor> inputs;  // By name.
   std::vector<size_t> outputs;
   size_t rows = 1;
@@ -33,8 +35,9 @@ struct Part final : Step {
     const bool padded = Padding::Near(call->length, other.length);
     return std::ranges::equal(call->inputs, other.inputs, [&](const Tensor& a, const Tensor& b) {
       const int free_axes = padded && padding->Pads(a.name) ? 2 : 1;
-      return a.name == b.name && std::equal(a.shape.begin() + free_axes, a.shape.end(),
-                                            b.shape.begin() + free_axes, b.shape.end());
+      return a.name == b.name && !a.shape.empty() && !b.shape.empty() &&
+             std::equal(a.shape.begin() + free_axes, a.shape.end(), b.shape.begin() + free_axes,
+                        b.shape.end());
     });
   }
 
@@ -71,6 +74,26 @@ void CheckRows(const Tensor& output, size_t rows) {
        output.name, ShapeText(output.shape), rows);
 }
 
+// Outputs may be far larger than inputs, and a split request's are all held until its end.
+void ReserveOutputs(const Part& first, Call& call) {
+  constexpr size_t kBytesOfAnEmptyTensor = 512;
+  size_t bytes = 0;
+  for (const Tensor& output : first.results) {
+    bytes += kBytesOfAnEmptyTensor + output.bytes;
+    for (const std::string& string : output.strings) bytes += sizeof string + string.size();
+  }
+  const size_t parts = CeilDiv(call.rows, first.rows);
+  if (bytes > BatchedModel::kMaxSplitOutputBytes / parts) {
+    Fail(ErrorCode::kLimitExceeded,
+         "the outputs of {} rows would take more than {} bytes; send fewer at a time", call.rows,
+         BatchedModel::kMaxSplitOutputBytes);
+  }
+  if (!call.memory.Grow(bytes * parts)) {
+    Fail(ErrorCode::kOverloaded,
+         "too many requests of more than max_batch_size rows are under way");
+  }
+}
+
 class Instance final : public scheduling::Runner {
  public:
   Instance(const Sessions& sessions, size_t index, const Padding& padding,
@@ -102,8 +125,10 @@ class Instance final : public scheduling::Runner {
   }
 
   void Deliver(Step& step, size_t /*index*/) override {
-    Call& call = *AsPart(&step).call;
-    call.results.push_back(std::move(AsPart(&step).results));
+    Part& part = AsPart(&step);
+    Call& call = *part.call;
+    if (part.rows < call.rows && call.results.empty()) ReserveOutputs(part, call);
+    call.results.push_back(std::move(part.results));
     call.phases += phases_;
   }
 
@@ -236,7 +261,7 @@ BatchedModel::BatchedModel(std::unique_ptr<const Sessions> sessions, const OnnxO
   try {
     // The larger first, so that the arena grows once.
     for (const int64_t rows : {std::clamp<int64_t>(max_rows_, 1, kWarmRows), int64_t{1}}) {
-      sessions_->WarmUp(SampleInputs(sessions_->inputs(), rows, kWarmLength));
+      sessions_->WarmUp(SampleInputs(sessions_->inputs(), rows, kWarmLength, kWarmLength));
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): zeros need not suit every model.
   }
@@ -246,7 +271,7 @@ void BatchedModel::Submit(OnnxRequest request, scheduling::Terms terms, const Do
   std::shared_ptr<Call> call;
   try {
     CheckInputs(sessions_->inputs(), request.inputs);
-    call = std::make_shared<Call>(std::move(request.inputs),
+    call = std::make_shared<Call>(Quota::Share(split_outputs_), std::move(request.inputs),
                                   sessions_->OutputIndices(request.outputs));
     if (max_rows_ > 0) {
       std::ranges::sort(call->inputs, {}, &Tensor::name);

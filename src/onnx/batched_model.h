@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "base/quota.h"
 #include "onnx/padding.h"
 #include "onnx/phases.h"
 #include "onnx/sessions.h"
@@ -15,6 +16,9 @@ class BatchedModel {
  public:
   // `phases` are those of all the batches that the request was in.
   using Done = std::function<void(OnnxOutcome outcome, const Phases& phases)>;
+
+  // Of all the requests that are being run in parts.
+  static constexpr size_t kMaxSplitOutputBytes = size_t{1} << 30;
 
   struct Serving {
     // Otherwise each request runs alone, though one of too many rows is still split.
@@ -31,6 +35,7 @@ class BatchedModel {
 
   // As OnnxModel's. The priority is that of `terms`.
   void Submit(OnnxRequest request, scheduling::Terms terms, const Done& done);
+  void Hurry() { batcher_.Hurry(); }
   void Drain() { batcher_.Drain(); }
 
  private:
@@ -38,6 +43,7 @@ class BatchedModel {
   const size_t max_rows_;
   const Serving serving_;
   const Padding padding_;
+  Quota split_outputs_{kMaxSplitOutputBytes};
   scheduling::Batcher batcher_;  // Last, so that it stops first.
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,20 +16,23 @@ class GraphCache {
   GraphCache(const std::string& cache_dir, const fs::path& model, std::string_view settings);
 
   // A model that keeps weights in other files can change while its own file stays the same.
-  static bool Suits(const fs::path& model);
+  bool Suits() const { return !has_external_weights_; }
 
   const fs::path& path() const { return path_; }
   // Whether path() holds the whole graph of the model as it is now.
   bool Sound() const;
-  // Call it when path() has been written.
+  // Call it when path() has been written. It does nothing if the model has changed meanwhile.
   void Seal() const;
 
  private:
   std::string Stamp() const;
 
+  fs::path model_;
   fs::path path_;
-  std::string source_;
   FileLock lock_;
+  std::string model_stamp_;
+  std::string source_;
+  bool has_external_weights_ = false;
 };
 
 }  // namespace xiyi::onnx

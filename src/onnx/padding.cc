@@ -16,9 +16,10 @@ Padding::Padding(const Sessions& sessions, const std::string& mask) {
     Fail(ErrorCode::kInvalidArgument,
          "padding_mask '{}' must name an input whose second dimension is variable", mask);
   }
+  constexpr int64_t kWidth = 16;
   const auto run = [&](int64_t length) {
     try {
-      return sessions.Run(0, SampleInputs(sessions.inputs(), 1, length, mask),
+      return sessions.Run(0, SampleInputs(sessions.inputs(), 1, length, kWidth, mask),
                           sessions.OutputIndices({}));
     } catch (const Error& error) {
       Fail(ErrorCode::kInvalidArgument, "padding_mask: the model fails on zeros of length {}: {}",

@@ -65,10 +65,10 @@ Ort::SessionOptions SettingsFor(const OnnxOptions& options, const Seat& seat) {
 Ort::Session OpenThroughCache(const fs::path& path, const OnnxOptions& options, const Seat& seat,
                               bool& hit) {
   try {
-    if (!GraphCache::Suits(path)) return Ort::Session(nullptr);
     const GraphCache cache(options.cache_dir, path,
                            Formatted("{} {}", Ort::GetBuildInfoString() + RuntimeVersion(),
                                      static_cast<int>(options.optimization)));
+    if (!cache.Suits()) return Ort::Session(nullptr);
     Ort::SessionOptions settings = SettingsFor(options, seat);
     if (cache.Sound()) {
       settings.SetGraphOptimizationLevel(ORT_DISABLE_ALL);

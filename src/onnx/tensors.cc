@@ -160,13 +160,14 @@ Tensor Blank(std::string name, DataType type, Shape shape) {
 }
 
 std::vector<Tensor> SampleInputs(std::span<const TensorSpec> specs, int64_t rows, int64_t length,
-                                 std::string_view mask) {
+                                 int64_t width, std::string_view mask) {
   std::vector<Tensor> inputs;
   for (const TensorSpec& spec : specs) {
     if (spec.optional) continue;
     Shape shape = spec.shape;
     if (!shape.empty() && shape[0] < 0) shape[0] = rows;
-    std::ranges::replace(shape, -1, length);
+    if (shape.size() > 1 && shape[1] < 0) shape[1] = length;
+    std::ranges::replace(shape, -1, width);
     Tensor& input = inputs.emplace_back(Blank(spec.name, spec.type, std::move(shape)));
     if (spec.name != mask && spec.name.find("mask") == std::string::npos) continue;
     const TypeFacts& facts = FactsOf(spec.type);

@@ -35,9 +35,9 @@ Tensor Blank(std::string name, DataType type, Shape shape);
 // For the maker of a Blank, until it is shared.
 inline void* Writable(Tensor& blank) { return const_cast<void*>(blank.data); }
 // Any model's inputs, if it is not choosy: zeros, and ones for a mask. A variable first dimension
-// has `rows`, and any other `length`.
+// has `rows`, a second `length`, and any other `width`.
 std::vector<Tensor> SampleInputs(std::span<const TensorSpec> specs, int64_t rows, int64_t length,
-                                 std::string_view mask = {});
+                                 int64_t width, std::string_view mask = {});
 
 // Which owns its numbers, aligned whether or not the original's were.
 Tensor Copy(const Tensor& tensor);

@@ -42,8 +42,12 @@ void Batcher::Submit(Request request, WhenFull when_full) {
   (*std::ranges::min_element(lanes_, {}, &Lane::load))->Accept(std::move(request));
 }
 
-void Batcher::Drain() {
+void Batcher::Hurry() {
   for (const auto& lane : lanes_) lane->SetPace(Lane::Pace::kHurry);
+}
+
+void Batcher::Drain() {
+  Hurry();
   while (const uint32_t count = unfinished_) unfinished_.wait(count);
 }
 

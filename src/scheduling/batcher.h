@@ -34,7 +34,9 @@ class Batcher {
   // A refused request is done at once, with kOverloaded.
   void Submit(Request request, WhenFull when_full);
 
-  // From now on no batch waits to fill. Returns when no request is unfinished.
+  // From now on no batch waits to fill.
+  void Hurry();
+  // The same, and returns when no request is unfinished.
   void Drain();
 
   // Whether the caller is a job or a `done` callback, for which waiting would be a deadlock.

@@ -113,7 +113,11 @@ void TaskSource::Choose(Form chosen, std::string chosen_text) {
 
 Task TaskSource::Compile(TaskKind kind) const {
   if (form == Form::kClassList) return Task::FromClassList(text, multi);
-  if (form == Form::kClassArray) return Task::FromSchema(text, TaskKind::kClassify, multi);
+  try {
+    if (form == Form::kClassArray) return Task::FromSchema(text, TaskKind::kClassify, multi);
+  } catch (const Error& error) {
+    Fail(error.code(), "labels: {}", error.what());
+  }
   if (form == Form::kSchema) {
     return Task::FromSchema(text, multi ? TaskKind::kClassify : kind, multi);
   }

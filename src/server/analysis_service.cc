@@ -26,28 +26,29 @@ bool EndsRequest(const Error& error) {
 // Each of one request's texts with each of its tasks: its items.
 class AnalysisService::Run : public std::enable_shared_from_this<Run> {
  public:
-  Run(AnalysisService& service, AnalysisCall call, std::vector<BoundTask> tasks, Options options,
-      Done done)
+  Run(AnalysisService& service, AnalysisCall call, Options options, Done done)
       : service_(service),
         call_(std::move(call)),
-        tasks_(std::move(tasks)),
         options_(std::move(options)),
-        done_(std::move(done)),
-        places_(service.places_) {}
+        done_(std::move(done)) {}
 
-  void Start() {
+  const TaskSource& source() const { return call_.source; }
+
+  void Start(std::vector<BoundTask> tasks) {
+    tasks_ = std::move(tasks);
     for (const BoundTask& task : tasks_) service_.engine_.Validate(task.task, OptionsFor(task));
     const size_t items = call_.texts.size() * tasks_.size();
-    if (items > kMaxTexts) Refuse(413, "texts times tasks are more than {}", kMaxTexts);
-    const size_t capacity = service_.places_.limit();
-    open_places_ = std::clamp<size_t>(items, 1, std::min(kTextsAtOnce, capacity));
-    if (!places_.Grow(open_places_)) {
-      const Error full(ErrorCode::kOverloaded,
-                       Formatted("the queue of {} texts is full (--max-queue)", capacity));
+    if (items > kMaxTexts) {
+      Fail(ErrorCode::kLimitExceeded, "texts times tasks are more than {}", kMaxTexts);
+    }
+    open_places_ = std::clamp<size_t>(items, 1, std::min(kTextsAtOnce, service_.places_.limit()));
+    try {
+      places_.emplace(service_.TakePlaces(open_places_));
+    } catch (const Error& full) {
       for (const BoundTask& task : tasks_) {
         service_.metrics_.CountTexts(task.name, full, call_.texts.size());
       }
-      throw Error(full);
+      throw;
     }
     answers_.resize(items);
     Refill(open_places_);
@@ -122,16 +123,16 @@ class AnalysisService::Run : public std::enable_shared_from_this<Run> {
       analysis.rows.push_back(Row(i));
     }
     // First, so that a client which sends its next request at once finds room.
-    places_.Release();
+    places_.reset();
     done_(std::move(analysis));
   }
 
   AnalysisService& service_;
   const AnalysisCall call_;
-  const std::vector<BoundTask> tasks_;
+  std::vector<BoundTask> tasks_;
   const Options options_;
   const Done done_;
-  Quota::Share places_;
+  std::optional<Quota::Share> places_;
 
   std::vector<std::string> answers_;
   std::atomic<bool> ended_ = false;
@@ -157,31 +158,22 @@ AnalysisService::AnalysisService(const Config& config, const std::string& tasks_
   }
 }
 
-AnalysisService::~AnalysisService() { places_.AwaitUnused(); }
-
-// A service uses few tasks, so a full cache simply starts again.
-Task AnalysisService::Compile(const TaskSource& source, TaskKind kind) {
-  constexpr size_t kCapacity = 256;
-  constexpr size_t kLongestKept = 64 << 10;
-  if (source.text.size() > kLongestKept) return source.Compile(kind);
-  const std::string key = Formatted("{} {} {} {}", static_cast<int>(source.form),
-                                    static_cast<int>(kind), source.multi, source.text);
-  std::unique_lock lock(compiled_mutex_);
-  if (const auto known = compiled_.find(key); known != compiled_.end()) return known->second;
-  lock.unlock();
-  Task task = source.Compile(kind);
-  lock.lock();
-  if (compiled_.size() >= kCapacity) compiled_.clear();
-  compiled_.emplace(key, task);
-  return task;
+AnalysisService::~AnalysisService() {
+  compilers_.Finish();
+  places_.AwaitUnused();
 }
 
-std::vector<BoundTask> AnalysisService::Resolve(const TaskSource& source, TaskKind kind) {
+Quota::Share AnalysisService::TakePlaces(size_t count) {
+  Quota::Share places(places_);
+  if (places.Grow(count)) return places;
+  Fail(ErrorCode::kOverloaded, "the queue of {} texts is full (--max-queue)", places_.limit());
+}
+
+// None if the source is not by name.
+std::vector<BoundTask> AnalysisService::Named(const TaskSource& source) const {
   const std::shared_ptr<const NamedTasks::Set> named = named_tasks_.Current();
   const bool by_name = source.form == Form::kDescription && named->contains(source.text);
-  if (source.form != Form::kNames && !by_name) {
-    return {{"", Compile(source, kind), std::nullopt, 0, named_tasks_.default_model()}};
-  }
+  if (source.form != Form::kNames && !by_name) return {};
   if (source.multi) Refuse(400, "multi cannot be changed for a named task");
   if (by_name) return {named->at(source.text)};
   if (source.names.empty()) Refuse(400, "tasks is empty");
@@ -193,21 +185,60 @@ std::vector<BoundTask> AnalysisService::Resolve(const TaskSource& source, TaskKi
   return tasks;
 }
 
-void AnalysisService::Submit(AnalysisCall call, TaskKind kind, Options options, Done done) {
-  if (!call.has_text && !call.has_texts) Refuse(400, "give text or texts");
-  std::vector<BoundTask> tasks = Resolve(call.source, kind);
-  for (const BoundTask& task : tasks) {
-    if (kind == TaskKind::kExtract || task.task.kind() == kind) continue;
-    Refuse(400, "this task is an extraction; send it to /v1/extract");
-  }
-  std::make_shared<Run>(*this, std::move(call), std::move(tasks), std::move(options),
-                        std::move(done))
-      ->Start();
+// A long description takes most of a second to compile, so that is not for the caller's thread.
+void AnalysisService::WithTasks(const TaskSource& source, TaskKind kind, const Done& on_failure,
+                                std::function<void(std::vector<BoundTask>)> next) {
+  constexpr size_t kMostKept = 256;
+  constexpr size_t kLongestKept = 64 << 10;
+  if (std::vector<BoundTask> named = Named(source); !named.empty()) return next(std::move(named));
+  const auto bound = [this](const Task& task) {
+    return std::vector<BoundTask>{{"", task, std::nullopt, 0, named_tasks_.default_model()}};
+  };
+  const std::string key = Formatted("{} {} {} {}", static_cast<int>(source.form),
+                                    static_cast<int>(kind), source.multi, source.text);
+  std::unique_lock lock(compiled_mutex_);
+  const auto known = compiled_.find(key);
+  const std::optional<Task> compiled =
+      known != compiled_.end() ? std::optional(known->second) : std::nullopt;
+  lock.unlock();
+  if (compiled) return next(bound(*compiled));
+
+  compilers_.Post(
+      [=, this, next = std::move(next), place = std::make_shared<Quota::Share>(TakePlaces(1))] {
+        try {
+          const Task task = source.Compile(kind);
+          if (key.size() <= kLongestKept) {
+            const std::scoped_lock keeping(compiled_mutex_);
+            // A service uses few tasks, so a full cache simply starts again.
+            if (compiled_.size() >= kMostKept) compiled_.clear();
+            compiled_.emplace(key, task);
+          }
+          place->Release();
+          next(bound(task));
+        } catch (...) {
+          place->Release();
+          on_failure({{}, "", CurrentError()});
+        }
+      });
 }
 
-std::string AnalysisService::Explain(const TaskSource& source) {
+void AnalysisService::Submit(AnalysisCall call, TaskKind kind, Options options, const Done& done) {
+  if (!call.has_text && !call.has_texts) Refuse(400, "give text or texts");
+  const auto run = std::make_shared<Run>(*this, std::move(call), std::move(options), done);
+  WithTasks(run->source(), kind, done, [run, kind](std::vector<BoundTask> tasks) {
+    for (const BoundTask& task : tasks) {
+      if (kind == TaskKind::kExtract || task.task.kind() == kind) continue;
+      Refuse(400, "this task is an extraction; send it to /v1/extract");
+    }
+    run->Start(std::move(tasks));
+  });
+}
+
+void AnalysisService::Explain(const TaskSource& source, const Done& done) {
   if (source.form == Form::kNames) Refuse(400, "give one of task, schema and labels");
-  return Resolve(source, TaskKind::kExtract)[0].task.ToJson();
+  WithTasks(source, TaskKind::kExtract, done, [done](const std::vector<BoundTask>& tasks) {
+    done({{tasks[0].task.ToJson()}, tasks[0].model->version, std::nullopt});
+  });
 }
 
 std::string AnalysisService::ListTasks() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/quota.h"
+#include "http/pool.h"
 #include "server/analysis_call.h"
 #include "server/named_tasks.h"
 
@@ -17,8 +18,8 @@ class Metrics;
 struct Analysis {
   std::vector<std::string> rows;  // Each text's JSON.
   std::string model_version;
-  // What ended the whole request: its deadline, its client's leaving, or the failure of its one
-  // `text`.
+  // What ended the whole request: its task, a full queue, its deadline, its client's leaving, or
+  // the failure of its one `text`.
   std::optional<Error> error;
 };
 
@@ -32,14 +33,17 @@ class AnalysisService {
   // Waits for unfinished requests.
   ~AnalysisService();
 
-  // Throws if the call is refused. Otherwise all its texts run, a few at a time so that it takes
-  // turns with others, and `done` is called once, on any thread. Of `options` it reads the deadline
-  // and `cancelled`. With kClassify an extraction is refused.
-  void Submit(AnalysisCall call, TaskKind kind, Options options, Done done);
+  // Both throw, or else call `done` once, on any thread.
+  //
+  // Once a call is admitted all its texts run, a few at a time so that it takes turns with others.
+  // Of `options` it reads the deadline and `cancelled`. With kClassify an extraction is refused.
+  void Submit(AnalysisCall call, TaskKind kind, Options options, const Done& done);
+  // The task's JSON is the one row.
+  void Explain(const TaskSource& source, const Done& done);
 
-  std::string Explain(const TaskSource& source);
   std::string ListTasks() const;
 
+  void Hurry() { engine_.Hurry(); }
   NamedTasks& named_tasks() { return named_tasks_; }
   Statistics GetStatistics() const { return engine_.GetStatistics(); }
   size_t queued_texts() const { return places_.used(); }
@@ -47,8 +51,10 @@ class AnalysisService {
  private:
   class Run;
 
-  std::vector<BoundTask> Resolve(const TaskSource& source, TaskKind kind);
-  Task Compile(const TaskSource& source, TaskKind kind);
+  std::vector<BoundTask> Named(const TaskSource& source) const;
+  void WithTasks(const TaskSource& source, TaskKind kind, const Done& on_failure,
+                 std::function<void(std::vector<BoundTask>)> next);
+  Quota::Share TakePlaces(size_t count);
 
   Metrics& metrics_;
   Quota places_;
@@ -56,6 +62,7 @@ class AnalysisService {
   NamedTasks named_tasks_;
   std::mutex compiled_mutex_;
   std::map<std::string, Task> compiled_;
+  http::Pool compilers_{2};
 };
 
 }  // namespace xiyi::server

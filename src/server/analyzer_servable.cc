@@ -53,6 +53,8 @@ class AnalyzerServable final : public kserve::Servable {
       : Servable(kserve::BuiltInConfig(kConfig), 1, std::make_shared<kserve::Statistics>()),
         service_(service) {}
 
+  void Hurry() override { service_.Hurry(); }
+
  private:
   void Start(kserve::InferRequest request, const Done& done) override {
     if (request.outputs.size() > 1 || request.outputs[0].classes > 0) {

@@ -10,6 +10,7 @@
 
 #include <deque>
 #include <mutex>
+#include <thread>
 
 #include "kserve/control.h"
 #include "kserve/grpc_inference.h"
@@ -25,6 +26,8 @@ using kserve::Refuse;
 constexpr std::string_view kService = "/inference.GRPCInferenceService/";
 // A stream's requests that are read and not yet answered. Beyond it the client has to wait.
 constexpr size_t kMostUnanswered = 256;
+constexpr auto kWatchInterval = std::chrono::milliseconds(10);
+constexpr Clock::time_point kNever = Clock::time_point::max();
 constexpr int kMostCallsOnAConnection = 4096;
 
 grpc::Status StatusOf(const Failure& failure) {
@@ -51,7 +54,8 @@ struct Turn {
   Clock::time_point received = Clock::now();
   grpc::ByteBuffer request;
   kserve::GrpcForm form;
-  // These are set under the call's lock.
+  // These are used under the call's lock.
+  Clock::time_point deadline = kNever;  // Set when `form` is complete.
   bool answered = false;
   grpc::ByteBuffer response;
   grpc::Status status;
@@ -61,7 +65,7 @@ struct Turn {
 class Call final : public grpc::ServerGenericBidiReactor {
  public:
   Call(const Services& services, grpc::GenericCallbackServerContext& context)
-      : services_(services), self_(this) {
+      : services_(services), self_(this), context_(&context) {
     const std::string_view path = context.method();
     const std::string_view method = path.starts_with(kService) ? path.substr(kService.size()) : "";
     control_ = kserve::ControlNamed(method);
@@ -78,8 +82,26 @@ class Call final : public grpc::ServerGenericBidiReactor {
     } else if (!control_ && !streamed_ && method != "ModelInfer") {
       Finish(StatusOf({501, Formatted("{} is not supported by xiyi", path)}));
     } else {
+      if (!streamed_) patience_ends_ = Clock::now() + services.admission.limits.IdleTimeout();
       StartRead(&incoming_);
     }
+  }
+
+  // Only for its maker, since gRPC ends no call before that has returned it.
+  std::weak_ptr<Call> Watch() const { return self_; }
+
+  // Gives up on a client that is too slow, and answers the requests that are late.
+  void Enforce(Clock::time_point now) {
+    std::vector<std::shared_ptr<Turn>> late;
+    Lock lock(mutex_);
+    const bool slow = now >= patience_ends_;
+    for (const std::shared_ptr<Turn>& turn : turns_) {
+      if (!turn->answered && now >= turn->deadline) late.push_back(turn);
+    }
+    lock.unlock();
+    for (const auto& turn : late) Fail(*turn, {504, "the request's deadline has passed"});
+    const std::scoped_lock alive(context_mutex_);
+    if (slow && context_ != nullptr) context_->TryCancel();
   }
 
  private:
@@ -89,6 +111,10 @@ class Call final : public grpc::ServerGenericBidiReactor {
   void OnCancel() override { cancelled_ = true; }
 
   void OnDone() override {
+    {
+      const std::scoped_lock alive(context_mutex_);
+      context_ = nullptr;
+    }
     Lock lock(mutex_);
     turns_.clear();
     const std::shared_ptr<Call> last = std::move(self_);
@@ -100,6 +126,7 @@ class Call final : public grpc::ServerGenericBidiReactor {
     std::shared_ptr<Turn> turn;
     Lock lock(mutex_);
     reading_ = false;
+    if (!streamed_) patience_ends_ = kNever;
     input_ended_ = !ok || !streamed_;
     if (ok) {
       turn = turns_.emplace_back(std::make_shared<Turn>(services_.admission));
@@ -125,6 +152,7 @@ class Call final : public grpc::ServerGenericBidiReactor {
     const std::shared_ptr<Call> self = self_;
     Lock lock(mutex_);
     writing_ = false;
+    patience_ends_ = kNever;
     turns_.pop_front();
     Proceed(std::move(lock));
   }
@@ -137,6 +165,9 @@ class Call final : public grpc::ServerGenericBidiReactor {
     const std::shared_ptr<Turn> first = write ? turns_.front() : nullptr;
     reading_ = reading_ || read;
     writing_ = writing_ || write || finish;
+    if (write) {
+      patience_ends_ = Clock::now() + services_.admission.limits.TimeFor(first->response.Length());
+    }
     lock.unlock();
     if (read) StartRead(&incoming_);
     if (finish) {
@@ -154,7 +185,7 @@ class Call final : public grpc::ServerGenericBidiReactor {
     const grpc::Slice slice(message);
     grpc::ByteBuffer buffer(&slice, 1);
     Lock lock(mutex_);
-    turn.answered = true;
+    if (std::exchange(turn.answered, true)) return;
     turn.response.Swap(&buffer);
     turn.status = std::move(status);
     Proceed(std::move(lock));
@@ -181,6 +212,10 @@ class Call final : public grpc::ServerGenericBidiReactor {
     const auto model = services_.repository.Find(turn->form.model, turn->form.version);
     turn->form.version = std::to_string(model->version());
     request.deadline = services_.Deadline(turn->received, std::nullopt);
+    if (request.deadline) {
+      const Lock lock(mutex_);
+      turn->deadline = *request.deadline;
+    }
     request.cancelled = {self, &cancelled_};
     model->Infer(std::move(request), [self, turn](OnnxOutcome outcome) {
       if (outcome.error) return self->Fail(*turn, Failure(*outcome.error));
@@ -206,11 +241,15 @@ class Call final : public grpc::ServerGenericBidiReactor {
   std::atomic<bool> cancelled_ = false;
   grpc::ByteBuffer incoming_;
 
+  std::recursive_mutex context_mutex_;
+  grpc::GenericCallbackServerContext* context_;
+
   std::mutex mutex_;
   std::deque<std::shared_ptr<Turn>> turns_;
   bool reading_ = true;
   bool writing_ = false;  // Or finished.
   bool input_ended_ = false;
+  Clock::time_point patience_ends_ = kNever;
 };
 
 int Milliseconds(Clock::duration time) {
@@ -228,12 +267,36 @@ struct GrpcServer::State final : grpc::CallbackGenericService {
 
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override {
-    return new Call(services, *context);
+    auto* call = new Call(services, *context);
+    const std::scoped_lock lock(mutex);
+    new_calls.push_back(call->Watch());
+    return call;
+  }
+
+  // One thread for all calls, since an alarm for each would cost more than a small model's run.
+  void WatchCalls(const std::stop_token& stop) {
+    std::vector<std::weak_ptr<Call>> calls;
+    while (!stop.stop_requested()) {
+      std::this_thread::sleep_for(kWatchInterval);
+      {
+        const std::scoped_lock lock(mutex);
+        std::ranges::move(new_calls, std::back_inserter(calls));
+        new_calls.clear();
+      }
+      std::erase_if(calls, [now = Clock::now()](const std::weak_ptr<Call>& weak) {
+        const std::shared_ptr<Call> call = weak.lock();
+        if (call) call->Enforce(now);
+        return !call;
+      });
+    }
   }
 
   const Services& services;
   int port = 0;
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Call>> new_calls;
   std::unique_ptr<grpc::Server> server;
+  std::jthread watcher{[this](const std::stop_token& stop) { WatchCalls(stop); }};
 };
 
 GrpcServer::GrpcServer(const Services& services, const std::string& host, uint16_t port)

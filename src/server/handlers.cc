@@ -42,6 +42,16 @@ void Answer(http::Exchange& exchange, http::Response response, std::string model
   exchange.Respond(std::move(response));
 }
 
+AnalysisService::Done SendAnalysis(const HttpCall& call, bool as_array) {
+  return [exchange = call.exchange, as_array](Analysis analysis) {
+    if (analysis.error) return RespondWith(Failure(*analysis.error), *exchange);
+    std::string rows;
+    for (const std::string& row : analysis.rows) rows.append(rows.empty() ? "" : ",").append(row);
+    Answer(*exchange, {200, as_array ? "[" + rows + "]" : std::move(rows)},
+           std::move(analysis.model_version));
+  };
+}
+
 void SendOutputs(http::Exchange& exchange, const kserve::HttpForm& form,
                  std::span<const Tensor> outputs) try {
   kserve::HttpOutputs written = kserve::WriteHttpOutputs(form, outputs);
@@ -77,19 +87,13 @@ void Analyze(const HttpCall& call, TaskKind kind) {
   Options options;
   options.deadline = ArmDeadline(call, asked.timeout_ms);
   options.cancelled = Abandonment(call);
-  const auto answer = [exchange = call.exchange, many = asked.has_texts](Analysis analysis) {
-    if (analysis.error) return RespondWith(Failure(*analysis.error), *exchange);
-    std::string rows;
-    for (const std::string& row : analysis.rows) rows.append(rows.empty() ? "" : ",").append(row);
-    Answer(*exchange, {200, many ? "[" + rows + "]" : std::move(rows)},
-           std::move(analysis.model_version));
-  };
-  service.Submit(std::move(asked), kind, std::move(options), answer);
+  const bool many = asked.has_texts;
+  service.Submit(std::move(asked), kind, std::move(options), SendAnalysis(call, many));
 }
 
 void Explain(const HttpCall& call) {
-  call.exchange->Respond(
-      {200, AnalysisOf(call).Explain(ReadAnalysisCall(call.exchange->request.body).source)});
+  AnalysisOf(call).Explain(ReadAnalysisCall(call.exchange->request.body).source,
+                           SendAnalysis(call, false));
 }
 
 void ListTasks(const HttpCall& call) {

@@ -134,6 +134,22 @@ Match FindRoute(const http::Request& request) {
   return {request.path.starts_with('/') && WebFileAt(request.path) ? &kWebRoute : nullptr};
 }
 
+// Some clients send "{}". More is refused, or one without a key could use up the bytes of all.
+bool HasLongBody(const http::Request& head) {
+  constexpr size_t kMostDigits = 3;
+  return head.Header("transfer-encoding") ||
+         head.Header("content-length").value_or("").size() > kMostDigits;
+}
+
+// Any page may have its visitor's browser post to a server inside their network. Browsers say so
+// outright only to localhost and over TLS.
+bool FromAnotherSite(const http::Request& head) {
+  if (const auto site = head.Header("sec-fetch-site"))
+    return site != "same-origin" && site != "none";
+  const std::optional<std::string_view> origin = head.Header("origin");
+  return origin && !origin->ends_with(Formatted("://{}", head.Header("host").value_or("")));
+}
+
 void Decompress(const HttpCall& call, std::string_view coding) {
   http::Exchange& exchange = *call.exchange;
   if (!http::CodingNamed(coding)) Refuse(501, "the Content-Encoding {} is not supported", coding);
@@ -165,8 +181,8 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
     response.headers.emplace_back("Allow", route->method);
     return response;
   }
-  // Any page may have its visitor's browser post to a server on their own machine.
-  if (head.method == "POST" && head.Header("sec-fetch-site") == "cross-site") {
+  if (head.method == "GET" && HasLongBody(head)) return ErrorResponse(400, "a GET takes no body");
+  if (head.method == "POST" && FromAnotherSite(head)) {
     return ErrorResponse(403, "another site's page may not post here");
   }
   if (route->kind >= Kind::kWork && !head.admitted) {
@@ -178,7 +194,8 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
 void Routes::Handle(const std::shared_ptr<http::Exchange>& exchange) {
   const http::Request& request = exchange->request;
   const Match match = FindRoute(request);
-  const std::optional<std::string_view> coding = request.Header("content-encoding");
+  const std::optional<std::string_view> coding =
+      request.method == "GET" ? std::nullopt : request.Header("content-encoding");
   auto work = [route = match.route, coding,
                call = HttpCall{services_, server_, exchange, http::PercentDecode(match.model),
                                std::string(match.version)}] {
@@ -191,7 +208,10 @@ void Routes::Handle(const std::shared_ptr<http::Exchange>& exchange) {
     }
   };
   if (match.route->kind == Kind::kChange) return services_.model_changes.Post(std::move(work));
-  services_.RunBySize(coding ? SIZE_MAX : request.body.size(), std::move(work));
+  constexpr size_t kLikelyCompression = 16;
+  const size_t size = request.body.size();
+  services_.RunBySize(coding ? Services::kLightBytes + 1 + size * kLikelyCompression : size,
+                      std::move(work));
 }
 
 void Routes::Observe(const http::Request& request, int status) {

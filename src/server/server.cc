@@ -68,11 +68,12 @@ struct Server::State {
         port(http.Listen(host, options.port)),
         metrics_port(ListenOn(options.metrics_port, kMetricsPort, "--metrics-port", log,
                               [this](uint16_t chosen) { return http.Listen(host, chosen); })),
-        heavy_work(2 * EventLoops()) {
+        medium_work(2 * EventLoops()),
+        heavy_work(EventLoops()) {
     if (options.analyzer) analysis.emplace(*options.analyzer, options.tasks_file, metrics);
     repository.emplace(options.repository, BuiltIn(analysis), log);
     services.emplace(analysis ? &*analysis : nullptr, *repository, metrics, keys, admission,
-                     heavy_work, model_changes, stopping, options.request_timeout);
+                     medium_work, heavy_work, model_changes, stopping, options.request_timeout);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
     });
@@ -98,6 +99,7 @@ struct Server::State {
     grpc.reset();
     model_changes.Finish();
     heavy_work.Finish();
+    medium_work.Finish();
     repository.reset();
     analysis.reset();
   }
@@ -112,6 +114,7 @@ struct Server::State {
   const uint16_t port;
   const std::optional<uint16_t> metrics_port;
   std::optional<uint16_t> grpc_port;
+  http::Pool medium_work;
   http::Pool heavy_work;
   http::Pool model_changes{1};
   std::optional<AnalysisService> analysis;
@@ -144,6 +147,7 @@ void Server::FailReadiness() {
 
 bool Server::Drain(Clock::time_point deadline) {
   state_->admission.requests.Close();
+  for (const kserve::Repository::Model& model : state_->repository->Serving()) model->Hurry();
   return state_->admission.requests.AwaitUnused(deadline);
 }
 

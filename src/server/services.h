@@ -19,6 +19,8 @@ using http::Clock;
 struct Services {
   // More bytes than this are not read or written on an event loop or a model's thread.
   static constexpr size_t kLightBytes = 16 << 10;
+  // More than this have threads of their own, so that they hold up only their like.
+  static constexpr size_t kMediumBytes = 1 << 20;
 
   // The earlier of the request's own and the server's.
   std::optional<Clock::time_point> Deadline(Clock::time_point received,
@@ -29,7 +31,8 @@ struct Services {
 
   template <typename Work>
   void RunBySize(size_t bytes, Work work) const {
-    bytes <= kLightBytes ? work() : heavy_work.Post(std::move(work));
+    if (bytes <= kLightBytes) return work();
+    (bytes <= kMediumBytes ? medium_work : heavy_work).Post(std::move(work));
   }
 
   AnalysisService* analysis;  // Null with --no-analyzer.
@@ -37,6 +40,7 @@ struct Services {
   Metrics& metrics;
   const ApiKeys& keys;
   http::Admission& admission;
+  http::Pool& medium_work;
   http::Pool& heavy_work;
   http::Pool& model_changes;
   const std::atomic<bool>& stopping;

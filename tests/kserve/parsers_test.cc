@@ -22,6 +22,7 @@ constexpr std::string_view kConfig = R"(name: "风控" max_batch_size: 8  # A co
 class Unused final : public Servable {
  public:
   Unused() : Servable(ParseConfigText(kConfig), 1, nullptr) {}
+  void Hurry() override {}
   void Start(InferRequest /*request*/, const Done& /*done*/) override {}
 };
 

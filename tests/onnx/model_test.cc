@@ -127,9 +127,39 @@ TEST_F(OnnxTest, PadsLengthsIntoOneBatchInWhichABadRequestFailsAlone) {
     EXPECT_THAT(Floats(shortest.get().outputs.at(0)), ElementsAre(10));
     EXPECT_THAT(Floats(longest.outputs.at(0)), ElementsAre(10, 20, 30, 30, 20, 10));
     const OnnxOutcome outcome = doubtful.get();
-    if (id == 3) EXPECT_THAT(outcome.outputs.at(0).shape, ElementsAre(1, 2));
-    if (id == 99) EXPECT_THAT(outcome.error.value().what(), HasSubstr("99"));
+    if (id == 3) {
+      EXPECT_THAT(outcome.outputs.at(0).shape, ElementsAre(1, 2));
+    } else {
+      EXPECT_THAT(outcome.error.value().what(), HasSubstr("99"));
+    }
   }
+}
+
+TEST_F(OnnxTest, PaddingLeavesOtherVariableDimensionsWhole) {
+  WriteBytes(path, Graph()
+                       .Input({"x", DataType::kFp32, {-1, -1, -1}})
+                       .Input({"mask", DataType::kFp32, {-1, -1}})
+                       .Node("Relu", {"x"}, "y")
+                       .Output({"y", DataType::kFp32, {-1, -1, -1}})
+                       .File());
+  options.batching = {2, {}, kMinutes};
+  options.padding_mask = "mask";
+  OnnxModel model(path, options);
+  const auto submit = [&](int64_t length) {
+    return model.Submit({{Tensor::Own("x", std::vector<float>(5 * length, 1), {1, length, 5}),
+                          Tensor::Own("mask", std::vector<float>(length, 1), {1, length})}});
+  };
+  auto shorter = submit(2);
+  EXPECT_THAT(submit(3).get().outputs.at(0).shape, ElementsAre(1, 3, 5));
+  EXPECT_THAT(shorter.get().outputs.at(0).shape, ElementsAre(1, 2, 5));
+}
+
+TEST_F(OnnxTest, RefusesASplitRequestWhoseOutputsWouldFillMemory) {
+  options.batching.max_batch_size = 1;
+  constexpr int64_t kRows = 2'000'000;
+  const OnnxOutcome outcome =
+      OnnxModel(path, options).Submit({Rows(std::vector<int64_t>(kRows), kRows)}).get();
+  EXPECT_EQ(outcome.error.value().code(), ErrorCode::kLimitExceeded);
 }
 
 TEST_F(OnnxTest, WithoutAMaskOnlyEqualShapesShareABatch) {
