@@ -11,3 +11,6 @@ dependencies:
   - mypy=1.20
   - pytest=9.1
   - ruff=0.16
+  - pip
+  - firefox=157
+  - geckodriver=0.37

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <format>
 #include <thread>
 
+#include "base/format.h"
 #include "support/temporary_folder.h"
 
 namespace xiyi::testing {
@@ -38,10 +38,10 @@ TEST(Topology, JoinsHyperThreadsAndSortsByNode) {
   // Four cores of two threads, which alternate between two nodes.
   const TemporaryFolder root;
   for (int cpu = 0; cpu < 8; ++cpu) {
-    const auto folder = root / std::format("sys/devices/system/cpu/cpu{}", cpu);
+    const auto folder = root / Formatted("sys/devices/system/cpu/cpu{}", cpu);
     WriteBytes(folder / "topology/thread_siblings_list",
-               std::format("{},{}\n", cpu % 4, cpu % 4 + 4));
-    WriteBytes(folder / std::format("node{}/cpulist", cpu % 2), "");
+               Formatted("{},{}\n", cpu % 4, cpu % 4 + 4));
+    WriteBytes(folder / Formatted("node{}/cpulist", cpu % 2), "");
   }
   const std::vector allowed = {0, 1, 2, 4, 5, 7};
   EXPECT_THAT(ReadTopology(allowed, root.path()).cores,

@@ -1,7 +1,6 @@
 #include "hub/mock_hub.h"
 
-#include <format>
-
+#include "base/format.h"
 #include "hub/sha256.h"
 
 namespace xiyi::testing {
@@ -31,13 +30,13 @@ void MockHub::SetFault(Fault fault) {
 }
 
 HttpResponse MockHub::Answer(const HttpRequest& request) const {
-  const std::string api = std::format("/api/v1/models/{}/repo", repository_);
-  if (request.target == std::format("{}/files?Revision={}&Recursive=True", api, revision_)) {
+  const std::string api = Formatted("/api/v1/models/{}/repo", repository_);
+  if (request.target == Formatted("{}/files?Revision={}&Recursive=True", api, revision_)) {
     return {.body = Listing(), .headers = {{"Content-Type", "application/json"}}};
   }
   for (const auto& [name, bytes] : files_) {
-    if (request.target == std::format("/{}/resolve/{}/{}", repository_, revision_, name) ||
-        request.target == std::format("{}?Revision={}&FilePath={}", api, revision_, name)) {
+    if (request.target == Formatted("/{}/resolve/{}/{}", repository_, revision_, name) ||
+        request.target == Formatted("{}?Revision={}&FilePath={}", api, revision_, name)) {
       return ServeBytes(request, bytes);
     }
   }
@@ -48,10 +47,10 @@ std::string MockHub::Listing() const {
   std::string entries = R"({"Name":"docs","Path":"docs","Type":"tree","Sha256":"","Size":0})";
   for (const hub::PinnedFile& file : Pinned().files) {
     entries +=
-        std::format(R"(,{{"Name":"{0}","Path":"{0}","Type":"blob","Sha256":"{1}","Size":{2}}})",
-                    file.name, file.sha256, file.size);
+        Formatted(R"(,{{"Name":"{0}","Path":"{0}","Type":"blob","Sha256":"{1}","Size":{2}}})",
+                  file.name, file.sha256, file.size);
   }
-  return std::format(R"({{"Code":200,"Data":{{"Files":[{}]}},"Success":true}})", entries);
+  return Formatted(R"({{"Code":200,"Data":{{"Files":[{}]}},"Success":true}})", entries);
 }
 
 }  // namespace xiyi::testing

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <numbers>
 #include <numeric>
+
+#include "base/format.h"
 
 namespace xiyi::testing {
 namespace {
@@ -56,7 +57,7 @@ class Reference {
     }
     std::vector<Vector> states = embedded;
     for (int layer = 0; layer < (part_ == "extract." ? 2 : 3); ++layer) {
-      states = Layer(std::format("encoder.layer.{}.", layer), states, layer < SeparateLayers());
+      states = Layer(Formatted("encoder.layer.{}.", layer), states, layer < SeparateLayers());
       for (size_t i = 0; rex_ && layer == 0 && i < states.size(); ++i) {
         states[i] = Norm("encoder.conv", states[i] + Convolve(embedded, i));
       }

@@ -1,5 +1,5 @@
-#include <format>
 
+#include "base/format.h"
 #include "quality/holdout.h"
 #include "quality/labelled_rows.h"
 #include "quality/training_rows.h"
@@ -17,7 +17,7 @@ std::vector<std::string> Answers(const LabelledRow& row) {
   std::vector<std::string> shown = quality::PathsOf(row.answers);
   for (size_t i = 0; i < shown.size(); ++i) {
     const auto& places = row.answers[i].places;
-    if (!places.empty()) shown[i] += std::format(" {} {}", places[0].In(row.text), places.size());
+    if (!places.empty()) shown[i] += Formatted(" {} {}", places[0].In(row.text), places.size());
   }
   return shown;
 }
@@ -76,7 +76,7 @@ TEST(HoldOut, TakesAFifthOfEachClassAndNoClassWhole) {
   std::vector<LabelledRow> rows;
   rows.reserve(27);
   for (int i = 0; i < 26; ++i) {
-    rows.push_back(Labelled(std::format(R"({{"text":"{}","label":{}}})", i, i < 25 ? i % 5 : 9)));
+    rows.push_back(Labelled(Formatted(R"({{"text":"{}","label":{}}})", i, i < 25 ? i % 5 : 9)));
   }
   rows.push_back(rows[20]);
   std::vector<LabelledRow> test = quality::HoldOut(rows);

@@ -2,10 +2,10 @@
 
 #include <sys/resource.h>
 
-#include <format>
 #include <string>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "rows/fixtures.h"
 #include "support/errors.h"
 #include "support/random.h"
@@ -78,7 +78,7 @@ TEST_F(Output, NoCsvCellIsAFormula) {
   added_ = {"=label"};
   for (const std::string cell : {"=1+1", "+86", "-1+1", "-inf", "@a", " =1", "＝1"}) {
     EXPECT_EQ(Process(Save("a.txt", cell), kCsv),
-              std::format("{0}text,'=label\r\n'{1},'{1}\r\n", kBom, cell));
+              Formatted("{0}text,'=label\r\n'{1},'{1}\r\n", kBom, cell));
   }
   EXPECT_THAT(Process(Save("a.txt", "\ta"), kCsv), HasSubstr("\n\"'\ta\","));
   EXPECT_THAT(Process(Save("a.txt", "-1.5"), kCsv), HasSubstr("\n-1.5,"));

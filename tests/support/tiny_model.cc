@@ -1,8 +1,8 @@
 #include "support/tiny_model.h"
 
 #include <cmath>
-#include <format>
 
+#include "base/format.h"
 #include "support/random.h"
 #include "support/temporary_folder.h"
 
@@ -56,9 +56,9 @@ class Maker {
         {2 * config["position_buckets"].get<uint64_t>(), width}, 1);
     AddNorm(prefix + "encoder", width);
     for (int layer = 0; layer < config["num_hidden_layers"]; ++layer) {
-      const std::string name = std::format("{}encoder.layer.{}.", prefix, layer);
+      const std::string name = Formatted("{}encoder.layer.{}.", prefix, layer);
       for (const char* map : {"query", "key", "value"}) {
-        AddLinear(std::format("{}attention.self.{}_proj", name, map), width, width, 1.2F);
+        AddLinear(Formatted("{}attention.self.{}_proj", name, map), width, width, 1.2F);
       }
       AddLinear(name + "attention.output.dense", width, width);
       AddNorm(name + "attention.output", width);
@@ -139,9 +139,9 @@ TinyModel TinyModel::Adapted() {
   adapter.AddChange("classify.encoder.layer.1.attention.self.key_proj", kWidth, kWidth);
   adapter.AddChange("classify.encoder.layer.2.output.dense", kWidth, 256);
   for (const char* map : {"start.q", "start.k", "end.q", "end.k", "span.q", "span.k"}) {
-    adapter.AddMatrix(std::format("extract.{}", map), 128, kWidth, 1.5F);
+    adapter.AddMatrix(Formatted("extract.{}", map), 128, kWidth, 1.5F);
     // This mean offsets the head's constant, so that about half of all scores are positive.
-    adapter.Add(std::format("extract.{}b", map), {128}, 0.1F, 0.7F);
+    adapter.Add(Formatted("extract.{}b", map), {128}, 0.1F, 0.7F);
   }
   return model;
 }
@@ -153,7 +153,7 @@ TinyModel TinyModel::Rex() {
   model.config.update({{"conv_kernel_size", 3}, {"type_vocab_size", 2}});
   std::string& vocabulary = model.tokenizer_files["vocab.txt"];
   vocabulary = "[PAD]\n[CLS]\n[SEP]\n[UNK]\n[MASK]\n";
-  for (const std::string& piece : Characters()) vocabulary += std::format("{0}\n##{0}\n", piece);
+  for (const std::string& piece : Characters()) vocabulary += Formatted("{0}\n##{0}\n", piece);
 
   Maker maker(model.weights, 3);
   maker.AddEncoder("plm.", model.config, 5 + 2 * Characters().size() + 4);
