@@ -14,3 +14,6 @@ dependencies:
   - pip
   - firefox=157
   - geckodriver=0.37
+  # What Firefox needs and does not ask for.
+  - alsa-lib=1.2
+  - gtk3=3.24

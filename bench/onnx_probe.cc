@@ -2,7 +2,6 @@
 //
 // Times OnnxModel::Run beside ONNX Runtime's own API, on the same library. As probe does, it
 // answers each line of JSON with one. The model's inputs are FP32 or INT64, and its output is FP32.
-#include <dlfcn.h>
 #include <onnxruntime_cxx_api.h>
 
 #include <algorithm>
@@ -21,14 +20,6 @@ using Clock = std::chrono::steady_clock;
 using Json = nlohmann::json;
 // Computes the output, starting from nothing but the caller's memory. Copies it out if asked to.
 using Engine = std::function<void(const std::vector<Tensor>& inputs, std::vector<float>* output)>;
-
-// Ort::GetVersionString needs the library to be linked, but it is only loaded.
-std::string RuntimeVersion() {
-  Dl_info file{};
-  dladdr(&Ort::GetApi(), &file);
-  void* entry = dlsym(dlopen(file.dli_fname, RTLD_NOW | RTLD_NOLOAD), "OrtGetApiBase");
-  return reinterpret_cast<decltype(&OrtGetApiBase)>(entry)()->GetVersionString();
-}
 
 // From KServe's JSON.
 Tensor ReadTensor(const Json& tensor) {
@@ -92,7 +83,7 @@ class Probe {
 
   Json Answer(const Json& request) {
     const std::string command = request.at("command");
-    if (command == "version") return RuntimeVersion();
+    if (command == "version") return onnx::RuntimeVersion();
     std::vector<Tensor> inputs;
     for (const Json& tensor : request.at("inputs")) inputs.push_back(ReadTensor(tensor));
     if (command == "run") {

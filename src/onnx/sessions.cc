@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory_resource>
 #include <numeric>
 
 #include "base/error.h"
@@ -177,8 +178,10 @@ std::vector<Tensor> Sessions::Run(size_t instance, std::span<const Tensor> input
                                   std::span<const size_t> outputs) const {
   try {
     // The inputs', and then the outputs'.
-    std::vector<const char*> names;
-    std::vector<Ort::Value> values;
+    std::array<std::byte, 256> scratch;
+    std::pmr::monotonic_buffer_resource memory(scratch.data(), scratch.size());
+    std::pmr::vector<const char*> names(&memory);
+    std::pmr::vector<Ort::Value> values(&memory);
     names.reserve(inputs.size() + outputs.size());
     values.reserve(names.capacity());
     for (const Tensor& input : inputs) {

@@ -51,7 +51,10 @@ Ort::Value ToValue(const Tensor& tensor) {
 }
 
 Tensor ToTensor(const TensorSpec& spec, Ort::Value value) {
-  Tensor tensor{spec.name, spec.type, value.GetTensorTypeAndShapeInfo().GetShape()};
+  ONNXTensorElementDataType element{};
+  Ort::Value::Shape sizes{};
+  value.GetTensorElementTypeAndShapeDataReference(element, sizes);
+  Tensor tensor{spec.name, spec.type, {sizes.shape, sizes.shape + sizes.shape_len}};
   const size_t count = ElementCount(tensor.shape, spec.name);
   if (spec.type == DataType::kString) {
     for (size_t i = 0; i < count; ++i) tensor.strings.push_back(value.GetStringTensorElement(i));

@@ -42,14 +42,9 @@ class AnalysisService::Run : public std::enable_shared_from_this<Run> {
       Fail(ErrorCode::kLimitExceeded, "texts times tasks are more than {}", kMaxTexts);
     }
     open_places_ = std::clamp<size_t>(items, 1, std::min(kTextsAtOnce, service_.places_.limit()));
-    try {
-      places_.emplace(service_.TakePlaces(open_places_));
-    } catch (const Error& full) {
-      for (const BoundTask& task : tasks_) {
-        service_.metrics_.CountTexts(task.name, full, call_.texts.size());
-      }
-      throw;
-    }
+    std::vector<std::string> names(tasks_.size());
+    std::ranges::transform(tasks_, names.begin(), &BoundTask::name);
+    places_.emplace(service_.TakePlaces(open_places_, names, call_.texts.size()));
     answers_.resize(items);
     Refill(open_places_);
   }
@@ -163,10 +158,14 @@ AnalysisService::~AnalysisService() {
   places_.AwaitUnused();
 }
 
-Quota::Share AnalysisService::TakePlaces(size_t count) {
+Quota::Share AnalysisService::TakePlaces(size_t count, const std::vector<std::string>& tasks,
+                                         size_t texts) {
   Quota::Share places(places_);
   if (places.Grow(count)) return places;
-  Fail(ErrorCode::kOverloaded, "the queue of {} texts is full (--max-queue)", places_.limit());
+  const Error full(ErrorCode::kOverloaded,
+                   Formatted("the queue of {} texts is full (--max-queue)", places_.limit()));
+  for (const std::string& task : tasks) metrics_.CountTexts(task, full, texts);
+  throw Error(full);
 }
 
 // None if the source is not by name.
@@ -186,7 +185,8 @@ std::vector<BoundTask> AnalysisService::Named(const TaskSource& source) const {
 }
 
 // A long description takes most of a second to compile, so that is not for the caller's thread.
-void AnalysisService::WithTasks(const TaskSource& source, TaskKind kind, const Done& on_failure,
+void AnalysisService::WithTasks(const TaskSource& source, TaskKind kind, size_t texts,
+                                const Done& on_failure,
                                 std::function<void(std::vector<BoundTask>)> next) {
   constexpr size_t kMostKept = 256;
   constexpr size_t kLongestKept = 64 << 10;
@@ -203,29 +203,30 @@ void AnalysisService::WithTasks(const TaskSource& source, TaskKind kind, const D
   lock.unlock();
   if (compiled) return next(bound(*compiled));
 
-  compilers_.Post(
-      [=, this, next = std::move(next), place = std::make_shared<Quota::Share>(TakePlaces(1))] {
-        try {
-          const Task task = source.Compile(kind);
-          if (key.size() <= kLongestKept) {
-            const std::scoped_lock keeping(compiled_mutex_);
-            // A service uses few tasks, so a full cache simply starts again.
-            if (compiled_.size() >= kMostKept) compiled_.clear();
-            compiled_.emplace(key, task);
-          }
-          place->Release();
-          next(bound(task));
-        } catch (...) {
-          place->Release();
-          on_failure({{}, "", CurrentError()});
-        }
-      });
+  compilers_.Post([=, this, next = std::move(next),
+                   place = std::make_shared<Quota::Share>(TakePlaces(1, {""}, texts))] {
+    try {
+      const Task task = source.Compile(kind);
+      if (key.size() <= kLongestKept) {
+        const std::scoped_lock keeping(compiled_mutex_);
+        // A service uses few tasks, so a full cache simply starts again.
+        if (compiled_.size() >= kMostKept) compiled_.clear();
+        compiled_.emplace(key, task);
+      }
+      place->Release();
+      next(bound(task));
+    } catch (...) {
+      place->Release();
+      on_failure({{}, "", CurrentError()});
+    }
+  });
 }
 
 void AnalysisService::Submit(AnalysisCall call, TaskKind kind, Options options, const Done& done) {
   if (!call.has_text && !call.has_texts) Refuse(400, "give text or texts");
+  const size_t texts = call.texts.size();
   const auto run = std::make_shared<Run>(*this, std::move(call), std::move(options), done);
-  WithTasks(run->source(), kind, done, [run, kind](std::vector<BoundTask> tasks) {
+  WithTasks(run->source(), kind, texts, done, [run, kind](std::vector<BoundTask> tasks) {
     for (const BoundTask& task : tasks) {
       if (kind == TaskKind::kExtract || task.task.kind() == kind) continue;
       Refuse(400, "this task is an extraction; send it to /v1/extract");
@@ -236,7 +237,7 @@ void AnalysisService::Submit(AnalysisCall call, TaskKind kind, Options options, 
 
 void AnalysisService::Explain(const TaskSource& source, const Done& done) {
   if (source.form == Form::kNames) Refuse(400, "give one of task, schema and labels");
-  WithTasks(source, TaskKind::kExtract, done, [done](const std::vector<BoundTask>& tasks) {
+  WithTasks(source, TaskKind::kExtract, 0, done, [done](const std::vector<BoundTask>& tasks) {
     done({{tasks[0].task.ToJson()}, tasks[0].model->version, std::nullopt});
   });
 }

@@ -52,9 +52,9 @@ class AnalysisService {
   class Run;
 
   std::vector<BoundTask> Named(const TaskSource& source) const;
-  void WithTasks(const TaskSource& source, TaskKind kind, const Done& on_failure,
+  void WithTasks(const TaskSource& source, TaskKind kind, size_t texts, const Done& on_failure,
                  std::function<void(std::vector<BoundTask>)> next);
-  Quota::Share TakePlaces(size_t count);
+  Quota::Share TakePlaces(size_t count, const std::vector<std::string>& tasks, size_t texts);
 
   Metrics& metrics_;
   Quota places_;

@@ -8,9 +8,10 @@
 
 #include <cerrno>
 #include <csignal>
-#include <format>
 #include <sstream>
 #include <system_error>
+
+#include "base/format.h"
 
 namespace xiyi::testing {
 namespace {
@@ -47,7 +48,7 @@ std::string Bind(int descriptor) {
   if (bind(descriptor, generic, size) != 0 || getsockname(descriptor, generic, &size) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot bind a port");
   }
-  return std::format("127.0.0.1:{}", ntohs(address.sin_port));
+  return Formatted("127.0.0.1:{}", ntohs(address.sin_port));
 }
 
 HttpRequest ParseRequest(const std::string& head) {
@@ -64,10 +65,10 @@ HttpRequest ParseRequest(const std::string& head) {
 }
 
 std::string Serialise(const HttpResponse& response) {
-  std::string bytes = std::format("HTTP/1.1 {} -\r\nConnection: close\r\n", response.status);
-  if (response.states_length) bytes += std::format("Content-Length: {}\r\n", response.body.size());
+  std::string bytes = Formatted("HTTP/1.1 {} -\r\nConnection: close\r\n", response.status);
+  if (response.states_length) bytes += Formatted("Content-Length: {}\r\n", response.body.size());
   for (const auto& [name, value] : response.headers) {
-    bytes += std::format("{}: {}\r\n", name, value);
+    bytes += Formatted("{}: {}\r\n", name, value);
   }
   return bytes + "\r\n" + response.body.substr(0, response.cut_after);
 }
@@ -83,7 +84,7 @@ HttpResponse ServeBytes(const HttpRequest& request, const std::string& bytes) {
   if (range.empty()) return {.body = bytes};
   const size_t start = std::stoul(range.substr(range.find('=') + 1));
   if (start >= bytes.size()) return {.status = 416};
-  const std::string span = std::format("bytes {}-{}/{}", start, bytes.size() - 1, bytes.size());
+  const std::string span = Formatted("bytes {}-{}/{}", start, bytes.size() - 1, bytes.size());
   return {.status = 206, .body = bytes.substr(start), .headers = {{"Content-Range", span}}};
 }
 
