@@ -88,10 +88,12 @@ def served(
     ]
 
 
-def in_process(setting: Setting, model: Path, body: dict[str, Any], score: float) -> Comparison:
+def in_process(
+    setting: Setting, model: Path, body: dict[str, Any], score: float
+) -> list[Comparison]:
     times: dict[str, list[float]] = {engine: [] for engine in ours.ONNX_ENGINES}
     # A process for each turn, since where the weights lie in the caches is a matter of luck.
-    for _ in range(3 * setting.turns):
+    for _ in range(6 * setting.turns):
         with ours.OnnxProbe(model, threads=1) as probe:
             # The default's threads spin after a run, so it comes last and alone.
             for engines in (["xiyi", "bare"], ["default"]):
@@ -102,7 +104,14 @@ def in_process(setting: Setting, model: Path, body: dict[str, Any], score: float
                 for engine, median in medians.items():
                     times[engine].append(median * 1000)
     figures = [Figure(probe.title(name), statistics.median(each)) for name, each in times.items()]
-    return Comparison("Risk model, a row in process", "µs", figures)
+    # Within each process, since processes differ by more than these two engines do.
+    pairs = zip(times["xiyi"], times["bare"], strict=True)
+    share = 100 * statistics.median(own / bare for own, bare in pairs)
+    paired = [Figure(figures[0].engine, share), Figure(figures[1].engine, 100)]
+    return [
+        Comparison("Risk model, a row in process", "µs", figures),
+        Comparison("The same, paired", "% of bare", paired),
+    ]
 
 
 def compare(setting: Setting) -> list[Comparison]:
@@ -114,5 +123,5 @@ def compare(setting: Setting) -> list[Comparison]:
     scores = outputs[0].ravel().tolist()
     return [
         *served(setting, model, bodies, scores),
-        in_process(setting, model, bodies[0], scores[0]),
+        *in_process(setting, model, bodies[0], scores[0]),
     ]
