@@ -7,3 +7,6 @@ find_package(xiyi REQUIRED)
 
 add_executable(tickets tickets.cc)
 target_link_libraries(tickets PRIVATE xiyi::xiyi)
+
+add_executable(risk risk.cc)
+target_link_libraries(risk PRIVATE xiyi::xiyi)

@@ -22,9 +22,9 @@ endfunction()
 add_executable(write_tiny_models support/write_tiny_models.cc)
 target_link_libraries(write_tiny_models PRIVATE test_support)
 
-# Here only to be linted; a test builds it against an installation.
-add_executable(example EXCLUDE_FROM_ALL ../examples/tickets.cc)
-target_link_libraries(example PRIVATE xiyi::xiyi)
+# Here only to be linted; a test builds them against an installation.
+add_library(examples OBJECT EXCLUDE_FROM_ALL ../examples/risk.cc ../examples/tickets.cc)
+target_link_libraries(examples PRIVATE xiyi::xiyi)
 
 foreach(module base text kernels task hub models scheduling analysis onnx api rows quality
     kserve fuzz)

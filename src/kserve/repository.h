@@ -70,7 +70,7 @@ class Repository {
 
   std::set<std::string> Folders() const;
   void CheckChangeable(const std::string& name) const;
-  Versions LoadVersions(const std::string& name, const std::optional<std::string>& config,
+  Versions LoadVersions(const std::string& name, const std::optional<std::string>& json,
                         bool fenced) const;
   void Reload(const std::string& name, const std::optional<std::string>& config, bool by_request);
   void Replace(const std::string& name, Versions versions);

@@ -80,7 +80,7 @@ void ReserveOutputs(const Part& first, Call& call) {
   size_t bytes = 0;
   for (const Tensor& output : first.results) {
     bytes += kBytesOfAnEmptyTensor + output.bytes;
-    for (const std::string& string : output.strings) bytes += sizeof string + string.size();
+    for (const std::string& string : output.strings) bytes += sizeof(std::string) + string.size();
   }
   const size_t parts = CeilDiv(call.rows, first.rows);
   if (bytes > BatchedModel::kMaxSplitOutputBytes / parts) {
@@ -256,11 +256,12 @@ BatchedModel::BatchedModel(std::unique_ptr<const Sessions> sessions, const OnnxO
       padding_(*sessions_, options.padding_mask),
       batcher_(PolicyOf(options, serving_.merge), OneCrew(*sessions_, padding_, serving_)) {
   if (!options.warm_up) return;
-  constexpr int64_t kWarmRows = 16;
+  constexpr size_t kWarmRows = 16;
   constexpr int64_t kWarmLength = 16;
   try {
     // The larger first, so that the arena grows once.
-    for (const int64_t rows : {std::clamp<int64_t>(max_rows_, 1, kWarmRows), int64_t{1}}) {
+    const auto most_rows = static_cast<int64_t>(std::clamp<size_t>(max_rows_, 1, kWarmRows));
+    for (const int64_t rows : {most_rows, int64_t{1}}) {
       sessions_->WarmUp(SampleInputs(sessions_->inputs(), rows, kWarmLength, kWarmLength));
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): zeros need not suit every model.

@@ -1,7 +1,6 @@
 #include "server/api_keys.h"
 
-#include <strings.h>
-
+#include <algorithm>
 #include <ranges>
 
 #include "base/error.h"
@@ -33,13 +32,14 @@ ApiKeys::ApiKeys(const std::vector<std::string>& keys, const std::string& file) 
 
 bool ApiKeys::Admit(std::optional<std::string_view> authorization,
                     std::optional<std::string_view> api_key) const {
-  constexpr std::string_view kScheme = "Bearer ";
+  constexpr std::string_view kScheme = "bearer ";
   const auto known = [this](std::string_view key) {
     return digests_.contains(hub::Sha256(text::Trim(key)));
   };
   if (digests_.empty() || (api_key && known(*api_key))) return true;
   return authorization && authorization->size() > kScheme.size() &&
-         strncasecmp(authorization->data(), kScheme.data(), kScheme.size()) == 0 &&
+         std::ranges::equal(authorization->substr(0, kScheme.size()), kScheme,
+                            [](unsigned char given, char c) { return std::tolower(given) == c; }) &&
          known(authorization->substr(kScheme.size()));
 }
 

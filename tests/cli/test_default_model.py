@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from conftest import BUILD, ROOT, Command
+from server import models
 
 REFUND = "订单号123456789，商品没收到，申请全额退款"
 
@@ -57,3 +58,11 @@ def test_the_example_builds_against_a_moved_installation(default_model, tmp_path
     assert "退款原因: 商品没收到" in run(tmp_path / "build/tickets")
     assert "商品没收到" in run(prefix / "bin/xiyi", "extract", REFUND, "--task", "提取退款原因")
     assert str(ROOT) not in run("ldd", prefix / "bin/xiyi")
+
+    model = models.write(tmp_path / "风控.onnx", models.scale(3, ("rows", 4)))
+    cache = f"XIYI_CACHE_DIR={tmp_path}"
+    assert run("env", cache, tmp_path / "build/risk", model) == "1.5\n"
+    tune = ("tune", model, "--seconds", "0.01", "--p99", "9999", "--output", tmp_path / "config")
+    assert '"best":true' in run("env", cache, prefix / "bin/xiyi", *tune)
+    assert str(ROOT) not in run("ldd", prefix / "bin/xiyi-server")
+    assert (prefix / "lib/xiyi/libonnxruntime.so.1").is_file()

@@ -14,7 +14,8 @@ constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
 constexpr size_t kMinutes = 600'000'000;
 
 std::vector<float> Floats(const Tensor& tensor) {
-  return {tensor.Values<float>(), tensor.Values<float>() + tensor.bytes / sizeof(float)};
+  const std::span values(tensor.Values<float>(), tensor.bytes / sizeof(float));
+  return {values.begin(), values.end()};
 }
 
 class OnnxTest : public ::testing::Test {

@@ -27,7 +27,8 @@ pytestmark = pytest.mark.slow
 REQUESTS = 100_000
 MAX_QUEUE = 8
 VARIANTS = 32
-TEXTS = [f"第{i}号：{(TEXT * 3)[: 5 + i]}" for i in range(VARIANTS)]
+# Long enough that this process can offer twice what the analyzer takes.
+TEXTS = [f"第{i}号：{(TEXT * 20)[: 5 + 6 * i]}" for i in range(VARIANTS)]
 LENGTH = "Inference-Header-Content-Length"
 
 
