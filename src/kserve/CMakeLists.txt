@@ -13,6 +13,12 @@ foreach(name control infer model_config)
 endforeach()
 target_include_directories(xiyi_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(xiyi_messages PUBLIC protobuf::libprotobuf)
+# Abseil's headers must see what its libraries were built with, whatever this build's type.
+target_compile_definitions(xiyi_messages PUBLIC NDEBUG)
+if(XIYI_SANITIZE)
+  target_compile_options(xiyi_messages PUBLIC
+    "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/unsanitized_abseil.h")
+endif()
 
 xiyi_module(kserve
   SOURCES completion.cc config_file.cc control.cc failure.cc grpc_inference.cc http_inference.cc

@@ -104,8 +104,11 @@ std::vector<TensorSpec> InputsOf(const Ort::Session& session) {
     if (!spec) Fail(ErrorCode::kModel, "input '{}' is not a tensor of a supported type", name);
     specs.push_back(*spec);
   }
-  for (size_t i = 0; const std::string& name : session.GetOverridableInitializerNames()) {
-    if (const auto spec = SpecOf(name, session.GetOverridableInitializerTypeInfo(i++))) {
+  for (size_t i = 0; i < session.GetOverridableInitializerCount(); ++i) {
+    // One by one, since GetOverridableInitializerNames leaks them.
+    const auto name =
+        session.GetOverridableInitializerNameAllocated(i, Ort::AllocatorWithDefaultOptions());
+    if (const auto spec = SpecOf(name.get(), session.GetOverridableInitializerTypeInfo(i))) {
       specs.emplace_back(*spec).optional = true;
     }
   }
