@@ -22,6 +22,15 @@ install(RUNTIME_DEPENDENCY_SET dependencies DESTINATION ${private_libraries}
 find_file(onnxruntime_LIBRARY libonnxruntime.so.1 PATH_SUFFIXES lib lib64 REQUIRED)
 file(REAL_PATH ${onnxruntime_LIBRARY} onnxruntime_file)
 install(PROGRAMS ${onnxruntime_file} DESTINATION ${private_libraries} RENAME libonnxruntime.so.1)
+# That runtime needs a newer libstdc++ than many systems have, and a process can load only one. So a
+# program that uses it must find the bundled one first.
+add_library(xiyi_with_runtime INTERFACE)
+add_library(xiyi::onnx ALIAS xiyi_with_runtime)
+set_target_properties(xiyi_with_runtime PROPERTIES EXPORT_NAME onnx)
+target_link_libraries(xiyi_with_runtime INTERFACE xiyi)
+target_link_options(xiyi_with_runtime INTERFACE
+  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${private_libraries}>")
+install(TARGETS xiyi_with_runtime EXPORT xiyi)
 install(DIRECTORY include/xiyi TYPE INCLUDE)
 
 install(EXPORT xiyi FILE xiyiConfig.cmake NAMESPACE xiyi:: DESTINATION ${package_files})

@@ -9,4 +9,4 @@ add_executable(tickets tickets.cc)
 target_link_libraries(tickets PRIVATE xiyi::xiyi)
 
 add_executable(risk risk.cc)
-target_link_libraries(risk PRIVATE xiyi::xiyi)
+target_link_libraries(risk PRIVATE xiyi::onnx)

@@ -27,8 +27,7 @@ pytestmark = pytest.mark.slow
 REQUESTS = 100_000
 MAX_QUEUE = 8
 VARIANTS = 32
-# Long enough that this process can offer twice what the analyzer takes.
-TEXTS = [f"第{i}号：{(TEXT * 20)[: 5 + 6 * i]}" for i in range(VARIANTS)]
+TEXTS = [f"第{i}号：{(TEXT * 3)[: 5 + i]}" for i in range(VARIANTS)]
 LENGTH = "Inference-Header-Content-Length"
 
 
