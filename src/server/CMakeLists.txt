@@ -2,8 +2,9 @@ find_package(gRPC CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 
 # The playground goes into the binary, so that it is found wherever that is installed.
-file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${web_files})
+# Not CONFIGURE_DEPENDS, with which ninja always has work to do and ./run is never silent.
+file(GLOB web_files ${PROJECT_SOURCE_DIR}/web/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web ${web_files})
 foreach(path ${web_files})
   cmake_path(GET path FILENAME name)
   file(READ ${path} content)
