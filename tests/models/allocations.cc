@@ -37,10 +37,10 @@ void* __libc_memalign(size_t alignment, size_t size);
   return __libc_memalign(alignment, size);
 }
 
-[[gnu::visibility("default")]] int posix_memalign(void** memory, size_t alignment,
+[[gnu::visibility("default")]] int posix_memalign(void** memptr, size_t alignment,
                                                   size_t size) noexcept {
-  *memory = aligned_alloc(alignment, size);
-  return *memory != nullptr ? 0 : ENOMEM;
+  *memptr = aligned_alloc(alignment, size);
+  return *memptr != nullptr ? 0 : ENOMEM;
 }
 
 #endif
