@@ -15,6 +15,13 @@ set_target_properties(xiyi ${programs} PROPERTIES
 install(TARGETS xiyi EXPORT xiyi RUNTIME_DEPENDENCY_SET dependencies)
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET dependencies)
 install(TARGETS xiyi_products DESTINATION ${private_libraries})
+if(TARGET xiyi_cuda)
+  # Without cuBLAS, which comes with the toolkit.
+  install(TARGETS xiyi_cuda DESTINATION ${private_libraries})
+  foreach(target xiyi ${programs})
+    add_dependencies(${target} xiyi_cuda)
+  endforeach()
+endif()
 install(RUNTIME_DEPENDENCY_SET dependencies DESTINATION ${private_libraries}
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|resolv|rt)\\.so"
   POST_EXCLUDE_REGEXES "^/(usr/)?lib(64)?/")

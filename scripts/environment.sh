@@ -5,6 +5,8 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 tools=$root/build/dev-env
 # Where training/environment.yml is installed.
 trainer=$root/build/training-env
+# Where environment-cuda.yml is installed, on a machine without nvcc.
+cuda=$root/build/cuda-env
 
 # Runs a command while holding the checkout's lock, so that two first runs do not collide.
 locked() {
@@ -51,7 +53,7 @@ ensure_environment() {
 with_toolchain() {
   local prefix=$root/build/env
   env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u LIBRARY_PATH -u CPATH \
-    PATH="$prefix/bin:$PATH" CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" \
+    PATH="$prefix/bin:$PATH:$cuda/bin" CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" \
     CMAKE_PREFIX_PATH="$prefix" "$@"
 }
 
@@ -59,10 +61,13 @@ with_toolchain() {
 build() {
   local preset=$1 targets=("${@:2}") directory=$root/build/$1
   ensure_environment "$root/environment.yml" "$root/build/env" || return
-  if [[ ! $directory/.configured -nt $root/build/env/.spec ]]; then
+  # The CUDA module is built as soon as nvcc is there.
+  local nvcc
+  nvcc=$(PATH=$PATH:$cuda/bin command -v nvcc || true)
+  if [[ ! $directory/.configured -nt $root/build/env/.spec || $(<"$directory/.configured") != "$nvcc" ]]; then
     echo "xiyi: configuring the $preset build"
     with_toolchain cmake -S "$root" --preset "$preset" --fresh --log-level=WARNING >/dev/null || return
-    touch "$directory/.configured"
+    echo "$nvcc" >"$directory/.configured"
   fi
   [[ $(with_toolchain ninja -C "$directory" -n "${targets[@]}") == *"no work to do"* ]] ||
     with_toolchain ninja -C "$directory" -j "$(nproc)" "${targets[@]}"

@@ -26,7 +26,7 @@ target_link_libraries(write_tiny_models PRIVATE test_support)
 add_library(examples OBJECT EXCLUDE_FROM_ALL ../examples/risk.cc ../examples/tickets.cc)
 target_link_libraries(examples PRIVATE xiyi::xiyi)
 
-foreach(module base text kernels task hub models scheduling analysis onnx api rows quality
+foreach(module base text kernels task hub gpu models scheduling analysis onnx api rows quality
     kserve fuzz)
   add_subdirectory(${module})
 endforeach()

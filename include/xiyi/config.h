@@ -85,6 +85,12 @@ struct XIYI_API Config {
 
   // The defaults never make a request wait for company.
   Batching batching{};
+
+  // "cpu" (or empty), "cuda", "cuda:N", or a list such as "cuda:0,1". A GPU computes in half
+  // precision, and refuses Precision::kFp32. `workers` then counts the threads that feed the cards.
+  std::string device{};
+  // What `batch_tokens` is on the CPU. It is lowered if a card's memory runs out.
+  size_t gpu_batch_tokens = 8192;
 };
 
 }  // namespace xiyi

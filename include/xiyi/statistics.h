@@ -17,6 +17,9 @@ struct Statistics {
   uint64_t tokens = 0;
   // Summed over the workers.
   double encoder_seconds = 0;
+
+  // "cpu", or the cards and their names.
+  std::string device{};
 };
 
 }  // namespace xiyi

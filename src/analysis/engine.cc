@@ -8,6 +8,8 @@
 #include "analysis/rex/hint.h"
 #include "analysis/self_check.h"
 #include "base/error.h"
+#include "gpu/module.h"
+#include "scheduling/placement.h"
 
 namespace xiyi::analysis {
 namespace {
@@ -20,9 +22,15 @@ constexpr size_t kTextsInFlight = 64;
 // What a request's labels add to its work, roughly, in bytes of text.
 constexpr size_t kBytesOfAPrompt = 64;
 
+// With two, one's batch is computed while the other's is made. A fast card needs more, since they
+// also tokenise and decode.
+constexpr size_t kFewestFeeders = 2;
+constexpr size_t kMostFeeders = 6;
+
 scheduling::Policy PolicyOf(const Config& config) {
+  const bool on_cpu = gpu::CardsNamed(config.device).empty();
   return {.batching = config.batching,
-          .max_cost = config.batch_tokens,
+          .max_cost = on_cpu ? config.batch_tokens : config.gpu_batch_tokens,
           .capacity = config.queue_capacity};
 }
 
@@ -30,28 +38,12 @@ Config Checked(Config config) {
   CheckRange("threads", config.threads, 0, 1024);
   CheckRange("workers", config.workers, 0, 1024);
   CheckRange("batch_tokens", config.batch_tokens, 1, 65536);
+  CheckRange("gpu_batch_tokens", config.gpu_batch_tokens, 1, 65536);
   scheduling::Check(PolicyOf(config));
   CheckRange("extract_window", config.extract_window, 16, 1000);
   CheckRange("classify_window", config.classify_window, 16, 1000);
   CheckRange("labels_per_pass", config.labels_per_pass, 1, 1000);
   return config;
-}
-
-// Packing takes all the threads, however they are shared out later.
-models::Model Load(const Config& config, kernels::Isa isa, const Topology& topology) {
-  kernels::Device device(isa, config.threads > 0 ? config.threads : topology.UsableCores());
-  return models::LoadModel(config, device);
-}
-
-// A queue for each worker: a request stays with the caches, and on the NUMA node, where it began.
-std::vector<scheduling::Crew> Crews(const Config& config, kernels::Isa isa,
-                                    const Topology& topology, Work& work) {
-  std::vector<scheduling::Crew> crews;
-  for (const scheduling::Place& place : scheduling::PlaceWorkers(config, topology)) {
-    crews.emplace_back().push_back({std::make_unique<PassRunner>(isa, place, work),
-                                    place.cores.empty() ? Core() : place.cores.front()});
-  }
-  return crews;
 }
 
 void Measure(const std::vector<Label>& labels, size_t level, size_t& count, size_t& depth) {
@@ -75,14 +67,55 @@ Engine::Engine(const Config& config)
     : config_(Checked(config)),
       isa_(kernels::ChooseIsa(config.instruction_set)),
       topology_(ReadTopology()),
-      model_(Load(config, isa_, topology_)),
-      batcher_(PolicyOf(config), Crews(config, isa_, topology_, work_)) {
-  if (config.precision == Precision::kInt8 && !model_.proven && !model_.built.empty()) {
-    CompareWithFp32();
-  }
+      gpus_(config),
+      model_(Load(config)),
+      batcher_(PolicyOf(config), Crews()) {
+  warnings_ = gpus_.Warnings();
+  const bool int8 = gpus_.empty() && config.precision == Precision::kInt8;
+  if (int8 && !model_.proven && !model_.built.empty()) CompareWithFp32();
   for (const std::string& warning : warnings_) {
     if (config.on_warning) config.on_warning(warning);
   }
+}
+
+size_t Engine::Threads() const {
+  return config_.threads > 0 ? config_.threads : topology_.UsableCores();
+}
+
+// Packing takes all the threads, however they are shared out later.
+models::Model Engine::Load(Config config) const {
+  kernels::Device cpu(isa_, Threads());
+  if (gpus_.empty()) return models::LoadModel(config, cpu);
+  config.precision = Precision::kFp32;
+  models::Model model = models::LoadModel(config, cpu);
+  gpus_.Load(model, cpu);
+  model.version.replace(model.version.rfind('-'), std::string::npos, "-fp16");
+  return model;
+}
+
+// A queue for each worker. On the CPU a request so stays with the caches, and on the NUMA node,
+// where it began. A card's feeders so tokenise side by side.
+std::vector<scheduling::Crew> Engine::Crews() {
+  std::vector<scheduling::Crew> crews;
+  const auto add = [&](std::unique_ptr<nn::Backend> backend, size_t threads, Core core) {
+    crews.emplace_back().push_back(
+        {std::make_unique<PassRunner>(std::move(backend), work_), std::move(core)});
+    work_.threads += threads;
+  };
+  if (gpus_.empty()) {
+    for (const scheduling::Place& place : scheduling::PlaceWorkers(config_, topology_)) {
+      auto backend = std::make_unique<nn::CpuBackend>(isa_, place.threads, place.cores);
+      const size_t threads = backend->threads();
+      add(std::move(backend), threads, place.cores.empty() ? Core() : place.cores.front());
+    }
+    return crews;
+  }
+  const size_t cards = gpus_.size();
+  const size_t each = config_.workers > 0
+                          ? CeilDiv(config_.workers, cards)
+                          : std::clamp(Threads() / cards, kFewestFeeders, kMostFeeders);
+  for (auto& feeder : gpus_.Feeders(model_, each * cards)) add(std::move(feeder), 1, {});
+  return crews;
 }
 
 Statistics Engine::GetStatistics() const {
@@ -91,13 +124,14 @@ Statistics Engine::GetStatistics() const {
           .workers = batcher_.workers(),
           .batches = work_.batches,
           .tokens = work_.tokens,
-          .encoder_seconds = work_.seconds};
+          .encoder_seconds = work_.seconds,
+          .device = gpus_.empty() ? "cpu" : gpus_.Names()};
 }
 
 models::Model Engine::WithAdapter(const std::string& path) const {
   Config config = config_;
   config.adapter = path;
-  return Load(config, isa_, topology_);
+  return Load(config);
 }
 
 void Engine::CompareWithFp32() {
@@ -105,7 +139,7 @@ void Engine::CompareWithFp32() {
     Config exact = config_;
     exact.precision = Precision::kFp32;
     exact.verify_cache = false;
-    const models::Model reference = Load(exact, isa_, topology_);
+    const models::Model reference = Load(exact);
     // It is large and was not asked for. The mapping outlives the name.
     std::error_code ignored;
     for (const fs::path& pack : reference.built) fs::remove(pack, ignored);
@@ -160,12 +194,8 @@ void Engine::Submit(const models::Model& model, std::string_view text, const Tas
   try {
     const auto query =
         std::make_shared<Query>(text, task, options, config_, kernels::KernelsFor(isa_));
-    const auto start = [&](const auto& weights) {
-      return query->kind == TaskKind::kExtract ? Extract(weights, *query)
-                                               : Classify(weights, *query);
-    };
     batcher_.Submit(
-        {std::visit(start, model.weights),
+        {Analyse(model, *query),
          options.deadline,
          options.cancelled,
          [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); },

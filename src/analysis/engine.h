@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/gpus.h"
 #include "analysis/pass.h"
 #include "models/model.h"
 #include "scheduling/batcher.h"
@@ -26,6 +27,8 @@ class Engine {
   Statistics GetStatistics() const;
 
   void Hurry() { batcher_.Hurry(); }
+  // Whether all of its GPUs have failed for good.
+  bool Lost() const { return batcher_.Lost(); }
 
   const models::Model& model() const { return model_; }
   // The same model with another adapter, for Submit. It may take seconds.
@@ -48,6 +51,9 @@ class Engine {
                            const Options& options);
 
  private:
+  size_t Threads() const;
+  models::Model Load(Config config) const;
+  std::vector<scheduling::Crew> Crews();
   void Submit(const models::Model& model, std::string_view text, const Task& task,
               const Options& options, scheduling::WhenFull when_full,
               const std::function<void(Outcome)>& done);
@@ -58,6 +64,7 @@ class Engine {
   const Config config_;
   const kernels::Isa isa_;
   const Topology topology_;
+  const Gpus gpus_;
   const models::Model model_;
   std::vector<std::string> warnings_;
   Work work_;

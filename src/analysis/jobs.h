@@ -14,4 +14,12 @@ scheduling::Job Classify(const models::AdaptedModel& model, Query& query);
 scheduling::Job Extract(const models::RexModel& model, Query& query);
 scheduling::Job Classify(const models::RexModel& model, Query& query);
 
+// Whichever of these the model and the query call for.
+inline scheduling::Job Analyse(const models::Model& model, Query& query) {
+  const auto start = [&](const auto& weights) {
+    return query.kind == TaskKind::kExtract ? Extract(weights, query) : Classify(weights, query);
+  };
+  return std::visit(start, model.weights);
+}
+
 }  // namespace xiyi::analysis

@@ -4,11 +4,6 @@
 
 namespace xiyi::analysis {
 
-PassRunner::PassRunner(kernels::Isa isa, const scheduling::Place& place, Work& work)
-    : work_(work), device_(isa, place.threads, place.cores) {
-  work_.threads += device_.pool.size();
-}
-
 void PassRunner::Run(std::span<scheduling::Step* const> batch) {
   sequences_.clear();
   first_rows_.clear();
@@ -20,8 +15,7 @@ void PassRunner::Run(std::span<scheduling::Step* const> batch) {
     work_.tokens += sequence.size();
   }
   const auto start = std::chrono::steady_clock::now();
-  output_ =
-      nn::Encode(device_, *static_cast<const Pass*>(batch[0])->encoder, sequences_, label_states_);
+  output_ = backend_->Encode(*static_cast<const Pass*>(batch[0])->encoder, sequences_);
   work_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++work_.batches;
 }

@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <vector>
 
-#include "nn/encoder.h"
+#include "nn/backend.h"
 #include "scheduling/job.h"
-#include "scheduling/placement.h"
 
 // The encoder, as the batcher sees it.
 namespace xiyi::analysis {
@@ -37,18 +37,18 @@ struct Work {
   std::atomic<double> seconds = 0;
 };
 
-// Its worker's thread is the first to touch its memory, which so lies on that thread's NUMA node.
 class PassRunner final : public scheduling::Runner {
  public:
-  PassRunner(kernels::Isa isa, const scheduling::Place& place, Work& work);
+  PassRunner(std::unique_ptr<nn::Backend> backend, Work& work)
+      : work_(work), backend_(std::move(backend)) {}
 
   void Run(std::span<scheduling::Step* const> batch) override;
   void Deliver(scheduling::Step& step, size_t index) override;
+  bool Lost() const override { return backend_->Lost(); }
 
  private:
   Work& work_;
-  kernels::Device device_;
-  nn::LabelStates label_states_;
+  const std::unique_ptr<nn::Backend> backend_;
   std::vector<const nn::Sequence*> sequences_;
   std::vector<size_t> first_rows_;
   nn::Output output_{};

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/jobs.h"
 #include "base/format.h"
 
 namespace xiyi::analysis {
@@ -17,6 +18,12 @@ constexpr std::array<std::string_view, 6> kSentences = {
     "昨晚的决赛中，广东队以102比97战胜辽宁队，徐磊得到28分。",
     "房间很干净，前台小周也热情，明年去厦门还住这家。",
     "Anna Weber said on Monday that Brightline will open an office in Shenzhen."};
+
+std::array<Task, 2> Tasks() {
+  return {Task::FromLabels({{"人物"}, {"地理位置"}, {"组织机构"}, {"时间"}}, TaskKind::kExtract),
+          Task::FromLabels({{"正向情感"}, {"负向情感"}, {"财经"}, {"体育"}}, TaskKind::kClassify,
+                           true)};
+}
 
 // Comparing confidences, not decisions, keeps a span at 0.49 and 0.51 from counting as a change.
 constexpr float kLowestConfidence = 0.2F;
@@ -43,10 +50,7 @@ std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32
   Options options;
   options.threshold = kLowestConfidence;
   Confidences confidences;
-  for (const Task& task :
-       {Task::FromLabels({{"人物"}, {"地理位置"}, {"组织机构"}, {"时间"}}, TaskKind::kExtract),
-        Task::FromLabels({{"正向情感"}, {"负向情感"}, {"财经"}, {"体育"}}, TaskKind::kClassify,
-                         true)}) {
+  for (const Task& task : Tasks()) {
     Collect(int8(kSentences, task, options), 0, confidences);
     Collect(fp32(kSentences, task, options), 1, confidences);
   }
@@ -61,6 +65,20 @@ std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32
       "with these weights int8 differs much from fp32, in {} of {} answers on built-in sentences; "
       "consider --precision fp32",
       changed, confidences.size());
+}
+
+std::vector<Sample> BuiltInSamples(const models::Model& model, const kernels::Kernels& kernels) {
+  const Config usual;
+  std::vector<Sample> samples;
+  for (const Task& task : Tasks()) {
+    for (const std::string_view sentence : {kSentences[2], kSentences[5]}) {
+      Query query(sentence, task, {}, usual, kernels);
+      const std::unique_ptr<scheduling::Step> first = Analyse(model, query).Advance();
+      auto& pass = static_cast<Pass&>(*first);
+      samples.push_back({pass.encoder, std::move(pass.sequence)});
+    }
+  }
+  return samples;
 }
 
 }  // namespace xiyi::analysis

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/model.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
 #include "xiyi/task.h"
@@ -18,5 +19,13 @@ using Runner = std::function<std::vector<Outcome>(std::span<const std::string_vi
 
 // Runs a few built-in sentences through both, and returns a warning if the answers differ much.
 std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32);
+
+struct Sample {
+  const nn::Encoder* encoder;
+  nn::Sequence sequence;
+};
+
+// What the model's encoders get for some of those sentences, in extraction and in classification.
+std::vector<Sample> BuiltInSamples(const models::Model& model, const kernels::Kernels& kernels);
 
 }  // namespace xiyi::analysis

@@ -96,6 +96,8 @@ void MappedFile::PreferHugePages() const {
   madvise(const_cast<char*>(mapping_.get()), size_, MADV_HUGEPAGE);
 }
 
+void MappedFile::Evict() const { madvise(const_cast<char*>(mapping_.get()), size_, MADV_DONTNEED); }
+
 void MappedFile::Copy(std::string_view part, void* destination) const {
   const ssize_t size = TEMP_FAILURE_RETRY(
       pread(file_->descriptor(), destination, part.size(), part.begin() - bytes().begin()));

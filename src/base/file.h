@@ -49,9 +49,12 @@ class MappedFile {
   explicit MappedFile(const fs::path& path);
 
   std::string_view bytes() const { return {mapping_.get(), size_}; }
+  const fs::path& path() const { return file_->path(); }
 
   // Has what is not yet in the system's cache read as huge pages, where the file system can.
   void PreferHugePages() const;
+  // Takes its pages out of the process's resident memory, until they are read again.
+  void Evict() const;
 
   // Copies `part` of bytes() without touching the mapping. For a few scattered rows of a large
   // table this is quicker than a page fault, which also maps in 64 KiB of neighbours for good.

@@ -38,6 +38,7 @@ struct Arguments {
   std::optional<std::string> model;
   std::optional<std::string> adapter;
   std::optional<Precision> precision;
+  std::optional<std::string> device;
   std::optional<size_t> threads;
   std::optional<Goal> goal;
   std::optional<size_t> workers;

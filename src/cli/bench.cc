@@ -65,8 +65,10 @@ class Benchmark {
     const double first = WarmUp();
 
     const Statistics statistics = analyzer_.GetStatistics();
+    const char* on_cpu = config_.precision == Precision::kInt8 ? "int8" : "fp32";
     OrderedJson report = {{"model", config_.model.empty() ? "default" : config_.model},
-                          {"precision", config_.precision == Precision::kInt8 ? "int8" : "fp32"},
+                          {"precision", statistics.device == "cpu" ? on_cpu : "fp16"},
+                          {"device", statistics.device},
                           {"instruction_set", statistics.instruction_set},
                           {"threads", statistics.threads},
                           {"workers", statistics.workers},
@@ -224,7 +226,8 @@ std::string Describe(const OrderedJson& report) {
   };
   const auto word = [&](const char* key) { return Printable(report[key].get<std::string>()); };
   std::string out = Formatted("model       {}, {}, {}\nthreads     {}, workers: {}\n",
-                              word("model"), word("precision"), word("instruction_set"),
+                              word("model"), word("precision"),
+ word(report["device"] == "cpu" ? "instruction_set" : "device"),
                               report["threads"].get<size_t>(), report["workers"].get<size_t>());
   out += Formatted("start       {:.1f} ms to load, {:.1f} ms for the first answer\n",
                    number("start_ms", "load"), number("start_ms", "first_answer"));

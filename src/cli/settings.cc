@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "cli/progress.h"
+#include "gpu/module.h"
 #include "text/unicode.h"
 
 namespace xiyi::cli {
@@ -70,6 +71,10 @@ Config ReadConfig(const Arguments& arguments) {
   config.model = arguments.model.value_or(config.model);
   config.adapter = arguments.adapter.value_or(config.adapter);
   config.precision = arguments.precision.value_or(config.precision);
+  config.device = arguments.device.value_or(config.device);
+  if (arguments.precision && !gpu::CardsNamed(config.device).empty()) {
+    Fail(ErrorCode::kInvalidArgument, "--precision is for the CPU; a GPU computes in half precision");
+  }
   config.threads = arguments.threads.value_or(config.threads);
   config.goal = arguments.goal.value_or(config.goal);
   config.workers = arguments.workers.value_or(config.workers);

@@ -148,9 +148,9 @@ inference::IndexResponse IndexOf(const Repository& repository, bool only_ready) 
 std::unique_ptr<Message> Answer(const Question& question, Repository& repository, bool stopping) {
   switch (question.call) {
     case Control::kServerLive:
-      return Boxed(VerdictOf(true));
+      return Boxed(VerdictOf(!repository.Lost()));
     case Control::kServerReady:
-      return Boxed(VerdictOf(!stopping && repository.Ready()));
+      return Boxed(VerdictOf(!stopping && repository.Ready() && !repository.Lost()));
     case Control::kModelReady:
       return Boxed(VerdictOf(!stopping && IsServing(repository, question)));
     case Control::kServerMetadata:

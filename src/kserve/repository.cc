@@ -110,6 +110,8 @@ bool Repository::Ready() const {
   });
 }
 
+bool Repository::Lost() const { return std::ranges::any_of(Serving(), &Servable::Lost); }
+
 Repository::Versions Repository::LoadVersions(const std::string& name,
                                               const std::optional<std::string>& json,
                                               bool fenced) const {

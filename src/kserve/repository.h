@@ -49,6 +49,8 @@ class Repository {
   std::vector<Model> Serving(std::string_view name = {}) const;
   std::vector<Listing> Index() const;
   bool Ready() const;
+  // Whether a model has failed in a way that only a restart mends.
+  bool Lost() const;
 
   // By a client's request, with a configuration in JSON that overrules the file's. Throw Failure.
   void Load(const std::string& name, const std::optional<std::string>& config);

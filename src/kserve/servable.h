@@ -75,6 +75,8 @@ class Servable {
 
   // From now on no batch waits to fill.
   virtual void Hurry() = 0;
+  // Whether it has failed in a way that only a restart mends.
+  virtual bool Lost() const { return false; }
 
  protected:
   // As Infer, for a request that fits the configuration and lists its outputs. It counts all but

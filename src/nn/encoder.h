@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -50,6 +51,11 @@ struct Head {
   Activation activation = Activation::kNone;
 };
 
+// An encoder's weights in the memory of another kind of Backend.
+struct Replica {
+  virtual ~Replica() = default;
+};
+
 // DeBERTa-v2's weights, borrowed. With a convolution there are at least two layers.
 struct Encoder {
   size_t width = 0;
@@ -62,6 +68,7 @@ struct Encoder {
   Head head;
   // Tells it from an encoder that lay at the same address before.
   uint64_t serial = NextEncoderSerial();
+  std::vector<std::shared_ptr<const Replica>> replicas{};
 };
 
 // Runs the sequences as one packed batch and returns their rows, one sequence after another, in

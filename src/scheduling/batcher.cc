@@ -38,9 +38,13 @@ void Batcher::Submit(Request request, WhenFull when_full) {
                   Error(ErrorCode::kOverloaded,
                         Formatted("{} requests are waiting already (queue_capacity)", capacity_)));
   }
-  // Of idle ones the first, whose caches are the most likely to be warm.
-  (*std::ranges::min_element(lanes_, {}, &Lane::load))->Accept(std::move(request));
+  // Of idle ones the first, whose caches are the most likely to be warm. One that is lost fails its
+  // requests at once, and so always has the least to do.
+  const auto burden = [](const auto& lane) { return std::pair(lane->Lost(), lane->load()); };
+  (*std::ranges::min_element(lanes_, {}, burden))->Accept(std::move(request));
 }
+
+bool Batcher::Lost() const { return std::ranges::all_of(lanes_, &Lane::Lost); }
 
 void Batcher::Hurry() {
   for (const auto& lane : lanes_) lane->SetPace(Lane::Pace::kHurry);

@@ -42,6 +42,9 @@ class Batcher {
   // Whether the caller is a job or a `done` callback, for which waiting would be a deadlock.
   bool OnWorkerThread() const;
 
+  // Whether no crew can work any more.
+  bool Lost() const;
+
   size_t workers() const { return workers_; }
 
  private:

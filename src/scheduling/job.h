@@ -31,6 +31,8 @@ class Runner {
   virtual void Run(std::span<Step* const> batch) = 0;
   // Hands a step of the last Run its result, unless its job has failed. Called in their order.
   virtual void Deliver(Step& step, size_t index) = 0;
+  // Whether every Run from now on will fail. This alone any thread may call.
+  virtual bool Lost() const { return false; }
 };
 
 // Yield this to go on only when all of the job's earlier steps have been delivered.

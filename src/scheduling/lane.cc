@@ -67,6 +67,10 @@ void Lane::Enqueue(std::list<Active>& requests) {
   arrival_.notify_one();
 }
 
+bool Lane::Lost() const {
+  return std::ranges::any_of(crew_, [](const Worker& worker) { return worker.runner->Lost(); });
+}
+
 bool Lane::IsCaller() const {
   return std::ranges::count(threads_, std::this_thread::get_id(), &std::jthread::get_id) > 0;
 }

@@ -30,6 +30,7 @@ class Lane {
   void SetPace(Pace pace);
   // The weight of its unfinished requests.
   size_t load() const { return load_; }
+  bool Lost() const;
   bool IsCaller() const;
 
  private:

@@ -44,6 +44,7 @@ class AnalysisService {
   std::string ListTasks() const;
 
   void Hurry() { engine_.Hurry(); }
+  bool Lost() const { return engine_.Lost(); }
   NamedTasks& named_tasks() { return named_tasks_; }
   Statistics GetStatistics() const { return engine_.GetStatistics(); }
   size_t queued_texts() const { return places_.used(); }

@@ -54,6 +54,7 @@ class AnalyzerServable final : public kserve::Servable {
         service_(service) {}
 
   void Hurry() override { service_.Hurry(); }
+  bool Lost() const override { return service_.Lost(); }
 
  private:
   void Start(kserve::InferRequest request, const Done& done) override {

@@ -125,6 +125,7 @@ void Control(const HttpCall& call, kserve::Control control) {
 
 void Health(const HttpCall& call) {
   if (call.services.stopping) Refuse(503, "the server is stopping");
+  if (call.services.repository.Lost()) Refuse(503, "the GPU has failed; restart the server");
   if (!call.services.repository.Ready()) Refuse(503, "a model failed to load");
   call.exchange->Respond({200, R"({"status":"ok"})"});
 }

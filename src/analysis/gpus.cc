@@ -1,0 +1,123 @@
+#include "analysis/gpus.h"
+
+#include <cmath>
+#include <functional>
+
+#include "analysis/self_check.h"
+#include "base/error.h"
+#include "gpu/module.h"
+
+namespace xiyi::analysis {
+namespace {
+
+// Of a sequence's rows, in proportion to their length. Half precision errs by a tenth of this or
+// less, and a faulty kernel by many times as much.
+constexpr double kTolerance = 0.02;
+
+template <typename Model>
+auto EncodersOf(Model& model) {
+  if (auto* adapted = std::get_if<models::AdaptedModel>(&model.weights)) {
+    return std::vector{&adapted->extractor, &adapted->classifier};
+  }
+  return std::vector{&std::get<models::RexModel>(model.weights).encoder};
+}
+
+// A pack's name stands for its contents, so models with different adapters share the rest.
+std::string PlaceOf(const models::Model& model, const void* weights) {
+  const auto* address = static_cast<const char*>(weights);
+  for (const models::Pack& pack : model.packs) {
+    const std::string_view bytes = pack.file().bytes();
+    if (std::less()(address, bytes.begin()) || !std::less()(address, bytes.end())) continue;
+    return Formatted("{}:{}", pack.file().path().filename().string(), address - bytes.begin());
+  }
+  Fail(ErrorCode::kInternal, "some of the model's weights are in none of its files");
+}
+
+double Disagreement(nn::Output actual, nn::Output expected, size_t rows) {
+  double error = 0;
+  double length = 0;
+  for (size_t i = 0; i < rows * expected.width; ++i) {
+    error += std::pow(actual.first[i] - expected.first[i], 2);
+    length += std::pow(expected.first[i], 2);
+  }
+  return error == 0 ? 0 : std::sqrt(error / length);
+}
+
+void Compare(const Sample& sample, nn::Output expected, gpu::Feeder& feeder,
+             const std::string& card) {
+  const auto refuse = [&](const std::string& how) {
+    Fail(ErrorCode::kModel,
+         "{} is not used, since it disagrees with the CPU on a built-in text: {}. Either these "
+         "weights do not suit half precision, or the card or its driver is faulty",
+         card, how);
+  };
+  nn::Output actual{};
+  try {
+    actual = feeder.Encode(*sample.encoder, std::array{&sample.sequence});
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kModel) throw;
+    refuse("its results are not numbers");
+  }
+  const double share = Disagreement(actual, expected, sample.sequence.outputs.size());
+  if (!(share <= kTolerance)) refuse(Formatted("its results differ by {:.1f}%", 100 * share));
+}
+
+}  // namespace
+
+Gpus::Gpus(const Config& config) : batch_tokens_(config.gpu_batch_tokens) {
+  const std::vector<int> cards = gpu::CardsNamed(config.device);
+  if (!cards.empty() && config.precision == Precision::kFp32) {
+    Fail(ErrorCode::kInvalidArgument, "a GPU computes in half precision; fp32 needs the CPU");
+  }
+  for (const int card : cards) {
+    workers_.push_back(std::make_unique<gpu::Worker>(gpu::OpenDevice(card), batch_tokens_));
+  }
+}
+
+std::string Gpus::Names() const {
+  std::string names;
+  for (const auto& worker : workers_) names += (names.empty() ? "" : ", ") + worker->device().name();
+  return names;
+}
+
+void Gpus::Load(models::Model& model, kernels::Device& cpu) const {
+  std::vector<std::unique_ptr<gpu::Feeder>> feeders;
+  for (const auto& worker : workers_) {
+    for (nn::Encoder* encoder : EncodersOf(model)) {
+      worker->Load(*encoder, std::bind_front(PlaceOf, std::cref(model)));
+    }
+    feeders.push_back(std::make_unique<gpu::Feeder>(*worker));
+  }
+  nn::LabelStates labels;
+  for (const Sample& sample : BuiltInSamples(model, cpu.kernels)) {
+    const nn::Output expected =
+        nn::Encode(cpu, *sample.encoder, std::array{&sample.sequence}, labels);
+    for (size_t i = 0; i < size(); ++i) {
+      Compare(sample, expected, *feeders[i], workers_[i]->device().name());
+    }
+  }
+  for (const models::Pack& pack : model.packs) pack.file().Evict();
+}
+
+std::vector<std::unique_ptr<nn::Backend>> Gpus::Feeders(const models::Model& model,
+                                                        size_t count) const {
+  std::vector<std::unique_ptr<nn::Backend>> feeders;
+  while (feeders.size() < count) {
+    auto feeder = std::make_unique<gpu::Feeder>(*workers_[feeders.size() % size()]);
+    for (const nn::Encoder* encoder : EncodersOf(model)) feeder->Prepare(*encoder);
+    feeders.push_back(std::move(feeder));
+  }
+  return feeders;
+}
+
+std::vector<std::string> Gpus::Warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& worker : workers_) {
+    if (worker->batch_tokens() == batch_tokens_) continue;
+    warnings.push_back(Formatted("{} has memory for batches of only {} tokens, not {}",
+                                 worker->device().name(), worker->batch_tokens(), batch_tokens_));
+  }
+  return warnings;
+}
+
+}  // namespace xiyi::analysis

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "kernels/gpu/operations.h"
+#include "nn/sequence.h"
+
+namespace xiyi::gpu {
+
+// A batch as the kernels read it.
+struct Batch {
+  const Token* tokens;
+  int token_count;
+  Sight apart;     // In an encoder's separate layers.
+  Sight together;  // In the others.
+  Sight outputs;   // In the last, whose only queries are the tokens that get a row of output.
+  const int32_t* output_tokens;
+  int output_count;
+};
+
+// Lays batches out in one block, for one copy. Once it has seen its largest it allocates nothing.
+class BatchPlan {
+ public:
+  // Without `separate` there is no Batch::apart.
+  void Make(std::span<const nn::Sequence* const> batch, bool separate);
+
+  size_t tokens() const { return tokens_.size(); }
+  size_t outputs() const { return output_tokens_.size(); }
+  size_t bytes() const;
+  // Writes the block, and returns the batch that a copy of it at `copy` holds.
+  Batch Write(std::byte* block, const std::byte* copy) const;
+
+ private:
+  struct Queries {
+    void AddTiles(size_t first_token, const nn::Sequence& sequence, size_t first_query);
+
+    std::vector<Query> queries;
+    std::vector<QueryTile> tiles;
+  };
+
+  int32_t AddMask(const nn::Sequence& sequence);
+  void Mark(int32_t mask, nn::TokenRange keys, bool seen);
+  void AddTogether(const nn::Sequence& sequence);
+  void AddApart(const nn::Sequence& sequence);
+  template <typename Place>
+  Batch Arrange(const Place& place) const;
+
+  std::vector<Token> tokens_;
+  std::vector<int32_t> positions_;
+  std::vector<int32_t> apart_positions_;
+  std::vector<uint16_t> masks_;
+  Queries all_;
+  std::vector<Query> apart_queries_;
+  Queries outputs_;
+  std::vector<int32_t> output_tokens_;
+};
+
+}  // namespace xiyi::gpu

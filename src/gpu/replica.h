@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "gpu/device.h"
+#include "nn/encoder.h"
+
+namespace xiyi::gpu {
+
+struct Matrix {
+  const Half* weights;
+  int columns;
+  int depth;
+  // One of the two, like the product's output.
+  const Half* half_bias = nullptr;
+  const float* bias = nullptr;
+};
+
+// An nn::Encoder's weights on one device.
+struct Replica final : nn::Replica {
+  struct Layer {
+    Matrix qkv;
+    const Half* distances;
+    Matrix attention_output;
+    Norm attention_norm;
+    Matrix expand;
+    Matrix contract;
+    Norm output_norm;
+  };
+
+  const Device* device = nullptr;
+  const void* embeddings = nullptr;
+  const float* types = nullptr;
+  Norm embedding_norm;
+  std::vector<Layer> layers;
+  Matrix taps{};
+  Norm convolution_norm;
+  Norm head_norm;
+  Matrix head{};
+  std::vector<std::shared_ptr<const Buffer>> buffers;  // Which all these point into.
+};
+
+// Puts encoders on a device, where those that have weights in common share them.
+class Replicator {
+ public:
+  // Equal for two addresses only if the same weights lie there.
+  using NameOf = std::function<std::string(const void* weights)>;
+
+  explicit Replicator(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+
+  // The encoder must be in fp32. Safe from any thread, also while the device computes; `queue` is
+  // held whenever it queues work.
+  std::shared_ptr<const Replica> Replicate(const nn::Encoder& encoder, const NameOf& name_of,
+                                           std::mutex& queue);
+
+ private:
+  class Upload;
+
+  const std::shared_ptr<Device> device_;
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<const Buffer>> present_;
+};
+
+}  // namespace xiyi::gpu
