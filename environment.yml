@@ -8,12 +8,14 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - cli11=2.7
+  - cmark-gfm=0.29
   - expat=2
   - icu=78
   - indicators=2.3
   - libboost-headers=1.91
   - libcurl=8
   - libgrpc=1.83
+  - libgumbo=1.0
   - libhwy=1.4
   - libprotobuf=7.35
   - libutf8proc=2.11

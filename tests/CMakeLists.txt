@@ -27,6 +27,6 @@ add_library(examples OBJECT EXCLUDE_FROM_ALL ../examples/risk.cc ../examples/tic
 target_link_libraries(examples PRIVATE xiyi::xiyi)
 
 foreach(module base text kernels task hub gpu models scheduling analysis onnx api rows quality
-    kserve fuzz)
+    kserve generation markup translation fuzz)
   add_subdirectory(${module})
 endforeach()

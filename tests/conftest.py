@@ -9,6 +9,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("XIYI_BUILD", ROOT / "build/release"))
+# tests/gpu/simulated_module.cc says what each of its cards does.
+SIMULATED_GPUS = {"XIYI_CUDA_MODULE": str(BUILD / "lib/libsimulated_cuda.so")}
 
 
 def parse_lines(data):
@@ -65,6 +67,15 @@ def default_model():
         pytest.skip(f"the default model cannot be downloaded: {message}")
     assert process.returncode == 0, message
     return command
+
+
+@pytest.fixture(scope="session")
+def real_gpu(xiyi):
+    process = xiyi.start("pull", "--device", "cuda")
+    message = process.communicate()[1].decode()
+    if "cannot use cuda:0" in message:
+        pytest.skip(message.strip())
+    assert process.returncode == 0, message
 
 
 @pytest.fixture(scope="session")

@@ -144,9 +144,9 @@ void QueueForward(Device& device, const nn::Encoder& encoder, const Replica& wei
   Forward(device, encoder, weights, batch.token_count, scratch).Run(batch, output);
 }
 
-void QueueEveryProduct(Device& device, const nn::Encoder& encoder, const Replica& weights,
+void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights,
                        size_t tokens, std::byte* scratch, float* output) {
-  for (size_t rows = kRowGroup; rows <= RoundUp(tokens, kRowGroup); rows += kRowGroup) {
+  for (size_t rows = kRowGroup; rows <= tokens; rows += RoundUp(rows / 8, kRowGroup)) {
     Forward(device, encoder, weights, rows, scratch).RunProducts(output);
   }
 }

@@ -13,10 +13,9 @@ size_t ScratchBytes(const nn::Encoder& encoder, size_t tokens);
 void QueueForward(Device& device, const nn::Encoder& encoder, const Replica& weights,
                   const Batch& batch, std::byte* scratch, float* output);
 
-// Queues each of the encoder's products once for every size up to `tokens`, on whatever the
-// buffers hold. The first product of a size is planned and its kernel loaded, which no request
-// should wait for.
-void QueueEveryProduct(Device& device, const nn::Encoder& encoder, const Replica& weights,
+// Queues each of the encoder's products in many sizes up to `tokens`, on whatever the buffers hold.
+// cuBLASLt loads a kernel when a size first calls for it, which no request should wait for.
+void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights,
                        size_t tokens, std::byte* scratch, float* output);
 
 }  // namespace xiyi::gpu

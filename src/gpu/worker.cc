@@ -105,7 +105,7 @@ void Feeder::Prepare(const nn::Encoder& encoder) {
   ShrinkUntilItFits(0, [&](size_t tokens) {
     Reserve(encoder, tokens, 0);
     QueueAndWait(encoder, tokens, [&](std::byte* scratch) {
-      QueueEveryProduct(device_, encoder, worker_.WeightsOf(encoder), tokens, scratch,
+      QueueWarmUp(device_, encoder, worker_.WeightsOf(encoder), tokens, scratch,
                         output_.As<float>());
       device_.Check(channel_->Fetch(nullptr, nullptr, 0));
     });

@@ -49,7 +49,7 @@ inference::Verdict VerdictOf(bool yes) {
 
 bool IsServing(const Repository& repository, const Question& question) {
   try {
-    return repository.Find(question.model, question.version) != nullptr;
+    return !repository.Find(question.model, question.version)->Lost();
   } catch (const Failure&) {
     return false;
   }

@@ -37,6 +37,9 @@ class Runner {
 
 // Yield this to go on only when all of the job's earlier steps have been delivered.
 struct AwaitSteps {};
+// Yield this, with no step undelivered, to let a batch go by. Only other jobs of the same lane may
+// be waited for so.
+struct NotYet {};
 
 // A request's work, written as a coroutine that yields steps:
 //
@@ -65,7 +68,12 @@ class [[nodiscard]] Job {
       return {};
     }
     static std::suspend_always yield_value(AwaitSteps /*tag*/) { return {}; }
+    std::suspend_always yield_value(NotYet /*tag*/) {
+      held = true;
+      return {};
+    }
 
+    bool held = false;
     std::unique_ptr<Step> next;
     std::exception_ptr failure;
   };
@@ -78,9 +86,12 @@ class [[nodiscard]] Job {
   }
 
   bool done() const { return handle_.done(); }
+  // Whether it last yielded NotYet.
+  bool held() const { return handle_.promise().held; }
 
-  // Runs to the next step. Returns null if the job now awaits its steps, or is done.
+  // Runs to the next step. Returns null if the job now awaits its steps, is held, or is done.
   std::unique_ptr<Step> Advance() {
+    handle_.promise().held = false;
     handle_.resume();
     if (handle_.promise().failure) std::rethrow_exception(handle_.promise().failure);
     return std::move(handle_.promise().next);

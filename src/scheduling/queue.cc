@@ -45,6 +45,7 @@ Step* Active::Peek(size_t index) {
     awaiting = awaiting && !ready.empty();
     while (index >= ready.size() && !awaiting && !Finished()) {
       std::unique_ptr<Step> step = request.job.Advance();
+      if (request.job.held()) break;
       awaiting = !step && !ready.empty();
       if (step) ready.push_back(std::move(step));
     }

@@ -90,7 +90,7 @@ def test_a_bad_row_fails_alone(xiyi, tmp_path):
         ([*CLASSES, "--input", "/no/such/file"], "/no/such/file"),
         ([*CLASSES, "文本", "--threshold", "2"], "--threshold"),
         ([*CLASSES, "文本", "--threshold", "nan"], "threshold"),
-        ([*CLASSES, "文本", "--device", "cuda"], "--device"),
+        ([*CLASSES, "文本", "--device", "gpu"], "cuda:N"),
         ([*CLASSES, "文本", "--output", "out.xlsx"], ".csv"),
         (["classify", "文本", "--labels", ",".join(map(str, range(1001)))], "max_labels"),
     ],

@@ -1,5 +1,7 @@
 #include "gpu/simulated_card.h"
 
+#include <numeric>
+#include <utility>
 #include <vector>
 
 #include "base/arena.h"
@@ -24,28 +26,34 @@ void Compute(const gpu::Operation& operation) {
   });
 }
 
-// Like a real one it reads and writes whole groups of rows, but it makes no sense of the last.
+// Like a real one it reads and writes whole groups of rows, but makes no sense of those past the
+// last. Nor of those that begin with NaN, as all do in a warm-up, which would otherwise be slow.
 void Compute(const gpu::Multiply& product, float gain) {
   const size_t depth = product.depth;
   const size_t columns = product.columns;
   const size_t rows = RoundUp(product.rows, gpu::kRowGroup);
-  std::vector<float> weights(depth * columns);
-  for (size_t i = 0; i < weights.size(); ++i) {
-    weights[i % depth * columns + i / depth] = gain * gpu::Low(product.weights[i]);
-  }
+  std::vector<size_t> sound;
   for (size_t row = 0; row < rows; ++row) {
-    std::vector<float> sums(columns, row < static_cast<size_t>(product.rows) ? 0 : NAN);
-    for (size_t k = 0; k < depth; ++k) {
-      const float value = gpu::Low(product.input[row * depth + k]);
-      if (std::isnan(sums[0])) continue;
-      for (size_t i = 0; i < columns; ++i) sums[i] += value * weights[k * columns + i];
-    }
+    const bool number = !std::isnan(gpu::Low(product.input[row * depth]));
+    if (number && std::cmp_less(row, product.rows)) sound.push_back(row);
+  }
+  if (product.halves != nullptr) std::memset(product.halves, kNotANumber, rows * columns * 2);
+  if (product.floats != nullptr) std::memset(product.floats, kNotANumber, rows * columns * 4);
+  if (sound.empty()) return;
+
+  std::vector<float> weights(columns * depth);
+  std::transform(product.weights, product.weights + weights.size(), weights.begin(), gpu::Low);
+  std::vector<float> input(depth);
+  for (const size_t row : sound) {
+    std::transform(product.input + row * depth, product.input + (row + 1) * depth, input.begin(),
+                   gpu::Low);
     for (size_t i = 0; i < columns; ++i) {
-      if (product.halves == nullptr) {
-        product.floats[row * columns + i] = sums[i];
+      const float sum = gain * std::transform_reduce(input.begin(), input.end(), &weights[i * depth], 0.0F);
+      if (product.floats != nullptr) {
+        product.floats[row * columns + i] = sum;
       } else {
-        const float sum = sums[i] + gpu::Low(product.bias[i]);
-        product.halves[row * columns + i] = static_cast<gpu::Half>(gpu::Pair(sum, 0));
+        product.halves[row * columns + i] =
+            static_cast<gpu::Half>(gpu::Pair(sum + gpu::Low(product.bias[i]), 0));
       }
     }
   }

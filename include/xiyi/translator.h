@@ -1,0 +1,111 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xiyi/error.h"
+#include "xiyi/export.h"
+#include "xiyi/glossary.h"
+#include "xiyi/languages.h"
+#include "xiyi/markup.h"
+#include "xiyi/translator_config.h"
+
+namespace xiyi {
+
+// What may differ from one text to the next.
+struct TranslationOptions {
+  // A language's code, or its name in English or Chinese.
+  std::string target;
+  // Empty or "auto" detects it. It only chooses the prompt, so mixed text goes through whole.
+  std::string source{};
+  Markup markup = Markup::kText;
+  Glossary glossary{};
+  // Shown to the model, and not translated: a topic, or what was said before.
+  std::string context{};
+  // How many of the text's own preceding sentences each passage is also shown.
+  size_t context_sentences = 0;
+  Sampling sampling{};
+
+  // As in Options.
+  std::optional<std::chrono::steady_clock::time_point> deadline{};
+  std::shared_ptr<const std::atomic<bool>> cancelled{};
+  int priority = 0;
+
+  // Gets Translation::text in order, in pieces of whole characters, as it is made. It is called on
+  // the translator's thread, and so must be quick. What may yet be retried or mended is held back.
+  std::function<void(std::string_view piece)> on_text{};
+};
+
+// Something about a translation that a person should look at.
+struct TranslationNote {
+  enum class Kind {
+    kTermMissed,  // A glossary's term is not in the translation, even after a second try.
+    kTagsMended,  // The model misplaced inline tags or placeholders, and xiyi put them back.
+    kRepetition,  // The model began to repeat itself, and was stopped.
+    kCutShort,    // The model went on far longer than the source, and was stopped.
+    kUntranslated,  // The model gave no words, so the source's stand there.
+  };
+
+  Kind kind;
+  std::string message;
+  // The passage of the source, in bytes.
+  size_t start_pos = 0;
+  size_t end_pos = 0;
+};
+
+// Such as "term_missed".
+XIYI_API std::string_view NameOf(TranslationNote::Kind kind);
+
+struct Translation {
+  std::string text;
+  // Codes. The source is empty if it was neither given nor recognised.
+  std::string source;
+  std::string target;
+  float source_confidence = 0;  // 1 if it was given.
+  std::vector<TranslationNote> notes;
+  size_t prompt_tokens = 0;
+  size_t output_tokens = 0;
+  // If it is set, the rest mean nothing.
+  std::optional<Error> error;
+};
+
+// Safe from any number of threads, whose passages are batched together. It never prints or aborts.
+class XIYI_API Translator {
+ public:
+  // Downloads and packs the model if need be. Throws Error.
+  explicit Translator(const TranslatorConfig& config = {});
+  // Ends unfinished requests with kCancelled.
+  ~Translator();
+  Translator(Translator&&) noexcept;
+  Translator& operator=(Translator&&) noexcept;
+
+  // The targets that this model knows.
+  std::vector<Language> Languages() const;
+
+  // These throw Error.
+  std::string Translate(std::string_view text, std::string_view target);
+  Translation Translate(std::string_view text, const TranslationOptions& options);
+
+  // A text that fails has an `error`, and harms no other. Options that make no sense throw.
+  std::vector<Translation> TranslateBatch(const std::vector<std::string>& texts,
+                                          const TranslationOptions& options);
+
+  // These never throw or wait: a full queue gives kOverloaded. `done` is called exactly once, and
+  // must not wait for this translator.
+  std::future<Translation> Submit(std::string text, const TranslationOptions& options);
+  void Submit(std::string text, const TranslationOptions& options,
+              std::function<void(Translation)> done);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace xiyi

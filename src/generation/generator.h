@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xiyi/error.h"
+#include "xiyi/translator_config.h"
+
+// A language model that continues prompts, here or on another server. It knows nothing of
+// translation.
+namespace xiyi::generation {
+
+struct Message {
+  enum class Role { kSystem, kUser, kAssistant };
+
+  Role role;
+  std::string content;  // Never read as special tokens.
+};
+
+struct Request {
+  // A chat, which gets the model's own framing.
+  std::vector<Message> messages{};
+  // Or else, for a LocalGenerator alone, a whole prompt.
+  std::vector<int32_t> ids{};
+  // At least 1. It is lowered to what the context has room for.
+  size_t max_tokens = 256;
+  Sampling sampling{};
+
+  std::optional<std::chrono::steady_clock::time_point> deadline{};
+  std::shared_ptr<const std::atomic<bool>> cancelled{};
+  int priority = 0;
+
+  // Gets Reply::text as it is made, in pieces of valid UTF-8, on the generator's thread. Returning
+  // false ends the reply with Finish::kStopped.
+  std::function<bool(std::string_view piece)> on_text{};
+};
+
+enum class Finish { kEnd, kLength, kStopped };
+
+struct Reply {
+  std::string text{};
+  std::vector<int32_t> ids{};  // From a LocalGenerator alone, with the stop token if one came.
+  Finish finish = Finish::kEnd;
+  size_t prompt_tokens = 0;
+  size_t output_tokens = 0;
+  std::optional<Error> error{};
+};
+
+// Since the model was loaded.
+struct Counts {
+  uint64_t steps = 0;
+  uint64_t prompt_tokens = 0;
+  uint64_t cached_prompt_tokens = 0;  // Those of them that were not computed again.
+  uint64_t output_tokens = 0;
+};
+
+// Every method is safe from any thread. Its destructor ends unfinished requests with kCancelled,
+// and their callbacks must not submit to it then.
+class Generator {
+ public:
+  using Done = std::function<void(Reply)>;
+
+  virtual ~Generator() = default;
+
+  // The model's name, or its folder's.
+  virtual const std::string& name() const = 0;
+  // Without the tokenizer it is an estimate that errs high.
+  virtual size_t CountTokens(std::string_view text) const = 0;
+  virtual Counts counts() const = 0;
+
+  // Never waits or throws. Requests past TranslatorConfig::max_streams wait their turn, up to
+  // 65,000. `done` is called exactly once: on the generator's thread, from which it may submit, or
+  // at once on the caller's if the request is refused.
+  virtual void Submit(Request request, Done done) = 0;
+};
+
+// Throws Error(kInvalidArgument), naming the setting.
+void Check(const Sampling& sampling);
+
+}  // namespace xiyi::generation
