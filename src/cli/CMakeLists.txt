@@ -1,7 +1,7 @@
 xiyi_import(indicators_headers HEADER indicators/progress_bar.hpp)
 
 xiyi_module(console
-  SOURCES options.cc pretty.cc progress.cc settings.cc
+  SOURCES options.cc pretty.cc progress.cc settings.cc translator_options.cc
   PUBLIC xiyi_api xiyi_analysis xiyi_rows CLI11::CLI11
   PRIVATE imported::indicators_headers)
 
@@ -21,5 +21,5 @@ set_target_properties(xiyi_server_command PROPERTIES OUTPUT_NAME xiyi-server)
 add_custom_target(xiyi_cli DEPENDS xiyi_command xiyi_server_command xiyi_products)
 
 # They run once, and are slow to compile.
-set_source_files_properties(main.cc options.cc server_main.cc tune.cc
+set_source_files_properties(main.cc options.cc server_main.cc translator_options.cc tune.cc
   PROPERTIES COMPILE_OPTIONS -O1)

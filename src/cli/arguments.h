@@ -6,10 +6,11 @@
 #include "rows/input_options.h"
 #include "xiyi/config.h"
 #include "xiyi/options.h"
+#include "xiyi/translator.h"
 
 namespace xiyi::cli {
 
-enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex };
+enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex, kText };
 
 // The command line, parsed. What is unset leaves the configuration file's value.
 struct Arguments {
@@ -25,6 +26,15 @@ struct Arguments {
   Format format = Format::kAuto;
   bool resume = false;
   Options options;
+
+  TranslationOptions translation;  // Its glossary, markup and sampling come from the next four.
+  std::string glossary_file;
+  std::optional<Markup> markup;
+  bool sample = false;
+  uint64_t seed = 0;
+  bool list_languages = false;
+  bool pull_translator = false;
+  TranslatorConfig translator;  // What AddTranslatorOptions sets.
 
   std::string label_column;
   size_t mistakes = 10;

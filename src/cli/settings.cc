@@ -44,6 +44,8 @@ void ReportLoading(std::string_view step, uint64_t done, uint64_t total) {
   if (done == total) HideProgress();
 }
 
+void Warn(std::string_view message) { Tell(Formatted("warning: {}", message)); }
+
 }  // namespace
 
 size_t RowsInFlight(const SemanticAnalyzer& analyzer, const Config& config) {
@@ -82,7 +84,18 @@ Config ReadConfig(const Arguments& arguments) {
   config.classify_window = arguments.window.value_or(config.classify_window);
   config.rex_children_near_parent |= arguments.children_near_parent;
   config.on_progress = ReportLoading;
-  config.on_warning = [](std::string_view message) { Tell(Formatted("warning: {}", message)); };
+  config.on_warning = Warn;
+  return config;
+}
+
+TranslatorConfig ReadTranslatorConfig(const Arguments& arguments) {
+  TranslatorConfig config = arguments.translator;
+  config.model = arguments.model.value_or(config.model);
+  config.precision = arguments.precision.value_or(config.precision);
+  config.device = arguments.device.value_or(config.device);
+  config.threads = arguments.threads.value_or(config.threads);
+  config.on_progress = ReportLoading;
+  config.on_warning = Warn;
   return config;
 }
 

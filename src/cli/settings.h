@@ -20,6 +20,9 @@ Task ReadTask(const Arguments& arguments, TaskKind kind);
 
 Config ReadConfig(const Arguments& arguments);
 
+// Arguments::translator, with the model's options that analysis has too, progress and warnings.
+TranslatorConfig ReadTranslatorConfig(const Arguments& arguments);
+
 std::unique_ptr<rows::Reader> OpenRows(const rows::InputOptions& input);
 
 }  // namespace xiyi::cli
