@@ -49,9 +49,11 @@ class PartialFile final : public Receiver {
 
   void Finish() const {
     if (size_ != wanted_.size) throw WrongSize(size_);
-    const std::string sha256 = Sha256OfFile(file_.path());
-    if (!wanted_.sha256.empty() && sha256 != wanted_.sha256) {
-      throw Mismatch{Formatted("its SHA-256 is {}, not {}", sha256, wanted_.sha256)};
+    const std::string hash = HashOfFile(file_.path(), wanted_);
+    if (!wanted_.hash().empty() && hash != wanted_.hash()) {
+      throw Mismatch{Formatted("its {} is {}, not {}",
+                               wanted_.sha256.empty() ? "git hash" : "SHA-256", hash,
+                               wanted_.hash())};
     }
     file_.Sync();
     if (progress_) progress_(step_, size_, size_);

@@ -59,6 +59,15 @@ fs::path HomeFolder() {
   return found->pw_dir;
 }
 
+std::string CertificateFile() {
+  std::string file = Variable({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"});
+  for (const char* system :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
+    if (file.empty() && access(system, R_OK) == 0) file = system;
+  }
+  return file;
+}
+
 void RequireOnline(std::string_view need) {
   const char* name =
       Variable({"HF_HUB_OFFLINE"}).empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE";

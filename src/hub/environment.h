@@ -27,6 +27,10 @@ std::chrono::seconds SecondsVariable(VariableNames names, std::chrono::seconds f
 
 std::filesystem::path HomeFolder();
 
+// The certificates to trust; empty leaves libcurl's own. The system's come before those, which lie
+// in the environment where libcurl was built.
+std::string CertificateFile();
+
 // In offline mode, throws Error(kNetwork) with a message that begins with `need`.
 void RequireOnline(std::string_view need);
 

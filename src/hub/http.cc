@@ -1,7 +1,6 @@
 #include "hub/http.h"
 
 #include <curl/curl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -80,16 +79,6 @@ Failure TransportFailure(CURLcode code, std::string_view detail) {
     default:
       return {cause};
   }
-}
-
-// The system's comes before libcurl's own, which lies in the environment where that was built.
-std::string CertificateFile() {
-  std::string file = Variable({"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"});
-  for (const char* system :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"}) {
-    if (file.empty() && access(system, R_OK) == 0) file = system;
-  }
-  return file;
 }
 
 // One attempt.

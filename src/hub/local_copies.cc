@@ -19,12 +19,12 @@ bool HasSize(const fs::path& path, uint64_t size) {
 
 bool Verifier::IsIntact(const fs::path& path, const PinnedFile& file) {
   if (!HasSize(path, file.size)) return false;
-  if (file.sha256.empty()) return true;
+  if (file.hash().empty()) return true;
   std::error_code error;
   // With the time in the key, a file that another process has repaired meanwhile is read again.
   std::string& hash = hashes_[{fs::canonical(path, error), fs::last_write_time(path, error)}];
-  if (hash.empty()) hash = Sha256OfFile(path, progress_, "checking " + file.name);
-  return hash == file.sha256;
+  if (hash.empty()) hash = HashOfFile(path, file, progress_, "checking " + file.name);
+  return hash == file.hash();
 }
 
 bool Verifier::HoldsAll(const fs::path& folder, std::span<const PinnedFile> files) {

@@ -163,5 +163,106 @@ TEST_F(HuggingFaceTest, TakesOverFromAProcessThatDiesHoldingTheLock) {
   EXPECT_EQ(mock.requests().back().Header("range"), "bytes=1000-");
 }
 
+class LatestTest : public ::testing::Test {
+ protected:
+  fs::path Fetch(bool verify = false, std::string_view name = "owner/model") {
+    return hub::FetchLatestFromHuggingFace(
+        name, [](std::string_view file) { return file != "README.md"; }, {},
+        [this] { asked_before.push_back(mock.requests().size()); }, verify);
+  }
+
+  void ReplaceInAnswers(const std::string& old, const std::string& now) {
+    mock.SetFault([=](const HttpRequest&, HttpResponse& response) {
+      const size_t at = response.body.find(old);
+      if (at != std::string::npos) response.body.replace(at, old.size(), now);
+    });
+  }
+
+  MockHub::Files files = {{"config.json", R"({"layers":1})"},
+                          {"tokenizer.json", "{}"},
+                          {"model.safetensors.index.json",
+                           R"({"weight_map":{"x":"1.safetensors","y":"2.safetensors"}})"},
+                          {"1.safetensors", Weights(1000)},
+                          {"2.safetensors", Weights(2000)},
+                          {"README.md", "unwanted"}};
+  MockHub mock{"owner/model", "abc", files};
+  TemporaryHome home{mock.url()};
+  fs::path root = home.path() / ".cache/huggingface/hub/models--owner--model";
+  fs::path snapshot = root / "snapshots/abc";
+  std::vector<size_t> asked_before;  // Requests made by the time of each before_download.
+};
+
+TEST_F(LatestTest, DownloadsWhatIsWantedAndThenNeedsNoNetwork) {
+  EXPECT_EQ(Fetch(), snapshot);
+  files.erase("README.md");
+  ExpectHolds(snapshot, files);
+  EXPECT_THAT(Tree(snapshot), SizeIs(files.size()));
+  EXPECT_EQ(ReadBytes(root / "refs/main"), "abc");
+  // As `git hash-object` gives it.
+  EXPECT_EQ(fs::read_symlink(snapshot / "tokenizer.json"),
+            "../../blobs/9e26dfeeb6e641a33dae4961196235bdb965b21b");
+
+  SetVariable("HF_HUB_OFFLINE", "1");
+  EXPECT_EQ(Fetch(), snapshot);
+  EXPECT_THAT(asked_before, ElementsAre(0));
+}
+
+TEST_F(LatestTest, CompletesASnapshotThatLacksAnyFile) {
+  Fetch();
+  files.erase("README.md");
+  for (const auto& [name, bytes] : files) {
+    fs::remove(fs::canonical(snapshot / name));
+    SetVariable("HF_HUB_OFFLINE", "1");
+    EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "missing or unfinished")) << name;
+    SetVariable("HF_HUB_OFFLINE", "0");
+    const size_t before = mock.requests().size();
+    ExpectHolds(Fetch(), files);
+    EXPECT_THAT(mock.requests(), SizeIs(before + 3));
+  }
+}
+
+TEST_F(LatestTest, HashesOnlyWhenAskedAndThenRepairs) {
+  Fetch();
+  WriteBytes(fs::canonical(snapshot / "config.json"), R"({"layers":2})");
+  WriteBytes(fs::canonical(snapshot / "1.safetensors"), std::string(1000, 'x'));
+  EXPECT_EQ(ReadBytes(Fetch() / "config.json"), R"({"layers":2})");
+  files.erase("README.md");
+  ExpectHolds(Fetch(/*verify=*/true), files);
+}
+
+TEST_F(LatestTest, RefusesAWrongSmallFile) {
+  ReplaceInAnswers(R"("layers":1)", R"("layers":2)");
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "its git hash is"));
+  EXPECT_FALSE(fs::exists(root / "refs/main"));
+}
+
+TEST_F(LatestTest, SaysWhatIsMissing) {
+  EXPECT_THAT([&] { Fetch(false, "owner/other"); },
+              FailsWith(ErrorCode::kNetwork, "cannot look up the model owner/other"));
+  for (const char* name : {"", "a/b/c", "../b", "a/..", "/a", "a/", "a b", "a?b"}) {
+    EXPECT_THAT([&] { Fetch(false, name); }, FailsWith(ErrorCode::kInvalidArgument, "owner/model"));
+  }
+  ReplaceInAnswers(R"("path":"tokenizer.json")", R"("path":"vocab.txt")");
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kModel, "lacks tokenizer.json"));
+  EXPECT_FALSE(fs::exists(root));
+  ReplaceInAnswers(R"("path":"2.safetensors")", R"("path":"README.md")");
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kModel, "lacks 2.safetensors"));
+}
+
+TEST_F(LatestTest, MakesNoPathOfWhatTheHubSays) {
+  const std::vector<std::pair<std::string, std::string>> changes = {
+      {R"("sha":"abc")", R"("sha":"../x")"},
+      {R"("path":"1.safetensors")", R"("path":"../1.safetensors")"},
+      {R"("path":"1.safetensors")", R"("path":"..")"},
+      {R"("path":"1.safetensors")", R"("path":"a\u0000b")"},
+      {R"("lfs":{"oid":")", R"("lfs":{"oid":"../)"},
+      {R"("size":1000)", R"("size":"large")"}};
+  for (const auto& [old, now] : changes) {
+    ReplaceInAnswers(old, now);
+    EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "the answer")) << now;
+    EXPECT_THAT(Tree(home.path()), IsEmpty());
+  }
+}
+
 }  // namespace
 }  // namespace xiyi::testing

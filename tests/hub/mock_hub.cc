@@ -1,9 +1,25 @@
 #include "hub/mock_hub.h"
 
+#include <openssl/sha.h>
+
+#include <array>
+
 #include "base/format.h"
 #include "hub/sha256.h"
 
 namespace xiyi::testing {
+namespace {
+
+std::string GitHash(const std::string& bytes) {
+  const std::string blob = "blob " + std::to_string(bytes.size()) + '\0' + bytes;
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
+  SHA1(reinterpret_cast<const unsigned char*>(blob.data()), blob.size(), digest.data());
+  std::string hex;
+  for (const unsigned char byte : digest) hex += Formatted("{:02x}", byte);
+  return hex;
+}
+
+}  // namespace
 
 MockHub::MockHub(std::string repository, std::string revision, Files files)
     : repository_(std::move(repository)),
@@ -34,6 +50,12 @@ HttpResponse MockHub::Answer(const HttpRequest& request) const {
   if (request.target == Formatted("{}/files?Revision={}&Recursive=True", api, revision_)) {
     return {.body = Listing(), .headers = {{"Content-Type", "application/json"}}};
   }
+  if (request.target == Formatted("/api/models/{}/revision/main", repository_)) {
+    return {.body = Formatted(R"({{"sha":"{}"}})", revision_)};
+  }
+  if (request.target == Formatted("/api/models/{}/tree/{}", repository_, revision_)) {
+    return {.body = Tree()};
+  }
   for (const auto& [name, bytes] : files_) {
     if (request.target == Formatted("/{}/resolve/{}/{}", repository_, revision_, name) ||
         request.target == Formatted("{}?Revision={}&FilePath={}", api, revision_, name)) {
@@ -51,6 +73,17 @@ std::string MockHub::Listing() const {
                   file.name, file.sha256, file.size);
   }
   return Formatted(R"({{"Code":200,"Data":{{"Files":[{}]}},"Success":true}})", entries);
+}
+
+// As on Hugging Face, only weights have a SHA-256.
+std::string MockHub::Tree() const {
+  std::string entries = R"({"type":"directory","oid":"0","size":0,"path":"docs"})";
+  for (const auto& [name, bytes] : files_) {
+    const std::string large = Formatted(R"(,"lfs":{{"oid":"{}"}})", hub::Sha256(bytes));
+    entries += Formatted(R"(,{{"type":"file","oid":"{}","size":{},"path":"{}"{}}})", GitHash(bytes),
+                         bytes.size(), name, name.ends_with(".safetensors") ? large : "");
+  }
+  return "[" + entries + "]";
 }
 
 }  // namespace xiyi::testing
