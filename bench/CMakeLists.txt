@@ -4,8 +4,11 @@ target_link_libraries(probe PRIVATE xiyi_analysis xiyi_api)
 add_executable(onnx_probe EXCLUDE_FROM_ALL onnx_probe.cc)
 target_link_libraries(onnx_probe PRIVATE xiyi_onnx nlohmann_json::nlohmann_json)
 
+add_executable(decoder_probe EXCLUDE_FROM_ALL decoder_probe.cc)
+target_link_libraries(decoder_probe PRIVATE xiyi_generation xiyi_models)
+
 add_executable(load EXCLUDE_FROM_ALL load.cc)
 target_link_libraries(load PRIVATE
   CLI11::CLI11 imported::boost_headers nlohmann_json::nlohmann_json Threads::Threads)
 
-add_custom_target(benchmarks DEPENDS load onnx_probe probe xiyi_cli)
+add_custom_target(benchmarks DEPENDS decoder_probe load onnx_probe probe xiyi_cli)

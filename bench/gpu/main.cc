@@ -106,7 +106,8 @@ class Timer {
 
 void Time(const DevicePointer& device) {
   std::printf("\nLatency is of one batch at a time; throughput is with %zu feeders.\n", kFeeders);
-  std::printf("%-10s %6s %6s %8s %8s %11s\n", "", "tokens", "batch", "p50 ms", "p99 ms", "requests/s");
+  std::printf("%-10s %6s %6s %8s %8s %11s\n", "", "tokens", "batch", "p50 ms", "p99 ms",
+              "requests/s");
   Timer extractor(device, EncoderShape::DefaultExtractor());
   for (const size_t size : {1, 16, 128}) extractor.Time("extract", false, 64, size);
   Timer classifier(device, EncoderShape::DefaultClassifier());

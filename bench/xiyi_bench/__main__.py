@@ -15,8 +15,10 @@ from huggingface_hub import snapshot_download
 from xiyi_training.base import DEFAULT_COMMIT, DEFAULT_NAME
 
 from . import (
+    arrivals,
     bert,
     classification,
+    decoding,
     hardware,
     ours,
     passes,
@@ -36,6 +38,8 @@ PARTS: dict[str, Callable[[Setting], list[Comparison]]] = {
     "risk": risk.compare,
     "bert": bert.compare,
     "serving": serving.compare,
+    "decoding": decoding.compare,
+    "arrivals": arrivals.compare,
 }
 PEERS = ("torch", "transformers", "onnxruntime", "openvino", "nncf", "fastapi", "uvicorn")
 MODEL_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]

@@ -76,7 +76,8 @@ Gpus::Gpus(const Config& config) : batch_tokens_(config.gpu_batch_tokens) {
 
 std::string Gpus::Names() const {
   std::string names;
-  for (const auto& worker : workers_) names += (names.empty() ? "" : ", ") + worker->device().name();
+  for (const auto& worker : workers_)
+    names += (names.empty() ? "" : ", ") + worker->device().name();
   return names;
 }
 

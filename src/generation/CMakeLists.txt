@@ -1,0 +1,4 @@
+xiyi_module(generation
+  SOURCES framing.cc local_generator.cc page_pool.cc sampler.cc stream.cc
+  PUBLIC xiyi_base
+  PRIVATE xiyi_gpu xiyi_models xiyi_scheduling)

@@ -116,8 +116,8 @@ class Forward {
   void AddToState(const Half* input, const Matrix& matrix, const Norm& norm, const int32_t* kept,
                   Activation activation = Activation::kNone) {
     MultiplyInto(spare_, input, matrix);
-    device_.Queue(
-        Normalize{State{spare_, narrow_}, rows_, width_, norm, matrix.bias, activation, state_, kept});
+    device_.Queue(Normalize{State{spare_, narrow_}, rows_, width_, norm, matrix.bias, activation,
+                            state_, kept});
     std::swap(state_, spare_);
   }
 
@@ -144,8 +144,8 @@ void QueueForward(Device& device, const nn::Encoder& encoder, const Replica& wei
   Forward(device, encoder, weights, batch.token_count, scratch).Run(batch, output);
 }
 
-void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights,
-                       size_t tokens, std::byte* scratch, float* output) {
+void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights, size_t tokens,
+                 std::byte* scratch, float* output) {
   for (size_t rows = kRowGroup; rows <= tokens; rows += RoundUp(rows / 8, kRowGroup)) {
     Forward(device, encoder, weights, rows, scratch).RunProducts(output);
   }

@@ -15,7 +15,7 @@ void QueueForward(Device& device, const nn::Encoder& encoder, const Replica& wei
 
 // Queues each of the encoder's products in many sizes up to `tokens`, on whatever the buffers hold.
 // cuBLASLt loads a kernel when a size first calls for it, which no request should wait for.
-void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights,
-                       size_t tokens, std::byte* scratch, float* output);
+void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights, size_t tokens,
+                 std::byte* scratch, float* output);
 
 }  // namespace xiyi::gpu

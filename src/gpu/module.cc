@@ -22,8 +22,9 @@ decltype(&XiyiOpenCard1) Entry(int index) {
   if (module == nullptr) {
     const std::string reason = dlerror();
     Fail(ErrorCode::kInvalidArgument, "cannot use cuda:{}: {} ({})", index,
-         reason.starts_with(kModule) ? "this xiyi was built without CUDA; build it with nvcc on PATH"
-                                     : "the CUDA module or a library that it needs is missing",
+         reason.starts_with(kModule)
+             ? "this xiyi was built without CUDA; build it with nvcc on PATH"
+             : "the CUDA module or a library that it needs is missing",
          reason);
   }
   void* entry = dlsym(module, "XiyiOpenCard1");

@@ -106,7 +106,7 @@ void Feeder::Prepare(const nn::Encoder& encoder) {
     Reserve(encoder, tokens, 0);
     QueueAndWait(encoder, tokens, [&](std::byte* scratch) {
       QueueWarmUp(device_, encoder, worker_.WeightsOf(encoder), tokens, scratch,
-                        output_.As<float>());
+                  output_.As<float>());
       device_.Check(channel_->Fetch(nullptr, nullptr, 0));
     });
     host_output_.Reserve(tokens * RowBytes(encoder));

@@ -48,7 +48,8 @@ class Feeder final : public nn::Backend {
 
   // A batch past the worker's size runs in parts. If an activation is too large for a half it
   // throws Error(kModel), and never returns rows that are not numbers.
-  nn::Output Encode(const nn::Encoder& encoder, std::span<const nn::Sequence* const> batch) override;
+  nn::Output Encode(const nn::Encoder& encoder,
+                    std::span<const nn::Sequence* const> batch) override;
   bool Lost() const override { return worker_.device().lost(); }
 
  private:

@@ -1,4 +1,4 @@
 xiyi_module(kernels
-  SOURCES attention.cc isa.cc kernels.cc matmul.cc rounding.cc
+  SOURCES attention.cc decoding.cc isa.cc kernels.cc matmul.cc rounding.cc
   PUBLIC xiyi_base
   PRIVATE hwy::hwy)

@@ -26,12 +26,6 @@ constexpr PerMatrix<LayerMatrix> kLayerMatrices = {{
     {"contract", kBlock, &nn::Layer::contract},
 }};
 
-struct MatrixShape {
-  uint64_t columns;
-  uint64_t depth;
-  uint64_t block;  // 0 in fp32.
-};
-
 std::string LayerName(const std::string& variant, size_t layer) {
   return Formatted("{}layer.{}.", variant, layer);
 }
@@ -101,12 +95,7 @@ void EncoderPacker::PackMatrix(const std::string& name, DenseMatrix matrix, Prec
   }
   const kernels::PackedWeights packed = kernels::PackWeights(
       device_, matrix.weights, depth, precision, std::gcd(block, depth), std::move(balance));
-  writer_.AddValue(name, MatrixShape{packed.columns, packed.depth, packed.block});
-  writer_.Add(name + ".centres", packed.balance.centres);
-  writer_.Add(name + ".gains", packed.balance.gains);
-  writer_.Add(name + ".bias", matrix.bias);
-  writer_.Add(name + ".scales", packed.scales);
-  writer_.Add(name + ".strips", packed.strips);
+  WriteMatrix(writer_, name, packed, matrix.bias);
 }
 
 void EncoderPacker::PackHead(const std::string& name, DenseMatrix matrix) {
@@ -262,19 +251,6 @@ void EncoderPacker::PackFrame(size_t vocabulary_size) {
 
 const Architecture& ReadArchitecture(const Pack& pack) {
   return pack.Value<Architecture>("architecture");
-}
-
-kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
-  const auto& shape = pack.Value<MatrixShape>(name);
-  const auto floats = [&](const char* part) { return pack.Array<float>(name + part).data(); };
-  return {.precision = shape.block > 0 ? Precision::kInt8 : Precision::kFp32,
-          .columns = shape.columns,
-          .depth = shape.depth,
-          .block = shape.block,
-          .strips = pack.Array<std::byte>(name + ".strips").data(),
-          .scales = floats(".scales"),
-          .bias = floats(".bias"),
-          .balance = {floats(".centres"), floats(".gains")}};
 }
 
 void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& encoder) {

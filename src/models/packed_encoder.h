@@ -7,7 +7,7 @@
 #include "models/architecture.h"
 #include "models/balancing.h"
 #include "models/checkpoint.h"
-#include "models/pack.h"
+#include "models/packed_matrix.h"
 #include "nn/encoder.h"
 
 // An encoder's way from a checkpoint into a pack, and from the pack into an nn::Encoder.
@@ -71,8 +71,6 @@ class EncoderPacker {
   kernels::Device& device_;
   PackWriter& writer_;
 };
-
-kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name);
 
 // Without matrices or a head.
 nn::Encoder ReadFrame(const Pack& pack);

@@ -1,3 +1,3 @@
 xiyi_module(nn
-  SOURCES encoder.cc label_states.cc separation.cc
+  SOURCES decoder.cc encoder.cc label_states.cc separation.cc
   PUBLIC xiyi_kernels)

@@ -22,7 +22,9 @@ def simulated(xiyi):
 
 @pytest.fixture(params=["adapted", "rex"])
 def family(request, xiyi, tiny):
-    return xiyi if request.param == "adapted" else Command("--model", tiny / "rex", **xiyi.environment)
+    return (
+        xiyi if request.param == "adapted" else Command("--model", tiny / "rex", **xiyi.environment)
+    )
 
 
 @pytest.fixture(params=["simulated", "real"])
@@ -61,7 +63,9 @@ def test_an_answer_depends_on_neither_its_batch_nor_its_card(simulated, tmp_path
 
 
 def test_bench_names_the_cards(simulated):
-    (report,) = simulated.rows("bench", "--device", "cuda:1,0", "--workers", "3", "--seconds", "0.1")
+    (report,) = simulated.rows(
+        "bench", "--device", "cuda:1,0", "--workers", "3", "--seconds", "0.1"
+    )
     assert report["device"] == "cuda:1 (simulated), cuda:0 (simulated)"
     assert (report["precision"], report["workers"]) == ("fp16", 4)
 

@@ -158,8 +158,8 @@ class KernelChecks {
 
     const std::vector<Rows> residual = RandomRows(width_, 1);
     const std::vector<Rows> random = RandomRows(width_, 2);
-    const std::vector<Rows> kept =
-        Each([&](size_t i, const nn::Sequence& sequence) { return OutputRows(random[i], sequence); });
+    const std::vector<Rows> kept = Each(
+        [&](size_t i, const nn::Sequence& sequence) { return OutputRows(random[i], sequence); });
     for (const Activation activation : {Activation::kNone, Activation::kGelu, Activation::kTanh}) {
       state = {Floats(width_, kept), Halves(width_)};
       device_->Queue(gpu::Normalize{state, batch_.output_count, width_, layer_.output_norm,
@@ -198,8 +198,9 @@ class KernelChecks {
     Half* neighbours = Halves(kTaps * width_);
     device_->Queue(gpu::GatherNeighbours{batch_.tokens, batch_.token_count, width_, kTaps,
                                          Halves(width_, rows), neighbours});
-    Expect("the convolution's input", neighbours,
-           Each([&](size_t i, const nn::Sequence&) { return PlainNeighbours(rows[i], width_, kTaps); }),
+    Expect("the convolution's input", neighbours, Each([&](size_t i, const nn::Sequence&) {
+             return PlainNeighbours(rows[i], width_, kTaps);
+           }),
            0);
   }
 
@@ -207,8 +208,9 @@ class KernelChecks {
   void CheckProducts() {
     const std::vector<Rows> rows = RandomRows(width_, 1);
     const gpu::Matrix& qkv = layer_.qkv;
-    gpu::Multiply product{Halves(width_, rows), batch_.token_count, qkv.weights,        qkv.columns,
-                          qkv.depth,            qkv.half_bias,      Halves(qkv.columns)};
+    gpu::Multiply product{Halves(width_, rows), batch_.token_count, qkv.weights,
+                          qkv.columns,          qkv.depth,          qkv.half_bias,
+                          Halves(qkv.columns)};
     device_->Queue(product);
     nn::Matrix matrix = source_.qkv;
     const auto plain = [&](size_t i, const nn::Sequence&) { return PlainProduct(rows[i], matrix); };

@@ -83,7 +83,8 @@ Rows PlainProduct(const Rows& input, const nn::Matrix& matrix, nn::Activation ac
       std::array<float, kStripColumns> sums{};
       for (size_t k = 0; k < matrix.depth; ++k) {
         const float value = input[row * matrix.depth + k];
-        for (size_t i = 0; i < kStripColumns; ++i) sums[i] += value * weights[k * kStripColumns + i];
+        for (size_t i = 0; i < kStripColumns; ++i)
+          sums[i] += value * weights[k * kStripColumns + i];
       }
       for (size_t i = 0; i < kStripColumns; ++i) {
         const float bias = matrix.bias != nullptr ? matrix.bias[first + i] : 0;
@@ -99,7 +100,8 @@ Rows PlainNorm(Rows rows, size_t width, const nn::Norm& norm) {
     const std::span row(&rows[first], width);
     const double mean = std::accumulate(row.begin(), row.end(), 0.0) / static_cast<double>(width);
     double variance = 0;
-    for (const float value : row) variance += std::pow(value - mean, 2) / static_cast<double>(width);
+    for (const float value : row)
+      variance += std::pow(value - mean, 2) / static_cast<double>(width);
     for (size_t i = 0; i < width; ++i) {
       row[i] = static_cast<float>((row[i] - mean) / std::sqrt(variance + norm.epsilon));
       if (norm.gain != nullptr) row[i] = row[i] * norm.gain[i] + norm.bias[i];
@@ -115,7 +117,8 @@ Rows PlainEmbeddings(const nn::Encoder& encoder, const nn::Sequence& sequence) {
   for (size_t token = 0; token < sequence.size(); ++token) {
     for (size_t i = 0; i < encoder.width; ++i) {
       uint32_t bits = 0;
-      std::memcpy(&bits, &embeddings.table[(sequence.ids[token] * encoder.width + i) * bytes], bytes);
+      std::memcpy(&bits, &embeddings.table[(sequence.ids[token] * encoder.width + i) * bytes],
+                  bytes);
       rows.push_back(embeddings.halves ? gpu::Low(bits) : std::bit_cast<float>(bits));
       if (embeddings.types.empty()) continue;
       rows.back() += embeddings.types[(token < sequence.second_type_begin ? 0 : encoder.width) + i];
@@ -177,7 +180,8 @@ Rows OutputRows(const Rows& rows, const nn::Sequence& sequence) {
 
 Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
   const size_t width = encoder.width;
-  const Rows embedded = PlainNorm(PlainEmbeddings(encoder, sequence), width, encoder.embeddings.norm);
+  const Rows embedded =
+      PlainNorm(PlainEmbeddings(encoder, sequence), width, encoder.embeddings.norm);
   Rows state = embedded;
   for (size_t index = 0; index < encoder.layers.size(); ++index) {
     const nn::Layer& layer = encoder.layers[index];
@@ -190,8 +194,9 @@ Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
     if (index > 0 || !encoder.convolution) continue;
     const nn::Convolution& convolution = *encoder.convolution;
     const Rows neighbours = PlainNeighbours(embedded, width, convolution.taps.depth / width);
-    state = PlainNorm(Plus(PlainProduct(neighbours, convolution.taps, convolution.activation), state),
-                      width, convolution.norm);
+    state =
+        PlainNorm(Plus(PlainProduct(neighbours, convolution.taps, convolution.activation), state),
+                  width, convolution.norm);
   }
   state = OutputRows(state, sequence);
   if (encoder.head.norm) state = PlainNorm(state, width, *encoder.head.norm);

@@ -26,29 +26,24 @@ void Compute(const gpu::Operation& operation) {
   });
 }
 
-// Like a real one it reads and writes whole groups of rows, but makes no sense of those past the
-// last. Nor of those that begin with NaN, as all do in a warm-up, which would otherwise be slow.
+// Like a real one it writes whole groups of rows, but makes no sense of those past the
+// last.
 void Compute(const gpu::Multiply& product, float gain) {
   const size_t depth = product.depth;
   const size_t columns = product.columns;
   const size_t rows = RoundUp(product.rows, gpu::kRowGroup);
-  std::vector<size_t> sound;
-  for (size_t row = 0; row < rows; ++row) {
-    const bool number = !std::isnan(gpu::Low(product.input[row * depth]));
-    if (number && std::cmp_less(row, product.rows)) sound.push_back(row);
-  }
   if (product.halves != nullptr) std::memset(product.halves, kNotANumber, rows * columns * 2);
   if (product.floats != nullptr) std::memset(product.floats, kNotANumber, rows * columns * 4);
-  if (sound.empty()) return;
 
   std::vector<float> weights(columns * depth);
   std::transform(product.weights, product.weights + weights.size(), weights.begin(), gpu::Low);
   std::vector<float> input(depth);
-  for (const size_t row : sound) {
+  for (size_t row = 0; std::cmp_less(row, product.rows); ++row) {
     std::transform(product.input + row * depth, product.input + (row + 1) * depth, input.begin(),
                    gpu::Low);
     for (size_t i = 0; i < columns; ++i) {
-      const float sum = gain * std::transform_reduce(input.begin(), input.end(), &weights[i * depth], 0.0F);
+      const float sum =
+          gain * std::transform_reduce(input.begin(), input.end(), &weights[i * depth], 0.0F);
       if (product.floats != nullptr) {
         product.floats[row * columns + i] = sum;
       } else {
@@ -71,6 +66,7 @@ class SimulatedCard::SimulatedChannel final : public gpu::Channel {
 
   Status Fetch(void* host, const void* device, size_t bytes) override {
     card_.fetched_bytes += bytes;
+    card_.in_batch_ = false;
     return Copy(host, device, bytes);
   }
 
@@ -91,7 +87,9 @@ class SimulatedCard::SimulatedChannel final : public gpu::Channel {
   size_t last_copy_ = 0;
 };
 
-Status SimulatedCard::State() const { return lost_ ? Status(Fault::kLost, "a lost card") : Status(); }
+Status SimulatedCard::State() const {
+  return lost_ ? Status(Fault::kLost, "a lost card") : Status();
+}
 
 size_t SimulatedCard::Defer(std::function<void()> work) {
   const std::scoped_lock lock(mutex_);
@@ -134,12 +132,13 @@ Status SimulatedCard::Queue(const gpu::Operation& operation) {
   const Fault fault = fault_of ? fault_of(operation) : Fault::kNone;
   if (fault == Fault::kLost) lost_ = true;
   if (fault != Fault::kNone) return {fault, "a planted fault"};
+  in_batch_ = true;
   Defer([operation] { Compute(operation); });
   return State();
 }
 
 Status SimulatedCard::Queue(const gpu::Multiply& product) {
-  Defer([product, this] { Compute(product, gain); });
+  if (in_batch_ || !skips_warm_up) Defer([product, this] { Compute(product, gain); });
   return State();
 }
 

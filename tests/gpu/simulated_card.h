@@ -30,6 +30,8 @@ class SimulatedCard final : public gpu::Card {
   std::function<gpu::Fault(const gpu::Operation& operation)> fault_of;
   // What products are multiplied by.
   float gain = 1;
+  // Leaves out the products that come between two batches. Here they would take seconds.
+  bool skips_warm_up = false;
 
  private:
   class SimulatedChannel;
@@ -40,6 +42,7 @@ class SimulatedCard final : public gpu::Card {
   void RunUntil(size_t count);
 
   std::atomic<bool> lost_ = false;
+  std::atomic<bool> in_batch_ = false;
   std::recursive_mutex mutex_;
   std::map<void*, size_t> sizes_;
   std::deque<std::function<void()>> pending_;

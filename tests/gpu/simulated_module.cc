@@ -23,6 +23,7 @@ void XiyiOpenCard1(int index, xiyi::gpu::Card** card, xiyi::gpu::Status* status)
     return;
   }
   auto* simulated = new xiyi::testing::SimulatedCard;
+  simulated->skips_warm_up = true;
   if (index == 2) simulated->gain = 1.1F;
   if (index == 3) simulated->capacity = 3 << 20;
   if (index == 4) simulated->fault_of = LostOnLargeBatches;

@@ -147,8 +147,9 @@ nn::Sequence SyntheticEncoder::Scattered(size_t tokens) {
   const auto below = [&](size_t bound) { return static_cast<uint32_t>(random_.Below(bound)); };
   nn::Sequence sequence;
   while (sequence.size() < tokens) {
-    const nn::TokenRange own = sequence.Append(Ids(1 + below(std::min<size_t>(20, tokens - sequence.size()))),
-                                               static_cast<int32_t>(below(700)));
+    const nn::TokenRange own =
+        sequence.Append(Ids(1 + below(std::min<size_t>(20, tokens - sequence.size()))),
+                        static_cast<int32_t>(below(700)));
     const uint32_t before = below(own.begin + 1);
     const uint32_t after = own.end + below(tokens - own.end + 1);
     sequence.segments.push_back(

@@ -140,7 +140,8 @@ TEST_F(GpuWorker, AFailureNamesTheCardAndHarmsNoLaterBatch) {
 TEST_F(GpuWorker, ALostCardSaysSo) {
   FailAttention(gpu::Fault::kLost, 1);
   for (int attempt = 0; attempt < 2; ++attempt) {
-    EXPECT_THAT([&] { Encode(); }, FailsWith(ErrorCode::kInternal, "until this process is restarted"));
+    EXPECT_THAT([&] { Encode(); },
+                FailsWith(ErrorCode::kInternal, "until this process is restarted"));
   }
   EXPECT_TRUE(feeder_.Lost());
 }

@@ -47,6 +47,24 @@ class QueueTest : public ::testing::Test {
   std::optional<Queue> queue_;
 };
 
+Job Gated(const bool& open) {
+  while (!open) co_yield NotYet();
+  Letter step('g', 1);
+  co_yield step;
+  co_yield AwaitSteps();
+}
+
+TEST_F(QueueTest, AJobThatIsHeldLetsOthersByAndKeepsItsPlace) {
+  Start({});
+  bool open = false;
+  Add(Gated(open));
+  Add("ab");
+  EXPECT_EQ(After(0), "|ab");
+  Add("c");
+  open = true;
+  EXPECT_EQ(After(0), "|gc");
+}
+
 TEST_F(QueueTest, PreferredSizesRunAtOnceAndTheRestWaitsOutTheDelay) {
   Start({16, {4, 8}, kDelay});
   Add("abc");

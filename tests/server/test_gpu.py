@@ -13,7 +13,9 @@ PROBES = ("/health", "/v2/health/live", "/v2/health/ready", "/v2/models/xiyi/rea
 def test_a_lost_card_fails_its_requests_and_the_other_takes_over(serve):
     server = serve("--device", "cuda:4,0", **SIMULATED_GPUS)
     answer = server.post("/v1/classify", SHORT).json()
-    assert "cuda:4 (simulated) failed: a planted fault" in server.post("/v1/classify", LONG).error(500)
+    assert "cuda:4 (simulated) failed: a planted fault" in server.post("/v1/classify", LONG).error(
+        500
+    )
     assert [server.post("/v1/classify", SHORT).json() for _ in range(5)] == [answer] * 5
     assert server.post("/v1/classify", LONG).json()["results"]
     assert [server.get(path).status for path in PROBES] == [200] * 4

@@ -74,7 +74,8 @@ struct AttentionKernel : Attend {
         softmax.highest[half][lane] = -FLT_MAX;
         softmax.total[half][lane] = 0;
       });
-      q[half] = LoadRows(kPiece, [&](int lane) { return first + queries[half][lane].token * stride; });
+      q[half] =
+          LoadRows(kPiece, [&](int lane) { return first + queries[half][lane].token * stride; });
     }
 
     Sums context[kSquares] = {};
@@ -110,7 +111,8 @@ struct AttentionKernel : Attend {
       Weigh(scores, softmax, context, weights);
       XIYI_UNROLL
       for (int i = 0; i < kSquares; ++i) {
-        MultiplyAdd(context[i], weights, {Transposed(v[0].squares[i]), Transposed(v[1].squares[i])});
+        MultiplyAdd(context[i], weights,
+                    {Transposed(v[0].squares[i]), Transposed(v[1].squares[i])});
       }
     }
     StoreContext(tile, head, softmax, context);
@@ -118,7 +120,9 @@ struct AttentionKernel : Attend {
 
   // Of the pair that sum i of a half of the square belongs to.
   static XIYI_KERNEL int QueryOf(int lane, int i) { return i / 2 * 8 + lane / 4; }
-  static XIYI_KERNEL int KeyOf(int lane, int half, int i) { return 8 * half + lane % 4 * 2 + i % 2; }
+  static XIYI_KERNEL int KeyOf(int lane, int half, int i) {
+    return 8 * half + lane % 4 * 2 + i % 2;
+  }
 
   template <typename Body>
   static XIYI_KERNEL void EachPair(const Body& body) {
@@ -130,7 +134,8 @@ struct AttentionKernel : Attend {
 
   static XIYI_KERNEL int LeastOf(const PerLane<int> (&wanted)[2][4]) {
     PerLane<int> least = wanted[0][0];
-    EachPair([&](int lane, int half, int i) { least[lane] = Min(least[lane], wanted[half][i][lane]); });
+    EachPair(
+        [&](int lane, int half, int i) { least[lane] = Min(least[lane], wanted[half][i][lane]); });
     return Least(least);
   }
 
@@ -156,7 +161,8 @@ struct AttentionKernel : Attend {
   static XIYI_KERNEL void AddProducts(Sums& sums, const Rows (&a)[2], const Rows& b) {
     XIYI_UNROLL
     for (int i = 0; i < kSquares; i += 2) {
-      MultiplyAdd(sums, {a[0].squares[i], a[1].squares[i], a[0].squares[i + 1], a[1].squares[i + 1]},
+      MultiplyAdd(sums,
+                  {a[0].squares[i], a[1].squares[i], a[0].squares[i + 1], a[1].squares[i + 1]},
                   {b.squares[i], b.squares[i + 1]});
     }
   }
@@ -199,8 +205,8 @@ struct AttentionKernel : Attend {
   }
 
   // Turns a square's scores into weights, and scales what was summed before to match them.
-  static XIYI_KERNEL void Weigh(const Sums (&scores)[2], Softmax& softmax, Sums (&context)[kSquares],
-                                Square (&weights)[4]) {
+  static XIYI_KERNEL void Weigh(const Sums (&scores)[2], Softmax& softmax,
+                                Sums (&context)[kSquares], Square (&weights)[4]) {
     // log₂e / √(3·width)
     constexpr float kScale = 0.832940370F / (kWidth == 64 ? 8 : kWidth == 32 ? 5.65685425F : 4);
     XIYI_UNROLL
@@ -208,8 +214,9 @@ struct AttentionKernel : Attend {
       const int i = 2 * query;
       PerLane<float> highest = softmax.highest[query];
       EachLane([&](int lane) {
-        highest[lane] = fmaxf(highest[lane], fmaxf(fmaxf(scores[0][i][lane], scores[0][i + 1][lane]),
-                                                   fmaxf(scores[1][i][lane], scores[1][i + 1][lane])));
+        highest[lane] =
+            fmaxf(highest[lane], fmaxf(fmaxf(scores[0][i][lane], scores[0][i + 1][lane]),
+                                       fmaxf(scores[1][i][lane], scores[1][i + 1][lane])));
       });
       Reduce<4>(highest, [](float a, float b) { return fmaxf(a, b); });
       EachLane([&](int lane) {

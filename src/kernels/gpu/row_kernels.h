@@ -154,7 +154,8 @@ struct GeluKernel : Gelu {
       for (int load = 0; load < kLoads; ++load) {
         if (at(load) >= count) return;
         XIYI_UNROLL
-        for (HalfPair& pair : pairs[load].values) pair = Pair(GeluOf(Low(pair)), GeluOf(High(pair)));
+        for (HalfPair& pair : pairs[load].values)
+          pair = Pair(GeluOf(Low(pair)), GeluOf(High(pair)));
         Store(values + at(load), pairs[load]);
       }
     });

@@ -76,7 +76,8 @@ XIYI_KERNEL Square Transposed(Square square) {
   return square;
 }
 
-XIYI_KERNEL void MultiplyAdd(PerLane<float> (&sums)[4], const Square (&a)[4], const Square (&b)[2]) {
+XIYI_KERNEL void MultiplyAdd(PerLane<float> (&sums)[4], const Square (&a)[4],
+                             const Square (&b)[2]) {
 #if __CUDA_ARCH__ >= 800
   asm volatile(
       "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "

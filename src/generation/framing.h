@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "generation/generator.h"
+#include "text/byte_bpe.h"
+
+namespace xiyi::generation {
+
+struct ChatFormat;
+
+// Puts a chat between a model's special tokens. The format is told from the vocabulary, since
+// published templates are programs, and HY-MT's have been misread by several runtimes.
+class Framing {
+ public:
+  // Borrows the tokenizer.
+  Framing(const text::ByteBpe& tokenizer, std::span<const int32_t> end_tokens);
+
+  // Up to where the assistant speaks. Throws Error(kModel) if the format is not known.
+  std::vector<int32_t> Frame(std::span<const Message> messages) const;
+  bool Ends(int32_t id) const;
+
+ private:
+  const text::ByteBpe& tokenizer_;
+  const ChatFormat* format_ = nullptr;
+  std::vector<int32_t> end_tokens_;
+};
+
+}  // namespace xiyi::generation

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "xiyi/translator_config.h"
+
+namespace xiyi::generation {
+
+// Chooses one sequence's tokens. In transformers' order: the penalty, the temperature, top-k,
+// top-p.
+class Sampler {
+ public:
+  explicit Sampler(const Sampling& sampling) : sampling_(sampling), random_(sampling.seed) {}
+
+  // Overwrites `logits`. Throws Error(kModel) if they are not numbers.
+  int32_t Next(std::span<float> logits, std::span<const int32_t> earlier);
+
+ private:
+  struct Candidate {
+    float weight;
+    int32_t id;
+  };
+
+  void Penalize(std::span<float> logits, std::span<const int32_t> earlier) const;
+  int32_t Draw(std::span<const float> logits, float highest);
+
+  const Sampling sampling_;
+  std::mt19937_64 random_;
+};
+
+}  // namespace xiyi::generation

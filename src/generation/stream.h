@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "generation/framing.h"
+#include "generation/generator.h"
+#include "generation/page_pool.h"
+#include "generation/sampler.h"
+#include "models/packed_decoder.h"
+#include "scheduling/job.h"
+
+// The decoder, as the batcher sees it.
+namespace xiyi::generation {
+
+class Stream;
+
+// What all streams of a model share. But for the counts, only the worker's thread changes it.
+struct Floor {
+  const models::LanguageModel& model;
+  const Framing& framing;
+  PagePool pool;
+  const size_t max_streams;
+  // Of a prompt, in one step.
+  const size_t piece_tokens;
+
+  std::vector<const Stream*> running{};
+  // The first that found no room. Smaller ones may not pass it, or it might never start.
+  const Stream* next_in_line = nullptr;
+
+  std::atomic<uint64_t> steps = 0;
+  std::atomic<uint64_t> prompt_tokens = 0;
+  std::atomic<uint64_t> cached_prompt_tokens = 0;
+  std::atomic<uint64_t> output_tokens = 0;
+};
+
+// One request, from its prompt to its last token.
+class Stream {
+ public:
+  // The prompt and request.max_tokens must fit the pool.
+  Stream(Floor& floor, std::vector<int32_t> prompt, Request request);
+
+  // Borrows the stream. The job holds its place and its pages, and frees them however it ends.
+  scheduling::Job Run();
+  Reply& reply() { return reply_; }
+
+ private:
+  friend class StreamRunner;
+  struct Piece;
+  class Place;
+
+  bool Admit();
+  bool PrefixIsUnderWay() const;
+  void Choose(std::span<float> logits);
+  bool Say(bool last);
+
+  Floor& floor_;
+  const Request request_;
+  std::vector<int32_t> tokens_;
+  Sampler sampler_;
+  std::optional<PagePool::Chain> chain_;
+  bool started_ = false;
+  bool finished_ = false;
+  std::string unsaid_;  // The beginning of a character.
+  Reply reply_;
+};
+
+// Computes a step of each stream: the token that it chose last, or a piece of its prompt.
+class StreamRunner final : public scheduling::Runner {
+ public:
+  StreamRunner(Floor& floor, kernels::Isa isa, size_t threads)
+      : floor_(floor), device_(isa, threads), kernels_(kernels::DecodingKernelsFor(isa)) {}
+
+  void Run(std::span<scheduling::Step* const> batch) override;
+  void Deliver(scheduling::Step& step, size_t index) override;
+
+ private:
+  Floor& floor_;
+  kernels::Device device_;
+  const kernels::DecodingKernels& kernels_;
+  std::vector<nn::Feed> feeds_;
+  nn::Output logits_{};
+};
+
+}  // namespace xiyi::generation

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/cache.h"
+#include "models/checkpoint.h"
+#include "xiyi/translator_config.h"
+
+namespace xiyi::models {
+
+inline constexpr std::string_view kDefaultDecoderName = "tencent/Hy-MT2-1.8B";
+
+// A decoder's original files, downloaded if need be.
+class DecoderSource {
+ public:
+  // All its shards as one.
+  struct Weights {
+    std::vector<MappedFile> mappings;
+    Checkpoint checkpoint;
+  };
+
+  explicit DecoderSource(const TranslatorConfig& config);
+
+  const std::string& name() const { return name_; }
+  const fs::path& folder() const { return folder_; }
+  // Differs whenever any of the files does.
+  std::string Fingerprint(const Cache& cache) const;
+  Weights Open() const;
+
+ private:
+  std::string name_;
+  fs::path folder_;
+  std::vector<std::string> shards_;
+};
+
+}  // namespace xiyi::models

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "models/pack.h"
+#include "nn/decoder.h"
+#include "text/byte_bpe.h"
+#include "xiyi/translator_config.h"
+
+namespace xiyi::models {
+
+struct LanguageModel {
+  std::string name;
+  Pack pack;  // Which the rest point into.
+  text::ByteBpe tokenizer;
+  nn::Decoder decoder;
+  std::span<const int32_t> end_tokens;  // Those that config.json names.
+};
+
+// Maps the model that `config` names, after downloading and packing it on `device` if need be.
+// Packing holds little more than one matrix in memory at a time.
+LanguageModel LoadLanguageModel(const TranslatorConfig& config, kernels::Device& device);
+
+}  // namespace xiyi::models

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "kernels/decoding.h"
+#include "kernels/matmul.h"
+#include "nn/sequence.h"
+
+namespace xiyi::nn {
+
+struct DecoderShape {
+  // Of the keys and values of kernels::kPageTokens tokens.
+  size_t PageBytes() const {
+    return layers * shared_heads * kernels::PagedHead::Bytes(head_width, pages_of_halves);
+  }
+
+  size_t layers;
+  size_t width;
+  size_t inner_width;
+  size_t heads;
+  size_t shared_heads;  // Those that have keys and values.
+  size_t head_width;
+  size_t vocabulary;
+  size_t positions;
+  float epsilon;
+  bool pages_of_halves;
+};
+
+// The weights of a Llama or a dense Hunyuan, borrowed. A matrix may have spare columns.
+struct Decoder {
+  enum class Element { kFloat, kHalf, kBrainFloat };
+
+  struct Layer {
+    const float* attention_norm;
+    kernels::Matrix qkv;  // All queries, then all keys, then all values.
+    // For each head after its rotation, or null.
+    const float* query_norm;
+    const float* key_norm;
+    kernels::Matrix attention_output;
+    const float* feed_forward_norm;
+    kernels::Matrix expand;  // The gate, and then what it lets through.
+    kernels::Matrix contract;
+  };
+
+  DecoderShape shape;
+  // Rows are copied from the file, so the table never becomes resident.
+  const MappedFile* file;
+  std::string_view embeddings;
+  Element embedding_element;
+  std::span<const float> frequencies;  // Dimension i of a head turns with i + head_width / 2.
+  std::vector<Layer> layers;
+  const float* final_norm;
+  kernels::Matrix head;
+};
+
+// Tokens that continue a sequence.
+struct Feed {
+  std::span<const int32_t> ids;
+  size_t position;
+  // All the sequence's, with room for these. Those before `position` are filled already, or by an
+  // earlier feed of the same batch.
+  std::byte* const* pages;
+  bool wants_logits;
+};
+
+// Runs the feeds as one batch, and fills their pages. Returns, in the device's arena, the logits
+// that follow each feed which wants them. A warm call allocates nothing.
+Output Decode(kernels::Device& device, const kernels::DecodingKernels& kernels,
+              const Decoder& decoder, std::span<const Feed> batch);
+
+}  // namespace xiyi::nn
