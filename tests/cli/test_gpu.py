@@ -64,7 +64,7 @@ def test_an_answer_depends_on_neither_its_batch_nor_its_card(simulated, tmp_path
 
 def test_bench_names_the_cards(simulated):
     (report,) = simulated.rows(
-        "bench", "--device", "cuda:1,0", "--workers", "3", "--seconds", "0.1"
+        "bench", "--device", "cuda:1,0", "--workers", "3", "--seconds", "0.1", "--latency-only"
     )
     assert report["device"] == "cuda:1 (simulated), cuda:0 (simulated)"
     assert (report["precision"], report["workers"]) == ("fp16", 4)
