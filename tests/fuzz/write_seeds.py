@@ -57,11 +57,20 @@ def rows():
     yield "\3一\r二\n"
 
 
+def markup():
+    answer = "\0<s2/>“好”<s1>x *y*</s1> ]]>"
+    yield "0Hi %1$s. See https://a.example, {name}!\r\n" + answer
+    yield "1<p>A <b>b &amp; <i translate=no>c</i></b>\n<!-- d --><td>e<code>f</code>" + answer
+    yield "2<?xml version='1.0'?><a>b <c>d</c><e/><![CDATA[f]]></a>" + answer
+    yield "3> A **b\n> [c]** `d`\n\n|e|\n|-|\n\n<div>\nf\n\n[c]: /" + answer
+
+
 for name, seeds in (
     ("checkpoint", checkpoints),
     ("tokenizer", tokenizers),
     ("task", tasks),
     ("rows", rows),
+    ("markup", markup),
 ):
     folder = Path(sys.argv[1]) / name
     folder.mkdir(parents=True, exist_ok=True)

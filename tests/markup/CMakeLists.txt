@@ -1,0 +1,3 @@
+xiyi_test(markup OPTIMISED
+  SOURCES cases.cc document_test.cc judge.cc models.cc survival_test.cc
+  LIBRARIES xiyi_markup markup_parsers utf8proc::utf8proc)

@@ -1,0 +1,166 @@
+#include "markup/atoms.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include <algorithm>
+#include <memory>
+#include <new>
+#include <string>
+
+#include "markup/characters.h"
+
+namespace xiyi::markup {
+namespace {
+
+// Patterns read one byte for each unit: ASCII, \x01 for markup, \x80 for a Chinese or Japanese
+// letter, \x81 for another letter and \x82 for the rest. A repeat that can fail is bounded, which
+// keeps a search linear. A mark gives the kind of atom.
+constexpr std::string_view kEverywhere = R"((?x)
+    (*:url) (?<![A-Za-z0-9])
+      (?: [A-Za-z][A-Za-z0-9+]{1,15}:// | (?i: www\. | mailto: ) (?=\w) )
+      (?: [^\x00-\x20<>"`\x80\x82]++ | (?<=[/=\#_(:.-]) \x80++ )++
+  | (*:url) (?<![\w.+-]) [\w.+-]{1,64}+ @ [\w-]{1,63}+ (?: \. [\w-]{1,63}+ ){1,8}+
+  | (*:named) <\ {0,2}/?\ {0,2} (?i: s\ {0,2}\d{1,9} | sn | source | target ) \ {0,2}/?\ {0,2}>
+  | (*:named) </?\d{1,9}/?>
+  | (*:named) \{\{ [^\x01]{0,200}? \}\} \}?
+  | (*:named) \{% [^\x01]{0,200}? %\}
+  | (*:named) \$\{ [^\x01{}]{1,200}+ \}
+  | (*:ordered) \{ (?: [:!] [^\x00-\x20{}\x82]{1,16}+ )? \}
+  | (*:named) %?\{ (?: [^\x00-\x20{}\x82]{1,64}+ | \ \w{1,64}+\  ) \}
+  | (*:named) \{ \w{1,64}+ ,\ ? (?: number | date | time ) [^\x01{}]{0,32}+ \}
+  | (*:named) % [A-Z_]{2,64}+ %
+  | (*:named) % (?: \d{1,2}\$ | \(\w{1,64}+\) ) (?&conversion)
+  | (*:ordered) (?<!\d) % (?&conversion)
+  | (*:ordered) % (?&conversion) (?![A-Za-z\x81])
+  | (*:named) (?<!\d) %\d{1,2}+ (?!\w)
+  | (*:named) %%
+  | (?(DEFINE) (?<conversion>
+      [-+\#0,]{0,4} (?:\d{1,3}|\*)? (?:\.(?:\d{1,3}|\*))? (?:hh?|ll?|[zjtL])? [sdiufFeEgGxXocpr@]
+    )) (*FAIL)
+)";
+// A CDATA section often holds HTML.
+constexpr std::string_view kInCdata = R"(
+  | (*:ordered) </?[A-Za-z] [^<>\x01]{0,1000}+ >
+  | (*:named) &\#?\w{1,32}+;
+)";
+
+// Never freed, so that it outlives any thread still at work when the process exits.
+const pcre2_code* Compile(const std::string& pattern) {
+  int error = 0;
+  PCRE2_SIZE offset = 0;
+  pcre2_code* code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(pattern.data()), pattern.size(), 0,
+                                   &error, &offset, nullptr);
+  if (code == nullptr) throw std::bad_alloc();
+  return code;
+}
+
+const pcre2_code* PatternFor(Place place) {
+  static const pcre2_code* const everywhere = Compile(std::string(kEverywhere));
+  static const pcre2_code* const cdata = Compile(std::string(kEverywhere).append(kInCdata));
+  return place == Place::kCdata ? cdata : everywhere;
+}
+
+char Project(const Unit& unit) {
+  if (unit.kind == Kind::kBreak) return ' ';
+  if (unit.kind != Kind::kCharacter) return '\x01';
+  if (unit.code < 0x80) return static_cast<char>(unit.code);
+  if (!IsWordCharacter(unit.code)) return '\x82';
+  return IsSpaceless(unit.code) ? '\x80' : '\x81';
+}
+
+// Without the punctuation of the sentence around it.
+size_t UrlLength(std::string_view url) {
+  auto round = std::ranges::count(url, ')') - std::ranges::count(url, '(');
+  auto square = std::ranges::count(url, ']') - std::ranges::count(url, '[');
+  while (std::string_view(".,:;!?'*_~").find(url.back()) != url.npos ||
+         (url.back() == ')' && round-- > 0) || (url.back() == ']' && square-- > 0)) {
+    if (url.size() == 1) break;
+    url.remove_suffix(1);
+  }
+  return url.size();
+}
+
+struct Merge {
+  size_t begin;
+  size_t end;
+  Traits traits;
+};
+
+void Apply(const std::vector<Merge>& merges, Run& run) {
+  std::vector<Unit>& units = run.units;
+  size_t kept = 0;
+  auto merge = merges.begin();
+  for (size_t i = 0; i < units.size(); ++kept) {
+    while (merge != merges.end() && merge->begin < i) ++merge;
+    if (merge == merges.end() || merge->begin > i) {
+      units[kept] = units[i++];
+      continue;
+    }
+    units[kept] = {units[i].begin, units[merge->end - 1].end, 0, kNone, Kind::kAtom, merge->traits};
+    i = merge->end;
+    while (i < units.size() && units[i].span().empty()) ++i;
+  }
+  units.resize(kept);
+  run.Pair();
+}
+
+std::vector<Merge> Search(const Run& run) {
+  std::string subject;
+  for (const Unit& unit : run.units) subject += Project(unit);
+  std::vector<Merge> merges;
+  if (subject.find_first_of(":@<{%&wW") == subject.npos) return merges;
+
+  const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
+      pcre2_match_data_create(2, nullptr), pcre2_match_data_free);
+  if (match == nullptr) throw std::bad_alloc();
+  for (size_t from = 0;
+       pcre2_match(PatternFor(run.place), reinterpret_cast<PCRE2_SPTR>(subject.data()),
+                   subject.size(), from, 0, match.get(), nullptr) >= 0;) {
+    const PCRE2_SIZE* found = pcre2_get_ovector_pointer(match.get());
+    const std::string_view mark = reinterpret_cast<const char*>(pcre2_get_mark(match.get()));
+    Merge merge{found[0], found[1], {.url = mark == "url", .ordered = mark == "ordered"}};
+    from = merge.end;
+    if (merge.traits.url) {
+      merge.end = merge.begin + UrlLength({subject.data() + merge.begin, from - merge.begin});
+    }
+    if (!run.units[merge.begin].span().empty()) merges.push_back(merge);
+  }
+  return merges;
+}
+
+}  // namespace
+
+void CollapsePairs(Run& run, const std::vector<size_t>& opens) {
+  std::vector<Merge> merges;
+  for (const size_t open : opens) {
+    if (!merges.empty() && open < merges.back().end) continue;
+    const size_t end = run.units[open].partner + 1;
+    const bool silent = std::all_of(&run.units[open], run.units.data() + end, [](const Unit& unit) {
+      return unit.kind == Kind::kAtom ? unit.traits.silent
+                                      : unit.kind != Kind::kCharacter || unit.IsBlank();
+    });
+    merges.push_back(
+        {open, end, {.silent = silent, .opens_block = run.units[open].traits.opens_block}});
+  }
+  Apply(merges, run);
+}
+
+void FindAtoms(Run& run) {
+  Apply(Search(run), run);
+
+  // Emphasis stays a pair, since its delimiters depend on what comes to stand beside them.
+  std::vector<size_t> textless;
+  size_t next_text = run.units.size();
+  for (size_t i = run.units.size(); i-- > 0;) {
+    const Unit& unit = run.units[i];
+    if (unit.kind == Kind::kCharacter && !unit.IsBlank()) next_text = i;
+    if (unit.kind == Kind::kOpen && unit.partner < next_text && !unit.traits.emphasis) {
+      textless.push_back(i);
+    }
+  }
+  std::ranges::reverse(textless);
+  if (!textless.empty()) CollapsePairs(run, textless);
+}
+
+}  // namespace xiyi::markup

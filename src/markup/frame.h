@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "markup/document.h"
+#include "markup/run.h"
+
+// Makes passages of a run, each with the frame that its answer is put into.
+namespace xiyi::markup {
+
+// What <sN> stands for. Tags are in the order of their starts, so descendants follow their tag.
+struct Tag {
+  bool atom = false;
+  // A pair that reaches beyond its passage lacks one of these. An atom has only the first.
+  std::string_view open;
+  std::string close;
+  Traits traits = {};
+  size_t end = 0;    // The index after its last descendant.
+  text::Span words;  // In Passage::words.
+};
+
+struct LineBreak {
+  std::string_view bytes;
+  size_t words_before = 0;  // Bytes of Passage::words.
+};
+
+// What lies between a passage and the next of its run.
+enum class Joint : uint8_t {
+  kFixed,
+  kSpaces,   // Only spaces, which Chinese would not have.
+  kNothing,  // No space, which English would need.
+};
+
+struct Frame {
+  std::vector<Tag> tags;
+  std::vector<LineBreak> breaks;
+  Place place = Place::kText;
+  bool ascii = false;
+  Joint joint = Joint::kFixed;
+  size_t joint_offset = 0;  // Where in the source a space would go.
+};
+
+struct Outline {
+  std::vector<Passage> passages;
+  std::vector<Frame> frames;
+};
+
+void AddPassages(std::string_view source, Run& run, const Document::Fits& fits, Outline& outline);
+
+// Whether a sentence that ends so is followed by the next without a space.
+bool EndsSpaceless(std::string_view words);
+
+}  // namespace xiyi::markup

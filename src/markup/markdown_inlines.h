@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cmark-gfm.h>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "markup/tokens.h"
+
+// cmark-gfm's positions of inline nodes are often wrong, so the nodes are laid along the text
+// that they were parsed from. Spans are offsets into that `content`.
+namespace xiyi::markup {
+
+// Accounts for every byte, or gives nothing.
+std::optional<std::vector<Token>> AlignInlines(cmark_node* block, std::string_view content);
+
+// Only the stretches of plain words, so that all around them stays as it is.
+std::vector<Token> FindPlainWords(cmark_node* block, std::string_view content);
+
+}  // namespace xiyi::markup

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "markup/answer.h"
+#include "markup/frame.h"
+
+namespace xiyi::markup {
+
+struct Placement {
+  Pieces pieces;
+  bool mended = false;
+};
+
+// The answer's characters, with each of the frame's tags once and in its own parent. Tags stay
+// where the model put them if they can. The others go around the same words as in the source if
+// the answer has them, and else where they stood in proportion. `words` is Passage::words.
+Placement PlaceTags(const Pieces& answer, const Frame& frame, std::string_view words);
+
+}  // namespace xiyi::markup
