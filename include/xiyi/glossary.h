@@ -28,6 +28,9 @@ class XIYI_API Glossary {
 
   bool empty() const { return index_ == nullptr; }
 
+  // Both together, without indexing either again. Where they have the same term, this one's counts.
+  Glossary Over(const Glossary& base) const;
+
   // Those that occur in `text`, once each and in its order. Of overlapping ones the longest counts.
   std::vector<Term> TermsIn(std::string_view text) const;
 

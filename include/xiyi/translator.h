@@ -46,11 +46,12 @@ struct TranslationOptions {
 // Something about a translation that a person should look at.
 struct TranslationNote {
   enum class Kind {
-    kTermMissed,  // A glossary's term is not in the translation, even after a second try.
-    kTagsMended,  // The model misplaced inline tags or placeholders, and xiyi put them back.
-    kRepetition,  // The model began to repeat itself, and was stopped.
-    kCutShort,    // The model went on far longer than the source, and was stopped.
+    kTermMissed,    // A glossary's term is not in the translation, even after a second try.
+    kTagsMended,    // The model misplaced inline tags or placeholders, and xiyi put them back.
+    kRepetition,    // The model began to repeat itself, and was stopped.
+    kCutShort,      // The model went on far longer than the source, and was stopped.
     kUntranslated,  // The model gave no words, so the source's stand there.
+    kContextCut,    // The context was too long for a prompt, so only its end was shown.
   };
 
   Kind kind;

@@ -3,3 +3,4 @@
 // All of xiyi's C++ interface.
 #include "xiyi/analyzer.h"
 #include "xiyi/onnx.h"
+#include "xiyi/translator.h"

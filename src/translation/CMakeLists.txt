@@ -1,0 +1,13 @@
+# Not ICU's i18n, with which a program built by an older compiler could not load the library.
+find_package(ICU REQUIRED COMPONENTS uc)
+
+xiyi_module(translation
+  SOURCES
+    answer.cc context.cc detection.cc engine.cc folding.cc glossary.cc glossary_columns.cc
+    glossary_file.cc glossary_rows.cc job.cc languages.cc loop_guard.cc notes.cc planner.cc
+    prompt.cc
+    ../generation/upstream_call.cc ../generation/upstream_exchange.cc
+    ../generation/upstream_generator.cc ../generation/upstream_protocol.cc
+  PUBLIC xiyi_generation
+  PRIVATE xiyi_gpu xiyi_hub xiyi_markup xiyi_rows xiyi_text CURL::libcurl ICU::uc)
+target_compile_definitions(xiyi_translation PRIVATE XIYI_USER_AGENT="xiyi/${PROJECT_VERSION}")

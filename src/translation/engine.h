@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "generation/generator.h"
+#include "translation/languages.h"
 #include "xiyi/translator.h"
 
 namespace xiyi::translation {
@@ -20,6 +21,7 @@ class Engine {
   ~Engine();
 
   generation::Generator& generator() const;
+  Generation generation() const;
   std::vector<Language> Languages() const;
 
   // Throws Error(kInvalidArgument) if the options make no sense, as for an unlisted target.
@@ -29,6 +31,10 @@ class Engine {
   // caller's thread. `done` is called exactly once, on any thread.
   void Submit(std::string text, const TranslationOptions& options,
               std::function<void(Translation)> done);
+
+  // The same, but it waits for room in the queue.
+  void SubmitWhenRoom(std::string text, const TranslationOptions& options,
+                      std::function<void(Translation)> done);
 
   // The request for one passage of plain text, as it is, with its prompt and its cap on tokens.
   // For callers that want the model's own tokens. Throws as Validate does.

@@ -127,6 +127,10 @@ void LoopbackServer::Serve(int connection) {
     head += byte;
   }
   const HttpRequest request = ParseRequest(head);
+  // Closing with a body unread would reset the connection.
+  for (size_t left = std::stoul("0" + request.Header("content-length")); left > 0; --left) {
+    if (BIO_read(stream.get(), &byte, 1) <= 0) return;
+  }
   {
     const std::scoped_lock lock(mutex_);
     requests_.push_back(request);

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "generation/generator.h"
+#include "generation/upstream_exchange.h"
+#include "generation/upstream_protocol.h"
+
+namespace xiyi::generation {
+
+// One request, through as many attempts as it takes. It belongs to the generator's thread.
+class UpstreamCall {
+ public:
+  // Borrows the first three.
+  UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
+               Request request);
+  ~UpstreamCall() { Disconnect(); }
+  UpstreamCall(const UpstreamCall&) = delete;
+  UpstreamCall& operator=(const UpstreamCall&) = delete;
+
+  // Null between attempts.
+  CURL* handle() const { return exchange_ ? exchange_->handle() : nullptr; }
+
+  // Starts an attempt if it is time to, and passes on what has come. `result` is libcurl's, once it
+  // has finished with handle(). Returns the reply when there is one, and may throw Error instead.
+  std::optional<Reply> Advance(std::optional<CURLcode> result);
+
+  size_t cached_prompt_tokens() const { return reader_.completion().cached_prompt_tokens; }
+
+ private:
+  void Connect();
+  void Disconnect();
+  bool PassOnText();
+  Reply ReplyThatEnds(Finish finish);
+
+  const UpstreamServer& server_;
+  const std::string& model_;
+  CURLM* multi_;
+  const Request request_;
+
+  int attempts_ = 0;
+  std::chrono::steady_clock::time_point next_attempt_;
+  std::optional<UpstreamExchange> exchange_;
+  CompletionReader reader_;
+  std::string passed_on_;
+  size_t compared_ = 0;  // Of this attempt's text.
+};
+
+// For want of the model's tokenizer. It errs high.
+size_t EstimateTokens(std::string_view text);
+
+}  // namespace xiyi::generation

@@ -1,0 +1,247 @@
+#include "generation/upstream_generator.h"
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "base/error.h"
+#include "generation/upstream_call.h"
+
+namespace xiyi::generation {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kMostWaiting = 65000;
+// How soon a flag, a deadline or the end of a pause is noticed.
+constexpr std::chrono::milliseconds kTick{20};
+constexpr std::chrono::milliseconds kIdleTick{60000};
+
+std::string AskForFirstModel(const UpstreamServer& server) {
+  constexpr size_t kMostBytes = size_t{16} << 20;
+  for (int attempts = 1;; ++attempts) {
+    UpstreamExchange exchange(server, "/models", {}, kMostBytes);
+    const auto failure = exchange.FailureOf(curl_easy_perform(exchange.handle()));
+    if (!failure) {
+      try {
+        return FirstModel(exchange.TakeBytes());
+      } catch (const Error& error) {
+        throw server.ErrorFor(error.what());
+      }
+    }
+    const auto pause = failure->Pause(attempts, server.patience());
+    if (!pause) throw server.ErrorFor(failure->cause);
+    std::this_thread::sleep_for(*pause);
+  }
+}
+
+// A request's callback, and what may end it early.
+struct Caller {
+  std::optional<Error> Unwanted() const {
+    if (cancelled && *cancelled) return Error(ErrorCode::kCancelled, "the request was cancelled");
+    if (deadline && Clock::now() >= *deadline) {
+      return Error(ErrorCode::kDeadlineExceeded, "the request's deadline passed");
+    }
+    return std::nullopt;
+  }
+
+  void Answer(Reply reply) const {
+    try {
+      done(std::move(reply));
+    } catch (...) {  // NOLINT(bugprone-empty-catch): one caller's fault must not end the thread.
+    }
+  }
+
+  Generator::Done done;
+  std::optional<Clock::time_point> deadline;
+  std::shared_ptr<const std::atomic<bool>> cancelled;
+};
+
+struct Waiting {
+  Caller caller;
+  Request request;
+};
+
+struct Running {
+  Caller caller;
+  std::unique_ptr<UpstreamCall> call;
+};
+
+Error Destroyed() { return {ErrorCode::kCancelled, "the translator is being destroyed"}; }
+
+}  // namespace
+
+class UpstreamGenerator::Client {
+ public:
+  Client(const TranslatorConfig& config, const UpstreamPatience& patience)
+      : server_(config.upstream, config.upstream_key, patience),
+        model_(config.model.empty() ? AskForFirstModel(server_) : config.model),
+        max_streams_(config.max_streams) {
+    if (!multi_) Fail(ErrorCode::kInternal, "libcurl cannot start");
+    thread_ = std::thread([this] { Serve(); });
+  }
+
+  ~Client() {
+    stopping_ = true;
+    curl_multi_wakeup(multi_.get());
+    thread_.join();
+  }
+
+  const std::string& model() const { return model_; }
+
+  Counts counts() const {
+    const std::scoped_lock lock(mutex_);
+    return counts_;
+  }
+
+  std::optional<Error> Add(const Caller& caller, Request request) {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (stopping_) return Destroyed();
+      if (unfinished_ >= kMostWaiting + max_streams_) {
+        return Error(ErrorCode::kOverloaded, "too many requests wait for the upstream server");
+      }
+      ++unfinished_;
+      const int priority = request.priority;
+      arrivals_.emplace(priority, Waiting{caller, std::move(request)});
+    }
+    curl_multi_wakeup(multi_.get());
+    return std::nullopt;
+  }
+
+ private:
+  void Serve() {
+    while (!stopping_) {
+      TakeArrivals();
+      DropUnwanted();
+      StartWaiting();
+      const size_t running = running_.size();
+      AdvanceRunning();
+      if (running_.size() < running) continue;
+      const auto longest = running_.empty() ? kIdleTick : kTick;
+      curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(longest.count()), nullptr);
+    }
+    TakeArrivals();
+    for (Running& entry : running_) {
+      entry.call.reset();
+      Finish(entry.caller, {.error = Destroyed()});
+    }
+    for (const auto& [priority, entry] : waiting_) Finish(entry.caller, {.error = Destroyed()});
+  }
+
+  void TakeArrivals() {
+    const std::scoped_lock lock(mutex_);
+    waiting_.merge(arrivals_);
+  }
+
+  void DropUnwanted() {
+    if (Clock::now() < next_sweep_) return;
+    next_sweep_ = Clock::now() + kTick;
+    std::erase_if(waiting_, [&](const auto& entry) {
+      const std::optional<Error> error = entry.second.caller.Unwanted();
+      if (error) Finish(entry.second.caller, {.error = error});
+      return error.has_value();
+    });
+  }
+
+  void StartWaiting() {
+    while (running_.size() < max_streams_ && !waiting_.empty()) {
+      Waiting next = std::move(waiting_.extract(waiting_.begin()).mapped());
+      running_.push_back(
+          {std::move(next.caller),
+           std::make_unique<UpstreamCall>(server_, model_, multi_.get(), std::move(next.request))});
+    }
+  }
+
+  void AdvanceRunning() {
+    int count = 0;
+    curl_multi_perform(multi_.get(), &count);
+    std::map<CURL*, CURLcode> results;
+    while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &count)) {
+      results.emplace(message->easy_handle, message->data.result);
+    }
+    running_.remove_if([&](Running& entry) {
+      const auto result = results.find(entry.call->handle());
+      return Advance(entry, result == results.end() ? std::nullopt : std::optional(result->second));
+    });
+  }
+
+  // Returns whether it has ended.
+  bool Advance(Running& entry, std::optional<CURLcode> result) {
+    std::optional<Reply> reply;
+    try {
+      if (std::optional<Error> error = entry.caller.Unwanted()) throw Error(*error);
+      reply = entry.call->Advance(result);
+    } catch (...) {
+      reply = Reply{.error = CurrentError()};
+    }
+    if (!reply) return false;
+    const size_t cached_prompt_tokens = entry.call->cached_prompt_tokens();
+    entry.call.reset();  // Closing the connection is what stops the server.
+    Finish(entry.caller, std::move(*reply), cached_prompt_tokens);
+    return true;
+  }
+
+  void Finish(const Caller& caller, Reply reply, size_t cached_prompt_tokens = 0) {
+    {
+      const std::scoped_lock lock(mutex_);
+      --unfinished_;
+      counts_.prompt_tokens += reply.prompt_tokens;
+      counts_.cached_prompt_tokens += cached_prompt_tokens;
+      counts_.output_tokens += reply.output_tokens;
+    }
+    caller.Answer(std::move(reply));
+  }
+
+  const UpstreamServer server_;
+  const std::string model_;
+  const size_t max_streams_;
+  const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(),
+                                                                     curl_multi_cleanup};
+  std::atomic<bool> stopping_ = false;
+
+  mutable std::mutex mutex_;  // For these three.
+  std::multimap<int, Waiting> arrivals_;
+  size_t unfinished_ = 0;
+  Counts counts_;
+
+  // The thread's own. A call keeps its place while it pauses, which eases a busy server.
+  std::multimap<int, Waiting> waiting_;  // By priority, and then by age.
+  std::list<Running> running_;
+  Clock::time_point next_sweep_;
+  std::thread thread_;
+};
+
+UpstreamGenerator::UpstreamGenerator(const TranslatorConfig& config,
+                                     const UpstreamPatience& patience) {
+  CheckRange("max_streams", config.max_streams, 1, 4096);
+  client_ = std::make_unique<Client>(config, patience);
+}
+
+UpstreamGenerator::~UpstreamGenerator() = default;
+
+const std::string& UpstreamGenerator::name() const { return client_->model(); }
+
+size_t UpstreamGenerator::CountTokens(std::string_view text) const { return EstimateTokens(text); }
+
+Counts UpstreamGenerator::counts() const { return client_->counts(); }
+
+void UpstreamGenerator::Submit(Request request, Done done) {
+  const Caller caller{std::move(done), request.deadline, request.cancelled};
+  std::optional<Error> refusal;
+  try {
+    Check(request.sampling);
+    CheckRange("max_tokens", request.max_tokens, 1, SIZE_MAX);
+    if (request.messages.empty()) {
+      Fail(ErrorCode::kInvalidArgument, "an upstream server takes messages, and not token ids");
+    }
+    refusal = client_->Add(caller, std::move(request));
+  } catch (...) {
+    refusal = CurrentError();
+  }
+  if (refusal) caller.Answer({.error = std::move(refusal)});
+}
+
+}  // namespace xiyi::generation

@@ -1,0 +1,228 @@
+#include "translation/glossary_file.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "rows/messages.h"
+#include "rows/names.h"
+#include "rows/records.h"
+#include "translation/glossary_columns.h"
+#include "translation/glossary_rows.h"
+#include "translation/terms.h"
+
+namespace xiyi {
+namespace translation {
+namespace {
+
+// Gathers terms, so that a fault is told with its place: a line, or an array's item.
+class TermList {
+ public:
+  explicit TermList(std::string_view unit, Rivals rivals = Rivals::kRefuse)
+      : unit_(unit), rivals_(rivals) {}
+
+  [[noreturn]] void Refuse(size_t place, std::string_view cause) const {
+    Fail(ErrorCode::kInvalidArgument, "{} {}: {}", unit_, place, cause);
+  }
+
+  void Add(size_t place, const Term& given) {
+    Term term;
+    try {
+      term = Checked(given);
+    } catch (const Error& error) {
+      Refuse(place, error.what());
+    }
+    const auto [known, is_new] = firsts_.try_emplace(term.source, place, terms_.size());
+    const auto [first_place, index] = known->second;
+    if (is_new) {
+      terms_.push_back(std::move(term));
+    } else if (terms_[index].target != term.target && rivals_ == Rivals::kRefuse) {
+      Refuse(place, Formatted("the term {} has two translations: {}, and {} in {} {}",
+                              rows::Quoted(term.source), rows::Quoted(term.target),
+                              rows::Quoted(terms_[index].target), unit_, first_place));
+    }
+  }
+
+  void Add(size_t place, const Cells& cells, const GlossaryColumns& columns) {
+    const auto cell = [&](size_t column) { return column < cells.size() ? cells[column] : ""; };
+    const Term term{cell(columns.source), cell(columns.target)};
+    const int blanks = int{rows::IsBlank(term.source)} + int{rows::IsBlank(term.target)};
+    if (blanks < (columns.may_be_blank ? 1 : 2)) Add(place, term);
+  }
+
+  std::vector<Term> Take() { return std::move(terms_); }
+
+ private:
+  std::string_view unit_;
+  Rivals rivals_;
+  std::vector<Term> terms_;
+  std::unordered_map<std::string, std::pair<size_t, size_t>> firsts_;  // Place, and index.
+};
+
+Cells Filled(Cells cells) {
+  std::erase_if(cells, rows::IsBlank);
+  return cells;
+}
+
+void ReadUnderHeader(std::span<const Row> table, const ColumnFinder& finder, TermList& terms) {
+  const Row& header = table.front();
+  const std::optional<GlossaryColumns> columns = finder.Find(header.cells, true);
+  if (!columns) terms.Refuse(header.place, finder.Complaint(header.cells));
+  for (const auto& [place, cells] : table.subspan(1)) {
+    if (cells.size() > header.cells.size()) {
+      terms.Refuse(place, "there are more cells than in the header; quote one that holds a comma");
+    }
+    terms.Add(place, cells, *columns);
+  }
+}
+
+void ReadTable(std::span<const Row> table, const ColumnFinder& finder, TermList& terms) {
+  size_t titles = 0;
+  while (titles < table.size() && Filled(table[titles].cells).size() < 2) ++titles;
+  if (titles > 0 && titles == table.size()) {
+    terms.Refuse(table.front().place,
+                 "a term and its translation must be two cells, with a comma, a semicolon or a tab "
+                 "between them");
+  }
+  table = table.subspan(titles);
+  // Further down, a row such as "it,es" is a header only if it names the columns that are wanted.
+  for (size_t index = 0; index < std::min(table.size(), rows::kHeaderSearchRows); ++index) {
+    const Cells& cells = table[index].cells;
+    if (finder.IsHeader(cells) && (index == 0 || finder.Find(cells, false))) {
+      return ReadUnderHeader(table.subspan(index), finder, terms);
+    }
+  }
+  for (const auto& [place, cells] : table) {
+    const Cells filled = Filled(cells);
+    if (filled.size() != 2) {
+      terms.Refuse(place, Formatted("{} is not a term and its translation; other columns need a "
+                                    "header that names two of them source and target",
+                                    rows::QuotedList(filled)));
+    }
+    terms.Add(place, {filled[0], filled[1]});
+  }
+}
+
+// A cell's text. Other values than strings matter only if they are in the two columns.
+std::string CellOf(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
+
+std::vector<Term> TermsFromArray(const Json& items, const ColumnFinder& finder, Rivals rivals) {
+  TermList terms("item", rivals);
+  std::vector<Row> pairs;
+  for (size_t place = 0; const Json& item : items) {
+    ++place;
+    if (!item.is_structured()) terms.Refuse(place, "it must be a pair or an object");
+    Cells names;
+    Cells cells;
+    for (const auto& member : item.items()) {
+      if (item.is_object()) names.push_back(member.key());
+      cells.push_back(CellOf(member.value()));
+    }
+    if (item.is_array()) {
+      if (Filled(cells).size() < 2) terms.Refuse(place, "a pair must be two strings, not blank");
+      AddRow(place, std::move(cells), pairs);
+    } else if (const std::optional<GlossaryColumns> columns = finder.Find(names, false)) {
+      terms.Add(place, cells, *columns);
+    } else {
+      terms.Refuse(place, finder.Complaint(names));
+    }
+  }
+  ReadTable(pairs, finder, terms);
+  return terms.Take();
+}
+
+std::vector<Term> TermsFromJsonText(const std::string& text, std::string_view source,
+                                    std::string_view target) {
+  const Json json = ParseJson(text, "it", ErrorCode::kInvalidArgument);
+  if (!json.is_object() || !std::ranges::all_of(json, &Json::is_string)) {
+    return TermsFromJson(json, source, target);
+  }
+  // Read again as it is written, since of a term that is given twice an object keeps only the last.
+  TermList terms("item");
+  std::string key;
+  size_t place = 0;
+  std::ignore = Json::parse(text, [&](int /*depth*/, Json::parse_event_t event, Json& value) {
+    if (event == Json::parse_event_t::key) key = CellOf(value);
+    if (event == Json::parse_event_t::value) terms.Add(++place, {key, CellOf(value)});
+    return event == Json::parse_event_t::key || event == Json::parse_event_t::object_start;
+  });
+  return terms.Take();
+}
+
+// As in {"terms": […]}.
+const Json& WithoutWrapper(const Json& json) {
+  const bool wraps = json.is_object() && json.size() == 1 && json.front().is_structured() &&
+                     rows::FindName(Cells{"terms", "glossary", "entries"}, json.begin().key());
+  return wraps ? json.front() : json;
+}
+
+// The first rows of a table, or what stands for them in JSON.
+std::vector<Row> LikelyHeaders(const std::string& path) {
+  if (!IsJsonFile(path)) return ReadRows(path, rows::kHeaderSearchRows);
+  const Json json = ParseJson(ReadText(path), "it", ErrorCode::kInvalidArgument);
+  const Json& items = WithoutWrapper(json);
+  if (!items.is_array() || items.empty()) return {};
+  Cells names;
+  for (const auto& member : items.front().items()) {
+    names.push_back(items.front().is_object() ? member.key() : CellOf(member.value()));
+  }
+  return {{1, names}};
+}
+
+// Call it in a catch block.
+[[noreturn]] void FailNaming(const std::string& path) {
+  const Error error = CurrentError();
+  if (error.code() == ErrorCode::kIo) throw Error(error);
+  Fail(error.code(), "cannot use the glossary {}: {}", path, error.what());
+}
+
+}  // namespace
+
+std::vector<Term> TermsFromJson(const Json& given, std::string_view source, std::string_view target,
+                                Rivals rivals) {
+  const Json& json = WithoutWrapper(given);
+  if (json.is_array()) return TermsFromArray(json, ColumnFinder(source, target), rivals);
+  if (!json.is_object()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "a glossary must be an object of terms, or an array of pairs or objects");
+  }
+  std::vector<Term> terms;
+  for (const auto& member : json.items()) {
+    if (!member.value().is_string()) {
+      Fail(ErrorCode::kInvalidArgument, "the translation of {} must be a string",
+           rows::Quoted(member.key()));
+    }
+    terms.push_back({member.key(), CellOf(member.value())});
+  }
+  return terms;
+}
+
+std::vector<std::string> GlossaryLanguages(const std::string& path) try {
+  const ColumnFinder finder({}, {});
+  for (const Row& row : LikelyHeaders(path)) {
+    if (finder.IsHeader(row.cells)) return finder.LanguagesIn(row.cells);
+  }
+  return {};
+} catch (...) {
+  FailNaming(path);
+}
+
+}  // namespace translation
+
+Glossary Glossary::FromFile(const std::string& path, std::string_view source,
+                            std::string_view target) {
+  const translation::ColumnFinder finder(source, target);
+  try {
+    if (translation::IsJsonFile(path)) {
+      return Glossary(translation::TermsFromJsonText(translation::ReadText(path), source, target));
+    }
+    translation::TermList terms("line");
+    translation::ReadTable(translation::ReadRows(path), finder, terms);
+    return Glossary(terms.Take());
+  } catch (...) {
+    translation::FailNaming(path);
+  }
+}
+
+}  // namespace xiyi

@@ -1,0 +1,101 @@
+#include "translation/planner.h"
+
+#include <algorithm>
+
+#include "base/format.h"
+#include "translation/context.h"
+#include "translation/prompt.h"
+
+namespace xiyi::translation {
+namespace {
+
+// For a word or an idiom that takes a sentence to render.
+constexpr size_t kSpareTokens = 32;
+// The makers' own cap.
+constexpr size_t kUsualMostTokens = 4096;
+
+// How many of the answer's tokens one of the source's may become. A stream holds cache for all of
+// them, so it is no higher than the script needs: a rare one takes several tokens a letter.
+size_t GrowthInto(const Language& target) {
+  if (target.code == "en" || IsChinese(target.code)) return 3;
+  const std::string script = ScriptOf(target);
+  const bool common = script == "Latn" || script == "Cyrl" || script == "Jpan" || script == "Kore";
+  return common || target.code == "ar" ? 5 : 12;
+}
+
+// From all through the text, and so not its heading or its menu alone.
+std::string SampleOf(std::span<const markup::Passage> passages) {
+  constexpr size_t kMostPassages = 32;
+  constexpr size_t kBytesOfEach = 512;
+  std::string sample;
+  for (size_t index = 0; index < passages.size(); index += passages.size() / kMostPassages + 1) {
+    sample.append(passages[index].words, 0, kBytesOfEach).push_back('\n');
+  }
+  return sample;
+}
+
+}  // namespace
+
+Planner::Planner(const Setup& setup, const TranslationOptions& options,
+                 std::span<const markup::Passage> passages)
+    : setup_(setup),
+      options_(options),
+      passages_(passages),
+      target_(TargetLanguage(options.target, setup.generation)),
+      growth_(GrowthInto(target_)) {
+  heading_.target = target_.code;
+  if (const std::optional<Language> source = SourceLanguage(options.source)) {
+    heading_.source = source->code;
+    heading_.source_confidence = 1;
+  } else if (const auto guesses = DetectLanguage(SampleOf(passages)); !guesses.empty()) {
+    heading_.source = guesses.front().code;
+    heading_.source_confidence = guesses.front().confidence;
+  }
+  if (passages.empty()) return;
+  const std::string_view given = text::Trim(options.context);
+  context_ = EndThatFits(given, ContextTokens(), setup.generator);
+  if (context_.size() < given.size()) {
+    heading_.notes.push_back(
+        {TranslationNote::Kind::kContextCut,
+         Formatted("the context is longer than {} tokens, so the model saw only its end",
+                   ContextTokens())});
+  }
+}
+
+size_t Planner::ContextTokens() const {
+  return std::clamp<size_t>(2 * setup_.passage_tokens, 256, 1024);
+}
+
+generation::Request Planner::RequestFor(size_t passage, std::span<const Term> terms,
+                                        std::span<const Term> missed) const {
+  const markup::Passage& part = passages_[passage];
+  // The caller's comes first: it is the same for each passage, and so is computed once.
+  std::string context(context_);
+  const std::string preceding = LastSentences(passages_.first(passage), options_.context_sentences,
+                                              ContextTokens(), setup_.generator);
+  if (!context.empty() && !preceding.empty()) context += '\n';
+  context += preceding;
+
+  const size_t source_tokens = setup_.generator.CountTokens(part.text);
+  size_t max_tokens = kSpareTokens + std::min(growth_ * source_tokens,
+                                              std::max(kUsualMostTokens, 2 * source_tokens));
+  for (const Term& term : terms) max_tokens += setup_.generator.CountTokens(term.target);
+
+  const std::string prompt =
+      Prompt({.generation = setup_.generation,
+              .target = target_,
+              .chinese = IsChinese(heading_.source) || IsChinese(target_.code),
+              .text = part.text,
+              .tagged = part.tagged,
+              .context = context,
+              .terms = terms,
+              .missed = missed});
+  return {.messages = {{generation::Message::Role::kUser, prompt}},
+          .max_tokens = max_tokens,
+          .sampling = options_.sampling,
+          .deadline = options_.deadline,
+          .cancelled = options_.cancelled,
+          .priority = options_.priority};
+}
+
+}  // namespace xiyi::translation

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "translation/languages.h"
+#include "xiyi/glossary.h"
+
+namespace xiyi::translation {
+
+struct PromptParts {
+  Generation generation;
+  const Language& target;
+  // Whether either side is Chinese, and so the prompt is.
+  bool chinese = false;
+  std::string_view text{};
+  bool tagged = false;
+  std::string_view context{};
+  std::span<const Term> terms{};
+  // Those of the terms that an earlier answer lacked.
+  std::span<const Term> missed{};
+};
+
+// The makers' template for these parts. They publish none for two of terms, context and tags
+// together, so those are put together from the pieces of theirs.
+std::string Prompt(const PromptParts& parts);
+
+// `answer` without the <target> or <source> around it, unless `text` had those itself.
+std::string_view Unwrapped(std::string_view answer, std::string_view text);
+
+}  // namespace xiyi::translation
