@@ -225,10 +225,10 @@ std::string Describe(const OrderedJson& report) {
     return report[part][key].get<double>();
   };
   const auto word = [&](const char* key) { return Printable(report[key].get<std::string>()); };
-  std::string out = Formatted("model       {}, {}, {}\nthreads     {}, workers: {}\n",
-                              word("model"), word("precision"),
- word(report["device"] == "cpu" ? "instruction_set" : "device"),
-                              report["threads"].get<size_t>(), report["workers"].get<size_t>());
+  std::string out =
+      Formatted("model       {}, {}, {}\nthreads     {}, workers: {}\n", word("model"),
+                word("precision"), word(report["device"] == "cpu" ? "instruction_set" : "device"),
+                report["threads"].get<size_t>(), report["workers"].get<size_t>());
   out += Formatted("start       {:.1f} ms to load, {:.1f} ms for the first answer\n",
                    number("start_ms", "load"), number("start_ms", "first_answer"));
   out += Formatted("latency     p50 {:.1f} ms, p95 {:.1f} ms, p99 {:.1f} ms\n",

@@ -3,9 +3,11 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/translator_options.h"
 
 namespace xiyi::cli {
 namespace {
@@ -54,11 +56,15 @@ CLI::App& AddInputOptions(CLI::App& command, Arguments& arguments) {
   return files;
 }
 
-void AddRowOptions(CLI::App& command, Arguments& arguments) {
+CLI::App& AddFileOptions(CLI::App& command, Arguments& arguments) {
   CLI::App& files = AddInputOptions(command, arguments);
   CLI::Option* output = files.add_option("--output", arguments.output, "Default: stdout");
   files.add_flag("--resume", arguments.resume, "Continue an interrupted --output")->needs(output);
-  AddChoice<Format>(files, "--format", arguments.format,
+  return files;
+}
+
+void AddRowOptions(CLI::App& command, Arguments& arguments) {
+  AddChoice<Format>(AddFileOptions(command, arguments), "--format", arguments.format,
                     {{"pretty", Format::kPretty},
                      {"jsonl", Format::kJsonLines},
                      {"csv", Format::kCsv},
@@ -92,6 +98,72 @@ void AddLabelledOptions(CLI::App& command, Arguments& arguments, const std::stri
   AddAnalysisOptions(command, arguments);
 }
 
+CLI::App& AddTranslationOptions(CLI::App& command, Arguments& arguments) {
+  CLI::App& group = *command.add_option_group("Translation");
+  TranslationOptions& options = arguments.translation;
+  group.add_option("--to", options.target, "The target language, by code or name");
+  group.add_option("--from", options.source, "The source language. Default: detected");
+  group.add_option("--glossary", arguments.glossary_file, "Terms to keep to: CSV, TSV or JSON");
+  group.add_option("--context", options.context, "Background that is not itself translated");
+  AddChoice<Markup>(group, "--markup", arguments.markup,
+                    {{"text", Markup::kText},
+                     {"html", Markup::kHtml},
+                     {"xml", Markup::kXml},
+                     {"markdown", Markup::kMarkdown}},
+                    "What the text is written in");
+  CLI::Option* sample =
+      group.add_flag("--sample", arguments.sample, "Sample as HY-MT's makers do. Default: greedy");
+  group.add_option("--seed", arguments.seed, "Default: 0")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(sample);
+  return group;
+}
+
+CLI::App& AddTranslateCommand(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("translate", "Translate a text, rows or a document");
+  CLI::App& translation = AddTranslationOptions(command, arguments);
+  translation
+      .add_option("--context-sentences", arguments.translation.context_sentences,
+                  "How many preceding sentences, or rows, the model is shown")
+      ->check(CLI::Range(0, 64));
+  translation.add_flag("--list-languages", arguments.list_languages, "List the targets, and stop");
+  AddChoice<Format>(AddFileOptions(command, arguments), "--format", arguments.format,
+                    {{"pretty", Format::kPretty},
+                     {"text", Format::kText},
+                     {"jsonl", Format::kJsonLines},
+                     {"csv", Format::kCsv}},
+                    "Default: text on a terminal and for a document, else as for extract");
+  CLI::App& model = AddTranslatorOptions(command, arguments.translator);
+  AddText(model, "--model", arguments.model,
+          "A name on Hugging Face or upstream, or a folder. Default: tencent/Hy-MT2-1.8B");
+  AddChoice<Precision>(model, "--precision", arguments.precision,
+                       {{"int8", Precision::kInt8}, {"fp32", Precision::kFp32}}, "Default: int8");
+  model.add_option("--threads", arguments.threads, "Default: the usable cores")
+      ->check(CLI::Range(0, 1024));
+  AddText(model, "--device", arguments.device, "cpu. For a GPU, use --upstream");
+  return command;
+}
+
+// `eval` and `pull` serve both kinds of model, and must not ignore an option of the other kind.
+void RefuseOtherKind(const CLI::App& command, bool translates, std::string_view switch_name) {
+  static const std::vector<std::string> kAnalysis = {
+      "--task",    "--task-file", "--schema",
+      "--labels",  "--multi",     "--threshold",
+      "--top",     "--window",    "--children-near-parent",
+      "--adapter", "--goal",      "--workers",
+      "--config"};
+  static const std::vector<std::string> kTranslation = {
+      "--from",        "--glossary",       "--context",         "--markup",
+      "--sample",      "--generation",     "--upstream",        "--max-streams",
+      "--kv-cache-mb", "--passage-tokens", "--reference-column"};
+  for (const std::string& name : translates ? kAnalysis : kTranslation) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    if (option == nullptr || option->count() == 0) continue;
+    if (translates) Fail(ErrorCode::kInvalidArgument, "{} is not for translation", name);
+    Fail(ErrorCode::kInvalidArgument, "{} is for translation, and needs {}", name, switch_name);
+  }
+}
+
 // These commands are another program, since its libraries would slow the start of all the others.
 [[noreturn]] void HandOverToServer(char** argv) {
   const fs::path program = fs::canonical("/proc/self/exe").replace_filename("xiyi-server");
@@ -103,8 +175,10 @@ int Main(int argc, char** argv) {
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "serve" || first == "tune") HandOverToServer(argv);
   Arguments arguments;
-  CLI::App app("Zero-shot Chinese text analysis: say what you want, get spans and classes.",
-               "xiyi");
+  CLI::App app(
+      "Zero-shot Chinese text analysis (say what you want, get spans and classes), "
+      "and translation.",
+      "xiyi");
   app.set_version_flag("--version", "xiyi " XIYI_VERSION);
   app.require_subcommand(0, 1);
 
@@ -120,15 +194,21 @@ int Main(int argc, char** argv) {
       *app.add_subcommand("explain", "Show how a task is understood; loads no model");
   AddTaskOptions(explain, arguments, true);
   AddReportFormat(explain, arguments);
+  CLI::App& translate = AddTranslateCommand(app, arguments);
   CLI::App& tokenize = *app.add_subcommand("tokenize", "Show a text's token ids and offsets");
   AddRowOptions(tokenize, arguments);
   AddModelOptions(tokenize, arguments);
   CLI::App& pull = *app.add_subcommand("pull", "Download, pack and check a model ahead of use");
   AddModelOptions(pull, arguments);
-  CLI::App& eval = *app.add_subcommand("eval", "Score a model on labelled rows");
+  pull.add_flag("--translator", arguments.pull_translator,
+                "The translation model, or the one that --model names");
+  CLI::App& eval = *app.add_subcommand("eval", "Score a model on labelled or parallel rows");
   AddLabelledOptions(eval, arguments, "--input,--data,file");
   eval.add_option("--mistakes", arguments.mistakes, "How many of the worst rows to show")
       ->check(CLI::Range(0, 1'000'000));
+  AddTranslationOptions(eval, arguments)
+      .add_option("--reference-column", arguments.label_column, "The one that holds the reference");
+  AddTranslatorOptions(eval, arguments.translator);
   CLI::App& finetune = *app.add_subcommand("finetune", "Train the adapter on your labelled rows");
   AddLabelledOptions(finetune, arguments, "--data,--input");
   finetune.add_option("--output", arguments.output, "The adapter file to write")->required();
@@ -156,9 +236,18 @@ int Main(int argc, char** argv) {
   if (classify) return Analyze(arguments, TaskKind::kClassify);
   if (explain) return Explain(arguments);
   if (tokenize) return Tokenize(arguments);
-  if (pull) return Pull(arguments);
+  if (translate) return Translate(arguments);
+  if (pull) {
+    RefuseOtherKind(pull, arguments.pull_translator, "--translator");
+    return arguments.pull_translator ? PullTranslator(arguments) : Pull(arguments);
+  }
   if (bench) return Bench(arguments);
-  if (eval) return Evaluate(arguments);
+  if (eval) {
+    ReadLanguagesBeside(arguments);
+    const bool translates = !arguments.translation.target.empty();
+    RefuseOtherKind(eval, translates, "--to");
+    return translates ? EvaluateTranslation(arguments) : Evaluate(arguments);
+  }
   if (finetune) return Finetune(arguments);
   std::fputs(app.help().c_str(), stderr);
   return kWrongCall;

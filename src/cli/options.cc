@@ -29,7 +29,8 @@ void AddModelOptions(CLI::App& command, Arguments& arguments) {
   AddText(model, "--model", arguments.model, "default, rex, or a folder");
   AddText(model, "--adapter", arguments.adapter, "An adapter file for the default model");
   AddChoice<Precision>(model, "--precision", arguments.precision,
-                       {{"int8", Precision::kInt8}, {"fp32", Precision::kFp32}}, "On the CPU. Default: int8");
+                       {{"int8", Precision::kInt8}, {"fp32", Precision::kFp32}},
+                       "On the CPU. Default: int8");
   model.add_option("--threads", arguments.threads, "Default: the usable cores")
       ->check(CLI::Range(0, 1024));
   AddChoice<Goal>(model, "--goal", arguments.goal,
@@ -38,7 +39,8 @@ void AddModelOptions(CLI::App& command, Arguments& arguments) {
   model.add_option("--workers", arguments.workers, "Batches that run at once. Default: by --goal")
       ->check(CLI::Range(0, 1024));
   AddText(model, "--device", arguments.device,
-          "cpu, or NVIDIA GPUs: cuda, cuda:N, or a list such as cuda:0,1. Default: cpu");
+          "cpu, or NVIDIA GPUs: cuda, cuda:N, or a list such as cuda:0,1. Default: cpu. "
+          "The GPU back end has not yet run on a GPU");
   model.add_option("--config", arguments.config_file, "A JSON file of settings and limits");
 }
 

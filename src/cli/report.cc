@@ -75,11 +75,15 @@ std::string CalibrationTable(const OrderedJson& calibration) {
   return out;
 }
 
-std::string Mistake(const OrderedJson& mistake) {
-  const std::string whole = mistake["text"].get<std::string>();
+std::string Opening(const OrderedJson& value) {
+  const std::string whole = value.get<std::string>();
   const size_t shown = text::SkipCodePoints(whole, 0, kMostMistakeCharacters);
-  std::string out = Formatted("line {}: {}{}\n", mistake["line"].get<size_t>(),
-                              Printable(whole.substr(0, shown)), shown < whole.size() ? "…" : "");
+  return Printable(whole.substr(0, shown)) + (shown < whole.size() ? "…" : "");
+}
+
+std::string Mistake(const OrderedJson& mistake) {
+  std::string out =
+      Formatted("line {}: {}\n", mistake["line"].get<size_t>(), Opening(mistake["text"]));
   for (const char* kind : {"wrong", "missed"}) {
     for (const OrderedJson& entry : mistake[kind]) {
       out += Formatted("  {:<6}  {}", kind, Words(entry["type"]));
@@ -111,6 +115,31 @@ std::string DescribeReport(const OrderedJson& report) {
   out += CalibrationTable(report["calibration"]);
   if (!report["mistakes"].empty()) out += "\nWorst mistakes\n";
   for (const OrderedJson& mistake : report["mistakes"]) out += Mistake(mistake);
+  return out;
+}
+
+std::string DescribeTranslationReport(const OrderedJson& report) {
+  std::string out = Formatted("Rows: {}; chrF {:.1f}.\n", report["rows"].get<size_t>(),
+                              report["chrf"].get<double>());
+  for (const auto& [key, caption] :
+       {std::pair("terms", "Terms hit"), std::pair("tags", "Rows whose tags needed no mending")}) {
+    if (!report.contains(key)) continue;
+    const OrderedJson& share = report[key];
+    out += Formatted("{}: {} of {}, {}.\n", caption, share["kept"].get<size_t>(),
+                     share["expected"].get<size_t>(), WithInterval(share, "rate"));
+  }
+  for (const auto& note : report["notes"].items()) {
+    out += Formatted("Notes of {}: {}.\n", note.key(), note.value().get<size_t>());
+  }
+  if (const auto faulty = report["faulty_rows"].get<size_t>(); faulty > 0) {
+    out += Formatted("Rows with a fault: {}.\n", faulty);
+  }
+  if (!report["mistakes"].empty()) out += "\nFurthest from their references\n";
+  for (const OrderedJson& row : report["mistakes"]) {
+    out += Formatted("line {}, chrF {:.1f}: {}\n  translation  {}\n  reference    {}\n",
+                     row["line"].get<size_t>(), row["chrf"].get<double>(), Opening(row["text"]),
+                     Opening(row["translation"]), Opening(row["reference"]));
+  }
   return out;
 }
 

@@ -12,4 +12,7 @@ std::string Headline(const OrderedJson& report);
 
 std::string DescribeReport(const OrderedJson& report);
 
+// The same for TranslationScores.
+std::string DescribeTranslationReport(const OrderedJson& report);
+
 }  // namespace xiyi::cli

@@ -11,6 +11,7 @@
 #include "cli/progress.h"
 #include "cli/server_commands.h"
 #include "cli/settings.h"
+#include "gpu/module.h"
 
 namespace xiyi::cli {
 namespace {
@@ -34,6 +35,34 @@ void AllowConnections(size_t count) {
                  limit.rlim_max));
 }
 
+// --model and --device are the analyzer's.
+TranslatorConfig TranslatorOf(const Arguments& arguments, const Config& analyzer) {
+  TranslatorConfig config = ReadTranslatorConfig(arguments);
+  config.model.clear();
+  config.device.clear();
+  config.threads = analyzer.threads;
+  config.instruction_set = analyzer.instruction_set;
+  config.cache_dir = analyzer.cache_dir;
+  return config;
+}
+
+void AddTranslator(const ServeArguments& serving, const Config& analyzer,
+                   server::ServerOptions& options) {
+  TranslatorConfig config = options.repository.defaults.checkpoints;
+  if (!serving.translator && config.upstream.empty()) {
+    if (options.glossary_file.empty()) return;
+    Fail(ErrorCode::kInvalidArgument, "--glossary needs --translator or --upstream");
+  }
+  if (config.upstream.empty() && !gpu::CardsNamed(analyzer.device).empty()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "the translator runs only on the CPU; to translate on a GPU, serve the model with vLLM or "
+         "the like and give its URL as --upstream");
+  }
+  config.model = serving.translator.value_or("");
+  config.queue_capacity = analyzer.queue_capacity;
+  options.translator = config;
+}
+
 server::ServerOptions OptionsOf(const ServeArguments& serving, const Arguments& arguments) {
   server::ServerOptions options = serving.server;
   if (serving.no_analyzer && !options.tasks_file.empty()) {
@@ -49,7 +78,13 @@ server::ServerOptions OptionsOf(const ServeArguments& serving, const Arguments& 
   defaults.max_queue =
       serving.max_queue.value_or(std::min(defaults.max_queue, config.queue_capacity));
   config.queue_capacity = defaults.max_queue;
+  defaults.checkpoints = TranslatorOf(arguments, config);
+  AddTranslator(serving, config, options);
   if (!serving.no_analyzer) options.analyzer = config;
+  if (!options.analyzer && !options.translator && repository.folder.empty()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "--no-analyzer needs --model-repository, --translator or --upstream");
+  }
   return options;
 }
 

@@ -12,6 +12,7 @@ namespace xiyi::cli {
 struct ServeArguments {
   server::ServerOptions server;
   bool no_analyzer = false;
+  std::optional<std::string> translator;  // Its model. Empty means the default.
   std::optional<size_t> max_queue;
   http::Clock::duration drain_delay{};
   std::optional<http::Clock::duration> exit_timeout;

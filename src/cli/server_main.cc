@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/server_commands.h"
+#include "cli/translator_options.h"
 #include "scheduling/policy.h"
 
 namespace xiyi::cli {
@@ -30,6 +31,8 @@ void AddNetworkOptions(CLI::App& command, server::ServerOptions& server) {
       ->envname("XIYI_API_KEY");
   network.add_option("--api-key-file", server.api_key_file, "Keys, one a line")
       ->check(CLI::ExistingPath);
+  network.add_option("--allow-origin", server.allowed_origins,
+                     "Another site whose pages may call the server, or *; may be repeated");
   network.add_flag("--log-requests", server.log_requests, "A line for each, without its content");
 }
 
@@ -56,11 +59,10 @@ void AddLimitOptions(CLI::App& command, ServeArguments& serving) {
 
 void AddRepositoryOptions(CLI::App& command, ServeArguments& serving) {
   using kserve::ControlMode;
-  CLI::App& group = *command.add_option_group("ONNX models");
+  CLI::App& group = *command.add_option_group("Model repository");
   kserve::RepositoryOptions& repository = serving.server.repository;
   CLI::Option* folder = group.add_option("--model-repository,--model-store", repository.folder,
                                          "A folder in Triton's layout");
-  group.add_flag("--no-analyzer", serving.no_analyzer, "Serve these alone")->needs(folder);
   AddChoice<ControlMode>(group, "--model-control-mode", repository.mode,
                          {{"none", ControlMode::kNone},
                           {"poll", ControlMode::kPoll},
@@ -74,6 +76,15 @@ void AddRepositoryOptions(CLI::App& command, ServeArguments& serving) {
                    "If a model fails at the start. Default: true");
   group.add_option("--strict-readiness", repository.strict_readiness,
                    "Whether such a model fails readiness. Default: true");
+}
+
+void AddTranslationOptions(CLI::App& command, ServeArguments& serving, Arguments& arguments) {
+  CLI::App& group = AddTranslatorOptions(command, arguments.translator);
+  AddText(group, "--translator", serving.translator,
+          "Translate too, with a folder or a name on Hugging Face. Alone: tencent/Hy-MT2-1.8B")
+      ->expected(0, 1);
+  group.add_option("--glossary", serving.server.glossary_file, "Terms for all: CSV, TSV or JSON")
+      ->check(CLI::ExistingFile);
 }
 
 void AddTuneOptions(CLI::App& command, TuneArguments& tuning) {
@@ -98,8 +109,10 @@ int Main(int argc, char** argv) {
 
   CLI::App& serve = *app.add_subcommand("serve", kServeSummary);
   serve.add_option("--tasks", serving.server.tasks_file, "A JSON file of named tasks");
+  serve.add_flag("--no-analyzer", serving.no_analyzer, "Serve a translator or a repository alone");
   AddNetworkOptions(serve, serving.server);
   AddModelOptions(serve, arguments);
+  AddTranslationOptions(serve, serving, arguments);
   AddRepositoryOptions(serve, serving);
   AddLimitOptions(serve, serving);
   CLI::App& tune = *app.add_subcommand("tune", kTuneSummary);

@@ -13,16 +13,6 @@
 namespace xiyi::cli {
 namespace {
 
-// A file that the caller names and that cannot be opened is a wrong call.
-template <typename Open>
-auto OpenNamedFile(const Open& open) {
-  try {
-    return open();
-  } catch (const Error& error) {
-    throw Error(ErrorCode::kInvalidArgument, error.what());
-  }
-}
-
 std::string ReadTaskFile(const std::string& path) {
   rows::Row row;
   OpenNamedFile([&] {
@@ -75,7 +65,8 @@ Config ReadConfig(const Arguments& arguments) {
   config.precision = arguments.precision.value_or(config.precision);
   config.device = arguments.device.value_or(config.device);
   if (arguments.precision && !gpu::CardsNamed(config.device).empty()) {
-    Fail(ErrorCode::kInvalidArgument, "--precision is for the CPU; a GPU computes in half precision");
+    Fail(ErrorCode::kInvalidArgument,
+         "--precision is for the CPU; a GPU computes in half precision");
   }
   config.threads = arguments.threads.value_or(config.threads);
   config.goal = arguments.goal.value_or(config.goal);

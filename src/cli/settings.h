@@ -9,6 +9,16 @@
 // From the command line to what it names.
 namespace xiyi::cli {
 
+// A file that the caller names and that cannot be opened is a wrong call.
+template <typename Open>
+auto OpenNamedFile(const Open& open) {
+  try {
+    return open();
+  } catch (const Error& error) {
+    throw Error(ErrorCode::kInvalidArgument, error.what());
+  }
+}
+
 // Enough short rows to fill a worker's next batch while one runs.
 inline constexpr size_t kRowsInFlight = 128;
 

@@ -9,8 +9,6 @@ namespace {
 // A miss weighs as much as the least confident wrong result.
 constexpr double kMissCost = 0.5;
 
-double Rounded(double value) { return std::round(value * 1e4) / 1e4; }
-
 double Share(double part, size_t whole) {
   return whole > 0 ? Rounded(part / static_cast<double>(whole)) : 0;
 }

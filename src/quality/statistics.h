@@ -1,9 +1,13 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 
 namespace xiyi::quality {
+
+// As scores are reported.
+inline double Rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 struct Interval {
   double low;

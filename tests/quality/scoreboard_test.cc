@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "quality/chrf.h"
 #include "quality/labelled_rows.h"
 #include "support/random.h"
 
@@ -94,6 +95,17 @@ TEST(Ratio, ItsIntervalCoversTheTruthWhenARowsSpansFailTogether) {
     covered += ratio.interval().low <= 0.7 && 0.7 <= ratio.interval().high ? 1 : 0;
   }
   EXPECT_NEAR(covered, 950, 25);
+}
+
+// The scores are those of sacrebleu 2.6.0.
+TEST(ChrfTest, EqualsTheReferenceImplementation) {
+  using quality::Chrf;
+  EXPECT_NEAR(Chrf("The cat sat on the mat.", "A cat was on the mat.").score(), 54.342947, 1e-6);
+  EXPECT_NEAR((Chrf("请取消 订单", "请把订单取消") += Chrf("ok then", "ok")).score(), 25.378515,
+              1e-6);
+  EXPECT_NEAR(Chrf("aaaa", "aa").score(), 78.125, 1e-6);
+  EXPECT_EQ(Chrf("", "a").score(), 0);
+  EXPECT_EQ(Chrf().score(), 0);
 }
 
 }  // namespace

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/json.h"
+#include "quality/chrf.h"
+#include "quality/parallel.h"
+#include "quality/statistics.h"
+
+namespace xiyi::quality {
+
+class TranslationScores {
+ public:
+  // `mistakes` is how many of the worst rows the report shows.
+  explicit TranslationScores(size_t mistakes) : most_mistakes_(mistakes) {}
+
+  // A translation that failed counts as an empty one.
+  void Add(const ParallelRow& row, const Translation& made);
+
+  // docs/evaluation.md gives its keys.
+  OrderedJson Report() const;
+
+ private:
+  struct Share {
+    void Add(size_t row_kept, size_t row_expected);
+    OrderedJson Report() const;
+
+    size_t kept = 0;
+    size_t expected = 0;
+    Ratio ratio;
+  };
+
+  size_t most_mistakes_;
+  size_t rows_ = 0;
+  Chrf chrf_;
+  Share terms_;
+  Share tags_;
+  std::map<std::string, size_t> notes_;
+  std::multimap<double, OrderedJson> mistakes_;  // By chrF.
+};
+
+}  // namespace xiyi::quality
