@@ -28,8 +28,25 @@ function parse(text) {
   }
 }
 
-// A POST if there is a body, and otherwise a GET.
-export async function call(path, { body, key, signal }) {
+// Gives each event to `onEvent`, and returns the last line's data: "[DONE]", or else an error.
+async function readEvents(response, signal, onEvent) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  let data = "";
+  for (let piece; !(piece = await reader.read()).done && !signal?.aborted; ) {
+    const events = (unread + piece.value).split("\n\n");
+    unread = events.pop();
+    for (const event of events) {
+      data = event.slice("data: ".length);
+      const json = parse(data);
+      if (json && !json.error) onEvent(json);
+    }
+  }
+  return data;
+}
+
+// A POST if there is a body, and otherwise a GET. Server-sent events go to `onEvent`.
+export async function call(path, { body, key, signal, onEvent }) {
   // fetch would refuse it with the same error as for a dead server.
   if (/[^ -~]/.test(key)) throw new Failure("unauthorized", "", { status: 401 });
   // Not Authorization, which a proxy's own login may be using.
@@ -41,17 +58,18 @@ export async function call(path, { body, key, signal }) {
   try {
     const method = body ? "POST" : "GET";
     response = await fetch(address(path), { method, headers, body: JSON.stringify(body), signal });
-    text = await response.text();
+    text = await (onEvent && response.ok ? readEvents(response, signal, onEvent) : response.text());
   } catch {
     throw new Failure("unreachable");
   }
   const roundTrip = performance.now() - began;
 
   const json = parse(text);
-  if (!response.ok || json === undefined) {
+  if (!response.ok || (onEvent ? text !== "[DONE]" : json === undefined)) {
     const { status, statusText } = response;
+    const cause = response.ok ? "" : statusText;
     const id = response.headers.get("X-Request-Id");
-    throw new Failure(TITLES[status] ?? "failed", json?.error ?? statusText, { status, id });
+    throw new Failure(TITLES[status] ?? "failed", json?.error ?? cause, { status, id });
   }
   const server = /\btotal;dur=([\d.]+)/.exec(response.headers.get("Server-Timing"));
   return { json, roundTrip, server: server && Number(server[1]) };

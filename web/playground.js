@@ -5,6 +5,7 @@ import { EXAMPLES } from "./examples.js";
 import { element, renderClasses, renderFailure, renderSpans, renderTask } from "./render.js";
 import * as snippets from "./snippets.js";
 import { isChinese, say } from "./strings.js";
+import { translationTab } from "./translation.js";
 
 const CLASSES_SHOWN = 8;
 const TYPING_PAUSE_MS = 300;
@@ -22,6 +23,8 @@ const state = {
 };
 const nextExplanation = latestOnly();
 const nextRun = latestOnly();
+const translation = translationTab(ask);
+const translating = () => location.hash === "#translate";
 
 // Browsers that block storage throw on any use of it.
 function preference(name, value) {
@@ -35,9 +38,9 @@ function preference(name, value) {
 
 // Requests
 
-async function ask(path, body, signal) {
+async function ask(path, body, signal, onEvent) {
   try {
-    return await call(path, { body, key: state.key, signal });
+    return await call(path, { body, key: state.key, signal, onEvent });
   } catch (failure) {
     if (failure.status === 401) $("key-form").hidden = false;
     throw failure;
@@ -206,6 +209,16 @@ function setLanguage(language) {
   showHint();
   showTask();
   showOutcome();
+  translation.show();
+}
+
+function showTab() {
+  $("analysis-view").hidden = translating();
+  $("translation-view").hidden = !translating();
+  $("analysis-tab").setAttribute("aria-current", !translating());
+  $("translation-tab").setAttribute("aria-current", translating());
+  if (translating()) translation.open();
+  else explain();
 }
 
 function fill({ text, mode, task, multi = false }) {
@@ -248,13 +261,16 @@ $("request").addEventListener("submit", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
   event.preventDefault();
-  $("run").click();
+  $(translating() ? "run-translation" : "run").click();
 });
 $("key-form").addEventListener("submit", (event) => {
   event.preventDefault();
   state.key = $("key").value.trim();
-  run();
+  if (translating()) translation.run();
+  else run();
 });
+
+window.addEventListener("hashchange", showTab);
 
 let typing;
 $("task").addEventListener("input", () => {
@@ -288,4 +304,4 @@ systemIsDark.addEventListener("change", followSystem);
 followSystem();
 setLanguage(preference("language") ?? navigator.language);
 fill(EXAMPLES[0]);
-explain();
+showTab();

@@ -8,6 +8,10 @@ const STRINGS = {
   keyNeeded: ["This server needs an API key", "此服务需要 API 密钥"],
   useKey: ["Use key", "使用密钥"],
 
+  tabs: ["What to do", "功能"],
+  analysisTab: ["Analyse", "分析"],
+  translationTab: ["Translate", "翻译"],
+
   examples: ["Examples", "示例"],
   exampleMinutes: ["Minutes", "会议纪要"],
   exampleRefund: ["Refund", "退款原因"],
@@ -63,6 +67,27 @@ const STRINGS = {
   chosen: ["chosen", "已选中"],
   server: ["Server {} ms", "服务端 {} ms"],
   roundTrip: ["Round trip {} ms", "往返 {} ms"],
+
+  from: ["From", "原文语言"],
+  to: ["Into", "译为"],
+  detect: ["Detect", "自动检测"],
+  markup: ["Markup", "文本格式"],
+  plain: ["Plain", "纯文本"],
+  glossary: ["Glossary", "术语表"],
+  glossaryHint: [
+    "One a line, as term = translation. Columns pasted from a spreadsheet do too.",
+    "每行一条，写作“术语 = 译文”，也可以直接粘贴表格中的两列。",
+  ],
+  context: ["Context", "上下文"],
+  contextHint: [
+    "A topic, or what was said before. The model reads it and does not translate it.",
+    "话题或前文，供模型参考，不会被翻译。",
+  ],
+  translation: ["Translation", "译文"],
+  translationIdle: ["The translation appears here as it is made.", "译文会边生成边显示在这里。"],
+  translatedFrom: ["From {}", "原文为{}"],
+  firstText: ["First text {} ms", "首字 {} ms"],
+  badTerm: ["A line of the glossary is not term = translation.", "术语表中有一行不是“术语 = 译文”。"],
 
   call: ["This call", "本次调用"],
   reply: ["Reply", "响应"],

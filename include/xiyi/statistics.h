@@ -20,6 +20,10 @@ struct Statistics {
 
   // "cpu", or the cards and their names.
   std::string device{};
+
+  // Texts whose first batch has begun, and how long they waited for it in all.
+  uint64_t started = 0;
+  double queue_seconds = 0;
 };
 
 }  // namespace xiyi

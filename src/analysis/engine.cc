@@ -125,7 +125,9 @@ Statistics Engine::GetStatistics() const {
           .batches = work_.batches,
           .tokens = work_.tokens,
           .encoder_seconds = work_.seconds,
-          .device = gpus_.empty() ? "cpu" : gpus_.Names()};
+          .device = gpus_.empty() ? "cpu" : gpus_.Names(),
+          .started = work_.started,
+          .queue_seconds = work_.queue_seconds};
 }
 
 models::Model Engine::WithAdapter(const std::string& path) const {
@@ -194,13 +196,18 @@ void Engine::Submit(const models::Model& model, std::string_view text, const Tas
   try {
     const auto query =
         std::make_shared<Query>(text, task, options, config_, kernels::KernelsFor(isa_));
+    const auto count_wait = [this, since = scheduling::Clock::now()] {
+      work_.queue_seconds +=
+          std::chrono::duration<double>(scheduling::Clock::now() - since).count();
+      ++work_.started;
+    };
     batcher_.Submit(
         {Analyse(model, *query),
          options.deadline,
          options.cancelled,
          [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); },
          text.size() + kBytesOfAPrompt,
-         {.priority = options.priority}},
+         {.priority = options.priority, .on_start = count_wait}},
         when_full);
   } catch (...) {
     done({{}, CurrentError()});

@@ -35,6 +35,8 @@ struct Work {
   std::atomic<uint64_t> batches = 0;
   std::atomic<uint64_t> tokens = 0;
   std::atomic<double> seconds = 0;
+  std::atomic<uint64_t> started = 0;
+  std::atomic<double> queue_seconds = 0;
 };
 
 class PassRunner final : public scheduling::Runner {

@@ -6,9 +6,10 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <random>
 
 #include "base/format.h"
+#include "http/event_queue.h"
+#include "http/head.h"
 
 namespace xiyi::http {
 namespace {
@@ -21,21 +22,6 @@ using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Execut
 constexpr size_t kReadBytes = 16 << 10;
 constexpr size_t kWriteBytes = 1 << 20;
 constexpr Clock::time_point kNever = Clock::time_point::max();
-
-std::string NewId() {
-  thread_local std::mt19937_64 random = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
-  }();
-  return Formatted("{:016x}", random());
-}
-
-bool SuitsAsId(std::string_view id) {
-  constexpr size_t kLongestId = 128;
-  return !id.empty() && id.size() <= kLongestId &&
-         std::ranges::all_of(id, [](char c) { return c > ' ' && c <= '~'; });
-}
 
 // One request at a time. A read is nearly always under way, also while the handler works: that is
 // how a client that leaves is noticed, and it is the read for the next request too.
@@ -71,7 +57,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   class Turn final : public Exchange {
    public:
     explicit Turn(Connection& connection)
-        : Exchange(connection.site_.admission.bytes),
+        : Exchange(connection.site_.admission.bytes, connection.site_.admission.unproven_bytes),
+          events(connection.limits_.BacklogBytes()),
           connection_(connection.weak_from_this()),
           executor_(connection.socket_.get_executor()),
           number_(++connection.turns_) {}
@@ -81,9 +68,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
         connection.Write(std::move(response));
       });
     }
-    void SetDeadline(Clock::time_point deadline) override {
-      IfAwaited([deadline](Connection& connection) { connection.ExpireAt(deadline); });
+    void SendEvent(std::string_view data) override {
+      if (events.Add(data)) IfAwaited([](Connection& connection) { connection.WriteEvents(); });
     }
+    void SetDeadline(Clock::time_point deadline) override {
+      IfAwaited([deadline](Connection& connection) {
+        connection.deadline_ = deadline;
+        connection.ExpireAsDue();
+      });
+    }
+
+    EventQueue events;
 
    private:
     template <typename Action>
@@ -114,13 +109,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
+  // While a request is worked on or answered.
+  void ExpireAsDue() {
+    ExpireAt(std::min(state_ == State::kWorking ? deadline_ : kNever, sent_by_.value_or(kNever)));
+  }
+
   void OnTimer() {
     armed_.reset();
     if (state_ == State::kClosed) return;
     if (Clock::now() < expiry_) return ExpireAt(expiry_);
     if (state_ == State::kReading) return Refuse(408, "the request came too slowly");
-    if (state_ == State::kWorking) {
-      return Write(ErrorResponse(504, "the request's deadline has passed"));
+    if (state_ == State::kWorking && Clock::now() >= deadline_) {
+      return Write(exchange_->request.refusal(504, "the request's deadline has passed"));
     }
     Close();
   }
@@ -164,6 +164,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     exchange_->request.received = began_;
     exchange_->request.admitted = admitted_.Grow(1);
     head_only_ = false;
+    streaming_ = false;
+    deadline_ = kNever;
   }
 
   void Parse() {
@@ -187,7 +189,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (error && !incomplete) return Refuse(400, "this is not HTTP/1.1: " + error.message());
 
     std::string& body = parser_->get().body();
-    if (!exchange_->memory.Grow(body.size() - exchange_->memory.size())) {
+    const size_t more = body.size() - exchange_->memory.size();
+    if (!exchange_->memory.Grow(more) ||
+        (exchange_->request.unproven && !exchange_->unproven_memory.Grow(more))) {
       return Refuse(503, "the server holds too many bytes of requests");
     }
     if (!parser_->is_done()) {
@@ -206,14 +210,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const auto& head = parser_->get();
     Request& request = exchange_->request;
     head_only_ = head.method() == beast::verb::head;
+    knows_chunks_ = head.version() >= 11;
     request.method = head_only_ ? "GET" : head.method_string();
     request.path = head.target().substr(0, head.target().find('?'));
     for (const auto& field : head) {
-      std::string& name = request.headers.emplace_back(field.name_string(), field.value()).first;
-      for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+      request.headers.emplace_back(InLowerCase(field.name_string()), field.value());
     }
-    const std::string_view id = request.Header("x-request-id").value_or("");
-    request.id = SuitsAsId(id) ? std::string(id) : NewId();
+    request.id = IdOf(request);
 
     if (std::optional<Response> refusal = site_.handler->Screen(request)) {
       keep_alive_ = parser_->is_done() && parser_->keep_alive();
@@ -230,32 +233,49 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // For a request that has not been read to its end, after which no other can be found.
   void Refuse(int status, std::string_view message) {
     keep_alive_ = false;
-    Write(ErrorResponse(status, message));
+    Write(exchange_->request.refusal(status, message));
   }
 
   void Write(Response response) {
     state_ = State::kWriting;
     keep_alive_ = keep_alive_ && !site_.admission.requests.closed();
-    const Request& request = exchange_->request;
-    site_.handler->Observe(request, response.status);
-    head_ = Formatted(
-        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n"
-        "X-Content-Type-Options: nosniff\r\nX-Request-Id: {}\r\n",
-        response.status,
-        std::string_view(beast::obsolete_reason(beast::int_to_status(response.status))),
-        response.content_type, response.body.size(), keep_alive_ ? "keep-alive" : "close",
-        request.id.empty() ? NewId() : request.id);
-    for (const auto& [name, value] : response.headers) {
-      head_.append(name).append(": ").append(value).append("\r\n");
-    }
-    head_ += "\r\n";
-    if (!head_only_) body_ = std::move(response.body);
+    site_.handler->Observe(exchange_->request, response.status);
     parser_.reset();
-    exchange_.reset();
+    if (exchange_->events.End(response.body)) return WriteEvents();
+    response.headers.emplace_back("Content-Length", std::to_string(response.body.size()));
+    head_ = HeadOf(response, exchange_->request, keep_alive_);
+    body_ = std::move(response.body);
+    Send();
+  }
+
+  // Those that have come meanwhile go together, as one chunk.
+  void WriteEvents() {
+    if (exchange_->events.overflowed()) return Close();
+    if (sent_by_) return ExpireAsDue();
+    body_ = exchange_->events.Take();
+    if (body_.empty()) return ExpireAsDue();
+    head_.clear();
+    if (!std::exchange(streaming_, true)) {
+      // For HTTP/1.0, the end of the connection is the end of the body.
+      keep_alive_ = keep_alive_ && knows_chunks_ && !site_.admission.requests.closed();
+      head_ = HeadOf(EventStream(knows_chunks_), exchange_->request, keep_alive_);
+    }
+    if (knows_chunks_ && !head_only_) {
+      head_ += Formatted("{:x}\r\n", body_.size());
+      body_ += state_ == State::kWriting ? "\r\n0\r\n\r\n" : "\r\n";
+    }
+    Send();
+  }
+
+  void Send() {
+    if (state_ == State::kWriting) exchange_.reset();
+    if (head_only_) body_.clear();
+    const Clock::time_point end = Clock::now() + limits_.TimeFor(body_.size());
+    sent_by_ = end;
     // Called before each piece. The system asks for more only when much of its buffer has gone.
-    const auto next_piece = [this, end = Clock::now() + limits_.TimeFor(body_.size())](
-                                error_code error, size_t) {
-      if (!error) ExpireAt(std::min(end, Clock::now() + limits_.IdleTimeout()));
+    const auto next_piece = [this, end](error_code error, size_t) {
+      sent_by_ = std::min(end, Clock::now() + limits_.IdleTimeout());
+      if (!error) ExpireAsDue();
       return error ? 0 : kWriteBytes;
     };
     asio::async_write(
@@ -265,6 +285,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void OnWritten(error_code error) {
     std::string().swap(body_);
+    sent_by_.reset();
+    if (exchange_ && !error) return WriteEvents();
     admitted_.Release();
     if (error || input_ended_ || state_ == State::kClosed) return Close();
     if (keep_alive_) {
@@ -305,6 +327,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool input_ended_ = false;
   bool keep_alive_ = false;
   bool head_only_ = false;
+  bool knows_chunks_ = true;
+  bool streaming_ = false;  // The head of a stream of events has been made.
+  Clock::time_point deadline_ = kNever;
+  std::optional<Clock::time_point> sent_by_;  // Set while a write is under way.
   uint64_t turns_ = 0;
   Clock::time_point began_;
   std::optional<beast::request_parser<beast::string_body>> parser_;

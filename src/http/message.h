@@ -15,6 +15,22 @@ namespace xiyi::http {
 
 using Clock = std::chrono::steady_clock;
 
+// Values are sent as they are, so they must hold no line break.
+using Headers = std::vector<std::pair<std::string_view, std::string>>;
+
+// Of ASCII's letters alone.
+std::string InLowerCase(std::string_view text);
+
+struct Response {
+  int status = 200;
+  std::string body{};
+  std::string_view content_type = "application/json";
+  Headers headers{};
+};
+
+// {"error":…}, with Retry-After where trying again may help.
+Response ErrorResponse(int status, std::string_view message);
+
 struct Request {
   // `name` is in lower case.
   std::optional<std::string_view> Header(std::string_view name) const;
@@ -28,35 +44,36 @@ struct Request {
   Clock::time_point received;
   // Whether the server was still taking work when its first byte came.
   bool admitted = false;
-  // For the handler to set: what a log may call it.
-  std::string_view route = "-";
-};
 
-struct Response {
-  int status = 200;
-  std::string body{};
-  std::string_view content_type = "application/json";
-  // Values are sent as they are, so they must hold no line break.
-  std::vector<std::pair<std::string_view, std::string>> headers{};
+  // The rest is for Handler::Screen to set.
+  std::string_view route = "-";  // What a log may call it.
+  // Puts an error in the words that this route's clients know.
+  Response (*refusal)(int status, std::string_view message) = ErrorResponse;
+  Headers reply_headers;  // For whatever response it gets.
+  // Whether only its body can show that it may be served.
+  bool unproven = false;
 };
-
-// {"error":…}, with Retry-After where trying again may help.
-Response ErrorResponse(int status, std::string_view message);
 
 // A request that awaits its response. Its methods are safe from any thread.
 class Exchange {
  public:
-  explicit Exchange(Quota& bytes) : memory(bytes) {}
+  Exchange(Quota& bytes, Quota& unproven_bytes) : memory(bytes), unproven_memory(unproven_bytes) {}
   virtual ~Exchange() = default;
 
-  // Only the first counts.
+  // Only the first counts. After SendEvent its body is the last event, and its status is only
+  // observed.
   virtual void Respond(Response response) = 0;
+  // A server-sent event of one line. The first begins a response with status 200. It never waits:
+  // a client that falls too far behind is dropped, as if it had left.
+  virtual void SendEvent(std::string_view data) = 0;
   // Answers with 504 then, if there is no response yet.
   virtual void SetDeadline(Clock::time_point deadline) = 0;
 
   Request request;
   // The body's part of what all bodies may take.
   Quota::Share memory;
+  // The same again for an unproven request, until the handler releases it.
+  Quota::Share unproven_memory;
   // Set when the client has left.
   std::atomic<bool> abandoned = false;
 };

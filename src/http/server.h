@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -20,14 +21,21 @@ struct Limits {
     return client_timeout + std::chrono::milliseconds(bytes * 1000 / (16 << 10));
   }
   Clock::duration IdleTimeout() const { return 8 * client_timeout; }
+  // How far a stream of events may run ahead of its client.
+  size_t BacklogBytes() const { return std::max<size_t>(max_body_bytes, 1 << 20); }
 };
 
 // What all of a process's connections draw on, whatever their protocol.
 struct Admission {
-  explicit Admission(const Limits& chosen) : limits(chosen), bytes(16 * chosen.max_body_bytes) {}
+  explicit Admission(const Limits& chosen)
+      : limits(chosen),
+        bytes(16 * chosen.max_body_bytes),
+        unproven_bytes(2 * chosen.max_body_bytes) {}
 
   const Limits limits;
   Quota bytes;
+  // Those of them that strangers may hold, so that they cannot use up the bytes of all.
+  Quota unproven_bytes;
   // One for each request from its first byte until its response is sent. Closed to drain.
   Quota requests;
 };

@@ -21,13 +21,14 @@ if(XIYI_SANITIZE)
 endif()
 
 xiyi_module(kserve
-  SOURCES completion.cc config_file.cc control.cc failure.cc grpc_inference.cc http_inference.cc
-    model_folder.cc onnx_servable.cc raw_tensor.cc repository.cc servable.cc statistics.cc
-  PUBLIC xiyi_messages xiyi_onnx simdjson::simdjson
+  SOURCES checkpoint_config.cc checkpoint_servable.cc completion.cc config_file.cc control.cc
+    failure.cc generating.cc grpc_inference.cc http_inference.cc model_folder.cc onnx_servable.cc
+    raw_tensor.cc repository.cc servable.cc statistics.cc
+  PUBLIC xiyi_generation xiyi_messages xiyi_onnx xiyi_translation simdjson::simdjson
   PRIVATE xiyi_text)
 target_compile_definitions(xiyi_kserve PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 
 # No inference goes through these, and they are slow to compile.
-set_source_files_properties(completion.cc config_file.cc control.cc
+set_source_files_properties(checkpoint_config.cc completion.cc config_file.cc control.cc
   ${generated}/kserve/control.pb.cc ${generated}/kserve/model_config.pb.cc
   PROPERTIES COMPILE_OPTIONS -O1)

@@ -14,6 +14,8 @@ int StatusOf(ErrorCode code) {
       return 429;
     case ErrorCode::kCancelled:
       return 499;
+    case ErrorCode::kNetwork:
+      return 502;
     case ErrorCode::kDeadlineExceeded:
       return 504;
     default:

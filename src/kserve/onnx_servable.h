@@ -2,6 +2,7 @@
 
 #include "kserve/model_folder.h"
 #include "kserve/servable.h"
+#include "xiyi/translator_config.h"
 
 namespace xiyi::kserve {
 
@@ -10,6 +11,7 @@ struct ModelDefaults {
   // Waiting requests of one model, unless its queue policy says otherwise.
   size_t max_queue = 512;
   std::string cache_dir;
+  TranslatorConfig checkpoints;
 };
 
 // One version of an ONNX model, loaded and warm. When it is destroyed it finishes its requests.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "kserve/checkpoint_servable.h"
 #include "kserve/completion.h"
 #include "kserve/failure.h"
 #include "kserve/model_config.pb.h"
@@ -131,8 +132,9 @@ Repository::Versions Repository::LoadVersions(const std::string& name,
   Versions versions;
   for (const int64_t version : ChooseVersions(*config, folder.Versions())) {
     counters.try_emplace(version, std::make_shared<Statistics>());
-    versions[version] =
-        LoadOnnxServable(folder, version, *config, options_.defaults, counters[version]);
+    const auto load =
+        HoldsCheckpoint(folder, version, *config) ? LoadCheckpointServable : LoadOnnxServable;
+    versions[version] = load(folder, version, *config, options_.defaults, counters[version]);
   }
   return versions;
 }

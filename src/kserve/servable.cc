@@ -60,6 +60,13 @@ std::optional<double> Parameters::Number(std::string_view key) const {
   Refuse(400, "the parameter '{}' must be a number", key);
 }
 
+std::optional<std::string> Parameters::Text(std::string_view key) const {
+  const auto found = values_.find(key);
+  if (found == values_.end()) return std::nullopt;
+  if (const std::string* text = std::get_if<std::string>(&found->second)) return *text;
+  Refuse(400, "the parameter '{}' must be a string", key);
+}
+
 Servable::Servable(std::shared_ptr<const inference::ModelConfig> config, int64_t version,
                    std::shared_ptr<Statistics> statistics)
     : config_(std::move(config)),
@@ -72,9 +79,13 @@ const std::string& Servable::name() const { return config_->name(); }
 
 bool Servable::batches() const { return config_->max_batch_size() > 0; }
 
+void Servable::CheckInputs(std::span<const Tensor> given) const {
+  onnx::CheckInputs(inputs_, given);
+}
+
 void Servable::Infer(InferRequest request, const Done& done) {
   try {
-    onnx::CheckInputs(inputs_, request.inputs);
+    CheckInputs(request.inputs);
     for (size_t i = 0; i < request.outputs.size(); ++i) {
       onnx::IndexOf(outputs_, request.outputs[i].name, "output", i);
     }

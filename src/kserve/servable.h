@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,6 +31,7 @@ class Parameters {
   std::optional<bool> Flag(std::string_view key) const;
   std::optional<size_t> Count(std::string_view key) const;
   std::optional<double> Number(std::string_view key) const;
+  std::optional<std::string> Text(std::string_view key) const;
 
  private:
   std::map<std::string, Parameter, std::less<>> values_;
@@ -79,6 +81,8 @@ class Servable {
   virtual bool Lost() const { return false; }
 
  protected:
+  // Throws unless they fit the configuration.
+  virtual void CheckInputs(std::span<const Tensor> given) const;
   // As Infer, for a request that fits the configuration and lists its outputs. It counts all but
   // what it throws.
   virtual void Start(InferRequest request, const Done& done) = 0;

@@ -1,7 +1,7 @@
 #include "server/analysis_call.h"
 
 #include "base/json.h"
-#include "kserve/json_reader.h"
+#include "server/call_fields.h"
 
 namespace xiyi::server {
 namespace {
@@ -13,15 +13,6 @@ using json::Value;
 using kserve::Refuse;
 
 constexpr size_t kMaxNames = 100;
-constexpr size_t kMaxIdBytes = 4096;
-
-bool IsString(Value& value) { return value.type().value() == json::Type::string; }
-
-int64_t Whole(Value value, std::string_view field, int64_t least, int64_t most) {
-  const int64_t number = Expect(value.get_int64(), field, "a whole number");
-  if (number < least || number > most) Refuse(400, "{} must be from {} to {}", field, least, most);
-  return number;
-}
 
 // False if the member is none of a task's.
 bool ReadTaskMember(std::string_view key, Value value, TaskSource& source) {
@@ -47,14 +38,6 @@ bool ReadTaskMember(std::string_view key, Value value, TaskSource& source) {
   return true;
 }
 
-void ReadTexts(Value list, AnalysisCall& call) {
-  for (Value item : Expect(list.get_array(), "texts", "an array")) {
-    if (call.texts.size() == kMaxTexts) Refuse(413, "there are more than {} texts", kMaxTexts);
-    std::optional<std::string>& text = call.texts.emplace_back();
-    if (IsString(item)) text = json::String(item, "a text");
-  }
-}
-
 void ReadNames(Value list, TaskSource& source) {
   source.Choose(Form::kNames);
   for (Value item : Expect(list.get_array(), "tasks", "an array of names")) {
@@ -64,24 +47,9 @@ void ReadNames(Value list, TaskSource& source) {
 }
 
 void ReadCallMember(std::string_view key, Value value, AnalysisCall& call) {
-  if (key == "text" || key == "texts") {
-    if (call.has_text || call.has_texts) Refuse(400, "give text or texts, and only once");
-    (key == "text" ? call.has_text : call.has_texts) = true;
-    if (key == "texts") return ReadTexts(value, call);
-    call.texts.emplace_back(json::String(value, key));
-  } else if (key == "tasks") {
+  if (key == "tasks") {
     ReadNames(value, call.source);
-  } else if (key == "priority") {
-    call.priority = static_cast<int>(Whole(value, key, -100, 100));
-  } else if (key == "timeout_ms") {
-    call.timeout_ms = Expect(value.get_double(), key, "a number");
-    if (*call.timeout_ms <= 0) Refuse(400, "timeout_ms must be above 0");
-  } else if (key == "id") {
-    call.id = value.raw_json().value();
-    if (call.id.size() > kMaxIdBytes) Refuse(413, "id is longer than {} bytes", kMaxIdBytes);
-    // It goes back as it came, so that a long number keeps its digits.
-    std::ignore = ParseJson(call.id, "id", ErrorCode::kInvalidArgument);
-  } else if (!ReadTaskMember(key, value, call.source)) {
+  } else if (!ReadTextsMember(key, value, call) && !ReadTaskMember(key, value, call.source)) {
     Refuse(400,
            "unknown field \"{}\"; the fields are: text texts task schema labels tasks multi "
            "threshold top timeout_ms priority id",

@@ -5,13 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "server/texts_call.h"
 #include "xiyi/task.h"
 
 // What a request for analysis says, and the file of named tasks, which says it in the same words.
 // Failures have status 400.
 namespace xiyi::server {
-
-inline constexpr size_t kMaxTexts = 100'000;
 
 struct TaskSource {
   enum class Form { kNone, kDescription, kSchema, kClassList, kClassArray, kNames };
@@ -29,15 +28,8 @@ struct TaskSource {
   std::optional<size_t> top;
 };
 
-struct AnalysisCall {
+struct AnalysisCall : TextsCall {
   TaskSource source;
-  // Without a value where the request had something other than a string.
-  std::vector<std::optional<std::string>> texts;
-  bool has_text = false;
-  bool has_texts = false;
-  std::string id;  // JSON.
-  int priority = 0;
-  std::optional<double> timeout_ms;
 };
 
 // `body` may grow in capacity.

@@ -252,7 +252,7 @@ class Call final : public grpc::ServerGenericBidiReactor {
   Clock::time_point patience_ends_ = kNever;
 };
 
-int Milliseconds(Clock::duration time) {
+int WholeMilliseconds(Clock::duration time) {
   return static_cast<int>(std::min<int64_t>(time / std::chrono::milliseconds(1), INT_MAX));
 }
 
@@ -315,9 +315,9 @@ GrpcServer::GrpcServer(const Services& services, const std::string& host, uint16
            {GRPC_ARG_ALLOW_REUSEPORT, 0},
            {GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, static_cast<int>(limits.max_connections)},
            {GRPC_ARG_MAX_CONCURRENT_STREAMS, kMostCallsOnAConnection},
-           {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, Milliseconds(limits.client_timeout)},
-           {GRPC_ARG_MAX_CONNECTION_IDLE_MS, Milliseconds(limits.IdleTimeout())},
-           {GRPC_ARG_KEEPALIVE_TIME_MS, Milliseconds(limits.IdleTimeout())}}) {
+           {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, WholeMilliseconds(limits.client_timeout)},
+           {GRPC_ARG_MAX_CONNECTION_IDLE_MS, WholeMilliseconds(limits.IdleTimeout())},
+           {GRPC_ARG_KEEPALIVE_TIME_MS, WholeMilliseconds(limits.IdleTimeout())}}) {
     builder.AddChannelArgument(key, value);
   }
   state_->server = builder.BuildAndStart();

@@ -5,6 +5,7 @@
 #include "kserve/raw_tensor.h"
 #include "server/analysis_service.h"
 #include "server/metrics.h"
+#include "server/translation_service.h"
 
 namespace xiyi::server {
 namespace {
@@ -18,36 +19,15 @@ AnalysisService& AnalysisOf(const HttpCall& call) {
   return *call.services.analysis;
 }
 
-// Sets it on the exchange too, so that it holds while the model is busy with a batch.
-std::optional<Clock::time_point> ArmDeadline(const HttpCall& call, std::optional<double> own_ms) {
-  constexpr double kLongestMs = 1e10;
-  const Clock::time_point received = call.exchange->request.received;
-  std::optional<Clock::time_point> own;
-  if (own_ms && *own_ms < kLongestMs) {
-    own = received + std::chrono::duration_cast<Clock::duration>(Milliseconds(*own_ms));
-  }
-  const std::optional<Clock::time_point> deadline = call.services.Deadline(received, own);
-  if (deadline) call.exchange->SetDeadline(*deadline);
-  return deadline;
-}
-
-std::shared_ptr<const std::atomic<bool>> Abandonment(const HttpCall& call) {
-  return {call.exchange, &call.exchange->abandoned};
-}
-
 void Answer(http::Exchange& exchange, http::Response response, std::string model_version) {
-  const Milliseconds time = Clock::now() - exchange.request.received;
   response.headers.emplace_back("X-Model-Version", std::move(model_version));
-  response.headers.emplace_back("Server-Timing", Formatted("total;dur={:.3f}", time.count()));
-  exchange.Respond(std::move(response));
+  RespondInTime(exchange, std::move(response));
 }
 
 AnalysisService::Done SendAnalysis(const HttpCall& call, bool as_array) {
   return [exchange = call.exchange, as_array](Analysis analysis) {
     if (analysis.error) return RespondWith(Failure(*analysis.error), *exchange);
-    std::string rows;
-    for (const std::string& row : analysis.rows) rows.append(rows.empty() ? "" : ",").append(row);
-    Answer(*exchange, {200, as_array ? "[" + rows + "]" : std::move(rows)},
+    Answer(*exchange, {200, as_array ? JsonArray(analysis.rows) : std::move(analysis.rows.front())},
            std::move(analysis.model_version));
   };
 }
@@ -74,10 +54,39 @@ void SendOutputs(http::Exchange& exchange, const kserve::HttpForm& form,
 
 }  // namespace
 
+std::optional<Clock::time_point> ArmDeadline(const HttpCall& call, std::optional<double> own_ms) {
+  constexpr double kLongestMs = 1e10;
+  const Clock::time_point received = call.exchange->request.received;
+  std::optional<Clock::time_point> own;
+  if (own_ms && *own_ms < kLongestMs) {
+    own = received + std::chrono::duration_cast<Clock::duration>(Milliseconds(*own_ms));
+  }
+  const std::optional<Clock::time_point> deadline = call.services.Deadline(received, own);
+  if (deadline) call.exchange->SetDeadline(*deadline);
+  return deadline;
+}
+
+std::shared_ptr<const std::atomic<bool>> Abandonment(const HttpCall& call) {
+  return {call.exchange, &call.exchange->abandoned};
+}
+
+std::string JsonArray(std::span<const std::string> items) {
+  std::string array = "[";
+  for (const std::string& item : items) array.append(array.size() > 1 ? "," : "").append(item);
+  array += ']';
+  return array;
+}
+
+void RespondInTime(http::Exchange& exchange, http::Response response) {
+  const Milliseconds time = Clock::now() - exchange.request.received;
+  response.headers.emplace_back("Server-Timing", Formatted("total;dur={:.3f}", time.count()));
+  exchange.Respond(std::move(response));
+}
+
 void RespondWith(const Failure& failure, http::Exchange& exchange) {
   // Triton's clients know only 503 for a full queue.
   const bool full = failure.status() == 429 && exchange.request.route.starts_with("/v2");
-  exchange.Respond(http::ErrorResponse(full ? 503 : failure.status(), failure.what()));
+  exchange.Respond(exchange.request.refusal(full ? 503 : failure.status(), failure.what()));
 }
 
 void Analyze(const HttpCall& call, TaskKind kind) {
@@ -130,11 +139,15 @@ void Health(const HttpCall& call) {
   call.exchange->Respond({200, R"({"status":"ok"})"});
 }
 
-void Scrape(const HttpCall& call) {
+void SendMetrics(const HttpCall& call) {
   Metrics::Readings readings{call.services.repository.Serving(), call.server.connections()};
   if (const AnalysisService* analysis = call.services.analysis) {
     readings.analyzer = analysis->GetStatistics();
     readings.queued_texts = analysis->queued_texts();
+  }
+  if (const TranslationService* translation = call.services.translation) {
+    readings.generator = translation->engine().generator().counts();
+    readings.queued_translations = translation->queued_texts();
   }
   call.exchange->Respond(
       {200, call.services.metrics.Text(readings), "text/plain; version=0.0.4; charset=utf-8"});

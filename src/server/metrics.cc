@@ -72,6 +72,14 @@ void AddModel(const kserve::Servable& model, Scrape& scrape) {
                statistics.load_seconds.load(), labels);
 }
 
+void AddGenerator(const generation::Counts& counts, Scrape& scrape) {
+  scrape.Counter("xiyi_generation_steps_total", "The decoder's steps", counts.steps);
+  scrape.Counter("xiyi_generation_prompt_tokens_total", "Prompts' tokens", counts.prompt_tokens);
+  scrape.Counter("xiyi_generation_cached_tokens_total", "Those that were not computed again",
+                 counts.cached_prompt_tokens);
+  scrape.Counter("xiyi_generation_output_tokens_total", "Tokens made", counts.output_tokens);
+}
+
 void AddMemory(Scrape& scrape) {
   std::ifstream machine("/proc/meminfo");
   std::map<std::string, uint64_t> kibibytes;
@@ -107,7 +115,19 @@ Metrics::Metrics()
       durations_(prometheus::BuildHistogram()
                      .Name("xiyi_task_duration_seconds")
                      .Help("From a text's entering the queue to its answer")
-                     .Register(registry_)) {}
+                     .Register(registry_)),
+      translations_(prometheus::BuildCounter()
+                        .Name("xiyi_translation_texts_total")
+                        .Help("Texts and chats, by what became of them")
+                        .Register(registry_)),
+      translation_durations_(prometheus::BuildHistogram()
+                                 .Name("xiyi_translation_duration_seconds")
+                                 .Help("From a text's or chat's entering the queue to its answer")
+                                 .Register(registry_)),
+      notes_(prometheus::BuildCounter()
+                 .Name("xiyi_translation_notes_total")
+                 .Help("Notes on translations")
+                 .Register(registry_)) {}
 
 void Metrics::CountTexts(const std::string& task, const std::optional<Error>& error, size_t count) {
   texts_.Add({{"task", TaskLabel(task)}, {"outcome", OutcomeOf(error)}})
@@ -118,6 +138,19 @@ void Metrics::TimeText(const std::string& task, std::chrono::duration<double> ti
   static const prometheus::Histogram::BucketBoundaries kBounds = {
       0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60};
   durations_.Add({{"task", TaskLabel(task)}}, kBounds).Observe(time.count());
+}
+
+void Metrics::CountTranslation(const char* kind, const std::optional<Error>& error,
+                               std::chrono::duration<double> time, size_t count) {
+  static const prometheus::Histogram::BucketBoundaries kBounds = {0.1, 0.25, 0.5, 1,   2.5, 5,
+                                                                  10,  30,   60,  300, 1800};
+  translations_.Add({{"kind", kind}, {"outcome", OutcomeOf(error)}})
+      .Increment(static_cast<double>(count));
+  if (!error) translation_durations_.Add({{"kind", kind}}, kBounds).Observe(time.count());
+}
+
+void Metrics::CountNote(std::string_view kind) {
+  notes_.Add({{"kind", std::string(kind)}}).Increment();
 }
 
 double Metrics::CpuUtilization() {
@@ -138,9 +171,18 @@ std::string Metrics::Text(const Readings& readings) {
   Scrape scrape(registry_.Collect());
   if (readings.analyzer) {
     scrape.Gauge("xiyi_analysis_queue_texts", "Places held in the queue", readings.queued_texts);
+    scrape.Counter("xiyi_analysis_started_texts_total", "Texts whose first batch has begun",
+                   readings.analyzer->started);
+    scrape.Counter("xiyi_analysis_queue_seconds_total", "How long they waited for it",
+                   readings.analyzer->queue_seconds);
     scrape.Counter("xiyi_analysis_batches_total", "The encoder's batches",
                    readings.analyzer->batches);
     scrape.Counter("xiyi_analysis_tokens_total", "The encoder's tokens", readings.analyzer->tokens);
+  }
+  if (readings.generator) {
+    scrape.Gauge("xiyi_translation_queue_texts", "Places held in the translator's queue",
+                 readings.queued_translations);
+    AddGenerator(*readings.generator, scrape);
   }
   for (size_t status = 0; status < responses_.size(); ++status) {
     if (responses_[status] == 0) continue;

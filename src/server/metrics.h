@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "generation/generator.h"
 #include "kserve/repository.h"
 #include "xiyi/statistics.h"
 
@@ -25,6 +26,8 @@ class Metrics {
     size_t connections = 0;
     std::optional<Statistics> analyzer{};
     size_t queued_texts = 0;
+    std::optional<generation::Counts> generator{};
+    size_t queued_translations = 0;
   };
 
   Metrics();
@@ -32,6 +35,10 @@ class Metrics {
   // An empty `task` is one without a name.
   void CountTexts(const std::string& task, const std::optional<Error>& error, size_t count = 1);
   void TimeText(const std::string& task, std::chrono::duration<double> time);
+  // The time counts only without an error.
+  void CountTranslation(const char* kind, const std::optional<Error>& error,
+                        std::chrono::duration<double> time, size_t count = 1);
+  void CountNote(std::string_view kind);
   void CountResponse(int status) { ++responses_[status % responses_.size()]; }
 
   std::string Text(const Readings& readings);
@@ -42,6 +49,9 @@ class Metrics {
   prometheus::Registry registry_;
   prometheus::Family<prometheus::Counter>& texts_;
   prometheus::Family<prometheus::Histogram>& durations_;
+  prometheus::Family<prometheus::Counter>& translations_;
+  prometheus::Family<prometheus::Histogram>& translation_durations_;
+  prometheus::Family<prometheus::Counter>& notes_;
   std::array<std::atomic<uint64_t>, 600> responses_{};
   // The machine's clock ticks at the last scrape.
   std::atomic<uint64_t> busy_ticks_ = 0;

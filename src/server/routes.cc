@@ -5,13 +5,14 @@
 #include "http/encoding.h"
 #include "server/handlers.h"
 #include "server/metrics.h"
+#include "server/translation_handlers.h"
 #include "server/web_files.h"
 
 namespace xiyi::server {
 namespace {
 
 using http::ErrorResponse;
-using Call = kserve::Control;
+using ControlCall = kserve::Control;
 using kserve::Refuse;
 
 enum class Kind {
@@ -27,9 +28,12 @@ struct Route {
   std::string_view pattern;
   Kind kind;
   void (*handle)(const HttpCall& call);
+  http::Response (*refusal)(int status, std::string_view message) = ErrorResponse;
+  // Whether the key may come in the body instead, which `handle` then checks.
+  bool key_in_body = false;
 };
 
-template <Call kCall>
+template <ControlCall kCall>
 void Ask(const HttpCall& call) {
   Control(call, kCall);
 }
@@ -63,7 +67,7 @@ void SendWebFile(const HttpCall& call) {
 }
 
 constexpr Route kWebRoute = {"GET", "/{file}", Kind::kOpen, SendWebFile};
-constexpr Route kOpenMetrics = {"GET", "/metrics", Kind::kOpen, Scrape};
+constexpr Route kOpenMetrics = {"GET", "/metrics", Kind::kOpen, SendMetrics};
 
 // The first that fits. web/openapi.json describes them.
 constexpr Route kRoutes[] = {
@@ -72,20 +76,28 @@ constexpr Route kRoutes[] = {
     {"POST", "/v1/classify", Kind::kWork, AnalyzeAs<TaskKind::kClassify>},
     {"POST", "/v1/explain", Kind::kWork, Explain},
     {"GET", "/v1/tasks", Kind::kQuery, ListTasks},
+    {"POST", "/v1/translate", Kind::kWork, Translate},
+    {"GET", "/v1/languages", Kind::kQuery, ListLanguages},
+    {"POST", "/v1/chat/completions", Kind::kWork, Chat, OpenAiRefusal},
+    {"GET", "/v1/models", Kind::kQuery, ListModels, OpenAiRefusal},
+    {"POST", "/translate", Kind::kWork, LibreTranslate, LibreRefusal, true},
+    {"POST", "/detect", Kind::kWork, LibreDetect, LibreRefusal, true},
+    {"GET", "/languages", Kind::kOpen, LibreLanguages, LibreRefusal},
     {"GET", "/health", Kind::kOpen, Health},
-    {"GET", "/metrics", Kind::kQuery, Scrape},
-    {"GET", "/v2", Kind::kQuery, Ask<Call::kServerMetadata>},
-    {"GET", "/v2/health/live", Kind::kOpen, Ask<Call::kServerLive>},
-    {"GET", "/v2/health/ready", Kind::kOpen, Ask<Call::kServerReady>},
-    {"GET", "/v2/models/stats", Kind::kQuery, Ask<Call::kModelStatistics>},
-    {"GET", "/v2/models/{name}", Kind::kQuery, Ask<Call::kModelMetadata>},
-    {"GET", "/v2/models/{name}/ready", Kind::kQuery, Ask<Call::kModelReady>},
-    {"GET", "/v2/models/{name}/config", Kind::kQuery, Ask<Call::kModelConfig>},
-    {"GET", "/v2/models/{name}/stats", Kind::kQuery, Ask<Call::kModelStatistics>},
-    {"POST", "/v2/repository/index", Kind::kQuery, Ask<Call::kRepositoryIndex>},
-    {"POST", "/v2/repository/models/{name}/load", Kind::kChange, Ask<Call::kRepositoryModelLoad>},
+    {"GET", "/metrics", Kind::kQuery, SendMetrics},
+    {"GET", "/v2", Kind::kQuery, Ask<ControlCall::kServerMetadata>},
+    {"GET", "/v2/health/live", Kind::kOpen, Ask<ControlCall::kServerLive>},
+    {"GET", "/v2/health/ready", Kind::kOpen, Ask<ControlCall::kServerReady>},
+    {"GET", "/v2/models/stats", Kind::kQuery, Ask<ControlCall::kModelStatistics>},
+    {"GET", "/v2/models/{name}", Kind::kQuery, Ask<ControlCall::kModelMetadata>},
+    {"GET", "/v2/models/{name}/ready", Kind::kQuery, Ask<ControlCall::kModelReady>},
+    {"GET", "/v2/models/{name}/config", Kind::kQuery, Ask<ControlCall::kModelConfig>},
+    {"GET", "/v2/models/{name}/stats", Kind::kQuery, Ask<ControlCall::kModelStatistics>},
+    {"POST", "/v2/repository/index", Kind::kQuery, Ask<ControlCall::kRepositoryIndex>},
+    {"POST", "/v2/repository/models/{name}/load", Kind::kChange,
+     Ask<ControlCall::kRepositoryModelLoad>},
     {"POST", "/v2/repository/models/{name}/unload", Kind::kChange,
-     Ask<Call::kRepositoryModelUnload>},
+     Ask<ControlCall::kRepositoryModelUnload>},
     // Triton's other extensions: any method, and anything below.
     {"", "/v2/models/{name}/generate", Kind::kQuery, Unsupported},
     {"", "/v2/models/{name}/trace", Kind::kQuery, Unsupported},
@@ -141,15 +153,6 @@ bool HasLongBody(const http::Request& head) {
          head.Header("content-length").value_or("").size() > kMostDigits;
 }
 
-// Any page may have its visitor's browser post to a server inside their network. Browsers say so
-// outright only to localhost and over TLS.
-bool FromAnotherSite(const http::Request& head) {
-  if (const auto site = head.Header("sec-fetch-site"))
-    return site != "same-origin" && site != "none";
-  const std::optional<std::string_view> origin = head.Header("origin");
-  return origin && !origin->ends_with(Formatted("://{}", head.Header("host").value_or("")));
-}
-
 void Decompress(const HttpCall& call, std::string_view coding) {
   http::Exchange& exchange = *call.exchange;
   if (!http::CodingNamed(coding)) Refuse(501, "the Content-Encoding {} is not supported", coding);
@@ -170,23 +173,31 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
   const Route* route = FindRoute(head).route;
   if (route == nullptr) return ErrorResponse(404, "there is no such route; see /openapi.json");
   head.route = route->pattern;
-  if (route->kind != Kind::kOpen &&
-      !services_.keys.Admit(head.Header("authorization"), head.Header("x-api-key"))) {
-    http::Response response = ErrorResponse(401, ApiKeys::kRefusal);
+  head.refusal = route->refusal;
+  // No other site may change the repository.
+  const bool invited = route->kind != Kind::kChange && services_.origins.Admit(head);
+  if (IsPreflight(head)) {
+    return invited ? AnswerPreflight(head) : head.refusal(403, AllowedOrigins::kRefusal);
+  }
+  head.unproven = route->kind != Kind::kOpen &&
+                  !services_.keys.Admit(head.Header("authorization"), head.Header("x-api-key"));
+  // Nothing is decompressed for a stranger.
+  if (head.unproven && (!route->key_in_body || head.Header("content-encoding"))) {
+    http::Response response = head.refusal(401, ApiKeys::kRefusal);
     response.headers.emplace_back("WWW-Authenticate", "Bearer");
     return response;
   }
   if (!route->method.empty() && head.method != route->method) {
-    http::Response response = ErrorResponse(405, Formatted("this route takes {}", route->method));
+    http::Response response = head.refusal(405, Formatted("this route takes {}", route->method));
     response.headers.emplace_back("Allow", route->method);
     return response;
   }
-  if (head.method == "GET" && HasLongBody(head)) return ErrorResponse(400, "a GET takes no body");
-  if (head.method == "POST" && FromAnotherSite(head)) {
-    return ErrorResponse(403, "another site's page may not post here");
+  if (head.method == "GET" && HasLongBody(head)) return head.refusal(400, "a GET takes no body");
+  if (head.method == "POST" && !invited && FromAnotherSite(head)) {
+    return head.refusal(403, AllowedOrigins::kRefusal);
   }
   if (route->kind >= Kind::kWork && !head.admitted) {
-    return ErrorResponse(503, "the server is stopping");
+    return head.refusal(503, "the server is stopping");
   }
   return std::nullopt;
 }

@@ -9,6 +9,7 @@
 #include "server/grpc_server.h"
 #include "server/metrics.h"
 #include "server/routes.h"
+#include "server/translation_service.h"
 
 namespace xiyi::server {
 namespace {
@@ -63,6 +64,7 @@ struct Server::State {
   State(const ServerOptions& options, const Log& log)
       : host(options.host),
         keys(options.api_keys, options.api_key_file),
+        origins(options.allowed_origins),
         admission(options.limits),
         http(admission, options.io_threads > 0 ? options.io_threads : EventLoops()),
         port(http.Listen(host, options.port)),
@@ -70,10 +72,14 @@ struct Server::State {
                               [this](uint16_t chosen) { return http.Listen(host, chosen); })),
         medium_work(2 * EventLoops()),
         heavy_work(EventLoops()) {
+    if (options.translator) {
+      translation.emplace(*options.translator, options.glossary_file, metrics);
+    }
     if (options.analyzer) analysis.emplace(*options.analyzer, options.tasks_file, metrics);
     repository.emplace(options.repository, BuiltIn(analysis), log);
-    services.emplace(analysis ? &*analysis : nullptr, *repository, metrics, keys, admission,
-                     medium_work, heavy_work, model_changes, stopping, options.request_timeout);
+    services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,
+                     *repository, metrics, keys, origins, admission, medium_work, heavy_work,
+                     model_changes, stopping, options.request_timeout);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
     });
@@ -102,10 +108,12 @@ struct Server::State {
     medium_work.Finish();
     repository.reset();
     analysis.reset();
+    translation.reset();
   }
 
   const std::string host;
   const ApiKeys keys;
+  const AllowedOrigins origins;
   http::Admission admission;
   Metrics metrics;
   std::atomic<bool> stopping = false;
@@ -117,6 +125,7 @@ struct Server::State {
   http::Pool medium_work;
   http::Pool heavy_work;
   http::Pool model_changes{1};
+  std::optional<TranslationService> translation;
   std::optional<AnalysisService> analysis;
   std::optional<kserve::Repository> repository;
   std::optional<Services> services;

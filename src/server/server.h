@@ -9,6 +9,7 @@
 #include "http/server.h"
 #include "kserve/repository.h"
 #include "xiyi/config.h"
+#include "xiyi/translator_config.h"
 
 namespace xiyi::server {
 
@@ -23,10 +24,13 @@ struct ServerOptions {
   std::optional<http::Clock::duration> request_timeout;
   std::vector<std::string> api_keys;
   std::string api_key_file;
+  std::vector<std::string> allowed_origins;
   bool log_requests = false;
 
   std::optional<Config> analyzer;
   std::string tasks_file;
+  std::optional<TranslatorConfig> translator;
+  std::string glossary_file;
   kserve::RepositoryOptions repository;
   http::Clock::duration repository_poll = std::chrono::seconds(15);
 };

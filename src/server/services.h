@@ -6,12 +6,14 @@
 #include "http/pool.h"
 #include "http/server.h"
 #include "kserve/repository.h"
+#include "server/allowed_origins.h"
 #include "server/api_keys.h"
 
 namespace xiyi::server {
 
 class AnalysisService;
 class Metrics;
+class TranslationService;
 
 using http::Clock;
 
@@ -35,10 +37,12 @@ struct Services {
     (bytes <= kMediumBytes ? medium_work : heavy_work).Post(std::move(work));
   }
 
-  AnalysisService* analysis;  // Null with --no-analyzer.
+  AnalysisService* analysis;        // Null with --no-analyzer.
+  TranslationService* translation;  // Null without a translator.
   kserve::Repository& repository;
   Metrics& metrics;
   const ApiKeys& keys;
+  const AllowedOrigins& origins;
   http::Admission& admission;
   http::Pool& medium_work;
   http::Pool& heavy_work;

@@ -2,16 +2,33 @@ from contextlib import ExitStack
 
 import pytest
 from conftest import Command
+from upstream import Upstream, upper
 
 pytest.register_assert_rewrite(f"{__package__}.serving")
 
-from .serving import Server  # noqa: E402
+from .serving import Server, wait_for  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def bare(tmp_path_factory):
     """`xiyi` with no analyzer chosen, and a cache of its own."""
     return Command(XIYI_CACHE_DIR=tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def session_upstream():
+    with Upstream() as running:
+        yield running
+
+
+@pytest.fixture
+def upstream(session_upstream):
+    """The mock of a model's server, as new. It answers in capitals."""
+    wait_for(lambda: session_upstream.active == 0)
+    session_upstream.model = upper
+    session_upstream.calls.clear()
+    session_upstream.abandoned = session_upstream.most_at_once = 0
+    return session_upstream
 
 
 def servers(request, tmp_path_factory):

@@ -70,6 +70,13 @@ class Reply:
         assert self.status == status, self.body
         return json.loads(self.body)
 
+    def events(self):
+        """Server-sent events' data, parsed unless it is [DONE]."""
+        assert (self.status, self.headers["content-type"]) == (200, "text/event-stream"), self.body
+        assert re.fullmatch(rb"(data: [^\r\n]+\n\n)+", self.body), self.body
+        found = re.findall(rb"data: (.+)", self.body)
+        return ["[DONE]" if data == b"[DONE]" else json.loads(data) for data in found]
+
     def error(self, status):
         """The cause that a reply of this status gives."""
         answer = self.json(status)
@@ -99,6 +106,19 @@ class Connection:
 
     def read(self):
         """The next reply, or None if the server has closed the connection."""
+        reply = self.read_head()
+        if reply and reply.headers.get("transfer-encoding") == "chunked":
+            reply.body = b"".join(iter(self.read_chunk, b""))
+        elif reply:
+            reply.body = self.file.read(int(reply.headers.get("content-length", 0)))
+        return reply
+
+    def read_chunk(self):
+        chunk = self.file.read(int(self.file.readline(), 16))
+        assert self.file.readline() == b"\r\n"
+        return chunk
+
+    def read_head(self):
         if not (line := self.file.readline()):
             return None
         assert line.startswith(b"HTTP/1."), line
@@ -106,8 +126,7 @@ class Connection:
         while field := self.file.readline().strip():
             name, _, value = field.decode("latin-1").partition(":")
             headers[name.lower()] = value.strip()
-        body = self.file.read(int(headers.get("content-length", 0)))
-        return Reply(int(line.split()[1]), headers, body)
+        return Reply(int(line.split()[1]), headers, b"")
 
     def request(self, *request, **options):
         return self.send(encode(*request, **options)).read()

@@ -42,6 +42,7 @@ def request_body(method, path):
 
 def call(server, method, path, body=None, *, status=200, name="xiyi", headers=KEY):
     """Makes a request, and checks that the reply is as the document says for this very status."""
+    headers = {"Content-Type": "application/json", **headers}
     reply = server.request(method.upper(), path.format(name=name, version=1), body, headers)
     assert reply.status == status, reply.body
     if body is not None and status == 200:
@@ -60,7 +61,7 @@ def call(server, method, path, body=None, *, status=200, name="xiyi", headers=KE
 
 
 @pytest.fixture(scope="module")
-def server(module_serve, tmp_path_factory):
+def server(module_serve, tmp_path_factory, session_upstream):
     folder = tmp_path_factory.mktemp("openapi")
     for name in ("served", "spare", "idle"):
         models.add(folder / "models", name, models.scale())
@@ -68,6 +69,7 @@ def server(module_serve, tmp_path_factory):
         *("--tasks", models.write(folder / "tasks.json", json.dumps({"tasks": TASKS}))),
         *("--model-repository", folder / "models", "--model-control-mode", "explicit"),
         *("--load-model", "served", "--api-key", KEY["X-API-Key"]),
+        *("--upstream", session_upstream.url),
     )
 
 
@@ -83,7 +85,22 @@ def test_every_route_answers_its_example_and_needs_a_key_as_described(server, me
     name = "spare" if path.startswith("/v2/repository") else "xiyi"
     call(server, method, path, body, name=name)
     is_open = DOCUMENT["paths"][path][method].get("security") == []
-    call(server, method, path, body, name=name, headers={}, status=200 if is_open else 401)
+    refusal = 403 if path in ("/translate", "/detect") else 401
+    call(server, method, path, body, name=name, headers={}, status=200 if is_open else refusal)
+
+
+def test_translations_match_their_schemas(server, upstream):
+    body = {
+        "texts": ["<p>a cat</p>", "<"],
+        "target": "de",
+        "markup": "xml",
+        "glossary": {"cat": "Z"},
+    }
+    noted, failed = call(server, "post", "/v1/translate", body).json()
+    assert noted["notes"] and failed["error"]
+    call(server, "post", "/v1/translate", {"text": "a", "target": "de", "stream": True, "id": 1})
+    body = {"q": ["one", "two"], "source": "auto", "target": "de", "alternatives": 2}
+    call(server, "post", "/translate", body)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from threading import Event
 
 import pytest
 from conftest import ROOT
@@ -14,7 +15,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
 
-from .serving import wait_for
+from .serving import PATIENCE, wait_for
 
 TOOLS = Path(sys.executable).parent
 KEY = "open-sesame"
@@ -280,3 +281,38 @@ def test_a_key_is_asked_for_and_never_copied(page, serve):
         assert (page.texts("#error") == [""]) == accepted
     assert KEY not in page.code("curl") + page.code("python")
     assert_copies_agree(page, XIYI_API_KEY=KEY)
+
+
+def test_the_translation_tab_streams_markup_as_text(browser, serve, upstream):
+    first_seen = Event()
+
+    def model(call):
+        assert "second" not in call.source or first_seen.wait(PATIENCE)
+        return call.source.replace("first", "erste")
+
+    upstream.model = model
+    page = Page(browser, serve("--upstream", upstream.url, analyzer=None).url)
+    page.find("#translation-tab").click()
+    wait_for(lambda: "德语" in page.texts("#to option"))
+    assert not page.find("#request").is_displayed()
+    Select(page.find("#to")).select_by_value("de")
+    page.choose("html")
+    text = "<p>😀 The first <img src=x onerror=alert(1)> line.</p>\n<p>A second cat.</p>"
+    page.fill(**{"source-text": text, "glossary": "cat = Katze\n", "context": "about pets"})
+    page.find("#source-text").send_keys(Keys.CONTROL, Keys.ENTER)
+
+    wait_for(lambda: "erste" in page.texts("#translated")[0])
+    assert page.find("#translation").get_attribute("aria-busy") == "true"
+    first_seen.set()
+    wait_for(lambda: page.find("#translation").get_attribute("aria-busy") == "false")
+    assert page.texts("#translated") == [text.replace("first", "erste")]
+    assert page.texts("#translated *") == []
+    assert page.texts("#notes q") == ["A second cat."]
+    assert "Katze" in upstream.prompts[-1] and "about pets" in upstream.prompts[-1]
+
+    page.find("#language").click()
+    assert Select(page.find("#to")).first_selected_option.text == "German"
+    page.fill(glossary="no pair")
+    page.find("#run-translation").click()
+    wait_for(lambda: page.texts("#translation-error p") == ["no pair"])
+    page.script("localStorage.clear()")

@@ -22,7 +22,7 @@ struct Range {
 };
 
 // Groups, and where their labels are looked for.
-struct Search {
+struct RangeSearch {
   Range range;
   std::vector<Group> groups;
 };
@@ -45,7 +45,7 @@ class Extraction {
       level_.push_back({{0, tokens_.size()}, {{{}, &query.task.labels(), kNoParent}}});
   }
 
-  const std::vector<Search>& level() const { return level_; }
+  const std::vector<RangeSearch>& level() const { return level_; }
   const std::vector<Seam>& seams() const { return seams_; }
 
   // `range` is the whole search's, and `begin` is where this window starts in it.
@@ -89,7 +89,7 @@ class Extraction {
     }
     if (groups.contains(kNoParent)) query_.KeepTop();
 
-    std::map<size_t, Search> next;
+    std::map<size_t, RangeSearch> next;
     for (size_t i = first; i < query_.findings.size(); ++i) {
       const Finding& finding = query_.findings[i];
       if (finding.label->children.empty()) continue;
@@ -184,11 +184,11 @@ class Extraction {
 
   // Upstream searches the whole text for every parent's children. Near the parent instead, those
   // that begin in one stretch share their hints, and one window with a margin on both sides.
-  Search& SearchFor(Span parent, std::map<size_t, Search>& searches) const {
+  RangeSearch& SearchFor(Span parent, std::map<size_t, RangeSearch>& searches) const {
     constexpr size_t kStretch = 128;
     constexpr size_t kMargin = 63;
     if (!query_.config.rex_children_near_parent || tokens_.size() <= kStretch + 2 * kMargin) {
-      return searches.try_emplace(0, Search{{0, tokens_.size()}, {}}).first->second;
+      return searches.try_emplace(0, RangeSearch{{0, tokens_.size()}, {}}).first->second;
     }
     const auto token_at = [&](size_t byte) -> size_t {
       return std::ranges::lower_bound(tokens_, byte, {},
@@ -196,7 +196,7 @@ class Extraction {
              tokens_.begin();
     };
     const size_t begin = token_at(parent.begin) / kStretch * kStretch;
-    Search& search = searches[begin];
+    RangeSearch& search = searches[begin];
     const size_t end =
         std::max({search.range.end, begin + kStretch + kMargin, token_at(parent.end)});
     search.range = {begin - std::min(begin, kMargin), std::min(end, tokens_.size())};
@@ -206,7 +206,7 @@ class Extraction {
   const RexModel& model_;
   Query& query_;
   const std::vector<text::Token> tokens_;
-  std::vector<Search> level_;
+  std::vector<RangeSearch> level_;
 
   // Of the current level. Spans stay in the order of discovery, which is upstream's.
   std::vector<std::pair<Key, float>> found_;
@@ -220,7 +220,7 @@ class Extraction {
 scheduling::Job Extract(const RexModel& model, Query& query) {
   rex::HintWriter writer(model, query.kind);
   for (Extraction extraction(model, query); !extraction.level().empty(); extraction.Descend()) {
-    for (const Search& search : extraction.level()) {
+    for (const RangeSearch& search : extraction.level()) {
       writer.Begin(search.groups);
       while (const HintPointer hint = writer.Next()) {
         for (size_t begin = search.range.begin;; begin += hint->WindowSize() - kOverlap) {

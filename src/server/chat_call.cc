@@ -1,0 +1,170 @@
+#include "server/chat_call.h"
+
+#include <algorithm>
+#include <random>
+
+#include "server/call_fields.h"
+
+namespace xiyi::server {
+namespace {
+
+namespace json = kserve::json;
+using generation::Message;
+using json::Expect;
+using json::Value;
+using kserve::Refuse;
+
+constexpr size_t kMostMessages = 10'000;
+constexpr size_t kMostStops = 16;
+constexpr size_t kLongestStop = 256;
+
+// These change no answer. There is one model, whatever the request calls it.
+constexpr std::string_view kIgnored[] = {
+    "model", "user",         "safety_identifier", "metadata",
+    "store", "service_tier", "prompt_cache_key",  "parallel_tool_calls"};
+
+// Clients send what they do not use as false, 0, "none", [] or {}.
+bool AsksForNothing(Value value) {
+  switch (value.type().value()) {
+    case json::Type::boolean:
+      return !value.get_bool().value();
+    case json::Type::number:
+      return value.get_double().value() == 0;
+    case json::Type::string:
+      return json::String(value, "it") == "none";
+    default: {
+      const std::string_view text = value.raw_json().value();
+      return text.find_first_not_of("[]{} \t\r\n") == std::string_view::npos;
+    }
+  }
+}
+
+void RefuseUnlessIdle(std::string_view key, Value value) {
+  if (!AsksForNothing(value)) Refuse(400, "{} is not supported by xiyi", key.substr(0, 100));
+}
+
+// Calls visit(key, value) for each member but `type`, which must be "text".
+template <typename Visit>
+void ReadOfTypeText(Value object, std::string_view field, const Visit& visit) {
+  json::ForEachMember(Expect(object.get_object(), field, "an object"), [&](auto key, Value value) {
+    if (key != "type") return visit(key, value);
+    if (const std::string_view type = json::String(value, key); type != "text") {
+      Refuse(400, "{} of type {} is not supported by xiyi", field, type.substr(0, 100));
+    }
+  });
+}
+
+std::string ReadContent(Value content) {
+  if (IsString(content)) return std::string(json::String(content, "content"));
+  std::string text;
+  for (Value part : Expect(content.get_array(), "content", "a string or an array of parts")) {
+    ReadOfTypeText(part, "a content part", [&](std::string_view key, Value value) {
+      if (key == "text") text.append(text.empty() ? "" : "\n").append(json::String(value, key));
+    });
+  }
+  return text;
+}
+
+Message::Role RoleNamed(std::string_view name) {
+  if (name == "system" || name == "developer") return Message::Role::kSystem;
+  if (name == "user") return Message::Role::kUser;
+  if (name == "assistant") return Message::Role::kAssistant;
+  Refuse(400, "the role {} is not supported by xiyi", name.substr(0, 100));
+}
+
+Message ReadMessage(Value object) {
+  std::optional<Message::Role> role;
+  std::optional<std::string> content;
+  json::ForEachMember(Expect(object.get_object(), "each of messages", "an object"),
+                      [&](std::string_view key, Value value) {
+                        if (key == "role") {
+                          role = RoleNamed(json::String(value, key));
+                        } else if (key == "content") {
+                          content = ReadContent(value);
+                        } else if (key != "name") {
+                          RefuseUnlessIdle(key, value);
+                        }
+                      });
+  if (!role || !content) Refuse(400, "each of messages needs a role and a content");
+  return {*role, std::move(*content)};
+}
+
+void ReadStops(Value given, std::vector<std::string>& stops) {
+  const auto add = [&](Value value) {
+    const std::string_view stop = json::String(value, "each of stop");
+    if (stops.size() == kMostStops || stop.size() > kLongestStop) {
+      Refuse(400, "stop may have {} strings of up to {} bytes", kMostStops, kLongestStop);
+    }
+    if (!stop.empty()) stops.emplace_back(stop);
+  };
+  if (IsString(given)) return add(given);
+  for (Value item : Expect(given.get_array(), "stop", "a string or an array")) add(item);
+}
+
+// False if the member is not about sampling.
+bool ReadSamplingMember(std::string_view key, Value value, Sampling& sampling) {
+  const auto number = [&] {
+    return static_cast<float>(Expect(value.get_double(), key, "a number"));
+  };
+  if (key == "temperature") {
+    sampling.temperature = number();
+  } else if (key == "top_p") {
+    sampling.top_p = number();
+  } else if (key == "repetition_penalty") {
+    sampling.repetition_penalty = number();
+  } else if (key == "top_k") {
+    // vLLM's clients say -1 for no limit.
+    sampling.top_k = std::max<int64_t>(Whole(value, key, -1, INT32_MAX), 0);
+  } else if (key == "seed") {
+    sampling.seed = Whole(value, key, INT64_MIN, INT64_MAX);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void ReadMember(std::string_view key, Value value, ChatCall& call) {
+  if (key == "messages") {
+    for (Value item : Expect(value.get_array(), key, "an array")) {
+      if (call.messages.size() == kMostMessages) {
+        Refuse(413, "there are more than {} messages", kMostMessages);
+      }
+      call.messages.push_back(ReadMessage(item));
+    }
+  } else if (key == "max_tokens" || key == "max_completion_tokens") {
+    const size_t cap = Whole(value, key, 1, INT32_MAX);
+    call.max_tokens = std::min(cap, call.max_tokens.value_or(cap));
+  } else if (key == "stop") {
+    ReadStops(value, call.stops);
+  } else if (key == "stream") {
+    call.stream = Expect(value.get_bool(), key, "true or false");
+  } else if (key == "stream_options") {
+    json::ForEachMember(Expect(value.get_object(), key, "an object"), [&](auto name, Value option) {
+      if (name != "include_usage") return RefuseUnlessIdle(name, option);
+      call.include_usage = Expect(option.get_bool(), name, "true or false");
+    });
+  } else if (key == "n") {
+    if (Expect(value.get_int64(), key, "a whole number") != 1) {
+      Refuse(400, "n other than 1 is not supported by xiyi");
+    }
+  } else if (key == "response_format") {
+    ReadOfTypeText(value, key, [](std::string_view, Value) {});
+  } else if (!ReadSamplingMember(key, value, call.sampling) &&
+             std::ranges::count(kIgnored, key) == 0) {
+    RefuseUnlessIdle(key, value);
+  }
+}
+
+}  // namespace
+
+ChatCall ReadChatCall(std::string body) {
+  ChatCall call;
+  call.sampling.seed = std::random_device()();
+  json::ReadObject(body, body.size(), "the request", [&](json::Object object) {
+    json::ForEachMember(object, [&](auto key, Value value) { ReadMember(key, value, call); });
+  });
+  if (call.messages.empty()) Refuse(400, "give messages, at least one");
+  return call;
+}
+
+}  // namespace xiyi::server
