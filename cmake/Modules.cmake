@@ -11,6 +11,13 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
 
+# Most of a small file's time goes on the same library templates, so a module's files are compiled
+# together. Names in their anonymous namespaces must therefore differ.
+option(CMAKE_UNITY_BUILD "Compile each module's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+# GCC takes each file of a unity build for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()

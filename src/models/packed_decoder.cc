@@ -12,7 +12,7 @@ namespace {
 
 using Element = nn::Decoder::Element;
 
-constexpr size_t kMaxTokenizerBytes = 128 << 20;
+constexpr size_t kMaxBpeFileBytes = 128 << 20;
 // Of a matrix, that are in fp32 at once.
 constexpr size_t kRowsAtOnce = 2048;
 constexpr const char* kEmbeddings = "model.embed_tokens.weight";
@@ -61,7 +61,7 @@ class DecoderPacker {
   void PackTokenizer() {
     const fs::path path = source_.folder() / "tokenizer.json";
     const std::string tables =
-        text::ByteBpe::Compile(ReadFile(path, kMaxTokenizerBytes), path.string());
+        text::ByteBpe::Compile(ReadFile(path, kMaxBpeFileBytes), path.string());
     if (const size_t size = text::ByteBpe(tables).size(); size > shape_.vocabulary) {
       Fail(ErrorCode::kModel, "{} does not match the model: it has {} tokens, and the model {}",
            path.string(), size, shape_.vocabulary);

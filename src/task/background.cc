@@ -11,7 +11,7 @@
 namespace xiyi::task {
 namespace {
 
-using Clauses = std::span<Piece>;
+using MutableClauses = std::span<Piece>;
 
 bool HasList(const Phrase& said) {
   return said.Has(words::kItemSeparator) || said.Has(words::kAlternative);
@@ -43,7 +43,7 @@ bool BearsOnClasses(const Piece& clause, const Phrase& previous) {
 }
 
 // "老板让我整理名单，…" and "We get lots of these. …", before a list.
-void EraseOpening(Clauses clauses) {
+void EraseOpening(MutableClauses clauses) {
   auto request = std::ranges::adjacent_find(clauses, [](const Piece& clause, const Piece& next) {
     const Phrase& said = clause.text;
     // A verb in the story is not the instruction, if one follows.
@@ -60,7 +60,7 @@ void EraseOpening(Clauses clauses) {
 }
 
 // "…，明天就要" and "…. No markdown.", after a list.
-void EraseClosing(const Phrase& description, Clauses clauses, TaskKind kind) {
+void EraseClosing(const Phrase& description, MutableClauses clauses, TaskKind kind) {
   const auto list = std::ranges::find_if(clauses, HasList, &Piece::text);
   // Where labels have colons of their own, a comma goes on with an explanation.
   const bool explains = description.Count(words::kColon) > 1;

@@ -22,7 +22,7 @@ namespace {
 using Node = LabelTree::Node;
 
 // Anything longer is a sentence that was not understood.
-constexpr size_t kMaxNameBytes = 90;
+constexpr size_t kMaxClassNameBytes = 90;
 
 // 和 and "and" join the last two classes of a list, but are also found inside names, as in
 // "账户与安全、支付与退款". `closes` says that no class is known to follow.
@@ -268,7 +268,8 @@ class ClassReader {
     for (Piece& level : path.Split(words::kLevelMark)) {
       const Phrase tag = TakeBracketTags(level.text);
       const std::string name = level.text.Text();
-      if (name.empty() || name.size() > kMaxNameBytes || !level.text.Has(words::kWordCharacter)) {
+      if (name.empty() || name.size() > kMaxClassNameBytes ||
+          !level.text.Has(words::kWordCharacter)) {
         FailToUnderstand(Quoted(path) + " does not name a class");
       }
       last_ = tree_.FindOrAdd(last_, tag.empty() ? name : tag.Text());

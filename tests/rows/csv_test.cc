@@ -11,8 +11,6 @@ using ::testing::HasSubstr;
 using xiyi::testing::FailsWith;
 using xiyi::testing::Random;
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
-
 using Csv = FilesTest;
 
 TEST_F(Csv, ReadsFilesAsUsersSaveThem) {

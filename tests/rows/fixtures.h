@@ -13,6 +13,8 @@ namespace xiyi::rows {
 
 using Strings = std::vector<std::string>;
 
+constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+
 // Gives each test a folder of its own.
 class FilesTest : public ::testing::Test {
  protected:

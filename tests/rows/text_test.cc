@@ -12,7 +12,6 @@ using ::testing::HasSubstr;
 using xiyi::testing::FailsWith;
 using xiyi::testing::Random;
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
 const std::string kGbk = "\xC9\xCC\xC6\xB7\xC3\xBB\xCA\xD5\xB5\xBD";  // 商品没收到
 
 using TextFile = FilesTest;

@@ -18,7 +18,6 @@ using ::testing::HasSubstr;
 using xiyi::testing::FailsWith;
 using xiyi::testing::Random;
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
 constexpr OutputFormat kJsonLines = OutputFormat::kJsonLines;
 constexpr OutputFormat kCsv = OutputFormat::kCsv;
 const std::string kBom = "\xEF\xBB\xBF";

@@ -17,8 +17,6 @@ using xiyi::testing::FailsWith;
 using xiyi::testing::Random;
 using xlsx::NumberFormat;
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
-
 std::string Inline(const std::string& text) {
   return "<c t='inlineStr'><is><t>" + text + "</t></is></c>";
 }

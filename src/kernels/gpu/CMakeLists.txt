@@ -26,6 +26,7 @@ target_link_options(xiyi_cuda PRIVATE -static-libstdc++
 # It lies where an installation has it, so one search path serves both.
 set_target_properties(xiyi_cuda PROPERTIES
   CUDA_STANDARD 20
+  UNITY_BUILD OFF
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}/xiyi
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH_USE_LINK_PATH ON)
