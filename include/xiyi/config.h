@@ -39,6 +39,8 @@ struct XIYI_API Config {
   // Reads a JSON object whose keys are the fields below, `limits` and `batching` being objects.
   // Relative paths start at the file's folder. Throws Error, for an unknown key too.
   static Config FromFile(const std::string& path);
+  // Sets the fields that such an object names. Paths stay as they are given.
+  void Apply(std::string_view json);
 
   // "default" (or empty), "rex", or a folder that holds either.
   std::string model;

@@ -25,7 +25,10 @@ struct Sampling {
 };
 
 // How a translator is set up. The defaults suit most uses.
-struct TranslatorConfig {
+struct XIYI_API TranslatorConfig {
+  // Sets the fields that a JSON object names. Throws Error, for an unknown key too.
+  void Apply(std::string_view json);
+
   // A folder, or a name on Hugging Face. Empty means tencent/Hy-MT2-1.8B. With `upstream` it is the
   // name that the server knows, and empty means the first that it lists.
   std::string model;

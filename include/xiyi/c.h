@@ -1,0 +1,103 @@
+/* xiyi's C interface, for C99 and for Java, Go and the like. See docs/c.md.
+ *
+ * A function that can fail returns NULL, or an error that the caller frees; then *out is NULL.
+ * Strings are UTF-8. A handle may be used from any number of threads at once, until it is freed.
+ * Freeing NULL does nothing. Later releases only add to this file.
+ */
+#ifndef XIYI_C_H_
+#define XIYI_C_H_
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "xiyi/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(readability-identifier-naming) */
+
+typedef struct xiyi_error xiyi_error;
+typedef struct xiyi_task xiyi_task;
+typedef struct xiyi_analyzer xiyi_analyzer;
+typedef struct xiyi_results xiyi_results;
+typedef struct xiyi_translator xiyi_translator;
+typedef struct xiyi_translation xiyi_translation;
+
+XIYI_API const char* xiyi_version(void);
+
+/* As xiyi::ErrorCode explains them. */
+enum {
+  XIYI_INVALID_ARGUMENT = 1,
+  XIYI_LIMIT_EXCEEDED = 2,
+  XIYI_MODEL = 3,
+  XIYI_NETWORK = 4,
+  XIYI_IO = 5,
+  XIYI_OVERLOADED = 6,
+  XIYI_DEADLINE_EXCEEDED = 7,
+  XIYI_CANCELLED = 8,
+  XIYI_INTERNAL = 9
+};
+
+XIYI_API int32_t xiyi_error_code(const xiyi_error* error);
+XIYI_API const char* xiyi_error_message(const xiyi_error* error);
+XIYI_API void xiyi_error_free(xiyi_error* error);
+
+/* Compile a task once. It belongs to no analyzer. */
+XIYI_API xiyi_error* xiyi_task_from_description(const char* description, xiyi_task** out);
+XIYI_API xiyi_error* xiyi_task_from_schema(const char* json, xiyi_task** out);
+XIYI_API xiyi_error* xiyi_task_from_classes(const char* classes, int32_t multi, xiyi_task** out);
+XIYI_API void xiyi_task_free(xiyi_task* task);
+
+/* `config` is a JSON object with the keys of a configuration file, or NULL for the defaults. */
+XIYI_API xiyi_error* xiyi_analyzer_new(const char* config, xiyi_analyzer** out);
+/* What loading found doubtful, a line each. */
+XIYI_API const char* xiyi_analyzer_warnings(const xiyi_analyzer* analyzer);
+XIYI_API void xiyi_analyzer_free(xiyi_analyzer* analyzer);
+
+/* Waits for the answer; calls from several threads are batched. `options` is NULL or a JSON object
+ * with any of threshold, top, timeout_ms and priority. */
+XIYI_API xiyi_error* xiyi_analyze(xiyi_analyzer* analyzer, const xiyi_task* task, const char* text,
+                                  size_t text_size, const char* options, xiyi_results** out);
+
+/* A span, or a class, whose span is the whole text. Fields may be added at the end. */
+typedef struct xiyi_result {
+  const char* type;
+  size_t start_byte, end_byte; /* End exclusive. */
+  size_t start_char, end_char; /* The same in code points. */
+  float confidence;
+  int32_t parent; /* The index of an earlier result, or -1. */
+} xiyi_result;
+
+/* What these return lives as long as `results`. An index past the end gives NULL. */
+XIYI_API size_t xiyi_results_count(const xiyi_results* results);
+XIYI_API const xiyi_result* xiyi_results_at(const xiyi_results* results, size_t index);
+/* The array that the command prints as "results". */
+XIYI_API const char* xiyi_results_json(const xiyi_results* results);
+XIYI_API void xiyi_results_free(xiyi_results* results);
+
+/* `config` is a JSON object with the fields of xiyi::TranslatorConfig, or NULL. */
+XIYI_API xiyi_error* xiyi_translator_new(const char* config, xiyi_translator** out);
+/* A line each. They include a licence that limits the model's use. */
+XIYI_API const char* xiyi_translator_warnings(const xiyi_translator* translator);
+XIYI_API void xiyi_translator_free(xiyi_translator* translator);
+
+/* `options` is a JSON object with target, and any of source, markup, glossary, context,
+ * context_sentences, sample, seed, timeout_ms and priority, as for /v1/translate. */
+XIYI_API xiyi_error* xiyi_translate(xiyi_translator* translator, const char* text, size_t text_size,
+                                    const char* options, xiyi_translation** out);
+
+/* It ends with a zero. `size`, unless NULL, gets its length without that. */
+XIYI_API const char* xiyi_translation_text(const xiyi_translation* translation, size_t* size);
+/* As /v1/translate answers: with the languages, and any notes. */
+XIYI_API const char* xiyi_translation_json(const xiyi_translation* translation);
+XIYI_API void xiyi_translation_free(xiyi_translation* translation);
+
+/* NOLINTEND(readability-identifier-naming) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* XIYI_C_H_ */

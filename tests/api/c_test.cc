@@ -1,0 +1,128 @@
+#include "xiyi/c.h"
+
+#include <gmock/gmock.h>
+
+#include <memory>
+
+#include "support/temporary_folder.h"
+#include "support/tiny_decoder.h"
+#include "xiyi/xiyi.h"
+
+namespace xiyi::testing {
+namespace {
+
+// Its code and message. It frees the error.
+std::pair<int, std::string> Taken(xiyi_error* error) {
+  const std::unique_ptr<xiyi_error, decltype(&xiyi_error_free)> owned(error, xiyi_error_free);
+  return {xiyi_error_code(error), xiyi_error_message(error)};
+}
+
+auto Refused(int code, const std::string& cause) {
+  return ::testing::Pair(code, ::testing::HasSubstr(cause));
+}
+
+const std::pair<int, std::string> kSuccess{0, ""};
+
+class CInterface : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const Json settings = {{"model", config.model},
+                           {"adapter", config.adapter},
+                           {"cache_dir", config.cache_dir},
+                           {"limits", {{"max_text_bytes", 100}}}};
+    ASSERT_EQ(Taken(xiyi_analyzer_new(settings.dump().c_str(), &analyzer)), kSuccess);
+    ASSERT_EQ(Taken(xiyi_task_from_description("提取每个会议的时间", &task)), kSuccess);
+  }
+
+  ~CInterface() override {
+    xiyi_results_free(results);
+    xiyi_task_free(task);
+    xiyi_analyzer_free(analyzer);
+  }
+
+  std::pair<int, std::string> Analyze(std::string_view text, const char* options) {
+    xiyi_results_free(results);
+    return Taken(xiyi_analyze(analyzer, task, text.data(), text.size(), options, &results));
+  }
+
+  TemporaryFolder folder;
+  Config config = TinyModel::Adapted().Write(folder.path());
+  xiyi_analyzer* analyzer = nullptr;
+  xiyi_task* task = nullptr;
+  xiyi_results* results = nullptr;
+};
+
+TEST_F(CInterface, GivesWhatTheClassGives) {
+  const std::string text = std::string("周三😀开会") + '\0' + "下午三点";
+  ASSERT_EQ(Analyze(text, R"({"threshold":0,"top":2})"), kSuccess);
+  Options options;
+  options.threshold = 0;
+  options.top = 2;
+  const auto expected =
+      SemanticAnalyzer(config).Analyze(text, Task::FromDescription("提取每个会议的时间"), options);
+  ASSERT_GT(expected.size(), 2);
+  ASSERT_EQ(xiyi_results_count(results), expected.size());
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const ExtractionResult& want = expected[i];
+    EXPECT_THAT(*xiyi_results_at(results, i),
+                ::testing::FieldsAre(::testing::StrEq(want.type), want.start_pos, want.end_pos,
+                                     want.start_char, want.end_char, want.confidence, want.parent));
+  }
+  EXPECT_EQ(xiyi_results_at(results, expected.size()), nullptr);
+  EXPECT_EQ(Json::parse(xiyi_results_json(results))[0]["text"], expected[0].text);
+}
+
+// Callers in other languages have these offsets written into them.
+TEST(CLayout, OfAResultIsFixed) {
+  EXPECT_THAT((std::vector{offsetof(xiyi_result, type), offsetof(xiyi_result, start_byte),
+                           offsetof(xiyi_result, end_byte), offsetof(xiyi_result, start_char),
+                           offsetof(xiyi_result, end_char), offsetof(xiyi_result, confidence),
+                           offsetof(xiyi_result, parent)}),
+              ::testing::ElementsAre(0, 8, 16, 24, 32, 40, 44));
+}
+
+TEST_F(CInterface, NamesEachFailureAndLeavesNoHandle) {
+  EXPECT_THAT(Analyze(std::string(101, 'a'), nullptr),
+              Refused(XIYI_LIMIT_EXCEEDED, "max_text_bytes"));
+  EXPECT_EQ(results, nullptr);
+  EXPECT_THAT(Analyze("文", R"({"treshold":1})"), Refused(XIYI_INVALID_ARGUMENT, "treshold"));
+  EXPECT_THAT(Analyze("文", "{"), Refused(XIYI_INVALID_ARGUMENT, "JSON"));
+  EXPECT_THAT(Analyze("文", R"({"timeout_ms":0})"), Refused(XIYI_DEADLINE_EXCEEDED, "deadline"));
+  EXPECT_EQ(Analyze({}, ""), kSuccess);
+  EXPECT_THAT(Taken(xiyi_analyze(analyzer, task, "a", 1, nullptr, nullptr)),
+              Refused(XIYI_INVALID_ARGUMENT, "out is NULL"));
+
+  xiyi_task* other = task;
+  EXPECT_THAT(Taken(xiyi_task_from_schema(nullptr, &other)),
+              Refused(XIYI_INVALID_ARGUMENT, "json is NULL"));
+  EXPECT_EQ(other, nullptr);
+  xiyi_analyzer* unloaded = analyzer;
+  EXPECT_THAT(Taken(xiyi_analyzer_new(R"({"threads":"2"})", &unloaded)),
+              Refused(XIYI_INVALID_ARGUMENT, "threads"));
+  EXPECT_EQ(unloaded, nullptr);
+}
+
+TEST(CTranslator, GivesWhatTheClassGives) {
+  const TemporaryFolder folder;
+  const TranslatorConfig config = TinyDecoder().Write(folder / "model");
+  const Json settings = {{"model", config.model}, {"cache_dir", config.cache_dir}};
+  xiyi_translator* translator = nullptr;
+  ASSERT_EQ(Taken(xiyi_translator_new(settings.dump().c_str(), &translator)), kSuccess);
+
+  xiyi_translation* made = nullptr;
+  EXPECT_THAT(Taken(xiyi_translate(translator, "Hi", 2, R"({"target":"sv"})", &made)),
+              Refused(XIYI_INVALID_ARGUMENT, "generation 3"));
+  const char* options = R"({"target":"法语","markup":"html","glossary":{"Hi":"Salut"}})";
+  EXPECT_EQ(Taken(xiyi_translate(translator, "<p>Hi</p>", 9, options, &made)), kSuccess);
+  size_t size = 0;
+  const char* text = xiyi_translation_text(made, &size);
+  const TranslationOptions same{
+      .target = "fr", .markup = Markup::kHtml, .glossary = Glossary({Term{"Hi", "Salut"}})};
+  EXPECT_EQ(std::string(text, size), Translator(config).Translate("<p>Hi</p>", same).text);
+  EXPECT_THAT(xiyi_translation_json(made), ::testing::HasSubstr("term_missed"));
+  xiyi_translation_free(made);
+  xiyi_translator_free(translator);
+}
+
+}  // namespace
+}  // namespace xiyi::testing
