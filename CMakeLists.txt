@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25...4.4)
 project(xiyi VERSION 0.1.0 LANGUAGES CXX ASM
-  DESCRIPTION "Zero-shot Chinese text analysis")
+  DESCRIPTION "Zero-shot Chinese text analysis and translation")
 
 option(XIYI_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(XIYI_CUDA "Build the CUDA module, if nvcc is found" ON)
+option(XIYI_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
 set(XIYI_SANITIZE "" CACHE STRING "Value for -fsanitize=")
 
 include(GNUInstallDirs)
@@ -38,6 +39,9 @@ add_subdirectory(src/kserve)
 add_subdirectory(src/server)
 add_subdirectory(src/cli)
 add_subdirectory(training/native)
+if(XIYI_PYTHON)
+  add_subdirectory(python)
+endif()
 
 include(cmake/Install.cmake)
 add_subdirectory(bench)

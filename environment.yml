@@ -23,6 +23,7 @@ dependencies:
   - nlohmann_json=3.12
   - onnxruntime-cpp=1.24=*_cpu
   - openssl=3
+  - patchelf=0.19
   - pcre2=10.47
   - prometheus-cpp=1.3
   - simdjson=4.6

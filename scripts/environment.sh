@@ -5,6 +5,8 @@ root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 tools=$root/build/dev-env
 # Where training/environment.yml is installed.
 trainer=$root/build/training-env
+# Where tests/install/environment.yml is installed.
+installing=$root/build/install-env
 # Where environment-cuda.yml is installed, on a machine without nvcc.
 cuda=$root/build/cuda-env
 
@@ -61,14 +63,40 @@ with_toolchain() {
 build() {
   local preset=$1 targets=("${@:2}") directory=$root/build/$1
   ensure_environment "$root/environment.yml" "$root/build/env" || return
-  # The CUDA module is built as soon as nvcc is there.
-  local nvcc
-  nvcc=$(PATH=$PATH:$cuda/bin command -v nvcc || true)
-  if [[ ! $directory/.configured -nt $root/build/env/.spec || $(<"$directory/.configured") != "$nvcc" ]]; then
+  # The CUDA module is built as soon as nvcc is there, and the Python package once ./check's tools are.
+  local found python=()
+  if [[ $preset == release ]] && compgen -G "$tools/lib/python3*/site-packages/nanobind" >/dev/null; then
+    python=(-DXIYI_PYTHON=ON "-DPython_EXECUTABLE=$tools/bin/python")
+  fi
+  found="$(PATH=$PATH:$cuda/bin command -v nvcc || true) ${python[*]}"
+  if [[ ! $directory/.configured -nt $root/build/env/.spec || $(<"$directory/.configured") != "$found" ]]; then
     echo "xiyi: configuring the $preset build"
-    with_toolchain cmake -S "$root" --preset "$preset" --fresh --log-level=WARNING >/dev/null || return
-    echo "$nvcc" >"$directory/.configured"
+    with_toolchain cmake -S "$root" --preset "$preset" "${python[@]}" --fresh --log-level=WARNING >/dev/null || return
+    echo "$found" >"$directory/.configured"
   fi
   [[ $(with_toolchain ninja -C "$directory" -n "${targets[@]}") == *"no work to do"* ]] ||
     with_toolchain ninja -C "$directory" -j "$(nproc)" "${targets[@]}"
+}
+
+# pip_install PREFIX ARGS…
+pip_install() {
+  "$1/bin/python" -m pip install --quiet --root-user-action=ignore "${@:2}" >&2
+}
+
+ensure_tools() {
+  locked ensure_environment "$root/environment-dev.yml" "$tools" &&
+    pip_install "$tools" --requirement "$root/tests/requirements.txt"
+}
+
+ensure_install_tools() {
+  locked ensure_environment "$root/tests/install/environment.yml" "$installing" &&
+    pip_install "$installing" --requirement "$root/tests/install/requirements.txt"
+}
+
+# Lays the Python package in build/release/site, as a wheel would hold it.
+lay_package() {
+  ensure_tools && locked build release xiyi_cli xiyi_python &&
+    rm -rf "$root/build/release/site" &&
+    with_toolchain cmake --install "$root/build/release" --component python \
+      --prefix "$root/build/release/site/xiyi" >/dev/null
 }

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,10 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("XIYI_BUILD", ROOT / "build/release"))
 # tests/gpu/simulated_module.cc says what each of its cards does.
 SIMULATED_GPUS = {"XIYI_CUDA_MODULE": str(BUILD / "lib/libsimulated_cuda.so")}
+
+# Where ./check lays the Python package. Ray's workers and other children find it there too.
+sys.path.insert(0, str(BUILD / "site"))
+os.environ["PYTHONPATH"] = str(BUILD / "site")
 
 
 def parse_lines(data):
@@ -83,3 +88,19 @@ def shared():
     if not (ROOT.parent / "shared").is_dir():
         pytest.skip("needs ../shared")
     return ROOT.parent / "shared"
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(xiyi, tiny):
+    """The arguments of a Python analyzer with the same model as `xiyi`."""
+    model = tiny / "adapted"
+    return {"model": model, "adapter": model / "adapter.safetensors", "cache_dir": tiny / "c"}
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """What `cmake --install` lays, moved elsewhere."""
+    folder = tmp_path_factory.mktemp("installed")
+    command = ["cmake", "--install", BUILD, "--prefix", folder / "first"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "moved")

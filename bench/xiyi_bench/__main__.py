@@ -41,7 +41,16 @@ PARTS: dict[str, Callable[[Setting], list[Comparison]]] = {
     "decoding": decoding.compare,
     "arrivals": arrivals.compare,
 }
-PEERS = ("torch", "transformers", "onnxruntime", "openvino", "nncf", "fastapi", "uvicorn")
+PEERS = (
+    "torch",
+    "transformers",
+    "onnxruntime",
+    "openvino",
+    "nncf",
+    "fastapi",
+    "uvicorn",
+    "llama-cpp-python",
+)
 MODEL_FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
 

@@ -40,7 +40,6 @@ def time_ours(probe: Program, streams: int, given: int, made: int) -> float:
 
 
 def compare(setting: Setting) -> list[Comparison]:
-
     random.seed(0)
     peer = partial(Llama, seeded_decoder.in_q8_0(), setting.threads, seeded_decoder.VOCABULARY)
     peers = {"llama.cpp Q8_0": peer(False), "llama.cpp Q8_0, flash attention": peer(True)}

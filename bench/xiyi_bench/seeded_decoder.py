@@ -56,7 +56,7 @@ def checkpoint(layers: int = LAYERS) -> Path:
         return folder
     folder.mkdir(exist_ok=True)
     torch.manual_seed(0)
-    index = {}
+    index: dict[str, str] = {}
     for number, shard in enumerate(shards_of(layers)):
         tensors = {
             name: (

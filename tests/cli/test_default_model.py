@@ -1,10 +1,11 @@
 """The real weights, in int8."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
-from conftest import BUILD, ROOT, Command
+from conftest import ROOT, Command
 from server import models
 
 REFUND = "订单号123456789，商品没收到，申请全额退款"
@@ -43,12 +44,11 @@ def test_either_task_fits_in_450_mb(default_model):
         assert default_model.rows(*call)[0]["memory_mb"]["peak"] < 450
 
 
-def test_the_example_builds_against_a_moved_installation(default_model, tmp_path):
+def test_the_example_builds_against_a_moved_installation(default_model, installed, tmp_path):
     def run(*command):
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
-    run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
-    prefix = (tmp_path / "first").rename(tmp_path / "moved")
+    prefix = installed
     # The system's own compiler, where there is one, is the harder case.
     compiler = "/usr/bin/g++" if os.access("/usr/bin/g++", os.X_OK) else os.environ["CXX"]
     settings = (f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}", "-GNinja")
@@ -66,3 +66,23 @@ def test_the_example_builds_against_a_moved_installation(default_model, tmp_path
     assert '"best":true' in run("env", cache, prefix / "bin/xiyi", *tune)
     assert str(ROOT) not in run("ldd", prefix / "bin/xiyi-server")
     assert (prefix / "lib/xiyi/libonnxruntime.so.1").is_file()
+
+
+@pytest.mark.parametrize(
+    ("compiler", "standard", "source"), [("gcc", "c99", "refund.c"), ("g++", "c++17", "tickets.cc")]
+)
+def test_pkg_config_builds_a_program(
+    default_model, installed, tmp_path, compiler, standard, source
+):
+    def run(*command, **options):
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options)
+
+    system = {"PATH": "/usr/bin:/bin", "PKG_CONFIG_PATH": str(installed / "lib/pkgconfig")}
+    if not all(shutil.which(tool, path=system["PATH"]) for tool in (compiler, "pkg-config")):
+        pytest.skip(f"the system has no {compiler} or no pkg-config")
+    flags = run("pkg-config", "--cflags", "--libs", "xiyi", env=system).stdout.split()
+    strict = (f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror")
+    run(compiler, *strict, ROOT / "examples" / source, *flags, "-o", tmp_path / "app", env=system)
+
+    assert "退款原因: 商品没收到" in run(tmp_path / "app").stdout
+    assert str(ROOT) not in run("ldd", tmp_path / "app").stdout

@@ -1,4 +1,3 @@
 add_library(xiyi_products MODULE products.cc)
 target_link_libraries(xiyi_products PRIVATE xiyi_kernels)
-set_target_properties(xiyi_products PROPERTIES INSTALL_RPATH "$ORIGIN"
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(xiyi_products PROPERTIES INSTALL_RPATH "$ORIGIN")

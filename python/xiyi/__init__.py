@@ -1,0 +1,62 @@
+"""Zero-shot Chinese text analysis, and translation.
+
+>>> import xiyi
+>>> analyzer = xiyi.Analyzer()
+>>> analyzer.extract("商品没收到，申请全额退款", "提取用户申请退款的具体原因")[0].text
+'商品没收到'
+"""
+
+from ._core import version as __version__
+from ._methods import Options, TranslationOptions
+from .analyzer import Analyzer, AnalyzerSettings
+from .client import Client
+from .errors import (
+    AuthenticationError,
+    BatchError,
+    CancelledError,
+    DeadlineError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    LimitError,
+    MissingFieldError,
+    ModelError,
+    ModelWarning,
+    NetworkError,
+    OverloadedError,
+)
+from .pipelines import pipeline
+from .results import Analysis, Language, Note, Result, Translation
+from .task import Task
+from .translator import Translator, TranslatorSettings
+
+__all__ = [
+    "Analysis",
+    "Analyzer",
+    "AnalyzerSettings",
+    "AuthenticationError",
+    "BatchError",
+    "CancelledError",
+    "Client",
+    "DeadlineError",
+    "Error",
+    "FileError",
+    "InvalidArgumentError",
+    "Language",
+    "LimitError",
+    "MissingFieldError",
+    "ModelError",
+    "ModelWarning",
+    "NetworkError",
+    "Note",
+    "Options",
+    "OverloadedError",
+    "Result",
+    "Task",
+    "Translation",
+    "TranslationOptions",
+    "Translator",
+    "TranslatorSettings",
+    "__version__",
+    "pipeline",
+]

@@ -1,0 +1,97 @@
+"""A native engine that is known by its configuration, and loaded in each process that uses it."""
+
+import os
+import sys
+import threading
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, Self, TypeAlias, TypeVar
+
+from ._waiting import Desks
+from .errors import ModelWarning
+
+Native = TypeVar("Native")
+OnProgress: TypeAlias = Callable[[str, int, int], None]
+OnWarning: TypeAlias = Callable[[str], None]
+
+_PATHS = ("config", "adapter", "cache_dir")
+_MODEL_NAMES = ("", "default", "rex")
+
+
+class _ProgressLine:
+    """For people: in a terminal or a notebook, but not in a service's log."""
+
+    def __init__(self) -> None:
+        self._shown = ""
+
+    def __call__(self, step: str, done: int, total: int) -> None:
+        line = f"xiyi: {step} {done / total:.0%}" if total else f"xiyi: {step}"
+        watched = sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+        if watched and line != self._shown:
+            self._shown = line
+            print(f"\r{line}", end="\n" if 0 < total == done else "", file=sys.stderr, flush=True)
+
+
+def anchored(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """With absolute paths, so that they mean the same in a process with another folder."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name, value in given.items():
+        if value and isinstance(value, str | os.PathLike):
+            folder = name == "model" and value not in _MODEL_NAMES and not given.get("upstream")
+            if name in _PATHS or (folder and os.path.exists(value)):  # noqa: PTH110
+                given[name] = os.path.abspath(value)  # noqa: PTH100
+    return given
+
+
+class _Slot(Generic[Native]):
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.native: Native | None = None
+        self.desks: Desks = {}
+
+
+class Engine(ABC, Generic[Native]):
+    def __init__(self, settings: Mapping[str, Any], on_progress: OnProgress | None) -> None:
+        self.__setstate__({"settings": anchored(settings)})
+        self._native(on_progress)
+
+    @abstractmethod
+    def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> Native: ...
+
+    def _slot(self) -> _Slot[Native]:
+        # By process, so that a child of fork touches neither its parent's engine nor its lock.
+        return self._slots.get(os.getpid()) or self._slots.setdefault(os.getpid(), _Slot())
+
+    def _native(self, on_progress: OnProgress | None = None) -> Native:
+        slot = self._slot()
+        with slot.lock:
+            if slot.native is None:
+                slot.native = self._load(
+                    on_progress or _ProgressLine(),
+                    lambda message: warnings.warn(message, ModelWarning, stacklevel=6),
+                )
+            return slot.native
+
+    def close(self) -> None:
+        """Frees the model once its calls have ended. A later call loads it again."""
+        self._slots.pop(os.getpid(), None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"settings": self._settings}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._settings: dict[str, Any] = state["settings"]
+        self._slots: dict[int, _Slot[Native]] = {}
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={value!r}" for name, value in self._settings.items() if "upstream" not in name
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"

@@ -1,0 +1,168 @@
+"""A dataclass or a Pydantic model as a schema: the tasks that it asks for, and filling it in."""
+
+import dataclasses
+import enum
+import functools
+import types
+import typing
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, Literal
+
+from .errors import InvalidArgumentError, MissingFieldError
+from .results import Analysis, Result
+from .task import Task
+
+
+@dataclasses.dataclass
+class _Field:
+    name: str
+    place: str  # For messages.
+    description: str | None
+    required: bool
+    many: bool = False
+    nullable: bool = False
+    # Exactly one of these says what an item is.
+    span: type | None = None  # str or Result
+    choices: dict[str, object] | None = None
+    record: "_Record | None" = None
+
+    def label(self) -> dict[str, Any]:
+        below = self.record.fields[1:] if self.record else []
+        children = [field.label() for field in below]
+        return {"name": self.name, "description": self.description or "", "children": children}
+
+    def item(self, result: Result) -> object:
+        if self.choices is not None:
+            return self.choices[result.type]
+        if self.record is None:
+            return result if self.span is Result else result.text
+        own, *others = self.record.fields
+        below = [(field, field.among(result.children)) for field in others]
+        return self.record.filled([(own, [result]), *below])
+
+    def among(self, results: Sequence[Result]) -> list[Result]:
+        return [result for result in results if result.type == self.name]
+
+
+@dataclasses.dataclass
+class _Record:
+    cls: type
+    fields: list[_Field]
+
+    def filled(self, found: Sequence[tuple[_Field, Sequence[Result]]]) -> object:
+        values: dict[str, object] = {}
+        for field, results in found:
+            if results and not field.many:
+                values[field.name] = field.item(max(results, key=lambda one: one.confidence))
+            elif results or (field.many and field.required):
+                values[field.name] = [field.item(result) for result in results]
+            elif field.required and field.nullable:
+                values[field.name] = None
+            elif field.required:
+                raise MissingFieldError(
+                    f"nothing was found for {field.place}; give it a default, or let it be None"
+                )
+        try:
+            if hasattr(self.cls, "model_validate"):
+                return self.cls.model_validate(values, by_name=True, by_alias=False)
+            return self.cls(**values)
+        except ValueError as error:  # The class's own checks.
+            raise InvalidArgumentError(str(error)) from error
+
+
+def _is_record(cls: object) -> bool:
+    return isinstance(cls, type) and (dataclasses.is_dataclass(cls) or hasattr(cls, "model_fields"))
+
+
+def _declared(cls: type) -> Iterator[tuple[str, Any, str | None, bool]]:
+    """Each field's name, type and description, and whether it is required."""
+    if hasattr(cls, "model_fields"):
+        for name, info in cls.model_fields.items():
+            notes = (note for note in info.metadata if isinstance(note, str))
+            yield name, info.annotation, info.description or next(notes, None), info.is_required()
+        return
+    try:
+        hints = typing.get_type_hints(cls, include_extras=True)
+    except NameError as error:
+        raise InvalidArgumentError(f"the types of {cls.__name__} are unknown: {error}") from None
+    for field in dataclasses.fields(cls):
+        if field.init:
+            required = field.default is field.default_factory is dataclasses.MISSING
+            yield field.name, hints[field.name], field.metadata.get("description"), required
+
+
+def _read_type(field: _Field, hint: Any, outer: tuple[type, ...]) -> None:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        notes = (note for note in arguments[1:] if isinstance(note, str))
+        field.description = field.description or next(notes, None)
+        _read_type(field, arguments[0], outer)
+    elif origin in (typing.Union, types.UnionType) and len({*arguments} - {type(None)}) == 1:
+        field.nullable = True
+        _read_type(field, next(one for one in arguments if one is not type(None)), outer)
+    elif origin in (list, Sequence) and not field.many:
+        field.many = True
+        _read_type(field, arguments[0], outer)
+    elif hint in (str, Result):
+        field.span = hint
+    elif origin is Literal:
+        field.choices = {str(value): value for value in arguments}
+    elif isinstance(hint, enum.EnumType):
+        members: list[enum.Enum] = list(hint)
+        field.choices = {m.value if isinstance(m.value, str) else m.name: m for m in members}
+    elif _is_record(hint) and hint not in outer:
+        field.record = _read_record(hint, outer)
+    else:
+        raise InvalidArgumentError(
+            f"{field.place} cannot be filled with {hint}: use str, xiyi.Result, a Literal, an Enum,"
+            " another such class that does not hold itself, or a list of one of those"
+        )
+
+
+def _read_record(cls: type, outer: tuple[type, ...]) -> _Record:
+    fields = []
+    for name, hint, description, required in _declared(cls):
+        fields.append(_Field(name, f"{cls.__name__}.{name}", description, required))
+        _read_type(fields[-1], hint, (*outer, cls))
+        if outer and fields[-1].choices is not None:
+            raise InvalidArgumentError(
+                f"{fields[-1].place} is a class, which only a whole text has: move it to"
+                f" {outer[0].__name__}"
+            )
+    if not fields:
+        raise InvalidArgumentError(f"{cls.__name__} has no fields")
+    if outer and fields[0].span is None:
+        raise InvalidArgumentError(
+            f"{fields[0].place} must be a str or a xiyi.Result: the first field of a nested class"
+            " gets the span that the others are about"
+        )
+    return _Record(cls, fields)
+
+
+class Form:
+    """One task finds all spans, and each choice is a classification of its own."""
+
+    def __init__(self, cls: type) -> None:
+        if not _is_record(cls):
+            raise InvalidArgumentError(f"{cls.__name__} is no dataclass or Pydantic model")
+        self._record = _read_record(cls, ())
+        self._spans = [field for field in self._record.fields if field.choices is None]
+        self._choices = [field for field in self._record.fields if field.choices is not None]
+        self.tasks = [
+            Task.from_classes(list(field.choices or ()), multi=field.many)
+            for field in self._choices
+        ]
+        if self._spans:
+            labels = [field.label() for field in self._spans]
+            self.tasks.append(Task.from_schema({"kind": "extract", "labels": labels}))
+
+    def filled(self, analyses: Sequence[Analysis]) -> object:
+        """From an analysis for each of `tasks`."""
+        found: list[tuple[_Field, Sequence[Result]]] = list(
+            zip(self._choices, analyses, strict=False)
+        )
+        found += [(field, field.among(analyses[-1])) for field in self._spans]
+        return self._record.filled(found)
+
+
+form_of = functools.lru_cache(maxsize=256)(Form)

@@ -1,0 +1,171 @@
+"""JSON over HTTP to one server, with retries, for threads and for event loops."""
+
+import asyncio
+import email.utils
+import math
+import os
+import random
+import time
+from asyncio import sleep as async_sleep
+from collections.abc import AsyncIterator
+from time import sleep
+from typing import Any
+
+import httpx
+
+from ._arguments import to_json
+from .errors import (
+    AuthenticationError,
+    DeadlineError,
+    Error,
+    InvalidArgumentError,
+    LimitError,
+    NetworkError,
+    OverloadedError,
+)
+
+_BY_STATUS: dict[int, type[Error]] = {
+    **dict.fromkeys((400, 404, 405), InvalidArgumentError),
+    **dict.fromkeys((401, 403), AuthenticationError),
+    **dict.fromkeys((408, 504), DeadlineError),
+    **dict.fromkeys((413, 431), LimitError),
+    **dict.fromkeys((429, 503), OverloadedError),
+    502: NetworkError,
+}
+_FIRST_PAUSE = 0.2
+_LONGEST_PAUSE = 8.0
+# The server gives up first, so that its answer, which names the cause, is the one that is raised.
+_GRACE = 0.5
+
+
+def _retry_after(response: httpx.Response) -> float:
+    value = response.headers.get("retry-after", "0")
+    if value.isdecimal():
+        return int(value)
+    date = email.utils.parsedate_tz(value)
+    return email.utils.mktime_tz(date) - time.time() if date else 0
+
+
+class _Attempts:
+    """One request's tries. Requests change nothing in the server, so each may be repeated."""
+
+    def __init__(self, route: str, body: dict[str, Any] | None, deadline: float, retries: int):
+        self._route, self._body, self._deadline, self._retries = route, body, deadline, retries
+        self._failures = 0
+        self.answer: Any = None
+
+    def request(self) -> dict[str, Any]:
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise DeadlineError("the deadline passed")
+        timed = left != math.inf
+        request = {"method": "GET", "url": self._route, "timeout": left + _GRACE if timed else None}
+        if self._body is None:
+            return request
+        body = self._body | ({"timeout_ms": math.ceil(1000 * left)} if timed else {})
+        return request | {"method": "POST", "content": to_json(body).encode()}
+
+    def pause_after(self, result: httpx.Response | httpx.HTTPError) -> float | None:
+        """None if there is an answer. Raises if no further try is worth it."""
+        if isinstance(result, httpx.TimeoutException):
+            raise DeadlineError(f"{result.request.url.host} did not answer in time") from result
+        if isinstance(result, httpx.HTTPError):
+            error: Error = NetworkError(
+                f"cannot reach {result.request.url.netloc.decode()}: {result}"
+            )
+            asked = 0.0
+        else:
+            try:
+                self.answer = result.json()
+                if result.is_success:
+                    return None
+                cause = self.answer["error"]
+            except (ValueError, LookupError, TypeError):  # A proxy's page, or another server.
+                cause = f"HTTP {result.status_code}, and not from xiyi: {result.text[:200]}"
+            error = _BY_STATUS.get(result.status_code, Error)(cause)
+            asked = _retry_after(result)
+        backoff = min(math.ldexp(_FIRST_PAUSE, min(self._failures, 16)), _LONGEST_PAUSE)
+        # Clients that were refused together must not come back together.
+        pause = max(asked, backoff) + random.uniform(0, backoff)
+        self._failures += 1
+        if (
+            not isinstance(error, NetworkError | OverloadedError)
+            or self._failures > self._retries
+            or time.monotonic() + pause >= self._deadline
+        ):
+            raise error
+        return pause
+
+
+class Connection:
+    """Sockets belong to a process, and asynchronous ones to a loop, so each has its own pool."""
+
+    def __init__(self, url: str, api_key: str | None, retries: int) -> None:
+        if not url.lower().startswith(("http://", "https://")):
+            raise InvalidArgumentError(
+                f"the server's URL must begin with http:// or https://: {url}"
+            )
+        self._url, self._api_key, self._retries = url, api_key, retries
+        self._pools: dict[int, httpx.Client] = {}
+        self._loops: dict[asyncio.AbstractEventLoop, tuple[httpx.AsyncClient, Any]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Connection, (self._url, self._api_key, self._retries)
+
+    def _settings(self) -> dict[str, Any]:
+        key = {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {}
+        return {"base_url": self._url, "headers": {"Content-Type": "application/json", **key}}
+
+    def _pool(self) -> httpx.Client:
+        pid = os.getpid()
+        return self._pools.get(pid) or self._pools.setdefault(pid, httpx.Client(**self._settings()))
+
+    async def _async_pool(self) -> httpx.AsyncClient:
+        loop = asyncio.get_running_loop()
+
+        async def closer(pool: httpx.AsyncClient) -> AsyncIterator[None]:
+            """A loop closes its unfinished generators before it ends, and so this pool."""
+            try:
+                yield
+            finally:
+                self._loops.pop(loop, None)
+                await pool.aclose()
+
+        if loop not in self._loops:
+            pool = httpx.AsyncClient(**self._settings())
+            self._loops[loop] = pool, closer(pool)
+            await anext(self._loops[loop][1])
+        return self._loops[loop][0]
+
+    def ask(self, route: str, body: dict[str, Any] | None, deadline: float) -> Any:
+        attempts = _Attempts(route, body, deadline, self._retries)
+        while True:
+            result: httpx.Response | httpx.HTTPError
+            try:
+                result = self._pool().request(**attempts.request())
+            except httpx.HTTPError as error:
+                result = error
+            if (pause := attempts.pause_after(result)) is None:
+                return attempts.answer
+            sleep(pause)
+
+    async def aask(self, route: str, body: dict[str, Any] | None, deadline: float) -> Any:
+        attempts = _Attempts(route, body, deadline, self._retries)
+        while True:
+            result: httpx.Response | httpx.HTTPError
+            try:
+                result = await (await self._async_pool()).request(**attempts.request())
+            except httpx.HTTPError as error:
+                result = error
+            if (pause := attempts.pause_after(result)) is None:
+                return attempts.answer
+            await async_sleep(pause)
+
+    def close(self) -> None:
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.close()
+
+    async def aclose(self) -> None:
+        self.close()
+        if entry := self._loops.get(asyncio.get_running_loop()):
+            await entry[1].aclose()

@@ -1,0 +1,242 @@
+"""The methods that local engines and the client have in common.
+
+Each job has four forms. For one text, and for a batch, a failure is raised: a batch's as
+BatchError, once all its texts have run. An iterator reads a few hundred texts ahead, and yields a
+failed text's error in its place. Those that begin with "a" are for `await`.
+"""
+
+import asyncio
+import itertools
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
+
+from ._arguments import all_of, fields_of, many, only
+from ._form import Form, form_of
+from .errors import Error
+from .results import Analysis, Language, Translation
+from .task import Schema, Task
+
+T = TypeVar("T")
+Fields: TypeAlias = dict[str, Any]
+Outcomes: TypeAlias = Generator[T | Error, None, None]
+
+
+class Options(TypedDict, total=False):
+    """Keeps results of at least `threshold` confidence, and the `top` best of them.
+
+    `timeout` is in seconds, for the whole call. A lower `priority` goes first.
+    """
+
+    threshold: float | None
+    top: int | None
+    timeout: float | None
+    priority: int | None
+
+
+class TranslationOptions(TypedDict, total=False):
+    """`glossary` maps terms to their translations, or is a CSV, TSV or JSON file of them."""
+
+    source: str | None
+    markup: Literal["text", "html", "xml", "markdown"] | None
+    glossary: Mapping[str, str] | str | os.PathLike[str] | None
+    context: str | None
+    context_sentences: int | None
+    sample: bool | None
+    seed: int | None
+    timeout: float | None
+    priority: int | None
+
+
+def _compiled(task: Task | Schema) -> Task | str:
+    """A string stays one, since a server may know it as the name of a task."""
+    return task if isinstance(task, Task | str) else Task.from_schema(task)
+
+
+def _classes(labels: Task | Schema, multi: bool) -> Task:
+    return labels if isinstance(labels, Task) else Task.from_classes(labels, multi=multi)
+
+
+def _filled(form: Form, outcomes: Sequence[Analysis | Error]) -> object:
+    try:
+        return form.filled([only([outcome]) for outcome in outcomes])
+    except Error as error:
+        return error
+
+
+class AnalysisMethods(ABC):
+    @abstractmethod
+    def _analyze(
+        self, texts: Iterable[str], task: Task | str, fields: Fields
+    ) -> Outcomes[Analysis]: ...
+
+    @abstractmethod
+    async def _aanalyze(
+        self, texts: Sequence[str], task: Task | str, fields: Fields
+    ) -> list[Analysis | Error]: ...
+
+    def _fill(self, texts: Iterable[str], form: Form, fields: Fields) -> Outcomes[object]:
+        with ExitStack() as stack:
+            streams = [
+                stack.enter_context(closing(self._analyze(copy, task, fields)))
+                for copy, task in zip(
+                    itertools.tee(texts, len(form.tasks)), form.tasks, strict=True
+                )
+            ]
+            for outcomes in zip(*streams, strict=True):
+                yield _filled(form, outcomes)
+
+    def _extract(self, texts: Iterable[str], task: Any, options: Options) -> Outcomes[Any]:
+        if isinstance(task, type):
+            return self._fill(texts, form_of(task), fields_of(options))
+        return self._analyze(texts, _compiled(task), fields_of(options))
+
+    async def _aextract(self, texts: Sequence[str], task: Any, options: Options) -> list[Any]:
+        fields = fields_of(options)
+        if not isinstance(task, type):
+            return await self._aanalyze(texts, _compiled(task), fields)
+        form = form_of(task)
+        columns = await asyncio.gather(*(self._aanalyze(texts, one, fields) for one in form.tasks))
+        return [_filled(form, outcomes) for outcomes in zip(*columns, strict=True)]
+
+    @overload
+    def extract(self, text: str, task: type[T], **options: Unpack[Options]) -> T: ...
+    @overload
+    def extract(self, text: str, task: Task | Schema, **options: Unpack[Options]) -> Analysis: ...
+    def extract(self, text: str, task: Any, **options: Unpack[Options]) -> Any:
+        """Does what `task` asks, a classification too.
+
+        It is a description in plain words, a schema such as `{"人物": {"国籍": None}}`, a Task, or
+        a dataclass or Pydantic model, which comes back filled in.
+        """
+        return only(self._extract([text], task, options))
+
+    @overload
+    def extract_batch(
+        self, texts: Iterable[str], task: type[T], **options: Unpack[Options]
+    ) -> list[T]: ...
+    @overload
+    def extract_batch(
+        self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
+    ) -> list[Analysis]: ...
+    def extract_batch(self, texts: Iterable[str], task: Any, **options: Unpack[Options]) -> Any:
+        return all_of(self._extract(many(texts), task, options))
+
+    @overload
+    def extract_iter(
+        self, texts: Iterable[str], task: type[T], **options: Unpack[Options]
+    ) -> Iterator[T | Error]: ...
+    @overload
+    def extract_iter(
+        self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
+    ) -> Iterator[Analysis | Error]: ...
+    def extract_iter(self, texts: Iterable[str], task: Any, **options: Unpack[Options]) -> Any:
+        return self._extract(many(texts), task, options)
+
+    @overload
+    async def aextract(self, text: str, task: type[T], **options: Unpack[Options]) -> T: ...
+    @overload
+    async def aextract(
+        self, text: str, task: Task | Schema, **options: Unpack[Options]
+    ) -> Analysis: ...
+    async def aextract(self, text: str, task: Any, **options: Unpack[Options]) -> Any:
+        return only(await self._aextract([text], task, options))
+
+    @overload
+    async def aextract_batch(
+        self, texts: Iterable[str], task: type[T], **options: Unpack[Options]
+    ) -> list[T]: ...
+    @overload
+    async def aextract_batch(
+        self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
+    ) -> list[Analysis]: ...
+    async def aextract_batch(
+        self, texts: Iterable[str], task: Any, **options: Unpack[Options]
+    ) -> Any:
+        return all_of(await self._aextract(list(many(texts)), task, options))
+
+    def classify(
+        self, text: str, labels: Task | Schema, *, multi: bool = False, **options: Unpack[Options]
+    ) -> Analysis:
+        """Chooses one of `labels`, or with `multi` all that fit.
+
+        They are a list of names, a dict of their descriptions or subclasses, or a string such as
+        "物流（丢件、错发）,售后>退货,其他".
+        """
+        return self.extract(text, _classes(labels, multi), **options)
+
+    def classify_batch(
+        self,
+        texts: Iterable[str],
+        labels: Task | Schema,
+        *,
+        multi: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Analysis]:
+        return self.extract_batch(texts, _classes(labels, multi), **options)
+
+    def classify_iter(
+        self,
+        texts: Iterable[str],
+        labels: Task | Schema,
+        *,
+        multi: bool = False,
+        **options: Unpack[Options],
+    ) -> Iterator[Analysis | Error]:
+        return self.extract_iter(texts, _classes(labels, multi), **options)
+
+    async def aclassify(
+        self, text: str, labels: Task | Schema, *, multi: bool = False, **options: Unpack[Options]
+    ) -> Analysis:
+        return await self.aextract(text, _classes(labels, multi), **options)
+
+    async def aclassify_batch(
+        self,
+        texts: Iterable[str],
+        labels: Task | Schema,
+        *,
+        multi: bool = False,
+        **options: Unpack[Options],
+    ) -> list[Analysis]:
+        return await self.aextract_batch(texts, _classes(labels, multi), **options)
+
+
+class TranslationMethods(ABC):
+    @abstractmethod
+    def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]: ...
+
+    @abstractmethod
+    async def _atranslate(
+        self, texts: Sequence[str], fields: Fields
+    ) -> list[Translation | Error]: ...
+
+    @abstractmethod
+    def languages(self) -> list[Language]:
+        """The targets that the model knows."""
+
+    def translate(self, text: str, to: str, **options: Unpack[TranslationOptions]) -> Translation:
+        """`to` is a language's code, or its name in English or Chinese."""
+        return only(self.translate_iter([text], to, **options))
+
+    def translate_batch(
+        self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
+    ) -> list[Translation]:
+        return all_of(self.translate_iter(texts, to, **options))
+
+    def translate_iter(
+        self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
+    ) -> Iterator[Translation | Error]:
+        return self._translate(many(texts), fields_of({**options, "target": to}))
+
+    async def atranslate(
+        self, text: str, to: str, **options: Unpack[TranslationOptions]
+    ) -> Translation:
+        return only(await self._atranslate([text], fields_of({**options, "target": to})))
+
+    async def atranslate_batch(
+        self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
+    ) -> list[Translation]:
+        fields = fields_of({**options, "target": to})
+        return all_of(await self._atranslate(list(many(texts)), fields))

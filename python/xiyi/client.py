@@ -1,0 +1,178 @@
+"""An Analyzer's and a Translator's methods, answered by `xiyi serve`."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Self, TypeVar
+
+from ._arguments import encoded
+from ._http import Connection
+from ._methods import AnalysisMethods, Fields, Outcomes, TranslationMethods
+from .errors import Error, InvalidArgumentError
+from .results import Analysis, Language, Translation
+from .task import Task
+
+T = TypeVar("T")
+
+# A request fills the server's batches, and is cheap to repeat.
+_TEXTS_OF_A_REQUEST = 64
+_BYTES_OF_A_REQUEST = 256 << 10
+
+
+@dataclass
+class _Piece:
+    """One request's texts, each with the form in which it is sent or why it cannot be."""
+
+    texts: list[tuple[str, str | Error]] = field(default_factory=list)
+    size: int = 0
+
+    def sent(self) -> list[str]:
+        return [sent for _, sent in self.texts if isinstance(sent, str)]
+
+
+@dataclass
+class _Job(Generic[T]):
+    route: str
+    fields: Fields
+    read: Callable[[str, Any], T]
+    exactly: bool
+    patience: float  # For each request, unless the call has a timeout of its own.
+    deadline: float | None = None
+
+    def __post_init__(self) -> None:
+        self.fields = dict(self.fields)
+        if (milliseconds := self.fields.pop("timeout_ms", None)) is not None:
+            self.deadline = time.monotonic() + milliseconds / 1000
+
+    def pieces(self, texts: Iterable[str]) -> Iterator[_Piece]:
+        piece = _Piece()
+        for text in texts:
+            data = encoded(text, exactly=self.exactly)
+            size = 0 if isinstance(data, Error) else len(data)
+            if piece.texts and piece.size + size > _BYTES_OF_A_REQUEST:
+                yield piece
+                piece = _Piece()
+            piece.texts.append((text, data if isinstance(data, Error) else data.decode()))
+            piece.size += size
+            if len(piece.texts) == _TEXTS_OF_A_REQUEST:
+                yield piece
+                piece = _Piece()
+        if piece.texts:
+            yield piece
+
+    def request(self, piece: _Piece) -> tuple[str, Fields, float]:
+        # Alone, a text's failure comes with a status, which tells its kind.
+        sent = piece.sent()
+        texts = {"text": sent[0]} if len(sent) == 1 else {"texts": sent}
+        return self.route, self.fields | texts, self.deadline or time.monotonic() + self.patience
+
+    def outcomes(self, piece: _Piece, answer: Any) -> Iterator[T | Error]:
+        """A wrong call is raised. Any other failure of a request is that of each of its texts."""
+        if isinstance(answer, InvalidArgumentError) and len(piece.sent()) != 1:
+            raise answer
+        rows = iter(answer) if isinstance(answer, list) else None
+        for text, sent in piece.texts:
+            row = sent if isinstance(sent, Error) else answer if rows is None else next(rows)
+            if isinstance(row, Error):
+                yield row
+            else:
+                yield Error(row["error"]) if "error" in row else self.read(text, row)
+
+
+class Client(AnalysisMethods, TranslationMethods):
+    """Safe from any number of threads, event loops and processes.
+
+    A request may take `timeout` seconds, retries included, unless its call has a timeout of its
+    own. If the server is busy or out of reach it is sent up to `retries` more times, after growing
+    pauses that are no shorter than Retry-After. The key is by default $XIYI_API_KEY. A task may
+    also be the name of one of the server's.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        api_key: str | None = None,
+        timeout: float | None = 120,
+        retries: int = 4,
+    ) -> None:
+        self._connection = Connection(url, api_key or os.environ.get("XIYI_API_KEY"), retries)
+        self._patience = math.inf if timeout is None else timeout
+
+    def languages(self) -> list[Language]:
+        answer = self._connection.ask("/v1/languages", None, time.monotonic() + self._patience)
+        return [
+            Language(one["code"], one["english_name"], one["chinese_name"])
+            for one in answer["languages"]
+        ]
+
+    def close(self) -> None:
+        self._connection.close()
+
+    async def aclose(self) -> None:
+        await self._connection.aclose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    def _analysis(self, task: Task | str, fields: Fields) -> _Job[Analysis]:
+        def read(text: str, row: Any) -> Analysis:
+            return Analysis._from_entries(text, row["results"])
+
+        asked = {"task": task} if isinstance(task, str) else {"schema": task._native.to_json()}
+        return _Job("/v1/extract", fields | asked, read, False, self._patience)
+
+    def _translation(self, fields: Fields) -> _Job[Translation]:
+        def read(_text: str, row: Any) -> Translation:
+            return Translation._from_row(row)
+
+        if isinstance(fields.get("glossary"), str | os.PathLike):
+            raise InvalidArgumentError(
+                "a client's glossary is a dict of terms; give a file to the server's --glossary"
+            )
+        return _Job("/v1/translate", fields, read, True, self._patience)
+
+    def _do(self, job: _Job[T], texts: Iterable[str]) -> Outcomes[T]:
+        for piece in job.pieces(texts):
+            try:
+                answer = self._connection.ask(*job.request(piece)) if piece.sent() else []
+            except Error as error:
+                answer = error
+            yield from job.outcomes(piece, answer)
+
+    async def _ado(self, job: _Job[T], texts: Sequence[str]) -> list[T | Error]:
+        outcomes: list[T | Error] = []
+        for piece in job.pieces(texts):
+            try:
+                answer = await self._connection.aask(*job.request(piece)) if piece.sent() else []
+            except Error as error:
+                answer = error
+            outcomes += job.outcomes(piece, answer)
+        return outcomes
+
+    def _analyze(
+        self, texts: Iterable[str], task: Task | str, fields: Fields
+    ) -> Outcomes[Analysis]:
+        return self._do(self._analysis(task, fields), texts)
+
+    async def _aanalyze(
+        self, texts: Sequence[str], task: Task | str, fields: Fields
+    ) -> list[Analysis | Error]:
+        return await self._ado(self._analysis(task, fields), texts)
+
+    def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]:
+        return self._do(self._translation(fields), texts)
+
+    async def _atranslate(self, texts: Sequence[str], fields: Fields) -> list[Translation | Error]:
+        return await self._ado(self._translation(fields), texts)

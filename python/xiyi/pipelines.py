@@ -1,0 +1,126 @@
+"""Callables with the arguments and results of the Python pipelines that xiyi replaces."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, overload
+
+from . import _core
+from ._arguments import all_of, only
+from ._waiting import Run
+from .analyzer import Analyzer
+from .errors import InvalidArgumentError
+from .results import Found
+from .task import Schema, Task, _wrapped
+
+_SAME_AS_DEFAULT = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+_SAME_AS_REX = tuple(f"{owner}/nlp_deberta_rex-uninlu_chinese-base" for owner in ("iic", "damo"))
+# Of how those pipelines fetch and feed a model, which xiyi does its own way.
+_UNUSED = frozenset(
+    ("batch_size", "dtype", "framework", "model_revision", "num_workers", "revision", "torch_dtype")
+    + ("truncation", "trust_remote_code", "use_fast")
+)
+
+
+def _without_unused(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name not in _UNUSED}
+
+
+def _refuse_unknown(arguments: dict[str, Any]) -> None:
+    if unknown := _without_unused(arguments):
+        raise TypeError(f"unexpected arguments: {', '.join(unknown)}")
+
+
+def _answer(run: Run[dict[str, Any]], texts: str | Iterable[str]) -> Any:
+    """One for one, a list for a list, and an iterator for an iterator."""
+    if isinstance(texts, Iterator):
+        return (only([outcome]) for outcome in run.over(texts))
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        return only(run.over([texts]))
+    return all_of(run.over(texts))
+
+
+class ZeroShotClassificationPipeline:
+    """As transformers' "zero-shot-classification". Long texts are read whole."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self.analyzer = analyzer
+
+    def __call__(
+        self,
+        sequences: str | Iterable[str],
+        candidate_labels: str | Iterable[str],
+        *,
+        hypothesis_template: str = "{}",
+        multi_label: bool = False,
+        **others: Any,
+    ) -> Any:
+        """`hypothesis_template` is not used: the model was trained to read labels as they are."""
+        _refuse_unknown(others)
+        if isinstance(candidate_labels, str):
+            candidate_labels = filter(None, map(str.strip, candidate_labels.split(",")))
+        labels = list(candidate_labels)
+        names = list(dict.fromkeys(map(str, labels)))
+        # As in transformers, a lone label is judged by itself.
+        apart = bool(multi_label) or len(labels) == 1
+
+        def read(text: str, found: Sequence[Found]) -> dict[str, Any]:
+            scores = {name: confidence for name, _, _, confidence, _ in found}
+            ranked = sorted(labels, key=lambda label: -scores.get(str(label), 0))
+            values = [scores.get(str(label), 0.0) for label in ranked]
+            if not apart:  # A label may be given twice, and an empty text has no class.
+                total = sum(values)
+                values = [value / total if total else 1 / len(values) for value in values]
+            return {"sequence": text, "labels": ranked, "scores": values}
+
+        task = _wrapped(_core.Task.from_plain_classes(names, apart))
+        call = self.analyzer._call(task, {"threshold": 0, "top": len(names)})
+        return _answer(Run(call, read, exactly=False), sequences)
+
+
+class RexUniNLUPipeline:
+    """As ModelScope's "rex-uninlu". docs/rex.md says where its answers differ."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self.analyzer = analyzer
+
+    def __call__(self, input: str | Iterable[str], schema: Schema, **others: Any) -> Any:
+        _refuse_unknown(others)
+
+        def read(text: str, found: Sequence[Found]) -> dict[str, Any]:
+            paths: list[list[dict[str, Any]]] = []
+            for name, start, end, _, parent in found:
+                if parent < 0:
+                    paths.append([])
+                paths[-1].append({"type": name, "span": text[start:end], "offset": [start, end]})
+            return {"output": paths}
+
+        call = self.analyzer._call(Task.from_schema(schema), {"rex_compatible": True})
+        return _answer(Run(call, read, exactly=False), input)
+
+
+@overload
+def pipeline(
+    task: Literal["zero-shot-classification"],
+    model: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> ZeroShotClassificationPipeline: ...
+@overload
+def pipeline(
+    task: Literal["rex-uninlu"], model: str | os.PathLike[str] | None = None, **settings: Any
+) -> RexUniNLUPipeline: ...
+def pipeline(task: str, model: str | os.PathLike[str] | None = None, **settings: Any) -> object:
+    """In place of transformers' or ModelScope's `pipeline`. It takes Analyzer settings too."""
+    settings = _without_unused(settings)
+    if isinstance(device := settings.get("device"), int):
+        settings["device"] = "cpu" if device < 0 else f"cuda:{device}"
+    elif device is not None:
+        settings["device"] = str(device).replace("gpu", "cuda")
+    if task == "zero-shot-classification":
+        model = "default" if model == _SAME_AS_DEFAULT else model
+        return ZeroShotClassificationPipeline(Analyzer(model, **settings))
+    if task == "rex-uninlu":
+        model = "rex" if model is None or model in _SAME_AS_REX else model
+        return RexUniNLUPipeline(Analyzer(model, **settings))
+    raise InvalidArgumentError(
+        f'there is no pipeline "{task}"; there are "zero-shot-classification" and "rex-uninlu"'
+    )

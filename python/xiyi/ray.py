@@ -1,0 +1,199 @@
+"""Batch jobs on a Ray cluster. It needs `pip install "xiyi[ray]"`; see docs/ray.md.
+
+>>> xiyi.ray.classify("s3://bucket/tickets", "s3://bucket/labelled", ["物流", "发票", "其他"])
+
+`files` is a file or a folder of Parquet, CSV, TSV or JSON Lines, which all nodes can read. Each row
+is written once, in no set order, to files of the same kind in the folder `output`.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias, Unpack
+
+import pyarrow as pa
+from pyarrow import fs
+
+import ray
+
+from ._engine import anchored
+from ._methods import Options, TranslationOptions
+from ._tables import FORMATS, Answer, Format
+from .analyzer import Analyzer
+from .errors import Error, FileError, InvalidArgumentError
+from .task import Schema, Task
+from .translator import Translator
+
+Location: TypeAlias = str | os.PathLike[str]
+
+# A block is what an actor does at a time, and does again if it is lost. The last ones leave other
+# actors idle, so a block should take seconds, not minutes.
+_BLOCK_BYTES = 32 << 10
+_FEWEST_BLOCKS_AN_ACTOR = 64
+_MOST_BLOCKS = 50_000
+_MOST_CPUS_AN_ACTOR = 8
+
+
+@dataclass
+class _Job:
+    open: Callable[[int], Any]  # An engine with so many threads.
+    answer: Callable[[Any, list[Any]], Iterator[Answer | Error]]
+    keys: Sequence[str]
+    gpu: bool = False
+
+
+class _Actor:
+    def __init__(self, job: _Job, kind: Format, column: str, threads: int) -> None:
+        self._job, self._kind, self._column = job, kind, column
+        self._engine = job.open(threads)
+
+    def __call__(self, rows: pa.Table) -> pa.Table:
+        def answering(texts: list[Any]) -> Iterator[Answer | Error]:
+            return self._job.answer(self._engine, texts)
+
+        return self._kind.answered(rows, self._column, self._job.keys, answering)
+
+
+def _files(location: Location) -> tuple[str, list[tuple[str, fs.FileInfo]]]:
+    """Its absolute form, and its files but for hidden ones and markers such as _SUCCESS."""
+    uri = str(location) if "://" in str(location) else str(Path(location).absolute())
+    system, path = fs.FileSystem.from_uri(uri)
+    found = [system.get_file_info(path)]
+    if not found[0].is_file:
+        inside = system.get_file_info(fs.FileSelector(path, recursive=True, allow_not_found=True))
+        found = [one for one in inside if one.is_file and one.base_name[0] not in "._"]
+    return uri, [(uri.rstrip("/") + one.path.removeprefix(path.rstrip("/")), one) for one in found]
+
+
+def _format_of(source: Location, files: Sequence[fs.FileInfo]) -> Format:
+    if not files:
+        raise FileError(f"there are no files at {source}")
+    kinds = sorted(
+        {file.base_name.lower().removesuffix(".gz").rpartition(".")[2] for file in files}
+    )
+    if len(kinds) != 1 or kinds[0] not in FORMATS:
+        raise InvalidArgumentError(
+            f"the files of {source} must all end in one of {list(FORMATS)}, not in {kinds}"
+        )
+    return FORMATS[kinds[0]]
+
+
+def _run(
+    job: _Job, source: Location, output: Location, column: str, cpus: int | None, actors: int | None
+) -> None:
+    _, files = _files(source)
+    kind = _format_of(source, [file for _, file in files])
+    folder, present = _files(output)
+    if present:
+        raise FileError(f"{output} already has files, among which rows would come twice")
+    if not ray.is_initialized():
+        ray.init()
+
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    sizes = [int(node.get("CPU", 0)) for node in nodes]
+    if cpus is None:
+        cpus = min([_MOST_CPUS_AN_ACTOR, *filter(None, sizes)])
+    if cpus < 1:
+        raise InvalidArgumentError(f"cpus must be at least 1, but is {cpus}")
+    if actors is None:
+        fitting = [size // cpus for size in sizes]
+        if job.gpu:
+            fitting = [
+                min(n, int(node.get("GPU", 0))) for n, node in zip(fitting, nodes, strict=True)
+            ]
+        actors = sum(fitting)
+    if actors < 1:
+        needs = f"{cpus} CPUs and a GPU" if job.gpu else f"{cpus} CPUs"
+        raise InvalidArgumentError(f"no node has {needs}; give actors= to wait for some")
+
+    blocks = sum(file.size for _, file in files) // _BLOCK_BYTES
+    blocks = min(max(blocks, _FEWEST_BLOCKS_AN_ACTOR * actors), _MOST_BLOCKS)
+    rows = kind.read([uri for uri, _ in files], override_num_blocks=blocks).map_batches(
+        _Actor,
+        fn_constructor_args=(job, kind, column, cpus),
+        batch_size=None,
+        batch_format="pyarrow",
+        compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=2),
+        num_cpus=cpus,
+        num_gpus=int(job.gpu),
+    )
+    kind.write(rows, folder)
+
+
+def extract(
+    files: Location,
+    output: Location,
+    task: Task | Schema,
+    *,
+    column: str = "text",
+    cpus: int | None = None,
+    actors: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> None:
+    """Adds `results`, `label` if the task classifies, and `error` where a row fails.
+
+    `actors` have `cpus` threads each, and by default fill the cluster. `settings` are the arguments
+    of each one's Analyzer.
+    """
+    if not isinstance(task, Task):
+        task = Task(task) if isinstance(task, str) else Task.from_schema(task)
+    given = anchored(settings or {})
+    labelled = task._native.classifies()
+    gpu = given.get("device", "").startswith("cuda")
+
+    def open_analyzer(threads: int) -> Analyzer:
+        # Ray says how many cores an actor has, but not which.
+        shared: dict[str, Any] = {"threads": threads, "pin_threads": False} | (
+            {} if gpu else {"goal": "throughput"}
+        )
+        return Analyzer(**shared | given)
+
+    def answer(analyzer: Analyzer, texts: list[Any]) -> Iterator[Answer | Error]:
+        for outcome in analyzer.extract_iter(texts, task, **options):
+            if isinstance(outcome, Error):
+                yield outcome
+            else:
+                label = {"label": outcome.label} if labelled else {}
+                yield label | {"results": outcome.to_dict()["results"]}
+
+    keys = ("label", "results", "error") if labelled else ("results", "error")
+    _run(_Job(open_analyzer, answer, keys, gpu), files, output, column, cpus, actors)
+
+
+def classify(
+    files: Location, output: Location, labels: Schema, *, multi: bool = False, **others: Any
+) -> None:
+    """As `extract`, with labels as for `Analyzer.classify`."""
+    extract(files, output, Task.from_classes(labels, multi=multi), **others)
+
+
+def translate(
+    files: Location,
+    output: Location,
+    to: str,
+    *,
+    column: str = "text",
+    cpus: int | None = None,
+    actors: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[TranslationOptions],
+) -> None:
+    """As `extract`, with a Translator. It adds `translation`, `notes` and `error`."""
+    given = anchored(settings or {})
+
+    def answer(translator: Translator, texts: list[Any]) -> Iterator[Answer | Error]:
+        for outcome in translator.translate_iter(texts, to, **options):
+            if isinstance(outcome, Error):
+                yield outcome
+            else:
+                notes = {"notes": outcome.to_dict()["notes"]} if outcome.notes else {}
+                yield {"translation": outcome.translation} | notes
+
+    def open_translator(threads: int) -> Translator:
+        shared: dict[str, Any] = {"threads": threads}
+        return Translator(**shared | given)
+
+    job = _Job(open_translator, answer, ("translation", "notes", "error"))
+    _run(job, files, output, column, cpus, actors)

@@ -1,0 +1,171 @@
+"""What analysis and translation give back."""
+
+import html
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self, overload
+
+# type, start, end, confidence, the index of an earlier one or -1
+Found = tuple[str, int, int, float, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A span, for which `source[start:end] == text`, or a class, which has none of those."""
+
+    type: str
+    confidence: float
+    text: str | None = None
+    start: int | None = None
+    end: int | None = None
+    children: tuple["Result", ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the command and the server print it."""
+        entry = {
+            "type": self.type,
+            "text": self.text,
+            "confidence": self.confidence,
+            "start": self.start,
+            "end": self.end,
+            "children": [child.to_dict() for child in self.children] or None,
+        }
+        return {key: value for key, value in entry.items() if value is not None}
+
+    def __repr__(self) -> str:
+        shown = self.to_dict() | ({"children": self.children} if self.children else {})
+        return f"Result({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
+
+
+def _result_of(entry: Mapping[str, Any], source: str) -> Result:
+    start, end = entry.get("start"), entry.get("end")
+    children = tuple(_result_of(child, source) for child in entry.get("children", ()))
+    text = None if start is None else source[start:end]
+    return Result(entry["type"], entry["confidence"], text, start, end, children)
+
+
+def _flattened(results: Iterable[Result]) -> Iterator[Result]:
+    for result in results:
+        yield result
+        yield from _flattened(result.children)
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis(Sequence[Result]):
+    """A text's results: spans in the text's order, or classes with the best first."""
+
+    text: str
+    results: tuple[Result, ...]
+
+    @classmethod
+    def _from_found(cls, text: str, found: Sequence[Found], *, spans: bool) -> Self:
+        children: defaultdict[int, list[Result]] = defaultdict(list)
+        for index in reversed(range(len(found))):
+            name, start, end, confidence, parent = found[index]
+            rounded = math.floor(confidence * 1e4 + 0.5) / 1e4  # As the server rounds.
+            below = tuple(reversed(children.pop(index, ())))
+            children[parent].append(
+                Result(name, rounded, text[start:end], start, end, below)
+                if spans
+                else Result(name, rounded, children=below)
+            )
+        return cls(text, tuple(reversed(children[-1])))
+
+    @classmethod
+    def _from_entries(cls, text: str, entries: Iterable[Mapping[str, Any]]) -> Self:
+        return cls(text, tuple(_result_of(entry, text) for entry in entries))
+
+    @property
+    def label(self) -> str | None:
+        """The best class, or None if no class reached the threshold."""
+        return self.results[0].type if self.results else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the command and the server print it."""
+        return {"text": self.text, "results": [result.to_dict() for result in self.results]}
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Result]: ...
+    def __getitem__(self, index: int | slice) -> Result | Sequence[Result]:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def _repr_html_(self) -> str:
+        """For notebooks. Spans may overlap, so each stretch takes its innermost span's colour."""
+        results = list(_flattened(self.results))
+        names = dict.fromkeys(result.type for result in results)
+        colours = {name: f"hsl({50 + 137 * i} 85% 55% / 35%)" for i, name in enumerate(names)}
+
+        def mark(name: str, content: str) -> str:
+            style = f"background:{colours[name]};color:inherit"
+            return f'<mark style="{style}">{content}</mark>'
+
+        def tag(result: Result) -> str:
+            words = f"{html.escape(result.type)} {result.confidence:.2f}"
+            return mark(result.type, f"<small>&nbsp;<b>{words}</b></small>")
+
+        opening: defaultdict[int, list[Result]] = defaultdict(list)
+        closing: defaultdict[int, list[Result]] = defaultdict(list)
+        for result in results:
+            if result.start is not None and result.end is not None:
+                opening[result.start].append(result)
+                closing[result.end].insert(0, result)
+        parts = []
+        inside: Counter[str] = Counter()
+        for start, end in itertools.pairwise(sorted({0, len(self.text), *opening, *closing})):
+            inside.update(result.type for result in opening[start])
+            stretch = html.escape(self.text[start:end])
+            parts.append(mark(next(reversed(inside)), stretch) if inside else stretch)
+            parts += map(tag, closing[end])
+            inside -= Counter(result.type for result in closing[end])
+        parts += (" " + tag(result) for result in results if result.start is None)
+        return f'<div style="white-space:pre-wrap;line-height:1.9">{"".join(parts)}</div>'
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something that a person should look at, in the passage `text[start:end]` of the source."""
+
+    kind: str
+    message: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    """`text` is the source, as in the server's answer. `str()` gives the translation."""
+
+    text: str
+    translation: str
+    source: str | None
+    target: str
+    notes: tuple[Note, ...] = ()
+
+    @classmethod
+    def _from_row(cls, row: Mapping[str, Any]) -> Self:
+        notes = tuple(
+            Note(note["kind"], note["message"], note["start"], note["end"])
+            for note in row.get("notes", ())
+        )
+        return cls(row["text"], row["translation"], row["source"], row["target"], notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"notes": [asdict(note) for note in self.notes]}
+
+    def __str__(self) -> str:
+        return self.translation
+
+
+@dataclass(frozen=True, slots=True)
+class Language:
+    code: str
+    english_name: str
+    chinese_name: str

@@ -1,0 +1,91 @@
+"""Translation in this process, or through an OpenAI-compatible server."""
+
+import functools
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from . import _core
+from ._arguments import to_json
+from ._engine import Engine, OnProgress, OnWarning
+from ._methods import Fields, Outcomes, TranslationMethods
+from ._waiting import Run
+from .errors import Error, FileError
+from .results import Language, Translation
+
+
+class TranslatorSettings(TypedDict, total=False):
+    """As docs/translation.md explains them."""
+
+    generation: Literal["1.5", "2", "3"]
+    upstream: str | None
+    upstream_key: str | None
+    precision: Literal["int8", "fp32"]
+    device: str
+    threads: int
+    instruction_set: str
+    cache_dir: str | os.PathLike[str] | None
+    verify_cache: bool
+    max_streams: int
+    batch_tokens: int
+    kv_cache_bytes: int
+    queue_capacity: int
+    passage_tokens: int
+    max_text_bytes: int
+
+
+@functools.lru_cache(maxsize=16)
+def _glossary_file(path: Path, _version: object, source: str, target: str) -> _core.Glossary:
+    return _core.Glossary.from_file(str(path), source, target)
+
+
+_glossary_json = functools.lru_cache(maxsize=16)(_core.Glossary.from_json)
+
+
+def _glossary(given: Any, fields: Fields) -> _core.Glossary:
+    """Indexed once for as long as it stays the same."""
+    if not isinstance(given, str | os.PathLike):
+        return _glossary_json(to_json(given))
+    path = Path(given).absolute()
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror}") from None
+    version = status.st_mtime_ns, status.st_size
+    return _glossary_file(path, version, fields.get("source", ""), fields.get("target", ""))
+
+
+def _read(_source: str, row: str) -> Translation:
+    return Translation._from_row(json.loads(row))
+
+
+class Translator(Engine[_core.Translator], TranslationMethods):
+    """A loaded HY-MT model. It is shared, pickled and forked as an Analyzer is."""
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+        **settings: Unpack[TranslatorSettings],
+    ) -> None:
+        """`model` is a folder or a name on Hugging Face, by default tencent/Hy-MT2-1.8B."""
+        super().__init__({"model": model, **settings}, on_progress)
+
+    def languages(self) -> list[Language]:
+        return [Language(*names) for names in self._native().languages()]
+
+    def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> _core.Translator:
+        return _core.Translator.load(to_json(self._settings), on_progress, on_warning)
+
+    def _run(self, fields: Fields) -> Run[Translation]:
+        glossary = _glossary(fields.pop("glossary", {}), fields)
+        return Run(self._native().call(glossary, to_json(fields)), _read, exactly=True)
+
+    def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]:
+        return self._run(fields).over(texts)
+
+    async def _atranslate(self, texts: Sequence[str], fields: Fields) -> list[Translation | Error]:
+        return await self._run(fields).awaiting(texts, self._slot().desks)

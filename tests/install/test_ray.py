@@ -1,0 +1,120 @@
+"""On a cluster of two nodes on this machine, of one CPU each."""
+
+import csv
+import json
+import os
+import signal
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from upstream import Upstream, upper
+
+pytestmark = pytest.mark.slow
+ray = pytest.importorskip("ray", reason="run by tests/install/run")
+
+import pyarrow as pa  # noqa: E402
+import pyarrow.parquet as pq  # noqa: E402
+from ray.cluster_utils import Cluster  # noqa: E402
+
+import xiyi.ray  # noqa: E402
+from xiyi import Analyzer, FileError  # noqa: E402
+
+TASK = "提取每个会议的时间"
+ALL = {"threshold": 0, "top": 2}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0")
+    nodes = Cluster()
+    for _ in range(2):
+        nodes.add_node(num_cpus=1, object_store_memory=1 << 29, include_dashboard=False)
+    ray.init(nodes.address)
+    yield nodes
+    ray.shutdown()
+    nodes.shutdown()
+
+
+def actors():
+    """The process and node of each living actor of a job."""
+    return {
+        (actor["Pid"], actor["Address"]["NodeID"])
+        for actor in ray._private.state.actors().values()
+        if actor["State"] == "ALIVE" and "MarkingActor" in actor["ActorClassName"]
+    }
+
+
+def kill_a_busy_actor(marks, record):
+    """Once it has said in `marks` that it is inside a block, and not its first."""
+    end = time.monotonic() + 300
+    while time.monotonic() < end:
+        working = actors()
+        for pid, _ in working if len(working) == 2 else ():
+            if (marks / str(pid)).exists() and (marks / str(pid)).stat().st_size >= 5:
+                os.kill(pid, signal.SIGKILL)
+                return record.extend(working)
+        time.sleep(0.01)
+
+
+def test_each_row_comes_once_though_a_worker_is_killed(tiny_settings, tmp_path, monkeypatch):
+    texts = [f"第{number}次会议定在{number % 28 + 1}号下午" * 3 for number in range(12_000)]
+    texts[5] = None
+    pq.write_table(pa.table({"id": range(len(texts)), "text": texts}), tmp_path / "rows.parquet")
+
+    class MarkingActor(xiyi.ray._Actor):
+        def __call__(self, rows):
+            with (tmp_path / str(os.getpid())).open("a") as mark:
+                mark.write(".")
+            return super().__call__(rows)
+
+    monkeypatch.setattr(xiyi.ray, "_Actor", MarkingActor)
+    seen = []
+    threading.Thread(target=kill_a_busy_actor, args=(tmp_path, seen), daemon=True).start()
+    xiyi.ray.extract(
+        tmp_path / "rows.parquet", tmp_path / "out", TASK, settings=tiny_settings, **ALL
+    )
+
+    assert len({node for _, node in seen}) == 2
+    rows = pq.read_table(tmp_path / "out").sort_by("id").to_pylist()
+    assert [(row["id"], row["text"]) for row in rows] == list(enumerate(texts))
+    assert "NoneType" in rows.pop(5)["error"]
+    alone = Analyzer(**tiny_settings).extract_batch(filter(None, texts), TASK, **ALL)
+    assert [json.loads(row["results"]) for row in rows] == [
+        one.to_dict()["results"] for one in alone
+    ]
+
+
+def test_a_spreadsheets_cells_stay_as_they_are(tiny_settings, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.CSV").write_bytes(
+        '\ufeffid,Text\r\n007,"两行\n文字"\r\n\r\n-1,=1+1\r\n'.encode()
+    )
+    (tmp_path / "in/_SUCCESS").touch()
+    call = (tmp_path / "in", tmp_path / "out", ["甲", "乙"])
+    xiyi.ray.classify(*call, settings=tiny_settings)
+
+    rows = [row for file in tmp_path.glob("out/*.csv") for row in csv.DictReader(file.open())]
+    label = Analyzer(**tiny_settings).classify
+    assert sorted((row["id"], row["Text"], row["label"]) for row in rows) == [
+        ("-1", "'=1+1", label("=1+1", "甲,乙").label),
+        ("007", "两行\n文字", label("两行\n文字", "甲,乙").label),
+    ]
+    with pytest.raises(FileError, match="already has files"):
+        xiyi.ray.classify(*call, settings=tiny_settings)
+
+
+def test_a_damaged_line_harms_no_translation(tmp_path):
+    lines = ['\ufeff{"id":1e400,"text":"a\u2028b"} ', "{broken", "", '{"text":5}', '{"text":"c"}']
+    Path(tmp_path / "rows.jsonl").write_bytes("\r\n".join(lines).encode())
+    with Upstream(upper) as upstream:
+        settings = {"upstream": upstream.url}
+        xiyi.ray.translate(tmp_path / "rows.jsonl", tmp_path / "out", "zh", settings=settings)
+
+    out = b"".join(file.read_bytes() for file in tmp_path.glob("out/*.jsonl")).decode()
+    first, broken, last, number = sorted(out.split("\n")[:-1])
+    assert first == '{"id":1e400,"text":"a\u2028b", "translation": "A\u2028B"}'
+    assert json.loads(broken)["line"] == "{broken" and "error" in json.loads(broken)
+    assert json.loads(last) == {"text": "c", "translation": "C"}
+    assert "not int" in json.loads(number)["error"]

@@ -1,0 +1,164 @@
+"""xiyi.Client, against the real server and against one that is scripted."""
+
+import asyncio
+import email.utils
+import json
+import pickle
+import socket
+import threading
+from dataclasses import make_dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from time import time
+from typing import Literal
+
+import pytest
+from upstream import slow
+
+import xiyi
+
+TASK = "提取每个会议的时间"
+ALL = {"threshold": 0, "top": 2}
+TEXTS = [f"第{number}次😀会议" for number in range(150)] + ["", "半个\ud83d"]
+ANSWER = (200, {}, {"text": "文", "results": []})
+
+
+@pytest.fixture(scope="module")
+def server(module_serve, session_upstream, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("client")
+    (folder / "tasks.json").write_text(json.dumps({"tasks": {"meetings": {"task": TASK}}}))
+    (folder / "config.json").write_text('{"limits": {"max_text_bytes": 1000}}')
+    files = ("--tasks", folder / "tasks.json", "--config", folder / "config.json")
+    return module_serve("--api-key", "key", "--upstream", session_upstream.url, *files)
+
+
+@pytest.fixture
+def client(server):
+    with xiyi.Client(server.url, api_key="key") as connected:
+        yield connected
+
+
+def test_it_answers_as_an_analyzer_does(client, tiny_settings):
+    analyzer = xiyi.Analyzer(**tiny_settings)
+    form = make_dataclass("Form", [("time", list[str]), ("kind", Literal["甲", "乙"] | None)])
+    for method, task in (("extract", TASK), ("extract", form), ("classify", "甲,乙>丙,其他")):
+        expected = getattr(analyzer, method + "_batch")(TEXTS, task, **ALL)
+        assert getattr(client, method)(TEXTS[0], task, **ALL) == expected[0]
+        assert list(getattr(client, method + "_iter")(iter(TEXTS), task, **ALL)) == expected
+        # Each time in another event loop.
+        assert asyncio.run(getattr(client, f"a{method}_batch")(TEXTS, task, **ALL)) == expected
+    copy = pickle.loads(pickle.dumps(client))
+    assert copy.extract(TEXTS[0], "meetings", **ALL) == analyzer.extract(TEXTS[0], TASK, **ALL)
+
+
+def test_it_answers_as_a_translator_does(client, upstream):
+    translator = xiyi.Translator(upstream=upstream.url)
+    call = (["<i>a</i> ticket", "b"], "zh")
+    options = {"markup": "html", "glossary": {"ticket": "工单"}, "context": "support"}
+    assert client.translate_batch(*call, **options) == translator.translate_batch(*call, **options)
+    assert client.languages() == translator.languages()
+
+    async def once():
+        async with client:
+            return await client.atranslate("b", "zh")
+
+    assert str(asyncio.run(once())) == "B"
+
+
+def test_failures_have_their_kinds(client, server, upstream):
+    with pytest.raises(xiyi.AuthenticationError):
+        xiyi.Client(server.url, api_key="wrong").extract("文", TASK)
+    with pytest.raises(xiyi.LimitError, match="max_text_bytes"):
+        client.extract("长" * 400, TASK)
+    for call, texts in ((client.extract, "一"), (client.extract_batch, ["一", "二"])):
+        with pytest.raises(xiyi.InvalidArgumentError, match="threshold"):
+            call(texts, TASK, threshold=2)
+    good, long, none = client.extract_iter(["文", "长" * 400, None], TASK)
+    assert good.text == "文" and "max_text_bytes" in str(long) and "NoneType" in str(none)
+    upstream.model = slow(1)
+    with pytest.raises(xiyi.DeadlineError):
+        client.translate("a", "zh", timeout=0.05)
+
+
+def test_queue_time_is_counted(client, server):
+    before = server.metric("xiyi_analysis_started_texts_total")
+    client.extract_batch(TEXTS[:5], TASK)
+    assert server.metric("xiyi_analysis_started_texts_total") == before + 5
+    assert server.metric("xiyi_analysis_queue_seconds_total") > 0
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """Gives `replies` in turn. Its clients' pauses are recorded in `pauses`, and take no time."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            status, headers, body = self.server.replies.pop(0)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+        def log_message(self, *_):
+            pass
+
+    async def pause(seconds):
+        server.pauses.append(seconds)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.pauses = f"http://127.0.0.1:{server.server_port}", []
+        monkeypatch.setattr("xiyi._http.sleep", server.pauses.append)
+        monkeypatch.setattr("xiyi._http.async_sleep", pause)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_retries_wait_as_long_as_the_server_asks(scripted, awaited):
+    later = email.utils.formatdate(time() + 60, usegmt=True)
+    scripted.replies = [
+        (429, {"Retry-After": "7"}, {"error": "busy"}),
+        (503, {"Retry-After": later}, {"error": "stopping"}),
+        (502, {"Retry-After": "soon"}, b"<html>Bad Gateway"),
+        ANSWER,
+    ]
+    client = xiyi.Client(scripted.url)
+    found = asyncio.run(client.aextract("文", TASK)) if awaited else client.extract("文", TASK)
+    first, second, third = scripted.pauses
+    assert found.text == "文" and 7 <= first < 8 and 30 < second < 61 and 0 < third < 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "error", "tries"),
+    [
+        ((429, {}, {"error": "busy"}), xiyi.OverloadedError, 3),
+        ((429, {"Retry-After": "500"}, {"error": "busy"}), xiyi.OverloadedError, 1),
+        ((400, {}, {"error": "wrong"}), xiyi.InvalidArgumentError, 1),
+        ((200, {}, b"<html>Sign in"), xiyi.Error, 1),
+    ],
+)
+def test_it_gives_up(scripted, reply, error, tries):
+    scripted.replies = [reply] * 5
+    with pytest.raises(error):
+        xiyi.Client(scripted.url, retries=2).extract("文", TASK)
+    assert 5 - len(scripted.replies) == tries
+
+
+def test_a_failed_request_loses_no_other(scripted):
+    rows = [{"text": "文", "results": []}] * 64
+    scripted.replies = [(500, {}, {"error": "broken"}), (200, {}, rows)]
+    outcomes = list(xiyi.Client(scripted.url).extract_iter(["文"] * 128, TASK))
+    assert list(map(type, outcomes)) == [xiyi.Error] * 64 + [xiyi.Analysis] * 64
+
+
+def test_a_server_that_is_absent_or_silent():
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        client = xiyi.Client(f"http://127.0.0.1:{own.getsockname()[1]}", retries=0)
+        with pytest.raises(ConnectionError, match="cannot reach 127.0.0.1"):
+            client.extract("文", TASK)
+        own.listen()
+        with pytest.raises(TimeoutError):
+            client.extract("文", TASK, timeout=0.05)
