@@ -2,9 +2,11 @@
 
 import itertools
 import json
+import re
 import sys
 import tempfile
 import time
+import tomllib
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,14 +17,14 @@ import ray
 import xiyi
 import xiyi.ray
 
-WRITTEN = Path(__file__).resolve().parents[2] / "training/data/dev"
+WRITTEN = Path(__file__).resolve().parents[2] / "training/data/dev/entities.toml"
 TASK = "提取人名、机构和日期"
 NODES = 2
 
 
 def write_rows(path: Path, count: int) -> None:
-    lines = (line for file in sorted(WRITTEN.glob("*.jsonl")) for line in file.open())
-    texts = [row["text"] for row in map(json.loads, lines) if "text" in row]
+    marked = "".join(task["rows"] for task in tomllib.loads(WRITTEN.read_text())["tasks"])
+    texts = re.sub(r"\{[^{}|]*\||\}", "", marked).splitlines()
     rows = list(itertools.islice(itertools.cycle(texts), count))
     pq.write_table(pa.table({"id": range(count), "text": rows}), path)
     print(f"{count} rows of {sum(map(len, rows)) / count:.0f} characters on average")

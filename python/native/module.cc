@@ -90,10 +90,11 @@ void BindTasks(nb::module_& module) {
 
   nb::class_<Glossary>(module, "Glossary")
       .def_static("from_file", &Glossary::FromFile, WithoutGil())
-      .def_static("from_json", [](std::string_view json) {
-        return Glossary(
-            translation::TermsFromJson(ParseJson(json, "glossary", ErrorCode::kInvalidArgument)));
-      });
+      .def_static("from_json",
+                  [](std::string_view json, std::string_view source, std::string_view target) {
+                    return Glossary(translation::TermsFromJson(
+                        ParseJson(json, "glossary", ErrorCode::kInvalidArgument), source, target));
+                  });
 }
 
 void BindCalls(nb::module_& module) {

@@ -1,14 +1,21 @@
 """Turns callers' arguments into what the engine and the server read."""
 
+import enum
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Set
+from typing import Any, Generic, TypeVar
 
 from .errors import BatchError, Error, InvalidArgumentError
 
 T = TypeVar("T")
+
+
+def choices_of(kind: enum.EnumType) -> dict[str, object]:
+    """Its members, by their values if those are words and else by their names."""
+    members: list[enum.Enum] = list(kind)
+    return {one.value if isinstance(one.value, str) else one.name: one for one in members}
 
 
 def _plain(value: object) -> object:
@@ -16,6 +23,10 @@ def _plain(value: object) -> object:
         return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, enum.EnumType):
+        return list(choices_of(value))
+    if isinstance(value, Set):  # A dict's keys too.
+        return sorted(value) if isinstance(value, set | frozenset) else list(value)
     if hasattr(value, "tolist"):  # NumPy's and pandas' values.
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} is not a JSON value")
@@ -56,7 +67,29 @@ def many(texts: Iterable[str]) -> Iterable[str]:
         raise InvalidArgumentError(
             "texts must be a list or another iterable of texts, not one text"
         )
+    if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1:
+        raise InvalidArgumentError('texts must be one column, such as table["text"], not a table')
     return texts
+
+
+class Source(Generic[T]):
+    """Ends where `items` fails, so that what it gave can be answered before `finish` raises."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        self._items = items
+        self._failure: Exception | None = None
+
+    def __iter__(self) -> Iterator[T]:
+        try:
+            # Not `yield from`, which would close a caller's file or generator.
+            for item in self._items:  # noqa: UP028
+                yield item
+        except Exception as failure:
+            self._failure = failure
+
+    def finish(self) -> None:
+        if self._failure is not None:
+            raise self._failure
 
 
 def only(outcomes: Iterable[T | Error]) -> T:

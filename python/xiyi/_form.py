@@ -5,9 +5,10 @@ import enum
 import functools
 import types
 import typing
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
+from ._arguments import choices_of
 from .errors import InvalidArgumentError, MissingFieldError
 from .results import Analysis, Result
 from .task import Task
@@ -30,6 +31,23 @@ class _Field:
         below = self.record.fields[1:] if self.record else []
         children = [field.label() for field in below]
         return {"name": self.name, "description": self.description or "", "children": children}
+
+    def classification(self) -> Task:
+        names = list(self.choices or ())
+        yes = next((name for name in names if name.lower() in ("是", "yes", "true")), None)
+        if yes is None or len(names) != 2:
+            return Task.from_classes(names, multi=self.many)
+        # Yes and no say nothing by themselves: the model reads the claim, and no wins by default.
+        question = self.description or self.name
+        try:
+            claim = Task(question).to_dict()["labels"][0]["description"] or question
+        except InvalidArgumentError:
+            claim = question
+        labels = [
+            {"name": name, "description": claim if name == yes else "", "catch_all": name != yes}
+            for name in names
+        ]
+        return Task.from_classes(labels)
 
     def item(self, result: Result) -> object:
         if self.choices is not None:
@@ -74,12 +92,19 @@ def _is_record(cls: object) -> bool:
     return isinstance(cls, type) and (dataclasses.is_dataclass(cls) or hasattr(cls, "model_fields"))
 
 
+def _description_in(notes: Iterable[object]) -> str | None:
+    """The first that is a string, or one of Pydantic's Fields with a description."""
+    found = (
+        note if isinstance(note, str) else getattr(note, "description", None) for note in notes
+    )
+    return next(filter(None, found), None)
+
+
 def _declared(cls: type) -> Iterator[tuple[str, Any, str | None, bool]]:
     """Each field's name, type and description, and whether it is required."""
-    if hasattr(cls, "model_fields"):
-        for name, info in cls.model_fields.items():
-            notes = (note for note in info.metadata if isinstance(note, str))
-            yield name, info.annotation, info.description or next(notes, None), info.is_required()
+    if (infos := getattr(cls, "__pydantic_fields__", None)) is not None:
+        for name, info in infos.items():
+            yield name, info.annotation, _description_in([info, *info.metadata]), info.is_required()
         return
     try:
         hints = typing.get_type_hints(cls, include_extras=True)
@@ -94,8 +119,7 @@ def _declared(cls: type) -> Iterator[tuple[str, Any, str | None, bool]]:
 def _read_type(field: _Field, hint: Any, outer: tuple[type, ...]) -> None:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
-        notes = (note for note in arguments[1:] if isinstance(note, str))
-        field.description = field.description or next(notes, None)
+        field.description = field.description or _description_in(arguments[1:])
         _read_type(field, arguments[0], outer)
     elif origin in (typing.Union, types.UnionType) and len({*arguments} - {type(None)}) == 1:
         field.nullable = True
@@ -108,14 +132,15 @@ def _read_type(field: _Field, hint: Any, outer: tuple[type, ...]) -> None:
     elif origin is Literal:
         field.choices = {str(value): value for value in arguments}
     elif isinstance(hint, enum.EnumType):
-        members: list[enum.Enum] = list(hint)
-        field.choices = {m.value if isinstance(m.value, str) else m.name: m for m in members}
+        field.choices = choices_of(hint)
+    elif hint is bool and not field.many:
+        field.choices = {"是": True, "否": False}
     elif _is_record(hint) and hint not in outer:
         field.record = _read_record(hint, outer)
     else:
         raise InvalidArgumentError(
-            f"{field.place} cannot be filled with {hint}: use str, xiyi.Result, a Literal, an Enum,"
-            " another such class that does not hold itself, or a list of one of those"
+            f"{field.place} cannot be filled with {hint}: use str, xiyi.Result, bool, a Literal,"
+            " an Enum, another such class that does not hold itself, or a list of one of those"
         )
 
 
@@ -148,10 +173,7 @@ class Form:
         self._record = _read_record(cls, ())
         self._spans = [field for field in self._record.fields if field.choices is None]
         self._choices = [field for field in self._record.fields if field.choices is not None]
-        self.tasks = [
-            Task.from_classes(list(field.choices or ()), multi=field.many)
-            for field in self._choices
-        ]
+        self.tasks = [field.classification() for field in self._choices]
         if self._spans:
             labels = [field.label() for field in self._spans]
             self.tasks.append(Task.from_schema({"kind": "extract", "labels": labels}))

@@ -7,7 +7,7 @@ import os
 import random
 import time
 from asyncio import sleep as async_sleep
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from time import sleep
 from typing import Any
 
@@ -36,6 +36,8 @@ _FIRST_PAUSE = 0.2
 _LONGEST_PAUSE = 8.0
 # The server gives up first, so that its answer, which names the cause, is the one that is raised.
 _GRACE = 0.5
+# Of an event loop. Further requests wait here, since httpx takes time quadratic in its own queue.
+_CONNECTIONS = 32
 
 
 def _retry_after(response: httpx.Response) -> float:
@@ -97,6 +99,20 @@ class _Attempts:
         return pause
 
 
+class _LoopPool:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.client = httpx.AsyncClient(**settings)
+        self.room = asyncio.Semaphore(_CONNECTIONS)
+        self.life = self._life()
+
+    async def _life(self) -> AsyncGenerator[None, None]:
+        """A loop closes its unfinished generators before it ends, and so this pool."""
+        try:
+            yield
+        finally:
+            await self.client.aclose()
+
+
 class Connection:
     """Sockets belong to a process, and asynchronous ones to a loop, so each has its own pool."""
 
@@ -105,37 +121,36 @@ class Connection:
             raise InvalidArgumentError(
                 f"the server's URL must begin with http:// or https://: {url}"
             )
+        api_key = api_key and api_key.strip()
+        if api_key and not (api_key.isascii() and api_key.isprintable()):
+            raise InvalidArgumentError("the API key must be printable ASCII")
         self._url, self._api_key, self._retries = url, api_key, retries
         self._pools: dict[int, httpx.Client] = {}
-        self._loops: dict[asyncio.AbstractEventLoop, tuple[httpx.AsyncClient, Any]] = {}
+        self._loops: dict[asyncio.AbstractEventLoop, _LoopPool] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Connection, (self._url, self._api_key, self._retries)
 
     def _settings(self) -> dict[str, Any]:
         key = {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {}
-        return {"base_url": self._url, "headers": {"Content-Type": "application/json", **key}}
+        return {
+            "base_url": self._url,
+            "headers": {"Content-Type": "application/json", **key},
+            "limits": httpx.Limits(max_keepalive_connections=_CONNECTIONS),
+        }
 
     def _pool(self) -> httpx.Client:
         pid = os.getpid()
         return self._pools.get(pid) or self._pools.setdefault(pid, httpx.Client(**self._settings()))
 
-    async def _async_pool(self) -> httpx.AsyncClient:
+    async def _async_pool(self) -> _LoopPool:
         loop = asyncio.get_running_loop()
-
-        async def closer(pool: httpx.AsyncClient) -> AsyncIterator[None]:
-            """A loop closes its unfinished generators before it ends, and so this pool."""
-            try:
-                yield
-            finally:
-                self._loops.pop(loop, None)
-                await pool.aclose()
-
         if loop not in self._loops:
-            pool = httpx.AsyncClient(**self._settings())
-            self._loops[loop] = pool, closer(pool)
-            await anext(self._loops[loop][1])
-        return self._loops[loop][0]
+            for ended in [other for other in list(self._loops) if other.is_closed()]:
+                self._loops.pop(ended, None)
+            self._loops[loop] = _LoopPool(self._settings())
+            await anext(self._loops[loop].life)
+        return self._loops[loop]
 
     def ask(self, route: str, body: dict[str, Any] | None, deadline: float) -> Any:
         attempts = _Attempts(route, body, deadline, self._retries)
@@ -154,7 +169,9 @@ class Connection:
         while True:
             result: httpx.Response | httpx.HTTPError
             try:
-                result = await (await self._async_pool()).request(**attempts.request())
+                pool = await self._async_pool()
+                async with pool.room:
+                    result = await pool.client.request(**attempts.request())
             except httpx.HTTPError as error:
                 result = error
             if (pause := attempts.pause_after(result)) is None:
@@ -167,5 +184,5 @@ class Connection:
 
     async def aclose(self) -> None:
         self.close()
-        if entry := self._loops.get(asyncio.get_running_loop()):
-            await entry[1].aclose()
+        if pool := self._loops.pop(asyncio.get_running_loop(), None):
+            await pool.life.aclose()

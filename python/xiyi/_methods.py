@@ -9,15 +9,15 @@ import asyncio
 import itertools
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
-from ._arguments import all_of, fields_of, many, only
+from ._arguments import Source, all_of, fields_of, many, only
 from ._form import Form, form_of
 from .errors import Error
 from .results import Analysis, Language, Translation
-from .task import Schema, Task
+from .task import Classes, Schema, Task
 
 T = TypeVar("T")
 Fields: TypeAlias = dict[str, Any]
@@ -55,7 +55,7 @@ def _compiled(task: Task | Schema) -> Task | str:
     return task if isinstance(task, Task | str) else Task.from_schema(task)
 
 
-def _classes(labels: Task | Schema, multi: bool) -> Task:
+def _classes(labels: Task | Classes, multi: bool) -> Task:
     return labels if isinstance(labels, Task) else Task.from_classes(labels, multi=multi)
 
 
@@ -64,6 +64,18 @@ def _filled(form: Form, outcomes: Sequence[Analysis | Error]) -> object:
         return form.filled([only([outcome]) for outcome in outcomes])
     except Error as error:
         return error
+
+
+def _draining(texts: Iterable[str], run: Callable[[Iterable[str]], Outcomes[T]]) -> Outcomes[T]:
+    """A wrong call is raised at once, and the failure of `texts` itself after their answers."""
+    source = Source(many(texts))
+    outcomes = run(source)
+
+    def drained() -> Outcomes[T]:
+        yield from outcomes
+        source.finish()
+
+    return drained()
 
 
 class AnalysisMethods(ABC):
@@ -133,7 +145,7 @@ class AnalysisMethods(ABC):
         self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
     ) -> Iterator[Analysis | Error]: ...
     def extract_iter(self, texts: Iterable[str], task: Any, **options: Unpack[Options]) -> Any:
-        return self._extract(many(texts), task, options)
+        return _draining(texts, lambda source: self._extract(source, task, options))
 
     @overload
     async def aextract(self, text: str, task: type[T], **options: Unpack[Options]) -> T: ...
@@ -158,7 +170,7 @@ class AnalysisMethods(ABC):
         return all_of(await self._aextract(list(many(texts)), task, options))
 
     def classify(
-        self, text: str, labels: Task | Schema, *, multi: bool = False, **options: Unpack[Options]
+        self, text: str, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
     ) -> Analysis:
         """Chooses one of `labels`, or with `multi` all that fit.
 
@@ -170,7 +182,7 @@ class AnalysisMethods(ABC):
     def classify_batch(
         self,
         texts: Iterable[str],
-        labels: Task | Schema,
+        labels: Task | Classes,
         *,
         multi: bool = False,
         **options: Unpack[Options],
@@ -180,7 +192,7 @@ class AnalysisMethods(ABC):
     def classify_iter(
         self,
         texts: Iterable[str],
-        labels: Task | Schema,
+        labels: Task | Classes,
         *,
         multi: bool = False,
         **options: Unpack[Options],
@@ -188,14 +200,14 @@ class AnalysisMethods(ABC):
         return self.extract_iter(texts, _classes(labels, multi), **options)
 
     async def aclassify(
-        self, text: str, labels: Task | Schema, *, multi: bool = False, **options: Unpack[Options]
+        self, text: str, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
     ) -> Analysis:
         return await self.aextract(text, _classes(labels, multi), **options)
 
     async def aclassify_batch(
         self,
         texts: Iterable[str],
-        labels: Task | Schema,
+        labels: Task | Classes,
         *,
         multi: bool = False,
         **options: Unpack[Options],
@@ -228,7 +240,8 @@ class TranslationMethods(ABC):
     def translate_iter(
         self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
     ) -> Iterator[Translation | Error]:
-        return self._translate(many(texts), fields_of({**options, "target": to}))
+        fields = fields_of({**options, "target": to})
+        return _draining(texts, lambda source: self._translate(source, fields))
 
     async def atranslate(
         self, text: str, to: str, **options: Unpack[TranslationOptions]

@@ -3,17 +3,19 @@
 Nothing is inferred from a text file's values, so an id such as 007 comes out as it went in.
 """
 
+import codecs
+import io
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
 import ray.data
-from pyarrow import csv
+from pyarrow import csv, fs, parquet
 from ray.data.block import BlockAccessor
-from ray.data.datasource import BlockBasedFileDatasink
+from ray.data.datasource import BlockBasedFileDatasink, FileBasedDatasource, Partitioning
 
 from .errors import Error, InvalidArgumentError
 
@@ -23,7 +25,7 @@ Answering = Callable[[list[Any]], Iterable[Answer | Error]]
 # The actors hold every CPU, and these tasks are brief.
 _NO_CPU = {"num_cpus": 0}
 _FILES: dict[str, Any] = {"min_rows_per_file": 100_000}
-# Above the longest row: a text may have 16 MiB.
+# Read at a time. It is above the longest row: a text may have 16 MiB.
 _READ_BYTES = 64 << 20
 _FORMULA = re.compile(r"[\t\r]|(?!-[\d.]+$)\s*[=+\-@＝＋－＠]")
 
@@ -42,12 +44,39 @@ def _check_free(keys: Sequence[str], names: Sequence[str]) -> None:
         raise InvalidArgumentError(f"the input already has {', '.join(taken)}, where answers go")
 
 
+class _Source(FileBasedDatasource):  # type: ignore[misc]
+    """Ray's own readers start tasks that each wait for a whole CPU, which never comes free."""
+
+    def __init__(self, kind: "Format", files: list[str], filesystem: fs.FileSystem) -> None:
+        super().__init__(files, filesystem=filesystem, partitioning=kind.partitioning)
+        self._kind = kind
+
+    def _open_input_source(self, filesystem: fs.FileSystem, path: str, **_: Any) -> pa.NativeFile:
+        return self._kind.open(filesystem, path)
+
+    def _read_stream(self, file: pa.NativeFile, path: str) -> Iterator[pa.Table]:
+        try:
+            yield from self._kind.tables(file)
+        except pa.ArrowInvalid as error:
+            raise InvalidArgumentError(f"cannot read {path}: {error}") from None
+
+
 class Format(ABC):
-    @abstractmethod
-    def read(self, files: list[str], **options: Any) -> ray.data.Dataset: ...
+    # Folders such as day=7 become columns.
+    partitioning: Partitioning | None = Partitioning("hive")
+
+    def read(self, files: list[str], filesystem: fs.FileSystem, blocks: int) -> ray.data.Dataset:
+        source = _Source(self, files, filesystem)
+        return ray.data.read_datasource(source, override_num_blocks=blocks, **_NO_CPU)
+
+    def open(self, filesystem: fs.FileSystem, path: str) -> pa.NativeFile:
+        return filesystem.open_input_stream(path)
 
     @abstractmethod
-    def write(self, rows: ray.data.Dataset, folder: str) -> None: ...
+    def tables(self, file: pa.NativeFile) -> Iterator[pa.Table]: ...
+
+    @abstractmethod
+    def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None: ...
 
     def answered(
         self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
@@ -66,26 +95,28 @@ class Format(ABC):
 
 
 class Parquet(Format):
-    def read(self, files: list[str], **options: Any) -> ray.data.Dataset:
-        return ray.data.read_parquet(files, file_extensions=None, **_NO_CPU, **options)
+    def open(self, filesystem: fs.FileSystem, path: str) -> pa.NativeFile:
+        return filesystem.open_input_file(path)
 
-    def write(self, rows: ray.data.Dataset, folder: str) -> None:
-        rows.write_parquet(folder, ray_remote_args=_NO_CPU, **_FILES)
+    def tables(self, file: pa.NativeFile) -> Iterator[pa.Table]:
+        return map(pa.table, parquet.ParquetFile(file).iter_batches(use_threads=False))
+
+    def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None:
+        rows.write_parquet(folder, ray_remote_args=_NO_CPU, **_FILES, **options)
 
 
 class Csv(Format):
     def __init__(self, separator: str) -> None:
         self._separator = separator
 
-    def read(self, files: list[str], **options: Any) -> ray.data.Dataset:
-        return ray.data.read_csv(
-            files,
-            read_options=csv.ReadOptions(block_size=_READ_BYTES, use_threads=False),
-            parse_options=csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
-            convert_options=csv.ConvertOptions(default_column_type=pa.string()),
-            **_NO_CPU,
-            **options,
+    def tables(self, file: pa.NativeFile) -> Iterator[pa.Table]:
+        batches = csv.open_csv(
+            file,
+            csv.ReadOptions(block_size=_READ_BYTES, use_threads=False),
+            csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
+            csv.ConvertOptions(default_column_type=pa.string()),
         )
+        return map(pa.table, batches)
 
     def answered(
         self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
@@ -99,8 +130,8 @@ class Csv(Format):
         cells = [pa.array(map(inert, one.to_pylist()), pa.string()) for one in rows.columns]
         return pa.table(cells, names=[inert(name) for name in rows.column_names])
 
-    def write(self, rows: ray.data.Dataset, folder: str) -> None:
-        rows.write_csv(folder, ray_remote_args=_NO_CPU, **_FILES)
+    def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None:
+        rows.write_csv(folder, ray_remote_args=_NO_CPU, **_FILES, **options)
 
 
 class _LinesSink(BlockBasedFileDatasink):  # type: ignore[misc]
@@ -112,19 +143,13 @@ class _LinesSink(BlockBasedFileDatasink):  # type: ignore[misc]
 class JsonLines(Format):
     """Rows travel as lines and are parsed one by one, so that a damaged line harms no other."""
 
-    def read(self, files: list[str], **options: Any) -> ray.data.Dataset:
-        return ray.data.read_csv(
-            files,
-            read_options=csv.ReadOptions(
-                block_size=_READ_BYTES, use_threads=False, column_names=["line"]
-            ),
-            # JSON holds no raw control character.
-            parse_options=csv.ParseOptions(delimiter="\x1f", quote_char=False),
-            convert_options=csv.ConvertOptions(default_column_type=pa.binary()),
-            partitioning=None,
-            **_NO_CPU,
-            **options,
-        )
+    partitioning = None
+
+    def tables(self, file: pa.NativeFile) -> Iterator[pa.Table]:
+        stream = io.BufferedReader(file)
+        while lines := stream.readlines(_READ_BYTES):
+            lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+            yield pa.table({"line": [line.rstrip() for line in lines]})
 
     def answered(
         self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
@@ -146,15 +171,15 @@ class JsonLines(Format):
             outcome = next(outcomes)
             answer = {keys[-1]: str(outcome)} if isinstance(outcome, Error) else outcome
             more = json.dumps(answer, ensure_ascii=False).encode(errors="backslashreplace")
-            return line.rstrip()[:-1] + b", " + more[1:]
+            return line[:-1] + b", " + more[1:]
 
-        lines = [line for line in rows["line"].to_pylist() if line.strip()]
+        lines = [line for line in rows["line"].to_pylist() if line]
         texts = list(map(text_of, lines))
         outcomes = iter(answering([text for text in texts if not isinstance(text, Error)]))
         return pa.table({"line": pa.array(map(extended, lines, texts), pa.binary())})
 
-    def write(self, rows: ray.data.Dataset, folder: str) -> None:
-        sink = _LinesSink(folder, file_format="jsonl", **_FILES)
+    def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None:
+        sink = _LinesSink(folder, file_format="jsonl", **_FILES, **options)
         rows.write_datasink(sink, ray_remote_args=_NO_CPU)
 
 

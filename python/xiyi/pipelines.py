@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, overload
 
 from . import _core
-from ._arguments import all_of, only
+from ._arguments import all_of, many, only
 from ._waiting import Run
 from .analyzer import Analyzer
 from .errors import InvalidArgumentError
@@ -17,7 +17,7 @@ _SAME_AS_REX = tuple(f"{owner}/nlp_deberta_rex-uninlu_chinese-base" for owner in
 # Of how those pipelines fetch and feed a model, which xiyi does its own way.
 _UNUSED = frozenset(
     ("batch_size", "dtype", "framework", "model_revision", "num_workers", "revision", "torch_dtype")
-    + ("truncation", "trust_remote_code", "use_fast")
+    + ("truncation", "trust_remote_code", "use_fast", "device_map", "tokenizer")
 )
 
 
@@ -36,26 +36,33 @@ def _answer(run: Run[dict[str, Any]], texts: str | Iterable[str]) -> Any:
         return (only([outcome]) for outcome in run.over(texts))
     if isinstance(texts, str) or not isinstance(texts, Iterable):
         return only(run.over([texts]))
-    return all_of(run.over(texts))
+    return all_of(run.over(many(texts)))
 
 
 class ZeroShotClassificationPipeline:
     """As transformers' "zero-shot-classification". Long texts are read whole."""
 
-    def __init__(self, analyzer: Analyzer) -> None:
-        self.analyzer = analyzer
+    def __init__(
+        self,
+        analyzer: Analyzer,
+        candidate_labels: str | Iterable[str] = (),
+        multi_label: bool = False,
+    ) -> None:
+        self.analyzer, self._labels, self._multi_label = analyzer, candidate_labels, multi_label
 
     def __call__(
         self,
         sequences: str | Iterable[str],
-        candidate_labels: str | Iterable[str],
+        candidate_labels: str | Iterable[str] | None = None,
         *,
         hypothesis_template: str = "{}",
-        multi_label: bool = False,
+        multi_label: bool | None = None,
         **others: Any,
     ) -> Any:
         """`hypothesis_template` is not used: the model was trained to read labels as they are."""
         _refuse_unknown(others)
+        candidate_labels = self._labels if candidate_labels is None else candidate_labels
+        multi_label = self._multi_label if multi_label is None else multi_label
         if isinstance(candidate_labels, str):
             candidate_labels = filter(None, map(str.strip, candidate_labels.split(",")))
         labels = list(candidate_labels)
@@ -117,7 +124,9 @@ def pipeline(task: str, model: str | os.PathLike[str] | None = None, **settings:
         settings["device"] = str(device).replace("gpu", "cuda")
     if task == "zero-shot-classification":
         model = "default" if model == _SAME_AS_DEFAULT else model
-        return ZeroShotClassificationPipeline(Analyzer(model, **settings))
+        settings.pop("hypothesis_template", None)
+        defaults = settings.pop("candidate_labels", ()), settings.pop("multi_label", False)
+        return ZeroShotClassificationPipeline(Analyzer(model, **settings), *defaults)
     if task == "rex-uninlu":
         model = "rex" if model is None or model in _SAME_AS_REX else model
         return RexUniNLUPipeline(Analyzer(model, **settings))

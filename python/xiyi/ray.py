@@ -9,7 +9,7 @@ is written once, in no set order, to files of the same kind in the folder `outpu
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias, Unpack
 
 import pyarrow as pa
@@ -22,7 +22,7 @@ from ._methods import Options, TranslationOptions
 from ._tables import FORMATS, Answer, Format
 from .analyzer import Analyzer
 from .errors import Error, FileError, InvalidArgumentError
-from .task import Schema, Task
+from .task import Classes, Schema, Task
 from .translator import Translator
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -55,15 +55,21 @@ class _Actor:
         return self._kind.answered(rows, self._column, self._job.keys, answering)
 
 
-def _files(location: Location) -> tuple[str, list[tuple[str, fs.FileInfo]]]:
-    """Its absolute form, and its files but for hidden ones and markers such as _SUCCESS."""
-    uri = str(location) if "://" in str(location) else str(Path(location).absolute())
-    system, path = fs.FileSystem.from_uri(uri)
-    found = [system.get_file_info(path)]
-    if not found[0].is_file:
-        inside = system.get_file_info(fs.FileSelector(path, recursive=True, allow_not_found=True))
-        found = [one for one in inside if one.is_file and one.base_name[0] not in "._"]
-    return uri, [(uri.rstrip("/") + one.path.removeprefix(path.rstrip("/")), one) for one in found]
+def _files(location: Location) -> tuple[fs.FileSystem, str, list[fs.FileInfo]]:
+    """Its file system and path, and its files but for the likes of _SUCCESS and .checkpoints/."""
+    if "://" in str(location):
+        system, path = fs.FileSystem.from_uri(str(location))
+    else:
+        system, path = fs.LocalFileSystem(), str(Path(location).absolute())
+    if (itself := system.get_file_info(path)).is_file:
+        return system, path, [itself]
+
+    def counts(file: fs.FileInfo) -> bool:
+        below = PurePosixPath(file.path).relative_to(path).parts
+        return bool(file.is_file) and not any(part[0] in "._" for part in below)
+
+    inside = system.get_file_info(fs.FileSelector(path, recursive=True, allow_not_found=True))
+    return system, path, list(filter(counts, inside))
 
 
 def _format_of(source: Location, files: Sequence[fs.FileInfo]) -> Format:
@@ -82,9 +88,9 @@ def _format_of(source: Location, files: Sequence[fs.FileInfo]) -> Format:
 def _run(
     job: _Job, source: Location, output: Location, column: str, cpus: int | None, actors: int | None
 ) -> None:
-    _, files = _files(source)
-    kind = _format_of(source, [file for _, file in files])
-    folder, present = _files(output)
+    reading, _, files = _files(source)
+    kind = _format_of(source, files)
+    writing, folder, present = _files(output)
     if present:
         raise FileError(f"{output} already has files, among which rows would come twice")
     if not ray.is_initialized():
@@ -107,9 +113,9 @@ def _run(
         needs = f"{cpus} CPUs and a GPU" if job.gpu else f"{cpus} CPUs"
         raise InvalidArgumentError(f"no node has {needs}; give actors= to wait for some")
 
-    blocks = sum(file.size for _, file in files) // _BLOCK_BYTES
+    blocks = sum(file.size for file in files) // _BLOCK_BYTES
     blocks = min(max(blocks, _FEWEST_BLOCKS_AN_ACTOR * actors), _MOST_BLOCKS)
-    rows = kind.read([uri for uri, _ in files], override_num_blocks=blocks).map_batches(
+    rows = kind.read([file.path for file in files], reading, blocks).map_batches(
         _Actor,
         fn_constructor_args=(job, kind, column, cpus),
         batch_size=None,
@@ -118,7 +124,7 @@ def _run(
         num_cpus=cpus,
         num_gpus=int(job.gpu),
     )
-    kind.write(rows, folder)
+    kind.write(rows, folder, filesystem=writing)
 
 
 def extract(
@@ -163,7 +169,7 @@ def extract(
 
 
 def classify(
-    files: Location, output: Location, labels: Schema, *, multi: bool = False, **others: Any
+    files: Location, output: Location, labels: Classes, *, multi: bool = False, **others: Any
 ) -> None:
     """As `extract`, with labels as for `Analyzer.classify`."""
     extract(files, output, Task.from_classes(labels, multi=multi), **others)

@@ -2,13 +2,14 @@
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from . import _core
 from ._arguments import encoded, only, to_json
 
 Schema: TypeAlias = Mapping[str, Any] | Sequence[Any]
+Classes: TypeAlias = Iterable[Any]
 
 
 class Task:
@@ -28,8 +29,8 @@ class Task:
         return _of_schema(text, False, False)
 
     @classmethod
-    def from_classes(cls, classes: Schema, *, multi: bool = False) -> "Task":
-        """A list of names, a dict of descriptions or subclasses, or a string as for --labels."""
+    def from_classes(cls, classes: Classes, *, multi: bool = False) -> "Task":
+        """Names, an Enum, a dict of descriptions or subclasses, or a string as for --labels."""
         if isinstance(classes, str):
             return _wrapped(_core.Task.from_class_list(_checked(classes), bool(multi)))
         return _of_schema(to_json(classes), True, bool(multi))

@@ -46,15 +46,16 @@ _glossary_json = functools.lru_cache(maxsize=16)(_core.Glossary.from_json)
 
 def _glossary(given: Any, fields: Fields) -> _core.Glossary:
     """Indexed once for as long as it stays the same."""
+    languages = fields.get("source", ""), fields.get("target", "")
     if not isinstance(given, str | os.PathLike):
-        return _glossary_json(to_json(given))
+        return _glossary_json(to_json(given), *languages)
     path = Path(given).absolute()
     try:
         status = path.stat()
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
     version = status.st_mtime_ns, status.st_size
-    return _glossary_file(path, version, fields.get("source", ""), fields.get("target", ""))
+    return _glossary_file(path, version, *languages)
 
 
 def _read(_source: str, row: str) -> Translation:

@@ -14,8 +14,8 @@ namespace xiyi::markup {
 namespace {
 
 // Patterns read one byte for each unit: ASCII, \x01 for markup, \x80 for a Chinese or Japanese
-// letter, \x81 for another letter and \x82 for the rest. A repeat that can fail is bounded, which
-// keeps a search linear. A mark gives the kind of atom.
+// letter, \x81 for another letter, \x83 for a masked template and \x82 for the rest. A repeat that
+// can fail is bounded, which keeps a search linear. A mark gives the kind of atom.
 constexpr std::string_view kEverywhere = R"((?x)
     (*:url) (?<![A-Za-z0-9])
       (?: [A-Za-z][A-Za-z0-9+]{1,15}:// | (?i: www\. | mailto: ) (?=\w) )
@@ -23,6 +23,9 @@ constexpr std::string_view kEverywhere = R"((?x)
   | (*:url) (?<![\w.+-]) [\w.+-]{1,64}+ @ [\w-]{1,63}+ (?: \. [\w-]{1,63}+ ){1,8}+
   | (*:named) <\ {0,2}/?\ {0,2} (?i: s\ {0,2}\d{1,9} | sn | source | target ) \ {0,2}/?\ {0,2}>
   | (*:named) </?\d{1,9}/?>
+  # The frame of an ICU message.
+  | (*:ordered) \{ \w{1,64}+ ,\ ? (?: plural | selectordinal | select ) , [\w\ :=]{1,64}+ \{
+  | (*:ordered) \} \ {0,16}+ (?: \} | (?: =\d{1,9} | zero|one|two|few|many|other|(?:fe)?male ) \ ?\{ )
   | (*:named) \{\{ [^\x01]{0,200}? \}\} \}?
   | (*:named) \{% [^\x01]{0,200}? %\}
   | (*:named) \$\{ [^\x01{}]{1,200}+ \}
@@ -39,10 +42,22 @@ constexpr std::string_view kEverywhere = R"((?x)
       [-+\#0,]{0,4} (?:\d{1,3}|\*)? (?:\.(?:\d{1,3}|\*))? (?:hh?|ll?|[zjtL])? [sdiufFeEgGxXocpr@]
     )) (*FAIL)
 )";
-// A CDATA section often holds HTML.
+// XML's text may be HTML, escaped or in a CDATA section, or one of Android's strings.
+constexpr std::string_view kInXml = R"(
+  | (*:ordered) < (?<name> code | pre | script | style ) \b [^<>\x01]*+ > [^<\x01]*+ </\k<name>>
+  | (*:ordered) < (?<kept> \w{1,16}+ ) (?= [^<>\x01]{1,200} \b (?: translate=["']?no | notranslate ) \b )
+      [^<>\x01]*+ > [^<\x01]*+ </\k<kept>>
+  | (*:ordered) <!-- [^<>\x01]*+ >
+  | (*:ordered) < [A-Za-z]\w{0,16}+ \ [^<>=\x01]*+ = [^<>\x01]*+ >
+  | (*:ordered) </? (?i: [abipu] | blockquote | [bh]r | code | div | em | figure | h[1-6] | li | [ou]l
+      | pre | span | strong | su[bp] | table | t[dhr] | t(?:body|head) ) \ ?/?>
+  | (*:named) &\#?\w{1,32}+;
+  | (*:ordered) \\ (?: [nt] | u[[:xdigit:]]{4} )
+  | (*:named) (?<!\w) @ (?: \w{1,32}+: )? [a-z]{1,32}+ / \w [\w.]{0,128}
+)";
+// Elsewhere <Your name> would be words.
 constexpr std::string_view kInCdata = R"(
   | (*:ordered) </?[A-Za-z] [^<>\x01]{0,1000}+ >
-  | (*:named) &\#?\w{1,32}+;
 )";
 
 // Never freed, so that it outlives any thread still at work when the process exits.
@@ -57,13 +72,15 @@ const pcre2_code* Compile(const std::string& pattern) {
 
 const pcre2_code* PatternFor(Place place) {
   static const pcre2_code* const everywhere = Compile(std::string(kEverywhere));
-  static const pcre2_code* const cdata = Compile(std::string(kEverywhere).append(kInCdata));
-  return place == Place::kCdata ? cdata : everywhere;
+  static const pcre2_code* const xml = Compile(std::string(kEverywhere).append(kInXml));
+  static const pcre2_code* const cdata =
+      Compile(std::string(kEverywhere).append(kInXml).append(kInCdata));
+  return place == Place::kCdata ? cdata : place == Place::kXml ? xml : everywhere;
 }
 
 char Project(const Unit& unit) {
   if (unit.kind == Kind::kBreak) return ' ';
-  if (unit.kind != Kind::kCharacter) return '\x01';
+  if (unit.kind != Kind::kCharacter) return unit.traits.masked ? '\x83' : '\x01';
   if (unit.code < 0x80) return static_cast<char>(unit.code);
   if (!IsWordCharacter(unit.code)) return '\x82';
   return IsSpaceless(unit.code) ? '\x80' : '\x81';
@@ -109,7 +126,7 @@ std::vector<Merge> Search(const Run& run) {
   std::string subject;
   for (const Unit& unit : run.units) subject += Project(unit);
   std::vector<Merge> merges;
-  if (subject.find_first_of(":@<{%&wW") == subject.npos) return merges;
+  if (subject.find_first_of(":@<{}%&wW\\") == subject.npos) return merges;
 
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
       pcre2_match_data_create(2, nullptr), pcre2_match_data_free);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "markup/characters.h"
+#include "markup/foreign.h"
 #include "markup/frame.h"
 #include "markup/placement.h"
 #include "markup/readers.h"
@@ -32,13 +33,13 @@ Document::Document(std::string_view source, Markup markup, const Fits& fits) {
       builder.Text(source, {start, source.size()});
       break;
     case Markup::kHtml:
-      ReadHtml(source, start, builder);
+      ReadHtml(MaskForeignSyntax(source, markup), start, builder);
       break;
     case Markup::kXml:
       ReadXml(source, start, builder);
       break;
     case Markup::kMarkdown:
-      ReadMarkdown(source, start, builder);
+      ReadMarkdown(MaskForeignSyntax(source, markup), start, builder);
       break;
   }
   builder.EndRun();

@@ -41,9 +41,10 @@ Translate TranslateOf(const std::string& name, const GumboVector& attributes) {
     return TranslateFrom(translate->value);
   }
   const GumboAttribute* classes = gumbo_get_attribute(&attributes, "class");
-  return classes != nullptr && IsListed("notranslate", ' ' + std::string(classes->value) + ' ')
-             ? Translate::kNo
-             : Translate::kInherit;
+  if (classes == nullptr) return Translate::kInherit;
+  std::string list = ' ' + std::string(classes->value) + ' ';
+  std::ranges::replace_if(list, [](char byte) { return kBlanks.find(byte) != kBlanks.npos; }, ' ');
+  return IsListed("notranslate", list) ? Translate::kNo : Translate::kInherit;
 }
 
 // The length of the tag or comment that `rest` starts with, or 0.

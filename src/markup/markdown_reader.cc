@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "markup/characters.h"
 #include "markup/html_reader.h"
 #include "markup/markdown_inlines.h"
 #include "markup/markdown_tree.h"
@@ -38,10 +39,16 @@ Span TrimBlanks(std::string_view bytes, Span span) {
 // YAML between lines of ---, or TOML between lines of +++.
 size_t CountFrontMatter(std::string_view source, const std::vector<Span>& lines) {
   const auto line = [&](size_t i) { return text::Trim(lines[i].In(source)); };
-  if (lines.size() < 3 || (line(0) != "---" && line(0) != "+++") || line(1).empty()) return 0;
+  if (lines.size() < 3 || (line(0) != "---" && line(0) != "+++")) return 0;
+  // After a blank line the first was a rule, unless a key follows.
+  size_t first = 1;
+  while (first + 1 < lines.size() && line(first).empty()) ++first;
+  const size_t key = line(first).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_- ");
+  if (first > 1 && (key == 0 || key == kNoOffset || !IsAmong(line(first)[key], U":="))) return 0;
   bool has_key = false;
   for (size_t i = 1; i < lines.size(); ++i) {
-    if (line(i) == line(0) || line(i) == "...") return has_key ? i + 1 : 0;
+    const bool fence = line(i) == line(0) || line(i) == "...";
+    if (fence && lines[i].In(source).starts_with(line(i))) return has_key ? i + 1 : 0;
     has_key |= line(i).find_first_of(":=") != kNoOffset;
   }
   return 0;
@@ -211,8 +218,6 @@ std::vector<size_t> MapOffsets(std::string_view source, const Leaf& leaf) {
 
 // The bytes at the start of a paragraph that GitHub reads as more than words.
 size_t KeptPrefix(std::string_view content) {
-  const std::string_view trimmed = text::Trim(content);
-  if (trimmed.starts_with("$$") && trimmed.ends_with("$$")) return content.size();
   const std::string_view first = content.substr(0, content.find('\n'));
   return first.starts_with("[!") && text::Trim(first).ends_with(']') ? first.size() : 0;
 }

@@ -35,8 +35,13 @@ void RunBuilder::Text(std::string_view bytes, text::Span span) {
     const char32_t code = character.code;
     at.end = at.begin + character.size;
     const bool damage = !character.valid || IsControl(code);
-    if (damage) {
-      if (!after_damage || !Extend(Kind::kAtom, at)) Add(Kind::kAtom, at, {.silent = true});
+    if (code == kMaskedBlock) {
+      EndRun();
+    } else if (damage) {
+      const bool masked = code == kMaskedAtom;
+      if (!after_damage || !Extend(Kind::kAtom, at)) {
+        Add(Kind::kAtom, at, {.silent = !masked, .masked = masked});
+      }
     } else if (IsLineEnd(code)) {
       if (run_.place == Place::kText || (code != '\n' && code != '\r')) {
         EndRun();

@@ -14,6 +14,10 @@ inline constexpr size_t kMaxBytes = size_t{1} << 30;
 inline constexpr size_t kMaxDepth = 512;
 inline constexpr uint32_t kNone = UINT32_MAX;
 
+// Bytes that stand for what no parser may see: within a sentence, and between sentences.
+inline constexpr char kMaskedAtom = '\2';
+inline constexpr char kMaskedBlock = '\3';
+
 // Throws Error(kLimitExceeded).
 [[noreturn]] void FailTooDeep();
 
@@ -42,6 +46,7 @@ enum class Kind : uint8_t {
 
 struct Traits {
   bool silent : 1 = false;       // An atom that is no word of its sentence, such as a comment.
+  bool masked : 1 = false;       // A template or the like, which may be part of a URL.
   bool url : 1 = false;          // It would swallow the letters beside it.
   bool ordered : 1 = false;      // As %s, it means something by its turn among its like.
   bool emphasis : 1 = false;     // Markdown's *, _ or ~.

@@ -16,6 +16,10 @@ namespace {
 // A fragment is parsed inside these.
 constexpr std::string_view kRootStart = "<xiyi.fragment>";
 constexpr std::string_view kRootEnd = "</xiyi.fragment>";
+// Those of HTML, DITA and DocBook that are never part of a sentence.
+constexpr std::string_view kXmlBlocks =
+    " blockquote dd div dl dt entry fig figure itemizedlist li listitem note ol orderedlist p para "
+    "row section step steps table tbody td th thead tr ul ";
 
 Translate TranslateOf(std::string_view name, const XML_Char** attributes) {
   if (IsListed(name, " script style pre code ")) return Translate::kNever;
@@ -60,14 +64,14 @@ class Parser {
          XML_GetCurrentLineNumber(parser_.get()), XML_ErrorString(XML_GetErrorCode(parser_.get())));
   }
 
-  // An element is inline in mixed content, and so is all that it holds.
+  // But for known blocks, an element is inline in mixed content, and so is all that it holds.
   std::vector<Token> TakeTokens() {
     std::vector<bool> mixed{mixed_.empty() ? false : wrapped_ && mixed_[0]};
     size_t element = wrapped_ ? 1 : 0;
     for (Token& token : tokens_) {
       if (token.kind == Kind::kClose) mixed.pop_back();
-      if (token.kind == Kind::kOpen || token.kind == Kind::kClose) token.block = !mixed.back();
-      if (token.kind == Kind::kOpen) mixed.push_back(mixed_[element++] || mixed.back());
+      if (token.kind == Kind::kOpen || token.kind == Kind::kClose) token.block |= !mixed.back();
+      if (token.kind == Kind::kOpen) mixed.push_back(mixed_[element++] || !token.block);
     }
     return std::move(tokens_);
   }
@@ -110,20 +114,23 @@ class Parser {
   void OnStart(const XML_Char* name, const XML_Char** attributes) {
     if (open_.size() > kMaxDepth) FailTooDeep();
     if (!wrapped_ || !open_.empty()) {
-      tokens_.push_back({Kind::kOpen, Here(), {}, TranslateOf(name, attributes)});
+      tokens_.push_back(
+          {Kind::kOpen, Here(), {}, TranslateOf(name, attributes), IsListed(name, kXmlBlocks)});
     }
     open_.push_back(mixed_.size());
     mixed_.push_back(false);
   }
 
-  void OnEnd(const XML_Char* /*name*/) {
+  void OnEnd(const XML_Char* name) {
     open_.pop_back();
     if (wrapped_ && open_.empty()) return;
     const text::Span span = Here();
     // <this/> has no end tag, and is kept whole.
     if (span.empty()) tokens_.back().translate = Translate::kNever;
     const size_t end = span.empty() ? tokens_.back().span.end : span.end;
-    tokens_.push_back({Kind::kClose, {end - span.size(), end}});
+    tokens_.push_back({.kind = Kind::kClose,
+                       .span = {end - span.size(), end},
+                       .block = IsListed(name, kXmlBlocks)});
   }
 
   void OnText(const XML_Char* data, int size) {

@@ -28,8 +28,20 @@ std::string MeaningOf(std::string_view name) {
                      "译文", "译名", "译法", "翻译", "目标术语", "目标语言"})) {
     return std::string(kTarget);
   }
-  const std::optional<Language> language = FindLanguage(name);
-  return language ? language->code : "";
+  if (const std::optional<Language> language = FindLanguage(name)) return language->code;
+  // As in "English (US)", "Chinese term" and "英文名称".
+  for (const std::string_view rest :
+       {"(", "（", " term", " Term", "_term", " name", " Name", "术语", "名称", "名", "词汇",
+        "词条", "原文", "译文", "翻译"}) {
+    const size_t at = name.find(rest);
+    if (at == 0 || at == name.npos) continue;
+    const std::optional<Language> language = FindLanguage(name.substr(0, at));
+    if (!language) continue;
+    const auto says = [&](const char* word) { return name.find(word, at) != name.npos; };
+    const bool traditional = says("raditional") || says("繁") || says("TW") || says("HK");
+    return language->code == "zh" && traditional ? "zh-Hant" : language->code;
+  }
+  return "";
 }
 
 bool IsLanguage(std::string_view meaning) {

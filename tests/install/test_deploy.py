@@ -24,7 +24,7 @@ def test_the_dockerfile():
 
 def test_the_manifests():
     report = check("kubernetes-validate", "--strict", *DEPLOY.glob("kubernetes/*.yaml"))
-    assert report.count("Validated") == 4, report
+    assert report.count("passed for resource") == 4, report
 
 
 def test_the_unit(installed, tmp_path):

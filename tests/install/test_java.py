@@ -12,7 +12,7 @@ def test_the_java_example(default_model, installed):
     java = [ROOT / "build/install-env/bin/java", "--enable-native-access=ALL-UNNAMED"]
     program = [*java, ROOT / "examples/Refund.java", installed / "lib/libxiyi.so"]
     environment = default_model.environment | {"LC_ALL": "C.UTF-8"}
-    text = "😡😡商品没收到，申请全额退款"
+    text = "订单号123456789😡，商品没收到，申请全额退款"
     out = subprocess.check_output([*program, text], text=True, env=environment)
     assert out.startswith("退款原因: 商品没收到 (")
     refused = subprocess.run([*program, text, '{"thread":1}'], capture_output=True, env=environment)

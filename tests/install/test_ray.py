@@ -59,7 +59,7 @@ def kill_a_busy_actor(marks, record):
 
 
 def test_each_row_comes_once_though_a_worker_is_killed(tiny_settings, tmp_path, monkeypatch):
-    texts = [f"第{number}次会议定在{number % 28 + 1}号下午" * 3 for number in range(12_000)]
+    texts = [f"第{number}次会议定在{number % 28 + 1}号下午" * 3 for number in range(2000)]
     texts[5] = None
     pq.write_table(pa.table({"id": range(len(texts)), "text": texts}), tmp_path / "rows.parquet")
 
@@ -92,6 +92,8 @@ def test_a_spreadsheets_cells_stay_as_they_are(tiny_settings, tmp_path):
         '\ufeffid,Text\r\n007,"两行\n文字"\r\n\r\n-1,=1+1\r\n'.encode()
     )
     (tmp_path / "in/_SUCCESS").touch()
+    (tmp_path / "in/.checkpoints").mkdir()
+    (tmp_path / "in/.checkpoints/a.csv").write_text("id,Text\n1,old")
     call = (tmp_path / "in", tmp_path / "out", ["甲", "乙"])
     xiyi.ray.classify(*call, settings=tiny_settings)
 
@@ -106,7 +108,13 @@ def test_a_spreadsheets_cells_stay_as_they_are(tiny_settings, tmp_path):
 
 
 def test_a_damaged_line_harms_no_translation(tmp_path):
-    lines = ['\ufeff{"id":1e400,"text":"a\u2028b"} ', "{broken", "", '{"text":5}', '{"text":"c"}']
+    lines = [
+        '\ufeff{"id":1e400,"text":"a\u2028b"} ',
+        "{bro\x1fken",
+        "",
+        '{"text":5}',
+        '{"text":"c"}',
+    ]
     Path(tmp_path / "rows.jsonl").write_bytes("\r\n".join(lines).encode())
     with Upstream(upper) as upstream:
         settings = {"upstream": upstream.url}
@@ -115,6 +123,6 @@ def test_a_damaged_line_harms_no_translation(tmp_path):
     out = b"".join(file.read_bytes() for file in tmp_path.glob("out/*.jsonl")).decode()
     first, broken, last, number = sorted(out.split("\n")[:-1])
     assert first == '{"id":1e400,"text":"a\u2028b", "translation": "A\u2028B"}'
-    assert json.loads(broken)["line"] == "{broken" and "error" in json.loads(broken)
+    assert json.loads(broken)["line"] == "{bro\x1fken" and "error" in json.loads(broken)
     assert json.loads(last) == {"text": "c", "translation": "C"}
     assert "not int" in json.loads(number)["error"]

@@ -123,6 +123,55 @@ TEST(Passages, OfMarkdownAreWholeSentences) {
             (Texts{"A * <s1>b c</s1> ©", "x | y"}));
 }
 
+TEST(Passages, HideTemplatesWhateverTheyHold) {
+  for (const std::string atom :
+       {"{{ a*b*c }}", R"({{ title | append: "</b>" }})", "{{{ raw }}}", "<%= user.name %>",
+        "<?= $a->b ?>", "{% t 'a_b' %}", "https://a.example/{{ id }}/edit"}) {
+    for (const Markup markup : {kHtml, kMarkdown}) {
+      EXPECT_EQ(Asked("See " + atom + " now", markup), Texts{"See <s1/> now"}) << atom;
+      EXPECT_EQ(Out("See " + atom + " now", markup, "A <s1/> b"), "A " + atom + " b");
+    }
+  }
+  EXPECT_EQ(Out("See [it]({{ site.url }}/a.html).", kMarkdown, "<s1>A</s1> b"),
+            "[A]({{ site.url }}/a.html) b");
+  EXPECT_EQ(Asked("One\n{% if a %}\nTwo\n<?php\n\n$a = '<p>no'; ?>Three", kHtml),
+            (Texts{"One", "Two", "Three"}));
+  EXPECT_EQ(Asked("<code>{{</code> and <code>}}</code>", kHtml), Texts{"<s1/> and <s2/>"});
+  EXPECT_EQ(Asked("`{{` and `}}`", kMarkdown), Texts{"<s1/> and <s2/>"});
+}
+
+TEST(Passages, OfMarkdownHideMathsDirectivesAndFrontMatter) {
+  EXPECT_EQ(
+      Asked("---\n\nkey: |\n  ---\nlayout: post\n---\n:::note\nLet $\\alpha_i*b$ be {__x__}, see "
+            "[[A page]]\n$$\n\\sum_i x\n$$\nthen\n:::\n!!! tip \"Hint\"\n",
+            kMarkdown),
+      (Texts{"Let <s1/> be <s2/>, see <s3/>", "then"}));
+  for (const char* text : {"From $5 to $10, or 5$", "价格$5或者6$吧", "Pay $5/$6"}) {
+    EXPECT_EQ(Asked(text, kMarkdown), Texts{text});
+  }
+  EXPECT_EQ(Asked("Hi %1$s and %2$s", kMarkdown), Texts{"Hi <s1/> and <s2/>"});
+  EXPECT_EQ(Asked("---\n\nNote: a rule\n\n---\n", kMarkdown), Texts{"Note: a rule"});
+}
+
+TEST(Passages, OfXhtmlGoOnAfterAnEmptyElement) {
+  EXPECT_EQ(
+      Asked("<head><title/><script src='a.js'/></head><p>One</p><p class='a\n\tnotranslate'>No",
+            kHtml),
+      Texts{"One"});
+}
+
+TEST(Passages, OfXmlHideTheSyntaxThatItCarries) {
+  EXPECT_EQ(Asked("<li>Do:<ol><li>One</li><li>Two <b>now</b></li></ol></li>", kXml),
+            (Texts{"Do:", "One", "Two <s1>now</s1>"}));
+  EXPECT_EQ(Asked("<a>To &lt;a href='/b'&gt;it&lt;/a&gt;&amp;nbsp;&lt;Your name&gt;</a>", kXml),
+            Texts{"To <s1/>it<s2/><s3/><Your name>"});
+  EXPECT_EQ(Asked("<a><![CDATA[A <code>f</code><!-- c --><q translate=no>X</q> b]]></a>", kXml),
+            Texts{"A <s1/><s2/><s3/> b"});
+  EXPECT_EQ(Asked("<r><a>@string/name</a><a>One\\nTwo</a></r>", kXml), Texts{"One<s1/>Two"});
+  EXPECT_EQ(Asked("{n, plural, one {An item} other {{n} items}}", kXml),
+            Texts{"<s1/>An item<s2/><s3/> items<s4/>"});
+}
+
 TEST(Passages, OfMarkdownThatCannotBeAlignedArePlainWords) {
   const MarkdownTree tree = ParseMarkdown("One *two* [link](three) `four` three");
   cmark_node* paragraph = cmark_node_first_child(tree.get());
@@ -255,7 +304,8 @@ TEST(Limits, RefuseWhatWouldTakeQuadraticTime) {
 
 TEST(Limits, LeaveLongFlatDocumentsAlone) {
   testing::Random random(5);
-  for (const char* unit : {"<p>a", "a <b>b</b> ", "a{{", "[a](b) ", "a\n", "a &amp; ", "a <T> "}) {
+  for (const char* unit :
+       {"<p>a", "a <b>b</b> ", "a{{", "a<% $[[", "[a](b) ", "a\n", "a &amp; ", "a <T> "}) {
     const std::string source = Repeated(unit, 10'000);
     for (const Markup markup : {kHtml, kMarkdown}) {
       if (markup == kHtml && source.starts_with("a <T>")) continue;

@@ -1,6 +1,7 @@
 """On a tiny seeded model, whose answers mean nothing."""
 
 import asyncio
+import enum
 import itertools
 import json
 import pickle
@@ -51,6 +52,8 @@ def test_each_form_of_a_task(analyzer):
     for form in (task, pickle.loads(pickle.dumps(task)), task.to_dict(), schema):
         assert analyzer.extract(TEXTS[0], form, **ALL) == expected
     best = analyzer.classify(TEXTS[0], ["甲", "乙"])
+    for labels in (enum.Enum("Kind", "甲 乙"), dict.fromkeys("甲乙").keys(), {"甲", "乙"}):
+        assert analyzer.classify(TEXTS[0], labels).label == best.label
     for labels in ("甲，乙", ("甲", "乙"), np.array(["甲", "乙"]), {"甲": None, "乙": None}):
         assert analyzer.classify(TEXTS[0], labels) == best
 
@@ -75,6 +78,17 @@ def test_an_iterator_takes_an_endless_source(analyzer):
     outcomes = analyzer.extract_iter((f"会议{number}" for number in taken), NESTED)
     assert [one.text for one in itertools.islice(outcomes, 3)] == ["会议0", "会议1", "会议2"]
     assert next(taken) < 300
+
+
+def test_what_a_failing_source_gave_is_answered_first(analyzer):
+    def source():
+        yield from TEXTS
+        raise OSError("the cursor is gone")
+
+    outcomes = analyzer.classify_iter(source(), "甲,乙")
+    assert [next(outcomes).text for _ in TEXTS] == TEXTS
+    with pytest.raises(OSError, match="cursor"):
+        next(outcomes)
 
 
 def test_a_bad_text_harms_no_other(tiny_settings):
@@ -105,6 +119,8 @@ def test_a_bad_text_harms_no_other(tiny_settings):
         (lambda one: one.extract("文", "提取\ud800"), "surrogate"),
         (lambda one: one.extract_iter("一段文字", NESTED), "not one text"),
         (lambda one: one.extract_iter([], NESTED, threshold=2), "threshold"),
+        (lambda one: one.extract_batch({"text": ["文"]}, NESTED), "one column"),
+        (lambda one: one.extract_batch(np.array([["文"]]), NESTED), "one column"),
         (lambda one: one.classify("文", []), "label"),
         (lambda _: xiyi.Analyzer(thread=2), '"thread"'),
         (lambda _: xiyi.Analyzer(precision="int4"), "int8"),

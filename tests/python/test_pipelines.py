@@ -40,6 +40,12 @@ def test_arguments_are_as_transformers_takes_them(classifier):
         classifier(TEXT, LABELS, multi_lable=True)
 
 
+def test_the_pipelines_own_arguments_are_its_calls_defaults(classifier, tiny_settings):
+    call = {"candidate_labels": LABELS, "multi_label": True, "hypothesis_template": "{}"}
+    bound = xiyi.pipeline("zero-shot-classification", **tiny_settings, **call, device_map="auto")
+    assert bound(TEXT) == classifier(TEXT, **call)
+
+
 def test_the_real_model_by_its_hubs_name(default_model):
     name = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     assert (

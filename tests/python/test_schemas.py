@@ -7,6 +7,7 @@ import pydantic
 import pytest
 
 import xiyi
+from xiyi._form import form_of
 
 TEXT = "周三在三楼开会，周五在线上复盘"
 ALL = {"threshold": 0, "top": 4}
@@ -62,6 +63,29 @@ def test_a_class_is_filled_with_what_its_tasks_find(analyzer, cls):
     assert filled.topics == [one.type for one in topics]
     assert asyncio.run(analyzer.aextract_batch([TEXT] * 2, cls, **ALL)) == [filled] * 2
     assert list(analyzer.extract_iter(iter([TEXT] * 2), cls, **ALL)) == [filled] * 2
+
+
+def test_a_yes_or_no_asks_its_own_question(analyzer):
+    fields = [
+        ("a", Annotated[bool, "是否要求退款"]),
+        ("b", Annotated[Literal["是", "否"], "是否生气"]),
+    ]
+    filled = analyzer.extract(TEXT, make_dataclass("Flags", fields))
+    assert filled.a is (analyzer.extract(TEXT, "是否要求退款").label == "是")
+    tasks = form_of(type(filled)).tasks
+    assert [task.to_dict() for task in tasks] == [
+        xiyi.Task(hint.__metadata__[0]).to_dict() for _, hint in fields
+    ]
+
+
+def test_each_way_to_describe_a_field():
+    @pydantic.dataclasses.dataclass
+    class Ways:
+        a: Annotated[str, pydantic.Field(description="甲")] | None
+        b: str = pydantic.Field(description="乙")
+
+    (task,) = form_of(Ways).tasks
+    assert [label["description"] for label in task.to_dict()["labels"]] == ["甲", "乙"]
 
 
 def test_what_is_not_found(analyzer):

@@ -42,6 +42,8 @@ def test_a_glossary_is_a_dict_or_a_file_as_it_now_is(translator, tmp_path):
     text = "😀 ok\nopen a ticket"
     (note,) = translator.translate(text, "zh", glossary={"ticket": "工单"}).notes
     assert (note.kind, text[note.start : note.end]) == ("term_missed", "open a ticket")
+    pairs = [{"en": "ticket", "zh": "工单"}]
+    assert translator.translate(text, "zh", glossary=pairs).notes == (note,)
     file = tmp_path / "terms.csv"
     file.write_text("ticket,工单\n")
     assert translator.translate(text, "zh", glossary=file).notes == (note,)

@@ -79,6 +79,21 @@ def test_failures_have_their_kinds(client, server, upstream):
         client.translate("a", "zh", timeout=0.05)
 
 
+def test_a_crowd_of_coroutines_shares_few_connections(client, server):
+    async def crowd():
+        answers = await asyncio.gather(*(client.aclassify("", "甲,乙") for _ in range(300)))
+        return answers, server.metric("xiyi_http_connections")
+
+    answers, connections = asyncio.run(crowd())
+    assert answers == [xiyi.Analysis("", ())] * 300 and connections < 40
+
+
+def test_a_key_is_trimmed_and_never_shown(server):
+    assert xiyi.Client(server.url, api_key="key\n").extract("", TASK).text == ""
+    with pytest.raises(xiyi.InvalidArgumentError, match="^the API key must be printable ASCII$"):
+        xiyi.Client(server.url, api_key="se\ncret")
+
+
 def test_queue_time_is_counted(client, server):
     before = server.metric("xiyi_analysis_started_texts_total")
     client.extract_batch(TEXTS[:5], TASK)

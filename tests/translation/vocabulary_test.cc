@@ -222,6 +222,8 @@ TEST_F(GlossaryFile, ReadsFilesAsPeopleSaveThem) {
               "Our terms,,\nUpdated,2026,\n译文,备注,原文\n猫,,cat\n\"狗, 犬\",\"a\nb\",dog\n"},
              {"a.csv", "Our terms\n,cat,猫\n,dog,\"狗, 犬\"\n"},
              {"a.csv", "ID,中文,English\n1,猫,cat\n2,\"狗, 犬\",dog\n"},
+             {"a.csv", "Chinese (Simplified),English (US)\n猫,cat\n\"狗, 犬\",dog\n"},
+             {"a.csv", "中文术语,英文术语\n猫,cat\n\"狗, 犬\",dog\n"},
              {"a.tsv", "zh-CN\ten\n猫\tcat\n狗, 犬\tdog\n"},
              {"a.txt", "English\t英语\ncat\t猫\ndog\t狗, 犬\n"},
              {"a.json", "\uFEFF{\"cat\": \"猫\", \"dog\": \"狗, 犬\"}"},
