@@ -1,5 +1,5 @@
-// decoder_probe MODEL PRECISION THREADS answers lines of JSON, for the benchmark and for the tests
-// against transformers:
+// decoder_probe MODEL PRECISION THREADS [STREAMS] answers lines of JSON, for the benchmark and for
+// the tests against transformers:
 //
 //   {"command": "logits", "ids", "file"}   writes the logits after each token there, as floats
 //   {"command": "play", "requests": [{"ids" or "text", "max_tokens", "at"}], "batch", "padded"}
@@ -126,11 +126,13 @@ void Serve(const TranslatorConfig& config) {
 }  // namespace xiyi
 
 int main(int argc, char** argv) try {
-  if (argc != 4) throw std::invalid_argument("usage: decoder_probe MODEL int8|fp32 THREADS");
+  if (argc != 4 && argc != 5)
+    throw std::invalid_argument("usage: decoder_probe MODEL int8|fp32 THREADS [STREAMS]");
   xiyi::TranslatorConfig config;
   config.model = argv[1];
   if (std::string_view(argv[2]) == "fp32") config.precision = xiyi::Precision::kFp32;
   config.threads = std::stoul(argv[3]);
+  if (argc == 5) config.max_streams = std::stoul(argv[4]);
   xiyi::Serve(config);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -39,7 +39,7 @@ def in_one_process(source: Path, output: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    write_rows(folder / "rows.parquet", int(sys.argv[1]) if len(sys.argv) > 1 else 4000)
+    write_rows(folder / "rows.parquet", int(sys.argv[1]) if len(sys.argv) > 1 else 3000)
     xiyi.Analyzer().close()  # Downloading and packing are no part of either time.
     marks = [time.perf_counter()]
     in_one_process(folder / "rows.parquet", folder / "alone.parquet")

@@ -7,7 +7,7 @@ between memory and arithmetic as the whole does, and lets each trial have enough
 import random
 import statistics
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 from .decoding import play, probe_of, prompt
@@ -27,6 +27,7 @@ WAYS: dict[str, dict[str, object]] = {
 }
 # Of its own capacity, at which each static way is run.
 LOAD = 0.8
+STREAMS = (1, 2, 4, 8, 16)
 
 
 def trial(probe: Program, way: str, rate: float) -> tuple[float, float]:
@@ -45,15 +46,17 @@ def trial(probe: Program, way: str, rate: float) -> tuple[float, float]:
     return REQUESTS / max(done), statistics.quantiles(waits, n=20)[-1]
 
 
-def highest_rate(p95_at: Callable[[float], float], limit: float, capacity: float) -> Figure:
+def highest_rate(
+    name: str, p95_at: Callable[[float], float], limit: float, capacity: float
+) -> Figure:
     """By bisection. No rate above the capacity counts, though a short trial might bear one."""
-    low, high, best = 0.0, capacity, Figure(CONTINUOUS, 0.0)
-    for rate in (capacity, 0, 0, 0):
+    low, high, best = 0.0, capacity, Figure(name, 0.0)
+    for rate in (capacity, 0, 0, 0, 0):
         rate = rate or (low + high) / 2
         if (p95 := p95_at(rate)) > limit:
             high = rate
             continue
-        low, best = rate, Figure(CONTINUOUS, rate, details={"p95, s": p95})
+        low, best = rate, Figure(name, rate, details={"p95, s": p95})
         if rate == capacity:
             break
     return best
@@ -66,23 +69,37 @@ def step_times(probe: Program) -> Comparison:
         requests = [{"ids": prompt(1, LAYERS), "max_tokens": 32} for _ in range(streams)]
         return 1000 * min(max(play(probe, requests)) for _ in range(3)) / 32
 
-    return Comparison("A step", "ms", [Figure(f"{n} streams", step(n)) for n in (1, 2, 4, 8, 16)])
+    return Comparison("A step", "ms", [Figure(f"{n} streams", step(n)) for n in STREAMS])
+
+
+def fewest_streams(steps: Comparison) -> int:
+    """That come within a twentieth of the best throughput. More only share the same arithmetic."""
+    costs = {n: figure.value / n for n, figure in zip(STREAMS, steps.figures, strict=True)}
+    return min(n for n, cost in costs.items() if cost <= 1.05 * min(costs.values()))
+
+
+def p95_of(probe: Program, rate: float) -> float:
+    return trial(probe, CONTINUOUS, rate)[1]
 
 
 def compare(setting: Setting) -> list[Comparison]:
     with probe_of(LAYERS, setting.threads) as probe:
         steps = step_times(probe)
-        run = partial(trial, probe)
-        capacities = {way: run(way, float("inf"))[0] for way in WAYS}
+        capacities = {way: trial(probe, way, float("inf"))[0] for way in WAYS}
         figures = [Figure(way, capacity) for way, capacity in capacities.items()]
         comparisons = [steps, Comparison("All waiting at once", "requests/s", figures)]
-        for way in list(WAYS)[1:]:
-            rate = LOAD * capacities[way]
-            static = Figure(way, rate, details={"p95, s": run(way, rate)[1]})
-            ours = highest_rate(
-                lambda rate: run(CONTINUOUS, rate)[1],
-                static.details["p95, s"],
-                capacities[CONTINUOUS],
-            )
-            comparisons.append(Comparison("Arriving at random", "requests/s", [ours, static]))
+        few = fewest_streams(steps)
+        with probe_of(LAYERS, setting.threads, few) as narrow:
+            ours = {
+                f"{CONTINUOUS}, {few} streams": cache(partial(p95_of, narrow)),
+                f"{CONTINUOUS}, the default of 16": cache(partial(p95_of, probe)),
+            }
+            for way in list(WAYS)[1:]:
+                rate = LOAD * capacities[way]
+                limit = trial(probe, way, rate)[1]
+                figures = [
+                    highest_rate(*one, limit, capacities[CONTINUOUS]) for one in ours.items()
+                ]
+                figures.append(Figure(way, rate, details={"p95, s": limit}))
+                comparisons.append(Comparison("Arriving at random", "requests/s", figures))
     return comparisons

@@ -17,9 +17,9 @@ JOBS = ((1, 1, 24), (1, 32, 16), (16, 1, 12), (16, 16, 8))
 MOST_TURNS = 3
 
 
-def probe_of(layers: int, threads: int) -> Program:
+def probe_of(layers: int, threads: int, streams: int = 16) -> Program:
     model = seeded_decoder.checkpoint(layers)
-    return Program(PROGRAMS / "decoder_probe", model, "int8", str(threads))
+    return Program(PROGRAMS / "decoder_probe", model, "int8", str(threads), str(streams))
 
 
 def prompt(tokens: int, layers: int = seeded_decoder.LAYERS) -> list[int]:

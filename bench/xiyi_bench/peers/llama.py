@@ -1,5 +1,6 @@
 """llama.cpp, through its C interface, with all streams in each batch."""
 
+import logging
 from pathlib import Path
 
 import llama_cpp
@@ -12,6 +13,7 @@ MOST_TOKENS = 2048
 
 class Llama:
     def __init__(self, file: Path, threads: int, vocabulary: int, flash_attention: bool) -> None:
+        logging.getLogger("llama-cpp-python").setLevel(logging.ERROR)
         llama_cpp.llama_backend_init()
         model = llama_cpp.llama_model_load_from_file(
             bytes(file), llama_cpp.llama_model_default_params()
