@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import ray
 from ray.cluster_utils import Cluster
 
-import ray
 import xiyi
 import xiyi.ray
 
