@@ -13,9 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias, Unpack
 
 import pyarrow as pa
-from pyarrow import fs
-
 import ray
+from pyarrow import fs
 
 from ._engine import anchored
 from ._methods import Options, TranslationOptions
