@@ -26,6 +26,7 @@ target_link_libraries(write_tiny_models PRIVATE test_support)
 # Here only to be linted; a test builds them against an installation.
 add_library(examples OBJECT EXCLUDE_FROM_ALL ../examples/risk.cc ../examples/tickets.cc)
 target_link_libraries(examples PRIVATE xiyi::xiyi)
+set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 
 foreach(module base text kernels task hub gpu models scheduling analysis onnx api rows quality
     kserve generation markup translation fuzz)

@@ -78,6 +78,7 @@ class Timer {
     std::ranges::sort(alone);
     const Clock::time_point start = Clock::now();
     std::vector<std::future<std::vector<double>>> running;
+    running.reserve(feeders_.size());
     for (gpu::Feeder& feeder : feeders_) {
       running.push_back(std::async(std::launch::async, [&] { return Repeat(feeder, batch); }));
     }

@@ -17,7 +17,8 @@ size_t RowBytes(const nn::Encoder& encoder) { return encoder.head.matrix.columns
 size_t CountWithin(std::span<const nn::Sequence* const> batch, size_t most_tokens) {
   size_t count = 1;
   for (size_t tokens = batch[0]->size(); count < batch.size(); ++count) {
-    if ((tokens += batch[count]->size()) > most_tokens) break;
+    tokens += batch[count]->size();
+    if (tokens > most_tokens) break;
   }
   return count;
 }

@@ -28,7 +28,8 @@ std::vector<bool> ReadMask(const Tensor& mask, const Tensor& ids) {
     // A client's BOOL may be any byte.
     using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
     const auto* values = static_cast<const Stored*>(mask.data);
-    set.assign(values, values + mask.bytes / sizeof(T));
+    const size_t count = mask.bytes / sizeof(T);
+    set.assign(values, values + count);
   });
   return set;
 }

@@ -63,7 +63,7 @@ bool MayTouch(const Cell& outer, const Cell& inner, const Cell* deeper, bool at_
     return (Opens(inner) ? FirstOf(*deeper) : LastOf(*deeper)) == Flank::kLetter;
   }
   // ***this*** is always strong inside emphasis.
-  return outer.bytes[0] != '~' && !(at_both_ends && inner.bytes.size() == 1);
+  return outer.bytes[0] != '~' && (!at_both_ends || inner.bytes.size() != 1);
 }
 
 // Leaves delimiters touching only where they are sure to be read as meant, and none empty.

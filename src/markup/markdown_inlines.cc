@@ -30,7 +30,8 @@ size_t TargetLength(std::string_view rest) {
   if (at == kNowhere) return 0;
   if (rest[at] == '<') {
     at = FindUnescaped(rest, at + 1, "<>\n");
-    if (at == kNowhere || rest[at++] != '>') return 0;
+    if (at == kNowhere || rest[at] != '>') return 0;
+    ++at;
   } else {
     for (size_t depth = 0; (at = FindUnescaped(rest, at, "() \t\n")) != kNowhere; ++at) {
       if (rest[at] == '(') {
@@ -230,7 +231,8 @@ class Aligner {
   bool TakeBreak(bool hard) {
     const size_t begin = at_;
     at_ = content_.find_first_not_of(hard ? " \t\\" : " \t", at_);
-    if (at_ == kNowhere || content_[at_++] != '\n') return false;
+    if (at_ == kNowhere || content_[at_] != '\n') return false;
+    ++at_;
     SkipBlanks();
     tokens_.push_back({.kind = Kind::kBreak, .span = {begin, at_}, .block = hard});
     return true;

@@ -100,7 +100,7 @@ class Placer {
     if (close != marks.end()) pair = Span{*open, *close + 1};
     const bool one_pair = pair && marks.size() == 2;
     if (tags_[tag].atom) {
-      result_.mended |= marks.size() != 1 && !(one_pair && !HasText(*pair));
+      result_.mended |= marks.size() != 1 && (!one_pair || HasText(*pair));
       return marks.empty() ? std::nullopt : std::optional(Span{marks[0], marks[0] + 1});
     }
     result_.mended |= !one_pair;

@@ -14,7 +14,7 @@ namespace {
 // Each unfinished text has a request with the generator, which holds 65,000.
 constexpr size_t kMostQueued = 50000;
 
-const TranslatorConfig& CheckedConfig(const TranslatorConfig& config) {
+TranslatorConfig CheckedConfig(const TranslatorConfig& config) {
   GenerationOf(config.generation, {});
   CheckRange("threads", config.threads, 0, 1024);
   CheckRange("max_streams", config.max_streams, 1, 1024);

@@ -151,17 +151,17 @@ std::vector<Term> TermsFromJsonText(const std::string& text, std::string_view so
 }
 
 // As in {"terms": […]}.
-const Json& WithoutWrapper(const Json& json) {
+const Json* WithoutWrapper(const Json& json) {
   const bool wraps = json.is_object() && json.size() == 1 && json.front().is_structured() &&
                      rows::FindName(Cells{"terms", "glossary", "entries"}, json.begin().key());
-  return wraps ? json.front() : json;
+  return wraps ? &json.front() : &json;
 }
 
 // The first rows of a table, or what stands for them in JSON.
 std::vector<Row> LikelyHeaders(const std::string& path) {
   if (!IsJsonFile(path)) return ReadRows(path, rows::kHeaderSearchRows);
   const Json json = ParseJson(ReadText(path), "it", ErrorCode::kInvalidArgument);
-  const Json& items = WithoutWrapper(json);
+  const Json& items = *WithoutWrapper(json);
   if (!items.is_array() || items.empty()) return {};
   Cells names;
   for (const auto& member : items.front().items()) {
@@ -181,7 +181,7 @@ std::vector<Row> LikelyHeaders(const std::string& path) {
 
 std::vector<Term> TermsFromJson(const Json& given, std::string_view source, std::string_view target,
                                 Rivals rivals) {
-  const Json& json = WithoutWrapper(given);
+  const Json& json = *WithoutWrapper(given);
   if (json.is_array()) return TermsFromArray(json, ColumnFinder(source, target), rivals);
   if (!json.is_object()) {
     Fail(ErrorCode::kInvalidArgument,

@@ -82,8 +82,8 @@ std::vector<double> Frequencies(const Sampling& sampling,
 }
 
 TEST(Sampler, DrawsAsItsSettingsSay) {
-  const auto near = [](std::vector<double> shares) {
-    return ::testing::Pointwise(::testing::DoubleNear(0.015), std::move(shares));
+  const auto near = [](const std::vector<double>& shares) {
+    return ::testing::Pointwise(::testing::DoubleNear(0.015), shares);
   };
   EXPECT_THAT(Frequencies({}), near({0, 1, 0, 0}));
   EXPECT_THAT(Frequencies({.temperature = 1}), near({0.1, 0.4, 0.2, 0.3}));

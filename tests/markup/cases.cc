@@ -24,8 +24,9 @@ std::string Sentence(Markup markup, Random& random, const std::string& line_brea
       text += open + Sentence(markup, random, line_break, depth + 1) + close;
     } else if (choice > 1 && !markdown) {
       const std::string name = Pick(random, {"b", "i", "span", "em"});
-      text += '<' + name + " id='" + std::to_string(random.Below(99)) + "'>" +
-              Sentence(markup, random, line_break, depth + 1) + "</" + name + '>';
+      text += '<' + name + " id='" + std::to_string(random.Below(99)) + "'>";
+      text += Sentence(markup, random, line_break, depth + 1);
+      text += "</" + name + '>';
     }
     if (choice < 2 || random.Below(2) == 0) text += Pick(random, {" then", " Done", " 没收到"});
   }

@@ -42,6 +42,7 @@ std::string Lines(size_t count) {
 
 std::vector<std::string> Kinds(const Translation& translation) {
   std::vector<std::string> kinds;
+  kinds.reserve(translation.notes.size());
   for (const TranslationNote& note : translation.notes) kinds.emplace_back(NameOf(note.kind));
   return kinds;
 }
