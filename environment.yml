@@ -21,7 +21,7 @@ dependencies:
   - libutf8proc=2.11
   - libzip=1
   - nlohmann_json=3.12
-  - onnxruntime-cpp=1.24=*_cpu
+  - onnxruntime-cpp 1.24.* *_cpu
   - openssl=3
   - patchelf=0.19
   - pcre2=10.47
