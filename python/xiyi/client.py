@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar
 
 from ._arguments import encoded
-from ._http import Connection
 from ._methods import AnalysisMethods, Fields, Outcomes, TranslationMethods
 from .errors import Error, InvalidArgumentError
 from .results import Analysis, Language, Translation
@@ -98,6 +97,8 @@ class Client(AnalysisMethods, TranslationMethods):
         timeout: float | None = 120,
         retries: int = 4,
     ) -> None:
+        from ._http import Connection  # Here, since httpx is most of the time to import xiyi.
+
         self._connection = Connection(url, api_key or os.environ.get("XIYI_API_KEY"), retries)
         self._patience = math.inf if timeout is None else timeout
 
