@@ -49,6 +49,13 @@ void CheckLimits(std::string_view markdown) {
   }
 }
 
+// cmark-gfm gives each block a buffer, and ends it with a zero only when it writes to it. An empty
+// cell's or heading's content would be whatever the heap held.
+void* ReallocateZeroed(void* block, size_t size) {
+  const cmark_mem& usual = *cmark_get_default_mem_allocator();
+  return block == nullptr ? usual.calloc(1, size) : usual.realloc(block, size);
+}
+
 }  // namespace
 
 MarkdownTree ParseMarkdown(std::string_view markdown) {
@@ -57,8 +64,10 @@ MarkdownTree ParseMarkdown(std::string_view markdown) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   cmark_gfm_core_extensions_ensure_registered();
+  static cmark_mem memory = {cmark_get_default_mem_allocator()->calloc, ReallocateZeroed,
+                             cmark_get_default_mem_allocator()->free};
   const std::unique_ptr<cmark_parser, decltype(&cmark_parser_free)> parser(
-      cmark_parser_new(CMARK_OPT_FOOTNOTES), cmark_parser_free);
+      cmark_parser_new_with_mem(CMARK_OPT_FOOTNOTES, &memory), cmark_parser_free);
   for (const char* name : {"table", "strikethrough", "autolink", "tasklist"}) {
     cmark_parser_attach_syntax_extension(parser.get(), cmark_find_syntax_extension(name));
   }

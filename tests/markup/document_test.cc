@@ -123,6 +123,11 @@ TEST(Passages, OfMarkdownAreWholeSentences) {
             (Texts{"A * <s1>b c</s1> ©", "x | y"}));
 }
 
+TEST(Passages, OfMarkdownGoOnAfterEmptyCellsAndHeadings) {
+  EXPECT_EQ(Asked("#\n\n|a|b|c|\n|-|-|-|\n||d|\n|e|\n", kMarkdown),
+            (Texts{"a", "b", "c", "d", "e"}));
+}
+
 TEST(Passages, HideTemplatesWhateverTheyHold) {
   for (const std::string atom :
        {"{{ a*b*c }}", R"({{ title | append: "</b>" }})", "{{{ raw }}}", "<%= user.name %>",

@@ -51,8 +51,11 @@ void ExpectAllModelsPass(const Case& document, Random& random) {
         Translated(document.source, document.markup, Careful(random), most_bytes);
     EXPECT_EQ(ExpectSurvival(document, careful), "") << careful.text;
     // A pair that spans two passages cannot change places, nor can the tags inside CDATA.
-    if (most_bytes == kRoomy && document.source.find("<br>") == std::string::npos &&
-        document.source.find("CDATA[Raw <b>") == std::string::npos) {
+    const auto has = [&](const char* part) {
+      return document.source.find(part) != std::string::npos;
+    };
+    const bool hard_break = document.markup == Markup::kMarkdown && (has("  \n") || has("  \r"));
+    if (most_bytes == kRoomy && !hard_break && !has("<br>") && !has("CDATA[Raw <b>")) {
       EXPECT_EQ(careful.mended, 0) << document.source << '\n' << careful.answers;
     }
     const Outcome careless =
