@@ -37,7 +37,8 @@ enum {
   XIYI_OVERLOADED = 6,
   XIYI_DEADLINE_EXCEEDED = 7,
   XIYI_CANCELLED = 8,
-  XIYI_INTERNAL = 9
+  XIYI_INTERNAL = 9,
+  XIYI_INCOMPLETE = 10
 };
 
 XIYI_API int32_t xiyi_error_code(const xiyi_error* error);

@@ -17,6 +17,7 @@ enum class ErrorCode {
   kDeadlineExceeded,  // The request's deadline passed before it finished.
   kCancelled,         // The request was cancelled, or its analyzer destroyed.
   kInternal,
+  kIncomplete,  // Part of a translation is missing, or is not in the target language.
 };
 
 // What the library throws. what() names the cause, in words fit to show to a user.

@@ -41,17 +41,22 @@ struct TranslationOptions {
   // Gets Translation::text in order, in pieces of whole characters, as it is made. It is called on
   // the translator's thread, and so must be quick. What may yet be retried or mended is held back.
   std::function<void(std::string_view piece)> on_text{};
+
+  // Translator::Prepare sets it where it shortens `context`, so that translations have their note.
+  bool context_cut = false;
 };
 
-// Something about a translation that a person should look at.
+// Something about a translation that a person should look at. kRepetition, kCutShort, kUntranslated
+// and kWrongScript mark a passage that further tries did not mend, and come with kIncomplete.
 struct TranslationNote {
   enum class Kind {
     kTermMissed,    // A glossary's term is not in the translation, even after a second try.
     kTagsMended,    // The model misplaced inline tags or placeholders, and xiyi put them back.
     kRepetition,    // The model began to repeat itself, and was stopped.
-    kCutShort,      // The model went on far longer than the source, and was stopped.
-    kUntranslated,  // The model gave no words, so the source's stand there.
+    kCutShort,      // The answer reached its limit of tokens, or ended too soon.
+    kUntranslated,  // The model gave no words, or the source's, so the source's stand there.
     kContextCut,    // The context was too long for a prompt, so only its end was shown.
+    kWrongScript,   // Much of the answer is not in the target's script.
   };
 
   Kind kind;
@@ -73,8 +78,22 @@ struct Translation {
   std::vector<TranslationNote> notes;
   size_t prompt_tokens = 0;
   size_t output_tokens = 0;
-  // If it is set, the rest mean nothing.
+  // With kIncomplete the other fields hold what there is: `text` has every passage's best answer,
+  // on_text has had all of it, and `notes` mark those at fault. With any other code they mean
+  // nothing.
   std::optional<Error> error;
+};
+
+// What Translate throws for kIncomplete.
+class XIYI_API IncompleteTranslation : public Error {
+ public:
+  // `translation` must have an error.
+  explicit IncompleteTranslation(Translation translation);
+
+  const Translation& translation() const noexcept { return *translation_; }
+
+ private:
+  std::shared_ptr<const Translation> translation_;
 };
 
 // Safe from any number of threads, whose passages are batched together. It never prints or aborts.
@@ -90,7 +109,11 @@ class XIYI_API Translator {
   // The targets that this model knows.
   std::vector<Language> Languages() const;
 
-  // These throw Error.
+  // For options that many calls share: checks them, and keeps only the part of the context that a
+  // prompt shows, so that a long one is worked on once and is cheap to copy. Throws Error.
+  TranslationOptions Prepare(const TranslationOptions& options) const;
+
+  // These throw Error, which for kIncomplete is an IncompleteTranslation.
   std::string Translate(std::string_view text, std::string_view target);
   Translation Translate(std::string_view text, const TranslationOptions& options);
 

@@ -41,7 +41,7 @@ namespace xiyi::api {
 namespace {
 
 static_assert(static_cast<int>(ErrorCode::kInvalidArgument) + 1 == XIYI_INVALID_ARGUMENT &&
-              static_cast<int>(ErrorCode::kInternal) + 1 == XIYI_INTERNAL);
+              static_cast<int>(ErrorCode::kIncomplete) + 1 == XIYI_INCOMPLETE);
 
 // Made beforehand, for when no error can be.
 xiyi_error out_of_memory{{ErrorCode::kInternal, "out of memory"}};

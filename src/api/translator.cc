@@ -24,6 +24,10 @@ Error MovedFrom() { return {ErrorCode::kInvalidArgument, "the translator has bee
 
 }  // namespace
 
+IncompleteTranslation::IncompleteTranslation(Translation translation)
+    : Error(translation.error.value()),
+      translation_(std::make_shared<const Translation>(std::move(translation))) {}
+
 struct Translator::State {
   explicit State(const TranslatorConfig& config) : engine(config) {}
 
@@ -49,27 +53,32 @@ Translator& Translator::operator=(Translator&&) noexcept = default;
 
 std::vector<Language> Translator::Languages() const { return State::EngineOf(state_).Languages(); }
 
+TranslationOptions Translator::Prepare(const TranslationOptions& options) const {
+  return State::EngineOf(state_).Prepare(options);
+}
+
 std::string Translator::Translate(std::string_view text, std::string_view target) {
   return Translate(text, TranslationOptions{.target = std::string(target)}).text;
 }
 
 Translation Translator::Translate(std::string_view text, const TranslationOptions& options) {
   Translation translation = SubmitWhenRoom(State::EngineOf(state_), text, options).get();
-  if (translation.error) throw Error(*translation.error);
-  return translation;
+  if (!translation.error) return translation;
+  if (translation.error->code() != ErrorCode::kIncomplete) throw Error(*translation.error);
+  throw IncompleteTranslation(std::move(translation));
 }
 
 std::vector<Translation> Translator::TranslateBatch(const std::vector<std::string>& texts,
                                                     const TranslationOptions& options) {
   translation::Engine& engine = State::EngineOf(state_);
-  engine.Validate(options);
+  const TranslationOptions prepared = engine.Prepare(options);
   if (options.on_text && texts.size() > 1) {
     Fail(ErrorCode::kInvalidArgument,
          "on_text cannot tell the texts of a batch apart; Submit each with its own");
   }
   std::vector<std::future<Translation>> futures;
   futures.reserve(texts.size());
-  for (const std::string& text : texts) futures.push_back(SubmitWhenRoom(engine, text, options));
+  for (const std::string& text : texts) futures.push_back(SubmitWhenRoom(engine, text, prepared));
   std::vector<Translation> translations;
   translations.reserve(texts.size());
   for (std::future<Translation>& future : futures) translations.push_back(future.get());

@@ -38,7 +38,7 @@ std::string_view EndThatFits(std::string_view text, size_t tokens,
   const auto ending = [&](size_t size) {
     std::string_view end = text.substr(text.size() - size);
     while (!end.empty() && (end.front() & 0xC0) == 0x80) end.remove_prefix(1);
-    return end;
+    return text::Trim(end);
   };
   const size_t most = std::min(text.size(), tokens * kBytesOfAToken);
   if (most == text.size() && generator.CountTokens(text) <= tokens) return text;

@@ -69,7 +69,8 @@ struct Engine::State {
       const Quota::Share use = UseGenerator(workshop);
       CheckStillWanted(options);
       if (place.Grow(1)) {
-        return std::make_shared<Job>(workshop, std::move(place), std::move(text), options);
+        return std::make_shared<Job>(workshop, std::move(place), std::move(text),
+                                     WithShownContext(workshop.setup, options));
       }
       if (!waits) {
         Fail(ErrorCode::kOverloaded, "{} texts are waiting to be translated; try again later",
@@ -125,6 +126,11 @@ std::vector<Language> Engine::Languages() const { return LanguagesOf(generation(
 
 void Engine::Validate(const TranslationOptions& options) const { state_->Validate(options); }
 
+TranslationOptions Engine::Prepare(const TranslationOptions& options) const {
+  Validate(options);
+  return WithShownContext(state_->workshop.setup, options);
+}
+
 void Engine::Submit(std::string text, const TranslationOptions& options,
                     std::function<void(Translation)> done) {
   state_->Submit(std::move(text), options, std::move(done), false);
@@ -137,10 +143,10 @@ void Engine::SubmitWhenRoom(std::string text, const TranslationOptions& options,
 
 generation::Request Engine::RequestFor(std::string_view text,
                                        const TranslationOptions& options) const {
-  Validate(options);
+  const TranslationOptions prepared = Prepare(options);
   state_->CheckSize(text);
   const markup::Passage passage{std::string(text), false, std::string(text), {0, text.size()}};
-  return Planner(state_->workshop.setup, options, {&passage, 1})
+  return Planner(state_->workshop.setup, prepared, {&passage, 1})
       .RequestFor(0, options.glossary.TermsIn(text));
 }
 

@@ -27,6 +27,10 @@ class Engine {
   // Throws Error(kInvalidArgument) if the options make no sense, as for an unlisted target.
   void Validate(const TranslationOptions& options) const;
 
+  // As Translator::Prepare: call it once for options that many texts share. Throws as Validate
+  // does.
+  TranslationOptions Prepare(const TranslationOptions& options) const;
+
   // Never waits for the model or throws: a full queue gives kOverloaded. It parses the text on the
   // caller's thread. `done` is called exactly once, on any thread.
   void Submit(std::string text, const TranslationOptions& options,

@@ -20,6 +20,8 @@ std::string_view NameOf(TranslationNote::Kind kind) {
       return "untranslated";
     case Kind::kContextCut:
       return "context_cut";
+    case Kind::kWrongScript:
+      return "wrong_script";
   }
   return "unknown";
 }
@@ -51,6 +53,7 @@ OrderedJson TranslationJson(const Translation& translation, std::string_view sou
   json["source"] = translation.source.empty() ? OrderedJson() : OrderedJson(translation.source);
   json["target"] = translation.target;
   if (!translation.notes.empty()) json["notes"] = NotesJson(translation, source_text);
+  if (translation.error) json["error"] = translation.error->what();
   return json;
 }
 

@@ -10,7 +10,8 @@ namespace xiyi::translation {
 // [{"kind", "message", "start", "end"}], with offsets in code points of `source_text`.
 nlohmann::ordered_json NotesJson(const Translation& translation, std::string_view source_text);
 
-// {"text", "translation", "source", "target", "notes"}, as /v1/translate answers.
+// {"text", "translation", "source", "target", "notes"}, as /v1/translate answers, and "error" for
+// one that is incomplete.
 nlohmann::ordered_json TranslationJson(const Translation& translation,
                                        std::string_view source_text);
 

@@ -34,7 +34,29 @@ std::string SampleOf(std::span<const markup::Passage> passages) {
   return sample;
 }
 
+size_t ContextTokens(const Setup& setup) {
+  return std::clamp<size_t>(2 * setup.passage_tokens, 256, 1024);
+}
+
 }  // namespace
+
+TranslationOptions WithShownContext(const Setup& setup, const TranslationOptions& options) {
+  const std::string_view given = text::Trim(options.context);
+  const std::string_view shown = EndThatFits(given, ContextTokens(setup), setup.generator);
+  // Field by field, since a plain copy would take the whole context.
+  return {.target = options.target,
+          .source = options.source,
+          .markup = options.markup,
+          .glossary = options.glossary,
+          .context = std::string(shown),
+          .context_sentences = options.context_sentences,
+          .sampling = options.sampling,
+          .deadline = options.deadline,
+          .cancelled = options.cancelled,
+          .priority = options.priority,
+          .on_text = options.on_text,
+          .context_cut = options.context_cut || shown.size() < given.size()};
+}
 
 Planner::Planner(const Setup& setup, const TranslationOptions& options,
                  std::span<const markup::Passage> passages)
@@ -51,28 +73,21 @@ Planner::Planner(const Setup& setup, const TranslationOptions& options,
     heading_.source = guesses.front().code;
     heading_.source_confidence = guesses.front().confidence;
   }
-  if (passages.empty()) return;
-  const std::string_view given = text::Trim(options.context);
-  context_ = EndThatFits(given, ContextTokens(), setup.generator);
-  if (context_.size() < given.size()) {
+  if (options.context_cut && !passages.empty()) {
     heading_.notes.push_back(
         {TranslationNote::Kind::kContextCut,
          Formatted("the context is longer than {} tokens, so the model saw only its end",
-                   ContextTokens())});
+                   ContextTokens(setup_))});
   }
-}
-
-size_t Planner::ContextTokens() const {
-  return std::clamp<size_t>(2 * setup_.passage_tokens, 256, 1024);
 }
 
 generation::Request Planner::RequestFor(size_t passage, std::span<const Term> terms,
                                         std::span<const Term> missed) const {
   const markup::Passage& part = passages_[passage];
   // The caller's comes first: it is the same for each passage, and so is computed once.
-  std::string context(context_);
+  std::string context = options_.context;
   const std::string preceding = LastSentences(passages_.first(passage), options_.context_sentences,
-                                              ContextTokens(), setup_.generator);
+                                              ContextTokens(setup_), setup_.generator);
   if (!context.empty() && !preceding.empty()) context += '\n';
   context += preceding;
 

@@ -18,10 +18,14 @@ struct Setup {
   size_t passage_tokens;
 };
 
+// A copy with only as much of the context's end as a prompt shows. The rest is never read.
+TranslationOptions WithShownContext(const Setup& setup, const TranslationOptions& options);
+
 // Words the requests for one text's passages.
 class Planner {
  public:
-  // Borrows them all. Throws Error(kInvalidArgument) for an unlisted language.
+  // Borrows them all; `options` are from WithShownContext. Throws Error(kInvalidArgument) for an
+  // unlisted language.
   Planner(const Setup& setup, const TranslationOptions& options,
           std::span<const markup::Passage> passages);
 
@@ -33,14 +37,11 @@ class Planner {
                                  std::span<const Term> missed = {}) const;
 
  private:
-  size_t ContextTokens() const;
-
   const Setup& setup_;
   const TranslationOptions& options_;
   std::span<const markup::Passage> passages_;
   Language target_;
   size_t growth_;
-  std::string_view context_;
   Translation heading_;
 };
 
