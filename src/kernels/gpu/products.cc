@@ -32,6 +32,9 @@ Products::Plan::Plan(cublasLtHandle_t library, const Multiply& product, int rows
   const uint32_t unsplit = CUBLASLT_REDUCTION_SCHEME_NONE;
   Check(cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                                              &unsplit, sizeof unsplit));
+  const uint64_t workspace = kWorkspaceBytes;
+  Check(cublasLtMatmulPreferenceSetAttribute(preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                             &workspace, sizeof workspace));
   int found = 0;
   Check(cublasLtMatmulAlgoGetHeuristic(library, description, weights, input, output, output,
                                        preference, 1, &choice, &found));
@@ -51,7 +54,7 @@ void Products::Queue(const Multiply& product, cudaStream_t stream) {
   const float zero = 0;
   Check(cublasLtMatmul(library_, plan.description, &one, product.weights, plan.weights,
                        product.input, plan.input, &zero, output, plan.output, output, plan.output,
-                       &plan.choice.algo, nullptr, 0, stream));
+                       &plan.choice.algo, workspace_, kWorkspaceBytes, stream));
 }
 
 }  // namespace xiyi::gpu

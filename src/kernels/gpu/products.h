@@ -13,6 +13,9 @@ class Products {
   void Queue(const Multiply& product, cudaStream_t stream);
 
  private:
+  // NVIDIA's recommendation for Hopper. Without it the heuristic leaves out some fast kernels.
+  static constexpr size_t kWorkspaceBytes = size_t{32} << 20;
+
   using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 
   struct Plan {
@@ -26,6 +29,9 @@ class Products {
   };
 
   Owned<cublasLtHandle_t, cublasLtDestroy> library_{cublasLtCreate};
+  // One serves all products, since they are queued on one stream.
+  Owned<void*, cudaFree> workspace_{
+      [](void** memory) { return cudaMalloc(memory, kWorkspaceBytes); }};
   // By rows, columns, depth, and whether the output is in halves.
   std::map<std::tuple<int, int, int, bool>, Plan> plans_;
 };
