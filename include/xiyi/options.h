@@ -11,7 +11,8 @@ namespace xiyi {
 // What may differ from one request to the next.
 struct Options {
   // Keeps results at least this confident. Unset, it is 0.5 for spans and multi-label classes,
-  // and the best single-label class is always returned.
+  // and the best single-label class is always returned. When it is set, a subclass is judged by its
+  // whole path: the product of its own confidence and its ancestors'.
   std::optional<float> threshold;
   // Keeps this many of the most confident top-level spans, or of each set of sibling classes.
   // 0 means one for a single-label task, and otherwise all.

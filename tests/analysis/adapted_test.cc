@@ -219,6 +219,20 @@ TEST_F(Classification, ScoresAllLevelsInOnePass) {
   EXPECT_EQ(Ask("乙", task), "乙(其他)");
 }
 
+TEST_F(Classification, AThresholdAppliesToTheWholePath) {
+  for (const bool multi : {false, true}) {
+    const Task task = Task::FromClassList("甲>好,甲>坏,其他", multi);
+    options.threshold.reset();
+    ASSERT_EQ(Ask("甲好", task), "甲(好)");
+    const float path = results[0].confidence * results[1].confidence;
+    ASSERT_GT(std::min(results[0].confidence, results[1].confidence), path + 0.01F);
+    options.threshold = path - 0.005F;
+    EXPECT_EQ(Ask("甲好", task), "甲(好)");
+    options.threshold = path + 0.005F;
+    EXPECT_EQ(Ask("甲好", task), "甲");
+  }
+}
+
 TEST_F(Classification, ReadsAllWindows) {
   const std::string text = Repeat("的的的的的的的的的。", 500) + "乙乙乙。";
   EXPECT_EQ(Ask(text, Task::FromClassList("甲,乙")), "乙");

@@ -138,6 +138,16 @@ TEST_F(Rex, ClassifiesByLinksAndFallsBackOnTheBestMean) {
   EXPECT_EQ(Ask("丁丁丙", task), "丁 丙");
 }
 
+TEST_F(Rex, AThresholdAppliesToTheWholePath) {
+  const Task task = Task::FromClassList("丙>坏,丙>商,丁>品,丁>好");
+  ASSERT_EQ(Ask("丁好", task), "丁(好)");
+  const float path = results[0].confidence * results[1].confidence;
+  options.threshold = path - 0.005F;
+  EXPECT_EQ(Ask("丁好", task), "丁(好)");
+  options.threshold = path + 0.005F;
+  EXPECT_EQ(Ask("丁好", task), "");
+}
+
 TEST_F(Rex, TheCatchAllHoldsWhenNoClassIsLinked) {
   EXPECT_EQ(Ask("丙", Task::FromClassList("丙,丁,其他")), "其他");
   EXPECT_NEAR(results[0].confidence, analysis::Sigmoid(0.5F), 1e-6);

@@ -101,7 +101,9 @@ std::vector<float> Softmax(const std::vector<Label>& siblings, const Scores& sco
   return values;
 }
 
-void Choose(const std::vector<Label>& siblings, const Scores& scores, int parent, Query& query) {
+// `of_parent` is the confidence of the path that leads to the siblings.
+void Choose(const std::vector<Label>& siblings, const Scores& scores, int parent, float of_parent,
+            Query& query) {
   // A class without rivals is a question of yes or no.
   const bool each_alone = query.multi || siblings.size() == 1;
   std::vector<Finding> judged;
@@ -113,10 +115,13 @@ void Choose(const std::vector<Label>& siblings, const Scores& scores, int parent
   const size_t usual = each_alone ? judged.size() : 1;
   judged.resize(std::min(judged.size(), query.options.top > 0 ? query.options.top : usual));
   for (const Finding& finding : judged) {
-    if ((each_alone || query.options.threshold) && !query.Passes(finding.confidence)) break;
+    const float of_path = of_parent * finding.confidence;
+    if (query.options.threshold && !query.Passes(of_path)) break;
+    if (each_alone && !query.Passes(finding.confidence)) break;
     query.findings.push_back(finding);
     if (finding.label->children.empty()) continue;
-    Choose(finding.label->children, scores, static_cast<int>(query.findings.size() - 1), query);
+    Choose(finding.label->children, scores, static_cast<int>(query.findings.size() - 1), of_path,
+           query);
   }
 }
 
@@ -146,7 +151,7 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
   }
   co_yield scheduling::AwaitSteps();
   // A blank text has no class.
-  if (!scores.empty()) Choose(query.task.labels(), scores, kNoParent, query);
+  if (!scores.empty()) Choose(query.task.labels(), scores, kNoParent, 1, query);
 }
 
 }  // namespace xiyi::analysis

@@ -99,7 +99,8 @@ class Classification {
   struct Path {
     size_t leaf;  // A verdict.
     bool accepted;
-    double confidence;  // The mean of its steps'.
+    double confidence;  // The mean of its steps', by which upstream ranks paths.
+    double product;     // Of the same.
   };
 
   void Follow(const Group& group, const Label& label, std::span<const int32_t> span,
@@ -174,11 +175,13 @@ class Classification {
     for (size_t leaf = 0; leaf < verdicts_.size(); ++leaf) {
       if (!verdicts_[leaf].label->children.empty()) continue;
       double sum = 0;
+      double product = 1;
       int steps = 0;
       for (int i = static_cast<int>(leaf); i != kNoParent; i = verdicts_[i].parent, ++steps) {
         sum += Confidence(verdicts_[i]);
+        product *= Confidence(verdicts_[i]);
       }
-      paths.push_back({leaf, Accepted(verdicts_[leaf]), sum / steps});
+      paths.push_back({leaf, Accepted(verdicts_[leaf]), sum / steps, product});
     }
     return paths;
   }
@@ -193,7 +196,9 @@ class Classification {
 
     const Options& options = query_.options;
     if (options.threshold) {
-      std::erase_if(paths, [&](const Path& path) { return path.confidence < *options.threshold; });
+      std::erase_if(paths, [&](const Path& path) {
+        return (options.rex_compatible ? path.confidence : path.product) < *options.threshold;
+      });
     } else if (query_.multi) {
       const auto unsure = [](const Path& path) {
         return !path.accepted || path.confidence <= kSureEnough;
