@@ -65,10 +65,23 @@ Queue::Queue(Policy policy)
 
 void Queue::Add(std::list<Active>& requests) {
   while (!requests.empty()) {
-    std::list<Active>& rank =
-        ranks_[{requests.front().request.terms.priority, requests.front().late}];
+    Active& active = requests.front();
+    const int64_t priority = active.request.terms.priority;
+    active.eligible = EligibleAt(priority, std::max(active.arrived, now_));
+    std::list<Active>& rank = ranks_[{priority, active.late}];
     rank.splice(rank.end(), requests, requests.begin());
   }
+}
+
+void Queue::OrderRanks() {
+  order_.clear();
+  for (auto& [rank, waiting] : ranks_) {
+    if (!waiting.empty()) order_.push_back(&waiting);
+  }
+  if (order_.empty() || !turns_.OldestIsNext()) return;
+  const auto oldest = std::ranges::min_element(
+      order_, {}, [](const std::list<Active>* waiting) { return waiting->front().eligible; });
+  if ((*oldest)->front().eligible <= now_) std::rotate(order_.begin(), oldest, oldest + 1);
 }
 
 const Step* Queue::NextStep(Active& active) {
@@ -79,8 +92,8 @@ const Step* Queue::NextStep(Active& active) {
 }
 
 const Step* Queue::NextLeader() {
-  for (auto& [rank, waiting] : ranks_) {
-    for (Active& active : waiting) {
+  for (std::list<Active>* waiting : order_) {
+    for (Active& active : *waiting) {
       if (active.deferred_in == round_) continue;
       if (const Step* step = NextStep(active)) return step;
     }
@@ -112,10 +125,10 @@ void Queue::Offer(Pick pick, Plan& plan) {
 Queue::Plan Queue::Gather(const Step& first) {
   Plan plan{&first};
   picks_.clear();
-  for (auto& [rank, waiting] : ranks_) {
+  for (std::list<Active>* waiting : order_) {
     size_t turn = picks_.size();
-    for (auto active = waiting.begin(); active != waiting.end() && !plan.full; ++active) {
-      Offer({&waiting, active}, plan);
+    for (auto active = waiting->begin(); active != waiting->end() && !plan.full; ++active) {
+      Offer({waiting, active}, plan);
     }
     while (turn < picks_.size() && !plan.full) Offer(picks_[turn++], plan);
   }
@@ -168,11 +181,13 @@ Clock::time_point Queue::Form(Clock::time_point now, bool hurry, Batch& batch) {
   now_ = now;
   if (now_ >= next_sweep_) Sweep(batch);
   Clock::time_point due = next_sweep_;
+  OrderRanks();
   ++round_;
   for (size_t kinds = 1; const Step* leader = NextLeader(); ++kinds) {
     const Plan plan = Gather(*leader);
     if (const size_t count = PicksToRun(plan, hurry); count > 0) {
       Take(count, batch);
+      turns_.Count(order_.size() > 1);
       break;
     }
     if (!picks_.empty()) due = std::min(due, plan.oldest + delay_);

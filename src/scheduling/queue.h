@@ -24,6 +24,7 @@ struct Active {
   std::optional<Error> error{};
 
   // The queue's own, while it plans.
+  Clock::time_point eligible{};
   size_t picked = 0;
   uint64_t deferred_in = 0;
 };
@@ -40,6 +41,7 @@ struct Batch {
 //
 // The first request of the best priority leads a batch, and those that can join it take turns, a
 // step each, until it is full. A batch that should wait to fill holds up none of another kind.
+// Turns are given as priority.h says.
 class Queue {
  public:
   explicit Queue(Policy policy);
@@ -69,6 +71,7 @@ class Queue {
     Clock::time_point oldest = Clock::time_point::max();
   };
 
+  void OrderRanks();
   const Step* NextStep(Active& active);
   const Step* NextLeader();
   void Offer(Pick pick, Plan& plan);
@@ -83,6 +86,8 @@ class Queue {
   const Clock::duration delay_;
 
   std::map<Rank, std::list<Active>> ranks_;
+  std::vector<std::list<Active>*> order_;  // Of the ranks, for the batch being formed.
+  TurnCounter turns_;
   Clock::time_point now_;
   Clock::time_point next_sweep_;
   uint64_t round_ = 0;

@@ -8,10 +8,9 @@
 
 #include "base/error.h"
 #include "scheduling/job.h"
+#include "scheduling/priority.h"
 
 namespace xiyi::scheduling {
-
-using Clock = std::chrono::steady_clock;
 
 // A request's standing in the queue.
 struct Terms {

@@ -102,6 +102,32 @@ TEST_F(QueueTest, ABetterPriorityGoesFirstWithAllItsSteps) {
   EXPECT_EQ(After(0), "|bb|ba|c");
 }
 
+TEST_F(QueueTest, ABetterPriorityStarvesNobody) {
+  Start({1});
+  Add(Steps('a', 8), {.priority = -1});
+  Add(Steps('b', 1));
+  Add(Steps('z', 1), {.priority = 100});
+  EXPECT_EQ(After(1), "|a|a|a|b|a|a|a|a|a|z");
+  Add(Steps('a', 5));
+  Add(Steps('z', 1), {.priority = 100});
+  now_ += std::chrono::seconds(2);
+  EXPECT_THAT(After(1), ::testing::EndsWith("|a"));
+}
+
+TEST(PriorityQueue, GivesEveryFourthTurnToTheOldest) {
+  PriorityQueue<char> queue;
+  Clock::time_point now = Clock::now();
+  queue.Push(100, 'z', now);
+  queue.Push(0, 'b', now);
+  std::string order;
+  for (int turn = 0; turn < 12; ++turn) {
+    queue.Push(-1, 'a', now += std::chrono::milliseconds(100));
+    if (turn == 10) now += std::chrono::seconds(1);
+    order += queue.Take(queue.Next(now));
+  }
+  EXPECT_EQ(order, "aaabaaaaaaaz");
+}
+
 TEST_F(QueueTest, ALateRequestIsRefusedOrYields) {
   Start({1});
   const Clock::time_point soon = now_ + microseconds(10);
