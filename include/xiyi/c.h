@@ -89,6 +89,10 @@ XIYI_API void xiyi_translator_free(xiyi_translator* translator);
 XIYI_API xiyi_error* xiyi_translate(xiyi_translator* translator, const char* text, size_t text_size,
                                     const char* options, xiyi_translation** out);
 
+/* What there is of a translation that failed with XIYI_INCOMPLETE, or NULL for any other error. It
+ * is freed with the error. */
+XIYI_API const xiyi_translation* xiyi_error_translation(const xiyi_error* error);
+
 /* It ends with a zero. `size`, unless NULL, gets its length without that. */
 XIYI_API const char* xiyi_translation_text(const xiyi_translation* translation, size_t* size);
 /* As /v1/translate answers: with the languages, and any notes. */

@@ -7,8 +7,14 @@
 #include "xiyi/analyzer.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
+struct xiyi_translation {
+  std::string text;
+  std::string json;
+};
+
 struct xiyi_error {
   xiyi::Error error;
+  std::optional<xiyi_translation> translation{};
 };
 
 struct xiyi_task {
@@ -29,11 +35,6 @@ struct xiyi_results {
 struct xiyi_translator {
   std::string warnings;
   xiyi::Translator translator;
-};
-
-struct xiyi_translation {
-  std::string text;
-  std::string json;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -92,6 +93,11 @@ xiyi_results ResultsOf(std::vector<ExtractionResult> found, const Task& task) {
                              result.start_char, result.end_char, result.confidence, result.parent});
   }
   return results;
+}
+
+xiyi_translation HandleOf(Translation made, std::string_view source) {
+  std::string json = ToJsonLine(translation::TranslationJson(made, source));
+  return {std::move(made.text), std::move(json)};
 }
 
 }  // namespace
@@ -187,14 +193,25 @@ void xiyi_translator_free(xiyi_translator* translator) { delete translator; }
 
 xiyi_error* xiyi_translate(xiyi_translator* translator, const char* text, size_t text_size,
                            const char* options, xiyi_translation** out) {
-  return api::Guarded(out, [&] {
+  std::optional<xiyi_translation> incomplete;
+  xiyi_error* error = api::Guarded(out, [&] {
     const std::string_view source = api::TextOf(text, text_size);
-    xiyi::Translation made =
-        api::Given(translator, "translator")
-            ->translator.Translate(source, api::TranslationOptionsFromJson(api::ObjectOr(options)));
-    std::string json = xiyi::ToJsonLine(xiyi::translation::TranslationJson(made, source));
-    return xiyi_translation{std::move(made.text), std::move(json)};
+    try {
+      return api::HandleOf(api::Given(translator, "translator")
+                               ->translator.Translate(
+                                   source, api::TranslationOptionsFromJson(api::ObjectOr(options))),
+                           source);
+    } catch (const xiyi::IncompleteTranslation& thrown) {
+      incomplete = api::HandleOf(thrown.translation(), source);
+      throw;
+    }
   });
+  if (xiyi_error_code(error) == XIYI_INCOMPLETE) error->translation = std::move(incomplete);
+  return error;
+}
+
+const xiyi_translation* xiyi_error_translation(const xiyi_error* error) {
+  return error != nullptr && error->translation ? &*error->translation : nullptr;
 }
 
 const char* xiyi_translation_text(const xiyi_translation* translation, size_t* size) {

@@ -3,9 +3,9 @@ find_package(ICU REQUIRED COMPONENTS uc)
 
 xiyi_module(translation
   SOURCES
-    answer.cc context.cc detection.cc engine.cc folding.cc glossary.cc glossary_columns.cc
-    glossary_file.cc glossary_rows.cc job.cc languages.cc loop_guard.cc notes.cc planner.cc
-    prompt.cc
+    answer.cc context.cc control_tokens.cc detection.cc engine.cc folding.cc glossary.cc
+    glossary_columns.cc glossary_file.cc glossary_rows.cc halves.cc job.cc languages.cc
+    loop_guard.cc notes.cc planner.cc prompt.cc scripts.cc truncation.cc
     ../generation/upstream_call.cc ../generation/upstream_exchange.cc
     ../generation/upstream_generator.cc ../generation/upstream_protocol.cc
   PUBLIC xiyi_generation

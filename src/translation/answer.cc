@@ -7,47 +7,101 @@
 
 #include "base/format.h"
 #include "rows/messages.h"
-#include "translation/prompt.h"
+#include "translation/folding.h"
 #include "translation/terms.h"
+#include "translation/truncation.h"
 
 namespace xiyi::translation {
+namespace {
 
-Answer::Answer(const markup::Document& document, size_t passage, std::string_view reply,
-               Ending ending, std::span<const Term> terms)
-    : source_(document.passages()[passage].source),
-      rendering_(document.Render(passage, Unwrapped(reply, document.passages()[passage].text))),
-      ending_(ending),
-      missed_(MissedTerms(terms, rendering_.words)) {}
+using NoteKind = TranslationNote::Kind;
+
+Fault FaultOf(const Question& question, const markup::Rendering& rendering, Fault ending) {
+  if (rendering.untranslated) return Fault::kWordless;
+  if (ending != Fault::kNone) return ending;
+  return FaultOfWords(rendering.words, question.document.passages()[question.passage].words,
+                      question.terms, question.scripts, question.upstream);
+}
+
+std::pair<NoteKind, const char*> NoteOn(Fault fault) {
+  switch (fault) {
+    case Fault::kLooped:
+      return {NoteKind::kRepetition,
+              "the model repeated itself and was stopped; the rest may be missing"};
+    case Fault::kCutShort:
+      return {NoteKind::kCutShort,
+              "the model reached its limit of tokens; the rest may be missing"};
+    case Fault::kStoppedAtDollar:
+      return {NoteKind::kCutShort,
+              "the answer stops where a $ belongs; the upstream server may take that for its end "
+              "token"};
+    case Fault::kWrongScript:
+      return {NoteKind::kWrongScript, "much of the answer is not in the target language's script"};
+    case Fault::kFragment:
+      return {NoteKind::kCutShort,
+              "the answer is a mere fragment; the model's chat template may be wrong"};
+    case Fault::kHandedBack:
+      return {NoteKind::kUntranslated, "the model handed the source back untranslated"};
+    default:
+      return {NoteKind::kUntranslated, "the model gave no words, so the source's are kept"};
+  }
+}
+
+}  // namespace
+
+Fault FaultOfWords(std::string_view answer, std::string_view source, std::span<const Term> terms,
+                   const TargetScripts& scripts, bool upstream) {
+  const bool wrong_script = scripts.AreMissedBy(answer, source, terms);
+  if (Normalised(answer) == Normalised(source)) {
+    const bool foreign = wrong_script || (terms.empty() && scripts.IsOtherLanguage(answer));
+    return foreign ? Fault::kHandedBack : Fault::kNone;
+  }
+  if (wrong_script) return Fault::kWrongScript;
+  if (upstream && StopsAtDollar(answer, source)) return Fault::kStoppedAtDollar;
+  return IsFragment(answer, source) ? Fault::kFragment : Fault::kNone;
+}
+
+Answer::Answer(const Question& question, std::string_view reply, Fault ending)
+    : source_(question.document.passages()[question.passage].source),
+      rendering_(question.document.Render(question.passage, reply)),
+      fault_(FaultOf(question, rendering_, ending)),
+      missed_(MissedTerms(question.terms, rendering_.words)) {}
 
 bool Answer::IsBetterThan(const Answer& other) const {
   const auto faults = [](const Answer& answer) {
-    return std::tuple(answer.rendering_.untranslated, answer.ending_ != Ending::kWhole,
-                      answer.missed_.size(), answer.rendering_.mended);
+    return std::tuple(answer.fault_, answer.missed_.size(), answer.rendering_.mended);
   };
   return faults(*this) < faults(other);
 }
 
 void Answer::AddNotes(std::vector<TranslationNote>& notes) const {
-  using Kind = TranslationNote::Kind;
-  const auto add = [&](Kind kind, std::string message) {
+  const auto add = [&](NoteKind kind, std::string message) {
     notes.push_back({kind, std::move(message), source_.begin, source_.end});
   };
-  if (rendering_.untranslated) {
-    add(Kind::kUntranslated, "the model gave no words, so the source's are kept");
-  }
-  if (ending_ == Ending::kLooped) {
-    add(Kind::kRepetition, "the model repeated itself and was stopped; the rest may be missing");
-  }
-  if (ending_ == Ending::kCutShort) {
-    add(Kind::kCutShort, "the model reached its limit of tokens; the rest may be missing");
-  }
+  if (fault_ != Fault::kNone) std::apply(add, NoteOn(fault_));
   if (rendering_.mended) {
-    add(Kind::kTagsMended, "the model misplaced tags or placeholders, so they were put back");
+    add(NoteKind::kTagsMended, "the model misplaced tags or placeholders, so they were put back");
   }
   for (const Term& term : missed_) {
-    add(Kind::kTermMissed, Formatted("the term {} was not translated as {}",
-                                     rows::Quoted(term.source), rows::Quoted(term.target)));
+    add(NoteKind::kTermMissed, Formatted("the term {} was not translated as {}",
+                                         rows::Quoted(term.source), rows::Quoted(term.target)));
   }
+}
+
+std::optional<Error> IncompleteError(std::span<const TranslationNote> notes,
+                                     std::string_view source) {
+  const auto is_fault = [](const TranslationNote& note) {
+    return note.kind == NoteKind::kRepetition || note.kind == NoteKind::kCutShort ||
+           note.kind == NoteKind::kUntranslated || note.kind == NoteKind::kWrongScript;
+  };
+  const auto first = std::ranges::find_if(notes, is_fault);
+  if (first == notes.end()) return std::nullopt;
+  const auto line = 1 + std::ranges::count(source.substr(0, first->start_pos), '\n');
+  const auto count = std::ranges::count_if(notes, is_fault);
+  return Error(
+      ErrorCode::kIncomplete,
+      Formatted("the translation is incomplete {}at line {}: {}",
+                count > 1 ? Formatted("in {} passages, first ", count) : "", line, first->message));
 }
 
 // Rendering changes tags, white space and invisible characters, and discards a reply without words.

@@ -1,25 +1,51 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "markup/document.h"
+#include "translation/scripts.h"
 #include "xiyi/translator.h"
 
 namespace xiyi::translation {
 
-enum class Ending { kWhole, kLooped, kCutShort };
+// Why a passage's answer is incomplete. The later, the less of it is of use.
+enum class Fault {
+  kNone,
+  kLooped,
+  kCutShort,
+  kStoppedAtDollar,
+  kWrongScript,
+  kFragment,
+  kHandedBack,
+  kWordless,
+};
+
+// Of an answer that has words, and that the model ended itself.
+Fault FaultOfWords(std::string_view answer, std::string_view source, std::span<const Term> terms,
+                   const TargetScripts& scripts, bool upstream);
+
+// What an answer is checked against.
+struct Question {
+  const markup::Document& document;
+  size_t passage;
+  std::span<const Term> terms;
+  const TargetScripts& scripts;
+  bool upstream;
+};
 
 // One try at a passage, in the source's markup and checked.
 class Answer {
  public:
-  Answer(const markup::Document& document, size_t passage, std::string_view reply, Ending ending,
-         std::span<const Term> terms);
+  // `ending` is kLooped or kCutShort if the reply was stopped.
+  Answer(const Question& question, std::string_view reply, Fault ending);
 
   const std::string& text() const { return rendering_.text; }
-  const std::vector<Term>& missed() const { return missed_; }
+  Fault fault() const { return fault_; }
+  std::span<const Term> missed() const { return missed_; }
 
   bool IsBetterThan(const Answer& other) const;
   void AddNotes(std::vector<TranslationNote>& notes) const;
@@ -27,9 +53,13 @@ class Answer {
  private:
   text::Span source_;
   markup::Rendering rendering_;
-  Ending ending_;
+  Fault fault_;
   std::vector<Term> missed_;
 };
+
+// The kIncomplete that `notes` on `source` amount to, if any.
+std::optional<Error> IncompleteError(std::span<const TranslationNote> notes,
+                                     std::string_view source);
 
 // For an untagged passage of plain text: the part of a reply's beginning with which its Answer's
 // text will begin, whatever follows.

@@ -1,9 +1,12 @@
+#include "translation/detection.h"
+
 #include <unicode/uchar.h>
 #include <unicode/uniset.h>
 #include <unicode/ures.h>
 #include <unicode/uscript.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <ranges>
@@ -198,5 +201,77 @@ std::vector<DetectedLanguage> DetectLanguage(std::string_view text) {
   }
   return guesses;
 }
+
+namespace translation {
+
+bool HasWordsOfAnotherLanguage(std::string_view text, std::string_view code) {
+  // Short lists do not tell these apart.
+  constexpr std::array<std::string_view, 6> kRelatives = {" ms id ",    " da nb nn ", " cs sk ",
+                                                          " sr hr sl ", " es gl pt ", " nl af "};
+  const std::vector<DetectedLanguage> guesses = DetectLanguage(text);
+  if (guesses.empty() || std::ranges::count(kCommonWords, code, &CommonWords::code) == 0) {
+    return false;
+  }
+  const std::string& other = guesses.front().code;
+  for (const std::string_view group : kRelatives) {
+    if (group.find(' ' + other + ' ') != group.npos &&
+        group.find(' ' + std::string(code) + ' ') != group.npos) {
+      return false;
+    }
+  }
+  size_t own_words = 0;
+  size_t other_words = 0;
+  for (const auto& [script, sample] : SamplesOf(text)) {
+    const auto found = Families().find(script);
+    if (script == USCRIPT_HAN || found == Families().end()) continue;
+    const Family& family = found->second;
+    if (std::ranges::count(family.profiles, code, &Profile::code) == 0) continue;
+    for (const std::u32string& word : sample.words) {
+      const auto users = family.users_of_word.find(word);
+      if (users == family.users_of_word.end()) continue;
+      const auto is_used_by = [&](std::string_view language) {
+        return std::ranges::any_of(
+            users->second, [&](size_t user) { return family.profiles[user].code == language; });
+      };
+      if (is_used_by(code) != is_used_by(other)) ++(is_used_by(code) ? own_words : other_words);
+    }
+  }
+  return other_words >= 2 && other_words > 4 * own_words;
+}
+
+bool HasCharactersOfAnotherLanguage(std::u32string_view text, std::string_view code) {
+  // Fewer may be a name's.
+  constexpr size_t kLeastCharacters = 3;
+  constexpr size_t kLeastHiragana = 4;
+  const std::vector<Profile>& profiles = Families().at(USCRIPT_HAN).profiles;
+  const auto count = [&](UScriptCode script) {
+    return static_cast<size_t>(std::ranges::count_if(text, [&](char32_t letter) {
+      return u_getIntPropertyValue(static_cast<UChar32>(letter), UCHAR_SCRIPT) == script;
+    }));
+  };
+  const size_t han = count(USCRIPT_HAN);
+  const size_t hiragana = count(USCRIPT_HIRAGANA);
+  if (IsChinese(code) && hiragana >= kLeastHiragana && 2 * hiragana >= han) return true;
+  if (code == "ja" ? hiragana + count(USCRIPT_KATAKANA) > 0 : code != "zh" && code != "zh-Hant") {
+    return false;
+  }
+  const auto profile = [&](std::string_view language) -> const Profile& {
+    return *std::ranges::find(profiles, language, &Profile::code);
+  };
+  const auto foreign = static_cast<size_t>(std::ranges::count_if(text, [&](char32_t character) {
+    const auto letter = static_cast<UChar32>(character);
+    return !profile(code).alphabet.contains(letter) &&
+           !profile(code).loan_letters.contains(letter) &&
+           (profile("zh").alphabet.contains(letter) ||
+            profile("zh-Hant").alphabet.contains(letter));
+  }));
+  return foreign >= kLeastCharacters && 5 * foreign >= han;
+}
+
+bool IsFunctionWord(const std::u32string& word) {
+  return Families().at(USCRIPT_LATIN).users_of_word.contains(word);
+}
+
+}  // namespace translation
 
 }  // namespace xiyi

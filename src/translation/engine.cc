@@ -6,6 +6,7 @@
 #include "generation/local_generator.h"
 #include "generation/upstream_generator.h"
 #include "gpu/module.h"
+#include "rows/messages.h"
 #include "translation/job.h"
 
 namespace xiyi::translation {
@@ -37,17 +38,28 @@ std::unique_ptr<generation::Generator> OpenGenerator(const TranslatorConfig& con
   return std::make_unique<generation::UpstreamGenerator>(config);
 }
 
+Generation ChosenGeneration(const TranslatorConfig& config,
+                            const generation::Generator& generator) {
+  const std::string names = config.model + '/' + generator.name();
+  if (!NamedGeneration(config.generation, names) && config.on_warning) {
+    config.on_warning(Formatted(
+        "the name {} does not tell which generation of HY-MT it is, so the prompts of generation 2 "
+        "are used; set generation (--generation) to 1.5, 2 or 3",
+        rows::Quoted(generator.name())));
+  }
+  return GenerationOf(config.generation, names);
+}
+
 }  // namespace
 
 struct Engine::State {
   State(const TranslatorConfig& config, std::unique_ptr<generation::Generator> model)
       : max_text_bytes(config.max_text_bytes),
         generator(std::move(model)),
-        workshop{
-            {*generator, GenerationOf(config.generation, config.model + '/' + generator->name()),
-             config.passage_tokens},
-            config.max_streams,
-            Quota(config.queue_capacity)} {}
+        workshop{{*generator, ChosenGeneration(config, *generator), config.passage_tokens,
+                  !config.upstream.empty()},
+                 config.max_streams,
+                 Quota(config.queue_capacity)} {}
 
   void Validate(const TranslationOptions& options) const {
     TargetLanguage(options.target, workshop.setup.generation);
@@ -147,7 +159,7 @@ generation::Request Engine::RequestFor(std::string_view text,
   state_->CheckSize(text);
   const markup::Passage passage{std::string(text), false, std::string(text), {0, text.size()}};
   return Planner(state_->workshop.setup, prepared, {&passage, 1})
-      .RequestFor(0, options.glossary.TermsIn(text));
+      .RequestFor(0, text, false, options.glossary.TermsIn(text));
 }
 
 }  // namespace xiyi::translation

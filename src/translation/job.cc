@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "translation/halves.h"
+#include "translation/prompt.h"
 
 namespace xiyi::translation {
 
@@ -68,7 +70,9 @@ void Job::Run(const std::function<void()>& step) {
     failed.error = CurrentError();
     return Finish(std::move(failed));
   }
-  if (slots_.empty()) Finish(std::move(translation_));
+  if (!slots_.empty()) return;
+  translation_.error = IncompleteError(translation_.notes, text_);
+  Finish(std::move(translation_));
 }
 
 // Alone a text may fill every stream. Among many it gets its share, which also bounds the
@@ -78,24 +82,35 @@ void Job::FillWindow() {
   const size_t window = std::clamp<size_t>(2 * streams / workshop_.queue.used(), 1, streams);
   const std::span<const markup::Passage> passages = document_.passages();
   for (; awaited_ < window && asked_ < passages.size(); ++asked_, ++awaited_) {
-    slots_[asked_].terms = options_.glossary.TermsIn(passages[asked_].words);
-    Ask(asked_, {});
+    const markup::Passage& passage = passages[asked_];
+    slots_.emplace(asked_,
+                   Slot{MaskedText(passage.text), options_.glossary.TermsIn(passage.words)});
+    Ask(asked_, Try::kFirst);
   }
 }
 
-void Job::Ask(size_t passage, std::span<const Term> missed) {
+void Job::Ask(size_t passage, Try which) {
   const Quota::Share use = UseGenerator(workshop_);
-  generation::Request request = planner_.RequestFor(passage, slots_.at(passage).terms, missed);
+  Slot& slot = slots_.at(passage);
+  slot.current = which;
+  const bool tagged = document_.passages()[passage].tagged || slot.source.has_placeholders();
+  const bool whole = which == Try::kFirst || which == Try::kSecond;
+  const std::string& text =
+      whole ? slot.source.text() : slot.halves[which == Try::kFirstHalf ? 0 : 1];
+  generation::Request request = planner_.RequestFor(
+      passage, text, tagged, whole ? slot.terms : options_.glossary.TermsIn(text),
+      slot.answer ? &*slot.answer : nullptr);
   // A request watches one flag. Where that is the caller's, a failure stops it at its next piece.
   if (!request.cancelled) request.cancelled = finished_;
 
   const auto self = shared_from_this();
   const auto guard = std::make_shared<LoopGuard>(document_.passages()[passage].text);
-  request.on_text = [self, guard, passage, streams = CanStream(passage)](std::string_view piece) {
+  request.on_text = [self, guard, passage,
+                     streams = which == Try::kFirst && CanStream(passage)](std::string_view piece) {
     if (*self->finished_ || !guard->Add(piece)) return false;
     if (!streams) return true;
-    self->Post([job = self.get(), passage, text = std::string(CertainBeginning(guard->Settled()))] {
-      job->slots_.at(passage).certain = text;
+    self->Post([job = self.get(), passage, settled = std::string(guard->Settled())] {
+      job->Stream(passage, settled);
     });
     return true;
   };
@@ -114,27 +129,82 @@ bool Job::CanStream(size_t passage) const {
          slots_.at(passage).terms.empty() && part.source.In(text_) == part.text;
 }
 
+// What has been given out cannot be taken back, so a beginning waits while it may be the source's,
+// or in the wrong script.
+void Job::Stream(size_t passage, std::string_view settled) {
+  Slot& slot = slots_.at(passage);
+  const std::string_view certain = CertainBeginning(settled);
+  if (!slot.certain.empty() ||
+      (!slot.source.text().starts_with(certain) && planner_.scripts().BeginsWell(certain))) {
+    slot.certain = certain;
+  }
+}
+
 void Job::Receive(size_t passage, const generation::Reply& reply, LoopGuard& guard) {
   Slot& slot = slots_.at(passage);
-  const bool second_try = slot.answer.has_value();
-  if (reply.error) {
-    // The first try still serves if the second fails.
-    if (!second_try || reply.error->code() == ErrorCode::kCancelled) throw Error(*reply.error);
-  } else {
+  // An earlier try still serves if a later one fails.
+  if (reply.error && (!slot.answer || reply.error->code() == ErrorCode::kCancelled)) {
+    throw Error(*reply.error);
+  }
+  if (!reply.error) {
     translation_.prompt_tokens += reply.prompt_tokens;
     translation_.output_tokens += reply.output_tokens;
-    Ending ending = Ending::kWhole;
+    Fault ending = Fault::kNone;
     if (reply.finish == generation::Finish::kLength) {
-      ending = Ending::kCutShort;
+      ending = Fault::kCutShort;
       guard.EndAtCap();
     }
-    if (guard.looped()) ending = Ending::kLooped;
-    Answer answer(document_, passage, guard.text(), ending, slot.terms);
-    if (!second_try || answer.IsBetterThan(*slot.answer)) slot.answer = std::move(answer);
+    if (guard.looped()) ending = Fault::kLooped;
+    const std::string words(Unwrapped(guard.text(), slot.source.text()));
+    std::optional<Try> next;
+    if (slot.current == Try::kFirst || slot.current == Try::kSecond) {
+      Consider(passage, words, ending);
+      next = NextTry(slot);
+    } else if (ending == Fault::kNone && IsWholeHalf(slot, words)) {
+      // Rendering joins an answer's lines as their script needs.
+      if (slot.current == Try::kSecondHalf)
+        Consider(passage, slot.first_half + '\n' + words, ending);
+      if (slot.current == Try::kFirstHalf) next = Try::kSecondHalf;
+      slot.first_half = words;
+    }
+    if (next) return Ask(passage, *next);
   }
-  if (!second_try && !slot.answer->missed().empty()) return Ask(passage, slot.answer->missed());
   slot.final = true;
   --awaited_;
+}
+
+// Each half is checked alone, since a good one could hide the other's fault.
+bool Job::IsWholeHalf(const Slot& slot, std::string_view reply) const {
+  const std::string& half = slot.halves[slot.current == Try::kFirstHalf ? 0 : 1];
+  return WeightOf(reply) > 0 && FaultOfWords(reply, half, slot.terms, planner_.scripts(),
+                                             workshop_.setup.upstream) == Fault::kNone;
+}
+
+void Job::Consider(size_t passage, const std::string& reply, Fault ending) {
+  Slot& slot = slots_.at(passage);
+  std::string restored = slot.source.Restore(reply);
+  if (slot.answer && slot.answer->fault() == Fault::kStoppedAtDollar) {
+    for (size_t at = 0; (at = restored.find(kWideDollar, at)) != restored.npos;) {
+      restored.replace(at, kWideDollar.size(), "$");
+    }
+  }
+  Answer answer({document_, passage, slot.terms, planner_.scripts(), workshop_.setup.upstream},
+                restored, ending);
+  // A later try must go on from what has been given out. Other passages have given out nothing.
+  if (passage != slots_.begin()->first) slot.certain.clear();
+  if (!slot.answer ||
+      (answer.IsBetterThan(*slot.answer) && answer.text().starts_with(slot.certain))) {
+    slot.answer = std::move(answer);
+  }
+}
+
+std::optional<Job::Try> Job::NextTry(Slot& slot) {
+  const bool complete = slot.answer->fault() == Fault::kNone;
+  if (slot.current == Try::kFirst && !(complete && slot.answer->missed().empty()))
+    return Try::kSecond;
+  if (complete) return std::nullopt;
+  slot.halves = HalvesOf(slot.source.text());
+  return slot.halves.empty() ? std::nullopt : std::optional(Try::kFirstHalf);
 }
 
 void Job::GiveOut() {

@@ -10,6 +10,7 @@
 
 #include "base/quota.h"
 #include "translation/answer.h"
+#include "translation/control_tokens.h"
 #include "translation/loop_guard.h"
 #include "translation/planner.h"
 
@@ -39,20 +40,32 @@ class Job : public std::enable_shared_from_this<Job> {
   void Start(Done done);
 
  private:
+  // A passage that is incomplete, or lacks a term, is asked for again with a prompt that says so.
+  // If it is then still incomplete, its halves are asked for, one after the other.
+  enum class Try { kFirst, kSecond, kFirstHalf, kSecondHalf };
+
   // A passage that has been asked for, and not yet given out.
   struct Slot {
-    std::vector<Term> terms{};
-    std::string certain{};  // What its text is known to begin with.
-    std::optional<Answer> answer{};
+    MaskedText source;
+    std::vector<Term> terms;
+    std::string certain{};           // What its text is known to begin with.
+    std::optional<Answer> answer{};  // The best so far.
+    Try current = Try::kFirst;
+    std::vector<std::string> halves{};
+    std::string first_half{};  // Its reply.
     bool final = false;
   };
 
   void Post(std::function<void()> step);
   void Run(const std::function<void()>& step);
   void FillWindow();
-  void Ask(size_t passage, std::span<const Term> missed);
+  void Ask(size_t passage, Try which);
   bool CanStream(size_t passage) const;
+  void Stream(size_t passage, std::string_view settled);
   void Receive(size_t passage, const generation::Reply& reply, LoopGuard& guard);
+  bool IsWholeHalf(const Slot& slot, std::string_view reply) const;
+  void Consider(size_t passage, const std::string& reply, Fault ending);
+  static std::optional<Try> NextTry(Slot& slot);
   void GiveOut();
   void Finish(Translation translation);
 

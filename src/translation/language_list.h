@@ -148,7 +148,7 @@ inline constexpr LanguageAliases kLanguageAliases[] = {
     {"he", "iw"},
     {"bn", "bangla"},
     {"ug", "uighur"},
-    {"kk", "kk-arab|阿拉伯字母哈萨克语"},
+    {"kk", "kk-arab|arabic kazakh|阿拉伯字母哈萨克语"},
     {"mn", "mn-mong|traditional mongolian|传统蒙古语"},
     {"kk-Cyrl", "kk-kz|kazakh (cyrillic)"},
     {"mn-Cyrl", "mn-mn|mongolian (cyrillic)"},

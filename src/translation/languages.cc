@@ -76,7 +76,7 @@ std::string CodesOf(Generation generation) {
 
 }  // namespace
 
-Generation GenerationOf(std::string_view setting, std::string_view model) {
+std::optional<Generation> NamedGeneration(std::string_view setting, std::string_view model) {
   if (setting == "1.5") return Generation::k1p5;
   if (setting == "2") return Generation::k2;
   if (setting == "3") return Generation::k3;
@@ -94,7 +94,11 @@ Generation GenerationOf(std::string_view setting, std::string_view model) {
     if (version.starts_with('2')) return Generation::k2;
     if (version.starts_with('3')) return Generation::k3;
   }
-  return Generation::k2;
+  return std::nullopt;
+}
+
+Generation GenerationOf(std::string_view setting, std::string_view model) {
+  return NamedGeneration(setting, model).value_or(Generation::k2);
 }
 
 const std::vector<Language>& LanguagesOf(Generation generation) {
@@ -105,8 +109,8 @@ const std::vector<Language>& LanguagesOf(Generation generation) {
     }
     const std::vector<Language> early(all.begin(), all.begin() + kEarlyLanguages);
     // The third generation also knows these in Cyrillic, and so names their scripts.
-    all[Positions().at("kk")].chinese_name = "阿拉伯字母哈萨克语";
-    all[Positions().at("mn")].chinese_name = "传统蒙古语";
+    all[Positions().at("kk")] = {"kk", "Arabic Kazakh", "阿拉伯字母哈萨克语"};
+    all[Positions().at("mn")] = {"mn", "Traditional Mongolian", "传统蒙古语"};
     return std::array{early, all};
   }();
   return kLists[generation == Generation::k3 ? 1 : 0];

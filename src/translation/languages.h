@@ -12,8 +12,10 @@ namespace xiyi::translation {
 // Of HY-MT. It decides the prompts and the languages.
 enum class Generation { k1p5, k2, k3 };
 
-// The one that `setting` names, or if that is empty `model`, or else the second. Throws
-// Error(kInvalidArgument).
+// The one that `setting` names, or if that is empty `model`. Throws Error(kInvalidArgument).
+std::optional<Generation> NamedGeneration(std::string_view setting, std::string_view model);
+
+// The same, or else the second.
 Generation GenerationOf(std::string_view setting, std::string_view model);
 
 // In the order of the makers' list.

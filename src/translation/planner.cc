@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kSpareTokens = 32;
 // The makers' own cap.
 constexpr size_t kUsualMostTokens = 4096;
+// For another try after a loop.
+constexpr float kPenaltyAfterLoop = 1.15F;
 
 // How many of the answer's tokens one of the source's may become. A stream holds cache for all of
 // them, so it is no higher than the script needs: a rare one takes several tokens a letter.
@@ -64,6 +66,7 @@ Planner::Planner(const Setup& setup, const TranslationOptions& options,
       options_(options),
       passages_(passages),
       target_(TargetLanguage(options.target, setup.generation)),
+      scripts_(target_, setup.generation),
       growth_(GrowthInto(target_)) {
   heading_.target = target_.code;
   if (const std::optional<Language> source = SourceLanguage(options.source)) {
@@ -81,9 +84,9 @@ Planner::Planner(const Setup& setup, const TranslationOptions& options,
   }
 }
 
-generation::Request Planner::RequestFor(size_t passage, std::span<const Term> terms,
-                                        std::span<const Term> missed) const {
-  const markup::Passage& part = passages_[passage];
+generation::Request Planner::RequestFor(size_t passage, std::string_view text, bool tagged,
+                                        std::span<const Term> terms, const Answer* earlier) const {
+  const Fault fault = earlier != nullptr ? earlier->fault() : Fault::kNone;
   // The caller's comes first: it is the same for each passage, and so is computed once.
   std::string context = options_.context;
   const std::string preceding = LastSentences(passages_.first(passage), options_.context_sentences,
@@ -91,23 +94,31 @@ generation::Request Planner::RequestFor(size_t passage, std::span<const Term> te
   if (!context.empty() && !preceding.empty()) context += '\n';
   context += preceding;
 
-  const size_t source_tokens = setup_.generator.CountTokens(part.text);
+  const size_t source_tokens = setup_.generator.CountTokens(text);
   size_t max_tokens = kSpareTokens + std::min(growth_ * source_tokens,
                                               std::max(kUsualMostTokens, 2 * source_tokens));
   for (const Term& term : terms) max_tokens += setup_.generator.CountTokens(term.target);
+  if (fault == Fault::kCutShort)
+    max_tokens = std::max(max_tokens, std::min(2 * max_tokens, kUsualMostTokens));
+  Sampling sampling = options_.sampling;
+  if (fault == Fault::kLooped) {
+    sampling.repetition_penalty = std::max(sampling.repetition_penalty, kPenaltyAfterLoop);
+  }
 
   const std::string prompt =
       Prompt({.generation = setup_.generation,
               .target = target_,
               .chinese = IsChinese(heading_.source) || IsChinese(target_.code),
-              .text = part.text,
-              .tagged = part.tagged,
+              .text = text,
+              .tagged = tagged,
               .context = context,
               .terms = terms,
-              .missed = missed});
+              .missed = earlier != nullptr ? earlier->missed() : std::span<const Term>(),
+              .insists = fault != Fault::kNone,
+              .wide_dollars = fault == Fault::kStoppedAtDollar});
   return {.messages = {{generation::Message::Role::kUser, prompt}},
           .max_tokens = max_tokens,
-          .sampling = options_.sampling,
+          .sampling = sampling,
           .deadline = options_.deadline,
           .cancelled = options_.cancelled,
           .priority = options_.priority};

@@ -6,7 +6,9 @@
 
 #include "generation/generator.h"
 #include "markup/document.h"
+#include "translation/answer.h"
 #include "translation/languages.h"
+#include "translation/scripts.h"
 #include "xiyi/translator.h"
 
 namespace xiyi::translation {
@@ -16,6 +18,7 @@ struct Setup {
   generation::Generator& generator;
   Generation generation;
   size_t passage_tokens;
+  bool upstream;
 };
 
 // A copy with only as much of the context's end as a prompt shows. The rest is never read.
@@ -32,15 +35,19 @@ class Planner {
   // The languages, and any note on the text as a whole.
   const Translation& heading() const { return heading_; }
 
-  // `missed` are those of `terms` that an earlier answer lacked.
-  generation::Request RequestFor(size_t passage, std::span<const Term> terms,
-                                 std::span<const Term> missed = {}) const;
+  const TargetScripts& scripts() const { return scripts_; }
+
+  // For `text`, which is a passage's or half of it. `earlier` is the answer to improve on, if any.
+  generation::Request RequestFor(size_t passage, std::string_view text, bool tagged,
+                                 std::span<const Term> terms,
+                                 const Answer* earlier = nullptr) const;
 
  private:
   const Setup& setup_;
   const TranslationOptions& options_;
   std::span<const markup::Passage> passages_;
   Language target_;
+  TargetScripts scripts_;
   size_t growth_;
   Translation heading_;
 };

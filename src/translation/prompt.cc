@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "text/unicode.h"
+#include "translation/control_tokens.h"
 
 namespace xiyi::translation {
 namespace {
@@ -21,7 +22,7 @@ std::string TermLines(const PromptParts& parts, bool chinese) {
     lines +=
         Formatted("{} {} {}\n", term.source, chinese ? "翻译成" : "translates to", term.target);
   }
-  return lines;
+  return EscapeControlTokens(lines);
 }
 
 // Only the plain template exists in English.
@@ -42,7 +43,7 @@ std::string EarlyPrompt(const PromptParts& parts) {
   }
   if (!context.empty()) {
     return Formatted(
-        "{}{}参考上面的信息，把下面的文本翻译成{}，注意不需要翻译上文，也不要额外解释：\n{}",
+        "{}{}参考上面的信息，把下面的文本翻译成{}，注意不需要翻译上文，也不要额外解释：\n{}\n",
         context, terms, name, parts.text);
   }
   if (!terms.empty()) return Formatted("{}{}{}", terms, plain, parts.text);
@@ -94,6 +95,18 @@ std::string EnglishPrompt(const PromptParts& parts) {
       terms, name, terms.empty() ? "should only" : "must ONLY", parts.text);
 }
 
+std::string InsistingLine(const PromptParts& parts) {
+  if (!parts.insists) return {};
+  if (parts.chinese) {
+    return Formatted("译文必须完整，全部使用{}，不要照抄原文，也不要重复。{}\n",
+                     parts.target.chinese_name, parts.wide_dollars ? "美元符号一律写作“＄”。" : "");
+  }
+  return Formatted(
+      "The translation must be complete and wholly in {}. Do not copy the source or repeat "
+      "yourself.{}\n",
+      parts.target.english_name, parts.wide_dollars ? " Write each dollar sign as ＄." : "");
+}
+
 size_t Count(std::string_view text, std::string_view part) {
   size_t count = 0;
   for (size_t at = 0; (at = text.find(part, at)) != std::string_view::npos; ++at) ++count;
@@ -103,8 +116,16 @@ size_t Count(std::string_view text, std::string_view part) {
 }  // namespace
 
 std::string Prompt(const PromptParts& parts) {
-  if (parts.generation == Generation::k1p5) return EarlyPrompt(parts);
-  return parts.chinese ? ChinesePrompt(parts) : EnglishPrompt(parts);
+  std::string text = EscapeControlTokens(parts.text);
+  for (size_t at = 0; parts.wide_dollars && (at = text.find('$', at)) != text.npos;) {
+    text.replace(at, 1, kWideDollar);
+  }
+  const std::string context = EscapeControlTokens(parts.context);
+  PromptParts escaped = parts;
+  escaped.text = text;
+  escaped.context = context;
+  if (parts.generation == Generation::k1p5) return InsistingLine(parts) + EarlyPrompt(escaped);
+  return InsistingLine(parts) + (parts.chinese ? ChinesePrompt(escaped) : EnglishPrompt(escaped));
 }
 
 std::string_view Unwrapped(std::string_view answer, std::string_view text) {

@@ -113,14 +113,23 @@ TEST(CTranslator, GivesWhatTheClassGives) {
   EXPECT_THAT(Taken(xiyi_translate(translator, "Hi", 2, R"({"target":"sv"})", &made)),
               Refused(XIYI_INVALID_ARGUMENT, "generation 3"));
   const char* options = R"({"target":"法语","markup":"html","glossary":{"Hi":"Salut"}})";
-  EXPECT_EQ(Taken(xiyi_translate(translator, "<p>Hi</p>", 9, options, &made)), kSuccess);
+  EXPECT_EQ(Taken(xiyi_translate(translator, "<br>", 4, options, &made)), kSuccess);
+  EXPECT_STREQ(xiyi_translation_text(made, nullptr), "<br>");
+  xiyi_translation_free(made);
+
+  // Random weights do not finish so many passages.
+  const std::string page = "<p>Hi</p><p>Good day</p><p>Thank you</p><p>See you</p>";
+  xiyi_error* error = xiyi_translate(translator, page.data(), page.size(), options, &made);
+  EXPECT_EQ(xiyi_error_code(error), XIYI_INCOMPLETE);
+  EXPECT_EQ(made, nullptr);
   size_t size = 0;
-  const char* text = xiyi_translation_text(made, &size);
+  const char* text = xiyi_translation_text(xiyi_error_translation(error), &size);
   const TranslationOptions same{
       .target = "fr", .markup = Markup::kHtml, .glossary = Glossary({Term{"Hi", "Salut"}})};
-  EXPECT_EQ(std::string(text, size), Translator(config).Translate("<p>Hi</p>", same).text);
-  EXPECT_THAT(xiyi_translation_json(made), ::testing::HasSubstr("term_missed"));
-  xiyi_translation_free(made);
+  EXPECT_EQ(std::string(text, size), Translator(config).Submit(page, same).get().text);
+  EXPECT_THAT(xiyi_translation_json(xiyi_error_translation(error)),
+              ::testing::HasSubstr("term_missed"));
+  xiyi_error_free(error);
   xiyi_translator_free(translator);
 }
 

@@ -37,8 +37,23 @@ TEST_F(TranslatorTest, ABatchWaitsForRoomAndEqualsEachTextAlone) {
     std::string streamed;
     const TranslationOptions options{.target = "法语",
                                      .on_text = [&](std::string_view piece) { streamed += piece; }};
-    EXPECT_EQ(translator.Translate(texts[index], options).text, batch[index].text);
-    EXPECT_EQ(streamed, batch[index].text);
+    EXPECT_EQ(translator.Submit(texts[index], {.target = "法语"}).get().text, batch[index].text);
+    const Translation made = translator.Submit(texts[index], options).get();
+    EXPECT_EQ(streamed, made.text);
+  }
+}
+
+TEST_F(TranslatorTest, WhatItThrowsForAnIncompleteTextHoldsWhatThereIs) {
+  Translator translator(config);
+  // Random weights do not write so many lines of Thai.
+  const std::string text = "早上好。\n今天天气不错。\n我们出去走走。\n晚上见。";
+  try {
+    translator.Translate(text, "th");
+    FAIL() << "nothing was thrown";
+  } catch (const IncompleteTranslation& thrown) {
+    EXPECT_EQ(thrown.code(), ErrorCode::kIncomplete);
+    EXPECT_EQ(thrown.translation().text, translator.Submit(text, {.target = "th"}).get().text);
+    EXPECT_FALSE(thrown.translation().notes.empty());
   }
 }
 
@@ -59,7 +74,7 @@ TEST_F(TranslatorTest, MayBeDestroyedWithWorkInFlight) {
   {
     Translator translator(config);
     unfinished = translator.Submit(book, {.target = "zh"});
-    EXPECT_FALSE(translator.Submit("A note", {.target = "zh"}).get().error);
+    EXPECT_GT(translator.Submit("A note", {.target = "zh"}).get().output_tokens, 0);
   }
   EXPECT_EQ(unfinished.get().error.value().code(), ErrorCode::kCancelled);
 }

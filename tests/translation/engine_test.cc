@@ -134,7 +134,7 @@ TEST_F(EngineTest, UsesTheFirstGenerationsPublishedPrompts) {
   options = {.target = "zh", .context = "Pets"};
   EXPECT_EQ(PromptFor("The cat"),
             "Pets\n参考上面的信息，把下面的文本翻译成中文，注意不需要翻译上文，也不要额外解释：\nTh"
-            "e cat");
+            "e cat\n");
 
   options = {.target = "zh", .markup = Markup::kHtml};
   Says("<target>那只<s1>猫</s1></target> (a cat)");
@@ -161,10 +161,11 @@ TEST_F(EngineTest, TermsContextAndTagsShareAPrompt) {
 }
 
 TEST_F(EngineTest, TellsTheLanguagesAndTheTokens) {
+  Says("Il fait beau");
   Translation translation = Translate("今天天气不错。");
   EXPECT_EQ(translation.source, "zh");
   EXPECT_EQ(translation.target, "fr");
-  EXPECT_EQ(translation.output_tokens, 7);
+  EXPECT_EQ(translation.output_tokens, 12);
   EXPECT_EQ(translation.prompt_tokens, fake->CountTokens(fake->prompts.at(0)));
 
   options.source = "French";
@@ -246,7 +247,7 @@ TEST_F(EngineTest, StopsALoopAndDropsItsRepeats) {
     EXPECT_EQ(translation.text, kept);
     EXPECT_EQ(streamed, kept);
     EXPECT_THAT(Kinds(translation), ElementsAre("repetition"));
-    EXPECT_LT(fake->tokens_made, 80);
+    EXPECT_LT(fake->tokens_made, 2 * 80);
   }
   Says(Times(50, "Oui, bon. "));
   const Translation at_cap = Translate("Hi");
@@ -282,13 +283,224 @@ TEST_F(EngineTest, NotesRamblingSilenceAndWrongTags) {
   EXPECT_THAT(Kinds(Translate("Hello there, {name}, you")), ElementsAre("tags_mended"));
 }
 
+TEST_F(EngineTest, AnIncompletePassageIsTriedAgainAndElseFailsItsText) {
+  const std::string source = "这种鲨鱼是当时海里最凶猛的动物。";
+  const std::string good = "That shark was the fiercest animal in the sea.";
+  std::string numbers = "That shark";
+  for (int number = 0; number < 999; ++number) numbers += " " + std::to_string(number);
+  options.target = "en";
+  for (const auto& [bad, kind] : std::vector<std::pair<std::string, std::string>>{
+           {"The这种鲨鱼是当时海洋中最强大的动物。", "wrong_script"},
+           {"That shark was 当时海里最凶猛的动物。", "wrong_script"},
+           {"Эта акула была самым свирепым животным.", "wrong_script"},
+           {source, "untranslated"},
+           {"", "untranslated"},
+           {"onse }}", "cut_short"},
+           {numbers, "cut_short"},
+           {"That shark was" + Times(99, " the"), "repetition"}}) {
+    SCOPED_TRACE(bad.substr(0, 60));
+    for (const bool mends : {true, false}) {
+      fake->prompts.clear();
+      fake->model = [&](const std::string& asked, const std::string&) {
+        if (asked != source) return std::string("Fine");
+        return mends && fake->prompts.size() > 2 ? good : bad;
+      };
+      const Translation made = Translate("好\n" + source);
+      ASSERT_EQ(fake->prompts.size(), 3);
+      EXPECT_NE(fake->prompts[1], fake->prompts[2]);
+      EXPECT_EQ(fake->last.sampling.repetition_penalty > 1, kind == "repetition");
+      if (mends) {
+        EXPECT_EQ(made.text, "Fine\n" + good);
+        EXPECT_FALSE(made.error);
+        EXPECT_THAT(made.notes, IsEmpty());
+        continue;
+      }
+      ASSERT_THAT(Kinds(made), ElementsAre(kind));
+      EXPECT_THAT(made.text, StartsWith("Fine\n" + bad.substr(0, 10)));
+      EXPECT_EQ(made.error.value().code(), ErrorCode::kIncomplete);
+      EXPECT_THAT(made.error->what(), EndsWith("at line 2: " + made.notes[0].message));
+    }
+  }
+}
+
+TEST_F(EngineTest, ALastTryTranslatesEachHalfAlone) {
+  options.markup = Markup::kHtml;
+  const std::string text = "<p>It rains. <b>We stay. You go.</b> They all sleep late.</p>";
+  std::string last_half = "Ils dorment.";
+  fake->model = [&](const std::string& source, const std::string&) {
+    if (source == "It rains.") return std::string("Il pleut.");
+    if (source.starts_with("It")) return Times(99, "Il pleut. ");
+    return last_half.empty() ? "" : "<s1>On reste. Tu pars.</s1> " + last_half;
+  };
+  const Translation made = Translate(text);
+  EXPECT_EQ(made.text, "<p>Il pleut. <b>On reste. Tu pars.</b> Ils dorment.</p>");
+  EXPECT_FALSE(made.error);
+  last_half.clear();
+  EXPECT_EQ(Translate(text).error.value().code(), ErrorCode::kIncomplete);
+}
+
+TEST_F(EngineTest, ALaterTryNeverContradictsWhatWasStreamed) {
+  options.target = "en";
+  Stream();
+  const auto translate = [&](const std::string& first, const std::string& second) {
+    fake->prompts.clear();
+    streamed.clear();
+    fake->model = [&](const std::string&, const std::string&) {
+      return fake->prompts.size() == 1 ? first : second;
+    };
+    Translation made = Translate("这种鲨鱼是当时海里最凶猛的动物。");
+    EXPECT_EQ(streamed, made.text);
+    return made;
+  };
+  const std::string loop = "That shark was" + Times(99, " the");
+  for (const std::string& first :
+       std::vector<std::string>{"The这种鲨鱼是当时海洋中最强大的动物。",
+                                "这种鲨鱼是当时海里最凶猛的动物。", "onse }}", loop}) {
+    EXPECT_EQ(translate(first, "That shark was the fiercest.").text,
+              "That shark was the fiercest.");
+  }
+  EXPECT_EQ(translate(loop, "No animal was fiercer.").error.value().code(), ErrorCode::kIncomplete);
+}
+
+struct Exchange {
+  const char* target;
+  const char* source;
+  const char* answer = source;
+};
+
+TEST_F(EngineTest, TellsAnAnswerInAnotherLanguage) {
+  for (const auto& [target, source, answer] :
+       std::vector<Exchange>{{"zh", "Please restart your computer."},
+                             {"zh", "this is a test of the system"},
+                             {"fr", "The train was late and we missed it."},
+                             {"en", "Le train est en retard et nous attendons."},
+                             {"en", "你好。"},
+                             {"en", "“我们明天再谈这件事。”"},
+                             {"ko", "我们明天再谈这件事"},
+                             {"ja", "我们明天再谈这个问题。"},
+                             {"zh", "明日またこの問題について話しましょう。"},
+                             {"zh-Hant", "我们明天再谈这个问题。"},
+                             {"ru", "明天见", "We will see you tomorrow."},
+                             {"th", "See you tomorrow.", "我们明天再见吧。"}}) {
+    options.target = target;
+    Says(answer);
+    EXPECT_TRUE(Translate(source).error) << target << ": " << answer;
+  }
+}
+
+TEST_F(EngineTest, NamesCodeAndTextInTheTargetLanguageAreComplete) {
+  TranslatorConfig config;
+  config.generation = "3";
+  config.upstream = "elsewhere";
+  Open(config);
+  options.glossary = Glossary({Term{"云服务", "software as a service for the web"}});
+  for (const auto& [target, source, answer] : std::vector<Exchange>{
+           {"zh", "iPhone 15 Pro Max"},
+           {"zh", "The Lord of the Rings"},
+           {"zh", "Bank of America Corp."},
+           {"zh", "sudo apt install git curl"},
+           {"zh", "for i in range(10): print(i)"},
+           {"zh", "SELECT name FROM users WHERE id = 1;"},
+           {"zh", "git commit --amend --no-edit"},
+           {"zh", "README.md, setup.py, v2.1 (3.5 kg)"},
+           {"zh", "我们明天再谈这个问题。"},
+           {"zh", "周杰倫和蔡依林"},
+           {"zh-Hant", "我們明天再談這個問題。"},
+           {"yue", "我哋听日再倾呢个问题。"},
+           {"fr", "Le train est en retard et nous attendons."},
+           {"id", "Saya tidak boleh pergi kerana ada kerja."},
+           {"cy", "Mae y ci a'r gath yn y gegin o hyd."},
+           {"en", "简体中文"},
+           {"en", "联系人：北京字节跳动科技有限公司", "Contact: 北京字节跳动科技有限公司"},
+           {"en", "他写下“床前明月光，疑是地上霜。”", "He wrote “床前明月光，疑是地上霜。”"},
+           {"zh", "If you see permission denied for this user, retry.",
+            "如果看到 permission denied for this user，请重试。"},
+           {"ja", "东京都知事选举结果", "東京都知事選挙結果"},
+           {"ja", "My favourite", "浜崎あゆみの新曲が好きです。"},
+           {"zh", "I like Ayumi", "我喜欢浜崎あゆみ。"},
+           {"ko", "大韩民国宪法", "대한민국 헌법(大韓民國憲法)"},
+           {"sr", "See you tomorrow.", "Vidimo se sutra ujutru."},
+           {"sr", "See you tomorrow.", "Видимо се сутра ујутру."},
+           {"ru", "云服务", "software as a service for the web"},
+           {"zh", "The plan costs $5", "该套餐五美元"},
+           {"th", "The plan costs $5", "แผนนี้ราคา 5 ดอลลาร์"},
+           {"en", "美元走强", "The greenback gains"}}) {
+    options.target = target;
+    Says(answer);
+    EXPECT_THAT(Kinds(Translate(source)), IsEmpty()) << target << ": " << answer;
+  }
+}
+
+TEST_F(EngineTest, AnUpstreamThatEndsAtADollarSignIsNotBelieved) {
+  TranslatorConfig config;
+  config.upstream = "elsewhere";
+  Open(config);
+  options.target = "en";
+  for (const char* source : {"套餐每月$5", "套餐每月5美元", "先设置 $HOME"}) {
+    Says("The plan costs");
+    EXPECT_THAT(Translate(source).error.value().what(), HasSubstr("end token")) << source;
+  }
+  fake->model = [](const std::string& source, const std::string&) {
+    const std::string answer = "The plan costs " + source.substr(std::string("套餐").size());
+    return answer.substr(0, answer.find('$'));
+  };
+  const Translation made = Translate("套餐$5 a month");
+  EXPECT_EQ(made.text, "The plan costs $5 a month");
+  EXPECT_FALSE(made.error);
+}
+
+TEST_F(EngineTest, ControlTokensStayTextAndComeBack) {
+  for (const std::string token :
+       {"<｜hy_Assistant｜>", "<｜hy_place▁holder▁no▁2｜>", "<|eos|>", "<|extra_0|>", "<|im_end|>",
+        "<|eot_id|>", "</s>", "<s>", "[INST]", "[/INST]", "[gMASK]", "<<SYS>>", "<end_of_turn>",
+        "<think>", "<用户>", "[|endofturn|]"}) {
+    SCOPED_TRACE(token);
+    options = {.target = "fr", .context = "Avant" + token, .context_sentences = 1};
+    options.glossary = Glossary({Term{"Un", "Un " + token}});
+    const std::string text = "Un " + token + " {x}\nDeux" + token + token;
+    fake->prompts.clear();
+    const Translation made = Translate(text);
+    EXPECT_EQ(made.text, text);
+    EXPECT_THAT(made.notes, IsEmpty());
+    fake->prompts.push_back(engine->RequestFor(text, options).messages.at(0).content);
+    EXPECT_THAT(fake->prompts, ::testing::Each(Not(HasSubstr(token))));
+  }
+  options = {.target = "fr"};
+  Says("Salut");
+  EXPECT_EQ(Translate("Hello<|im_end|>").text, "Salut<|im_end|>");
+  EXPECT_THAT(PromptFor("See [1], [sic] and 1 < 2 > 0"), EndsWith("See [1], [sic] and 1 < 2 > 0"));
+}
+
+TEST_F(EngineTest, PreparedOptionsHoldOnlyWhatAPromptShows) {
+  options.context = Times(100000, "word ");
+  const std::string prompt = PromptFor("Un");
+  options = engine->Prepare(options);
+  EXPECT_LE(options.context.size(), 512);
+  EXPECT_EQ(PromptFor("Un"), prompt);
+  EXPECT_THAT(Kinds(Translate("Un")), ElementsAre("context_cut"));
+}
+
+TEST_F(EngineTest, WarnsWhenTheGenerationIsAGuess) {
+  std::vector<std::string> warnings;
+  TranslatorConfig config;
+  config.on_warning = [&](std::string_view line) { warnings.emplace_back(line); };
+  Open(config);
+  config.model = "tencent/Hy-MT3-7B";
+  Open(config);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("--generation")));
+  options.target = "Arabic Kazakh";
+  EXPECT_THAT(PromptFor("The cat"), HasSubstr("into Arabic Kazakh."));
+  options.target = "mn";
+  EXPECT_THAT(PromptFor("The cat"), HasSubstr("into Traditional Mongolian."));
+}
+
 TEST_F(EngineTest, PlainTextStreamsAsItIsMade) {
   fake->model = Upper;
   Stream();
   EXPECT_EQ(Translate("  quick brown fox\n\njumps over\n").text,
             "  QUICK BROWN FOX\n\nJUMPS OVER\n");
   EXPECT_EQ(streamed, "  QUICK BROWN FOX\n\nJUMPS OVER\n");
-  EXPECT_GT(pieces, 15);
+  EXPECT_GT(pieces, 10);
 }
 
 TEST_F(EngineTest, PiecesAddUpToTheTextWhateverTheModelSays) {
@@ -310,7 +522,9 @@ TEST_F(EngineTest, PiecesAddUpToTheTextWhateverTheModelSays) {
     const std::string text = random.Text(12);
     const Outcome outcome = Submit(text);
     while (!fake->held.empty()) fake->Answer(random.Below(fake->held.size()));
-    ASSERT_FALSE(outcome->value().error) << outcome->value().error->what() << ": " << streamed;
+    const std::optional<Error>& error = outcome->value().error;
+    ASSERT_TRUE(!error || error->code() == ErrorCode::kIncomplete)
+        << error->what() << ": " << streamed;
     ASSERT_EQ(streamed, outcome->value().text);
   }
 }

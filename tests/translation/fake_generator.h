@@ -32,6 +32,7 @@ class FakeGenerator final : public generation::Generator {
 
   void Submit(generation::Request request, Done done) override {
     prompts.push_back(request.messages.at(0).content);
+    last = {.max_tokens = request.max_tokens, .sampling = request.sampling};
     held.push_back({std::move(request), std::move(done)});
     if (!holds) Answer(held.size() - 1);
   }
@@ -47,6 +48,7 @@ class FakeGenerator final : public generation::Generator {
   bool holds = false;
   std::deque<Held> held;
   std::vector<std::string> prompts;
+  generation::Request last;
   size_t tokens_made = 0;
 
  private:
@@ -55,7 +57,8 @@ class FakeGenerator final : public generation::Generator {
     generation::Reply reply{.prompt_tokens = CountTokens(prompt)};
     std::string answer;
     try {
-      answer = text::ToValidUtf8(model(prompt.substr(prompt.rfind('\n') + 1), prompt));
+      const std::string lines(text::Trim(prompt));
+      answer = text::ToValidUtf8(model(lines.substr(lines.rfind('\n') + 1), prompt));
     } catch (const Error& error) {
       return {.error = error};
     }

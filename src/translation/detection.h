@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// What the detector's alphabets and word lists can say for certain. In doubt the answer is false.
+namespace xiyi::translation {
+
+// Whether `text` has the function words of another language of the same script, and hardly any of
+// language `code`.
+bool HasWordsOfAnotherLanguage(std::string_view text, std::string_view code);
+
+// Whether the Chinese characters of `text` belong to another language than `code`: Chinese where
+// Japanese is wanted or the reverse, or simplified where traditional is wanted or the reverse.
+bool HasCharactersOfAnotherLanguage(std::u32string_view text, std::string_view code);
+
+// Of any language that is written in Latin letters.
+bool IsFunctionWord(const std::u32string& word);
+
+}  // namespace xiyi::translation
