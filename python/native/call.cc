@@ -36,12 +36,12 @@ Call::Call(std::shared_ptr<SemanticAnalyzer> analyzer, Task task, Options option
 
 Call::Call(std::shared_ptr<Translator> translator, TranslationOptions options)
     : deadline_(options.deadline) {
-  translator->TranslateBatch({}, options);
+  options = translator->Prepare(options);
   options.cancelled = cancelled_;
   submit_ = [translator = std::move(translator), options = std::move(options)](
                 const std::string& text, Done done) {
     translator->Submit(text, options, [text, done = std::move(done)](const Translation& made) {
-      if (made.error) return done(*made.error);
+      if (made.error && made.error->code() != ErrorCode::kIncomplete) return done(*made.error);
       done(ToJsonLine(translation::TranslationJson(made, text)));
     });
   };

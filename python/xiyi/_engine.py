@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
+from ._access import Access
 from ._waiting import Desks
 from .errors import ModelWarning
 
@@ -34,13 +35,16 @@ class _ProgressLine:
 
 
 def anchored(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """With absolute paths, so that they mean the same in a process with another folder."""
+    """Fit for another process: with absolute paths, and with secrets that no pickle will hold."""
     given = {name: value for name, value in settings.items() if value is not None}
     for name, value in given.items():
         if value and isinstance(value, str | os.PathLike):
             folder = name == "model" and value not in _MODEL_NAMES and not given.get("upstream")
             if name in _PATHS or (folder and os.path.exists(value)):  # noqa: PTH110
                 given[name] = os.path.abspath(value)  # noqa: PTH100
+    key = given.pop("upstream_key", None)
+    if given.get("upstream") and isinstance(given["upstream"], str):
+        given["upstream"] = Access(given["upstream"], key, "XIYI_UPSTREAM_KEY", "XIYI_UPSTREAM_URL")
     return given
 
 
@@ -53,7 +57,7 @@ class _Slot(Generic[Native]):
 
 class Engine(ABC, Generic[Native]):
     def __init__(self, settings: Mapping[str, Any], on_progress: OnProgress | None) -> None:
-        self.__setstate__({"settings": anchored(settings)})
+        self.__setstate__({"settings": settings})
         self._native(on_progress)
 
     @abstractmethod
@@ -87,11 +91,9 @@ class Engine(ABC, Generic[Native]):
         return {"settings": self._settings}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._settings: dict[str, Any] = state["settings"]
+        self._settings: dict[str, Any] = anchored(state["settings"])
         self._slots: dict[int, _Slot[Native]] = {}
 
     def __repr__(self) -> str:
-        shown = (
-            f"{name}={value!r}" for name, value in self._settings.items() if "upstream" not in name
-        )
+        shown = (f"{name}={value!r}" for name, value in self._settings.items())
         return f"{type(self).__name__}({', '.join(shown)})"

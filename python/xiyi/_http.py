@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx
 
+from ._access import Access
 from ._arguments import to_json
 from .errors import (
     AuthenticationError,
@@ -38,6 +39,13 @@ _LONGEST_PAUSE = 8.0
 _GRACE = 0.5
 # Of an event loop. Further requests wait here, since httpx takes time quadratic in its own queue.
 _CONNECTIONS = 32
+
+
+def _is_http_url(url: str) -> bool:
+    try:
+        return httpx.URL(url).scheme in ("http", "https")
+    except httpx.InvalidURL:  # Its message may quote a password.
+        return False
 
 
 def _retry_after(response: httpx.Response) -> float:
@@ -79,7 +87,10 @@ class _Attempts:
         else:
             try:
                 self.answer = result.json()
-                if result.is_success:
+                # An incomplete translation is a row with an error, as it is among others.
+                if result.is_success or (
+                    result.status_code == 422 and "translation" in self.answer
+                ):
                     return None
                 cause = self.answer["error"]
             except (ValueError, LookupError, TypeError):  # A proxy's page, or another server.
@@ -116,25 +127,29 @@ class _LoopPool:
 class Connection:
     """Sockets belong to a process, and asynchronous ones to a loop, so each has its own pool."""
 
-    def __init__(self, url: str, api_key: str | None, retries: int) -> None:
-        if not url.lower().startswith(("http://", "https://")):
-            raise InvalidArgumentError(
-                f"the server's URL must begin with http:// or https://: {url}"
-            )
-        api_key = api_key and api_key.strip()
-        if api_key and not (api_key.isascii() and api_key.isprintable()):
-            raise InvalidArgumentError("the API key must be printable ASCII")
-        self._url, self._api_key, self._retries = url, api_key, retries
+    def __init__(self, access: Access, retries: int) -> None:
+        self._access, self._retries = access, retries
         self._pools: dict[int, httpx.Client] = {}
         self._loops: dict[asyncio.AbstractEventLoop, _LoopPool] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Connection, (self._url, self._api_key, self._retries)
+        return Connection, (self._access, self._retries)
+
+    def check(self) -> None:
+        self._settings()
 
     def _settings(self) -> dict[str, Any]:
-        key = {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {}
+        url, api_key = self._access.reveal()
+        if not _is_http_url(url):
+            raise InvalidArgumentError(
+                f"the server's URL must be a valid http:// or https:// one: {self._access}"
+            )
+        api_key = api_key and api_key.strip()
+        if api_key and not (api_key.isascii() and api_key.isprintable()):
+            raise InvalidArgumentError("the API key must be printable ASCII")
+        key = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         return {
-            "base_url": self._url,
+            "base_url": url,
             "headers": {"Content-Type": "application/json", **key},
             "limits": httpx.Limits(max_keepalive_connections=_CONNECTIONS),
         }

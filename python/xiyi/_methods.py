@@ -23,6 +23,10 @@ T = TypeVar("T")
 Fields: TypeAlias = dict[str, Any]
 Outcomes: TypeAlias = Generator[T | Error, None, None]
 
+# A prompt shows at most the last 32 KB of a context, so a client need not send the rest with each
+# request. This many characters still get the note that it was cut.
+_MORE_THAN_ANY_CONTEXT = 40_000
+
 
 class Options(TypedDict, total=False):
     """Keeps results of at least `threshold` confidence, and the `top` best of them.
@@ -48,6 +52,13 @@ class TranslationOptions(TypedDict, total=False):
     seed: int | None
     timeout: float | None
     priority: int | None
+
+
+def _translation_fields(to: str, options: TranslationOptions) -> Fields:
+    fields = fields_of({**options, "target": to})
+    if isinstance(context := fields.get("context"), str):
+        fields["context"] = context.rstrip()[-_MORE_THAN_ANY_CONTEXT:]
+    return fields
 
 
 def _compiled(task: Task | Schema) -> Task | str:
@@ -240,16 +251,16 @@ class TranslationMethods(ABC):
     def translate_iter(
         self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
     ) -> Iterator[Translation | Error]:
-        fields = fields_of({**options, "target": to})
+        fields = _translation_fields(to, options)
         return _draining(texts, lambda source: self._translate(source, fields))
 
     async def atranslate(
         self, text: str, to: str, **options: Unpack[TranslationOptions]
     ) -> Translation:
-        return only(await self._atranslate([text], fields_of({**options, "target": to})))
+        return only(await self._atranslate([text], _translation_fields(to, options)))
 
     async def atranslate_batch(
         self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
     ) -> list[Translation]:
-        fields = fields_of({**options, "target": to})
+        fields = _translation_fields(to, options)
         return all_of(await self._atranslate(list(many(texts)), fields))

@@ -76,7 +76,9 @@ def _desk(desks: Desks) -> Iterator[Desk]:
 class Run(Generic[T]):
     """`read` makes an answer of a text and its letter. Leaving early cancels what is unfinished."""
 
-    def __init__(self, call: _core.Call, read: Callable[[str, Any], T], *, exactly: bool) -> None:
+    def __init__(
+        self, call: _core.Call, read: Callable[[str, Any], T | Error], *, exactly: bool
+    ) -> None:
         self._call, self._read, self._exactly = call, read, exactly
         self._process = os.getpid()
 

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar
 
+from ._access import Access
 from ._arguments import encoded
 from ._methods import AnalysisMethods, Fields, Outcomes, TranslationMethods
-from .errors import Error, InvalidArgumentError
+from .errors import Error, InvalidArgumentError, _translation_of
 from .results import Analysis, Language, Translation
 from .task import Task
 
@@ -35,7 +36,7 @@ class _Piece:
 class _Job(Generic[T]):
     route: str
     fields: Fields
-    read: Callable[[str, Any], T]
+    read: Callable[[str, Any], T | Error]
     exactly: bool
     patience: float  # For each request, unless the call has a timeout of its own.
     deadline: float | None = None
@@ -74,10 +75,7 @@ class _Job(Generic[T]):
         rows = iter(answer) if isinstance(answer, list) else None
         for text, sent in piece.texts:
             row = sent if isinstance(sent, Error) else answer if rows is None else next(rows)
-            if isinstance(row, Error):
-                yield row
-            else:
-                yield Error(row["error"]) if "error" in row else self.read(text, row)
+            yield row if isinstance(row, Error) else self.read(text, row)
 
 
 class Client(AnalysisMethods, TranslationMethods):
@@ -85,8 +83,9 @@ class Client(AnalysisMethods, TranslationMethods):
 
     A request may take `timeout` seconds, retries included, unless its call has a timeout of its
     own. If the server is busy or out of reach it is sent up to `retries` more times, after growing
-    pauses that are no shorter than Retry-After. The key is by default $XIYI_API_KEY. A task may
-    also be the name of one of the server's.
+    pauses that are no shorter than Retry-After. The key is by default $XIYI_API_KEY. A pickle
+    holds no key, so an unpickled client needs that. A task may also be the name of one of the
+    server's.
     """
 
     def __init__(
@@ -99,7 +98,8 @@ class Client(AnalysisMethods, TranslationMethods):
     ) -> None:
         from ._http import Connection  # Here, since httpx is most of the time to import xiyi.
 
-        self._connection = Connection(url, api_key or os.environ.get("XIYI_API_KEY"), retries)
+        self._connection = Connection(Access(url, api_key, "XIYI_API_KEY", "XIYI_URL"), retries)
+        self._connection.check()
         self._patience = math.inf if timeout is None else timeout
 
     def languages(self) -> list[Language]:
@@ -128,15 +128,17 @@ class Client(AnalysisMethods, TranslationMethods):
         await self.aclose()
 
     def _analysis(self, task: Task | str, fields: Fields) -> _Job[Analysis]:
-        def read(text: str, row: Any) -> Analysis:
+        def read(text: str, row: Any) -> Analysis | Error:
+            if "error" in row:
+                return Error(row["error"])
             return Analysis._from_entries(text, row["results"])
 
         asked = {"task": task} if isinstance(task, str) else {"schema": task._native.to_json()}
         return _Job("/v1/extract", fields | asked, read, False, self._patience)
 
     def _translation(self, fields: Fields) -> _Job[Translation]:
-        def read(_text: str, row: Any) -> Translation:
-            return Translation._from_row(row)
+        def read(_text: str, row: Any) -> Translation | Error:
+            return _translation_of(row)
 
         if isinstance(fields.get("glossary"), str | os.PathLike):
             raise InvalidArgumentError(

@@ -1,6 +1,9 @@
 """What xiyi raises. Each is an `Error`, and also the built-in exception that fits."""
 
+from collections.abc import Mapping
 from typing import Any
+
+from .results import Translation
 
 
 class Error(Exception):
@@ -40,11 +43,25 @@ class CancelledError(Error):
 
 
 class AuthenticationError(Error, PermissionError):
-    """A server refused the API key."""
+    """A server refused the API key, or an unpickled object lacks its key."""
 
 
 class MissingFieldError(Error, LookupError):
     """Nothing was found for a schema's field that has no default and cannot be None."""
+
+
+class IncompleteError(Error):
+    """Part of a translation is missing, or is not in the target language.
+
+    `translation` has what there is, and its notes mark the passages at fault.
+    """
+
+    def __init__(self, message: str, translation: Translation) -> None:
+        super().__init__(message)
+        self.translation = translation
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return IncompleteError, (str(self), self.translation)
 
 
 class BatchError(Error):
@@ -62,7 +79,15 @@ class ModelWarning(UserWarning):
     """Something doubtful about a model, or a licence that limits its use."""
 
 
-# In the order of xiyi::ErrorCode.
+def _translation_of(row: Mapping[str, Any]) -> Translation | Error:
+    """From the JSON that the engine and the server give for a text."""
+    if "translation" not in row:
+        return Error(row["error"])
+    made = Translation._from_row(row)
+    return IncompleteError(row["error"], made) if "error" in row else made
+
+
+# In the order of xiyi::ErrorCode. The last of those, kIncomplete, comes as a row.
 _BY_CODE = (
     InvalidArgumentError,
     LimitError,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, overload
+from typing import Any, Literal, Protocol, TypeAlias, overload, runtime_checkable
 
 from . import _core
 from ._arguments import all_of, many, only
@@ -18,6 +18,7 @@ _SAME_AS_REX = tuple(f"{owner}/nlp_deberta_rex-uninlu_chinese-base" for owner in
 _UNUSED = frozenset(
     ("batch_size", "dtype", "framework", "model_revision", "num_workers", "revision", "torch_dtype")
     + ("truncation", "trust_remote_code", "use_fast", "device_map", "tokenizer")
+    + ("token", "use_auth_token", "model_kwargs")
 )
 
 
@@ -30,8 +31,21 @@ def _refuse_unknown(arguments: dict[str, Any]) -> None:
         raise TypeError(f"unexpected arguments: {', '.join(unknown)}")
 
 
-def _answer(run: Run[dict[str, Any]], texts: str | Iterable[str]) -> Any:
-    """One for one, a list for a list, and an iterator for an iterator."""
+@runtime_checkable
+class _Dataset(Protocol):
+    """As transformers' KeyDataset, which cannot be iterated over."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> str: ...
+
+
+_Texts: TypeAlias = str | Iterable[str] | _Dataset
+
+
+def _answer(run: Run[dict[str, Any]], texts: _Texts) -> Any:
+    """One for one, a list for a list, and an iterator for an iterator or a dataset."""
+    if isinstance(texts, _Dataset) and not isinstance(texts, Iterable):
+        texts = map(texts.__getitem__, range(len(texts)))
     if isinstance(texts, Iterator):
         return (only([outcome]) for outcome in run.over(texts))
     if isinstance(texts, str) or not isinstance(texts, Iterable):
@@ -52,7 +66,7 @@ class ZeroShotClassificationPipeline:
 
     def __call__(
         self,
-        sequences: str | Iterable[str],
+        sequences: _Texts,
         candidate_labels: str | Iterable[str] | None = None,
         *,
         hypothesis_template: str = "{}",
@@ -90,7 +104,7 @@ class RexUniNLUPipeline:
     def __init__(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer
 
-    def __call__(self, input: str | Iterable[str], schema: Schema, **others: Any) -> Any:
+    def __call__(self, input: _Texts, schema: Schema, **others: Any) -> Any:
         _refuse_unknown(others)
 
         def read(text: str, found: Sequence[Found]) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
+from ._access import Access
 from ._arguments import to_json
 from ._engine import Engine, OnProgress, OnWarning
 from ._methods import Fields, Outcomes, TranslationMethods
 from ._waiting import Run
-from .errors import Error, FileError
+from .errors import Error, FileError, _translation_of
 from .results import Language, Translation
 
 
@@ -58,12 +59,15 @@ def _glossary(given: Any, fields: Fields) -> _core.Glossary:
     return _glossary_file(path, version, *languages)
 
 
-def _read(_source: str, row: str) -> Translation:
-    return Translation._from_row(json.loads(row))
+def _read(_source: str, row: str) -> Translation | Error:
+    return _translation_of(json.loads(row))
 
 
 class Translator(Engine[_core.Translator], TranslationMethods):
-    """A loaded HY-MT model. It is shared, pickled and forked as an Analyzer is."""
+    """A loaded HY-MT model. It is shared, pickled and forked as an Analyzer is.
+
+    The key is by default $XIYI_UPSTREAM_KEY. A pickle holds no key, so an unpickled one needs that.
+    """
 
     def __init__(
         self,
@@ -79,7 +83,11 @@ class Translator(Engine[_core.Translator], TranslationMethods):
         return [Language(*names) for names in self._native().languages()]
 
     def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> _core.Translator:
-        return _core.Translator.load(to_json(self._settings), on_progress, on_warning)
+        settings = dict(self._settings)
+        if isinstance(access := settings.get("upstream"), Access):
+            settings["upstream"], key = access.reveal()
+            settings["upstream_key"] = key or ""
+        return _core.Translator.load(to_json(settings), on_progress, on_warning)
 
     def _run(self, fields: Fields) -> Run[Translation]:
         glossary = _glossary(fields.pop("glossary", {}), fields)

@@ -40,9 +40,27 @@ def test_arguments_are_as_transformers_takes_them(classifier):
         classifier(TEXT, LABELS, multi_lable=True)
 
 
+def test_a_dataset_that_only_has_items_gives_an_iterator(classifier):
+    class KeyDataset:
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, index):
+            return f"{TEXT}{index}"
+
+    assert list(classifier(KeyDataset(), LABELS)) == classifier([TEXT + "0", TEXT + "1"], LABELS)
+
+
 def test_the_pipelines_own_arguments_are_its_calls_defaults(classifier, tiny_settings):
     call = {"candidate_labels": LABELS, "multi_label": True, "hypothesis_template": "{}"}
-    bound = xiyi.pipeline("zero-shot-classification", **tiny_settings, **call, device_map="auto")
+    bound = xiyi.pipeline(
+        "zero-shot-classification",
+        **tiny_settings,
+        **call,
+        device_map="auto",
+        token=True,
+        model_kwargs={},
+    )
     assert bound(TEXT) == classifier(TEXT, **call)
 
 

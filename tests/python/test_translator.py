@@ -1,4 +1,6 @@
 import asyncio
+import copy
+import json
 import pickle
 
 import pytest
@@ -20,14 +22,62 @@ def translator(upstream):
 
 
 def test_a_local_model_gives_the_commands_words(tiny, request, tmp_path):
-    local = xiyi.Translator(tiny / "hunyuan", cache_dir=tmp_path)
+    local = xiyi.Translator(tiny / "hunyuan", generation="2", cache_dir=tmp_path)
     command = type(request.getfixturevalue("xiyi"))(
         "--model", tiny / "hunyuan", XIYI_CACHE_DIR=tmp_path
     )
-    (row,) = command.rows("translate", "你好。", "--to", "en")
-    made = pickle.loads(pickle.dumps(local)).translate("你好。", "English")
+    done = command.start("translate", "你好。", "--to", "en", "--format", "jsonl")
+    (made,) = pickle.loads(pickle.dumps(local)).translate_iter(["你好。"], "English")
+    # Random weights seldom finish an answer.
+    made = made.translation if isinstance(made, xiyi.IncompleteError) else made
+    row = json.loads(done.communicate()[0])
     assert (str(made), made.source, made.target) == (row["translation"], "zh", "en")
     assert xiyi.Language("fr", "French", "法语") in local.languages()
+
+
+def test_an_incomplete_translation_is_raised_with_what_there_is(translator):
+    text = "good\n这一行原样回来了。"
+    with pytest.raises(xiyi.IncompleteError, match="line 2") as raised:
+        translator.translate(text, "fr")
+    made = pickle.loads(pickle.dumps(raised.value)).translation
+    assert str(made) == text.upper() and [note.kind for note in made.notes] == ["untranslated"]
+    with pytest.raises(xiyi.BatchError) as batch:
+        asyncio.run(translator.atranslate_batch(["fine", text], "fr"))
+    assert [one.translation for one in batch.value.outcomes] == ["FINE", made]
+
+
+def test_a_long_context_is_cut_for_each_text(translator, upstream):
+    made = translator.translate_batch(["a", "b"], "fr", context="前文" * 500_000 + "末尾")
+    assert [one.notes[0].kind for one in made] == ["context_cut"] * 2
+    assert "前文末尾" in upstream.prompts[-1]
+
+
+def test_a_pickle_holds_no_key(monkeypatch):
+    monkeypatch.delenv("XIYI_UPSTREAM_KEY", raising=False)
+    with Upstream(upper, key="secret") as keyed:
+        translator = xiyi.Translator(upstream=keyed.url, upstream_key="secret")
+        data = pickle.dumps(translator)
+        assert b"secret" not in data
+        assert str(copy.deepcopy(translator).translate("a", "fr")) == "A"
+        with pytest.raises(xiyi.AuthenticationError, match="XIYI_UPSTREAM_KEY"):
+            pickle.loads(data).translate("a", "fr")
+        monkeypatch.setenv("XIYI_UPSTREAM_KEY", "secret")
+        other = pickle.loads(data)
+        assert str(other.translate("a", "fr")) == "A" and b"secret" not in pickle.dumps(other)
+
+
+def test_a_pickle_holds_no_credentials_of_a_url(upstream, monkeypatch):
+    monkeypatch.delenv("XIYI_UPSTREAM_KEY", raising=False)
+    upstream.model = upper
+    url = upstream.url.replace("//", "//me:secret@")
+    translator = xiyi.Translator(upstream=url)
+    data = pickle.dumps(translator)
+    assert b"secret" not in data and "secret" not in repr(translator)
+    with pytest.raises(xiyi.AuthenticationError, match="XIYI_UPSTREAM_URL"):
+        pickle.loads(data).translate("a", "fr")
+    monkeypatch.setenv("XIYI_UPSTREAM_URL", url)
+    assert str(pickle.loads(data).translate("a", "fr")) == "A"
+    assert upstream.calls[-1].headers["authorization"].startswith("Basic ")
 
 
 def test_batches_markup_and_awaiting(translator):

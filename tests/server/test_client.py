@@ -37,7 +37,7 @@ def client(server):
         yield connected
 
 
-def test_it_answers_as_an_analyzer_does(client, tiny_settings):
+def test_it_answers_as_an_analyzer_does(client, tiny_settings, monkeypatch):
     analyzer = xiyi.Analyzer(**tiny_settings)
     form = make_dataclass("Form", [("time", list[str]), ("kind", Literal["甲", "乙"] | None)])
     for method, task in (("extract", TASK), ("extract", form), ("classify", "甲,乙>丙,其他")):
@@ -46,6 +46,7 @@ def test_it_answers_as_an_analyzer_does(client, tiny_settings):
         assert list(getattr(client, method + "_iter")(iter(TEXTS), task, **ALL)) == expected
         # Each time in another event loop.
         assert asyncio.run(getattr(client, f"a{method}_batch")(TEXTS, task, **ALL)) == expected
+    monkeypatch.setenv("XIYI_API_KEY", "key")
     copy = pickle.loads(pickle.dumps(client))
     assert copy.extract(TEXTS[0], "meetings", **ALL) == analyzer.extract(TEXTS[0], TASK, **ALL)
 
@@ -92,6 +93,34 @@ def test_a_key_is_trimmed_and_never_shown(server):
     assert xiyi.Client(server.url, api_key="key\n").extract("", TASK).text == ""
     with pytest.raises(xiyi.InvalidArgumentError, match="^the API key must be printable ASCII$"):
         xiyi.Client(server.url, api_key="se\ncret")
+
+
+@pytest.mark.parametrize(
+    ("url", "key"),
+    [("http://{}", "secret"), ("http://me:secret@{}", None), ("http://{}/?token=secret", None)],
+)
+def test_a_pickle_holds_no_credentials(server, monkeypatch, url, key):
+    monkeypatch.delenv("XIYI_API_KEY", raising=False)
+    data = pickle.dumps(xiyi.Client(url.format(server.url.removeprefix("http://")), api_key=key))
+    assert b"secret" not in data
+    with pytest.raises(xiyi.AuthenticationError, match="XIYI_API_KEY"):
+        pickle.loads(data).extract("文", TASK)
+
+
+@pytest.mark.parametrize("url", ["me:secret@127.0.0.1", "http://me:secret/x@127.0.0.1"])
+def test_a_wrong_url_is_shown_without_its_password(url):
+    with pytest.raises(xiyi.InvalidArgumentError, match="127.0.0.1") as raised:
+        xiyi.Client(url)
+    assert "secret" not in str(raised.value)
+
+
+def test_an_incomplete_translation_keeps_what_there_is(client, upstream):
+    text = "这一行原样回来了。"
+    with pytest.raises(xiyi.IncompleteError, match="line 1") as raised:
+        client.translate(text, "en")
+    assert str(raised.value.translation) == text
+    whole, incomplete = client.translate_iter(["b", text], "en")
+    assert str(whole) == "B" and incomplete.translation == raised.value.translation
 
 
 def test_queue_time_is_counted(client, server):
