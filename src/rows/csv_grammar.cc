@@ -1,6 +1,9 @@
 #include "rows/csv_grammar.h"
 
+#include <algorithm>
 #include <boost/spirit/home/x3.hpp>
+#include <boost/spirit/home/x3/binary.hpp>
+#include <utility>
 
 #include "rows/records.h"
 
@@ -29,9 +32,16 @@ LineEnd SplitCsvLine(std::string_view line, char separator, LineStart start,
   LineEnd end = LineEnd::kRecord;
   std::string_view inside;  // Kept aside until the cell proves to be a quoted one.
   const auto keep_inside = [&](auto& context) { inside = Matched(context); };
-  const auto extend_cell = [&] { AppendUnquoted(inside, cells.back()); };
+  size_t tabs = 0;
+  const auto count_tabs = [&](auto& context) { tabs = std::ranges::count(Matched(context), '\t'); };
+  const auto extend_cell = [&] {
+    AppendUnquoted(inside, cells.back());
+    cells.back().append(std::exchange(tabs, 0), '\t');
+  };
   const auto add_quoted = [&] {
-    if (cells.size() <= kMaxColumns) AppendUnquoted(inside, cells.emplace_back());
+    if (cells.size() > kMaxColumns) return;
+    cells.emplace_back();
+    extend_cell();
   };
   const auto add_bare = [&](auto& context) {
     if (cells.size() <= kMaxColumns) cells.emplace_back(Matched(context));
@@ -40,9 +50,11 @@ LineEnd SplitCsvLine(std::string_view line, char separator, LineStart start,
 
   const auto quote = x3::lit('"');
   const auto comma = x3::lit(separator);
-  const auto spaces = *(x3::lit(' ') - comma);
+  const auto wide_space = (x3::byte_(0xC2) >> x3::byte_(0xA0)) |  // U+00A0 and U+3000.
+                          (x3::byte_(0xE3) >> x3::byte_(0x80) >> x3::byte_(0x80));
+  const auto spaces = *((x3::lit(' ') | '\t' | wide_space) - comma);
   const auto content = x3::raw[*(~x3::char_('"') | quote >> quote)][keep_inside];
-  const auto closed = quote >> spaces >> &(comma | x3::eoi);
+  const auto closed = quote >> x3::raw[spaces >> &(comma | x3::eoi)][count_tabs];
   const auto left_open = (x3::eps(start != LineStart::kWholeRecord) >> x3::eoi)[stay_inside];
   const auto rest_of_quoted = content >> (closed | left_open);
   const auto cell =

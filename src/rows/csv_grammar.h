@@ -4,8 +4,9 @@
 #include <string_view>
 #include <vector>
 
-// RFC 4180, a line at a time, plus what people write: spaces around a quoted cell are dropped, and
-// quotes that do not enclose a whole cell are part of its text.
+// RFC 4180, a line at a time, plus what people write: blanks around a quoted cell are dropped, and
+// quotes that do not enclose a whole cell are part of its text. Tabs after the closing quote, with
+// which banks keep Excel from reading a number, stay in the cell as they do in a bare one.
 namespace xiyi::rows {
 
 // For a file of one column. No line holds it.

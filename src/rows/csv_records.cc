@@ -7,6 +7,7 @@
 #include "rows/csv_grammar.h"
 #include "rows/messages.h"
 #include "rows/names.h"
+#include "text/unicode.h"
 
 namespace xiyi::rows {
 namespace {
@@ -34,33 +35,71 @@ std::optional<char> TakeDeclaredSeparator(LineSource& lines) {
   return std::nullopt;
 }
 
-// Reads no further than a line that names the text column.
+// Tabs that pad cells split a line too, but leave the real separator at the ends of the pieces.
+size_t CountNames(const std::vector<std::string>& cells) {
+  return std::ranges::count_if(cells, [](const std::string& cell) {
+    const std::string_view name = text::Trim(cell);
+    constexpr std::string_view kSeparators = ",;|";
+    return !name.empty() && kSeparators.find(name.front()) == kSeparators.npos &&
+           kSeparators.find(name.back()) == kSeparators.npos;
+  });
+}
+
+// How a separator splits the lines that have been seen.
+struct Tally {
+  char separator;
+  size_t lines_split = 0;
+  size_t last_cells = 0;
+  size_t run = 0;  // Of lines with the same number of cells, three or more.
+  size_t longest_run = 0;
+
+  void Add(size_t cells) {
+    if (cells > 1) ++lines_split;
+    run = cells < 3 ? 0 : cells == last_cells ? run + 1 : 1;
+    last_cells = cells;
+    longest_run = std::max(longest_run, run);
+  }
+};
+
+// Finds the line that names the text column, as FindHeader() will. A pipe whose first line does so
+// is read no further.
 char ChooseSeparator(LineSource& lines, char usual, std::string_view column) {
-  const std::array candidates = {usual, usual == ',' ? '\t' : ',', ';', '|'};
-  std::array<size_t, candidates.size()> lines_split{};
+  std::array<Tally, 4> tallies = {{{usual}, {usual == ',' ? '\t' : ','}, {';'}, {'|'}}};
   std::optional<char> splits_first_line;
+  std::optional<char> chosen;
   size_t count = 0;
-  for (Line line; count < kHeaderSearchRows && lines.NextNotBlank(line);) {
-    char best = kNoSeparator;
-    size_t most_cells = 0;
+  for (Line line; count < kMaxHeaderPosition && lines.NextNotBlank(line);) {
+    std::optional<char> best;
+    std::pair<size_t, bool> best_rank;
     bool empty_row = false;
-    for (size_t index = 0; index < candidates.size(); ++index) {
-      const std::vector<std::string> cells = SplitAlone(line.text, candidates[index]);
+    for (Tally& tally : tallies) {
+      const std::vector<std::string> cells = SplitAlone(line.text, tally.separator);
+      const bool split = cells.size() > 1;
       empty_row = empty_row || std::ranges::all_of(cells, IsBlank);
-      if (cells.size() > 1) ++lines_split[index];
-      if (cells.size() > 1 && count == 0 && !splits_first_line)
-        splits_first_line = candidates[index];
-      if (cells.size() > most_cells && FindTextColumn(cells, column)) {
-        most_cells = cells.size();
-        best = cells.size() > 1 ? candidates[index] : kNoSeparator;
+      tally.Add(cells.size());
+      if (split && count == 0 && !splits_first_line) splits_first_line = tally.separator;
+      if (!FindTextColumn(cells, column)) continue;
+      if (const std::pair rank(CountNames(cells), split); !best || rank > best_rank) {
+        best_rank = rank;
+        best = split ? tally.separator : kNoSeparator;
       }
     }
-    if (most_cells > 0) return best;
+    if (best && !chosen) {
+      if (best_rank.first > 2 || (count == 0 && !lines.FractionRead())) return *best;
+      chosen = best;
+    } else if (best && best_rank.first > 2) {
+      // The earlier line was a note such as "备注" or "户名,张三", if a table follows this one.
+      if (lines.NextNotBlank(line) && SplitAlone(line.text, *best).size() >= best_rank.first) {
+        return *best;
+      }
+    }
     if (!empty_row) ++count;
   }
+  if (chosen) return *chosen;
   // Either a file of one column, or one whose columns an error is about to list.
-  const auto most = std::ranges::max_element(lines_split);
-  if (2 * *most > count) return candidates[most - lines_split.begin()];
+  const Tally& most = *std::ranges::max_element(tallies, {}, &Tally::lines_split);
+  const bool table_under_titles = most.longest_run > 1 && 2 * most.longest_run > most.lines_split;
+  if (2 * most.lines_split > count || table_under_titles) return most.separator;
   return splits_first_line.value_or(kNoSeparator);
 }
 

@@ -43,6 +43,20 @@ bool LineSource::NextNotBlank(Line& line) {
   return false;
 }
 
+std::optional<char> LineSource::PeekByte(size_t offset) {
+  while (offset >= unused_.size()) {
+    const std::string_view more = text_.Read();
+    if (more.empty()) return std::nullopt;
+    unused_ = peeked_ += more;
+  }
+  return unused_[offset];
+}
+
+std::string_view LineSource::TakeBytes() {
+  Fill();
+  return std::exchange(unused_, {});
+}
+
 bool LineSource::ReadNew(Line& line) {
   if (last_break_ == "\r" && Fill() && unused_.front() == '\n') {
     unused_.remove_prefix(1);

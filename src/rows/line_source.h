@@ -43,6 +43,11 @@ class LineSource {
   void Rewind() { cursor_ = *std::exchange(mark_, std::nullopt); }
   void Unmark() { mark_.reset(); }
 
+  // For input that is not read by lines; neither may follow Next(). PeekByte() gives the byte at
+  // `offset`, or nothing past the end. TakeBytes() gives what has arrived, as TextSource::Read().
+  std::optional<char> PeekByte(size_t offset);
+  std::string_view TakeBytes();
+
   const TextSource& text() const { return text_; }
   std::optional<double> FractionRead() const { return text_.FractionRead(unused_.size()); }
 
@@ -54,6 +59,7 @@ class LineSource {
   TextSource text_;
   size_t max_line_bytes_;
   std::string_view unused_;
+  std::string peeked_;  // The start of the input, as far as PeekByte() has read.
   size_t lines_read_ = 0;
   std::string_view last_break_;
 

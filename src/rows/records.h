@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,11 +14,24 @@ class TextSource;
 inline constexpr size_t kMaxColumns = 16384;  // As in Excel.
 
 // The header must be among this many rows, blank ones aside.
+inline constexpr size_t kMaxHeaderPosition = 1000;
+// Any of this many may be the header, and they show what a table is like. Further down, a header
+// must stand out from the rows above it.
 inline constexpr size_t kHeaderSearchRows = 20;
+
+// Cells of a sheet that are shown as one. Rows count from 1 and columns from 0, both inclusive.
+struct MergedRange {
+  uint32_t top = 0;
+  uint32_t bottom = 0;
+  uint32_t left = 0;
+  uint32_t right = 0;
+};
 
 struct Record {
   size_t line = 0;
   std::vector<std::string> cells;
+  // Those that reach into the row, from the left. The value of each is in its first column.
+  std::vector<MergedRange> merged;
   std::string error;
   std::string warning;
 };

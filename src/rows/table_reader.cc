@@ -1,7 +1,6 @@
 #include "rows/table_reader.h"
 
 #include <algorithm>
-#include <deque>
 #include <unordered_set>
 #include <utility>
 
@@ -9,6 +8,7 @@
 #include "rows/exact_json.h"
 #include "rows/messages.h"
 #include "rows/names.h"
+#include "rows/table_frame.h"
 #include "rows/text_source.h"
 #include "text/unicode.h"
 
@@ -17,45 +17,40 @@ namespace {
 
 bool IsFilled(std::string_view cell) { return !IsBlank(cell); }
 
-size_t CountFilled(const Record& record) { return std::ranges::count_if(record.cells, IsFilled); }
-
-std::string NameByPosition(size_t index) { return "column_" + std::to_string(index + 1); }
-
-// A header's cells as distinct names.
-std::vector<std::string> ColumnNames(const std::vector<std::string>& header) {
-  std::vector<std::string> names;
-  names.reserve(header.size());
-  for (const std::string& cell : header) {
-    names.push_back(IsBlank(cell) ? NameByPosition(names.size())
-                                  : text::ToValidUtf8(text::Trim(cell)));
-  }
-  MakeUnique(names);
-  return names;
-}
-
 class TableReader final : public Reader {
  public:
   TableReader(std::unique_ptr<RecordSource> records, const InputOptions& options)
-      : records_(std::move(records)), options_(options), notice_(records_->Notice()) {
-    if (Peek(0) == nullptr) return;
-    const size_t titles = FindHeader();
+      : records_(std::move(records)),
+        ahead_(*records_),
+        options_(options),
+        notice_(records_->Notice()) {
+    if (!ahead_.HasMore()) return;
+    const bool is_file = records_->FractionRead().has_value();
+    std::optional<Header> found = FindHeader(ahead_, options_.column, is_file);
+    header_ = found ? std::move(*found) : OnlyColumn();
+    const size_t titles = header_.titles;
     if (titles > 0) {
       AddNote(notice_, Formatted("the header is taken from line {}, so {} above it {} skipped",
-                                 ahead_[titles].line, titles == 1 ? "the row" : "the rows",
+                                 ahead_.Peek(titles)->line, titles == 1 ? "the row" : "the rows",
                                  titles == 1 ? "is" : "are"));
     }
-    ahead_.erase(ahead_.begin(), ahead_.begin() + static_cast<ptrdiff_t>(titles));
-    const Record header = std::move(ahead_.front());
-    ahead_.pop_front();
-    CheckHeader(header);
-    NoteFlaws(header);
-    ListColumns(header.cells);
+    for (size_t index = 0; index < titles; ++index) ahead_.Take();
+    std::vector<MergedRange> merged;
+    for (size_t index = 0; index < header_.rows; ++index) {
+      const Record record = ahead_.Take();
+      CheckHeader(record);
+      NoteFlaws(record);
+      merged.insert(merged.begin(), record.merged.begin(), record.merged.end());
+    }
+    // Only the next row tells that a row is the last, and a plain pipe must not wait for it.
+    has_trimmings_ = is_file || titles > 0;
+    SkipTrimmings(notice_);
+    ListColumns(header_.cells, merged);
   }
 
   bool Next(Row& row) override {
-    if (Peek(0) == nullptr) return false;
-    Record record = std::move(ahead_.front());
-    ahead_.pop_front();
+    if (!ahead_.HasMore()) return false;
+    Record record = ahead_.Take();
     row = {};
     row.line = record.line;
     row.warning = std::exchange(notice_, {});
@@ -65,7 +60,14 @@ class TableReader final : public Reader {
 
     std::vector<std::string>& cells = record.cells;
     cells.resize(std::max(cells.size(), listed_.size()));
-    row.text = cells[text_index_];
+    // A cell that is merged from the first column on is a heading or a total, not a text.
+    for (const MergedRange& range : record.merged) {
+      if (range.left > first_listed_ && range.left < text_index() && range.right >= text_index() &&
+          cells[text_index()].empty()) {
+        cells[text_index()] = cells[range.left];
+      }
+    }
+    row.text = cells[text_index()];
     row.fields = ObjectWithRoom(columns_.size());
     for (size_t index = 0, column = 0; index < listed_.size(); ++index) {
       if (listed_[index]) AddNewField(row.fields, columns_[column++], std::move(cells[index]));
@@ -76,6 +78,7 @@ class TableReader final : public Reader {
       while (names_in_use_.contains(name)) name += '_';
       AddNewField(row.fields, name, std::move(cells[index]));
     }
+    SkipTrimmings(row.warning);
     return true;
   }
 
@@ -83,67 +86,73 @@ class TableReader final : public Reader {
   std::optional<double> FractionRead() const override { return records_->FractionRead(); }
 
  private:
-  // The record `index` places ahead, empty ones aside, or null past the end.
-  const Record* Peek(size_t index) {
-    for (Record record; ahead_.size() <= index; record = {}) {
-      if (!records_->Next(record)) return nullptr;
-      if (!record.error.empty() || std::ranges::any_of(record.cells, IsFilled)) {
-        ahead_.push_back(std::move(record));
-      }
+  size_t text_index() const { return header_.text_index; }
+
+  void SkipTrimmings(std::string& warning) {
+    if (!has_trimmings_) return;
+    size_t first = 0;
+    size_t last = 0;
+    while (const size_t count = CountTrimmings(ahead_, header_, records_->text() != nullptr)) {
+      if (first == 0) first = ahead_.Peek(0)->line;
+      for (size_t index = 0; index < count; ++index) last = ahead_.Take().line;
     }
-    return &ahead_[index];
+    if (first == 0) return;
+    AddNote(warning,
+            first == last
+                ? Formatted("line {} is skipped as a dashed line or footer", first)
+                : Formatted("lines {} to {} are skipped as dashed lines or a footer", first, last));
   }
 
-  // Sets `text_index_`, and returns how many title rows come first.
-  size_t FindHeader() {
-    size_t widest_above = 0;
-    for (size_t index = 0; index < kHeaderSearchRows && Peek(index) != nullptr; ++index) {
-      const Record& record = ahead_[index];
-      const size_t filled = CountFilled(record);
-      // Under a row as wide as itself, a cell that happens to hold a usual name is data.
-      if (!options_.column.empty() || widest_above <= 1 || filled > widest_above) {
-        auto found = FindTextColumn(record.cells, options_.column);
-        if (!found && !options_.column.empty()) {
-          found = FindName(ColumnNames(record.cells), options_.column);
-        }
-        if (found) {
-          text_index_ = *found;
-          return index;
-        }
-      }
-      widest_above = std::max(widest_above, filled);
+  // The width of the table that is in sight: the most cells that two rows in turn both fill.
+  size_t TableWidth() {
+    size_t width = 1;
+    for (size_t index = 1; index < kMaxHeaderPosition && ahead_.Peek(index) != nullptr; ++index) {
+      width = std::max(
+          width, std::min(CountFilled(*ahead_.Peek(index - 1)), CountFilled(*ahead_.Peek(index))));
     }
-    if (widest_above > 1 || !options_.column.empty()) FailWithoutColumn();
+    return width;
+  }
 
-    const std::vector<std::string>& cells = ahead_.front().cells;
-    text_index_ = std::ranges::find_if(cells, IsFilled) - cells.begin();
-    CheckHeader(ahead_.front());
-    for (const Record& record : ahead_) {
+  // The first row, if all the rows have one column and none has been asked for.
+  Header OnlyColumn() {
+    if (!options_.column.empty() || TableWidth() > 1) FailWithoutColumn();
+    Header header = HeaderAt(ahead_, 0);
+    header.text_index = std::ranges::find_if(header.cells, IsFilled) - header.cells.begin();
+    CheckHeader(*ahead_.Peek(0));
+    for (size_t index = 0; index < kHeaderSearchRows && ahead_.Peek(index) != nullptr; ++index) {
+      const Record& record = *ahead_.Peek(index);
       const bool elsewhere =
-          text_index_ >= record.cells.size() || IsBlank(record.cells[text_index_]);
-      if (elsewhere && record.error.empty()) FailWithoutColumn();
+          header.text_index >= record.cells.size() || IsBlank(record.cells[header.text_index]);
+      if (CountFilled(record) > 1 || (elsewhere && record.error.empty())) FailWithoutColumn();
     }
     AddNote(notice_, Formatted("the first row, {}, is taken as the header and not analysed",
-                               Quoted(cells[text_index_])));
-    return 0;
+                               Quoted(header.cells[header.text_index])));
+    return header;
   }
 
-  [[noreturn]] void FailWithoutColumn() const {
+  [[noreturn]] void FailWithoutColumn() {
     // The likely header: the first record that is as wide as the data.
-    const Record& widest = *std::ranges::max_element(ahead_, {}, [&](const Record& record) {
-      return std::min(CountFilled(record), CountFilled(ahead_.back()));
-    });
+    const size_t width = TableWidth();
+    ahead_.CheckIntact();
+    size_t likely = 0;
+    while (width > 1 && CountFilled(*ahead_.Peek(likely)) < width) ++likely;
+    if (width == 1 && ahead_.Peek(1) != nullptr && ahead_.Peek(2) == nullptr &&
+        CountFilled(*ahead_.Peek(1)) > CountFilled(*ahead_.Peek(0))) {
+      likely = 1;
+    }
+    const Record& front = *ahead_.Peek(0);
+    const Record& widest = *ahead_.Peek(likely);
     // A name that cannot be decoded cannot be found either.
-    for (const Record* record : {&ahead_.front(), &widest}) {
+    for (const Record* record : {&front, &widest}) {
       CheckHeader(*record);
       if (!std::ranges::all_of(record->cells, text::IsValidUtf8)) FailEncoding();
     }
     std::string message =
         Formatted("{} has no column named {}; choose one of {} with --column", options_.Name(),
                   options_.column.empty() ? "text, 文本, 内容 or content" : Quoted(options_.column),
-                  QuotedList(ColumnNames(widest.cells)));
-    if (&widest != &ahead_.front() && CountFilled(ahead_.front()) == 1) {
-      const auto title = std::ranges::find_if(ahead_.front().cells, IsFilled);
+                  QuotedList(ColumnNames(HeaderAt(ahead_, likely).cells)));
+    if (likely > 0 && CountFilled(front) == 1) {
+      const auto title = std::ranges::find_if(front.cells, IsFilled);
       message += Formatted(" (or {}, if that is a header and not a title)", Quoted(*title));
     }
     AddNote(message, notice_);
@@ -175,15 +184,14 @@ class TableReader final : public Reader {
 
   // A column with no name is listed only if the first rows use it: spreadsheets leave empty ones
   // all around a table.
-  void ListColumns(std::vector<std::string> header) {
+  void ListColumns(std::vector<std::string> header, std::span<const MergedRange> merged) {
     const bool delimited = records_->text() != nullptr;
-    header_size_ = header.size();
     for (const std::string& cell : header) listed_.push_back(IsFilled(cell));
-    listed_[text_index_] = true;
+    listed_[text_index()] = true;
     for (size_t row = 0; row < kHeaderSearchRows; ++row) {
       const bool settled = delimited && std::ranges::find(listed_, false) == listed_.end();
-      if (settled || Peek(row) == nullptr) break;
-      const std::vector<std::string>& cells = ahead_[row].cells;
+      if (settled || ahead_.Peek(row) == nullptr) break;
+      const std::vector<std::string>& cells = ahead_.Peek(row)->cells;
       if (!delimited) listed_.resize(std::max(listed_.size(), cells.size()));
       for (size_t index = 0; index < std::min(cells.size(), listed_.size()); ++index) {
         if (IsFilled(cells[index])) listed_[index] = true;
@@ -191,45 +199,53 @@ class TableReader final : public Reader {
     }
 
     header.resize(listed_.size());
+    first_listed_ = std::ranges::find(listed_, true) - listed_.begin();
+    std::vector<std::string> own_names = header;
+    for (const MergedRange& range : merged) {
+      for (size_t index = range.left + 1; index <= range.right && index < header.size(); ++index) {
+        if (listed_[index] && IsBlank(header[index])) header[index] = Excerpt(header[range.left]);
+      }
+    }
     const std::vector<std::string> names = ColumnNames(header);
     for (size_t index = 0; index < names.size(); ++index) {
       if (listed_[index]) columns_.push_back(names[index]);
     }
     names_in_use_ = {columns_.begin(), columns_.end()};
 
-    header[text_index_].clear();
-    const auto rival = FindTextColumn(header, options_.column);
-    if (rival && (options_.column.empty() || header[*rival] == options_.column)) {
+    own_names[text_index()].clear();
+    const auto rival = FindTextColumn(own_names, options_.column);
+    if (rival && (options_.column.empty() || own_names[*rival] == options_.column)) {
       AddNote(notice_, Formatted("the text is read from the column {}; pass --column to read {}",
-                                 Quoted(names[text_index_]), Quoted(names[*rival])));
+                                 Quoted(names[text_index()]), Quoted(names[*rival])));
     }
   }
 
   void CheckDelimited(const std::vector<std::string>& cells, Row& row) const {
     const TextSource& source = *records_->text();
-    if (text_index_ < cells.size() && !text::IsValidUtf8(cells[text_index_])) {
-      source.Check(cells[text_index_], row.error, row.warning);
+    if (text_index() < cells.size() && !text::IsValidUtf8(cells[text_index()])) {
+      source.Check(cells[text_index()], row.error, row.warning);
     } else if (!std::ranges::all_of(cells, text::IsValidUtf8)) {
       AddNote(row.warning, "the row " + source.Describe(Damage::kStray));
     }
 
-    if (text_index_ >= cells.size()) {
+    if (text_index() >= cells.size()) {
       AddNote(row.warning, "the row ends before its text column");
-    } else if (cells.size() > header_size_ &&
-               std::ranges::any_of(std::span(cells).subspan(header_size_), IsFilled)) {
+    } else if (cells.size() > header_.cells.size() &&
+               std::ranges::any_of(std::span(cells).subspan(header_.cells.size()), IsFilled)) {
       AddNote(row.warning,
               Formatted("the row has {} cells and the header {}, so its text may be cut short or "
                         "misplaced; a cell that holds the separator needs quotes",
-                        cells.size(), header_size_));
+                        cells.size(), header_.cells.size()));
     }
   }
 
   std::unique_ptr<RecordSource> records_;
+  Lookahead ahead_;
   InputOptions options_;
   std::string notice_;  // For the first row's warning.
-  std::deque<Record> ahead_;
-  size_t text_index_ = 0;
-  size_t header_size_ = 0;
+  Header header_;
+  bool has_trimmings_ = false;
+  size_t first_listed_ = 0;
   std::vector<bool> listed_;  // For each position, whether it is one of `columns_`.
   std::vector<std::string> columns_;
   std::unordered_set<std::string> names_in_use_;

@@ -1,8 +1,10 @@
 #include "rows/text_readers.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "rows/exact_json.h"
+#include "rows/json_values.h"
 #include "rows/messages.h"
 #include "rows/names.h"
 #include "text/unicode.h"
@@ -47,19 +49,29 @@ class WholeReader final : public Reader {
   bool done_ = false;
 };
 
+enum class RowSyntax { kTextLine, kJsonLine, kJsonValue };
+
 class LineReader final : public Reader {
  public:
-  LineReader(std::unique_ptr<LineSource> lines, const InputOptions& options, bool json)
+  LineReader(std::unique_ptr<LineSource> lines, const InputOptions& options, RowSyntax syntax)
       : lines_(std::move(lines)),
         max_row_bytes_(options.max_row_bytes),
         text_field_(options.column.empty() ? "text" : options.column),
-        json_(json) {
-    if (!json) columns_.push_back(text_field_);
+        json_(syntax != RowSyntax::kTextLine) {
+    if (!json_) columns_.push_back(text_field_);
+    if (syntax == RowSyntax::kJsonValue) values_.emplace(*lines_, max_row_bytes_);
   }
 
   bool Next(Row& row) override {
     Line line;
-    if (!lines_->NextNotBlank(line)) return false;
+    if (!(values_ ? values_->Next(line) : lines_->NextNotBlank(line))) {
+      if (!values_ || !values_->TakeCutShort()) return false;
+      row = {};
+      row.line = values_->line();
+      row.error = "the input ends before its array does, so rows may be missing";
+      SetOnlyField(row, text_field_);
+      return true;
+    }
     row = {};
     row.line = line.facts.number;
     row.text = std::move(line.text);
@@ -71,15 +83,18 @@ class LineReader final : public Reader {
   }
 
   const std::vector<std::string>& columns() const override { return columns_; }
-  std::optional<double> FractionRead() const override { return lines_->FractionRead(); }
+  std::optional<double> FractionRead() const override {
+    return values_ ? values_->FractionRead() : lines_->FractionRead();
+  }
 
  private:
   // Replaces the raw line in `row.text` with the text field, if there is one.
   void ParseFields(Row& row) const {
     const bool damaged = !row.error.empty() || !row.warning.empty();
+    const std::string json = damaged ? text::ToValidUtf8(row.text) : row.text;
     OrderedJson value;
     try {
-      value = ParseExactJson(damaged ? text::ToValidUtf8(row.text) : row.text, "the row");
+      value = ParseExactJson(WithoutNonFinite(json, "null"), "the row");
     } catch (const Error& error) {
       if (row.error.empty()) row.error = error.what();
       return;
@@ -101,37 +116,37 @@ class LineReader final : public Reader {
       if (!names.empty()) row.error += "; choose one of " + QuotedList(names) + " with --column";
     } else if (const OrderedJson& field = row.fields[names[*found]]; field.is_string()) {
       row.text = field.get_ref<const std::string&>();
+    } else if (field.is_null() &&
+               ParseExactJson(WithoutNonFinite(json, "0"), "the row")[names[*found]] == 0) {
+      row.text.clear();  // NaN, which is how pandas holds an empty cell.
     } else {
       AddNote(row.error, "the field " + Quoted(names[*found]) + " is not a string");
     }
   }
 
   std::unique_ptr<LineSource> lines_;
+  std::optional<JsonValues> values_;
   size_t max_row_bytes_;
   std::string text_field_;
   bool json_;
   std::vector<std::string> columns_;
 };
 
-// The first characters of `line` but for white space.
-std::string Opening(const Line& line) {
-  std::string opening(Excerpt(text::Trim(line.text)));
-  std::erase_if(opening, [](char byte) { return byte == ' ' || byte == '\t'; });
+// The first three bytes of the first line that is not blank, but for white space. A line end, which
+// the end of the input counts as, is \n and the last of them. Consumes nothing.
+std::string Opening(LineSource& lines) {
+  constexpr size_t kMostBytes = 1 << 20;
+  std::string opening;
+  for (size_t at = 0; at < kMostBytes && opening.size() < 3; ++at) {
+    const std::optional<char> byte = lines.PeekByte(at);
+    if (!byte || (!opening.empty() && (byte == '\r' || byte == '\n'))) return opening + '\n';
+    if (std::string_view(" \t\r\n").find(*byte) == std::string_view::npos) opening += *byte;
+  }
   return opening;
 }
 
-// Whether the input is one array or one indented object, rather than rows of which the first is
-// bad.
-bool IsOneJsonValue(LineSource& lines) {
-  lines.Mark();
-  Line line;
-  const std::string first = lines.NextNotBlank(line) ? Opening(line) : "";
-  bool one_value = first == "[" || first == "{" || first == "[{";
-  if (!one_value && (first.starts_with("[{") || first.starts_with("[\""))) {
-    one_value = line.text.ends_with(',') || !lines.NextNotBlank(line);
-  }
-  lines.Rewind();
-  return one_value;
+bool StartsWithAny(std::string_view opening, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return opening.starts_with(start); });
 }
 
 }  // namespace
@@ -141,27 +156,20 @@ std::unique_ptr<Reader> ReadWhole(const InputOptions& options) {
 }
 
 std::unique_ptr<Reader> ReadLines(std::unique_ptr<LineSource> lines, const InputOptions& options) {
-  return std::make_unique<LineReader>(std::move(lines), options, /*json=*/false);
+  return std::make_unique<LineReader>(std::move(lines), options, RowSyntax::kTextLine);
 }
 
 std::unique_ptr<Reader> ReadJsonLines(std::unique_ptr<LineSource> lines,
                                       const InputOptions& options) {
-  if (IsOneJsonValue(*lines)) {
-    throw Error(ErrorCode::kInvalidArgument,
-                options.Name() +
-                    " holds a JSON array or indented JSON, not JSON Lines (one object a line); "
-                    "convert an array with `jq -c '.[]'`, indented objects with `jq -c .`");
-  }
-  return std::make_unique<LineReader>(std::move(lines), options, /*json=*/true);
+  // Anything else is a line, if a bad one.
+  const bool values =
+      StartsWithAny(Opening(*lines), {"[{", "[\n", "[]", "[\"", "[nu", "[Na", "{\n"});
+  return std::make_unique<LineReader>(std::move(lines), options,
+                                      values ? RowSyntax::kJsonValue : RowSyntax::kJsonLine);
 }
 
 bool StartsWithJson(LineSource& lines) {
-  lines.Mark();
-  Line line;
-  const std::string first = lines.NextNotBlank(line) ? Opening(line) : "";
-  lines.Rewind();
-  return first.starts_with("{\"") || first.starts_with("[{\"") || first == "{}" || first == "{" ||
-         first == "[";
+  return StartsWithAny(Opening(lines), {"{\"", "{}\n", "{\n", "[{\"", "[{\n", "[]\n", "[\n"});
 }
 
 }  // namespace xiyi::rows

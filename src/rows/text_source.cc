@@ -171,7 +171,8 @@ std::optional<double> TextSource::FractionRead(size_t unused) const {
   const std::optional<double> fraction = bytes_.FractionRead();
   if (!start_used_ && fraction) return 0;
   if (unused == 0 || !fraction) return fraction;
-  const double share = static_cast<double>(unused) / static_cast<double>(last_size_);
+  const double share =
+      unused >= last_size_ ? 1 : static_cast<double>(unused) / static_cast<double>(last_size_);
   return *fraction - share * (*fraction - fraction_before_last_);
 }
 

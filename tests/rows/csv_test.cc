@@ -42,6 +42,58 @@ TEST_F(Csv, SaysThatItSkippedATitle) {
   EXPECT_EQ(Texts(Read("a.csv", "月份,3\na,b\n1,一\n", {.column = "b"})), Strings{"一"});
 }
 
+TEST_F(Csv, ReadsCellsThatArePaddedWithTabs) {
+  for (const char* header :
+       {"号,额,注", "\"号\"\t,\"额\"\t,\"注\"\t", "号\t,额\t,注\t", "\t号,\t额,\t注"}) {
+    for (const char* column : {"号", "注"}) {
+      const auto rows =
+          Read("a.csv", header + std::string("\n\"07\"\t,\t\"1,5\"\u3000,\"一\n二\" \t\n"),
+               {.column = column});
+      ASSERT_EQ(FieldsAsJson(rows), Strings{R"({"号":"07\t","额":"1,5","注":"一\n二\t"})"})
+          << header;
+      EXPECT_EQ(rows[0].warning, "");
+    }
+  }
+  EXPECT_EQ(Texts(Read("a.csv", "text\t;b\t;c\n\"一;\"\t;2\t;3\n")), Strings{"一;\t"});
+  EXPECT_EQ(Texts(Read("a.tsv", "a\tb\ttext\n\"1\"\t\t\"一\"\n")), Strings{"一"});
+}
+
+TEST_F(Csv, FindsTheTableInABill) {
+  const Strings clean = {R"({"时间":"1","备注":"一","金额":"2"})",
+                         R"({"时间":"3","备注":"","金额":"4"})"};
+  std::string notes;
+  for (int line = 0; line < 150; ++line) notes += line % 9 == 0 ? "甲,乙,丙,丁\n" : "仅供对账\n";
+  for (const std::string& above :
+       Strings{notes, "账单\n-----明细-----\n", "账单\n备注\n", "备注,无\n户名,甲\n"}) {
+    for (const char* below :
+         {"", "----------\n共2笔记录\n已支出:2笔,6元\n", "#-----结束-----\n#合计\n",
+          "=====,,\n共2笔记录,,\n", "导出时间：三月\n"}) {
+      const auto rows =
+          Read("a.csv", above + "时间 ,备注 ,金额 ,\n----,----,----\n1,一,2,\n3,,4,\n" + below,
+               {.column = "备注"});
+      ASSERT_EQ(FieldsAsJson(rows), clean) << above << below;
+      EXPECT_EQ(rows[1].warning.find("footer") != std::string::npos, *below != 0);
+    }
+  }
+  EXPECT_THAT([&] { Read("a.csv", notes.substr(16, 104) + "a,b,c\n1,2,3\n-----\n完\n"); },
+              FailsWith(kInvalid, R"("a", "b", "c")"));
+}
+
+TEST_F(Csv, TakesNoRowForATitleOrAFooter) {
+  EXPECT_EQ(Texts(Read("a.csv", "id,text\n1,一\n------\n2,------\n--,--\n3\n")),
+            (Strings{"一", "------", "--", ""}));
+  EXPECT_EQ(Texts(Read("a.csv", "text\n一\n------\n二\n")), (Strings{"一", "------", "二"}));
+  std::string table = "id,kind\n";
+  std::string list = "评论\n";
+  for (int row = 0; row < 50; ++row) {
+    table += "1,a\n";
+    list += "好\n";
+  }
+  EXPECT_THAT([&] { Read("a.csv", table + "2,b\n3,c\n", {.column = "b"}); },
+              FailsWith(kInvalid, "\"kind\""));
+  EXPECT_EQ(Read("a.csv", list + "内容\n好\n").size(), 52);
+}
+
 TEST_F(Csv, ChoosesTheColumn) {
   EXPECT_EQ(Texts(Read("a.csv", "id,TEXT\n1,一\n")), Strings{"一"});
   EXPECT_EQ(Texts(Read("a.csv", "内容,id\n一,1\n")), Strings{"一"});

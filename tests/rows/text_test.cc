@@ -70,7 +70,8 @@ TEST_F(TextFile, ReturnsARowFromAPipeAsSoonAsItArrives) {
     std::string column, first, second;
   };
   for (const Case& sent : {Case{"", "a\r", "\nb\n"}, Case{"b", "id,b\n1,a\n", "2,\"b\"\r"},
-                           Case{"", "{\"text\":\"a\"}\n", "{\"text\":\"b\"}\n"}}) {
+                           Case{"", "{\"text\":\"a\"}\n", "{\"text\":\"b\"}\n"},
+                           Case{"", R"([{"text":"a"})", R"(,{"text":"b"})"}}) {
     const Pipe pipe;
     pipe.Send(sent.first);
     const auto reader = OpenReader({.path = pipe.path(), .column = sent.column});
@@ -152,11 +153,53 @@ TEST_F(JsonLines, KeepsABadLineAndGoesOn) {
   }
 }
 
-TEST_F(JsonLines, ExplainsAnArray) {
-  for (const char* json : {R"([{"text":"一"}])", "[\n {\"text\":\"一\"}\n]", "{\n\"text\":\"一\"}",
-                           "[{\"text\":\"一\"},\n{\"text\":\"二\"}]"}) {
-    EXPECT_THAT([&] { Read("a.json", json); }, FailsWith(kInvalid, "jq -c")) << json;
+TEST_F(JsonLines, ReadsAnArrayHoweverItIsLaidOut) {
+  const Strings clean = {R"({"text":"一\"]},\\","a":[{"b":1.10},{}]})", R"({"text":"二"})"};
+  const std::string indented =
+      "{\r\n\"text\": \"一\\\"]},\\\\\",\r\n\"a\": [\r\n{\r\n\"b\": 1.10\r\n},\r\n{}]\r\n}";
+  for (const std::string& json :
+       {'[' + clean[0] + ',' + clean[1] + ']', "\uFEFF\n [ " + clean[0] + ",\n" + clean[1] + "]\n",
+        "[\r\n" + indented + ",\r\n" + clean[1] + "\r\n]", '[' + indented + "]\n[" + clean[1] + ']',
+        indented + '\n' + clean[1]}) {
+    for (const char* name : {"a.json", "a"})
+      EXPECT_EQ(FieldsAsJson(Read(name, json)), clean) << json;
   }
+  EXPECT_EQ(Read("a.json", "[\r\n" + indented + ",\r\n" + clean[1] + ']')[1].line, 10);
+  EXPECT_TRUE(Read("a.json", "[ ]\n").empty());
+}
+
+TEST_F(JsonLines, LimitsTheRowsOfAnArrayAndNotItsLine) {
+  std::string json = "[{\"text\":\"" + std::string(2000, 'x') + "\"}";
+  for (int count = 0; count < 10'000; ++count) json += R"(,{"text":"商品"})";
+  const auto rows = Read("a", json + ']', {.max_row_bytes = 1000});
+  ASSERT_EQ(rows.size(), 10'001);
+  EXPECT_THAT(rows[0].error, HasSubstr("1000 bytes"));
+  for (size_t row = 1; row < rows.size(); ++row) ASSERT_EQ(rows[row].text, "商品");
+}
+
+TEST_F(JsonLines, GoesOnAfterABadElementAndReportsAnArrayCutShort) {
+  for (const std::string bad :
+       {"null", "\"a,b\"", "[1,2]", R"({"text":})", R"({"text":"a")", R"({"text":"a})"}) {
+    const auto rows = Read("a.json", "[\n" + bad + ",\n{\"text\":\"一\"}\n]");
+    ASSERT_EQ(rows.size(), 2) << bad;
+    EXPECT_NE(rows[0].error, "");
+    EXPECT_EQ(rows[1].text + rows[1].error, "一");
+  }
+  for (const std::string end : {"", ",", R"(,{"te)"}) {
+    const auto rows = Read("a.json", R"([{"text":"一"})" + end);
+    ASSERT_EQ(rows.size(), 2) << end;
+    EXPECT_NE(rows[1].error, "");
+  }
+}
+
+TEST_F(JsonLines, ReadsPythonsNonFiniteNumbers) {
+  const auto rows = Read("a.jsonl", R"({"text":"\"NaN","a":NaN,"b":[Infinity,-Infinity]}
+{"text": NaN, "id": 2}
+{"text": Infinity, "a": NaN})");
+  EXPECT_EQ(FieldsAsJson(rows)[0], R"({"text":"\"NaN","a":null,"b":[null,null]})");
+  EXPECT_EQ(FieldsAsJson(rows)[1], R"({"text":null,"id":2})");
+  EXPECT_EQ(rows[0].error + rows[1].error + rows[1].text, "");
+  EXPECT_THAT(rows[2].error, HasSubstr("not a string"));
 }
 
 TEST_F(JsonLines, DamagedBytesAreReadOrRefused) {

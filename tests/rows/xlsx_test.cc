@@ -1,5 +1,6 @@
 #include <zip.h>
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -23,6 +24,19 @@ std::string Inline(const std::string& text) {
 
 std::string Sheet(const std::string& rows) {
   return "<worksheet><sheetData>" + rows + "</sheetData></worksheet>";
+}
+
+// Rows of inline strings, and the ranges that are merged.
+std::string Grid(const std::vector<Strings>& rows, const Strings& merged) {
+  std::string xml = "<worksheet><sheetData>";
+  for (const Strings& row : rows) {
+    xml += "<row>";
+    for (const std::string& cell : row) xml += cell.empty() ? "<c/>" : Inline(cell);
+    xml += "</row>";
+  }
+  xml += "</sheetData><mergeCells>";
+  for (const std::string& range : merged) xml += "<mergeCell ref='" + range + "'/>";
+  return xml + "</mergeCells></worksheet>";
 }
 
 // A sheet with the header "text" and a row for each of `cells`.
@@ -122,6 +136,74 @@ TEST_F(Xlsx, FindsASparseTableUnderATitle) {
   const auto rows = Rows();
   EXPECT_EQ(FieldsAsJson(rows), Strings{R"({"id":"","内容":"1","column_27":"2"})"});
   EXPECT_EQ(rows[0].line, 9);
+}
+
+TEST_F(Xlsx, ReadsOneOfAnInlineStringAndItsValue) {
+  sheet_ = Column({"<c t='inlineStr'><v>1.0</v><is><t>1.</t></is></c>",
+                   "<c t='inlineStr'><is><r><t>一</t></r><r><t>二</t></r></is><v>一二</v></c>",
+                   "<c t='inlineStr'><v>三</v></c>", "<c t='s'><v>2</v><is><t>商品</t></is></c>",
+                   "<c><is><t>007.0</t></is></c>"});
+  EXPECT_EQ(Texts(Rows()), (Strings{"1.", "一二", "三", "商品", "007.0"}));
+}
+
+TEST_F(Xlsx, ReadsNamesWithBackslashes) {
+  sheet_ = Column({"<c t='s'><v>2</v></c>", "<c s='1'><v>45359</v></c>"});
+  std::string& links = parts_["xl/_rels/book.xml.rels"];
+  links.replace(links.find("/xl/sheets/2"), 12, "\\XL\\sheets\\2");
+  std::map<std::string, std::string> renamed;
+  for (const auto& [name, bytes] : parts_) {
+    std::string changed = name;
+    std::ranges::replace(changed, '/', '\\');
+    renamed[changed] = bytes;
+  }
+  parts_.swap(renamed);
+  EXPECT_EQ(Texts(Rows()), (Strings{"商品", "2024-03-08"}));
+}
+
+TEST_F(Xlsx, ReadsAHeaderOfSeveralRows) {
+  sheet_ = Grid({{"内容"},
+                 {},
+                 {"号", "问题", "", "内容"},
+                 {"", "类型", "详情"},
+                 {"", "", "描述"},
+                 {"1", "甲", "一", "二"}},
+                {"D3:D5", "A1:D2", "B4:B5", "A3:A5", "B3:C3"});
+  for (const auto& [column, text] : std::map<std::string, std::string>{
+           {"", "二"}, {"号", "1"}, {"类型", "甲"}, {"描述", "一"}}) {
+    const auto rows = Rows({.column = column});
+    ASSERT_EQ(FieldsAsJson(rows), Strings{R"({"号":"1","类型":"甲","描述":"一","内容":"二"})"})
+        << column;
+    EXPECT_EQ(rows[0].text, text);
+  }
+  EXPECT_THAT([&] { Rows({.column = "问题"}); }, FailsWith(kInvalid, R"("类型", "描述")"));
+  sheet_ = Grid({{"text", "", "电话"}, {"一", "", "1", "2"}}, {"A1:B1", "C1:D1", "A2:B2"});
+  EXPECT_EQ(FieldsAsJson(Rows()), Strings{R"({"text":"一","电话":"1","电话_2":"2"})"});
+}
+
+TEST_F(Xlsx, GivesAMergedCellToEachOfItsRows) {
+  sheet_ = Grid({{"a", "b", "text"}, {"1", "甲", "一"}, {"", "乙"}, {}, {"", "二"}, {"合计"}},
+                {"A2:A4", "C2:C4", "B3:B4", "B5:C5", "A6:C6"});
+  EXPECT_EQ(FieldsAsJson(Rows()),
+            (Strings{R"({"a":"1","b":"甲","text":"一"})", R"({"a":"1","b":"乙","text":"一"})",
+                     R"({"a":"","b":"二","text":"二"})", R"({"a":"合计","b":"","text":""})"}));
+}
+
+TEST_F(Xlsx, SortsMoreMergedCellsThanItHoldsInMemory) {
+  constexpr size_t kPairs = 8000;
+  std::vector<Strings> rows = {{"text", "b"}};
+  Strings merged;
+  for (size_t pair = 0; pair < kPairs; ++pair) {
+    rows.insert(rows.end(), {{std::to_string(pair), "x"}, {"", "y"}});
+  }
+  for (const char column : std::string_view("CDEFGHIJAK")) {
+    for (size_t top = 2 * kPairs; top > 0; top -= 2) {
+      merged.push_back(column + std::to_string(top) + ':' + column + std::to_string(top + 1));
+    }
+  }
+  sheet_ = Grid(rows, merged);
+  const Strings texts = Texts(Rows());
+  ASSERT_EQ(texts.size(), 2 * kPairs);
+  for (size_t row = 0; row < texts.size(); ++row) ASSERT_EQ(texts[row], std::to_string(row / 2));
 }
 
 TEST_F(Xlsx, ChoosesTheSheet) {

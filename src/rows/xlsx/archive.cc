@@ -18,6 +18,15 @@ namespace {
                   " bytes for a workbook of its size; save the sheet as CSV");
 }
 
+// Letter case does not count in the names of parts, and some Windows programs write \ for /.
+std::string KeyOf(std::string name) {
+  for (char& byte : name) {
+    if (byte == '\\') byte = '/';
+    if (byte >= 'A' && byte <= 'Z') byte = static_cast<char>(byte - 'A' + 'a');
+  }
+  return fs::path(name).lexically_normal().relative_path();
+}
+
 }  // namespace
 
 Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(nullptr, zip_discard) {
@@ -41,11 +50,15 @@ Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(null
                     " is not an xlsx workbook: it is cut short, has a password, or is an .xls or "
                     "text file under another name; save it again as .xlsx, or pass --input-format");
   }
+  const auto count = static_cast<uint64_t>(zip_get_num_entries(zip_.get(), 0));
+  for (uint64_t index = 0; index < count; ++index) {
+    if (const char* part = zip_get_name(zip_.get(), index, 0)) {
+      indexes_.emplace(KeyOf(part), index);
+    }
+  }
 }
 
-bool Archive::Has(const std::string& part) const {
-  return zip_name_locate(zip_.get(), part.c_str(), ZIP_FL_NOCASE) >= 0;
-}
+bool Archive::Has(const std::string& part) const { return indexes_.contains(KeyOf(part)); }
 
 void Archive::FailDamaged(std::string_view cause) const {
   throw Error(ErrorCode::kInvalidArgument,
@@ -55,12 +68,10 @@ void Archive::FailDamaged(std::string_view cause) const {
 Archive::Part::Part(Archive& archive, const std::string& name)
     : archive_(archive), name_(name), file_(nullptr, zip_fclose) {
   zip* const whole = archive.zip_.get();
+  const auto found = archive.indexes_.find(KeyOf(name));
+  if (found == archive.indexes_.end()) FailDamaged("it is missing");
   zip_stat_t status;
-  // Letter case does not count in these names, but only an exact search is quick.
-  if (zip_stat(whole, name.c_str(), 0, &status) != 0 &&
-      zip_stat(whole, name.c_str(), ZIP_FL_NOCASE, &status) != 0) {
-    FailDamaged("it is missing");
-  }
+  if (zip_stat_index(whole, found->second, 0, &status) != 0) FailDamaged(zip_strerror(whole));
   size_ = status.size;
   if (size_ > archive.allowed_bytes_) FailTooLarge(archive.name_, archive.allowed_bytes_);
   file_.reset(zip_fopen_index(whole, status.index, 0));

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "rows/input_options.h"
 
@@ -44,11 +45,20 @@ class Archive {
   const std::string& name() const { return name_; }
   bool Has(const std::string& part) const;
 
+  // Calls `read`, whose bytes will be read again and count towards the limit only then.
+  template <typename Read>
+  void Preview(const Read& read) {
+    const uint64_t before = unpacked_bytes_;
+    read();
+    unpacked_bytes_ = before;
+  }
+
   [[noreturn]] void FailDamaged(std::string_view cause) const;
 
  private:
   std::string name_;
   std::unique_ptr<zip, void (*)(zip*)> zip_;
+  std::unordered_map<std::string, uint64_t> indexes_;
   uint64_t allowed_bytes_ = 0;
   uint64_t unpacked_bytes_ = 0;
 };

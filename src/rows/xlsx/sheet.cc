@@ -5,6 +5,7 @@
 
 #include "rows/messages.h"
 #include "rows/names.h"
+#include "rows/xlsx/merged_cells.h"
 #include "rows/xlsx/strings.h"
 #include "rows/xlsx/workbook.h"
 #include "rows/xlsx/xml_part.h"
@@ -13,17 +14,6 @@
 
 namespace xiyi::rows::xlsx {
 namespace {
-
-// The position from 0 of the column in a reference such as "AB12", up to kMaxColumns.
-std::optional<size_t> ColumnOf(std::string_view reference) {
-  size_t number = 0;
-  for (const char letter : reference) {
-    if (letter < 'A' || letter > 'Z') break;
-    number = std::min(number * 26 + (letter - 'A' + 1), kMaxColumns + 1);
-  }
-  if (number == 0) return std::nullopt;
-  return number - 1;
-}
 
 // Pauses after each row.
 class SheetRows final : public XmlPart {
@@ -43,6 +33,7 @@ class SheetRows final : public XmlPart {
     std::string type;
     size_t style = 0;
     CellText value;
+    CellText inline_text;
     CellText formula;
   };
 
@@ -66,7 +57,7 @@ class SheetRows final : public XmlPart {
   }
 
   void Text(std::string_view piece) override {
-    CellText* receiver = rich_text_.InText() ? &cell_.value : receiver_;
+    CellText* receiver = rich_text_.InText() ? &cell_.inline_text : receiver_;
     if (receiver != nullptr) receiver->Append(piece, max_row_bytes_);
   }
 
@@ -78,6 +69,12 @@ class SheetRows final : public XmlPart {
   }
 
   CellText Spell() {
+    // Some writers give an inline string a <v> as well. The type says which of the two counts.
+    if (!cell_.inline_text.text.empty() &&
+        (cell_.type == "inlineStr" || cell_.value.text.empty())) {
+      cell_.value = std::move(cell_.inline_text);
+      cell_.type = "inlineStr";
+    }
     CellText value = std::move(cell_.value);
     const std::string& type = cell_.type;
     const bool unsaved = value.text.empty() || (workbook_.uncalculated && value.text == "0");
@@ -165,7 +162,8 @@ class SheetRecords final : public RecordSource {
       : archive_(options),
         workbook_(ReadWorkbook(archive_)),
         sheet_(ChooseSheet(workbook_, options)),
-        rows_(archive_, workbook_, sheet_.part, options.max_row_bytes) {
+        rows_(archive_, workbook_, sheet_.part, options.max_row_bytes),
+        merged_(archive_, sheet_.part, options.max_row_bytes) {
     if (!options.sheet.empty()) return;
     for (const Workbook::Sheet& other : workbook_.sheets) {
       if (&other != &sheet_ && FirstValue(archive_, other.part).Parse()) {
@@ -177,6 +175,7 @@ class SheetRecords final : public RecordSource {
   bool Next(Record& record) override {
     if (rows_.Parse()) {
       record = rows_.TakeRow();
+      merged_.Apply(record);
       if (!record.cells.empty()) ++rows_with_data_;
       return true;
     }
@@ -204,6 +203,7 @@ class SheetRecords final : public RecordSource {
   Workbook workbook_;
   const Workbook::Sheet& sheet_;
   SheetRows rows_;
+  MergedCells merged_;
   std::vector<std::string> others_with_data_;
   size_t rows_with_data_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "rows/xlsx/workbook.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -54,9 +55,10 @@ Links ReadLinks(Archive& archive, const fs::path& part) {
     if (name != "Relationship") return;
     if (attributes["Target"].size() > kMaxLinkBytes) return;  // Too long to name a part.
     const std::string_view type = attributes["Type"];
-    links.emplace(attributes["Id"],
-                  Link{std::string(type.substr(type.rfind('/') + 1)),
-                       (folder / attributes["Target"]).lexically_normal().relative_path()});
+    std::string target(attributes["Target"]);
+    std::ranges::replace(target, '\\', '/');
+    links.emplace(attributes["Id"], Link{std::string(type.substr(type.rfind('/') + 1)),
+                                         (folder / target).lexically_normal().relative_path()});
   });
   return links;
 }
