@@ -9,17 +9,18 @@
 #include <string>
 
 #include "markup/characters.h"
+#include "markup/urls.h"
 
 namespace xiyi::markup {
 namespace {
 
-// Patterns read one byte for each unit: ASCII, \x01 for markup, \x80 for a Chinese or Japanese
-// letter, \x81 for another letter, \x83 for a masked template and \x82 for the rest. A repeat that
+// Patterns read one byte for each unit: ASCII, \x01 for markup, \x80 for kUnspacedLetter,
+// \x81 for another letter, \x83 for a masked template and \x82 for the rest. A repeat that
 // can fail is bounded, which keeps a search linear. A mark gives the kind of atom.
 constexpr std::string_view kEverywhere = R"((?x)
     (*:url) (?<![A-Za-z0-9])
-      (?: [A-Za-z][A-Za-z0-9+]{1,15}:// | (?i: www\. | mailto: ) (?=\w) )
-      (?: [^\x00-\x20<>"`\x80\x82]++ | (?<=[/=\#_(:.-]) \x80++ )++
+      (?: [A-Za-z][A-Za-z0-9+]{1,15}:// | (?i: www\. | mailto: ) (?=[\w\x80]) )
+      (?: [^\x00-\x20<>"`\x80\x82]++ | (?=\x80) )
   | (*:url) (?<![\w.+-]) [\w.+-]{1,64}+ @ [\w-]{1,63}+ (?: \. [\w-]{1,63}+ ){1,8}+
   | (*:named) <\ {0,2}/?\ {0,2} (?i: s\ {0,2}\d{1,9} | sn | source | target ) \ {0,2}/?\ {0,2}>
   | (*:named) </?\d{1,9}/?>
@@ -83,19 +84,13 @@ char Project(const Unit& unit) {
   if (unit.kind != Kind::kCharacter) return unit.traits.masked ? '\x83' : '\x01';
   if (unit.code < 0x80) return static_cast<char>(unit.code);
   if (!IsWordCharacter(unit.code)) return '\x82';
-  return IsSpaceless(unit.code) ? '\x80' : '\x81';
-}
-
-// Without the punctuation of the sentence around it.
-size_t UrlLength(std::string_view url) {
-  auto round = std::ranges::count(url, ')') - std::ranges::count(url, '(');
-  auto square = std::ranges::count(url, ']') - std::ranges::count(url, '[');
-  while (std::string_view(".,:;!?'*_~").find(url.back()) != url.npos ||
-         (url.back() == ')' && round-- > 0) || (url.back() == ']' && square-- > 0)) {
-    if (url.size() == 1) break;
-    url.remove_suffix(1);
-  }
-  return url.size();
+  // Korean joins its particles to a URL, and Thai, Lao, Burmese and Khmer have no spaces.
+  const auto within = [&](char32_t first, char32_t last) {
+    return unit.code >= first && unit.code <= last;
+  };
+  const bool unspaced = IsSpaceless(unit.code) || within(0xAC00, 0xD7A3) || within(0xE00, 0xEFF) ||
+                        within(0x1000, 0x109F) || within(0x1780, 0x17FF);
+  return unspaced ? kUnspacedLetter : '\x81';
 }
 
 struct Merge {
@@ -137,10 +132,8 @@ std::vector<Merge> Search(const Run& run) {
     const PCRE2_SIZE* found = pcre2_get_ovector_pointer(match.get());
     const std::string_view mark = reinterpret_cast<const char*>(pcre2_get_mark(match.get()));
     Merge merge{found[0], found[1], {.url = mark == "url", .ordered = mark == "ordered"}};
-    from = merge.end;
-    if (merge.traits.url) {
-      merge.end = merge.begin + UrlLength({subject.data() + merge.begin, from - merge.begin});
-    }
+    if (merge.traits.url) merge.end = EndOfUrl(run, subject, {merge.begin, merge.end});
+    from = std::max(merge.end, found[1]);
     if (!run.units[merge.begin].span().empty()) merges.push_back(merge);
   }
   return merges;

@@ -73,6 +73,10 @@ class Masker {
     bool quoted = false;
     for (size_t at = begin + syntax.open.size(); at < source_.size(); ++at) {
       const std::string_view rest = source_.substr(at);
+      if (syntax.open == "$" && (rest.starts_with("\\$") || rest.starts_with("\\\\"))) {
+        ++at;  // An escaped dollar sign closes no formula.
+        continue;
+      }
       if (rest.starts_with(syntax.close)) {
         const bool triple = source_.substr(begin).starts_with("{{{") && rest.starts_with("}}}");
         return at + syntax.close.size() + triple;

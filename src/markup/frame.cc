@@ -1,6 +1,7 @@
 #include "markup/frame.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "markup/atoms.h"
@@ -55,6 +56,21 @@ class Composer {
     }
     for (size_t i = range.begin; i < range.end; ++i) Add(i);
     while (!open_.empty()) Close({});
+    // A reference of several characters, or one without its semicolon, cannot be used elsewhere.
+    const auto is_escape = [&](size_t i) {
+      const std::string_view bytes = units_[i].span().In(source_);
+      return IsAsciiPunctuation(units_[i].code) && bytes.size() > 1 &&
+             (bytes.starts_with('\\') || bytes.ends_with(';')) &&
+             (i + 1 == units_.size() || !units_[i + 1].span().empty());
+    };
+    const bool any_escape =
+        std::ranges::any_of(std::views::iota(range.begin, range.end), is_escape);
+    for (size_t i = range.begin; i < range.end; ++i) {
+      const char32_t code = units_[i].code;
+      if (any_escape ? !IsAsciiPunctuation(code) : code != '$') continue;
+      frame.signs.push_back({code, i + 1 < range.end && IsAsciiDigit(units_[i + 1].code),
+                             is_escape(i) ? units_[i].span().In(source_) : std::string_view()});
+    }
     passage.tagged = !frame.tags.empty();
   }
 

@@ -26,6 +26,13 @@ struct LineBreak {
   size_t words_before = 0;  // Bytes of Passage::words.
 };
 
+// A character of ASCII punctuation in a passage's source.
+struct Sign {
+  char32_t code = 0;
+  bool before_digit = false;
+  std::string_view escape;  // Its bytes, if they are an escape or a character reference.
+};
+
 // What lies between a passage and the next of its run.
 enum class Joint : uint8_t {
   kFixed,
@@ -36,6 +43,7 @@ enum class Joint : uint8_t {
 struct Frame {
   std::vector<Tag> tags;
   std::vector<LineBreak> breaks;
+  std::vector<Sign> signs;  // Only its dollar signs, unless one is escaped.
   Place place = Place::kText;
   bool ascii = false;
   Joint joint = Joint::kFixed;

@@ -65,6 +65,25 @@ size_t MarkupLength(std::string_view rest) {
   return rest.size();
 }
 
+// To HTML, XHTML's <a id="x"/> holds all that follows it, so a row of them would nest. Each becomes
+// a stray end tag, which the parser passes over.
+void HideEmptyElements(std::string& page) {
+  for (size_t at = 0; (at = page.find('<', at)) != page.npos; ++at) {
+    const std::string_view tag =
+        std::string_view(page).substr(at, page.find_first_of("<>", at + 1) + 1 - at);
+    if (!tag.ends_with("/>") || tag.starts_with("</")) continue;
+    const std::string name = NameOf(tag);
+    // Else the slash ends a value without quotes.
+    const bool empty = tag.size() == name.size() + 3 || IsAmong(tag[tag.size() - 3], U"\"' \t\r\n");
+    if (!empty || name.empty() || IsListed(name, kVoid) || IsListed(name, kNeverTranslated) ||
+        IsListed(name,
+                 " body caption colgroup head html li option p tbody td tfoot th thead tr ")) {
+      continue;
+    }
+    page.replace(at, tag.size(), "</z" + std::string(tag.size() - 4, ' ') + '>');
+  }
+}
+
 // Collects what is to be translated. The tags of blocks, and of elements that the parser had to
 // close, copy or move, are left out: they end runs, and so stay exactly where they are.
 class Reader {
@@ -75,6 +94,7 @@ class Reader {
     if (IsListed(first, " caption tbody td tfoot th thead tr ")) page_ = "<table>";
     added_ = page_.size();
     page_ += source.substr(start);
+    HideEmptyElements(page_);
   }
 
   std::vector<Token> Read() && {

@@ -6,7 +6,7 @@
 #include "markup/frame.h"
 #include "markup/writer.h"
 
-// A placed answer on its way to being Markdown.
+// A placed answer on its way to being Markdown or HTML.
 namespace xiyi::markup {
 
 struct Cell {
@@ -24,6 +24,11 @@ struct Cell {
 using Cells = std::vector<Cell>;
 
 inline constexpr Cell kSpaceCell{Kind::kCharacter, ' '};
+
+Cells CellsOf(const Pieces& pieces, const Frame& frame);
+
+// The first character, as far as it is ASCII, of a cell or of what follows the passage.
+char32_t FirstAt(const Cells& cells, size_t index, const Surroundings& surroundings);
 
 // Whether a delimiter opens or closes emphasis depends on the characters beside it. This adds the
 // spaces, and failing those the fillers, that make each do its job, those around the passage too.

@@ -1,6 +1,7 @@
 #include <cmark-gfm-extension_api.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -83,11 +84,8 @@ class Locator {
   Locator(std::string_view source, std::span<const Span> lines) : source_(source), lines_(lines) {}
 
   std::vector<Leaf> Locate(cmark_node* document) && {
-    size_t depth = 0;
     Walk(document, [&](cmark_node* node, bool entering) {
       const cmark_node_type type = cmark_node_get_type(node);
-      if (type == CMARK_NODE_BLOCK_QUOTE || type == CMARK_NODE_ITEM) depth += entering ? 1 : -1;
-      if (depth > kMaxDepth) FailTooDeep();
       if (!entering) return;
       if (type == CMARK_NODE_HTML_BLOCK) {
         AddLines(node, Place::kHtmlInMarkdown, FirstLine(node));
@@ -257,7 +255,10 @@ class HtmlBlocks {
     for (char& byte : page_) byte = byte == '\n' || byte == '\r' ? byte : ' ';
     for (const Leaf& leaf : leaves) {
       if (!leaf.lines.front().empty()) page_[leaf.lines.front().begin] = 'x';
-      if (!is_html(leaf)) continue;
+      if (!is_html(leaf)) {
+        AddEndTags(source, leaf);
+        continue;
+      }
       for (const Span line : leaf.lines) page_.replace(line.begin, line.size(), line.In(source));
     }
     tokens_ = HtmlTokens(page_, 0);
@@ -284,6 +285,26 @@ class HtmlBlocks {
   }
 
  private:
+  // The end tags among a leaf's words that close what an earlier block opened.
+  void AddEndTags(std::string_view source, const Leaf& leaf) {
+    source = source.substr(0, leaf.lines.back().end);
+    size_t at = leaf.lines.front().begin + 1;
+    std::map<std::string, size_t> open;
+    Walk(leaf.node, [&](cmark_node* node, bool /*entering*/) {
+      if (cmark_node_get_type(node) != CMARK_NODE_HTML_INLINE) return;
+      const std::string_view html = ViewOf(cmark_node_get_literal(node));
+      const HtmlTag tag = DescribeTag(html);
+      if (tag.empty) return;
+      size_t& count = open[tag.name];
+      if (!tag.closes || count > 0) {
+        count += tag.closes ? -1 : 1;
+      } else if ((at = source.find(html, at)) != kNoOffset) {
+        page_.replace(at, html.size(), html);
+        at += html.size();
+      }
+    });
+  }
+
   std::vector<Token>::const_iterator FirstAfter(size_t offset) const {
     return std::ranges::partition_point(
         tokens_, [offset](const Token& token) { return token.span.end <= offset; });

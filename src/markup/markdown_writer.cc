@@ -1,6 +1,7 @@
 #include <span>
 
 #include "markup/characters.h"
+#include "markup/escapes.h"
 #include "markup/markdown_cells.h"
 
 namespace xiyi::markup {
@@ -40,7 +41,8 @@ Cells KeepApart(const Cells& cells, const Surroundings& surroundings) {
   }
   const std::string_view last = cells.back().bytes;
   const std::string_view after = surroundings.after;
-  if (link_open || (last.ends_with('`') && after.starts_with('`')) ||
+  if (link_open || (last.ends_with('\\') && after.starts_with('|')) ||
+      (last.ends_with('`') && after.starts_with('`')) ||
       (last.ends_with(']') && (after.starts_with('[') || after.starts_with('(')))) {
     out.push_back(kSpaceCell);
   }
@@ -49,8 +51,11 @@ Cells KeepApart(const Cells& cells, const Surroundings& surroundings) {
 
 class Escaper {
  public:
-  Escaper(const Cells& cells, Place place, const Surroundings& surroundings)
-      : cells_(cells), surroundings_(surroundings), line_start_(place == Place::kMarkdown) {}
+  Escaper(const Cells& cells, const Frame& frame, const Surroundings& surroundings)
+      : cells_(cells),
+        surroundings_(surroundings),
+        foreign_(ForeignEscapes(cells, frame, surroundings)),
+        line_start_(frame.place == Place::kMarkdown) {}
 
   std::string Write() && {
     for (size_t i = 0; i < cells_.size(); ++i) {
@@ -64,8 +69,11 @@ class Escaper {
       } else {
         // No escape keeps an address from becoming a link.
         if (cell.code == '@' && StartsDomain(i + 1)) text::AppendUtf8(kFiller, out_);
-        if (NeedsEscape(i)) out_ += '\\';
-        text::AppendUtf8(cell.code, out_);
+        out_ += foreign_[i];
+        if (foreign_[i].empty()) {
+          if (NeedsEscape(i)) out_ += '\\';
+          text::AppendUtf8(cell.code, out_);
+        }
       }
       in_number_ = (line_start_ || in_number_) && IsAsciiDigit(cell.code);
       line_start_ = cell.kind == Kind::kBreak || (line_start_ && cell.IsBlank());
@@ -74,12 +82,7 @@ class Escaper {
   }
 
  private:
-  // The first character, as far as it is ASCII, of a cell or of what follows the passage.
-  char32_t At(size_t i) const {
-    if (i < cells_.size() && cells_[i].kind == Kind::kCharacter) return cells_[i].code;
-    const std::string_view bytes = i < cells_.size() ? cells_[i].bytes : surroundings_.after;
-    return bytes.empty() ? ' ' : static_cast<unsigned char>(bytes[0]);
-  }
+  char32_t At(size_t i) const { return FirstAt(cells_, i, surroundings_); }
 
   bool IsPlainWord(size_t i) const {
     return i < cells_.size() && IsAsciiWord(cells_[i].code) && !cells_[i].as_reference;
@@ -99,6 +102,8 @@ class Escaper {
         i > 0 ? cells_[i - 1].bytes.ends_with(']')
               : surroundings_.before.ends_with(']') || surroundings_.passage_before;
     if (IsAmong(code, U"\\`*[]<~|") || (line_start_ && IsAmong(code, U"#>+-=:"))) return true;
+    // "!!! note" and "??? note" are directives.
+    if (line_start_ && IsAmong(code, U"!?") && next == code && At(i + 2) == code) return true;
     switch (code) {
       case '_':
         return !IsPlainWord(i - 1) || !IsPlainWord(i + 1);
@@ -123,6 +128,7 @@ class Escaper {
 
   const Cells& cells_;
   const Surroundings& surroundings_;
+  std::vector<std::string_view> foreign_;
   std::string out_;
   bool line_start_;
   bool in_number_ = false;  // The line has only digits so far, as a list item's would.
@@ -132,15 +138,8 @@ class Escaper {
 
 std::string WriteMarkdown(const Pieces& pieces, const Frame& frame,
                           const Surroundings& surroundings) {
-  Cells cells;
-  for (const Piece& piece : pieces) {
-    Cell& cell = cells.emplace_back(Cell{piece.kind, piece.code});
-    if (piece.kind == Kind::kCharacter) continue;
-    cell.bytes = BytesOf(piece, frame);
-    if (piece.kind != Kind::kBreak) cell.tag = &frame.tags[piece.index];
-  }
-  cells = SecureEmphasis(KeepApart(cells, surroundings), surroundings);
-  return Escaper(cells, frame.place, surroundings).Write();
+  const Cells cells = SecureEmphasis(KeepApart(CellsOf(pieces, frame), surroundings), surroundings);
+  return Escaper(cells, frame, surroundings).Write();
 }
 
 }  // namespace xiyi::markup

@@ -1,6 +1,7 @@
 #include "markup/writer.h"
 
 #include "markup/characters.h"
+#include "markup/escapes.h"
 
 namespace xiyi::markup {
 namespace {
@@ -38,17 +39,24 @@ void AppendToCdata(char32_t code, const Frame& frame, std::string& out) {
 
 std::string Write(const Pieces& pieces, const Frame& frame, const Surroundings& surroundings) {
   std::string out;
+  const Cells cells = CellsOf(pieces, frame);
+  const std::vector<std::string_view> foreign = ForeignEscapes(cells, frame, surroundings);
   bool after_url = false;
-  for (const Piece& piece : pieces) {
-    const bool url = piece.kind == Kind::kAtom && frame.tags[piece.index].traits.url;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const Cell& piece = cells[i];
+    // Even Chinese would be read as part of a URL that ends in a slash or in Chinese.
+    const bool open_path = after_url && (out.back() == '/' || (out.back() & 0x80) != 0);
     const bool swallowed =
         piece.kind == Kind::kCharacter
-            ? IsWordCharacter(piece.code) && !IsSpaceless(piece.code)
-            : piece.kind == Kind::kAtom && !BytesOf(piece, frame).starts_with('<');
+            ? IsWordCharacter(piece.code) && (!IsSpaceless(piece.code) || open_path)
+            : piece.kind == Kind::kAtom && !piece.bytes.starts_with('<');
+    const bool url = piece.IsUrl();
     if ((after_url && swallowed) || (url && !out.empty() && IsAsciiWord(out.back()))) out += ' ';
     after_url = url;
     if (piece.kind != Kind::kCharacter) {
-      out += BytesOf(piece, frame);
+      out += piece.bytes;
+    } else if (!foreign[i].empty()) {
+      out += foreign[i];
     } else if (frame.place == Place::kText) {
       text::AppendUtf8(piece.code, out);
     } else if (frame.place == Place::kCdata) {
@@ -67,6 +75,23 @@ std::string_view BytesOf(const Piece& piece, const Frame& frame) {
   if (piece.kind == Kind::kBreak) return frame.breaks[piece.index].bytes;
   const Tag& tag = frame.tags[piece.index];
   return piece.kind == Kind::kClose ? std::string_view(tag.close) : tag.open;
+}
+
+Cells CellsOf(const Pieces& pieces, const Frame& frame) {
+  Cells cells;
+  for (const Piece& piece : pieces) {
+    Cell& cell = cells.emplace_back(Cell{piece.kind, piece.code});
+    if (piece.kind == Kind::kCharacter) continue;
+    cell.bytes = BytesOf(piece, frame);
+    if (piece.kind != Kind::kBreak) cell.tag = &frame.tags[piece.index];
+  }
+  return cells;
+}
+
+char32_t FirstAt(const Cells& cells, size_t index, const Surroundings& surroundings) {
+  if (index < cells.size() && cells[index].kind == Kind::kCharacter) return cells[index].code;
+  const std::string_view bytes = index < cells.size() ? cells[index].bytes : surroundings.after;
+  return bytes.empty() ? ' ' : static_cast<unsigned char>(bytes[0]);
 }
 
 void AppendReference(char32_t code, std::string& out) {

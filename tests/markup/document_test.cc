@@ -5,6 +5,8 @@
 
 #include <thread>
 
+#include "markup/foreign.h"
+#include "markup/judge.h"
 #include "markup/markdown_inlines.h"
 #include "markup/markdown_tree.h"
 #include "markup/models.h"
@@ -88,6 +90,46 @@ TEST(Passages, HidePlaceholdersAndAddresses) {
     EXPECT_EQ(Asked("Get " + text, kText), Texts{"Get " + text});
   }
   EXPECT_EQ(Asked("请访问https://a.example获取", kMarkdown), Texts{"请访问<s1/>获取"});
+}
+
+TEST(Passages, KeepTheWordsThatFollowAUrl) {
+  for (const Markup markup : {kText, kHtml, kMarkdown}) {
+    for (const std::string url : {"https://a.example/", "https://a.example/app/",
+                                  "www.a.example/v2", "https://a.example/文档/a.html"}) {
+      for (const std::string words : {"下载最新版本并重启电脑。", "下载。", "下载最新的App并重启",
+                                      "下载新版本,然后重启", "에서。"}) {
+        for (const std::string lead : {"请到", "请到 "}) {
+          EXPECT_EQ(Asked(lead + url + words, markup), Texts{lead + "<s1/>" + words}) << url;
+        }
+      }
+    }
+    EXPECT_EQ(Asked("到https://a.example/下载或到https://b.example(官网)", markup),
+              Texts{"到<s1/>下载或到<s2/>(官网)"});
+  }
+  EXPECT_EQ(Out("At https://a.example/ now", kText, "到<s1/>下载"), "到https://a.example/ 下载");
+}
+
+TEST(Passages, HideTheChineseOfAUrlThatIsSetOff) {
+  for (const Markup markup : {kText, kHtml, kMarkdown}) {
+    for (const auto& [before, after] :
+         std::vector<std::pair<std::string, std::string>>{{"见 ", " 的说明"},
+                                                          {"见（", "）的说明"},
+                                                          {"见(", ")的说明"},
+                                                          {"见“", "”。"},
+                                                          {"网址：", ""},
+                                                          {"See ", "."}}) {
+      EXPECT_EQ(Asked(before + "https://a.example/中华人民共和国A股" + after, markup),
+                Texts{before + "<s1/>" + after});
+    }
+    for (const std::string url : {"https://a.example/文档/安装和升级的说明2024.pdf",
+                                  "https://a.example/s?q=手机壳和贴膜&p=2",
+                                  "https://a.example/wiki/中国", "https://例子.中国/a"}) {
+      EXPECT_EQ(Asked("见" + url + "。", markup), Texts{"见<s1/>。"}) << url;
+    }
+  }
+  EXPECT_EQ(Asked("见<a href=x>https://a.example/安装和升级说明</a>吧", kHtml), Texts{"见<s1/>吧"});
+  EXPECT_EQ(Out("见[这里](https://a.example/安装和升级说明)吧", kMarkdown, "See <s1>it</s1>"),
+            "See [it](https://a.example/安装和升级说明)");
 }
 
 TEST(Passages, KeepBrokenUtf8FromTheModel) {
@@ -271,6 +313,43 @@ TEST(Answers, AreEscapedForTheirPlace) {
   EXPECT_EQ(Out("|a|\n|-|", kMarkdown, "x|y\nz"), "|x\\|y z|\n|-|");
 }
 
+TEST(Answers, KeepTheSourcesEscapes) {
+  EXPECT_EQ(Out(R"(In \$HOME/\$USER)", kMarkdown, "$HOME/$USER 里"), R"(\$HOME/\$USER 里)");
+  EXPECT_EQ(Out(R"(a \:b\: \@c \#1 \^d\^ \=\=e \$5)", kMarkdown, "$5 x :b: @c #1 ^d^ ==e"),
+            R"(\$5 x \:b\: \@c \#1 \^d\^ \=\=e)");
+  EXPECT_EQ(Out(R"(1\. Run \-\-all)", kMarkdown, "1. Re-run --all."), R"(1\. Re-run \-\-all.)");
+  EXPECT_EQ(Out(R"(A \(c\) (b))", kMarkdown, "X (c) (y)"), R"(X \(c\) (y))");
+  for (const Markup markup : {kHtml, kMarkdown}) {
+    EXPECT_EQ(Out("&#36;a/&#36;b c", markup, "x $a/$b"), "x &#36;a/&#36;b");
+  }
+}
+
+TEST(Answers, OpenNoTemplateOrFormula) {
+  for (const std::string syntax :
+       {"{{ a }}",  "{{{ a }}}",  "{% a %}", "{{< a >}}", "{{% a %}}", "<% a %>", "<%= a %>",
+        "<?= a ?>", "<?php a ?>", "{# a #}", "${a}",      "{: a}",     "{_a_}",   "[[a]]",
+        "$$a$$",    "$a$",        "$1+1$",   "!!! a",     "??? a",     ":::a"}) {
+    for (const auto& [source, markup] :
+         {std::pair("b", kHtml), {"b", kMarkdown}, {"<p>b</p>", kMarkdown}}) {
+      const std::string out = Out(source, markup, syntax + " x");
+      EXPECT_EQ(MaskForeignSyntax(out, markup), out);
+      EXPECT_THAT(out, ::testing::Not(::testing::ContainsRegex(R"(\{[{%#]|<[%?]|\$\{)")));
+      EXPECT_EQ(text::Trim(Judge(out, markup).text), syntax + " x");
+    }
+  }
+  EXPECT_EQ(Out("a {n} {{ b }}", kHtml, "x {<s1/>} <s2/>"), "x &#123;{n}} {{ b }}");
+  EXPECT_EQ(Out("From $5 to $6", kMarkdown, "$5 x $6 {a b}"), "$5 x $6 {a b}");
+}
+
+TEST(Answers, LeaveATablesCellsApart) {
+  const std::string source = "|a|b|\n|-|-|\n|c|d|\n";
+  for (const std::string answer : {"x\\", "x\\\\", "x\\|y", "\\|x|"}) {
+    const Parsed parsed = Judge(Answered(source, kMarkdown, Texts(4, answer)).text, kMarkdown);
+    EXPECT_EQ(parsed.structure, Judge(source, kMarkdown).structure);
+    EXPECT_THAT(parsed.text, ::testing::HasSubstr(answer + '\n'));
+  }
+}
+
 TEST(Answers, KeepMarkdownsEmphasisAndLinksWorking) {
   EXPECT_EQ(Out("a _b_ c", kMarkdown, "这<s1>很</s1>好"), "这*很*好");
   EXPECT_EQ(Out("**a:** b", kMarkdown, "<s1>注意：</s1>这里"), "**注意：** 这里");
@@ -305,6 +384,20 @@ TEST(Limits, RefuseWhatWouldTakeQuadraticTime) {
   expect_refusal("<p><b a=" + std::string(100'000, 'x') + '>' + Repeated("<p>a", 20'000), kHtml,
                  "memory");
   EXPECT_EQ(Asked(Repeated("<div>", 500) + "a", kHtml), Texts{"a"});
+}
+
+TEST(Limits, DoNotCountSiblingsAsDepth) {
+  for (const char* unit : {"**1** ", "*1* ", "1.5. ", "(1) ", "- ", "* ", "-> ", "... ", "1>",
+                           "<details>\n\nb</details>\n\n", "<div id='a'/>\n"}) {
+    EXPECT_EQ(Asked(Repeated(unit, 600) + "\n\na", kMarkdown).back(), "a") << unit;
+  }
+  for (const char* unit : {">", "1. ", "> - "}) {
+    EXPECT_EQ(Asked("```\n" + Repeated(unit, 600) + "b\n```\na", kMarkdown), Texts{"a"}) << unit;
+  }
+  for (const char* unit : {"<span id='a'/>b", "<div/>b", "<my-icon />b"}) {
+    EXPECT_EQ(Asked(Repeated(unit, 1200), kHtml), Texts(1200, "b")) << unit;
+  }
+  EXPECT_EQ(Asked(Repeated("> ", 512) + "a", kMarkdown), Texts{"a"});
 }
 
 TEST(Limits, LeaveLongFlatDocumentsAlone) {
