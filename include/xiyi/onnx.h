@@ -39,9 +39,10 @@ struct OnnxOptions {
   // For the optimised graph. Empty means $XIYI_CACHE_DIR, or else xiyi in the user's cache folder.
   std::string cache_dir;
 
-  // The rest is for Submit. With a max_batch_size, each tensor's first dimension is its rows, and
-  // the model must treat rows independently. A request with more rows is split; the outputs of all
-  // such requests together may take 1 GiB.
+  // The rest is for Submit. With a max_batch_size, each input's first dimension is its rows. A
+  // request with more rows is split; the outputs of all such requests together may take 1 GiB. The
+  // model is tried at loading, and a request for an output that does not keep its rows apart is
+  // neither merged nor split.
   Batching batching;
   // An input whose zeros make the model ignore a position. With it, requests of different lengths
   // are padded into one batch.
@@ -82,6 +83,11 @@ class XIYI_API OnnxModel {
 
   const std::vector<TensorSpec>& inputs() const;
   const std::vector<TensorSpec>& outputs() const;
+  // A ZipMap's output is given as its scores, FP32 [rows, classes]. These are the classes of its
+  // columns, integers in decimal. Empty for any other output.
+  std::vector<std::string> Classes(const std::string& output) const;
+  // A sentence for each output that is no tensor and so is left out, or that cannot be batched.
+  std::vector<std::string> Warnings() const;
 
   // Computes on the caller's thread, in no batch. Empty `outputs` means all.
   std::vector<Tensor> Run(const std::vector<Tensor>& inputs,

@@ -119,7 +119,10 @@ void Apply(const Row& best, ModelConfig& config) {
 
 void Write(const fs::path& path, const ModelConfig& config) {
   if (fs::exists(path)) {
-    fs::copy_file(path, path.string() + ".bak", fs::copy_options::overwrite_existing);
+    // An earlier copy may be the only one that has the comments.
+    std::string copy = path.string() + ".bak";
+    for (size_t i = 2; fs::exists(copy); ++i) copy = Formatted("{}.bak{}", path.string(), i);
+    fs::copy_file(path, copy);
   }
   AtomicFile file(fs::absolute(path));
   file.file().Write(kserve::ConfigText(config));

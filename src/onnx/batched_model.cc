@@ -19,6 +19,8 @@ struct Call {
   std::vector<size_t> outputs;
   size_t rows = 1;
   int64_t length = 0;
+  // Above 0 it is neither merged nor split, and counts as so many rows: a batch that is full.
+  size_t fills = 0;
   std::vector<std::vector<Tensor>> results{};  // Of each part.
   Phases phases{};
 };
@@ -27,11 +29,14 @@ struct Call {
 struct Part final : Step {
   Part(Call& whole, const Padding& lengths) : call(&whole), padding(&lengths), rows(whole.rows) {}
 
-  size_t Rows() const override { return rows; }
+  size_t Rows() const override { return std::max(rows, call->fills); }
   size_t Cost() const override { return 1; }
 
   bool Joins(const Step& first) const override {
     const Call& other = *static_cast<const Part&>(first).call;
+    if (call->fills > 0 || other.fills > 0) return false;
+    // One that must not be padded would be, along with the first.
+    if ((call->length == 0) != (other.length == 0)) return false;
     const bool padded = Padding::Near(call->length, other.length);
     return std::ranges::equal(call->inputs, other.inputs, [&](const Tensor& a, const Tensor& b) {
       const int free_axes = padded && padding->Pads(a.name) ? 2 : 1;
@@ -55,7 +60,7 @@ Part& AsPart(Step* step) { return *static_cast<Part*>(step); }
 scheduling::Job InParts(Call& call, const Padding& padding, size_t max_rows) {
   for (size_t first = 0; first < call.rows;) {
     Part part(call, padding);
-    if (call.rows > max_rows) {
+    if (call.rows > max_rows && call.fills == 0) {
       part.rows = std::min(max_rows, call.rows - first);
       for (const Tensor& input : call.inputs) {
         part.slices.push_back(SliceRows(input, first, part.rows));
@@ -104,7 +109,7 @@ class Instance final : public scheduling::Runner {
     Part& first = AsPart(batch[0]);
     const bool alone = batch.size() == 1;
     size_t rows = 0;
-    for (const Step* step : batch) rows += step->Rows();
+    for (Step* step : batch) rows += AsPart(step).rows;
 
     const auto start = Clock::now();
     const std::vector<Tensor> stacked = alone ? std::vector<Tensor>() : StackInputs(batch);
@@ -236,6 +241,18 @@ scheduling::Policy PolicyOf(const OnnxOptions& options, bool merge) {
   return policy;
 }
 
+// A configuration may fix a size that the graph leaves open, and the other way about.
+std::vector<TensorSpec> Narrowed(std::vector<TensorSpec> specs, std::span<const TensorSpec> given) {
+  for (const TensorSpec& other : given) {
+    TensorSpec& spec = specs[IndexOf(specs, other.name, "input")];
+    if (spec.any_rank) spec.shape = other.shape;
+    for (size_t i = 0; i < spec.shape.size(); ++i) {
+      if (spec.shape[i] < 0) spec.shape[i] = other.shape.at(i);
+    }
+  }
+  return specs;
+}
+
 std::vector<scheduling::Crew> OneCrew(const Sessions& sessions, const Padding& padding,
                                       const BatchedModel::Serving& serving) {
   std::vector<scheduling::Crew> crews(1);
@@ -254,7 +271,16 @@ BatchedModel::BatchedModel(std::unique_ptr<const Sessions> sessions, const OnnxO
       max_rows_(CheckedMaxRows(*sessions_, options.batching.max_batch_size)),
       serving_(std::move(serving)),
       padding_(*sessions_, options.padding_mask),
+      required_inputs_(std::ranges::count(sessions_->inputs(), false, &TensorSpec::optional)),
       batcher_(PolicyOf(options, serving_.merge), OneCrew(*sessions_, padding_, serving_)) {
+  if (max_rows_ > 0) {
+    rows_ = CheckRowsApart(*sessions_, Narrowed(sessions_->inputs(), serving_.inputs), padding_,
+                           max_rows_);
+    if (std::ranges::all_of(rows_.doubts, &std::string::empty) &&
+        std::ranges::count(rows_.ignores_padding, false) == 0) {
+      rows_ = {};
+    }
+  }
   if (!options.warm_up) return;
   constexpr size_t kWarmRows = 16;
   constexpr int64_t kWarmLength = 16;
@@ -268,6 +294,22 @@ BatchedModel::BatchedModel(std::unique_ptr<const Sessions> sessions, const OnnxO
   }
 }
 
+std::vector<std::string> BatchedModel::Warnings(std::span<const std::string> outputs) const {
+  std::vector<std::string> warnings = sessions_->Warnings();
+  if (rows_.doubts.empty()) return warnings;
+  for (const size_t i : sessions_->OutputIndices(outputs)) {
+    const std::string& name = sessions_->outputs()[i].name;
+    if (!rows_.doubts[i].empty()) {
+      warnings.push_back(
+          Formatted("output '{}' {}, so each request for it runs alone", name, rows_.doubts[i]));
+    } else if (!rows_.ignores_padding[i]) {
+      warnings.push_back(
+          Formatted("output '{}' changes with padding, so no request for it is padded", name));
+    }
+  }
+  return warnings;
+}
+
 void BatchedModel::Submit(OnnxRequest request, scheduling::Terms terms, const Done& done) {
   std::shared_ptr<Call> call;
   try {
@@ -278,6 +320,12 @@ void BatchedModel::Submit(OnnxRequest request, scheduling::Terms terms, const Do
       std::ranges::sort(call->inputs, {}, &Tensor::name);
       call->rows = RowsOf(call->inputs);
       call->length = padding_.LengthOf(call->inputs);
+      // The check was made without optional inputs.
+      if (call->inputs.size() > required_inputs_) call->fills = max_rows_;
+      for (size_t i = 0; !rows_.doubts.empty() && i < call->outputs.size(); ++i) {
+        if (!rows_.doubts[call->outputs[i]].empty()) call->fills = max_rows_;
+        if (!rows_.ignores_padding[call->outputs[i]]) call->length = 0;
+      }
     }
   } catch (...) {
     return done({{}, CurrentError()}, {});

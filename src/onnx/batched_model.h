@@ -6,6 +6,7 @@
 #include "base/quota.h"
 #include "onnx/padding.h"
 #include "onnx/phases.h"
+#include "onnx/row_check.h"
 #include "onnx/sessions.h"
 #include "scheduling/batcher.h"
 
@@ -25,6 +26,8 @@ class BatchedModel {
     bool merge = true;
     // Called for each batch that has run, on its instance's thread.
     std::function<void(size_t rows, const Phases& phases)> on_batch{};
+    // What requests will bring, if that is known better than the graph says.
+    std::vector<TensorSpec> inputs{};
   };
 
   // Warms the sessions up, if the options say so.
@@ -32,6 +35,9 @@ class BatchedModel {
                Serving serving);
 
   const Sessions& sessions() const { return *sessions_; }
+  // A sentence for each output that is left out, and each of `outputs` that is batched less than
+  // the options ask. Empty `outputs` means all.
+  std::vector<std::string> Warnings(std::span<const std::string> outputs = {}) const;
 
   // As OnnxModel's. The priority is that of `terms`.
   void Submit(OnnxRequest request, scheduling::Terms terms, const Done& done);
@@ -43,6 +49,8 @@ class BatchedModel {
   const size_t max_rows_;
   const Serving serving_;
   const Padding padding_;
+  RowCheck rows_;  // Empty if all outputs passed, or nothing is batched.
+  const size_t required_inputs_;
   Quota split_outputs_{kMaxSplitOutputBytes};
   scheduling::Batcher batcher_;  // Last, so that it stops first.
 };

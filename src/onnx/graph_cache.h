@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,28 +12,23 @@ namespace xiyi::onnx {
 // as this lives.
 class GraphCache {
  public:
-  // `settings` are all else that the graph depends on. Throws Error(kIo) if the folder cannot be
-  // written.
-  GraphCache(const std::string& cache_dir, const fs::path& model, std::string_view settings);
-
-  // A model that keeps weights in other files can change while its own file stays the same.
-  bool Suits() const { return !has_external_weights_; }
+  // The optimised graph depends on `graph`, which was read from `model`, and on `settings`. Throws
+  // Error(kIo) if the folder cannot be written.
+  GraphCache(const std::string& cache_dir, const fs::path& model, std::string_view graph,
+             std::string_view settings);
 
   const fs::path& path() const { return path_; }
-  // Whether path() holds the whole graph of the model as it is now.
-  bool Sound() const;
-  // Call it when path() has been written. It does nothing if the model has changed meanwhile.
+  // None unless path() holds the whole of what was made from this graph.
+  std::optional<std::string> Read() const;
+  // Call it when path() has been written.
   void Seal() const;
 
  private:
-  std::string Stamp() const;
+  std::string Stamp(std::string_view optimised) const;
 
-  fs::path model_;
   fs::path path_;
   FileLock lock_;
-  std::string model_stamp_;
   std::string source_;
-  bool has_external_weights_ = false;
 };
 
 }  // namespace xiyi::onnx

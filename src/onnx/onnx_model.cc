@@ -33,6 +33,12 @@ const std::vector<TensorSpec>& OnnxModel::outputs() const {
   return state_->model.sessions().outputs();
 }
 
+std::vector<std::string> OnnxModel::Classes(const std::string& output) const {
+  return state_->model.sessions().Classes(output);
+}
+
+std::vector<std::string> OnnxModel::Warnings() const { return state_->model.Warnings(); }
+
 std::vector<Tensor> OnnxModel::Run(const std::vector<Tensor>& inputs,
                                    const std::vector<std::string>& outputs) const {
   const onnx::Sessions& sessions = state_->model.sessions();

@@ -7,7 +7,7 @@
 
 namespace xiyi::onnx {
 
-Padding::Padding(const Sessions& sessions, const std::string& mask) {
+Padding::Padding(const Sessions& sessions, const std::string& mask) : mask_(mask) {
   if (mask.empty()) return;
   for (const TensorSpec& spec : sessions.inputs()) {
     if (spec.shape.size() > 1 && spec.shape[1] < 0) inputs_.push_back(spec.name);

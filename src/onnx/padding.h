@@ -20,11 +20,13 @@ class Padding {
   // Whether padding one to the other wastes less than a batch of its own would.
   static bool Near(int64_t length, int64_t other);
   bool Pads(const std::string& input) const;
+  bool IsMask(const std::string& input) const { return input == mask_; }
 
   // The output at `index`, as it would have been without padding.
   Tensor Undo(Tensor output, size_t index, int64_t length) const;
 
  private:
+  std::string mask_;
   std::vector<std::string> inputs_;
   std::vector<std::vector<size_t>> output_axes_;
 };

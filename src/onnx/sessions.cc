@@ -62,23 +62,26 @@ Ort::SessionOptions SettingsFor(const OnnxOptions& options, const Seat& seat) {
   return settings;
 }
 
+Ort::Session SessionOf(std::string_view graph, const Ort::SessionOptions& settings) {
+  return {Runtime(), graph.data(), graph.size(), settings};
+}
+
 // Null if the cache is of no use, be it read-only or full: the caller then does without.
-Ort::Session OpenThroughCache(const fs::path& path, const OnnxOptions& options, const Seat& seat,
-                              bool& hit) {
+Ort::Session OpenThroughCache(const fs::path& path, std::string_view graph,
+                              const OnnxOptions& options, const Seat& seat, bool& hit) {
   try {
-    const GraphCache cache(options.cache_dir, path,
+    const GraphCache cache(options.cache_dir, path, graph,
                            Formatted("{} {}", Ort::GetBuildInfoString() + RuntimeVersion(),
                                      static_cast<int>(options.optimization)));
-    if (!cache.Suits()) return Ort::Session(nullptr);
     Ort::SessionOptions settings = SettingsFor(options, seat);
-    if (cache.Sound()) {
+    if (const std::optional<std::string> optimised = cache.Read()) {
       settings.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
-      Ort::Session session(Runtime(), cache.path().c_str(), settings);
+      Ort::Session session = SessionOf(*optimised, settings);
       hit = true;
       return session;
     }
     settings.SetOptimizedModelFilePath(cache.path().c_str());
-    Ort::Session session(Runtime(), path.c_str(), settings);
+    Ort::Session session = SessionOf(graph, settings);
     cache.Seal();
     return session;
   } catch (const std::exception&) {
@@ -86,12 +89,19 @@ Ort::Session OpenThroughCache(const fs::path& path, const OnnxOptions& options, 
   }
 }
 
-Ort::Session Open(const fs::path& path, const OnnxOptions& options, const Seat& seat, bool& hit) {
-  if (!seat.cuda_device && options.optimization != GraphOptimization::kNone) {
-    if (Ort::Session session = OpenThroughCache(path, options, seat, hit)) return session;
+Ort::Session Open(const fs::path& path, ModelFile& model, const OnnxOptions& options,
+                  const Seat& seat, bool& hit) {
+  // External weights may be more than the one file of an optimised graph can hold.
+  if (!seat.cuda_device && options.optimization != GraphOptimization::kNone &&
+      model.weights.empty()) {
+    if (auto session = OpenThroughCache(path, model.graph, options, seat, hit)) return session;
   }
   try {
-    return {Runtime(), path.c_str(), SettingsFor(options, seat)};
+    Ort::SessionOptions settings = SettingsFor(options, seat);
+    for (auto& [location, bytes] : model.weights) {
+      settings.AddExternalInitializersFromFilesInMemory({location}, {bytes.data()}, {bytes.size()});
+    }
+    return SessionOf(model.graph, settings);
   } catch (const Ort::Exception& error) {
     Fail(ErrorCode::kModel, "ONNX Runtime cannot load {}: {}", path.string(), error.what());
   }
@@ -115,13 +125,9 @@ std::vector<TensorSpec> InputsOf(const Ort::Session& session) {
   return specs;
 }
 
-std::vector<TensorSpec> OutputsOf(const Ort::Session& session) {
-  std::vector<TensorSpec> specs;
-  for (size_t i = 0; const std::string& name : session.GetOutputNames()) {
-    if (const auto spec = SpecOf(name, session.GetOutputTypeInfo(i++))) specs.push_back(*spec);
-  }
-  if (specs.empty()) Fail(ErrorCode::kModel, "no output is a tensor of a supported type");
-  return specs;
+std::string WhyLeftOut(std::string_view output) {
+  return Formatted("output '{}' cannot be served, as it is not a tensor of a supported type",
+                   output);
 }
 
 }  // namespace
@@ -139,6 +145,7 @@ Sessions::Sessions(const std::string& path, const OnnxOptions& options)
     Fail(ErrorCode::kModel, "there is no ONNX file {}", path);
   }
   Runtime();
+  ModelFile model = ReadModelFile(path);
   const Topology topology = ReadTopology();
   const std::vector<int>& devices = options.cuda_devices;
   const size_t instances = options.instances * std::max<size_t>(devices.size(), 1);
@@ -155,19 +162,44 @@ Sessions::Sessions(const std::string& path, const OnnxOptions& options)
     // weights.
     if (i > 0 && threads == 1 && options.inter_op_threads == 1 && devices.empty()) continue;
     bool hit = false;
-    loaded_->sessions.push_back(Open(path, options, seat, hit));
+    loaded_->sessions.push_back(Open(path, model, options, seat, hit));
     if (i == 0) cached_ = hit;
   }
   inputs_ = InputsOf(loaded_->sessions[0]);
-  outputs_ = OutputsOf(loaded_->sessions[0]);
+  for (size_t i = 0; const std::string& name : loaded_->sessions[0].GetOutputNames()) {
+    const auto spec = SpecOf(name, loaded_->sessions[0].GetOutputTypeInfo(i++));
+    spec ? outputs_.push_back(*spec) : left_out_.push_back(name);
+  }
+  if (outputs_.empty()) {
+    throw Error(ErrorCode::kModel,
+                left_out_.empty() ? "the model has no output" : WhyLeftOut(left_out_[0]));
+  }
+  facts_ = std::move(model.facts);
 }
 
 Sessions::~Sessions() = default;
+
+std::vector<std::string> Sessions::Classes(const std::string& output) const {
+  const auto found = facts_.classes.find(output);
+  return found != facts_.classes.end() ? found->second : std::vector<std::string>();
+}
+
+std::vector<std::string> Sessions::Warnings() const {
+  std::vector<std::string> warnings(left_out_.size());
+  std::ranges::transform(left_out_, warnings.begin(), WhyLeftOut);
+  return warnings;
+}
+
+void Sessions::RefuseLeftOut(const std::string& output) const {
+  if (std::ranges::count(left_out_, output) == 0) return;
+  throw Error(ErrorCode::kInvalidArgument, WhyLeftOut(output));
+}
 
 std::vector<size_t> Sessions::OutputIndices(std::span<const std::string> names) const {
   std::vector<size_t> indices(names.empty() ? outputs_.size() : 0);
   std::iota(indices.begin(), indices.end(), 0);
   for (const std::string& name : names) {
+    RefuseLeftOut(name);
     const size_t index = IndexOf(outputs_, name, "output", indices.size());
     if (std::ranges::count(indices, index) > 0) {
       Fail(ErrorCode::kInvalidArgument, "output '{}' is asked for twice", name);

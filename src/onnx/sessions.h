@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/topology.h"
+#include "onnx/model_file.h"
 #include "xiyi/onnx.h"
 
 namespace xiyi::onnx {
@@ -18,6 +19,13 @@ class Sessions {
 
   const std::vector<TensorSpec>& inputs() const { return inputs_; }
   const std::vector<TensorSpec>& outputs() const { return outputs_; }
+  const GraphFacts& facts() const { return facts_; }
+  // Of an output's columns. Empty unless it was a ZipMap.
+  std::vector<std::string> Classes(const std::string& output) const;
+  // A sentence for each of the graph's outputs that is not among outputs().
+  std::vector<std::string> Warnings() const;
+  // Throws if it is one of those.
+  void RefuseLeftOut(const std::string& output) const;
   // For each instance, where the thread that calls Run belongs.
   const std::vector<Core>& cores() const { return cores_; }
   // Whether the optimised graph came from the cache.
@@ -38,6 +46,8 @@ class Sessions {
   std::unique_ptr<Loaded> loaded_;
   std::vector<TensorSpec> inputs_;
   std::vector<TensorSpec> outputs_;
+  std::vector<std::string> left_out_;
+  GraphFacts facts_;
   std::vector<Core> cores_;
   bool cached_ = false;
 };

@@ -3,10 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "onnx/wire.h"
 #include "xiyi/tensor.h"
 
 // Writes ONNX files, whose messages need only protobuf's varints and length-prefixed fields.
 namespace xiyi::testing {
+
+using onnx::wire::Bytes;
+using onnx::wire::Number;
 
 class Graph {
  public:
@@ -33,18 +37,6 @@ class Graph {
  private:
   static constexpr int kFloat = 1;
   static constexpr int kInt64 = 7;
-
-  static std::string Varint(uint64_t value) {
-    std::string bytes;
-    for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
-    return bytes + static_cast<char>(value);
-  }
-  static std::string Number(int field, uint64_t value) {
-    return Varint(field << 3) + Varint(value);
-  }
-  static std::string Bytes(int field, const std::string& bytes) {
-    return Varint(field << 3 | 2) + Varint(bytes.size()) + bytes;
-  }
 
   static std::string Value(const TensorSpec& spec) {
     std::string shape;

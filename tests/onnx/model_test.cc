@@ -183,6 +183,26 @@ TEST_F(OnnxTest, SplitsAnOversizedRequest) {
   EXPECT_THAT(Floats(outcome.outputs[0]), ElementsAre(10, 20, 30, 0, 10));
 }
 
+TEST_F(OnnxTest, OnlyRequestsForAnOutputThatMixesRowsRunAlone) {
+  WriteBytes(path, Graph()
+                       .Input({"x", DataType::kFp32, {-1, -1}})
+                       .Node("Neg", {"x"}, "negated")
+                       .Node("Transpose", {"x"}, "turned")
+                       .Output({"negated", DataType::kFp32, {-1, -1}})
+                       .Output({"turned", DataType::kFp32, {-1, -1}})
+                       .File());
+  options.batching = {2, {}, kMinutes};
+  OnnxModel model(path, options);
+  EXPECT_THAT(model.Warnings(), ElementsAre(HasSubstr("'turned'")));
+  const auto submit = [&](std::vector<float> x, const char* output) {
+    return model.Submit({{Tensor::Own("x", std::move(x), {1, 2})}, {output}});
+  };
+  auto waiting = submit({1, 2}, "negated");
+  EXPECT_THAT(Floats(submit({3, 4}, "turned").get().outputs.at(0)), ElementsAre(3, 4));
+  EXPECT_THAT(Floats(submit({5, 6}, "negated").get().outputs.at(0)), ElementsAre(-5, -6));
+  EXPECT_THAT(Floats(waiting.get().outputs.at(0)), ElementsAre(-1, -2));
+}
+
 TEST_F(OnnxTest, RefusesWhenFullAndEndsWhatIsLate) {
   options.batching = {4, {}, kMinutes};
   options.queue_capacity = 1;

@@ -33,7 +33,8 @@ def test_other_settings_are_kept(bare, serve, tmp_path):
     old = "# 手写的\nversion_policy { all {} }\ninstance_group { count: 9 }\n"
     old += models.parameter("padding_mask", "mask")
     folder = models.add(tmp_path, "mean", dict.fromkeys((1, 2), models.masked_mean()), old)
-    table = bare.rows("tune", folder / "2/model.onnx", *QUICK, *ANY_LATENCY, "--length", "8")
+    for _ in range(2):
+        table = bare.rows("tune", folder / "2/model.onnx", *QUICK, *ANY_LATENCY, "--length", "8")
     (best,) = [row for row in table if row["best"]]
     assert (folder / "config.pbtxt.bak").read_text() == old
 
