@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json_string.h"
 #include "base/quota.h"
 #include "generation/local_generator.h"
 #include "kserve/checkpoint_config.h"
@@ -34,8 +35,45 @@ std::vector<bool> ReadMask(const Tensor& mask, const Tensor& ids) {
   return set;
 }
 
+size_t TrailingZeros(const Ids& row) {
+  return std::find_if(row.rbegin(), row.rend(), [](int32_t id) { return id != 0; }) - row.rbegin();
+}
+
+// Whether no text can follow: it ends with a special token, or in a whole prompt with the line that
+// opens the assistant's turn.
+bool IsClosed(std::span<const int32_t> ids, bool whole_prompt,
+              const generation::LocalGenerator& generator) {
+  size_t text = ids.size();
+  while (text > 0 && !generator.Decode(ids.subspan(text - 1, 1)).empty()) --text;
+  if (text == 0) return false;
+  const std::string rest = generator.Decode(ids.subspan(text));
+  return rest.empty() || (whole_prompt && rest.ends_with('\n'));
+}
+
+// For rows without a mask. Id 0 pads, but in most vocabularies it is also text, such as "!".
+void RemovePadding(std::vector<Ids>& rows, bool whole_prompts,
+                   const generation::LocalGenerator& generator) {
+  const std::string zero = generator.Decode(Ids{0});
+  // The longest rows need no padding.
+  const size_t fewest = TrailingZeros(*std::ranges::min_element(rows, {}, TrailingZeros));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    Ids& row = rows[i];
+    const size_t zeros = TrailingZeros(row);
+    if (zeros == 0) continue;
+    const std::span before = std::span(row).first(row.size() - zeros);
+    if (zero.empty() || IsClosed(before, whole_prompts, generator)) {
+      row.resize(before.size());
+    } else if (zeros > fewest || generator.CountTokens(generator.Decode(Ids(zeros))) != zeros) {
+      Refuse(400, "row {} of '{}' ends with id 0, which may be padding or the text {}; send '{}'",
+             i, kInputIds, JsonString(zero), kAttentionMask);
+    }
+  }
+}
+
 // Each row's ids, without padding.
-std::vector<Ids> ReadRows(std::span<const Tensor> inputs, size_t most_rows) {
+std::vector<Ids> ReadRows(const InferRequest& request, size_t most_rows,
+                          const generation::LocalGenerator& generator) {
+  const std::span<const Tensor> inputs = request.inputs;
   const Tensor& ids = *std::ranges::find(inputs, kInputIds, &Tensor::name);
   const auto mask = std::ranges::find(inputs, kAttentionMask, &Tensor::name);
   const bool masked = mask != inputs.end();
@@ -59,7 +97,9 @@ std::vector<Ids> ReadRows(std::span<const Tensor> inputs, size_t most_rows) {
       }
       rows[row].push_back(static_cast<int32_t>(values[at]));
     }
-    while (!masked && !rows[row].empty() && rows[row].back() == 0) rows[row].pop_back();
+  }
+  if (!masked) RemovePadding(rows, !request.parameters.Text("target_lang"), generator);
+  for (size_t row = 0; row < count; ++row) {
     if (rows[row].empty()) Refuse(400, "row {} of '{}' is all padding", row, ids.name);
   }
   return rows;
@@ -203,7 +243,7 @@ class CheckpointServable final : public Servable {
     const std::optional<size_t> max_tokens = request.parameters.Count("max_tokens");
     if (max_tokens && *max_tokens == 0) Refuse(400, "the parameter 'max_tokens' must be above 0");
     std::vector<generation::Request> streams;
-    for (Ids& ids : ReadRows(request.inputs, max_rows_)) {
+    for (Ids& ids : ReadRows(request, max_rows_, generator_)) {
       generation::Request& stream =
           streams.emplace_back(RequestFor(std::move(ids), request.parameters));
       stream.max_tokens = max_tokens.value_or(stream.max_tokens);

@@ -231,6 +231,7 @@ void Complete(ModelConfig& config, const onnx::Sessions& graph) {
   }
   const bool batches = config.max_batch_size() > 0;
   CompleteTensors(*config.mutable_input(), graph.inputs(), batches, "input");
+  for (const auto& output : config.output()) graph.RefuseLeftOut(output.name());
   CompleteTensors(*config.mutable_output(), graph.outputs(), batches, "output");
   if (batches && std::ranges::any_of(config.input(), &inference::ModelInput::optional)) {
     Fail(kInvalid, "an input can be optional only with max_batch_size 0");

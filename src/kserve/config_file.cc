@@ -66,45 +66,45 @@ class FirstError final : public protobuf::io::ErrorCollector {
   std::string text;
 };
 
-// `parse(lenient, config)` returns its error. The lenient pass comes first, so that a refused
-// setting is named, and not some field inside it.
-template <typename Parse>
-ConfigPointer ParseTwice(const Parse& parse) {
-  auto config = std::make_shared<ModelConfig>();
-  for (const bool lenient : {true, false}) {
-    config->Clear();
-    if (const std::string error = parse(lenient, *config); !error.empty()) {
-      Fail(ErrorCode::kInvalidArgument, "the configuration cannot be read: {}", error);
-    }
-    RefuseUnsupported(*config);
-  }
-  return config;
+[[noreturn]] void FailUnreadable(std::string_view why) {
+  Fail(ErrorCode::kInvalidArgument, "the configuration cannot be read: {}", why);
 }
 
 }  // namespace
 
 ConfigPointer ParseConfigText(std::string_view text) {
-  if (!text::IsValidUtf8(text)) {
+  auto config = std::make_shared<ModelConfig>();
+  FirstError error;
+  protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  parser.SetRecursionLimit(kMaxConfigDepth);
+  const bool parsed =
+      parser.ParseFromString(text::ToValidUtf8(text::WithoutBom(text)), config.get());
+  // Comments may be in any encoding. UTF-16 has zero bytes.
+  if (!text::IsValidUtf8(text) &&
+      (text.find('\0') != text.npos || ConfigText(*config).find("\uFFFD") != std::string::npos)) {
     Fail(ErrorCode::kInvalidArgument, "the configuration is not UTF-8; save it in that encoding");
   }
-  return ParseTwice([&](bool lenient, ModelConfig& config) {
-    FirstError error;
-    protobuf::TextFormat::Parser parser;
-    parser.RecordErrorsTo(&error);
-    parser.SetRecursionLimit(kMaxConfigDepth);
-    parser.AllowUnknownField(lenient);
-    if (parser.ParseFromString(text::WithoutBom(text), &config)) return std::string();
-    return error.text.empty() ? "it is not in protobuf's text format" : error.text;
-  });
+  // Parsing ends at the first field inside a refused setting, which is then the one to name.
+  RefuseUnsupported(*config);
+  if (!parsed)
+    FailUnreadable(error.text.empty() ? "it is not in protobuf's text format" : error.text);
+  return config;
 }
 
 ConfigPointer ParseConfigJson(std::string_view json) {
   CheckRange("the configuration's size in bytes", json.size(), 1, kMaxConfigBytes);
-  return ParseTwice([&](bool lenient, ModelConfig& config) {
+  auto config = std::make_shared<ModelConfig>();
+  // The lenient pass comes first, so that a refused setting is named, and not some field inside it.
+  for (const bool lenient : {true, false}) {
+    config->Clear();
     protobuf::json::ParseOptions options;
     options.ignore_unknown_fields = lenient;
-    return std::string(protobuf::json::JsonStringToMessage(json, &config, options).message());
-  });
+    const absl::Status status = protobuf::json::JsonStringToMessage(json, config.get(), options);
+    if (!status.ok()) FailUnreadable(status.message());
+    RefuseUnsupported(*config);
+  }
+  return config;
 }
 
 ConfigPointer ReadConfigFile(const fs::path& path) {

@@ -1,8 +1,6 @@
 #include "kserve/grpc_inference.h"
 
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
-
+#include "kserve/grpc_limits.h"
 #include "kserve/infer.pb.h"
 #include "kserve/raw_tensor.h"
 #include "onnx/tensors.h"
@@ -13,16 +11,6 @@ namespace {
 
 using inference::InferParameter;
 using Contents = inference::InferTensor::Contents;
-
-// Before parsing, which makes an object of a hundred bytes from a field of two.
-void CheckFieldCount(std::string_view message) {
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(message.data()),
-                                                static_cast<int>(message.size()));
-  for (size_t fields = 0;
-       google::protobuf::internal::WireFormatLite::SkipField(&stream, stream.ReadTag());) {
-    if (++fields > 2 * kMostTensors) Refuse(400, "more than {} tensors", kMostTensors);
-  }
-}
 
 Parameters ReadParameters(const google::protobuf::Map<std::string, InferParameter>& map) {
   Parameters parameters;
@@ -91,7 +79,7 @@ void Identify(const GrpcForm& form, inference::ModelInferResponse& response) {
 }  // namespace
 
 InferRequest ReadGrpcInference(std::string_view message, GrpcForm& form) {
-  CheckFieldCount(message);
+  CheckGrpcLimits(message);
   const auto parsed = std::make_shared<inference::ModelInferRequest>();
   if (!parsed->ParseFromString(message)) Refuse(400, "the request's message cannot be parsed");
   form.model = parsed->model_name();
@@ -101,10 +89,12 @@ InferRequest ReadGrpcInference(std::string_view message, GrpcForm& form) {
   InferRequest request;
   request.parameters = ReadParameters(parsed->parameters());
   const auto& raw = parsed->raw_input_contents();
+  size_t strings = 0;
   for (const inference::InferTensor& input : parsed->inputs()) {
     ReadParameters(input.parameters());
     Tensor tensor =
         Announce(input.name(), input.datatype(), {input.shape().begin(), input.shape().end()});
+    CountStrings(tensor, strings);
     if (raw.empty()) {
       ReadContents(input.contents(), parsed, tensor);
     } else if (raw.size() == parsed->inputs_size() && !input.has_contents()) {

@@ -64,6 +64,7 @@ void ReadData(Value data, size_t& room, Tensor& tensor) {
   room -= 2 * count;
   size_t found = 0;
   if (tensor.type == DataType::kString) {
+    tensor.strings.reserve(count);
     ForEachElement(data, tensor, 1, [&](Value element, std::string_view) {
       if (found++ < count) tensor.strings.emplace_back(json::String(element, "each of BYTES data"));
     });
@@ -156,7 +157,7 @@ class Reader {
       if (key == "shape") shape = ReadShape(value);
       if (key != "data") return;
       if (name && datatype && shape) {
-        ReadData(value, room_, tensor.emplace(Announce(std::string(*name), *datatype, *shape)));
+        ReadData(value, room_, tensor.emplace(Admit(*name, *datatype, *shape)));
       } else {
         early_data = value.raw_json().value();
       }
@@ -166,10 +167,16 @@ class Reader {
       Refuse(400, "input '{}' needs either data or a binary_data_size", *name);
     }
     if (!tensor) {
-      tensor = Announce(std::string(*name), *datatype, *shape);
+      tensor = Admit(*name, *datatype, *shape);
       early_data ? ReadEarlyData(*early_data, *tensor) : ReadBinary(*binary_size, *tensor);
     }
     read_.request.inputs.push_back(std::move(*tensor));
+  }
+
+  Tensor Admit(std::string_view name, std::string_view datatype, const onnx::Shape& shape) {
+    Tensor tensor = Announce(std::string(name), datatype, shape);
+    CountStrings(tensor, strings_);
+    return tensor;
   }
 
   static onnx::Shape ReadShape(Value list) {
@@ -215,6 +222,7 @@ class Reader {
   size_t room_;
   size_t next_byte_;
   size_t tensors_ = 0;
+  size_t strings_ = 0;
   std::vector<std::optional<bool>> binary_;
   simdjson::ondemand::parser second_parser_;
   HttpInference& read_;

@@ -35,16 +35,23 @@ std::set<int64_t> ModelFolder::Versions() const {
 }
 
 std::string ModelFolder::Stamp() const {
-  // As deep as VERSION/model.onnx/FILE, which also ends a loop of links.
-  constexpr int kDeepest = 2;
+  std::set<fs::path> entered;  // Each once, which ends a loop of links.
   std::set<std::string> lines;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(
-           path_, fs::directory_options::follow_directory_symlink, error);
+  const fs::path own = fs::canonical(path_, error);
+  for (fs::recursive_directory_iterator entry(path_,
+                                              fs::directory_options::follow_directory_symlink |
+                                                  fs::directory_options::skip_permission_denied,
+                                              error);
        !error && entry != fs::end(entry); entry.increment(error)) {
-    if (entry.depth() == kDeepest) entry.disable_recursion_pending();
     std::error_code ignored;
-    lines.insert(entry->is_directory(ignored) ? entry->path().string() : FileStamp(entry->path()));
+    const bool is_folder = entry->is_directory(ignored);
+    lines.insert(is_folder ? entry->path().string() : FileStamp(entry->path()));
+    if (!is_folder) continue;
+    const fs::path real = fs::canonical(entry->path(), ignored);
+    // Other models lie above this one.
+    const bool above = std::ranges::mismatch(real, own).in1 == real.end();
+    if (above || !entered.insert(real).second) entry.disable_recursion_pending();
   }
   std::string stamp;
   for (const std::string& line : lines) stamp += line + "\n";

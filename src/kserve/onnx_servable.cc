@@ -81,6 +81,10 @@ Tensor WarmUpInput(const std::string& name, const inference::Warmup::Input& inpu
   Shape shape(rows > 0 ? 1 : 0, 1);
   shape.insert(shape.end(), input.dims().begin(), input.dims().end());
   Tensor sample = Announce(name, DataTypeName(static_cast<DataType>(input.data_type())), shape);
+  const size_t element_bytes =
+      sample.type == DataType::kString ? sizeof(std::string) : onnx::ElementSize(sample.type);
+  CheckRange("an input's size in bytes", onnx::ElementCount(shape, name) * element_bytes, 0,
+             kMaxSideFileBytes / std::max<size_t>(rows, 1));
   if (input.has_input_data_file()) {
     const auto bytes = std::make_shared<const std::string>(
         ReadFile(folder.File(fs::path("warmup") / input.input_data_file()), kMaxSideFileBytes));
@@ -101,12 +105,15 @@ class OnnxServable final : public Servable {
         inward_(ReshapingsOf(config().input(), batches(), true)),
         outward_(ReshapingsOf(config().output(), batches(), false)),
         model_(std::move(sessions), options,
-               {config().has_dynamic_batching(), [this](size_t rows, const onnx::Phases& phases) {
+               {config().has_dynamic_batching(),
+                [this](size_t rows, const onnx::Phases& phases) {
                   statistics()->CountBatch(rows, phases);
-                }}) {
+                },
+                GraphInputs()}) {
     for (const inference::ModelOutput& output : config().output()) {
       const std::string& file = output.label_filename();
-      labels_[output.name()] = file.empty() ? Labels() : ReadLabels(folder.File(file));
+      labels_[output.name()] =
+          file.empty() ? model_.sessions().Classes(output.name()) : ReadLabels(folder.File(file));
     }
     for (const inference::Warmup& sample : config().model_warmup()) WarmUp(sample, folder);
   }
@@ -114,6 +121,12 @@ class OnnxServable final : public Servable {
   ~OnnxServable() override { model_.Drain(); }
 
   void Hurry() override { model_.Hurry(); }
+
+  std::vector<std::string> Warnings() const override {
+    std::vector<std::string> names;
+    for (const TensorSpec& spec : outputs()) names.push_back(spec.name);
+    return model_.Warnings(names);
+  }
 
  private:
   using Labels = std::vector<std::string>;
@@ -126,6 +139,20 @@ class OnnxServable final : public Servable {
     Clock::time_point arrived = Clock::now();
     std::optional<Clock::time_point> started{};
   };
+
+  // The configuration's, as they reach the graph.
+  std::vector<TensorSpec> GraphInputs() const {
+    std::vector<TensorSpec> specs = inputs();
+    for (TensorSpec& spec : specs) {
+      if (inward_.contains(spec.name)) spec.shape = inward_.at(spec.name).to;
+    }
+    return specs;
+  }
+
+  void CheckOutput(const std::string& name, size_t place) const override {
+    model_.sessions().RefuseLeftOut(name);
+    Servable::CheckOutput(name, place);
+  }
 
   void WarmUp(const inference::Warmup& sample, const ModelFolder& folder) const try {
     CheckRange("batch_size", sample.batch_size(), 0, std::max(config().max_batch_size(), 1));

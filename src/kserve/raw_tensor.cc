@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "kserve/servable.h"
 #include "onnx/tensors.h"
 
 namespace xiyi::kserve {
@@ -17,8 +18,28 @@ using Length = uint32_t;
 Tensor Announce(std::string name, std::string_view datatype, std::vector<int64_t> shape) {
   const std::optional<DataType> type = onnx::DataTypeNamed(datatype);
   if (!type) Refuse(400, "input '{}' has the unknown datatype '{}'", name, datatype);
-  onnx::ElementCount(shape, name);
+  if (onnx::ElementCount(shape, name) == 0) {
+    // It costs its sender nothing, yet a sum along its empty dimension has the size of the others.
+    constexpr size_t kMostEmptyPlaces = 1'000'000;
+    onnx::Shape others = shape;
+    std::erase(others, 0);
+    if (onnx::ElementCount(others, name) > kMostEmptyPlaces) {
+      Refuse(413, "input '{}' is empty, but its other dimensions multiply to more than {}", name,
+             kMostEmptyPlaces);
+    }
+  }
   return {std::move(name), *type, std::move(shape)};
+}
+
+void CountStrings(size_t more, size_t& total) {
+  total += more;
+  if (total > kMostStrings)
+    Refuse(413, "the request has more than {} BYTES elements", kMostStrings);
+}
+
+void CountStrings(const Tensor& tensor, size_t& total) {
+  if (tensor.type != DataType::kString) return;
+  CountStrings(onnx::ElementCount(tensor.shape, tensor.name), total);
 }
 
 void ReadRaw(std::string_view bytes, std::shared_ptr<const void> owner, Tensor& tensor) {
@@ -37,6 +58,7 @@ void ReadRaw(std::string_view bytes, std::shared_ptr<const void> owner, Tensor& 
     if (reinterpret_cast<uintptr_t>(tensor.data) % size != 0) tensor = onnx::Copy(tensor);
     return;
   }
+  tensor.strings.reserve(std::min(count, bytes.size() / sizeof(Length)));
   while (tensor.strings.size() < count && bytes.size() >= sizeof(Length)) {
     Length length = 0;
     std::memcpy(&length, bytes.data(), sizeof length);

@@ -15,6 +15,11 @@ namespace xiyi::kserve {
 // Still without values. Throws if the type is unknown or the shape impossible.
 Tensor Announce(std::string name, std::string_view datatype, std::vector<int64_t> shape);
 
+// Adds to a request's `total` of BYTES elements before they are read, and throws at the limit.
+void CountStrings(size_t more, size_t& total);
+// The same for what an announced tensor will hold.
+void CountStrings(const Tensor& tensor, size_t& total);
+
 // Gives `tensor` its values: where they lie if they are aligned, which `owner` then keeps alive.
 void ReadRaw(std::string_view bytes, std::shared_ptr<const void> owner, Tensor& tensor);
 size_t RawSize(std::span<const Tensor> tensors);

@@ -135,6 +135,9 @@ Repository::Versions Repository::LoadVersions(const std::string& name,
     const auto load =
         HoldsCheckpoint(folder, version, *config) ? LoadCheckpointServable : LoadOnnxServable;
     versions[version] = load(folder, version, *config, options_.defaults, counters[version]);
+    for (const std::string& warning : versions[version]->Warnings()) {
+      log_(Formatted("warning: the model {}, version {}: {}", name, version, warning));
+    }
   }
   return versions;
 }

@@ -83,12 +83,14 @@ void Servable::CheckInputs(std::span<const Tensor> given) const {
   onnx::CheckInputs(inputs_, given);
 }
 
+void Servable::CheckOutput(const std::string& name, size_t place) const {
+  onnx::IndexOf(outputs_, name, "output", place);
+}
+
 void Servable::Infer(InferRequest request, const Done& done) {
   try {
     CheckInputs(request.inputs);
-    for (size_t i = 0; i < request.outputs.size(); ++i) {
-      onnx::IndexOf(outputs_, request.outputs[i].name, "output", i);
-    }
+    for (size_t i = 0; i < request.outputs.size(); ++i) CheckOutput(request.outputs[i].name, i);
     if (request.outputs.empty()) {
       for (const TensorSpec& spec : outputs_) request.outputs.push_back({spec.name});
     }

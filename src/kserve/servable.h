@@ -19,6 +19,8 @@ namespace xiyi::kserve {
 
 // A request's inputs and outputs together.
 inline constexpr size_t kMostTensors = 10'000;
+// The BYTES elements of a request. Each takes 32 bytes of memory, though it can be sent in two.
+inline constexpr size_t kMostStrings = 1'000'000;
 
 using Parameter = std::variant<bool, int64_t, double, std::string>;
 
@@ -79,10 +81,13 @@ class Servable {
   virtual void Hurry() = 0;
   // Whether it has failed in a way that only a restart mends.
   virtual bool Lost() const { return false; }
+  // What its owner should be told when it is loaded.
+  virtual std::vector<std::string> Warnings() const { return {}; }
 
  protected:
   // Throws unless they fit the configuration.
   virtual void CheckInputs(std::span<const Tensor> given) const;
+  virtual void CheckOutput(const std::string& name, size_t place) const;
   // As Infer, for a request that fits the configuration and lists its outputs. It counts all but
   // what it throws.
   virtual void Start(InferRequest request, const Done& done) = 0;

@@ -1,9 +1,11 @@
 #include <cmath>
 
 #include "kserve/config_file.h"
+#include "kserve/grpc_inference.h"
 #include "kserve/http_inference.h"
 #include "kserve/raw_tensor.h"
 #include "onnx/tensors.h"
+#include "onnx/wire.h"
 #include "support/errors.h"
 #include "support/random.h"
 #include "text/unicode.h"
@@ -113,6 +115,57 @@ TEST(HttpInference, NamesWhatIsWrongWithData) {
   expect(R"("datatype":"FP32","shape":[1],"data":)" + std::string(200, '[') + std::string(200, ']'),
          "nested");
   expect(R"("datatype":"FP32","shape":[1])", "either data or");
+}
+
+std::string Repeated(const std::string& part, size_t count) {
+  std::string whole;
+  for (size_t i = 0; i < count; ++i) whole += part;
+  return whole;
+}
+
+TEST(HttpInference, CountsElementsBeforeItReadsThem) {
+  const auto input = [](size_t count, const std::string& values) {
+    return Formatted(R"({{"name":"x","datatype":"BYTES","shape":[{}],{}}})", count, values);
+  };
+  const auto binary = [&](size_t count) {
+    return input(count, Formatted(R"("parameters":{{"binary_data_size":{}}})", 4 * count));
+  };
+  const auto read = [](const std::string& inputs) {
+    const std::string json = R"({"inputs":[)" + inputs + "]}";
+    return Read(json + std::string(4 * kMostStrings, 0), json.size());
+  };
+  EXPECT_EQ(read(binary(kMostStrings)).at(0).strings.size(), kMostStrings);
+  const auto too_many = FailsWith(ErrorCode::kInvalidArgument, "BYTES elements");
+  EXPECT_THAT([&] { read(binary(kMostStrings + 1)); }, too_many);
+  EXPECT_THAT([&] { read(input(kMostStrings + 1, R"("data":[])")); }, too_many);
+  EXPECT_THAT([&] { read(input(1, R"("data":[""])") + "," + binary(kMostStrings)); }, too_many);
+  EXPECT_THAT([&] { read(R"({"name":"x","datatype":"FP32","shape":[2000000000,0],"data":[]})"); },
+              FailsWith(ErrorCode::kInvalidArgument, "is empty"));
+}
+
+TEST(GrpcInference, CountsFieldsAtEveryDepthBeforeItParsesThem) {
+  using onnx::wire::Bytes;
+  using onnx::wire::Number;
+  const auto read = [](const std::string& type, size_t count, const std::string& more) {
+    GrpcForm form;
+    const std::string input = Bytes(1, "x") + Bytes(2, type) + Number(3, count) + more;
+    return ReadGrpcInference(Bytes(5, input), form).inputs.at(0);
+  };
+  const auto expect = [&](const std::string& more, const std::string& cause) {
+    EXPECT_THAT([&] { read("INT64", 1, more); }, FailsWith(ErrorCode::kInvalidArgument, cause));
+  };
+  constexpr size_t kMany = 300'000;
+  const std::string zeros(kMany, 0);
+  EXPECT_EQ(read("INT64", kMany, Bytes(5, Bytes(3, zeros))).bytes, 8 * kMany);
+  EXPECT_EQ(read("FP32", kMany / 4, Bytes(5, Bytes(6, zeros))).bytes, kMany);
+  EXPECT_EQ(read("BYTES", kMany, Bytes(5, Repeated(Bytes(8, ""), kMany))).strings.size(), kMany);
+  expect(Bytes(5, Bytes(3, zeros)), "has 300000 values");
+  expect(Bytes(5, Repeated(Bytes(8, ""), kMostStrings + 1)), "BYTES elements");
+  expect(Bytes(3, zeros), "dimensions");
+  const std::string unknown = Repeated(Bytes(15, ""), kMany);
+  for (const std::string& more : {unknown, Bytes(5, unknown), Bytes(4, Bytes(2, unknown))}) {
+    expect(more, "fields beside");
+  }
 }
 
 TEST(ConfigFile, WhatIsWrittenReadsBackAndDamageIsOnlyEverRefused) {

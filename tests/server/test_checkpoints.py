@@ -64,19 +64,40 @@ def server(module_serve, repository, tiny):
     )
 
 
+def tokens_of(output):
+    """Each row's, without the zeros after it. A random model may stop at any step."""
+    return [np.trim_zeros(row, "b").tolist() for row in output[:, 0]]
+
+
+@pytest.fixture(scope="module")
+def assistant(tiny):
+    added = json.loads((tiny / "hunyuan/tokenizer.json").read_bytes())["added_tokens"]
+    return next(token["id"] for token in added if "Assistant" in token["content"])
+
+
 @every_encoding
-def test_padding_and_neighbours_change_nothing(server, protocol):
+def test_padding_and_neighbours_change_nothing(server, assistant, protocol):
     client = Client(server, protocol)
-    alone = [generate(client, [prompt]) for prompt in PROMPTS]
-    assert alone[0].shape == (1, 1, 6) and alone[0].dtype == np.int64
-    assert alone[0].tolist() != alone[1].tolist()
-    wanted = np.concatenate(alone).tolist()
-    assert generate(client, [[*PROMPTS[0], 0], [*PROMPTS[1], 0, 0, 0, 0]]).tolist() == wanted
-    left = [PROMPTS[0], [-1, 9, 9, *PROMPTS[1]]]
+    first, second = ([*prompt, assistant] for prompt in PROMPTS)
+    alone = [generate(client, [prompt]) for prompt in (first, second)]
+    assert alone[0].shape[:2] == (1, 1) and alone[0].dtype == np.int64
+    wanted = tokens_of(alone[0]) + tokens_of(alone[1])
+    assert tokens_of(generate(client, [[*first, 0], [*second, 0, 0, 0, 0]])) == wanted
+    left, mask = [first, [-1, 9, 9, *second]], [[1] * 6, [0, 0, 0, 1, 1, 1]]
     for kind in (np.int64, np.int32, bool):
-        assert generate(client, left, np.array([[1] * 5, [0, 0, 0, 1, 1]], kind)).tolist() == wanted
-    # With a mask, 0 is a token like any other.
-    assert generate(client, [[0]], [[1]]).shape[:2] == (1, 1)
+        assert tokens_of(generate(client, left, np.array(mask, kind))) == wanted
+
+
+@pytest.mark.parametrize("options", [{}, {"target_lang": "English"}])
+def test_a_zero_that_can_be_text_is_never_taken_for_padding(server, options):
+    client, sources = Client(server), [[65 + i, 104, 0] for i in range(16)]
+    kept = tokens_of(generate(client, sources, [[1, 1, 1]] * 16, **options))
+    assert tokens_of(generate(client, sources, **options)) == kept
+    assert tokens_of(generate(client, sources[:1], **options)) == kept[:1]
+    if not options:
+        assert tokens_of(generate(client, sources, [[1, 1, 0]] * 16)) != kept
+    with client.refused(400, cause="send 'attention_mask'"):
+        generate(client, [[65, 104, 0], [65, 104, 104]], **options)
 
 
 @both_protocols

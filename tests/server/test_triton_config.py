@@ -28,7 +28,10 @@ TUNED = (
     """
     backend: "onnxruntime"
     instance_group [{ count: 1 kind: KIND_CPU }, { count: 2 kind: KIND_AUTO }]
-    optimization { graph { level: 2 } input_pinned_memory { enable: true } }
+    optimization {
+      graph { level: 2 } input_pinned_memory { enable: true }
+      cuda { graph_spec [ { batch_size: 1 input [ { key: "x" value { dim: [2] } } ] } ] }
+    }
     response_cache { enable: true }
     metric_tags { key: "team" value: "risk" }
     """
@@ -67,6 +70,12 @@ def accelerator(name):
 REFUSED = [
     ("sequence_batching", "sequence_batching {}"),
     ("ensemble_scheduling", 'ensemble_scheduling { step { model_name: "a" model_version: 1 } }'),
+    ("sequence_batching is not", "sequence_batching { control_input [ { control [ {} ] } ] }"),
+    ("ensemble_scheduling is not", 'ensemble_scheduling { step [ { model_name: "a" } ] }'),
+    ("agents is not", 'model_repository_agents { agents [ { name: "checksum" } ] }'),
+    ("inptu", f"inptu [ {{ {X} }} ]"),
+    ("UTF-8", 'default_model_filename: "模型.onnx"'.encode("gbk")),
+    ("UTF-8", LISTED.encode("utf-16")),
     ("decoupled", "model_transaction_policy { decoupled: true }"),
     ("batch_input", 'batch_input { kind: BATCH_ELEMENT_COUNT target_name: "n" }'),
     ("batch_output", 'batch_output { target_name: "y" source_input: "x" }'),
@@ -103,6 +112,7 @@ def server(module_serve, tmp_path_factory):
         "listed": LISTED,
         "windows": WINDOWS,
         "tuned": TUNED,
+        "gbk": ("# 风控\n" + LISTED).encode("gbk"),
     }.items():
         models.add(repository, name, models.scale(), config)
     models.add(repository, "fixed", models.arithmetic())
@@ -174,7 +184,9 @@ def test_auto_completion(server, protocol, name, max_batch_size, batcher, dims):
     assert [(g["kind"], g["count"]) for g in config["instance_group"]] == [("KIND_CPU", 2)]
 
 
-@pytest.mark.parametrize("name", ["bare", "listed", "windows", "tuned", "renamed", "scalars"])
+@pytest.mark.parametrize(
+    "name", ["bare", "listed", "windows", "tuned", "gbk", "renamed", "scalars"]
+)
 def test_it_loads_and_answers(server, name):
     assert_array_equal(Client(server).run(name, rows(3, 1)), 2 * rows(3, 1), strict=True)
 
