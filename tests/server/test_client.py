@@ -190,6 +190,17 @@ def test_it_gives_up(scripted, reply, error, tries):
     assert 5 - len(scripted.replies) == tries
 
 
+def test_an_incomplete_translation_is_not_asked_for_again(scripted):
+    row = {"text": "文", "translation": "Te", "source": "zh", "target": "en", "error": "cut"}
+    scripted.replies = [(422, {}, row), (200, {}, [row, {"text": "文", "error": "other"}])]
+    client = xiyi.Client(scripted.url)
+    with pytest.raises(xiyi.IncompleteError, match="^cut$") as raised:
+        client.translate("文", "en")
+    incomplete, failed = client.translate_iter(["文", "文"], "en")
+    assert str(raised.value.translation) == str(incomplete.translation) == "Te"
+    assert type(failed) is xiyi.Error
+
+
 def test_a_failed_request_loses_no_other(scripted):
     rows = [{"text": "文", "results": []}] * 64
     scripted.replies = [(500, {}, {"error": "broken"}), (200, {}, rows)]
