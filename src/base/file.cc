@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -8,6 +9,8 @@
 
 #include <array>
 #include <cerrno>
+#include <map>
+#include <mutex>
 #include <system_error>
 
 #include "base/error.h"
@@ -19,6 +22,43 @@ fs::path Sibling(fs::path path, std::string_view suffix) {
   CreateDirectories(path.parent_path());
   return path += suffix;
 }
+
+// A lock lasts until the last copy of its descriptor is closed, and a child of fork lacks the
+// thread that would close its copy. So every lock's file is kept here, where the child closes it at
+// once.
+class LockFiles {
+ public:
+  const File& Open(const FileLock* lock, const fs::path& path) {
+    const std::scoped_lock guard(mutex_);
+    return files_.try_emplace(lock, path, O_RDWR | O_CREAT).first->second;
+  }
+
+  void Close(const FileLock* lock) {
+    const std::scoped_lock guard(mutex_);
+    files_.erase(lock);
+  }
+
+  static LockFiles& All() {
+    // Never destroyed, since other threads may hold locks while the process exits.
+    static LockFiles& all = *new LockFiles;
+    return all;
+  }
+
+ private:
+  LockFiles() {
+    pthread_atfork([] { All().mutex_.lock(); }, [] { All().mutex_.unlock(); },
+                   [] {
+                     All().files_.clear();
+                     All().mutex_.unlock();
+                   });
+  }
+
+  std::mutex mutex_;
+  std::map<const FileLock*, File> files_;
+};
+
+// Made at start-up, so that no fork finds it half made.
+[[maybe_unused]] const LockFiles& kLockFiles = LockFiles::All();
 
 }  // namespace
 
@@ -67,6 +107,17 @@ size_t File::Read(char* buffer, size_t capacity) const {
   return size;
 }
 
+void File::ReadAt(uint64_t offset, std::span<char> buffer) const {
+  while (!buffer.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(
+        pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset)));
+    if (size < 0) FailIo("read", path_, errno);
+    if (size == 0) Fail(ErrorCode::kIo, "{} changed while it was read", path_.string());
+    buffer = buffer.subspan(size);
+    offset += size;
+  }
+}
+
 void File::Write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t size = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
@@ -99,9 +150,7 @@ void MappedFile::PreferHugePages() const {
 void MappedFile::Evict() const { madvise(const_cast<char*>(mapping_.get()), size_, MADV_DONTNEED); }
 
 void MappedFile::Copy(std::string_view part, void* destination) const {
-  const ssize_t size = TEMP_FAILURE_RETRY(
-      pread(file_->descriptor(), destination, part.size(), part.begin() - bytes().begin()));
-  if (size != std::ssize(part)) FailIo("read", file_->path(), size < 0 ? errno : EIO);
+  file_->ReadAt(part.begin() - bytes().begin(), {static_cast<char*>(destination), part.size()});
 }
 
 AtomicFile::AtomicFile(const fs::path& path)
@@ -114,10 +163,15 @@ void AtomicFile::Commit() {
   if (rename(file_.path().c_str(), destination_.c_str()) != 0) FailIo("write", destination_, errno);
 }
 
-FileLock::FileLock(const fs::path& path) : file_(Sibling(path, ".lock"), O_RDWR | O_CREAT) {
-  if (TEMP_FAILURE_RETRY(flock(file_.descriptor(), LOCK_EX)) != 0) {
-    FailIo("lock", file_.path(), errno);
+FileLock::FileLock(const fs::path& path) {
+  const fs::path name = Sibling(path, ".lock");
+  if (TEMP_FAILURE_RETRY(flock(LockFiles::All().Open(this, name).descriptor(), LOCK_EX)) != 0) {
+    const int error_number = errno;
+    LockFiles::All().Close(this);
+    FailIo("lock", name, error_number);
   }
 }
+
+FileLock::~FileLock() { LockFiles::All().Close(this); }
 
 }  // namespace xiyi

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,8 @@ class File {
 
   // Returns 0 at the end of the file.
   size_t Read(char* buffer, size_t capacity) const;
+  // Fills all of `buffer`, and leaves the position alone.
+  void ReadAt(uint64_t offset, std::span<char> buffer) const;
   void Write(std::string_view bytes) const;
   void Truncate(uint64_t size) const;
   void Sync() const;
@@ -43,7 +46,8 @@ class File {
   int descriptor_;
 };
 
-// A whole file, mapped read-only. Copies share the mapping.
+// A whole file, mapped read-only. Copies share the mapping. It is for xiyi's own files alone: a
+// write in place would change the bytes, and a truncation would end the process with SIGBUS.
 class MappedFile {
  public:
   explicit MappedFile(const fs::path& path);
@@ -82,13 +86,14 @@ class AtomicFile {
 };
 
 // Waits for, then holds, the exclusive right to create `path`, among threads and processes. The
-// system releases it if its holder dies.
+// system releases it if its holder dies, and a child process never inherits it.
 class FileLock {
  public:
   explicit FileLock(const fs::path& path);
+  ~FileLock();
 
- private:
-  File file_;
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
 };
 
 }  // namespace xiyi

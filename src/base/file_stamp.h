@@ -3,9 +3,10 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <map>
 #include <string>
 
-#include "base/format.h"
+#include "base/error.h"
 
 namespace xiyi {
 
@@ -17,5 +18,23 @@ inline std::string FileStamp(const std::filesystem::path& path) {
                    status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
                    status.st_ctim.tv_nsec);
 }
+
+// Files that are read more than once, and must be the same each time.
+class FileStamps {
+ public:
+  // Call it before the file is first read.
+  void Add(const std::filesystem::path& path) { stamps_.emplace(path, FileStamp(path)); }
+
+  // Throws Error(kIo), naming the file.
+  void RequireUnchanged() const {
+    for (const auto& [path, stamp] : stamps_) {
+      if (FileStamp(path) == stamp) continue;
+      Fail(ErrorCode::kIo, "{} changed while it was read", path.string());
+    }
+  }
+
+ private:
+  std::map<std::filesystem::path, std::string> stamps_;
+};
 
 }  // namespace xiyi

@@ -1,5 +1,10 @@
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <array>
+#include <future>
 #include <numeric>
 #include <thread>
 
@@ -81,6 +86,51 @@ TEST(AtomicFile, LeavesTheOldFileUntilCommitted) {
   file.file().Write("new");
   file.Commit();
   EXPECT_EQ(ReadBytes(folder / "f"), "new");
+}
+
+TEST(FileLock, AChildForkedWhileAnotherThreadHoldsItGetsItsTurn) {
+  const TemporaryFolder folder;
+  std::promise<void> held;
+  std::promise<void> forked;
+  std::thread holder([&] {
+    const FileLock lock(folder / "f");
+    held.set_value();
+    forked.get_future().wait();
+    WriteBytes(folder / "f", "whole");
+  });
+  held.get_future().wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    const FileLock lock(folder / "f");
+    _exit(fs::exists(folder / "f") ? 0 : 1);
+  }
+  forked.set_value();
+  holder.join();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(FileLock, EndsWithItsHolderThoughAChildLivesOn) {
+  const TemporaryFolder folder;
+  std::array<int, 2> started{};
+  std::array<int, 2> finished{};
+  ASSERT_EQ(pipe(started.data()) + pipe(finished.data()), 0);
+  char byte = 0;
+  const pid_t holder = fork();
+  if (holder == 0) {
+    close(finished[1]);
+    const FileLock lock(folder / "f");
+    if (fork() != 0) _exit(0);
+    close(started[1]);
+    _exit(static_cast<int>(read(finished[0], &byte, 1)));
+  }
+  close(started[1]);
+  EXPECT_EQ(read(started[0], &byte, 1), 0);
+  waitpid(holder, nullptr, 0);
+  EXPECT_EQ(flock(File(folder / "f.lock", O_RDWR).descriptor(), LOCK_EX | LOCK_NB), 0);
+  for (const int end : {started[0], finished[0], finished[1]}) close(end);
 }
 
 TEST(File, NamesThePathAndTheCause) {
