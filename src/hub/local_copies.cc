@@ -1,5 +1,6 @@
 #include "hub/local_copies.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,8 +29,10 @@ bool Verifier::IsIntact(const fs::path& path, const PinnedFile& file) {
 }
 
 bool Verifier::HoldsAll(const fs::path& folder, std::span<const PinnedFile> files) {
-  return std::ranges::all_of(
-      files, [&](const PinnedFile& file) { return IsIntact(folder / file.name, file); });
+  const auto intact = [&](const PinnedFile& file) { return IsIntact(folder / file.name, file); };
+  if (!std::ranges::all_of(files, intact)) return false;
+  // This reads only those that were written to meanwhile.
+  return std::ranges::all_of(files, intact);
 }
 
 std::optional<fs::path> Verifier::FindIn(std::span<const fs::path> folders,
@@ -67,7 +70,11 @@ void LinkOrCopy(const fs::path& source, const fs::path& destination, LinkKind ki
   }
   if (error) {
     AtomicFile copy(destination);
-    copy.file().Write(MappedFile(original).bytes());
+    const File file(original, O_RDONLY);
+    std::string buffer(1 << 20, '\0');
+    while (const size_t size = file.Read(buffer.data(), buffer.size())) {
+      copy.file().Write({buffer.data(), size});
+    }
     copy.Commit();
     return;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "base/error.h"
 
@@ -32,12 +33,13 @@ Element ElementAt(std::string_view bytes, size_t index) {
 }
 
 template <typename Element>
-std::vector<float> ToFloats(std::string_view bytes) {
-  std::vector<float> floats(bytes.size() / sizeof(Element));
-  for (size_t i = 0; i < floats.size(); ++i) {
-    floats[i] = hwy::ConvertScalarTo<float>(ElementAt<Element>(bytes, i));
+void AppendFloats(std::string_view bytes, std::vector<float>& floats) {
+  const size_t count = bytes.size() / sizeof(Element);
+  floats.resize(floats.size() + count);
+  float* added = floats.data() + floats.size() - count;
+  for (size_t i = 0; i < count; ++i) {
+    added[i] = hwy::ConvertScalarTo<float>(ElementAt<Element>(bytes, i));
   }
-  return floats;
 }
 
 // By the bits, since all ones in the exponent is infinity or NaN in each of the formats.
@@ -57,13 +59,18 @@ bool AllFinite(std::string_view bytes, ElementType type) {
 
 }  // namespace
 
+bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const PieceSink& sink) {
+  if (begin + size > storage.size()) return false;
+  sink(storage.substr(begin, size));
+  return true;
+}
+
 const Tensor& Checkpoint::Get(const std::string& name) const {
   if (!Has(name)) Fail(ErrorCode::kModel, "{} has no tensor {}", file, name);
   return tensors.at(name);
 }
 
-std::string_view Checkpoint::Bytes(const std::string& name, const Shape& shape,
-                                   std::string& buffer) const {
+void Checkpoint::Read(const std::string& name, const Shape& shape, const PieceSink& sink) const {
   const Tensor& tensor = Get(name);
   if (tensor.shape != shape) {
     Fail(ErrorCode::kModel, "{} does not match the model: {} has the shape {}, not {}", file, name,
@@ -73,7 +80,6 @@ std::string_view Checkpoint::Bytes(const std::string& name, const Shape& shape,
     Fail(ErrorCode::kModel, "{} in {} is not float32, float16 or bfloat16", name, file);
   }
   const size_t element = tensor.type == ElementType::kFloat32 ? 4 : 2;
-  std::string_view bytes = tensor.storage(buffer);
   const Shape packed = RowMajorStrides(shape);
   const Shape& strides = tensor.strides.empty() ? packed : tensor.strides;
 
@@ -84,40 +90,43 @@ std::string_view Checkpoint::Bytes(const std::string& name, const Shape& shape,
     count *= static_cast<double>(shape[axis]);
     last += static_cast<double>(shape[axis] - 1) * static_cast<double>(strides[axis]);
   }
-  if (std::max(count, last + 1) * static_cast<double>(element) >
-      static_cast<double>(bytes.size())) {
+  const double extent = std::max(count, last + 1) * static_cast<double>(element);
+  const auto read = [&](uint64_t begin, const PieceSink& to) {
+    if (extent < 0x1p53 && tensor.storage(begin, static_cast<uint64_t>(extent) - begin, to)) return;
     Fail(ErrorCode::kModel, "{} is damaged: {} is larger than its data", file, name);
-  }
-  bytes.remove_prefix(tensor.offset * element);
-  if (strides != packed) {
-    std::string gathered;
-    for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
-      size_t from = 0;
-      for (size_t axis = 0; axis < shape.size(); ++axis) {
-        from += i / packed[axis] % shape[axis] * strides[axis];
-      }
-      gathered += bytes.substr(from * element, element);
+  };
+  const auto pass_on = [&](std::string_view piece) {
+    if (!AllFinite(piece, tensor.type)) {
+      Fail(ErrorCode::kModel, "{} is damaged: {} holds an infinity or NaN", file, name);
     }
-    bytes = buffer = std::move(gathered);
+    sink(piece);
+  };
+  if (strides == packed) return read(tensor.offset * element, pass_on);
+
+  std::string stored;
+  read(0, [&](std::string_view piece) { stored += piece; });
+  std::string gathered;
+  for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+    size_t from = tensor.offset;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      from += i / packed[axis] % shape[axis] * strides[axis];
+    }
+    gathered.append(stored, from * element, element);
   }
-  bytes = bytes.substr(0, static_cast<size_t>(count) * element);
-  if (!AllFinite(bytes, tensor.type)) {
-    Fail(ErrorCode::kModel, "{} is damaged: {} holds an infinity or NaN", file, name);
-  }
-  return bytes;
+  pass_on(gathered);
 }
 
 std::vector<float> Checkpoint::Floats(const std::string& name, const Shape& shape) const {
-  std::string buffer;
-  const std::string_view bytes = Bytes(name, shape, buffer);
-  switch (Get(name).type) {
-    case ElementType::kFloat16:
-      return ToFloats<hwy::float16_t>(bytes);
-    case ElementType::kBFloat16:
-      return ToFloats<hwy::bfloat16_t>(bytes);
-    default:
-      return ToFloats<float>(bytes);
-  }
+  const ElementType type = Get(name).type;
+  std::vector<float> floats;
+  Read(name, shape, [&](std::string_view piece) {
+    // Not sooner, since only now is the shape known to fit the file.
+    floats.reserve(std::reduce(shape.begin(), shape.end(), uint64_t{1}, std::multiplies()));
+    if (type == ElementType::kFloat16) return AppendFloats<hwy::float16_t>(piece, floats);
+    if (type == ElementType::kBFloat16) return AppendFloats<hwy::bfloat16_t>(piece, floats);
+    AppendFloats<float>(piece, floats);
+  });
+  return floats;
 }
 
 }  // namespace xiyi::models

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -15,29 +16,41 @@ using Shape = std::vector<uint64_t>;
 
 enum class ElementType { kFloat32, kFloat16, kBFloat16, kOther };
 
+// Takes bytes in order, in pieces of whole elements.
+using PieceSink = std::function<void(std::string_view piece)>;
+
 struct Tensor {
   ElementType type = ElementType::kOther;
   Shape shape;
   // Where its elements lie in the storage, in elements. No strides means row-major.
   Shape strides{};
   uint64_t offset = 0;
-  // Returns the storage's bytes, which it may put in `buffer`.
-  std::function<std::string_view(std::string& buffer)> storage;
+  // Passes these bytes of the storage to `sink`, or returns false at once if it is too short.
+  std::function<bool(uint64_t begin, uint64_t size, const PieceSink& sink)> storage;
 };
 
 struct Checkpoint {
   bool Has(const std::string& name) const { return tensors.contains(name); }
   const Tensor& Get(const std::string& name) const;
 
-  // The tensor's elements in row-major order, as stored. It must have this shape, and be finite.
-  std::string_view Bytes(const std::string& name, const Shape& shape, std::string& buffer) const;
+  // Passes on the tensor's elements in row-major order, as stored. It must have this shape, and be
+  // finite.
+  void Read(const std::string& name, const Shape& shape, const PieceSink& sink) const;
   // The same, as floats.
   std::vector<float> Floats(const std::string& name, const Shape& shape) const;
 
   std::string file;
   std::map<std::string, Tensor> tensors{};
   std::map<std::string, std::string> metadata{};
+  std::shared_ptr<const std::string> content{};  // The file, if the tensors borrow it whole.
 };
+
+// Tensor::storage, for a storage that is in memory.
+bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const PieceSink& sink);
+
+// These read the file and never map it, since a user may overwrite it meanwhile.
+Checkpoint OpenSafetensors(const std::filesystem::path& path);
+Checkpoint OpenPyTorch(const std::filesystem::path& path);
 
 // Both borrow `bytes`.
 Checkpoint ReadSafetensors(std::string_view bytes, std::string file);

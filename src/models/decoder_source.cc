@@ -81,7 +81,7 @@ DecoderSource::DecoderSource(const TranslatorConfig& config)
   shards_ = ShardsIn(folder_);
 }
 
-std::string DecoderSource::Fingerprint(const Cache& cache) const {
+std::string DecoderSource::Fingerprint(const Cache& cache) {
   std::vector<std::string> files = {"config.json", "tokenizer.json"};
   files.insert(files.end(), shards_.begin(), shards_.end());
   for (const std::string& file : files) {
@@ -90,18 +90,19 @@ std::string DecoderSource::Fingerprint(const Cache& cache) const {
   }
   std::string fingerprint;
   for (const std::string& file : files) {
+    stamps_.Add(folder_ / file);
     fingerprint += Formatted("{} {}\n", file, cache.Sha256Of(folder_ / file));
   }
+  RequireUnchanged();
   return fingerprint;
 }
 
-DecoderSource::Weights DecoderSource::Open() const {
-  Weights weights{{}, {folder_}};
+Checkpoint DecoderSource::Open() const {
+  Checkpoint checkpoint{folder_};
   for (const std::string& shard : shards_) {
-    const MappedFile& mapping = weights.mappings.emplace_back(folder_ / shard);
-    weights.checkpoint.tensors.merge(ReadSafetensors(mapping.bytes(), folder_ / shard).tensors);
+    checkpoint.tensors.merge(OpenSafetensors(folder_ / shard).tensors);
   }
-  return weights;
+  return checkpoint;
 }
 
 }  // namespace xiyi::models

@@ -64,6 +64,7 @@ class Loader {
     const fs::path path = cache_.PathOf(kind, {source_.fingerprint(), fingerprint});
     return packs_.emplace_back(cache_.Get(path, [&](PackWriter& writer) {
       build(writer);
+      source_.RequireUnchanged();
       built_.push_back(path);
     }));
   }

@@ -64,11 +64,22 @@ void PackWriter::Write(std::string_view bytes) {
 }
 
 void PackWriter::AddBytes(const std::string& name, std::string_view bytes) {
-  PackEntry entry{.name = {}, .offset = size_, .size = bytes.size()};
+  AddArray(name, [&] { Write(bytes); });
+}
+
+void PackWriter::AddTensor(const std::string& name, const Checkpoint& checkpoint,
+                           const std::string& tensor, const Shape& shape) {
+  AddArray(name,
+           [&] { checkpoint.Read(tensor, shape, [&](std::string_view piece) { Write(piece); }); });
+}
+
+void PackWriter::AddArray(const std::string& name, const std::function<void()>& write) {
+  PackEntry entry{.name = {}, .offset = size_, .size = 0};
   if (name.size() >= sizeof entry.name) Fail(ErrorCode::kInternal, "the name {} is too long", name);
   name.copy(entry.name, name.size());
+  write();
+  entry.size = size_ - entry.offset;
   entries_.push_back(entry);
-  Write(bytes);
   Write(std::string(RoundUp(size_, kCacheLine) - size_, '\0'));
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "models/checkpoint.h"
 
 // A pack is a file of named arrays in this build's own layout, which is used in place once mapped.
 // It is only a cache: nothing else reads it, and any doubt about one means building it again.
@@ -43,6 +44,10 @@ class PackWriter {
     Add(name, std::span(&value, 1));
   }
 
+  // As Checkpoint::Read gives it, and never whole in memory.
+  void AddTensor(const std::string& name, const Checkpoint& checkpoint, const std::string& tensor,
+                 const Shape& shape);
+
   // The file appears whole, or not at all.
   void Commit();
 
@@ -50,6 +55,7 @@ class PackWriter {
   struct Checksum;
 
   void AddBytes(const std::string& name, std::string_view bytes);
+  void AddArray(const std::string& name, const std::function<void()>& write);
   void Write(std::string_view bytes);
 
   AtomicFile file_;

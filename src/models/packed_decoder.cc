@@ -54,10 +54,6 @@ class DecoderPacker {
     if (config_.on_progress) config_.on_progress("packing the weights", layers, shape_.layers);
   }
 
-  void ForgetSource() const {
-    for (const MappedFile& mapping : weights_.mappings) mapping.Evict();
-  }
-
   void PackTokenizer() {
     const fs::path path = source_.folder() / "tokenizer.json";
     const std::string tables =
@@ -70,14 +66,11 @@ class DecoderPacker {
   }
 
   void PackEmbeddings() {
-    std::string buffer;
-    writer_.Add("embeddings",
-                checkpoint_.Bytes(kEmbeddings, {shape_.vocabulary, shape_.width}, buffer));
+    writer_.AddTensor("embeddings", checkpoint_, kEmbeddings, {shape_.vocabulary, shape_.width});
     const ElementType type = checkpoint_.Get(kEmbeddings).type;
     const Element short_one = type == ElementType::kFloat16 ? Element::kHalf : Element::kBrainFloat;
     writer_.AddValue("embedding_element",
                      type == ElementType::kFloat32 ? Element::kFloat : short_one);
-    ForgetSource();
   }
 
   void PackLayer(const std::string& from, const std::string& name) {
@@ -134,7 +127,6 @@ class DecoderPacker {
         // Only a vocabulary is no multiple of this.
         rows.resize(RoundUp(count, kernels::kStripColumns) * depth);
         append(rows);
-        ForgetSource();
       }
     }
     append(std::vector<float>((RoundUp(whole.columns, kernels::kPanelColumns) - whole.columns) *
@@ -149,8 +141,7 @@ class DecoderPacker {
   const DecoderArchitecture architecture_ =
       DecoderArchitecture::Read(source_.folder() / "config.json");
   const nn::DecoderShape& shape_ = architecture_.shape;
-  const DecoderSource::Weights weights_ = source_.Open();
-  const Checkpoint& checkpoint_ = weights_.checkpoint;
+  const Checkpoint checkpoint_ = source_.Open();
 };
 
 std::string_view BytesOf(const Pack& pack, std::string_view name) {
@@ -182,15 +173,17 @@ nn::Decoder ReadDecoder(const Pack& pack) {
 }  // namespace
 
 LanguageModel LoadLanguageModel(const TranslatorConfig& config, kernels::Device& device) {
-  const DecoderSource source(config);
+  DecoderSource source(config);
   Config storage;
   storage.cache_dir = config.cache_dir;
   storage.verify_cache = config.verify_cache;
   const Cache cache(storage);
   const char* kind = config.precision == Precision::kInt8 ? "decoder-int8" : "decoder-fp32";
   const Pack pack =
-      cache.Get(cache.PathOf(kind, {source.Fingerprint(cache)}),
-                [&](PackWriter& writer) { DecoderPacker(source, config, device, writer).Run(); });
+      cache.Get(cache.PathOf(kind, {source.Fingerprint(cache)}), [&](PackWriter& writer) {
+        DecoderPacker(source, config, device, writer).Run();
+        source.RequireUnchanged();
+      });
   // Checking it has read the embeddings too.
   if (config.verify_cache) pack.file().Evict();
   return {source.name(), pack, text::ByteBpe(BytesOf(pack, "tokenizer")), ReadDecoder(pack),

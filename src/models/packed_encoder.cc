@@ -115,8 +115,7 @@ void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
   const Shape shape = {std::max(table.shape.empty() ? 0 : table.shape[0], vocabulary_size),
                        architecture_.width};
   if (table.type == ElementType::kFloat16) {
-    std::string buffer;
-    writer_.Add("embeddings.halves", checkpoint_.Bytes(name, shape, buffer));
+    writer_.AddTensor("embeddings.halves", checkpoint_, name, shape);
   } else {
     writer_.Add("embeddings.floats", checkpoint_.Floats(name, shape));
   }

@@ -1,8 +1,10 @@
+#include <fcntl.h>
 #include <zip.h>
 
 #include <cstring>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "models/checkpoint.h"
 #include "models/pickle.h"
 
@@ -115,8 +117,10 @@ Checkpoint ReadZipContainer(std::string_view bytes, const std::string& file) {
   const auto pickled = std::make_shared<std::string>();
   std::string_view program = archive->Read("data.pkl", *pickled);
   return ReadStateDict(Pickle(program, file), file, [&](const Storage& storage) {
-    return [archive, pickled, key = storage.key](std::string& buffer) {
-      return archive->Read("data/" + std::string(key), buffer);
+    return [archive, pickled, key = storage.key](uint64_t begin, uint64_t size,
+                                                 const PieceSink& sink) {
+      std::string buffer;
+      return PassPart(archive->Read("data/" + std::string(key), buffer), begin, size, sink);
     };
   });
 }
@@ -136,7 +140,9 @@ Checkpoint ReadOldContainer(std::string_view bytes, const std::string& file) {
   Checkpoint checkpoint = ReadStateDict(state, file, [&](const Storage& storage) {
     Place& place = (*places)[storage.key];
     place.element_size = ElementSize(storage.type);
-    return [places, &place](std::string& /*buffer*/) { return place.bytes; };
+    return [places, &place](uint64_t begin, uint64_t size, const PieceSink& sink) {
+      return PassPart(place.bytes, begin, size, sink);
+    };
   });
   for (const Value* key : keys.Expect(keys.root(), Kind::kSequence).items) {
     Place& place = (*places)[key->text];
@@ -156,6 +162,15 @@ Checkpoint ReadOldContainer(std::string_view bytes, const std::string& file) {
 
 Checkpoint ReadPyTorch(std::string_view bytes, const std::string& file) {
   return bytes.starts_with("PK") ? ReadZipContainer(bytes, file) : ReadOldContainer(bytes, file);
+}
+
+Checkpoint OpenPyTorch(const fs::path& path) {
+  const File file(path, O_RDONLY);
+  const auto bytes = std::make_shared<std::string>(file.Size(), '\0');
+  file.ReadAt(0, *bytes);
+  Checkpoint checkpoint = ReadPyTorch(*bytes, path);
+  checkpoint.content = bytes;
+  return checkpoint;
 }
 
 }  // namespace xiyi::models

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/file_stamp.h"
 #include "hub/hugging_face.h"
 #include "hub/modelscope.h"
 
@@ -84,6 +83,7 @@ void ModelSource::Identify(const Cache& cache) {
   const auto add = [&](const std::string& name, std::string_view needed) {
     if (!has(name))
       Fail(ErrorCode::kModel, "the model folder {} has no {}", folder_.string(), needed);
+    stamps_.Add(folder_ / name);
     fingerprint_ += FingerprintLine(name, cache.Sha256Of(folder_ / name));
   };
   family_ = has("vocab.txt") ? Family::kRex : Family::kAdapted;
@@ -91,8 +91,12 @@ void ModelSource::Identify(const Cache& cache) {
 
   add("config.json", "config.json");
   add(family_ == Family::kRex ? "vocab.txt" : "tokenizer.json", "tokenizer.json or vocab.txt");
-  if (family_ == Family::kRex && has("tokenizer_config.json")) add("tokenizer_config.json", "");
+  if (family_ == Family::kRex) {
+    stamps_.Add(folder_ / "tokenizer_config.json");  // It must not appear later either.
+    if (has("tokenizer_config.json")) add("tokenizer_config.json", "");
+  }
   add(weights_name_, "model.safetensors or pytorch_model.bin");
+  RequireUnchanged();
 }
 
 bool ModelSource::IsDefault() const { return FirstDifference(fingerprint_) == nullptr; }
@@ -109,13 +113,14 @@ void ModelSource::RequireDefault() const {
 
 const ModelSource::Files& ModelSource::Open() {
   if (files_) return *files_;
-  if (folder_.empty()) folder_ = hub::FetchFromHuggingFace(DefaultRepository(), progress_);
+  if (folder_.empty()) {
+    folder_ = hub::FetchFromHuggingFace(DefaultRepository(), progress_);
+    for (const hub::PinnedFile& file : DefaultRepository().files) stamps_.Add(folder_ / file.name);
+  }
   const Architecture architecture = Architecture::Read(folder_ / "config.json", family_);
   const fs::path weights = folder_ / weights_name_;
-  const MappedFile mapping(weights);
-  files_ = {folder_, architecture, mapping,
-            weights.extension() == ".bin" ? ReadPyTorch(mapping.bytes(), weights)
-                                          : ReadSafetensors(mapping.bytes(), weights)};
+  files_ = {folder_, architecture,
+            weights.extension() == ".bin" ? OpenPyTorch(weights) : OpenSafetensors(weights)};
   return *files_;
 }
 
@@ -124,10 +129,11 @@ AdapterSource::AdapterSource(const std::string& path, const Cache& cache)
     : path_(path), fingerprint_(XIYI_ADAPTER_SHA256) {
   constexpr size_t kMaxAdapterBytes = size_t{4} << 30;
   if (path.empty()) return;
-  const std::string stamp = FileStamp(path);
+  FileStamps stamps;
+  stamps.Add(path);
   fingerprint_ = cache.Sha256Of(path);
   content_ = ReadFile(path, kMaxAdapterBytes);
-  if (FileStamp(path) != stamp) Fail(ErrorCode::kIo, "{} changed while it was read", path);
+  stamps.RequireUnchanged();
 }
 
 std::string_view AdapterSource::bytes() const {

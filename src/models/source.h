@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/file_stamp.h"
 #include "models/architecture.h"
 #include "models/cache.h"
 #include "models/checkpoint.h"
@@ -19,7 +20,6 @@ class ModelSource {
   struct Files {
     fs::path folder;
     Architecture architecture;
-    MappedFile mapping;
     Checkpoint checkpoint;
   };
 
@@ -34,6 +34,8 @@ class ModelSource {
   void RequireDefault() const;
 
   const Files& Open();
+  // Since they were identified. Call it before a pack is kept under the fingerprint.
+  void RequireUnchanged() const { stamps_.RequireUnchanged(); }
 
  private:
   void Identify(const Cache& cache);
@@ -43,6 +45,7 @@ class ModelSource {
   fs::path folder_;  // Empty for the default model until it is fetched.
   std::string weights_name_ = "model.safetensors";
   std::string fingerprint_;
+  FileStamps stamps_;
   std::optional<Files> files_;
 };
 

@@ -2,9 +2,11 @@
 #include "models/checkpoint.h"
 
 #include <limits>
+#include <numeric>
 
 #include "support/errors.h"
 #include "support/random.h"
+#include "support/temporary_folder.h"
 #include "support/tiny_model.h"
 
 namespace xiyi::models {
@@ -51,6 +53,21 @@ TEST(Safetensors, RefusesTensorsThatAreShortOrNotFinite) {
     ASSERT_THAT([&] { ReadSafetensors(file.substr(0, size), "f"); },
                 FailsWith(ErrorCode::kModel, "truncated"));
   }
+}
+
+TEST(Checkpoint, ATruncatedFileEndsNoProcess) {
+  const testing::TemporaryFolder folder;
+  std::vector<float> values(200'001);  // Several pieces.
+  std::iota(values.begin(), values.end(), 0.0F);
+  testing::WriteBytes(folder / "s", testing::ToSafetensors({{"w", {{values.size()}, values}}}));
+  testing::WriteBytes(folder / "p", kOldContainer);
+  const Checkpoint safetensors = OpenSafetensors(folder / "s");
+  const Checkpoint pytorch = OpenPyTorch(folder / "p");
+  EXPECT_TRUE(safetensors.Floats("w", {values.size()}) == values);
+  for (const char* name : {"s", "p"}) std::filesystem::resize_file(folder / name, 0);
+  EXPECT_THAT([&] { safetensors.Floats("w", {values.size()}); },
+              FailsWith(ErrorCode::kIo, "changed while it was read"));
+  EXPECT_THAT(pytorch.Floats("w", {2, 2}), ElementsAre(1, 3, 2, 4));
 }
 
 TEST(PyTorch, FollowsStrides) {

@@ -1,11 +1,14 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <fstream>
 #include <future>
 
 #include "models/model.h"
+#include "models/packed_decoder.h"
 #include "support/errors.h"
 #include "support/temporary_folder.h"
+#include "support/tiny_decoder.h"
 #include "support/tiny_model.h"
 
 namespace xiyi::testing {
@@ -100,6 +103,55 @@ TEST_F(LoadingTest, RivalsBuildEachPackOnce) {
   size_t built = 0;
   for (auto& load : loads) built += load.get().built.size();
   EXPECT_EQ(built, 3);
+}
+
+// Overwrites each file that `load` reads, in place, once packing has begun.
+template <typename AnyConfig>
+void ExpectOverwritesRefused(const fs::path& folder, AnyConfig config, const auto& load) {
+  size_t files = 0;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    const std::string name = file.filename();
+    if (name != "config.json" && name != "tokenizer.json" && name != "vocab.txt" &&
+        !(name.starts_with("model") && name.ends_with(".safetensors"))) {
+      continue;
+    }
+    ++files;
+    const std::string sound = ReadBytes(file);
+    for (const std::string& bytes : {std::string(), std::string(sound.size(), '\0')}) {
+      fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+      config.on_progress = [&](std::string_view, uint64_t, uint64_t) { WriteBytes(file, bytes); };
+      EXPECT_THAT([&] { load(config); }, FailsWith(ErrorCode::kIo, name + " changed while"));
+      WriteBytes(file, sound);
+    }
+  }
+  EXPECT_GE(files, 3);
+  bool packs = false;
+  config.on_progress = [&](std::string_view, uint64_t, uint64_t) { packs = true; };
+  load(config);
+  EXPECT_TRUE(packs) << "no pack of mixed weights was kept";
+}
+
+TEST_F(LoadingTest, AFileOverwrittenWhileItIsPackedFailsTheLoadAndLeavesNoPack) {
+  kernels::Device device(kernels::ChooseIsa(), 1);
+  ExpectOverwritesRefused(folder.path(), config,
+                          [&](const Config& now) { models::LoadModel(now, device); });
+  const TemporaryFolder other;
+  const TranslatorConfig decoder = TinyDecoder().Write(other.path());
+  ExpectOverwritesRefused(decoder.model, decoder, [&](const TranslatorConfig& now) {
+    models::LoadLanguageModel(now, device);
+  });
+}
+
+TEST_F(LoadingTest, ALoadedModelMapsNothingButPacks) {
+  const models::Model model = Load();
+  std::ifstream maps("/proc/self/maps");
+  size_t packs = 0;
+  for (std::string line; std::getline(maps, line);) {
+    if (line.find(folder.path()) == std::string::npos) continue;
+    EXPECT_THAT(line, ::testing::HasSubstr(config.cache_dir));
+    ++packs;
+  }
+  EXPECT_GE(packs, 3);
 }
 
 TEST_F(LoadingTest, NamesAMissingOrTruncatedFile) {
