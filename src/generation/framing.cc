@@ -21,6 +21,7 @@ struct ChatFormat {
   std::array<Turn, 3> turns;  // By Message::Role.
   Marks ends;                 // Of a reply. The first tells the format.
   Marks restart{};            // Before a message that follows the assistant's.
+  bool omits_empty_system = false;
 };
 
 namespace {
@@ -39,7 +40,8 @@ constexpr std::array<ChatFormat, 4> kFormats = {{
     {{"<|startoftext|>"},
      {{{{}, {"<|extra_4|>"}}, {{}, {"<|extra_0|>"}}, {{}, {"<|eos|>"}}}},
      {"<|eos|>", "<|extra_5|>"},
-     {"<|startoftext|>"}},
+     {"<|startoftext|>"},
+     true},
     // ChatML.
     {{},
      {{{{"<|im_start|>", "system\n"}, {"<|im_end|>", "\n"}},
@@ -107,6 +109,10 @@ std::vector<int32_t> Framing::Frame(std::span<const Message> messages) const {
   const auto turn = [&](Message::Role role) { return format_->turns[static_cast<size_t>(role)]; };
   Writer writer(tokenizer_);
   writer.Add(format_->start);
+  if (format_->omits_empty_system && !messages.empty() &&
+      messages[0].role == Message::Role::kSystem && messages[0].content.empty()) {
+    messages = messages.subspan(1);
+  }
   bool answered = false;
   for (const Message& message : messages) {
     if (std::exchange(answered, message.role == Message::Role::kAssistant))

@@ -33,7 +33,8 @@ std::string Sequence(std::string_view first, std::string_view last = kBytes) {
 std::string DeepSeekSplits() {
   return Sequence(
       Split("Regex", R"(\p{N}{1,3})") + "," + Split("Regex", "[一-龥぀-ゟ゠-ヿ]+") + "," +
-      Split("Regex", R"([^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|)"
+      Split("Regex", R"re([!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|)re"
+                     R"([^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|)"
                      R"(\s+(?!\S)|\s+)"));
 }
 
@@ -44,10 +45,12 @@ struct Recipe {
   std::string merges = R"("b c","a b","a bc","a a","aa aa",["Ġ","a"],"1 2")";
   std::string options{};
   int missing_byte = -1;
+  std::string more_tokens{};
 
   std::string Json() const {
     std::string vocabulary =
-        R"("bc":256,"ab":257,"abc":258,"aa":259,"aaaa":260,"Ġa":261,"12":262,"cab":263,"<s>":264)";
+        R"("bc":256,"ab":257,"abc":258,"aa":259,"aaaa":260,"Ġa":261,"12":262,"cab":263,"<s>":264)" +
+        more_tokens;
     for (int byte = 0, hidden = 256; byte < 256; ++byte) {
       const bool visible = (byte > 32 && byte < 127) || (byte > 160 && byte != 173);
       std::string spelling;
@@ -139,6 +142,13 @@ TEST(ByteBpeTest, AnyBytesComeBackAsValidText) {
       ASSERT_EQ(made.Tokens(text, ""), ToValidUtf8(text));
     }
   }
+}
+
+// Only the first branch of the last pattern keeps an ASCII mark with the letters after it.
+TEST(ByteBpeTest, AMarkJoinsTheLettersAfterIt) {
+  const Made made(
+      {.pre_tokenizer = DeepSeekSplits(), .merges = R"("_ a")", .more_tokens = R"(,"_a":267)"});
+  EXPECT_EQ(made.Tokens("b_a"), "b|_a");
 }
 
 TEST(ByteBpeTest, OneLongWordTakesLittleTime) {
