@@ -16,6 +16,13 @@ size_t MostBytes(size_t tokens) {
   return (size_t{1} << 20) + 2048 * std::min(tokens, size_t{1} << 16);
 }
 
+// vLLM and SGLang refuse a request whose prompt and max_tokens exceed the context. Their wording
+// varies, but it counts tokens.
+bool MayBeAboutTheCap(const hub::HttpFailure& failure) {
+  return (failure.status == 400 || failure.status == 422) &&
+         RefusalMessage(failure.refusal).find("tokens") != std::string::npos;
+}
+
 }  // namespace
 
 size_t EstimateTokens(std::string_view text) {
@@ -35,33 +42,43 @@ size_t EstimateTokens(std::string_view text) {
 }
 
 UpstreamCall::UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
-                           Request request)
-    : server_(server), model_(model), multi_(multi), request_(std::move(request)) {}
+                           Clock::time_point& server_heard, Request request)
+    : server_(server),
+      model_(model),
+      multi_(multi),
+      server_heard_(server_heard),
+      request_(std::move(request)) {}
 
 std::optional<Reply> UpstreamCall::Advance(std::optional<CURLcode> result) {
-  if (!exchange_) {
+  if (!transfer_) {
     if (Clock::now() >= next_attempt_) Connect();
     return std::nullopt;
   }
-  std::optional<UpstreamFailure> failure = result ? exchange_->FailureOf(*result) : std::nullopt;
+  std::optional<hub::HttpFailure> failure = result ? transfer_->FailureOf(*result) : std::nullopt;
   try {
-    reader_.Add(exchange_->TakeBytes());
+    reader_.Add(std::exchange(unread_, {}));
     if (result && !failure) reader_.End();
   } catch (const Error& error) {
     throw server_.ErrorFor(error.what());
   }
   if (!PassOnText()) return ReplyThatEnds(Finish::kStopped);
+  if (!capped_ && reader_.completion().pieces > request_.max_tokens)
+    return ReplyThatEnds(Finish::kLength);
   if (!result) return std::nullopt;
 
   // A connection that drops after the last token has lost only the counts.
   if (const std::optional<Finish> finish = reader_.completion().finish) {
     return ReplyThatEnds(*finish);
   }
-  if (!failure) failure = {"the answer ended early", true};
-  const auto pause = failure->Pause(attempts_, server_.patience());
-  if (!pause) throw server_.ErrorFor(failure->cause);
+  if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kPassing};
   Disconnect();
-  next_attempt_ = Clock::now() + *pause;
+  // Only the server knows how much room the prompt leaves, and without a cap it gives all of it.
+  if (capped_ && MayBeAboutTheCap(*failure)) {
+    capped_ = false;
+    --attempts_;
+  } else {
+    next_attempt_ = Clock::now() + server_.PauseAfter(*failure, attempts_);
+  }
   return std::nullopt;
 }
 
@@ -69,16 +86,19 @@ void UpstreamCall::Connect() {
   ++attempts_;
   reader_ = {};
   compared_ = 0;
-  exchange_.emplace(server_, "/chat/completions", CompletionBody(model_, request_),
-                    MostBytes(request_.max_tokens));
+  hub::Transfer::Request request =
+      server_.RequestFor("/chat/completions", unread_, MostBytes(request_.max_tokens));
+  request.json = CompletionBody(model_, request_, capped_);
+  request.server_heard = &server_heard_;
+  transfer_.emplace(std::move(request), server_.patience());
   if (const CURLMcode code = curl_multi_add_handle(multi_, handle()); code != CURLM_OK) {
     Fail(ErrorCode::kInternal, "libcurl failed: {}", curl_multi_strerror(code));
   }
 }
 
 void UpstreamCall::Disconnect() {
-  if (exchange_) curl_multi_remove_handle(multi_, handle());
-  exchange_.reset();
+  if (transfer_) curl_multi_remove_handle(multi_, handle());
+  transfer_.reset();
 }
 
 // What has been passed on cannot be taken back, so a later attempt must begin with it.

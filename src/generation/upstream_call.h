@@ -4,23 +4,23 @@
 #include <string>
 
 #include "generation/generator.h"
-#include "generation/upstream_exchange.h"
 #include "generation/upstream_protocol.h"
+#include "generation/upstream_server.h"
 
 namespace xiyi::generation {
 
 // One request, through as many attempts as it takes. It belongs to the generator's thread.
 class UpstreamCall {
  public:
-  // Borrows the first three.
+  // Borrows the first four.
   UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
-               Request request);
+               std::chrono::steady_clock::time_point& server_heard, Request request);
   ~UpstreamCall() { Disconnect(); }
   UpstreamCall(const UpstreamCall&) = delete;
   UpstreamCall& operator=(const UpstreamCall&) = delete;
 
   // Null between attempts.
-  CURL* handle() const { return exchange_ ? exchange_->handle() : nullptr; }
+  CURL* handle() const { return transfer_ ? transfer_->handle() : nullptr; }
 
   // Starts an attempt if it is time to, and passes on what has come. `result` is libcurl's, once it
   // has finished with handle(). Returns the reply when there is one, and may throw Error instead.
@@ -37,11 +37,14 @@ class UpstreamCall {
   const UpstreamServer& server_;
   const std::string& model_;
   CURLM* multi_;
+  std::chrono::steady_clock::time_point& server_heard_;
   const Request request_;
 
   int attempts_ = 0;
   std::chrono::steady_clock::time_point next_attempt_;
-  std::optional<UpstreamExchange> exchange_;
+  bool capped_ = true;  // Whether the server is told max_tokens.
+  std::string unread_;
+  std::optional<hub::Transfer> transfer_;
   CompletionReader reader_;
   std::string passed_on_;
   size_t compared_ = 0;  // Of this attempt's text.

@@ -1,5 +1,7 @@
 #include "generation/upstream_generator.h"
 
+#include <algorithm>
+#include <cctype>
 #include <list>
 #include <map>
 #include <mutex>
@@ -7,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/json_string.h"
 #include "generation/upstream_call.h"
 
 namespace xiyi::generation {
@@ -19,22 +22,66 @@ constexpr size_t kMostWaiting = 65000;
 constexpr std::chrono::milliseconds kTick{20};
 constexpr std::chrono::milliseconds kIdleTick{60000};
 
-std::string AskForFirstModel(const UpstreamServer& server) {
+std::vector<ListedModel> AskForModels(const UpstreamServer& server) {
   constexpr size_t kMostBytes = size_t{16} << 20;
   for (int attempts = 1;; ++attempts) {
-    UpstreamExchange exchange(server, "/models", {}, kMostBytes);
-    const auto failure = exchange.FailureOf(curl_easy_perform(exchange.handle()));
-    if (!failure) {
-      try {
-        return FirstModel(exchange.TakeBytes());
-      } catch (const Error& error) {
-        throw server.ErrorFor(error.what());
-      }
+    std::string answer;
+    hub::Transfer transfer(server.RequestFor("/models", answer, kMostBytes), server.patience());
+    if (const std::optional<hub::HttpFailure> failure = transfer.Perform()) {
+      std::this_thread::sleep_for(server.PauseAfter(*failure, attempts));
+      continue;
     }
-    const auto pause = failure->Pause(attempts, server.patience());
-    if (!pause) throw server.ErrorFor(failure->cause);
-    std::this_thread::sleep_for(*pause);
+    try {
+      return ListedModels(answer);
+    } catch (const Error& error) {
+      throw server.ErrorFor(error.what());
+    }
   }
+}
+
+// However it is spelt: HY-MT1.5, Hy-MT2, hy_mt2.
+bool NamesHyMt(std::string_view name) {
+  std::string letters;
+  for (const unsigned char byte : name) {
+    if (std::isalnum(byte) != 0) letters += static_cast<char>(std::tolower(byte));
+  }
+  return letters.find("hymt") != std::string::npos;
+}
+
+ListedModel ChooseModel(const UpstreamServer& server, const TranslatorConfig& config) {
+  const std::vector<ListedModel> models = AskForModels(server);
+  auto chosen = std::ranges::find_if(models, [](const ListedModel& model) {
+    return NamesHyMt(model.id) || NamesHyMt(model.root);
+  });
+  if (chosen == models.end()) chosen = models.begin();
+  if (models.size() > 1 && config.on_warning) {
+    config.on_warning(
+        Formatted("the upstream server lists {} models, and {} is used; name another with --model",
+                  models.size(), JsonString(chosen->id)));
+  }
+  return *chosen;
+}
+
+// Only the root is asked for, so a server that cannot tell it at once is used without.
+ListedModel LookUpModel(const TranslatorConfig& config, hub::Patience patience) {
+  patience.attempts = 1;
+  patience.stall = patience.connect;
+  try {
+    for (const ListedModel& model :
+         AskForModels({config.upstream, config.upstream_key, patience})) {
+      if (model.id == config.model) return model;
+    }
+    return {config.model};
+  } catch (const Error&) {
+    return {config.model};
+  }
+}
+
+ListedModel ModelOf(const UpstreamServer& server, const TranslatorConfig& config) {
+  if (config.model.empty()) return ChooseModel(server, config);
+  if (config.generation.empty() && !NamesHyMt(config.model))
+    return LookUpModel(config, server.patience());
+  return {config.model};
 }
 
 // A request's callback, and what may end it early.
@@ -75,11 +122,10 @@ Error Destroyed() { return {ErrorCode::kCancelled, "the translator is being dest
 
 class UpstreamGenerator::Client {
  public:
-  Client(const TranslatorConfig& config, const UpstreamPatience& patience)
+  Client(const TranslatorConfig& config, const hub::Patience& patience)
       : server_(config.upstream, config.upstream_key, patience),
-        model_(config.model.empty() ? AskForFirstModel(server_) : config.model),
+        model_(ModelOf(server_, config)),
         max_streams_(config.max_streams) {
-    if (!multi_) Fail(ErrorCode::kInternal, "libcurl cannot start");
     thread_ = std::thread([this] { Serve(); });
   }
 
@@ -89,7 +135,7 @@ class UpstreamGenerator::Client {
     thread_.join();
   }
 
-  const std::string& model() const { return model_; }
+  const ListedModel& model() const { return model_; }
 
   Counts counts() const {
     const std::scoped_lock lock(mutex_);
@@ -149,9 +195,9 @@ class UpstreamGenerator::Client {
   void StartWaiting() {
     while (running_.size() < max_streams_ && !waiting_.empty()) {
       Waiting next = std::move(waiting_.extract(waiting_.begin()).mapped());
-      running_.push_back(
-          {std::move(next.caller),
-           std::make_unique<UpstreamCall>(server_, model_, multi_.get(), std::move(next.request))});
+      running_.push_back({std::move(next.caller),
+                          std::make_unique<UpstreamCall>(server_, model_.id, multi_.get(),
+                                                         server_heard_, std::move(next.request))});
     }
   }
 
@@ -196,10 +242,9 @@ class UpstreamGenerator::Client {
   }
 
   const UpstreamServer server_;
-  const std::string model_;
+  const ListedModel model_;
   const size_t max_streams_;
-  const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(),
-                                                                     curl_multi_cleanup};
+  const hub::Multi multi_ = hub::MakeMulti();
   std::atomic<bool> stopping_ = false;
 
   mutable std::mutex mutex_;  // For these three.
@@ -211,18 +256,21 @@ class UpstreamGenerator::Client {
   std::multimap<int, Waiting> waiting_;  // By priority, and then by age.
   std::list<Running> running_;
   Clock::time_point next_sweep_;
+  Clock::time_point server_heard_;
   std::thread thread_;
 };
 
 UpstreamGenerator::UpstreamGenerator(const TranslatorConfig& config,
-                                     const UpstreamPatience& patience) {
+                                     const hub::Patience& patience) {
   CheckRange("max_streams", config.max_streams, 1, 4096);
   client_ = std::make_unique<Client>(config, patience);
 }
 
 UpstreamGenerator::~UpstreamGenerator() = default;
 
-const std::string& UpstreamGenerator::name() const { return client_->model(); }
+const std::string& UpstreamGenerator::name() const { return client_->model().id; }
+
+std::string UpstreamGenerator::root() const { return client_->model().root; }
 
 size_t UpstreamGenerator::CountTokens(std::string_view text) const { return EstimateTokens(text); }
 

@@ -60,11 +60,10 @@ std::string MessageIn(const Json& answer) {
 
 }  // namespace
 
-std::string CompletionBody(std::string_view model, const Request& request) {
+std::string CompletionBody(std::string_view model, const Request& request, bool capped) {
   const Sampling& sampling = request.sampling;
   Json body = {{"model", model},
                {"messages", Json::array()},
-               {"max_tokens", request.max_tokens},
                {"temperature", Decimal(sampling.temperature)},
                {"top_p", Decimal(sampling.top_p)},
                {"stream", true},
@@ -72,20 +71,28 @@ std::string CompletionBody(std::string_view model, const Request& request) {
   for (const Message& message : request.messages) {
     body["messages"].push_back({{"role", NameOf(message.role)}, {"content", message.content}});
   }
+  if (capped) body["max_tokens"] = request.max_tokens;
   if (sampling.top_k != 0) body["top_k"] = sampling.top_k;
   if (sampling.repetition_penalty != 1) {
-    body["repetition_penalty"] = Decimal(sampling.repetition_penalty);
+    // vLLM's name and llama.cpp's. Each ignores the other.
+    body["repetition_penalty"] = body["repeat_penalty"] = Decimal(sampling.repetition_penalty);
   }
   // Without one a server would sample differently each time. They take a signed number.
   if (sampling.seed != 0 || sampling.temperature > 0) body["seed"] = sampling.seed & INT64_MAX;
   return body.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string FirstModel(std::string_view body) {
+std::vector<ListedModel> ListedModels(std::string_view body) {
   const Json answer = Parsed(body);
-  const Json& name = Member(First(Member(answer, "data")), "id");
-  if (!name.is_string()) Fail(ErrorCode::kNetwork, "it lists no model; name one with --model");
-  return name.get<std::string>();
+  std::vector<ListedModel> models;
+  for (const Json& model : Member(answer, "data")) {
+    const Json& id = Member(model, "id");
+    const Json& root = Member(model, "root");
+    if (id.is_string())
+      models.push_back({id.get<std::string>(), root.is_string() ? root.get<std::string>() : ""});
+  }
+  if (models.empty()) Fail(ErrorCode::kNetwork, "it lists no model; name one with --model");
+  return models;
 }
 
 std::string RefusalMessage(std::string_view body) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "generation/generator.h"
 
@@ -10,10 +11,16 @@
 namespace xiyi::generation {
 
 // Asks for a stream. Settings that not every server knows are left out where they change nothing.
-std::string CompletionBody(std::string_view model, const Request& request);
+// Unless it is `capped`, the server chooses max_tokens.
+std::string CompletionBody(std::string_view model, const Request& request, bool capped = true);
+
+struct ListedModel {
+  std::string id;
+  std::string root{};  // vLLM gives the folder or repository here.
+};
 
 // Of the answer to GET /models. Throws Error(kNetwork) if it lists none.
-std::string FirstModel(std::string_view body);
+std::vector<ListedModel> ListedModels(std::string_view body);
 
 // What a server says in the body of a refusal, on one line.
 std::string RefusalMessage(std::string_view body);

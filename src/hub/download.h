@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string_view>
 
-#include "hub/http.h"
 #include "hub/pinned_file.h"
+#include "hub/server.h"
 #include "xiyi/progress.h"
 
 namespace xiyi::hub {

@@ -35,14 +35,18 @@ fs::path PathVariable(VariableNames names) {
   return value;
 }
 
-std::string EndpointVariable(VariableNames names, std::string_view fallback) {
-  std::string value = Variable(names);
-  while (value.ends_with('/')) value.pop_back();
-  if (value.empty()) return std::string(fallback);
-  return value.find("://") == std::string::npos ? "https://" + value : value;
+std::string AsEndpoint(std::string_view text) {
+  std::string url = Trimmed(text);
+  while (url.ends_with('/')) url.pop_back();
+  return url.empty() || url.find("://") != std::string::npos ? url : "https://" + url;
 }
 
-std::chrono::seconds SecondsVariable(VariableNames names, std::chrono::seconds fallback) {
+std::string EndpointVariable(VariableNames names, std::string_view fallback) {
+  const std::string url = AsEndpoint(Variable(names));
+  return url.empty() ? std::string(fallback) : url;
+}
+
+std::chrono::milliseconds SecondsVariable(VariableNames names, std::chrono::milliseconds fallback) {
   const std::string value = Variable(names);
   int seconds = 0;
   std::from_chars(value.data(), value.data() + value.size(), seconds);

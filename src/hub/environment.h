@@ -21,9 +21,10 @@ bool FlagVariable(VariableNames names);
 std::filesystem::path PathVariable(VariableNames names);
 
 // Assumes https where no scheme is given, and drops trailing slashes.
+std::string AsEndpoint(std::string_view text);
 std::string EndpointVariable(VariableNames names, std::string_view fallback);
 
-std::chrono::seconds SecondsVariable(VariableNames names, std::chrono::seconds fallback);
+std::chrono::milliseconds SecondsVariable(VariableNames names, std::chrono::milliseconds fallback);
 
 std::filesystem::path HomeFolder();
 

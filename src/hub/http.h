@@ -1,53 +1,128 @@
 #pragma once
 
+#include <curl/curl.h>
+
+#include <array>
 #include <chrono>
 #include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+// The HTTP client, for the hubs and for an upstream server.
 namespace xiyi::hub {
 
-struct Server {
-  std::string endpoint;  // Without a trailing slash.
-  std::string token;     // Sent to the endpoint's own scheme, host and port alone.
-  // What error messages tell the user to set.
-  std::string_view endpoint_variable;
-  std::string_view token_variable;
-
-  std::chrono::milliseconds connect_timeout{8000};
-  std::chrono::seconds stall_timeout{20};
-  std::chrono::milliseconds retry_pause{500};  // Doubles with each attempt that gains nothing.
-};
-
-// Where a body goes. An exception from any method stops the request and reaches its caller.
-class Receiver {
+class Url {
  public:
-  virtual ~Receiver() = default;
+  // Assumes http where no scheme is given.
+  explicit Url(const std::string& text);
 
-  // The bytes held so far. A request asks for those that follow.
-  virtual uint64_t Size() const = 0;
-  // The server is sending the body from its start: drop what is held.
-  virtual void Restart(std::optional<uint64_t> announced_size) = 0;
-  virtual void Append(std::string_view bytes) = 0;
-  // Without a Content-Length, a dropped connection looks like the end of the body.
-  virtual bool ExpectsMore() const { return false; }
-  // Called about once a second or more often, whether or not bytes arrive.
-  virtual void Tick() {}
+  // Whether it is well formed, and http or https.
+  bool IsHttp() const;
+  // Empty if there is none.
+  std::string Part(CURLUPart part, unsigned flags = 0) const;
+  void Remove(CURLUPart part);
+  // Scheme, host and any port but the default, in lower case.
+  std::string Origin() const;
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts_{curl_url(), curl_url_cleanup};
 };
-
-// Gets `target`, a path and query under the endpoint, retrying and resuming after failures that may
-// pass. Returns also if the server has nothing beyond what `receiver` holds.
-void Get(const Server& server, std::string_view target, Receiver& receiver);
-
-// For answers small enough to hold in memory.
-std::string GetText(const Server& server, std::string_view target, size_t max_size);
-
-// Throws Error(kNetwork) with the URL, the cause and the ways out.
-[[noreturn]] void FailDownload(const Server& server, std::string_view target,
-                               std::string_view cause);
 
 // Percent-encodes for a path or a query value. Slashes stay.
 std::string EscapeUrl(std::string_view text);
+
+// Throws Error(kInvalidArgument), naming `what`, unless the token can stand in a header.
+void CheckToken(std::string_view token, std::string_view what);
+
+struct Patience {
+  std::chrono::milliseconds connect{8000};
+  std::chrono::milliseconds stall{20000};
+  int attempts = 4;
+  std::chrono::milliseconds first_pause{500};  // It doubles with each attempt.
+  // That a server may ask for. Hugging Face counts requests over five minutes.
+  std::chrono::seconds longest_wait{301};
+};
+
+struct HttpFailure {
+  // From the least to the most likely to pass.
+  enum class Kind { kLasting, kSilent, kUnreachable, kPassing };
+
+  // Before the next attempt, or nothing if there is to be none. Kinds below `least` get none.
+  std::optional<std::chrono::milliseconds> Pause(int attempts, const Patience& patience,
+                                                 Kind least) const;
+
+  std::string cause;
+  Kind kind = Kind::kLasting;
+  long status = 0;        // If the server refused.
+  std::string refusal{};  // The start of that answer's body.
+  std::chrono::seconds wait{0};
+};
+
+// Performs several transfers on one thread.
+using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
+Multi MakeMulti();
+
+// One attempt at a request, for Perform or for libcurl's multi interface.
+class Transfer {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Request {
+    std::string url;
+    std::string token{};  // It goes to the URL's own origin alone.
+    std::string json{};   // Makes it a POST.
+    uint64_t first_byte = 0;
+    bool follows_redirects = false;
+    bool uses_proxy = true;
+    // When the server last sent any transfer a part of its answer. Until this one has had a part,
+    // that shows it to be waiting its turn, and not stalled.
+    Clock::time_point* server_heard = nullptr;
+    // An exception from either ends the transfer, and FailureOf throws it.
+    std::function<void(std::string_view)> on_bytes{};  // Of an answer that is no refusal.
+    std::function<void()> on_tick{};                   // At least about once a second.
+  };
+
+  Transfer(Request request, const Patience& patience);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+
+  CURL* handle() const { return curl_.get(); }
+  long Status() const { return Info<long>(CURLINFO_RESPONSE_CODE); }
+  std::optional<uint64_t> AnnouncedSize() const;
+
+  std::optional<HttpFailure> Perform() { return FailureOf(curl_easy_perform(handle())); }
+  // Once libcurl has finished with `code`.
+  std::optional<HttpFailure> FailureOf(CURLcode code) const;
+
+ private:
+  template <typename Value>
+  Value Info(CURLINFO info) const {
+    Value value{};
+    curl_easy_getinfo(handle(), info, &value);
+    return value;
+  }
+
+  bool IsAccepted() const { return Status() == 200 || Status() == 206; }
+  HttpFailure Refusal() const;
+  std::chrono::seconds WaitAskedFor() const;
+  bool Succeeds(const std::function<void()>& action);
+  static size_t OnBytes(char* bytes, size_t one, size_t size, void* data);
+  static int OnTick(void* data, curl_off_t, curl_off_t, curl_off_t, curl_off_t);
+
+  const Request request_;
+  const std::chrono::milliseconds stall_;
+  Clock::time_point heard_ = Clock::now();
+  bool began_ = false;
+  std::string refusal_;
+  std::exception_ptr thrown_;
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
+                                                                       curl_slist_free_all};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{nullptr, curl_easy_cleanup};
+};
 
 }  // namespace xiyi::hub

@@ -37,15 +37,6 @@ std::string Token() {
   return token.empty() ? SavedToken() : token;
 }
 
-Server HuggingFace() {
-  Server server{.endpoint = EndpointVariable({"HF_ENDPOINT"}, "https://huggingface.co"),
-                .token = Token(),
-                .endpoint_variable = "HF_ENDPOINT",
-                .token_variable = "HF_TOKEN"};
-  server.stall_timeout = SecondsVariable({"HF_HUB_DOWNLOAD_TIMEOUT"}, server.stall_timeout);
-  return server;
-}
-
 fs::path RootOf(std::string repository) {
   if (const size_t slash = repository.find('/'); slash != std::string::npos) {
     repository.replace(slash, 1, "--");
@@ -74,7 +65,7 @@ fs::path FillSnapshot(const PinnedRepository& repository, Verifier& verifier,
     if (!copy && !verifier.IsIntact(blob, file)) {
       const std::string target =
           EscapeUrl(Formatted("/{}/resolve/{}/{}", repository.name, repository.commit, file.name));
-      Download(HuggingFace(), target, file, blob, progress);
+      Download(HuggingFace(progress), target, file, blob, progress);
     }
     LinkOrCopy(copy.value_or(blob), link, LinkKind::kSymbolic);
   }
@@ -93,6 +84,17 @@ std::string CommitOfMain(const fs::path& root) {
 }
 
 }  // namespace
+
+Server HuggingFace(const ProgressCallback& progress) {
+  constexpr std::string_view kSite = "https://huggingface.co";
+  Server server{.endpoint = EndpointVariable({"HF_ENDPOINT"}, kSite),
+                .endpoint_variable = "HF_ENDPOINT",
+                .token_variable = "HF_TOKEN",
+                .progress = progress};
+  server.patience.stall = SecondsVariable({"HF_HUB_DOWNLOAD_TIMEOUT"}, server.patience.stall);
+  SetToken(server, Token(), {kSite});
+  return server;
+}
 
 fs::path FetchFromHuggingFace(const PinnedRepository& repository,
                               const ProgressCallback& progress) {
@@ -122,7 +124,7 @@ fs::path FetchLatestFromHuggingFace(std::string_view repository,
                          : Formatted("{} is missing or unfinished in {}", repository,
                                      root.parent_path().string()));
   if (before_download) before_download();
-  const PinnedRepository latest = ListLatest(HuggingFace(), repository, wanted);
+  const PinnedRepository latest = ListLatest(HuggingFace(progress), repository, wanted);
   Verifier verifier(progress);
   snapshot = FillSnapshot(latest, verifier, progress);
   if (const std::optional<std::string> missing = FileMissingFrom(snapshot, wanted)) {

@@ -6,13 +6,16 @@
 #include <string>
 #include <string_view>
 
-#include "hub/http.h"
 #include "hub/hugging_face.h"
+#include "hub/server.h"
 
 // Which files a model on Hugging Face has, and which it needs.
 namespace xiyi::hub {
 
 using FileFilter = std::function<bool(std::string_view file)>;
+
+// The hub or its mirror, as the environment sets it.
+Server HuggingFace(const ProgressCallback& progress = {});
 
 // Lower-case hexadecimal, and so safe in a path.
 bool IsHash(std::string_view text);

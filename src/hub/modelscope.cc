@@ -16,14 +16,17 @@
 namespace xiyi::hub {
 namespace {
 
-Server ModelScope() {
+Server ModelScope(const ProgressCallback& progress) {
   const char* site = FlagVariable({"MODELSCOPE_PREFER_AI_SITE"}) ? "https://www.modelscope.ai"
                                                                  : "https://modelscope.cn";
   Server server{.endpoint = EndpointVariable({"MODELSCOPE_ENDPOINT", "MODELSCOPE_DOMAIN"}, site),
-                .token = Variable({"MODELSCOPE_API_TOKEN"}),
                 .endpoint_variable = "MODELSCOPE_ENDPOINT",
-                .token_variable = "MODELSCOPE_API_TOKEN"};
-  server.stall_timeout = SecondsVariable({"MODELSCOPE_DOWNLOAD_TIMEOUT"}, server.stall_timeout);
+                .token_variable = "MODELSCOPE_API_TOKEN",
+                .progress = progress};
+  server.patience.stall = SecondsVariable({"MODELSCOPE_DOWNLOAD_TIMEOUT"}, server.patience.stall);
+  SetToken(server, Variable({"MODELSCOPE_API_TOKEN"}),
+           {"https://modelscope.cn", "https://www.modelscope.cn", "https://modelscope.ai",
+            "https://www.modelscope.ai"});
   return server;
 }
 
@@ -87,7 +90,7 @@ fs::path FetchFromModelScope(std::string_view repository, std::string_view revis
 
   RequireOnline(found ? Formatted("checking {} needs ModelScope's list of files", repository)
                       : Formatted("{} is missing or unfinished", cache.snapshot.string()));
-  const Server server = ModelScope();
+  const Server server = ModelScope(progress);
   const std::vector<PinnedFile> pinned = Pin(server, repository, revision, files);
   Verifier verifier(progress);
   if (found && verifier.HoldsAll(*finished, pinned)) return *finished;

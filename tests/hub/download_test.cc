@@ -23,7 +23,7 @@ constexpr const char* kTarget = "/a/b/resolve/c/weights";
 
 class DownloadTest : public ::testing::Test {
  protected:
-  DownloadTest() { server.retry_pause = 1ms; }
+  DownloadTest() { server.patience.first_pause = 1ms; }
 
   void Fetch(const ProgressCallback& progress = {}) {
     hub::Download(server, kTarget, mock.Pinned().files[0], destination, progress);
@@ -131,14 +131,14 @@ TEST_F(DownloadTest, GivesUpOnDropsThatGainNothing) {
 }
 
 TEST_F(DownloadTest, GivesUpOnASilentServer) {
-  server.stall_timeout = 1s;
+  server.patience.stall = 1s;
   AlwaysAnswer({.body = bytes, .cut_after = 0, .hangs = true});
-  EXPECT_THAT(Fetching(), FailsWith(ErrorCode::kNetwork, "too slow"));
+  EXPECT_THAT(Fetching(), FailsWith(ErrorCode::kNetwork, "sent nothing"));
   EXPECT_THAT(mock.requests(), SizeIs(1));
 }
 
 TEST_F(DownloadTest, GivesUpOnAConnectionThatNeverOpens) {
-  server.connect_timeout = 100ms;
+  server.patience.connect = 100ms;
   server.endpoint.insert(4, "s");  // The server never answers a TLS handshake.
   EXPECT_THAT(Fetching(), FailsWith(ErrorCode::kNetwork, "timed out"));
 }
@@ -147,7 +147,7 @@ TEST_F(DownloadTest, NoNetworkNamesTheCauseTheUrlAndTheWaysOut) {
   const ClosedPort port;
   server.endpoint = std::string(port.url()).insert(7, "user:secret@");
   server.token = "secret";
-  server.retry_pause = 1h;
+  server.patience.first_pause = 1h;
   EXPECT_THAT(Fetching(),
               ThrowsMessage<Error>(AllOf(HasSubstr(port.url() + kTarget), HasSubstr("connect"),
                                          HasSubstr("THE_ENDPOINT"), HasSubstr("--model DIR"),
@@ -173,10 +173,30 @@ TEST_F(DownloadTest, ExplainsEachStatusAndRetriesOnlyThoseThatMayPass) {
   ExpectFetches();
 }
 
-TEST_F(DownloadTest, DoesNotWaitOutALongRetryAfter) {
-  AlwaysAnswer({.status = 429, .headers = {{"Retry-After", "300"}}});
-  EXPECT_THAT(Fetching(), FailsWith(ErrorCode::kNetwork, "HTTP 429"));
-  EXPECT_THAT(mock.requests(), SizeIs(1));
+TEST_F(DownloadTest, NamesAWaitThatIsTooLong) {
+  for (const auto& [name, value] : std::map<std::string, std::string>{
+           {"Retry-After", "3600"}, {"ratelimit", R"("day";r=9;t=80000, "api"; r=0; t=3599)"}}) {
+    AlwaysAnswer({.status = 429, .headers = {{name, value}}});
+    EXPECT_THAT(Fetching(),
+                FailsWith(ErrorCode::kNetwork, "HTTP 429, with a wait of 3600 seconds"));
+  }
+  EXPECT_THAT(mock.requests(), SizeIs(2));
+}
+
+TEST_F(DownloadTest, WaitsOutARateLimitInSightOfTheUser) {
+  std::vector<uint64_t> seconds;
+  server.progress = [&](std::string_view step, uint64_t done, uint64_t total) {
+    EXPECT_THAT(step, HasSubstr("waiting"));
+    if (total == 301) throw Cancelled();
+    seconds.push_back(done);
+  };
+  FirstAnswer({.status = 429, .headers = {{"RateLimit", R"("resolvers";r=0;t=0)"}}});
+  ExpectFetches();
+  FirstAnswer({.status = 503, .headers = {{"RateLimit", R"("resolvers";r=40;t=200)"}}});
+  ExpectFetches();
+  EXPECT_THAT(seconds, ElementsAre(0, 1));
+  FirstAnswer({.status = 429, .headers = {{"RateLimit", R"("api";r=0;t=300)"}}});
+  EXPECT_THROW(Fetch(), Cancelled);
 }
 
 TEST_F(DownloadTest, TheWrongFileLeavesNothing) {

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "hub/helpers.h"
+#include "hub/hugging_face_files.h"
 #include "hub/sha256.h"
 
 namespace xiyi::testing {
@@ -113,6 +114,7 @@ TEST_F(HuggingFaceTest, ACacheThatCannotBeCreatedIsNamed) {
 }
 
 TEST_F(HuggingFaceTest, SendsTheTokenOfTheVariableOrTheFile) {
+  SetVariable("XIYI_SEND_TOKEN_TO", mock.url());
   EXPECT_EQ(AuthorizationSent(), "");
   WriteBytes(home.path() / ".cache/huggingface/token", "saved\n");
   EXPECT_EQ(AuthorizationSent(), "Bearer saved");
@@ -122,7 +124,36 @@ TEST_F(HuggingFaceTest, SendsTheTokenOfTheVariableOrTheFile) {
   EXPECT_EQ(AuthorizationSent(), "");
 }
 
+// It makes no request.
+TEST_F(HuggingFaceTest, OnlyTheHubAndMirrorsThatTheUserNamesGetTheToken) {
+  SetVariable("HF_TOKEN", "secret");
+  SetVariable("XIYI_SEND_TOKEN_TO", "a.test, http://b.test:8080/,");
+  for (const char* endpoint : {"", "huggingface.co", "https://HuggingFace.co:443/",
+                               "https://a.test/hub", "http://b.test:8080"}) {
+    SetVariable("HF_ENDPOINT", endpoint);
+    EXPECT_EQ(hub::HuggingFace().token, "secret") << endpoint;
+  }
+  for (const char* endpoint :
+       {"http://huggingface.co", "https://huggingface.co:8443", "https://huggingface.co.c.test",
+        "https://huggingface.co@c.test", "https://c.test/huggingface.co", "http://a.test",
+        "https://x.a.test", "http://b.test", "://"}) {
+    SetVariable("HF_ENDPOINT", endpoint);
+    EXPECT_EQ(hub::HuggingFace().token, "") << endpoint;
+  }
+}
+
+TEST_F(HuggingFaceTest, AGatedModelAtAMirrorSaysHowToSendTheToken) {
+  WriteBytes(home.path() / ".cache/huggingface/token", "saved\n");
+  mock.SetFault([](const HttpRequest& request, HttpResponse& response) {
+    if (request.Header("authorization").empty()) response = {.status = 401};
+  });
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "XIYI_SEND_TOKEN_TO=" + mock.url()));
+  SetVariable("XIYI_SEND_TOKEN_TO", mock.url());
+  ExpectHolds(Fetch(), files);
+}
+
 TEST_F(HuggingFaceTest, ARejectedTokenIsNamed) {
+  SetVariable("XIYI_SEND_TOKEN_TO", mock.url());
   SetVariable("HF_TOKEN", "secret");
   mock.SetFault([](const HttpRequest&, HttpResponse& response) { response = {.status = 401}; });
   EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kNetwork, "renew or remove HF_TOKEN"));
@@ -205,6 +236,24 @@ TEST_F(LatestTest, DownloadsWhatIsWantedAndThenNeedsNoNetwork) {
   SetVariable("HF_HUB_OFFLINE", "1");
   EXPECT_EQ(Fetch(), snapshot);
   EXPECT_THAT(asked_before, ElementsAre(0));
+}
+
+// Python keeps large files outside the model's folder. The command is that of docs/downloads.md.
+TEST_F(LatestTest, TheDocumentedCopyWorksOffline) {
+  Fetch();
+  const fs::path blob = fs::canonical(snapshot / "1.safetensors");
+  fs::create_directories(root / "../blobs/ab");
+  fs::rename(blob, root / "../blobs/ab/abc");
+  fs::create_symlink("../../blobs/ab/abc", blob);
+  SetVariable("HF_HUB_CACHE", home.path() / "copy");
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  ASSERT_EQ(std::system("cd && tar -chf model.tar --exclude=blobs -C ~/.cache/huggingface/hub "
+                        "models--owner--model && mkdir copy && tar -xf model.tar -C copy"),
+            0);
+  fs::remove_all(home.path() / ".cache");
+  SetVariable("HF_HUB_OFFLINE", "1");
+  files.erase("README.md");
+  ExpectHolds(Fetch(), files);
 }
 
 TEST_F(LatestTest, CompletesASnapshotThatLacksAnyFile) {

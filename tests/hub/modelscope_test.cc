@@ -127,8 +127,12 @@ TEST_F(ModelScopeTest, ReadsTheDomainAndTheToken) {
   SetVariable("MODELSCOPE_API_TOKEN", "secret");
   SetVariable("HF_TOKEN", "for another hub");
   ExpectHolds(Fetch(), files);
-  EXPECT_EQ(secure.requests().at(0).Header("authorization"), "Bearer secret");
-  EXPECT_EQ(mock.requests().at(0).Header("authorization"), "");
+  for (const HttpRequest& request : secure.requests())
+    EXPECT_EQ(request.Header("authorization"), "");
+  SetVariable("XIYI_SEND_TOKEN_TO", secure.url());
+  Fetch(true);
+  EXPECT_EQ(secure.requests().back().Header("authorization"), "Bearer secret");
+  EXPECT_EQ(mock.requests().back().Header("authorization"), "");
 }
 
 TEST_F(ModelScopeTest, NamesWhatTheHubLacks) {

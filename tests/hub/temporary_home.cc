@@ -12,8 +12,9 @@ TemporaryHome::TemporaryHome(const std::string& endpoint) {
     saved_[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
   }
   for (const auto& [name, value] : saved_) {
-    for (const char* part : {"HF_", "HUGGING", "TRANSFORMERS_", "MODELSCOPE_", "XDG_CACHE_HOME",
-                             "XIYI_CACHE_DIR", "_proxy", "_PROXY", "SSL_CERT_", "_CA_BUNDLE"}) {
+    for (const char* part :
+         {"HF_", "HUGGING", "TRANSFORMERS_", "MODELSCOPE_", "XDG_CACHE_HOME", "XIYI_CACHE_DIR",
+          "XIYI_SEND_TOKEN_TO", "_proxy", "_PROXY", "SSL_CERT_", "_CA_BUNDLE"}) {
       if (name.find(part) != std::string::npos) unsetenv(name.c_str());
     }
   }

@@ -1,11 +1,15 @@
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <future>
 
-#include "generation/upstream_exchange.h"
 #include "generation/upstream_generator.h"
 #include "generation/upstream_protocol.h"
+#include "generation/upstream_server.h"
 #include "hub/loopback_server.h"
+#include "hub/temporary_home.h"
 #include "support/errors.h"
 #include "support/random.h"
 
@@ -91,7 +95,7 @@ TEST(CompletionBody, HoldsUnusualSettingsOnlyWhenTheyMatter) {
       R"("stream":true,"stream_options":{"include_usage":true},"temperature":0.0,"top_p":1.0})");
   request.sampling = Sampling::Published(7);
   EXPECT_THAT(CompletionBody("m", request),
-              AllOf(HasSubstr(R"("repetition_penalty":1.05,"seed":7,)"),
+              AllOf(HasSubstr(R"("repeat_penalty":1.05,"repetition_penalty":1.05,"seed":7,)"),
                     HasSubstr(R"("temperature":0.7,"top_k":20,"top_p":0.6})")));
 }
 
@@ -101,7 +105,8 @@ TEST(UpstreamServer, FindsTheRoutesUnderABaseUrl) {
            {"https://a.test/v1/", "https://a.test/v1/models"},
            {"https://a.test/vllm", "https://a.test/vllm/v1/models"},
            {"https://a.test/api/v4/chat/completions?x=1", "https://a.test/api/v4/models?x=1"}}) {
-    EXPECT_EQ(UpstreamServer(url, "", {}).UrlOf("/models"), models);
+    std::string answer;
+    EXPECT_EQ(UpstreamServer(url, "", {}).RequestFor("/models", answer, 1).url, models);
   }
   EXPECT_STREQ(
       UpstreamServer("http://me:word@a.test?key=1", "sk-1", {}).ErrorFor("bad sk-1").what(),
@@ -115,7 +120,7 @@ TEST(UpstreamServer, FindsTheRoutesUnderABaseUrl) {
 // Gives its responses in turn, and then the last one again.
 class UpstreamTest : public ::testing::Test {
  protected:
-  void Serve(const std::vector<HttpResponse>& responses, const std::string& model = "m") {
+  void Serve(const std::vector<HttpResponse>& responses, const std::string& model = "hy-mt2") {
     generator.reset();
     server.emplace([responses, turn = size_t{0}](const testing::HttpRequest&) mutable {
       return responses[std::min(turn++, responses.size() - 1)];
@@ -125,6 +130,7 @@ class UpstreamTest : public ::testing::Test {
     config.upstream_key = "sk-secret";
     config.model = model;
     config.max_streams = 1;
+    config.on_warning = [this](std::string_view line) { warnings.emplace_back(line); };
     generator.emplace(config, patience);
   }
 
@@ -140,7 +146,8 @@ class UpstreamTest : public ::testing::Test {
 
   const HttpResponse good{.body = Event("Sa") + Event("lut", "\"stop\"")};
   const HttpResponse endless{.body = Event("Sa"), .states_length = false, .hangs = true};
-  UpstreamPatience patience{.first_pause = 1ms};
+  hub::Patience patience{.first_pause = 1ms};
+  std::vector<std::string> warnings;
   std::optional<testing::LoopbackServer> server;
   std::optional<UpstreamGenerator> generator;
 };
@@ -152,6 +159,89 @@ TEST_F(UpstreamTest, AsksForTheModelAndSendsTheKey) {
   EXPECT_EQ(server->requests().at(2).target, "/v1/chat/completions");
   EXPECT_EQ(server->requests().at(2).Header("authorization"), "Bearer sk-secret");
   EXPECT_EQ(generator->counts().output_tokens, 2);
+}
+
+TEST_F(UpstreamTest, PrefersHyMtAndSaysWhichOfSeveralItChose) {
+  Serve({{.body = R"({"data": [{"id": "only"}]})"}}, "");
+  EXPECT_THAT(warnings, ::testing::IsEmpty());
+  Serve({{.body = R"({"data": [{"id": "qwen3:8b"}, 7, {"id": "hf.co/tencent/Hy-MT2-1.8B"}]})"}},
+        "");
+  EXPECT_EQ(generator->name(), "hf.co/tencent/Hy-MT2-1.8B");
+  EXPECT_THAT(warnings, ::testing::ElementsAre(AllOf(HasSubstr("2 models"), HasSubstr("Hy-MT2"))));
+}
+
+TEST_F(UpstreamTest, ReadsTheRootBehindAShortName) {
+  const HttpResponse listing{
+      .body =
+          R"({"data": [{"id": "a", "root": null}, {"id": "hunyuan", "root": "/m/HY-MT1.5-7B"}]})"};
+  for (const char* model : {"", "hunyuan"}) {
+    Serve({listing}, model);
+    EXPECT_EQ(generator->name(), "hunyuan");
+    EXPECT_EQ(generator->root(), "/m/HY-MT1.5-7B");
+  }
+  Serve({{.status = 500}, good}, "unlisted");
+  EXPECT_EQ(Submit().get().text, "Salut");
+}
+
+TEST_F(UpstreamTest, LetsTheServerChooseACapThatItsContextHasRoomFor) {
+  const HttpResponse refusal{.status = 400,
+                             .body = R"({"error": {"message": "The context has 2048 tokens."}})"};
+  Serve({refusal, good});
+  EXPECT_EQ(Submit().get().text, "Salut");
+  const auto length = [&](size_t i) {
+    return std::stoul(server->requests().at(i).Header("content-length"));
+  };
+  EXPECT_EQ(length(0) - length(1), std::string_view(R"("max_tokens":256,)").size());
+
+  Serve({refusal, {.body = Event("a") + Event("b"), .states_length = false, .hangs = true}});
+  EXPECT_EQ(Submit({.max_tokens = 1}).get().finish, Finish::kLength);
+  Serve({refusal});
+  EXPECT_THAT(Failure(), HasSubstr("2048 tokens"));
+  EXPECT_EQ(server->requests().size(), 2);
+}
+
+// The server takes one connection at a time, so the last request waits for twice the stall time.
+TEST_F(UpstreamTest, ARequestInTheServersQueueHasNotStalled) {
+  patience.stall = 1s;
+  const testing::LoopbackServer slow([&](const testing::HttpRequest&) {
+    std::this_thread::sleep_for(100ms);
+    return good;
+  });
+  TranslatorConfig config;
+  config.upstream = slow.url();
+  config.model = "hy-mt2";
+  config.max_streams = 20;
+  generator.emplace(config, patience);
+  std::vector<std::future<Reply>> replies(config.max_streams);
+  for (auto& reply : replies) reply = Submit();
+  for (auto& reply : replies) EXPECT_EQ(reply.get().text, "Salut");
+}
+
+TEST_F(UpstreamTest, TheKeyFollowsNoRedirectAndGoesToNoProxyForThisMachine) {
+  const testing::LoopbackServer other([&](const testing::HttpRequest&) { return good; });
+  const testing::TemporaryHome home(other.url());
+  testing::SetVariable("http_proxy", other.url());
+  Serve({{.status = 307, .headers = {{"Location", other.url()}}}});
+  EXPECT_THAT(Failure(), HasSubstr("give the final URL"));
+  EXPECT_THAT(other.requests(), ::testing::IsEmpty());
+  generator.reset();
+}
+
+TEST_F(UpstreamTest, AForkedChildKeepsNoConnectionOpen) {
+  Serve({endless, good});
+  pid_t child = 0;
+  const auto fork_and_stop = [&](std::string_view) {
+    child = fork();
+    while (child == 0) pause();
+    return false;
+  };
+  Submit({.on_text = fork_and_stop}).get();
+  ASSERT_GT(child, 0);
+  std::future<Reply> next = Submit();
+  const std::future_status status = next.wait_for(10s);
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
+  EXPECT_EQ(status, std::future_status::ready);
 }
 
 TEST_F(UpstreamTest, RetriesWhatMayPassAFewTimes) {

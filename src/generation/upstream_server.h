@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "hub/http.h"
+#include "xiyi/error.h"
+
+namespace xiyi::generation {
+
+// Where an OpenAI-compatible server is, and how its failures are told.
+class UpstreamServer {
+ public:
+  // Throws Error(kInvalidArgument), which shows neither the key nor a password.
+  UpstreamServer(std::string_view url, std::string_view key, const hub::Patience& patience);
+
+  // Appends the answer to `answer`, and fails once that has come to over `most_bytes` in all.
+  hub::Transfer::Request RequestFor(std::string_view route, std::string& answer,
+                                    size_t most_bytes) const;
+  const hub::Patience& patience() const { return patience_; }
+
+  // Before the next attempt. Throws Error if there is to be none.
+  std::chrono::milliseconds PauseAfter(const hub::HttpFailure& failure, int attempts) const;
+  // Names the server, and hides the key if `cause` quotes it.
+  Error ErrorFor(std::string cause) const;
+
+ private:
+  std::string base_;   // Ends in /v1 or the like.
+  std::string query_;  // With its question mark.
+  std::string shown_;
+  std::string key_;
+  bool is_local_ = false;
+  hub::Patience patience_;
+};
+
+}  // namespace xiyi::generation

@@ -1,0 +1,157 @@
+#include "hub/server.h"
+
+#include <algorithm>
+#include <ranges>
+#include <thread>
+#include <utility>
+
+#include "base/error.h"
+#include "hub/environment.h"
+
+namespace xiyi::hub {
+namespace {
+
+constexpr const char* kMirrorsVariable = "XIYI_SEND_TOKEN_TO";
+
+std::string RefusalCause(long status, const Server& server) {
+  if (!server.may_have_token && (status == 401 || status == 403 || status == 404)) {
+    return Formatted(
+        "the server has no such model, revision or file, or shows it only to those with a token. "
+        "{} goes to this mirror only if you set {}={}",
+        server.token_variable, kMirrorsVariable, Url(server.endpoint).Origin());
+  }
+  switch (status) {
+    case 401:
+      return server.token.empty()
+                 ? Formatted("the server wants a token in {}", server.token_variable)
+                 : Formatted("the server rejected the token; renew or remove {} or the saved login",
+                             server.token_variable);
+    case 403:
+      return Formatted("access is forbidden; check {} and any proxy or firewall",
+                       server.token_variable);
+    case 404:
+      return "the server has no such model, revision or file";
+    case 407:
+      return "the proxy wants a valid user name and password";
+    case 408:
+      return "the server timed out";
+    case 429:
+      return "the server is limiting requests; try again later";
+    default:
+      return status >= 500 ? "the server failed; try again later"
+                           : "the server gave an unexpected answer";
+  }
+}
+
+// Sets `reached` if any body comes, as opposed to a redirect to a host that cannot be reached.
+std::optional<HttpFailure> Attempt(const Server& server, std::string_view target,
+                                   Receiver& receiver, bool& reached) {
+  bool began = false;
+  std::optional<Transfer> transfer;
+  const auto receive = [&](std::string_view bytes) {
+    if (!std::exchange(began, true) && transfer->Status() == 200) {
+      receiver.Restart(transfer->AnnouncedSize());
+    }
+    reached = true;
+    receiver.Append(bytes);
+  };
+  transfer.emplace(Transfer::Request{.url = server.endpoint + std::string(target),
+                                     .token = server.token,
+                                     .first_byte = receiver.Size(),
+                                     .follows_redirects = true,
+                                     .on_bytes = receive,
+                                     .on_tick = [&] { receiver.Tick(); }},
+                   server.patience);
+  std::optional<HttpFailure> failure = transfer->Perform();
+  if (transfer->Status() == 416 && receiver.Size() > 0) return std::nullopt;
+  if (failure || !receiver.ExpectsMore()) return failure;
+  return HttpFailure{"the answer ended early", HttpFailure::Kind::kPassing};
+}
+
+// The server may ask for minutes, which a user must be able to see and to cancel.
+void WaitAsAsked(const Server& server, std::chrono::seconds wait) {
+  for (std::chrono::seconds done{0}; done <= wait; ++done) {
+    if (done.count() > 0) std::this_thread::sleep_for(std::chrono::seconds(1));
+    if (!server.progress) continue;
+    server.progress(Formatted("waiting {} seconds, as the server asks", wait.count()), done.count(),
+                    wait.count());
+  }
+}
+
+// An endpoint may be written https://user:password@host.
+std::string WithoutPassword(std::string endpoint) {
+  const size_t start = endpoint.find("://") + 3;
+  const size_t at = endpoint.rfind('@');
+  if (at != std::string::npos && at >= start) endpoint.erase(start, at + 1 - start);
+  return endpoint;
+}
+
+}  // namespace
+
+void SetToken(Server& server, std::string token, std::initializer_list<std::string_view> origins) {
+  const std::string origin = Url(server.endpoint).Origin();
+  server.may_have_token = std::ranges::count(origins, origin) > 0;
+  const std::string mirrors = Variable({kMirrorsVariable});
+  for (const auto mirror : std::views::split(mirrors, ',')) {
+    const Url url(AsEndpoint({mirror.begin(), mirror.end()}));
+    server.may_have_token |= url.IsHttp() && url.Origin() == origin;
+  }
+  if (!server.may_have_token) return;
+  CheckToken(token, Formatted("the token ({} or the saved login)", server.token_variable));
+  server.token = std::move(token);
+}
+
+void Get(const Server& server, std::string_view target, Receiver& receiver) {
+  bool reached = false;
+  uint64_t furthest = receiver.Size();
+  int fruitless = 0;
+  while (const std::optional<HttpFailure> failure = Attempt(server, target, receiver, reached)) {
+    fruitless = receiver.Size() > furthest ? 0 : fruitless + 1;
+    furthest = std::max(furthest, receiver.Size());
+    // At first contact, silence or no connection means no network, which should fail quickly.
+    const auto pause =
+        failure->Pause(fruitless, server.patience,
+                       reached ? HttpFailure::Kind::kSilent : HttpFailure::Kind::kPassing);
+    if (!pause) {
+      FailDownload(
+          server, target,
+          failure->status == 0
+              ? failure->cause
+              : Formatted("{} ({})", RefusalCause(failure->status, server), failure->cause));
+    }
+    if (failure->wait.count() > 0) WaitAsAsked(server, failure->wait);
+    std::this_thread::sleep_for(*pause - failure->wait);
+  }
+}
+
+std::string GetText(const Server& server, std::string_view target, size_t max_size) {
+  struct TooLong {};
+  struct Text final : Receiver {
+    // Never resumed, since the answer may differ from one request to the next.
+    uint64_t Size() const override { return 0; }
+    void Restart(std::optional<uint64_t> /*announced_size*/) override { text.clear(); }
+    void Append(std::string_view bytes) override {
+      if (text.size() + bytes.size() > limit) throw TooLong();
+      text += bytes;
+    }
+
+    std::string text;
+    size_t limit = 0;
+  } receiver;
+  receiver.limit = max_size;
+  try {
+    Get(server, target, receiver);
+  } catch (const TooLong&) {
+    FailDownload(server, target, Formatted("the answer is longer than {} bytes", max_size));
+  }
+  return std::move(receiver.text);
+}
+
+void FailDownload(const Server& server, std::string_view target, std::string_view cause) {
+  Fail(ErrorCode::kNetwork,
+       "cannot download {}{}: {}. Set {} to a mirror, or pass a folder that holds the model with "
+       "--model DIR",
+       WithoutPassword(server.endpoint), target, cause, server.endpoint_variable);
+}
+
+}  // namespace xiyi::hub
