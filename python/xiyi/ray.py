@@ -20,7 +20,8 @@ from ._engine import anchored
 from ._methods import Options, TranslationOptions
 from ._tables import FORMATS, Answer, Format
 from .analyzer import Analyzer
-from .errors import Error, FileError, InvalidArgumentError
+from .errors import Error, FileError, IncompleteError, InvalidArgumentError
+from .results import Translation
 from .task import Classes, Schema, Task
 from .translator import Translator
 
@@ -188,13 +189,16 @@ def translate(
     """As `extract`, with a Translator. It adds `translation`, `notes` and `error`."""
     given = anchored(settings or {})
 
+    def cells(made: Translation) -> Answer:
+        notes = {"notes": made.to_dict()["notes"]} if made.notes else {}
+        return {"translation": made.translation} | notes
+
     def answer(translator: Translator, texts: list[Any]) -> Iterator[Answer | Error]:
         for outcome in translator.translate_iter(texts, to, **options):
-            if isinstance(outcome, Error):
-                yield outcome
+            if isinstance(outcome, IncompleteError):
+                yield cells(outcome.translation) | {"error": str(outcome)}
             else:
-                notes = {"notes": outcome.to_dict()["notes"]} if outcome.notes else {}
-                yield {"translation": outcome.translation} | notes
+                yield outcome if isinstance(outcome, Error) else cells(outcome)
 
     def open_translator(threads: int) -> Translator:
         shared: dict[str, Any] = {"threads": threads}

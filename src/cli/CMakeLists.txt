@@ -8,10 +8,10 @@ xiyi_module(console
 
 add_executable(xiyi_command
   answers.cc bench.cc commands.cc evaluate.cc evaluate_translation.cc finetune.cc interrupt.cc
-  main.cc pipeline.cc report.cc rereadable.cc row_io.cc translate.cc translation_input.cc
-  translation_output.cc translation_settings.cc)
+  main.cc pipeline.cc read_files.cc report.cc rereadable.cc row_io.cc run_settings.cc translate.cc
+  translation_input.cc translation_output.cc translation_settings.cc)
 target_link_libraries(xiyi_command
-  PRIVATE xiyi_console xiyi_markup xiyi_quality xiyi_translation ICU::uc)
+  PRIVATE xiyi_console xiyi_hub xiyi_markup xiyi_quality xiyi_translation ICU::uc)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")
 set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)

@@ -36,6 +36,7 @@ struct Arguments {
   bool pull_translator = false;
   TranslatorConfig translator;  // What AddTranslatorOptions sets.
 
+  bool labelled = false;  // The input's rows have answers, and its task may lie beside it.
   std::string label_column;
   size_t mistakes = 10;
   std::string test_file;
@@ -45,6 +46,7 @@ struct Arguments {
   bool latency_only = false;
 
   std::string config_file;
+  std::optional<Config> config;  // That file's, once it is read: a pipe can be read only once.
   std::optional<std::string> model;
   std::optional<std::string> adapter;
   std::optional<Precision> precision;

@@ -6,6 +6,7 @@
 #include "cli/pretty.h"
 #include "cli/progress.h"
 #include "cli/row_io.h"
+#include "cli/run_settings.h"
 #include "cli/settings.h"
 #include "xiyi/analyzer.h"
 
@@ -32,8 +33,9 @@ int Analyze(const Arguments& arguments, TaskKind kind) {
                         return answers.Render(outcome.get());
                       });
   };
-  return AnswerInput(arguments, *reader, *OpenOutput(arguments, *reader, format, answers.keys()),
-                     RowsInFlight(analyzer, config), start);
+  const auto writer = OpenOutput(arguments, *reader, format, answers.keys(),
+                                 AnalysisSettings(arguments, config, task, format));
+  return AnswerInput(arguments, *reader, *writer, RowsInFlight(analyzer, config), start);
 }
 
 int Explain(const Arguments& arguments) {
@@ -52,9 +54,9 @@ int Tokenize(const Arguments& arguments) {
     return std::async(std::launch::deferred,
                       [&engine, text] { return RenderTokens(text, engine.Tokenize(text)); });
   };
-  return AnswerInput(arguments, *reader,
-                     *OpenOutput(arguments, *reader, format, {"ids", "offsets", "tokens", "error"}),
-                     kRowsInFlight, start);
+  const auto writer = OpenOutput(arguments, *reader, format, {"ids", "offsets", "tokens", "error"},
+                                 TokenizerSettings(arguments, config));
+  return AnswerInput(arguments, *reader, *writer, kRowsInFlight, start);
 }
 
 int Pull(const Arguments& arguments) {

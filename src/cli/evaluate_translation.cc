@@ -10,6 +10,7 @@
 #include "cli/report.h"
 #include "cli/rereadable.h"
 #include "cli/settings.h"
+#include "cli/translation_output.h"
 #include "cli/translation_settings.h"
 #include "quality/translation_scores.h"
 #include "rows/names.h"
@@ -143,8 +144,9 @@ int EvaluateTranslation(const Arguments& arguments) {
       const ParallelRow& next = rows[done + pending.size()];
       pending.push_back(translator.Submit(next.source, next.options));
     }
-    const Translation made = pending.front().get();
+    Translation made = pending.front().get();
     if (made.error) faults.Add(rows[done].line, made.error->what());
+    if (HasText(made)) made.error.reset();  // What there is of it is scored.
     scores.Add(rows[done], made);
     ShowProgress("scoring", static_cast<double>(done) / static_cast<double>(rows.size()));
   }

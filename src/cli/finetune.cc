@@ -1,5 +1,7 @@
 // Scores the adapter, has the Python package train it on the user's rows, and scores it again.
+#include <fcntl.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,13 +12,16 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/evaluate.h"
+#include "cli/interrupt.h"
 #include "cli/pretty.h"
 #include "cli/progress.h"
+#include "cli/read_files.h"
 #include "cli/report.h"
 #include "cli/settings.h"
 #include "models/source.h"
 #include "quality/holdout.h"
 #include "quality/training_rows.h"
+#include "rows/output_file.h"
 
 namespace xiyi::cli {
 namespace {
@@ -44,6 +49,10 @@ class Workshop {
  public:
   explicit Workshop(const fs::path& output) : folder_(output.string() + ".xiyi-training") {
     CreateDirectories(folder_);
+    lock_.emplace(folder_, O_RDONLY);
+    if (flock(lock_->descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      Fail(ErrorCode::kIo, "cannot write {}: another run is training it", output.string());
+    }
   }
   // After a failure, a checkpoint or a trained adapter keeps the folder in being.
   ~Workshop() {
@@ -56,6 +65,7 @@ class Workshop {
 
  private:
   fs::path folder_;
+  std::optional<File> lock_;
 };
 
 void RunTrainer(std::vector<std::string> words) {
@@ -124,6 +134,16 @@ void CheckOutput(const fs::path& output, const models::Cache& cache) {
        output.string());
 }
 
+// Not by renaming it, which would replace a link and lose the earlier file's permissions.
+void MoveToOutput(const fs::path& trained, const std::string& path) {
+  const Uninterrupted whole_adapter;
+  rows::OutputFile output(path);
+  output.Begin();
+  output.Append(MappedFile(trained).bytes());
+  output.Finish({.answered = 1});
+  fs::remove(trained);
+}
+
 // Takes them out of `rows`, unless the user has given others.
 Rows TestRows(const std::string& file, Evaluation& evaluation, Rows& rows) {
   Rows test = file.empty() ? quality::HoldOut(rows) : evaluation.Read(file);
@@ -143,6 +163,7 @@ int Finetune(const Arguments& arguments) {
   Config config = ReadConfig(arguments);
   const models::Cache cache(config);
   CheckOutput(arguments.output, cache);
+  RefuseToWriteReadFile(arguments);
   Evaluation evaluation(arguments);
   Rows rows = evaluation.Read(arguments.input.path);
   const Rows test = TestRows(arguments.test_file, evaluation, rows);
@@ -158,7 +179,7 @@ int Finetune(const Arguments& arguments) {
   config.adapter = Train(arguments, config, rows,
                          models::AdapterSource(config.adapter, cache).bytes(), workshop);
   const OrderedJson after = evaluation.Score(config, test);
-  fs::rename(config.adapter, arguments.output);
+  MoveToOutput(config.adapter, arguments.output);
 
   if (after["exact"]["f1"] < before["exact"]["f1"]) {
     Tell("warning: the new adapter scores lower; check the labels, or add rows");

@@ -6,7 +6,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/options.h"
+#include "cli/read_files.h"
+#include "cli/settings.h"
 #include "cli/translator_options.h"
 
 namespace xiyi::cli {
@@ -59,7 +62,8 @@ CLI::App& AddInputOptions(CLI::App& command, Arguments& arguments) {
 CLI::App& AddFileOptions(CLI::App& command, Arguments& arguments) {
   CLI::App& files = AddInputOptions(command, arguments);
   CLI::Option* output = files.add_option("--output", arguments.output, "Default: stdout");
-  files.add_flag("--resume", arguments.resume, "Continue an interrupted --output")->needs(output);
+  files.add_flag("--resume", arguments.resume, "Continue --output, and retry its failed rows")
+      ->needs(output);
   return files;
 }
 
@@ -232,6 +236,10 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;
   }
+  arguments.labelled = eval || finetune;
+  arguments.config = ReadConfigFile(arguments);
+  if (finetune) return Finetune(arguments);
+  RefuseToWriteReadFile(arguments);
   if (extract) return Analyze(arguments, TaskKind::kExtract);
   if (classify) return Analyze(arguments, TaskKind::kClassify);
   if (explain) return Explain(arguments);
@@ -248,7 +256,6 @@ int Main(int argc, char** argv) {
     RefuseOtherKind(eval, translates, "--to");
     return translates ? EvaluateTranslation(arguments) : Evaluate(arguments);
   }
-  if (finetune) return Finetune(arguments);
   std::fputs(app.help().c_str(), stderr);
   return kWrongCall;
 }
@@ -257,5 +264,7 @@ int Main(int argc, char** argv) {
 }  // namespace xiyi::cli
 
 int main(int argc, char** argv) {
-  return xiyi::cli::ExitStatusOf([&] { return xiyi::cli::Main(argc, argv); });
+  const int status = xiyi::cli::ExitStatusOf([&] { return xiyi::cli::Main(argc, argv); });
+  xiyi::cli::TellExitMessage();
+  return status;
 }

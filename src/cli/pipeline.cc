@@ -18,7 +18,8 @@ constexpr size_t kMeanBytesInFlight = 8 << 10;
 struct Pending {
   rows::Row row;
   std::optional<double> fraction;
-  std::future<OrderedJson> answer;
+  rows::EarlierRow earlier;
+  std::future<OrderedJson> answer;  // Unless that is settled, or the row has an error.
 };
 
 // From the reading thread to the writing one. A row takes room until it is written.
@@ -121,11 +122,19 @@ size_t WriteAnswers(Conveyor& conveyor, rows::Writer& writer, bool show_progress
   const CloseOnExit closer{conveyor};
   Reporter reporter(show_progress);
   for (; Pending* pending = conveyor.AwaitFront(); conveyor.Pop()) {
-    const OrderedJson answer = pending->answer.valid() ? pending->answer.get()
-                                                       : OrderedJson{{"error", pending->row.error}};
+    OrderedJson answer = OrderedJson::object();
+    if (pending->answer.valid()) {
+      answer = pending->answer.get();
+    } else if (!pending->row.error.empty()) {
+      answer["error"] = pending->row.error;
+    }
     reporter.Report(*pending, answer);
     const Uninterrupted whole_row;
-    writer.Write(pending->row, answer);
+    if (pending->earlier.settled || pending->earlier.outcome > rows::OutcomeOf(answer)) {
+      writer.WriteAgain(pending->earlier);
+    } else {
+      writer.Write(pending->row, answer);
+    }
     writer.Flush();
   }
   reporter.Summarize();
@@ -134,8 +143,8 @@ size_t WriteAnswers(Conveyor& conveyor, rows::Writer& writer, bool show_progress
 
 }  // namespace
 
-size_t AnswerRows(rows::Reader& reader, rows::Writer& writer, const StartAnswer& start,
-                  size_t in_flight, bool show_progress) {
+bool AnswerRows(rows::Reader& reader, rows::Writer& writer, const StartAnswer& start,
+                size_t in_flight, bool show_progress) {
   rows::Row row;
   bool more = reader.Next(row);
   while (more && writer.AlreadyWritten(row)) more = reader.Next(row);
@@ -147,14 +156,20 @@ size_t AnswerRows(rows::Reader& reader, rows::Writer& writer, const StartAnswer&
   {
     const CloseOnExit closer{conveyor};
     for (; more && conveyor.AwaitRoom(); more = reader.Next(row)) {
+      rows::EarlierRow earlier = writer.Recall(row);
       std::future<OrderedJson> answer;
-      if (row.error.empty()) answer = start(row.text);
-      conveyor.Push({std::exchange(row, {}), reader.FractionRead(), std::move(answer)});
+      if (row.error.empty() && !earlier.settled) answer = start(row.text);
+      conveyor.Push(
+          {std::exchange(row, {}), reader.FractionRead(), std::move(earlier), std::move(answer)});
     }
   }
   const size_t count = errors.get();
-  writer.Finish();
-  return count + writer.earlier_errors();
+  if (writer.earlier_errors() > 0) {
+    Tell(Formatted("rows of the input that could not be read before, and still cannot: {}",
+                   writer.earlier_errors()));
+  }
+  const Uninterrupted whole_output;
+  return writer.Finish() && count + writer.earlier_errors() == 0;
 }
 
 }  // namespace xiyi::cli

@@ -12,9 +12,9 @@ namespace xiyi::cli {
 using StartAnswer = std::function<std::future<OrderedJson>(const std::string& text)>;
 
 // Streams rows from `reader` to `writer` in order, with up to `in_flight` being answered at once.
-// An answer is written as soon as it is ready, even while the reader waits on a pipe. Returns how
-// many rows of the whole output have an error.
-size_t AnswerRows(rows::Reader& reader, rows::Writer& writer, const StartAnswer& start,
-                  size_t in_flight, bool show_progress);
+// An answer is written as soon as it is ready, even while the reader waits on a pipe. Returns
+// whether the output holds them all, and none has an error.
+bool AnswerRows(rows::Reader& reader, rows::Writer& writer, const StartAnswer& start,
+                size_t in_flight, bool show_progress);
 
 }  // namespace xiyi::cli

@@ -85,10 +85,8 @@ class PrettyWriter final : public rows::Writer {
     Print(out);
   }
 
-  bool AlreadyWritten(const rows::Row& /*row*/) override { return false; }
-  size_t earlier_errors() const override { return 0; }
   void Flush() override {}
-  void Finish() override {}
+  bool Finish() override { return true; }
 };
 
 void ListLabels(const std::vector<Label>& labels, TaskKind kind, size_t depth, std::string& out) {

@@ -9,7 +9,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/pretty.h"
+#include "cli/progress.h"
 #include "cli/settings.h"
 
 namespace xiyi::cli {
@@ -34,6 +36,14 @@ class ArgumentReader final : public rows::Reader {
   std::optional<std::string> text_;
   std::vector<std::string> columns_ = {"text"};
 };
+
+rows::OutputFile::OnBeside TellIfLeftBeside(const std::string& output, const char* advice) {
+  return [output, advice](const fs::path& beside) {
+    SetExitMessage(beside.empty() ? ""
+                                  : Formatted("{} is kept as it was; what this run made is in {}{}",
+                                              output, beside.string(), advice));
+  };
+}
 
 }  // namespace
 
@@ -72,23 +82,32 @@ std::unique_ptr<rows::Reader> OpenInput(const Arguments& arguments) {
   return OpenRows(arguments.input);
 }
 
+std::unique_ptr<rows::OutputFile> OpenOutputFile(const Arguments& arguments) {
+  return std::make_unique<rows::OutputFile>(
+      WritesToStandardOutput(arguments) ? "" : arguments.output,
+      TellIfLeftBeside(arguments.output, ""));
+}
+
 std::unique_ptr<rows::Writer> OpenOutput(const Arguments& arguments, const rows::Reader& reader,
-                                         Format format, const std::vector<std::string>& keys) {
+                                         Format format, const std::vector<std::string>& keys,
+                                         rows::OutputOptions options) {
   if (format == Format::kPretty) return OpenPrettyWriter();
-  return rows::OpenWriter(
-      {.path = arguments.output,
-       .format = format == Format::kCsv ? rows::OutputFormat::kCsv : rows::OutputFormat::kJsonLines,
-       .input_columns = reader.columns(),
-       .added_columns = keys,
-       .resume = arguments.resume,
-       .input_path = arguments.input.path});
+  options.path = arguments.output;
+  options.format =
+      format == Format::kCsv ? rows::OutputFormat::kCsv : rows::OutputFormat::kJsonLines;
+  options.input_columns = reader.columns();
+  options.added_columns = keys;
+  options.resume = arguments.resume;
+  options.on_warning = [](std::string_view message) { Tell(Formatted("warning: {}", message)); };
+  options.on_beside = TellIfLeftBeside(arguments.output, ", and --resume continues it");
+  return rows::OpenWriter(options);
 }
 
 int AnswerInput(const Arguments& arguments, rows::Reader& reader, rows::Writer& writer,
                 size_t in_flight, const StartAnswer& start) {
   // Rows that scroll past are their own sign of progress.
   const bool show_progress = !arguments.text && !WritesToTerminal(arguments);
-  return AnswerRows(reader, writer, start, in_flight, show_progress) == 0 ? 0 : kFailed;
+  return AnswerRows(reader, writer, start, in_flight, show_progress) ? 0 : kFailed;
 }
 
 }  // namespace xiyi::cli

@@ -24,9 +24,14 @@ Format FormatOf(const Arguments& arguments);
 // A text on the command line is a file of one row.
 std::unique_ptr<rows::Reader> OpenInput(const Arguments& arguments);
 
-// `keys` are all that an answer may have. Call it last, since it empties the output.
+// --output, or standard output, for what --resume cannot continue.
+std::unique_ptr<rows::OutputFile> OpenOutputFile(const Arguments& arguments);
+
+// `keys` are all that an answer may have, and `options` come from run_settings.h. Call it last,
+// since it creates the output.
 std::unique_ptr<rows::Writer> OpenOutput(const Arguments& arguments, const rows::Reader& reader,
-                                         Format format, const std::vector<std::string>& keys);
+                                         Format format, const std::vector<std::string>& keys,
+                                         rows::OutputOptions options);
 
 // Returns the exit status.
 int AnswerInput(const Arguments& arguments, rows::Reader& reader, rows::Writer& writer,

@@ -55,11 +55,14 @@ Task ReadTask(const Arguments& arguments, TaskKind kind) {
   return Task::FromLabels(task.labels(), task.kind(), task.multi() || arguments.multi);
 }
 
+Config ReadConfigFile(const Arguments& arguments) {
+  if (arguments.config) return *arguments.config;
+  if (arguments.config_file.empty()) return {};
+  return OpenNamedFile([&] { return Config::FromFile(arguments.config_file); });
+}
+
 Config ReadConfig(const Arguments& arguments) {
-  Config config;
-  if (!arguments.config_file.empty()) {
-    config = OpenNamedFile([&] { return Config::FromFile(arguments.config_file); });
-  }
+  Config config = ReadConfigFile(arguments);
   config.model = arguments.model.value_or(config.model);
   config.adapter = arguments.adapter.value_or(config.adapter);
   config.precision = arguments.precision.value_or(config.precision);

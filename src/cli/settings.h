@@ -28,6 +28,8 @@ size_t RowsInFlight(const SemanticAnalyzer& analyzer, const Config& config);
 // The arguments must hold a task. `kind` is what a bare schema means.
 Task ReadTask(const Arguments& arguments, TaskKind kind);
 
+// What --config says, and then that with the options that overrule it.
+Config ReadConfigFile(const Arguments& arguments);
 Config ReadConfig(const Arguments& arguments);
 
 // Arguments::translator, with the model's options that analysis has too, progress and warnings.

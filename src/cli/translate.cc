@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/pretty.h"
 #include "cli/progress.h"
 #include "cli/row_io.h"
@@ -78,14 +79,14 @@ Translation TranslateAsItComes(Translator& translator, const std::string& text,
 }
 
 int Conclude(const Translation& made, std::string_view text) {
-  if (made.error) {
-    Tell(made.error->what());
-    return kFailed;
+  if (HasText(made)) {
+    NoteTeller notes;
+    notes.TellAll(made.notes, text);
+    notes.Summarize();
   }
-  NoteTeller notes;
-  notes.TellAll(made.notes, text);
-  notes.Summarize();
-  return 0;
+  if (!made.error) return 0;
+  Tell(made.error->what());
+  return kFailed;
 }
 
 // To standard output, with its last line ended.
@@ -101,12 +102,10 @@ int StreamText(Translator& translator, const std::string& text, const Translatio
   return Conclude(made, text);
 }
 
-// Nothing is written unless all of it has been translated.
+// Nothing is written until every passage has its answer.
 int TranslateDocument(Translator& translator, const DocumentFile& document,
                       const TranslationOptions& options, const Arguments& arguments) {
-  const std::string path = WritesToStandardOutput(arguments) ? "" : arguments.output;
-  const bool replaces = fs::is_regular_file(path);
-  rows::OutputFile output(path, arguments.input.path, /*resume=*/replaces);
+  const std::unique_ptr<rows::OutputFile> output = OpenOutputFile(arguments);
 
   const auto lines = static_cast<double>(std::ranges::count(document.text, '\n') + 1);
   double done = 0;
@@ -116,19 +115,26 @@ int TranslateDocument(Translator& translator, const DocumentFile& document,
         ShowProgress("translating", done / lines);
       });
   HideProgress();
-  if (!made.error) {
-    const std::string bytes = document.Encoded(made.text);
-    if (replaces) output.Truncate(0);
-    output.Append(bytes);
+  const int status = Conclude(made, document.text);
+  if (!HasText(made)) return status;
+  const std::string bytes = document.Encoded(made.text);
+  rows::RowCounts counts;
+  if (!rows::IsBlank(made.text)) {
+    counts.Add(made.error ? rows::Outcome::kIncomplete : rows::Outcome::kAnswered);
   }
-  return Conclude(made, document.text);
+  const Uninterrupted whole_document;
+  output->Begin();
+  output->Append(bytes);
+  return output->Finish(counts) ? status : kFailed;
 }
 
 int TranslateRows(Translator& translator, const TranslationInput& input,
-                  const TranslationOptions& options, size_t in_flight, const Arguments& arguments) {
+                  const TranslatorConfig& config, const TranslationOptions& options,
+                  const Arguments& arguments) {
+  const TranslationOptions prepared = translator.Prepare(options);
   RememberingReader reader(*input.rows, options.context_sentences);
   const auto start = [&](const std::string& text) {
-    TranslationOptions own = options;
+    TranslationOptions own = prepared;
     reader.AppendEarlier(own.context);
     // Deferred, so that the writing thread renders it and the model's goes on.
     return std::async(std::launch::deferred,
@@ -136,8 +142,8 @@ int TranslateRows(Translator& translator, const TranslationInput& input,
                         return RenderTranslation(made.get(), text, format);
                       });
   };
-  return AnswerInput(arguments, reader, *OpenTranslationOutput(arguments, reader, input.format),
-                     in_flight, start);
+  const auto writer = OpenTranslationOutput(arguments, config, options, reader, input.format);
+  return AnswerInput(arguments, reader, *writer, RowsInFlight(config), start);
 }
 
 // A document that cannot be translated should not wait for a model to be told so.
@@ -195,7 +201,7 @@ int Translate(const Arguments& arguments) {
   if (arguments.text && input.format == Format::kText && WritesToStandardOutput(arguments)) {
     return StreamText(translator, *arguments.text, options, terminal);
   }
-  return TranslateRows(translator, input, options, RowsInFlight(config), arguments);
+  return TranslateRows(translator, input, config, options, arguments);
 }
 
 int PullTranslator(const Arguments& arguments) {

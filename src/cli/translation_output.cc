@@ -1,12 +1,15 @@
 #include "cli/translation_output.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/format.h"
 #include "cli/pretty.h"
 #include "cli/progress.h"
 #include "cli/row_io.h"
+#include "cli/run_settings.h"
 #include "rows/messages.h"
+#include "rows/names.h"
 #include "rows/output_file.h"
 #include "text/unicode.h"
 #include "translation/notes.h"
@@ -14,35 +17,46 @@
 namespace xiyi::cli {
 namespace {
 
-// Bare translations, a row to a line. A row that failed is an empty line.
+// Bare translations, a row to a line. A row that has none is an empty line.
 class TextWriter final : public rows::Writer {
  public:
   explicit TextWriter(const Arguments& arguments)
-      : file_(WritesToStandardOutput(arguments) ? "" : arguments.output, arguments.input.path,
-              /*resume=*/false),
-        terminal_(WritesToTerminal(arguments)) {}
-
-  void Write(const rows::Row& row, const OrderedJson& added) override {
-    const std::string line = added.value("translation", "") + "\n";
-    file_.Append(terminal_ ? Printable(line) : line);
-    if (added.contains("notes")) notes_.TellOne(row.line, added["notes"].get<std::string>());
+      : file_(OpenOutputFile(arguments)), terminal_(WritesToTerminal(arguments)) {
+    file_->Begin();
   }
 
-  bool AlreadyWritten(const rows::Row& /*row*/) override { return false; }
-  size_t earlier_errors() const override { return 0; }
+  void Write(const rows::Row& row, const OrderedJson& added) override {
+    const std::string text = added.value("translation", "") + "\n";
+    file_->Append(terminal_ ? Printable(text) : text);
+    if (added.contains("notes")) notes_.TellOne(row.line, added["notes"].get<std::string>());
+    if (added.contains("error")) return counts_.Add(rows::OutcomeOf(added));
+    // As those of an earlier file are counted.
+    for (const auto line : std::views::split(text, '\n')) {
+      if (!rows::IsBlank({line.begin(), line.end()})) ++counts_.answered;
+    }
+  }
+
   void Flush() override {}
-  void Finish() override { notes_.Summarize(); }
+  bool Finish() override {
+    notes_.Summarize();
+    return file_->Finish(counts_);
+  }
 
  private:
-  rows::OutputFile file_;
+  std::unique_ptr<rows::OutputFile> file_;
   bool terminal_;
   NoteTeller notes_;
+  rows::RowCounts counts_;
 };
 
 }  // namespace
 
+bool HasText(const Translation& made) {
+  return !made.error || made.error->code() == ErrorCode::kIncomplete;
+}
+
 OrderedJson RenderTranslation(const Translation& made, std::string_view text, Format format) {
-  if (made.error) return {{"error", made.error->what()}};
+  if (!HasText(made)) return {{"error", made.error->what()}};
   OrderedJson answer = {{"translation", made.text}};
   if (format == Format::kJsonLines) {
     answer["source"] = made.source.empty() ? OrderedJson() : OrderedJson(made.source);
@@ -53,15 +67,19 @@ OrderedJson RenderTranslation(const Translation& made, std::string_view text, Fo
     for (const TranslationNote& note : made.notes) rows::AddNote(messages, note.message);
     answer["notes"] = messages;
   }
+  if (made.error) answer["error"] = made.error->what();
   return answer;
 }
 
 std::unique_ptr<rows::Writer> OpenTranslationOutput(const Arguments& arguments,
+                                                    const TranslatorConfig& config,
+                                                    const TranslationOptions& options,
                                                     const rows::Reader& reader, Format format) {
   if (format == Format::kText) return std::make_unique<TextWriter>(arguments);
   std::vector<std::string> keys = {"translation", "notes", "error"};
   if (format == Format::kJsonLines) keys.insert(keys.end(), {"source", "target"});
-  return OpenOutput(arguments, reader, format, keys);
+  return OpenOutput(arguments, reader, format, keys,
+                    TranslationSettings(arguments, config, options));
 }
 
 void NoteTeller::TellOne(size_t line, std::string_view message) {

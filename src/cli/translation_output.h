@@ -12,8 +12,13 @@ namespace xiyi::cli {
 // What `format` adds to the row whose text is `text`.
 OrderedJson RenderTranslation(const Translation& made, std::string_view text, Format format);
 
-// Call it last, since it empties the output.
+// Whether `made` has a text, if only an incomplete one.
+bool HasText(const Translation& made);
+
+// Call it last, since it creates the output.
 std::unique_ptr<rows::Writer> OpenTranslationOutput(const Arguments& arguments,
+                                                    const TranslatorConfig& config,
+                                                    const TranslationOptions& options,
                                                     const rows::Reader& reader, Format format);
 
 // Notes on standard error, for an output that has no place for them. Only the first few are told.

@@ -58,17 +58,17 @@ class JsonLinesLayout final : public Layout {
     return true;
   }
 
-  Outcome Inspect(std::string_view added_part) const override {
-    if (added_part == "}\n") return Outcome::kResult;
-    if (!added_part.starts_with(',')) return Outcome::kForeign;
+  OrderedJson ParseAddedPart(std::string_view added_part) const override {
+    if (added_part == "}\n") return OrderedJson::object();
+    if (!added_part.starts_with(',')) return nullptr;
     try {
-      const OrderedJson added = ParseExactJson(std::string("{").append(added_part.substr(1)), "");
+      OrderedJson added = ParseExactJson(std::string("{").append(added_part.substr(1)), "");
       for (const auto& [name, value] : Fields(added)) {
-        if (!Has(added_, name)) return Outcome::kForeign;
+        if (!Has(added_, name)) return nullptr;
       }
-      return added.contains("error") ? Outcome::kError : Outcome::kResult;
+      return added;
     } catch (const Error&) {
-      return Outcome::kForeign;
+      return nullptr;
     }
   }
 
@@ -192,14 +192,17 @@ class CsvLayout final : public Layout {
     return (std::ranges::count(last_line, '"') % 2 == 0) == is_first_line;
   }
 
-  Outcome Inspect(std::string_view added_part) const override {
-    if (!added_part.ends_with("\r\n")) return Outcome::kForeign;
+  OrderedJson ParseAddedPart(std::string_view added_part) const override {
+    if (!added_part.ends_with("\r\n")) return nullptr;
     added_part.remove_suffix(2);
     Names cells;  // The first is what precedes the first comma.
     SplitCsvLine(added_part, ',', LineStart::kWholeRecord, cells);
-    if (!cells.front().empty() || cells.size() <= added_.size()) return Outcome::kForeign;
-    const size_t error = std::ranges::find(added_, "error") - added_.begin();
-    return error < added_.size() && !cells[1 + error].empty() ? Outcome::kError : Outcome::kResult;
+    if (!cells.front().empty() || cells.size() <= added_.size()) return nullptr;
+    OrderedJson added = ObjectWithRoom(added_.size());
+    for (size_t index = 0; index < added_.size(); ++index) {
+      if (!cells[1 + index].empty()) AddNewField(added, added_[index], std::move(cells[1 + index]));
+    }
+    return added;
   }
 
  private:

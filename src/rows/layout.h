@@ -12,8 +12,6 @@ namespace xiyi::rows {
 // so identifies the row to --resume, and then its added part, which ends the line.
 class Layout {
  public:
-  enum class Outcome { kResult, kError, kForeign };
-
   virtual ~Layout() = default;
 
   // Called once, before the rest. `first` is null if the input has no rows.
@@ -26,7 +24,9 @@ class Layout {
   // Whether an added part that has reached an LF ends there.
   virtual bool IsComplete(std::string_view last_line, bool is_first_line) const = 0;
 
-  virtual Outcome Inspect(std::string_view added_part) const = 0;
+  // The object that was added, with a table's filled cells as strings. Null if it is not this
+  // layout's.
+  virtual OrderedJson ParseAddedPart(std::string_view added_part) const = 0;
 };
 
 std::unique_ptr<Layout> MakeLayout(const OutputOptions& options);

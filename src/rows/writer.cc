@@ -1,172 +1,183 @@
 #include "rows/writer.h"
 
-#include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "rows/byte_source.h"
+#include "base/error.h"
+#include "rows/earlier_runs.h"
 #include "rows/layout.h"
 #include "rows/names.h"
-#include "rows/output_file.h"
+#include "rows/run_record.h"
 
 namespace xiyi::rows {
 namespace {
 
-// What an earlier run wrote.
-class EarlierOutput {
- public:
-  enum class Match { kSame, kDifferent, kEnded };
-
-  explicit EarlierOutput(const std::string& path) : bytes_({.path = path}) {}
-
-  uint64_t offset() const { return offset_; }
-
-  bool AtEnd() {
-    if (unused_.empty()) unused_ = bytes_.Read();
-    return unused_.empty();
-  }
-
-  Match Expect(std::string_view expected) {
-    while (!expected.empty()) {
-      if (AtEnd()) return Match::kEnded;
-      const std::string_view piece = Take(expected.size());
-      if (!expected.starts_with(piece)) return Match::kDifferent;
-      expected.remove_prefix(piece.size());
-    }
-    return Match::kSame;
-  }
-
-  // Appends through the next LF. Returns false if the file ends first.
-  bool AppendLine(std::string& out) {
-    while (!AtEnd()) {
-      const size_t end = unused_.find('\n');
-      out += Take(end == std::string_view::npos ? end : end + 1);
-      if (end != std::string_view::npos) return true;
-    }
-    return false;
-  }
-
- private:
-  std::string_view Take(size_t most) {
-    const std::string_view piece = unused_.substr(0, most);
-    unused_.remove_prefix(piece.size());
-    offset_ += piece.size();
-    return piece;
-  }
-
-  ByteSource bytes_;
-  std::string_view unused_;
-  uint64_t offset_ = 0;
-};
-
 class RowWriter final : public Writer {
  public:
-  RowWriter(const OutputOptions& options, const std::string& path)
-      : path_(path), layout_(MakeLayout(options)), file_(path, options.input_path, options.resume) {
-    if (options.resume) earlier_.emplace(path);
+  explicit RowWriter(const OutputOptions& options)
+      : options_(options),
+        layout_(MakeLayout(options)),
+        file_(options.path == "-" ? "" : options.path, options.on_beside),
+        record_(options.settings),
+        recording_(!file_.path().empty()) {
+    if (!options.resume) {
+      file_.Begin();
+      SetWriting();
+    } else if (file_.path().empty()) {
+      Fail(ErrorCode::kInvalidArgument, "--resume needs --output with a regular file");
+    } else {
+      earlier_.emplace(file_.path(), options_, *layout_);
+    }
   }
 
   ~RowWriter() override {
     try {
-      Flush();
+      if (refused_ && copying_) {
+        file_.Discard();
+      } else {
+        Flush();
+      }
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Finish() is what reports failure.
     }
   }
 
   void Write(const Row& row, const OrderedJson& added) override {
-    constexpr size_t kMostWaiting = 1 << 16;
     Start(&row);
-    StopResuming();
     std::string whole;  // Apart, so that an exception cannot leave half a row waiting.
     layout_->AppendInputPart(row, whole);
     layout_->AppendAddedPart(row, added, whole);
-    waiting_ += whole;
-    if (waiting_.size() >= kMostWaiting) Flush();
+    Add(whole, OutcomeOf(added));
   }
 
   bool AlreadyWritten(const Row& row) override {
-    if (earlier_) Start(&row);
-    if (!earlier_) return false;
-    const uint64_t row_start = earlier_->offset();
-    std::string part;
-    layout_->AppendInputPart(row, part);
-    const EarlierOutput::Match match = earlier_->Expect(part);
-    if (match == EarlierOutput::Match::kDifferent) RefuseRow(row);
-    if (match == EarlierOutput::Match::kEnded || !ReadAddedPart(part)) {
-      CutAt(row_start);
-      return false;
+    if (writing_) return false;
+    Start(&row);
+    EarlierRow earlier = earlier_->Read(row);
+    if (earlier.settled && earlier.outcome == earlier_->last_outcome()) {
+      record_.AddRow(earlier.bytes);
+      counts_.Add(earlier.outcome);
+      earlier_errors_ += earlier.outcome == Outcome::kAnswered ? 0 : 1;
+      return true;
     }
-    const Layout::Outcome outcome = layout_->Inspect(part);
-    if (outcome == Layout::Outcome::kForeign) RefuseRow(row);
-    if (outcome == Layout::Outcome::kError) ++earlier_errors_;
-    ++earlier_rows_;
-    return true;
-  }
-
-  size_t earlier_errors() const override { return earlier_errors_; }
-
-  void Flush() override { file_.Append(std::exchange(waiting_, {})); }
-
-  void Finish() override {
-    Start(nullptr);
-    StopResuming();
-    Flush();
-  }
-
- private:
-  // Writes or checks the header, the first time.
-  void Start(const Row* first) {
-    if (std::exchange(started_, true)) return;
-    std::string header = layout_->Header(first);
-    if (earlier_) {
-      const EarlierOutput::Match match = earlier_->Expect(header);
-      if (match == EarlierOutput::Match::kSame) return;
-      if (match == EarlierOutput::Match::kDifferent) Refuse("it has other columns");
-      CutAt(0);
-    }
-    waiting_ = std::move(header);
-  }
-
-  bool ReadAddedPart(std::string& part) {
-    part.clear();
-    for (size_t line_start = 0; earlier_->AppendLine(part); line_start = part.size()) {
-      const std::string_view line = std::string_view(part).substr(line_start);
-      if (layout_->IsComplete(line, line_start == 0)) return true;
+    first_unwritten_ = std::move(earlier);
+    if (earlier_->last_outcome() == Outcome::kMissing) {
+      ContinueInPlace();
+    } else {
+      ContinueInCopy();
     }
     return false;
   }
 
+  EarlierRow Recall(const Row& row) override {
+    if (!earlier_) return {};
+    if (first_unwritten_) return *std::exchange(first_unwritten_, std::nullopt);
+    refused_ = true;  // Unless it returns.
+    EarlierRow earlier = earlier_->Read(row);
+    refused_ = false;
+    return earlier;
+  }
+
+  void WriteAgain(const EarlierRow& row) override { Add(row.bytes, row.outcome); }
+
+  size_t earlier_errors() const override { return earlier_errors_; }
+
+  void Flush() override {
+    if (!writing_) return;
+    // The record comes first, so that no row is ever without it.
+    if (record_.has_unsaved_checksum()) SaveRecord();
+    file_.Append(std::exchange(waiting_, {}));
+  }
+
+  bool Finish() override {
+    Start(nullptr);
+    refused_ = true;
+    if (earlier_) earlier_->ReadEnd();
+    refused_ = false;
+    if (!writing_) ContinueInPlace();
+    record_.TakeChecksum();
+    Flush();
+    return file_.Finish(counts_);
+  }
+
+ private:
+  // Makes the header and checks an earlier one, the first time.
+  void Start(const Row* first) {
+    if (std::exchange(started_, true)) return;
+    waiting_ = layout_->Header(first);
+    record_.AddHeader(waiting_);
+    if (earlier_) earlier_->ReadHeader(waiting_);
+  }
+
+  void Add(std::string_view row, Outcome outcome) {
+    constexpr size_t kMostWaiting = 1 << 16;
+    if (recording_) record_.AddRow(row);
+    counts_.Add(outcome);
+    waiting_ += row;
+    if (waiting_.size() >= kMostWaiting) Flush();
+  }
+
+  // How much of the resumed file stays. Its header, if it is whole, no longer waits.
+  uint64_t TakeKeptSize() {
+    record_.resumes_output = earlier_->resumes_output();
+    if (!earlier_->has_header()) return 0;
+    waiting_.clear();
+    return record_.size();
+  }
+
   // Drops a torn last row, which is known by now to be ours.
-  void CutAt(uint64_t size) {
-    earlier_.reset();
-    file_.Truncate(size);
+  void ContinueInPlace() {
+    file_.Continue(earlier_->path(), TakeKeptSize());
+    SetWriting();
   }
 
-  void StopResuming() {
-    if (earlier_ && !earlier_->AtEnd()) Refuse("it has more rows than the input");
-    earlier_.reset();
+  // A row in the middle is to change, and those after it must outlive an interruption.
+  void ContinueInCopy() {
+    WrittenBytes kept(earlier_->path());
+    uint64_t left = TakeKeptSize();
+    file_.BeginBeside();
+    copying_ = true;
+    SaveRecord();
+    while (left > 0) {
+      const std::string_view piece = kept.Take(left);
+      if (piece.empty()) Fail(ErrorCode::kIo, "{} changed while it was read", options_.path);
+      file_.Append(piece);
+      left -= piece.size();
+    }
+    writing_ = true;
   }
 
-  [[noreturn]] void RefuseRow(const Row& row) const {
-    Refuse("its row " + std::to_string(earlier_rows_ + 1) + " is not line " +
-           std::to_string(row.line) + " of the input");
+  void SetWriting() {
+    writing_ = true;
+    SaveRecord();
   }
 
-  [[noreturn]] void Refuse(const std::string& reason) const {
-    throw Error(ErrorCode::kInvalidArgument,
-                "cannot resume " + path_ + ": " + reason +
-                    ", so it comes from another input or other options; choose another --output, "
-                    "or leave out --resume to overwrite it");
+  // Rows matter more than their record.
+  void SaveRecord() {
+    try {
+      if (recording_) record_.Save(file_.written_path());
+    } catch (const Error& error) {
+      if (std::exchange(warned_, true) || !options_.on_warning) return;
+      options_.on_warning(Formatted("--resume may not know this run's settings: {}", error.what()));
+    }
   }
 
-  std::string path_;
+  const OutputOptions options_;
   std::unique_ptr<Layout> layout_;
   OutputFile file_;
-  std::optional<EarlierOutput> earlier_;  // Until all its rows have been matched.
-  size_t earlier_rows_ = 0;
-  size_t earlier_errors_ = 0;
+  RunRecord record_;
+  const bool recording_;
+  bool warned_ = false;
   bool started_ = false;
+  bool writing_ = false;  // False while a resumed file's rows are passed over.
+  bool copying_ = false;
+  RowCounts counts_;
+  size_t earlier_errors_ = 0;
   std::string waiting_;  // Whole rows.
+
+  // These belong to the thread that calls Recall().
+  std::optional<EarlierRuns> earlier_;
+  std::optional<EarlierRow> first_unwritten_;
+  bool refused_ = false;
 };
 
 }  // namespace
@@ -178,7 +189,7 @@ std::unique_ptr<Writer> OpenWriter(const OutputOptions& options) {
                 "cannot write the workbook " + options.path +
                     "; name a .csv file, which Excel opens, and pass --format csv");
   }
-  return std::make_unique<RowWriter>(options, options.path == "-" ? "" : options.path);
+  return std::make_unique<RowWriter>(options);
 }
 
 }  // namespace xiyi::rows

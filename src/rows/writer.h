@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "base/json.h"
+#include "rows/output_file.h"
 #include "rows/reader.h"
 
 // Input rows with their results, written so that an interrupted run can be continued.
@@ -21,7 +23,21 @@ struct OutputOptions {
   // empty means "results", "output" and "error".
   std::vector<std::string> added_columns{};
   bool resume = false;
-  std::string input_path{};  // InputOptions::path. An output that is the same file is refused.
+  // By name, all that changes answers. Resuming refuses an output that was made with others.
+  OrderedJson settings = OrderedJson::object();
+  // For an output with no record of its settings: why these could not have added that object to a
+  // row, or nothing if they could. A table's cells are strings.
+  std::function<std::string(const OrderedJson& added)> find_mismatch{};
+  std::function<void(std::string_view message)> on_warning{};
+  OutputFile::OnBeside on_beside{};
+};
+
+// A row as an earlier run wrote it.
+struct EarlierRow {
+  Outcome outcome = Outcome::kMissing;
+  std::string bytes{};
+  // It is answered, or the fault is in the input, so that another try would gain nothing.
+  bool settled = false;
 };
 
 class Writer {
@@ -31,20 +47,27 @@ class Writer {
   // `added` is an object. Rows are held until Flush(), or until 64 KiB are waiting.
   virtual void Write(const Row& row, const OrderedJson& added) = 0;
 
-  // Whether the output being resumed holds `row` next. Call it for each input row in order until it
-  // returns false. Throws, leaving the file as it is, if the output holds something else.
-  virtual bool AlreadyWritten(const Row& row) = 0;
+  // Whether the output being resumed holds `row` next, settled. Call it for each input row in order
+  // until it returns false. Throws, leaving the file as it is, if the output holds something else.
+  virtual bool AlreadyWritten(const Row& /*row*/) { return false; }
+
+  // Call it for the row that was not already written, and for each after. It throws likewise, and
+  // may run ahead of the writing on another thread.
+  virtual EarlierRow Recall(const Row& /*row*/) { return {}; }
+
+  // In place of Write(), for what Recall() gave.
+  virtual void WriteAgain(const EarlierRow& /*row*/) {}
 
   // How many of the rows already written have an error.
-  virtual size_t earlier_errors() const = 0;
+  virtual size_t earlier_errors() const { return 0; }
 
   virtual void Flush() = 0;
 
-  // Call at the end of the input. Flushes, and throws if a resumed output has rows left over.
-  virtual void Finish() = 0;
+  // Call at the end of the input. Throws if a resumed output has rows left over. Returns false if
+  // the rows stay beside an earlier output, which is more complete.
+  virtual bool Finish() = 0;
 };
 
-// Without `resume`, empties an existing file.
 std::unique_ptr<Writer> OpenWriter(const OutputOptions& options);
 
 }  // namespace xiyi::rows

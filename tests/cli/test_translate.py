@@ -7,6 +7,7 @@ import os
 import pty
 import re
 import select
+import subprocess
 import threading
 from xml.etree import ElementTree
 
@@ -128,7 +129,9 @@ def test_a_missed_term_is_retried_once_and_then_noted(remote, upstream, tmp_path
 
 def test_a_loop_is_stopped_and_flagged(remote, upstream):
     upstream.model = loop
-    (row,) = remote.rows("translate", "this is a sentence of a fair length, which sets it off.")
+    (row,) = remote.rows(
+        "translate", "this is a sentence of a fair length, which sets it off.", status=1
+    )
     assert [note["kind"] for note in row["notes"]] == ["repetition"]
     assert row["translation"].startswith("THIS IS") and len(row["translation"]) < 200
 
@@ -282,15 +285,22 @@ def test_the_languages_are_those_of_the_models_generation(upstream):
 
 
 def test_a_local_model_gives_a_row_the_same_alone_and_among_others(local):
+    def translate(*arguments, stdin=b""):
+        # Whether a random model's answer is complete is a matter of chance.
+        process = local.start("translate", *arguments, stdin=subprocess.PIPE)
+        out, err = process.communicate(stdin, timeout=600)
+        assert process.returncode == (b"incomplete" in err), err
+        return out
+
     assert "ready" in local.run("pull", "--translator")[1]
     texts = ["你好，今天天气不错。", "hello\n\nworld", "", "商品没收到"]
     stdin = jsonl({"text": text} for text in texts)
     for options in (("--to", "English"), ("--to", "en", "--sample", "--seed", "3")):
-        rows = local.rows("translate", "--input", "-", *options, stdin=stdin)
+        rows = parse_lines(translate("--input", "-", *options, stdin=stdin))
         assert [row["translation"].count("\n") for row in rows] == [0, 2, 0, 0]
         assert rows[0]["translation"] and (rows[0]["source"], rows[0]["target"]) == ("zh", "en")
-        assert local.rows("translate", texts[0], *options, "--threads", "1") == rows[:1]
-        out, _ = local.run("translate", texts[0], *options, "--format", "text")
+        assert parse_lines(translate(texts[0], *options, "--threads", "1")) == rows[:1]
+        out = translate(texts[0], *options, "--format", "text")
         assert out.decode() == rows[0]["translation"] + "\n"
 
 

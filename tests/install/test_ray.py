@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from upstream import Upstream, upper
+from upstream import Upstream, loop, upper
 
 pytestmark = pytest.mark.slow
 ray = pytest.importorskip("ray", reason="run by tests/install/run")
@@ -126,3 +126,14 @@ def test_a_damaged_line_harms_no_translation(tmp_path):
     assert json.loads(broken)["line"] == "{bro\x1fken" and "error" in json.loads(broken)
     assert json.loads(last) == {"text": "c", "translation": "C"}
     assert "not int" in json.loads(number)["error"]
+
+
+def test_an_incomplete_translation_has_its_text_and_an_error(tmp_path):
+    (tmp_path / "rows.csv").write_text("text\nthis is a sentence of a fair length to set it off.")
+    with Upstream(loop) as upstream:
+        settings = {"upstream": upstream.url}
+        xiyi.ray.translate(tmp_path / "rows.csv", tmp_path / "out", "fr", settings=settings)
+
+    (row,) = [row for file in tmp_path.glob("out/*.csv") for row in csv.DictReader(file.open())]
+    assert row["translation"].startswith("THIS IS") and row["error"]
+    assert [note["kind"] for note in json.loads(row["notes"])] == ["repetition"]

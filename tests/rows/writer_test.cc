@@ -27,13 +27,18 @@ class Output : public FilesTest {
   // Does what the command does, with each text as its own result. Returns the output.
   std::string Process(const std::string& input, OutputFormat format, bool resume = false) {
     const auto reader = OpenReader({input});
-    const auto writer = OpenWriter({Path("out"), format, reader->columns(), added_, resume, input});
+    const auto writer = OpenWriter({Path("out"), format, reader->columns(), added_, resume});
     errors_ = 0;
     for (Row row; reader->Next(row);) {
       if (writer->AlreadyWritten(row)) continue;
       errors_ += row.error.empty() ? 0 : 1;
-      writer->Write(row, row.error.empty() ? OrderedJson{{added_[0], row.text}}
-                                           : OrderedJson{{"error", "bad"}});
+      if (const EarlierRow earlier = writer->Recall(row); earlier.settled) {
+        writer->WriteAgain(earlier);
+        continue;
+      }
+      writer->Write(row, row.error.empty() && row.text != failing_
+                             ? OrderedJson{{added_[0], row.text}}
+                             : OrderedJson{{"error", "bad"}});
     }
     writer->Finish();
     errors_ += writer->earlier_errors();
@@ -43,6 +48,7 @@ class Output : public FilesTest {
   std::string Written() const { return ReadFile(Path("out"), 1 << 24); }
 
   Strings added_ = {"results", "error"};
+  std::string failing_;  // A text.
   size_t errors_ = 0;
 };
 
@@ -51,6 +57,7 @@ TEST_F(Output, JsonLinesKeepsTheInputsColumns) {
             R"({"input_input_error":"a","内容":"一","input_error":"b","output":"c","text":"一",)"
             R"("results":"一"})"
             "\n");
+  fs::remove(Path("out"));
   EXPECT_EQ(Process(Save("a.jsonl", "{\"id\":1e30}\nx\n"), kJsonLines),
             R"({"id":1e30,"text":"{\"id\":1e30}","error":"bad"})"
             "\n"
@@ -62,6 +69,7 @@ TEST_F(Output, CsvIsWhatExcelOpens) {
   EXPECT_EQ(Process(Save("a.csv", "results;text\n007;\"a,\"\"b\"\"\n\"\n2;二;三\n"), kCsv),
             kBom + "input_results,text,results,error\r\n" +
                 "007,\"a,\"\"b\"\"\n\",\"a,\"\"b\"\"\n\",\r\n2,二,二,,三\r\n");
+  fs::remove(Path("out"));
   EXPECT_EQ(Process(Save("a.csv", "id,text\n"), kCsv), kBom + "id,text,results,error\r\n");
 }
 
@@ -140,12 +148,27 @@ TEST_F(Output, RefusesToResumeAnotherOutputAndLeavesIt) {
   }
 }
 
-TEST_F(Output, RefusesTheInputAndAFileInUse) {
-  const std::string input = Save("a.txt", "一\n");
-  fs::create_symlink(input, Path("out"));
-  EXPECT_THAT([&] { Process(input, kJsonLines); }, FailsWith(kInvalid, "is the input file"));
-  EXPECT_EQ(Written(), "一\n");
+TEST_F(Output, RetriesAFailedRowAfterACutOfTheRetryAtEveryByte) {
+  const std::string input = Save("a.csv", "id,text\n1,一\n2,二\n3,\"三\n\"\n");
+  for (const OutputFormat format : {kJsonLines, kCsv}) {
+    fs::remove(Path("out"));
+    failing_.clear();
+    const std::string whole = Process(input, format);
+    const std::string record = ReadFile(Path(".out.xiyi"), 1 << 16);
+    for (size_t size = 0; size <= whole.size(); ++size) {
+      fs::remove(Path("out"));
+      failing_ = "二";
+      ASSERT_NE(Process(input, format), whole);
+      Save("out.xiyi-new", whole.substr(0, size));
+      Save(".out.xiyi-new.xiyi", record);
+      failing_ = "三\n";  // So it must come from the output.
+      ASSERT_EQ(Process(input, format, /*resume=*/true), whole) << size;
+      ASSERT_FALSE(fs::exists(Path("out.xiyi-new")));
+    }
+  }
+}
 
+TEST_F(Output, RefusesAFileInUse) {
   const auto first = OpenWriter({Path("b")});
   EXPECT_THAT([&] { OpenWriter({Path("b")}); }, FailsWith(ErrorCode::kIo, "another run"));
   EXPECT_THAT([&] { OpenWriter({.resume = true}); }, FailsWith(kInvalid, "--output"));

@@ -173,6 +173,7 @@ def test_finetune_improves_on_rows_that_it_held_out(tiny, tmp_path, xiyi):
     call = ("finetune", "--data", data, "--adapter", tiny / "adapter.safetensors", "--output")
     for precious in (data, tmp_path, tiny / "model.safetensors"):
         assert "is not an adapter" in xiyi(*call, precious, status=2)
+    assert "is the adapter" in xiyi(*call, tiny / "adapter.safetensors", status=2)
     assert "no row is left" in xiyi(*call, tmp_path / "new", "--test", data, status=2)
 
     killed = tmp_path / "killed"

@@ -1,5 +1,7 @@
 """The adapter file, which docs/models.md describes."""
 
+import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -39,9 +41,22 @@ DEFAULTS = {
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(contents)
-    partial.replace(path)
+    """A failure leaves the earlier file. Links and permissions stay, and so does a device."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(contents)
+        return
+    path = path.resolve()
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @dataclass

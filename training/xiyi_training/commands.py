@@ -11,7 +11,7 @@ from typing import get_args
 import torch
 
 from .adapter import Adapter, Part
-from .base import DEFAULT_NAME, Base, fetch_default
+from .base import DEFAULT_NAME, FILES, Base, fetch_default
 from .calibration import calibrate_classes, calibrate_spans
 from .export import labelled_rows
 from .mixture import Varier, draw, read_folders, weight_of
@@ -22,6 +22,16 @@ from .rows import DataError, Source
 from .trainer import Model, P, Settings, Trainer
 
 log = logging.getLogger(__name__)
+
+
+def refuse_read_file(output: Path, arguments: Namespace, model: Path) -> None:
+    given = vars(arguments)
+    read = [given.get(option) for option in ("start", "weights", "kernels")]
+    read += [model / name for name in FILES]
+    for folder in (*given.get("data", ()), *arguments.dev):
+        read += [file for kind in ("toml", "jsonl", "json") for file in folder.rglob(f"*.{kind}")]
+    if output.is_file() and any(file and file.exists() and file.samefile(output) for file in read):
+        raise DataError(f"{output} is a file that this run reads; choose another --output")
 
 
 class Run:
@@ -37,7 +47,9 @@ class Run:
             raise DataError("this PyTorch finds no CUDA device")
         int8 = arguments.kernels and self.device.type == "cpu" and arguments.precision == "int8"
         self.freeze = freezer_in_int8(arguments.kernels) if int8 else freeze_in_fp32
-        self.base = Base.load(arguments.model or fetch_default(), self.device)
+        model = arguments.model or fetch_default()
+        refuse_read_file(self.output, arguments, model)
+        self.base = Base.load(model, self.device)
         self.prompter = Prompter(self.base.folder)
         if arguments.start:
             self.adapter = Adapter.load(arguments.start)
