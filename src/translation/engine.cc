@@ -40,7 +40,7 @@ std::unique_ptr<generation::Generator> OpenGenerator(const TranslatorConfig& con
 
 Generation ChosenGeneration(const TranslatorConfig& config,
                             const generation::Generator& generator) {
-  const std::string names = config.model + '/' + generator.name();
+  const std::string names = config.model + '/' + generator.name() + '/' + generator.root();
   if (!NamedGeneration(config.generation, names) && config.on_warning) {
     config.on_warning(Formatted(
         "the name {} does not tell which generation of HY-MT it is, so the prompts of generation 2 "

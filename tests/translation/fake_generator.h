@@ -27,6 +27,7 @@ class FakeGenerator final : public generation::Generator {
   }
 
   const std::string& name() const override { return model_name; }
+  std::string root() const override { return model_root; }
   size_t CountTokens(std::string_view text) const override { return text::CountCodePoints(text); }
   generation::Counts counts() const override { return {}; }
 
@@ -44,6 +45,7 @@ class FakeGenerator final : public generation::Generator {
   }
 
   std::string model_name = "fake";
+  std::string model_root;
   Model model = [](const std::string& source, const std::string&) { return source; };
   bool holds = false;
   std::deque<Held> held;
