@@ -151,10 +151,11 @@ rows::OutputOptions TranslationSettings(const Arguments& arguments, const Transl
   OrderedJson& settings = output.settings;
   std::string name = config.model;
   if (config.upstream.empty()) {
-    const models::DecoderSource model(Quiet(config));
+    models::DecoderSource model(Quiet(config));
     name = model.name();
-    settings["the model"] =
-        Digest(model.Fingerprint(models::Cache({.cache_dir = config.cache_dir})));
+    Config caching;
+    caching.cache_dir = config.cache_dir;
+    settings["the model"] = Digest(model.Fingerprint(models::Cache(caching)));
     settings["--precision"] = NameOf(config.precision);
   } else {
     // By its name alone, since a server may come back at another address.
