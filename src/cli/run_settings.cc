@@ -149,21 +149,21 @@ rows::OutputOptions TranslationSettings(const Arguments& arguments, const Transl
   if (WritesToStandardOutput(arguments)) return {};
   rows::OutputOptions output = CommonSettings(arguments, "translate");
   OrderedJson& settings = output.settings;
-  std::string name = config.model;
+  std::string names = config.model;  // That may tell the generation.
   if (config.upstream.empty()) {
     models::DecoderSource model(Quiet(config));
-    name = model.name();
+    names += '/' + model.name();
     Config caching;
     caching.cache_dir = config.cache_dir;
     settings["the model"] = Digest(model.Fingerprint(models::Cache(caching)));
     settings["--precision"] = NameOf(config.precision);
   } else {
     // By its name alone, since a server may come back at another address.
-    if (name.empty()) name = generation::UpstreamGenerator(Quiet(config)).name();
-    settings["the model"] = name;
+    const generation::UpstreamGenerator model(Quiet(config));
+    names += '/' + model.name() + '/' + model.root();
+    settings["the model"] = model.name();
   }
-  const translation::Generation generation =
-      translation::GenerationOf(config.generation, config.model + '/' + name);
+  const translation::Generation generation = translation::GenerationOf(config.generation, names);
   const std::string target = translation::TargetLanguage(options.target, generation).code;
   settings["--generation"] = NameOf(generation);
   settings["the target (--to)"] = target;
