@@ -69,7 +69,10 @@ export async function call(path, { body, key, signal, onEvent }) {
     const { status, statusText } = response;
     const cause = response.ok ? "" : statusText;
     const id = response.headers.get("X-Request-Id");
-    throw new Failure(TITLES[status] ?? "failed", json?.error ?? cause, { status, id });
+    // An incomplete translation comes with its error.
+    const answer = json?.translation === undefined ? undefined : json;
+    const title = answer ? "incomplete" : (TITLES[status] ?? "failed");
+    throw new Failure(title, json?.error ?? cause, { status, id, answer });
   }
   const server = /\btotal;dur=([\d.]+)/.exec(response.headers.get("Server-Timing"));
   return { json, roundTrip, server: server && Number(server[1]) };

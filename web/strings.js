@@ -105,6 +105,7 @@ const STRINGS = {
   tooLarge: ["The text or the task is too large.", "文本或任务过大。"],
   busy: ["The server is busy. Try again shortly.", "服务繁忙，请稍后重试。"],
   late: ["The request ran out of time.", "请求超时。"],
+  incomplete: ["The translation is incomplete.", "译文不完整。"],
   failed: ["The request failed.", "请求失败。"],
   requestId: ["Request {}", "请求编号 {}"],
 };

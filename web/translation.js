@@ -10,7 +10,7 @@ const valueOf = (id) => $(id).value.replace(/\p{Surrogate}/gu, "\ufffd");
 
 const state = {
   languages: [],
-  outcome: {}, // {text, answer, firstText, roundTrip} so far, or {failure}
+  outcome: {}, // {text, answer, firstText, roundTrip} so far, and perhaps a {failure}
 };
 const nextRun = latestOnly();
 
@@ -91,6 +91,11 @@ export function translationTab(ask) {
       outcome.firstText ??= performance.now() - began;
       outcome.text += event.delta;
       $("translated").append(event.delta);
+    }).catch((failure) => {
+      // What has come stays beside the failure.
+      const { answer } = failure;
+      failure.partial = { text: answer?.translation ?? outcome.text, answer };
+      throw failure;
     });
     outcome.roundTrip = roundTrip;
   }
@@ -100,7 +105,7 @@ export function translationTab(ask) {
     $("translation").setAttribute("aria-busy", "true");
     const failure = await work(signal).catch((caught) => caught);
     if (signal.aborted) return;
-    if (failure || state.outcome.failure) state.outcome = { failure };
+    if (failure || state.outcome.failure) state.outcome = { ...failure?.partial, failure };
     showOutcome();
     $("translation").setAttribute("aria-busy", "false");
     if (failure?.status === 401) $("key").focus();

@@ -40,6 +40,7 @@ spec:
             - --drain-delay=10
             - --exit-timeout-secs=45
           env:
+            # An empty key stops the start.
             - name: XIYI_API_KEY
               valueFrom:
                 secretKeyRef: {name: xiyi, key: api-key}

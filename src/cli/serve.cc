@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "base/error.h"
@@ -65,6 +66,12 @@ void AddTranslator(const ServeArguments& serving, const Config& analyzer,
 
 server::ServerOptions OptionsOf(const ServeArguments& serving, const Arguments& arguments) {
   server::ServerOptions options = serving.server;
+  // An empty one counts too, and is refused, unless a file of keys closes the server anyway.
+  const char* key = std::getenv("XIYI_API_KEY");
+  if (key != nullptr && options.api_keys.empty() &&
+      (*key != '\0' || options.api_key_file.empty())) {
+    options.api_keys.emplace_back(key);
+  }
   if (serving.no_analyzer && !options.tasks_file.empty()) {
     Fail(ErrorCode::kInvalidArgument, "--tasks cannot go with --no-analyzer");
   }

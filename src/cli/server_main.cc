@@ -27,10 +27,22 @@ void AddNetworkOptions(CLI::App& command, server::ServerOptions& server) {
   network.add_option("--metrics-port", server.metrics_port, "Default: 8002");
   network.add_option("--io-threads", server.io_threads, "Default: one for each 8 cores")
       ->check(CLI::Range(0, 256));
-  network.add_option("--api-key", server.api_keys, "A key that clients must send; may be repeated")
-      ->envname("XIYI_API_KEY");
+  const auto add_key = [&command, &server](const std::string& key) {
+    // After `--api-key=$UNSET` the parser takes the next option for the key.
+    const bool missing = key.starts_with("--") &&
+                         command.get_option_no_throw(key.substr(0, key.find('='))) != nullptr;
+    server.api_keys.push_back(missing ? "" : key);
+  };
+  // Not envname(), which takes an empty variable for none. Each value is one key, as it is.
+  network
+      .add_option_function<std::string>(
+          "--api-key", add_key,
+          "A key that clients must send; may be repeated. Default: $XIYI_API_KEY")
+      ->trigger_on_parse();
   network.add_option("--api-key-file", server.api_key_file, "Keys, one a line")
       ->check(CLI::ExistingPath);
+  network.add_option("--allow-host", server.allowed_hosts,
+                     "Another name of this server, such as a proxy's, or *; may be repeated");
   network.add_option("--allow-origin", server.allowed_origins,
                      "Another site whose pages may call the server, or *; may be repeated");
   network.add_flag("--log-requests", server.log_requests, "A line for each, without its content");

@@ -1,5 +1,8 @@
 #include "http/connection.h"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+
 #include <algorithm>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -53,6 +56,14 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   enum class State { kIdle, kReading, kWorking, kWriting, kClosing, kClosed };
+
+  // A write that is under way.
+  struct Sending {
+    Clock::time_point end;
+    Clock::time_point next_look{};
+    Clock::time_point last_taken{};
+    int buffered = -1;  // The system's unacknowledged bytes, if there was a look since this piece.
+  };
 
   class Turn final : public Exchange {
    public:
@@ -111,7 +122,23 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // While a request is worked on or answered.
   void ExpireAsDue() {
-    ExpireAt(std::min(state_ == State::kWorking ? deadline_ : kNever, sent_by_.value_or(kNever)));
+    // A stall is found at most two looks late.
+    constexpr int kLooksInATimeout = 16;
+    if (const Clock::time_point now = Clock::now(); sending_ && sending_->next_look <= now) {
+      sending_->next_look = now + limits_.client_timeout / kLooksInATimeout;
+    }
+    ExpireAt(std::min(state_ == State::kWorking ? deadline_ : kNever,
+                      sending_ ? sending_->next_look : kNever));
+  }
+
+  // The system asks for more only when much of its buffer has gone, which may be megabytes. So a
+  // slow client is told from a stalled one by what that buffer still holds.
+  bool KeepsTaking(Sending& sending) {
+    const Clock::time_point now = Clock::now();
+    int buffered = 0;
+    ioctl(socket_.native_handle(), SIOCOUTQ, &buffered);
+    if (std::exchange(sending.buffered, buffered) != buffered) sending.last_taken = now;
+    return now < std::min(sending.end, sending.last_taken + limits_.client_timeout);
   }
 
   void OnTimer() {
@@ -122,6 +149,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (state_ == State::kWorking && Clock::now() >= deadline_) {
       return Write(exchange_->request.refusal(504, "the request's deadline has passed"));
     }
+    if (sending_ && KeepsTaking(*sending_)) return ExpireAsDue();
     Close();
   }
 
@@ -212,7 +240,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     head_only_ = head.method() == beast::verb::head;
     knows_chunks_ = head.version() >= 11;
     request.method = head_only_ ? "GET" : head.method_string();
-    request.path = head.target().substr(0, head.target().find('?'));
+    const std::string_view target = head.target();
+    request.path = target.substr(0, target.find('?'));
+    request.query = target.substr(std::min(request.path.size() + 1, target.size()));
     for (const auto& field : head) {
       request.headers.emplace_back(InLowerCase(field.name_string()), field.value());
     }
@@ -251,7 +281,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Those that have come meanwhile go together, as one chunk.
   void WriteEvents() {
     if (exchange_->events.overflowed()) return Close();
-    if (sent_by_) return ExpireAsDue();
+    if (sending_) return ExpireAsDue();
     body_ = exchange_->events.Take();
     if (body_.empty()) return ExpireAsDue();
     head_.clear();
@@ -271,10 +301,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (state_ == State::kWriting) exchange_.reset();
     if (head_only_) body_.clear();
     const Clock::time_point end = Clock::now() + limits_.TimeFor(body_.size());
-    sent_by_ = end;
-    // Called before each piece. The system asks for more only when much of its buffer has gone.
+    sending_ = Sending{end};
+    // Called before each piece.
     const auto next_piece = [this, end](error_code error, size_t) {
-      sent_by_ = std::min(end, Clock::now() + limits_.IdleTimeout());
+      sending_ = Sending{end};
       if (!error) ExpireAsDue();
       return error ? 0 : kWriteBytes;
     };
@@ -285,7 +315,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void OnWritten(error_code error) {
     std::string().swap(body_);
-    sent_by_.reset();
+    sending_.reset();
     if (exchange_ && !error) return WriteEvents();
     admitted_.Release();
     if (error || input_ended_ || state_ == State::kClosed) return Close();
@@ -330,7 +360,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool knows_chunks_ = true;
   bool streaming_ = false;  // The head of a stream of events has been made.
   Clock::time_point deadline_ = kNever;
-  std::optional<Clock::time_point> sent_by_;  // Set while a write is under way.
+  std::optional<Sending> sending_;
   uint64_t turns_ = 0;
   Clock::time_point began_;
   std::optional<beast::request_parser<beast::string_body>> parser_;

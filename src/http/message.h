@@ -39,6 +39,7 @@ struct Request {
   size_t listener = 0;  // In the order of Server::Listen.
   std::string method;   // HEAD comes as GET.
   std::string path;     // Without its query, and not decoded.
+  std::string query;    // Without its "?", and not decoded.
   std::vector<std::pair<std::string, std::string>> headers;
   std::string body;
   Clock::time_point received;

@@ -80,6 +80,12 @@ uint16_t Server::Listen(const std::string& host, uint16_t port) {
   }
 }
 
+bool Server::OnLoopback() const {
+  const asio::ip::address address = state_->listeners.front().acceptor.local_endpoint().address();
+  if (address.is_v4() || !address.to_v6().is_v4_mapped()) return address.is_loopback();
+  return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).is_loopback();
+}
+
 void Server::Start(Handler& handler) {
   state_->site.handler = &handler;
   for (size_t i = 0; i < state_->listeners.size(); ++i) state_->Accept(i);

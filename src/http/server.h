@@ -14,7 +14,8 @@ inline constexpr size_t kMaxHeaderBytes = 16 << 10;
 struct Limits {
   size_t max_connections = 4096;
   size_t max_body_bytes = size_t{64} << 20;
-  // To send a request or take a response. Each 16 KiB adds a second.
+  // To send a request or take a response. Each 16 KiB adds a second, but neither may stall for
+  // longer than this.
   Clock::duration client_timeout = std::chrono::seconds(10);
 
   Clock::duration TimeFor(size_t bytes) const {
@@ -50,6 +51,8 @@ class Server {
   // Returns the port, which matters if 0 was asked for. Clients wait until Start. Throws
   // Error(kNetwork).
   uint16_t Listen(const std::string& host, uint16_t port);
+  // Whether the first listener can be reached only from this machine.
+  bool OnLoopback() const;
   void Start(Handler& handler);
   // Afterwards the handler is not called, and responses go nowhere.
   void Stop();

@@ -36,16 +36,6 @@ bool AllowedOrigins::Admit(http::Request& head) const {
   return true;
 }
 
-// Any page may have its visitor's browser post to a server inside their network. Browsers say so
-// outright only to localhost and over TLS.
-bool FromAnotherSite(const http::Request& head) {
-  if (const auto site = head.Header("sec-fetch-site")) {
-    return site != "same-origin" && site != "none";
-  }
-  const std::optional<std::string_view> origin = head.Header("origin");
-  return origin && !origin->ends_with(Formatted("://{}", head.Header("host").value_or("")));
-}
-
 bool IsPreflight(const http::Request& head) {
   return head.method == "OPTIONS" && head.Header("access-control-request-method");
 }

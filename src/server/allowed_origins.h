@@ -23,8 +23,6 @@ class AllowedOrigins {
   std::vector<std::string> origins_;
 };
 
-bool FromAnotherSite(const http::Request& head);
-
 // A browser's question whether it may send a request, and the answer that it may.
 bool IsPreflight(const http::Request& head);
 http::Response AnswerPreflight(const http::Request& head);

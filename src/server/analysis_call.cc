@@ -1,6 +1,9 @@
 #include "server/analysis_call.h"
 
+#include <algorithm>
+
 #include "base/json.h"
+#include "base/json_string.h"
 #include "server/call_fields.h"
 
 namespace xiyi::server {
@@ -57,15 +60,32 @@ void ReadCallMember(std::string_view key, Value value, AnalysisCall& call) {
   }
 }
 
+// For the log. A key that is not one of `known` misspelt may be a task's words, out of their place.
+std::string UnknownKey(std::string_view key, std::initializer_list<std::string_view> known) {
+  const bool misspelt = std::ranges::any_of(known, [key](std::string_view meant) {
+    const auto stray = [meant](char c) { return meant.find(c) == std::string_view::npos; };
+    return key.size() <= meant.size() + 1 && key.size() + 1 >= meant.size() &&
+           std::ranges::count_if(key, stray) <= 1;
+  });
+  return misspelt ? Formatted("unknown key {}", JsonString(key)) : "an unknown key";
+}
+
+// For the line and column of a fault, without what the parser read there.
+void CheckSyntax(std::string_view file) try {
+  std::ignore = ParseJson(file, "it", ErrorCode::kInvalidArgument);
+} catch (const Error& error) {
+  const std::string_view message = error.what();
+  Refuse(400, "{}", message.substr(0, message.find(':', message.find(':') + 1)));
+}
+
 TaskEntry ReadEntry(Value object) {
   TaskEntry entry;
   json::ForEachMember(Expect(object.get_object(), "it", "an object"), [&](auto key, Value value) {
     if (key == "adapter") {
       entry.adapter = json::String(value, key);
     } else if (!ReadTaskMember(key, value, entry.source)) {
-      Refuse(400,
-             "unknown key \"{}\"; the keys are: task schema labels multi threshold top adapter",
-             key);
+      Refuse(400, "{}; the keys are: task schema labels multi threshold top adapter",
+             UnknownKey(key, {"task", "schema", "labels", "multi", "threshold", "top", "adapter"}));
     }
   });
   return entry;
@@ -103,8 +123,7 @@ AnalysisCall ReadAnalysisCall(std::string& body) {
 }
 
 std::map<std::string, TaskEntry> ReadTaskEntries(std::string file) {
-  // For its messages, which give a line and column.
-  std::ignore = ParseJson(file, "it", ErrorCode::kInvalidArgument);
+  CheckSyntax(file);
   std::map<std::string, TaskEntry> entries;
   const auto read_entry = [&](std::string_view name, Value value) {
     try {
@@ -115,7 +134,9 @@ std::map<std::string, TaskEntry> ReadTaskEntries(std::string file) {
   };
   json::ReadObject(file, file.size(), "it", [&](json::Object object) {
     json::ForEachMember(object, [&](std::string_view key, Value tasks) {
-      if (key != "tasks") Refuse(400, R"(unknown key "{}"; it must be {{"tasks":{{…}}}})", key);
+      if (key != "tasks") {
+        Refuse(400, R"({}; it must be {{"tasks":{{…}}}})", UnknownKey(key, {"tasks"}));
+      }
       json::ForEachMember(Expect(tasks.get_object(), key, "an object"), read_entry);
     });
   });

@@ -40,6 +40,7 @@ struct TaskEntry {
   std::string adapter;
 };
 
+// Its messages go to the log, so they quote nothing of a task but its name.
 std::map<std::string, TaskEntry> ReadTaskEntries(std::string file);
 
 }  // namespace xiyi::server

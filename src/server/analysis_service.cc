@@ -1,6 +1,7 @@
 #include "server/analysis_service.h"
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/result_tree.h"
 #include "base/json_string.h"
@@ -19,6 +20,13 @@ constexpr size_t kTextsAtOnce = 16;
 
 bool EndsRequest(const Error& error) {
   return error.code() == ErrorCode::kCancelled || error.code() == ErrorCode::kDeadlineExceeded;
+}
+
+[[noreturn]] void RefuseName(std::string_view name) {
+  Refuse(404,
+         "there is no task \"{}\"; /v1/tasks lists them, and a description says what to do, as in "
+         "\"提取人名\"",
+         name);
 }
 
 }  // namespace
@@ -170,15 +178,14 @@ Quota::Share AnalysisService::TakePlaces(size_t count, const std::vector<std::st
 
 // None if the source is not by name.
 std::vector<BoundTask> AnalysisService::Named(const TaskSource& source) const {
-  const std::shared_ptr<const NamedTasks::Set> named = named_tasks_.Current();
-  const bool by_name = source.form == Form::kDescription && named->contains(source.text);
+  const bool by_name = source.form == Form::kDescription && named_tasks_.WasName(source.text);
   if (source.form != Form::kNames && !by_name) return {};
   if (source.multi) Refuse(400, "multi cannot be changed for a named task");
-  if (by_name) return {named->at(source.text)};
-  if (source.names.empty()) Refuse(400, "tasks is empty");
+  if (!by_name && source.names.empty()) Refuse(400, "tasks is empty");
+  const std::shared_ptr<const NamedTasks::Set> named = named_tasks_.Current();
   std::vector<BoundTask> tasks;
-  for (const std::string& name : source.names) {
-    if (!named->contains(name)) Refuse(404, "there is no task \"{}\"; /v1/tasks lists them", name);
+  for (const std::string& name : by_name ? std::span(&source.text, 1) : std::span(source.names)) {
+    if (!named->contains(name)) RefuseName(name);
     if (std::ranges::count(tasks, name, &BoundTask::name) == 0) tasks.push_back(named->at(name));
   }
   return tasks;
@@ -202,6 +209,9 @@ void AnalysisService::WithTasks(const TaskSource& source, TaskKind kind, size_t 
       known != compiled_.end() ? std::optional(known->second) : std::nullopt;
   lock.unlock();
   if (compiled) return next(bound(*compiled));
+  if (source.form == Form::kDescription && named_tasks_.SeemsName(source.text)) {
+    RefuseName(source.text);
+  }
 
   compilers_.Post([=, this, next = std::move(next),
                    place = std::make_shared<Quota::Share>(TakePlaces(1, {""}, texts))] {

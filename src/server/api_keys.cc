@@ -25,7 +25,11 @@ ApiKeys::ApiKeys(const std::vector<std::string>& keys, const std::string& file) 
     if (digests_.empty()) Fail(ErrorCode::kInvalidArgument, "{} holds no API key", file);
   }
   for (const std::string& key : keys) {
-    if (text::Trim(key).empty()) Fail(ErrorCode::kInvalidArgument, "an API key is blank");
+    if (text::Trim(key).empty()) {
+      Fail(ErrorCode::kInvalidArgument,
+           "an API key is blank; give one, or for an open server unset XIYI_API_KEY and leave out "
+           "--api-key");
+    }
     digests_.insert(hub::Sha256(text::Trim(key)));
   }
 }

@@ -17,6 +17,8 @@ class ApiKeys {
   // which would otherwise leave the server open by mistake.
   ApiKeys(const std::vector<std::string>& keys, const std::string& file);
 
+  bool required() const { return !digests_.empty(); }
+
   // From the two headers. With no keys, anyone may.
   bool Admit(std::optional<std::string_view> authorization,
              std::optional<std::string_view> api_key) const;

@@ -20,8 +20,13 @@ constexpr size_t kLongestStop = 256;
 
 // These change no answer. There is one model, whatever the request calls it.
 constexpr std::string_view kIgnored[] = {
-    "model", "user",         "safety_identifier", "metadata",
-    "store", "service_tier", "prompt_cache_key",  "parallel_tool_calls"};
+    "model",       "user",         "safety_identifier", "metadata",
+    "store",       "service_tier", "prompt_cache_key",  "parallel_tool_calls",
+    "cache_prompt"};
+
+// What ends an answer of HY-MT anyway: the 7B's two tokens, and the 1.8B's. Its makers' examples
+// name the first whatever the model.
+constexpr int64_t kEndTokens[] = {127960, 127967, 120020};
 
 // Clients send what they do not use as false, 0, "none", [] or {}.
 bool AsksForNothing(Value value) {
@@ -101,6 +106,15 @@ void ReadStops(Value given, std::vector<std::string>& stops) {
   for (Value item : Expect(given.get_array(), "stop", "a string or an array")) add(item);
 }
 
+void CheckStopTokens(Value list) {
+  for (Value item : Expect(list.get_array(), "stop_token_ids", "an array")) {
+    if (std::ranges::count(kEndTokens, Whole(item, "each of stop_token_ids", 0, INT32_MAX)) == 0) {
+      Refuse(400,
+             "stop_token_ids other than HY-MT's end tokens are not supported by xiyi; use stop");
+    }
+  }
+}
+
 // False if the member is not about sampling.
 bool ReadSamplingMember(std::string_view key, Value value, Sampling& sampling) {
   const auto number = [&] {
@@ -110,7 +124,7 @@ bool ReadSamplingMember(std::string_view key, Value value, Sampling& sampling) {
     sampling.temperature = number();
   } else if (key == "top_p") {
     sampling.top_p = number();
-  } else if (key == "repetition_penalty") {
+  } else if (key == "repetition_penalty" || key == "repeat_penalty") {
     sampling.repetition_penalty = number();
   } else if (key == "top_k") {
     // vLLM's clients say -1 for no limit.
@@ -136,6 +150,14 @@ void ReadMember(std::string_view key, Value value, ChatCall& call) {
     call.max_tokens = std::min(cap, call.max_tokens.value_or(cap));
   } else if (key == "stop") {
     ReadStops(value, call.stops);
+  } else if (key == "stop_token_ids") {
+    CheckStopTokens(value);
+  } else if ((key == "tool_choice" || key == "function_call") && IsString(value)) {
+    // Tools themselves are refused, so there is nothing to choose.
+    const std::string_view choice = json::String(value, key);
+    if (choice != "auto" && choice != "none") Refuse(400, "{} is not supported by xiyi", key);
+  } else if (key == "chat_template_kwargs") {
+    json::ForEachMember(Expect(value.get_object(), key, "an object"), RefuseUnlessIdle);
   } else if (key == "stream") {
     call.stream = Expect(value.get_bool(), key, "true or false");
   } else if (key == "stream_options") {

@@ -1,5 +1,4 @@
 // OpenAI's /v1/chat/completions and /v1/models.
-#include <algorithm>
 #include <ctime>
 #include <mutex>
 
@@ -39,8 +38,9 @@ class Completion {
     }
   }
 
-  void End(bool cut_short, const Usage& usage) {
-    const std::string_view reason = cut_short ? R"("length")" : R"("stop")";
+  // "length" is the one reason by which clients keep a text and know that it is not whole.
+  void End(bool incomplete, const Usage& usage) {
+    const std::string_view reason = incomplete ? R"("length")" : R"("stop")";
     const std::string counts = Formatted(
         R"("usage":{{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{}}})",
         usage.prompt_tokens, usage.output_tokens, usage.prompt_tokens + usage.output_tokens);
@@ -91,9 +91,7 @@ class Paragraphs {
     const std::scoped_lock lock(mutex_);
     usage_.prompt_tokens += translation.prompt_tokens;
     usage_.output_tokens += translation.output_tokens;
-    cut_short_ =
-        cut_short_ || std::ranges::count(translation.notes, TranslationNote::Kind::kCutShort,
-                                         &TranslationNote::kind) > 0;
+    incomplete_ = incomplete_ || translation.error.has_value();
     texts_[index] = std::move(translation.text);
     for (; next_ < texts_.size() && texts_[next_]; ++next_) {
       completion_->Add(texts_[next_].value_or("") + separators_[next_]);
@@ -102,7 +100,7 @@ class Paragraphs {
 
   void End(const std::optional<Error>& error) {
     const std::scoped_lock lock(mutex_);
-    error ? completion_->Fail(*error) : completion_->End(cut_short_, usage_);
+    error ? completion_->Fail(*error) : completion_->End(incomplete_, usage_);
   }
 
  private:
@@ -112,7 +110,7 @@ class Paragraphs {
   std::vector<std::optional<std::string>> texts_;
   size_t next_ = 0;
   Usage usage_;
-  bool cut_short_ = false;
+  bool incomplete_ = false;
 };
 
 void TranslateAfresh(const HttpCall& call, ImmersivePrompt prompt, const Sampling& sampling,
@@ -170,6 +168,11 @@ void Generate(const HttpCall& call, ChatCall asked, const std::shared_ptr<Comple
   });
 }
 
+std::string ModelObject(const HttpCall& call) {
+  return R"({"id":)" + JsonString(TranslationOf(call).engine().generator().name()) +
+         R"(,"object":"model","created":0,"owned_by":"xiyi"})";
+}
+
 }  // namespace
 
 http::Response OpenAiRefusal(int status, std::string_view message) {
@@ -193,9 +196,10 @@ void Chat(const HttpCall& call) {
 }
 
 void ListModels(const HttpCall& call) {
-  const std::string model = JsonString(TranslationOf(call).engine().generator().name());
-  call.exchange->Respond({200, R"({"object":"list","data":[{"id":)" + model +
-                                   R"(,"object":"model","created":0,"owned_by":"xiyi"}]})"});
+  call.exchange->Respond({200, R"({"object":"list","data":[)" + ModelObject(call) + "]}"});
 }
+
+// As in a chat, the one model answers to any name.
+void DescribeModel(const HttpCall& call) { call.exchange->Respond({200, ModelObject(call)}); }
 
 }  // namespace xiyi::server

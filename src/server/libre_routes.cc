@@ -1,4 +1,4 @@
-// LibreTranslate's /translate, /detect and /languages.
+// LibreTranslate's routes.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -55,11 +55,16 @@ LibreCall ReadLibreCall(const HttpCall& http_call) {
                           [&](auto key, json::Value value) { ReadMember(key, value, call); });
     });
   } else {
-    call.fields = http::ReadForm(type, body);
+    // Of two fields with one name the query's counts, as in LibreTranslate.
+    call.fields = http::ReadForm("", exchange.request.query);
+    call.fields.merge(http::ReadForm(type, body));
   }
   if (exchange.request.unproven &&
       !http_call.services.keys.Admit(std::nullopt, call.Field("api_key"))) {
-    Refuse(403, "Invalid API key");
+    // Its clients tell the two apart by these very words.
+    Refuse(403, "{}",
+           call.Field("api_key").empty() ? "Please contact the server operator to obtain an API key"
+                                         : "Invalid API key");
   }
   exchange.unproven_memory.Release();
 
@@ -134,7 +139,9 @@ void LibreTranslate(const HttpCall& call) {
 
   const auto texts = std::make_shared<std::vector<std::string>>(job.texts.size());
   const auto sources = std::make_shared<std::vector<std::string>>(job.texts.size());
+  const auto faults = std::make_shared<std::vector<std::optional<Error>>>(job.texts.size());
   job.on_answer = [=](size_t index, const auto& /*text*/, const Translation& translation) {
+    (*faults)[index] = translation.error;
     (*texts)[index] = JsonString(translation.text);
     (*sources)[index] = Detected(translation.source, translation.source_confidence);
   };
@@ -147,6 +154,12 @@ void LibreTranslate(const HttpCall& call) {
     if (detects) body += R"(,"detectedLanguage":)" + each(*sources);
     if (alternatives) {
       body += R"(,"alternatives":)" + each(std::vector<std::string>(texts->size(), "[]"));
+    }
+    for (size_t i = 0; const std::optional<Error>& fault : *faults) {
+      const std::string which = many ? Formatted("q[{}]: ", i++) : "";
+      if (!fault) continue;
+      const std::string message = Formatted("Cannot translate text: {}{}", which, fault->what());
+      return RespondInTime(*exchange, {500, body + R"(,"error":)" + JsonString(message) + "}"});
     }
     RespondInTime(*exchange, {200, body + "}"});
   };
@@ -182,6 +195,27 @@ void LibreLanguages(const HttpCall& call) {
     items[i] = Formatted(R"({{"code":{},"name":{},"targets":{}}})", codes[i], names[i], targets);
   }
   call.exchange->Respond({200, JsonArray(items)});
+}
+
+void LibreSettings(const HttpCall& call) {
+  TranslationOf(call);
+  call.exchange->Respond(
+      {200, Formatted(R"({{"apiKeys":{0},"keyRequired":{0},"charLimit":-1,"frontendTimeout":500,)"
+                      R"("suggestions":false,"filesTranslation":false,"supportedFilesFormat":[],)"
+                      R"("language":{{"source":{{"code":"auto","name":"Auto Detect"}},)"
+                      R"("target":{{"code":"en","name":"English"}}}}}})",
+                      call.services.keys.required())});
+}
+
+// Clients know the protocol by this title.
+void LibreSpec(const HttpCall& call) {
+  TranslationOf(call);
+  call.exchange->Respond(
+      {200, R"({"openapi":"3.1.0","info":{"title":"LibreTranslate","version":"1.9.6",)"
+            R"("description":"LibreTranslate's routes, as xiyi serves them."},"paths":{)"
+            R"("/translate":{"$ref":"openapi.json#/paths/~1translate"},)"
+            R"("/detect":{"$ref":"openapi.json#/paths/~1detect"},)"
+            R"("/languages":{"$ref":"openapi.json#/paths/~1languages"}}})"});
 }
 
 }  // namespace xiyi::server

@@ -100,6 +100,7 @@ const char* OutcomeOf(const std::optional<Error>& error) {
   if (!error) return "ok";
   if (error->code() == ErrorCode::kOverloaded) return "refused";
   if (error->code() == ErrorCode::kDeadlineExceeded) return "late";
+  if (error->code() == ErrorCode::kIncomplete) return "incomplete";
   return error->code() == ErrorCode::kCancelled ? "cancelled" : "error";
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "analysis/engine.h"
@@ -31,15 +33,22 @@ class NamedTasks {
   // The engine's own.
   const std::shared_ptr<const models::Model>& default_model() const { return default_model_; }
 
-  // One caller at a time. Whether the file, or an adapter that it names, has changed since Reload.
-  bool Stale() const;
-  // If it throws, the tasks stay as they were.
-  void Reload();
+  // Both are safe from any thread. Whether a task has had this name since the start.
+  bool WasName(std::string_view task) const;
+  // Whether a request's `task` is to be taken for a name, even one that was never known.
+  bool SeemsName(std::string_view task) const;
+
+  // One caller at a time. Reloads if it is `asked` to, if the file or an adapter has changed, or
+  // now and then after a failure, whose cause may pass. Returns whether there are new tasks. If it
+  // throws they stay as they were; a retry throws only for a new cause. No message quotes a task.
+  bool Poll(bool asked);
 
  private:
   // By the stamp of their file.
   using Adapters = std::map<std::string, std::shared_ptr<const models::Model>>;
 
+  bool Stale() const;
+  void Reload();
   std::string Watch(const fs::path& file);
 
   const fs::path path_;
@@ -47,7 +56,11 @@ class NamedTasks {
   const std::shared_ptr<const models::Model> default_model_;
   std::map<fs::path, std::string> stamps_;
   Adapters adapters_;
+  std::string failure_;  // Of the last reload.
+  std::chrono::steady_clock::duration pause_{};
+  std::chrono::steady_clock::time_point retry_at_;
   mutable std::mutex mutex_;
+  std::set<std::string, std::less<>> names_ever_;
   std::shared_ptr<const Set> current_ = std::make_shared<Set>();
 };
 

@@ -25,6 +25,7 @@ enum class Kind {
 struct Route {
   std::string_view method;
   // {name} and {version} stand for a segment. After {name}, /versions/{version} may always follow.
+  // {path} stands for all the rest.
   std::string_view pattern;
   Kind kind;
   void (*handle)(const HttpCall& call);
@@ -80,9 +81,12 @@ constexpr Route kRoutes[] = {
     {"GET", "/v1/languages", Kind::kQuery, ListLanguages},
     {"POST", "/v1/chat/completions", Kind::kWork, Chat, OpenAiRefusal},
     {"GET", "/v1/models", Kind::kQuery, ListModels, OpenAiRefusal},
+    {"GET", "/v1/models/{path}", Kind::kQuery, DescribeModel, OpenAiRefusal},
     {"POST", "/translate", Kind::kWork, LibreTranslate, LibreRefusal, true},
     {"POST", "/detect", Kind::kWork, LibreDetect, LibreRefusal, true},
     {"GET", "/languages", Kind::kOpen, LibreLanguages, LibreRefusal},
+    {"GET", "/frontend/settings", Kind::kOpen, LibreSettings, LibreRefusal},
+    {"GET", "/spec", Kind::kOpen, LibreSpec, LibreRefusal},
     {"GET", "/health", Kind::kOpen, Health},
     {"GET", "/metrics", Kind::kQuery, SendMetrics},
     {"GET", "/v2", Kind::kQuery, Ask<ControlCall::kServerMetadata>},
@@ -127,7 +131,11 @@ std::string_view TakeSegment(std::string_view& path) {
 
 Match MatchRoute(const Route& route, std::string_view path) {
   constexpr std::string_view kName = "{name}";
+  constexpr std::string_view kPath = "{path}";
   Match match{&route};
+  if (route.pattern.ends_with(kPath)) {
+    return path.starts_with(route.pattern.substr(0, route.pattern.find(kPath))) ? match : Match();
+  }
   const size_t name = route.pattern.find(kName);
   if (!Skip(path, route.pattern.substr(0, name))) return {};
   if (name != std::string_view::npos) {
@@ -174,6 +182,9 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
   if (route == nullptr) return ErrorResponse(404, "there is no such route; see /openapi.json");
   head.route = route->pattern;
   head.refusal = route->refusal;
+  if (!services_.hosts.Admit(head, head.listener == 0 && services_.keys.required())) {
+    return head.refusal(403, AllowedHosts::kRefusal);
+  }
   // No other site may change the repository.
   const bool invited = route->kind != Kind::kChange && services_.origins.Admit(head);
   if (IsPreflight(head)) {
@@ -193,7 +204,7 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
     return response;
   }
   if (head.method == "GET" && HasLongBody(head)) return head.refusal(400, "a GET takes no body");
-  if (head.method == "POST" && !invited && FromAnotherSite(head)) {
+  if (head.method == "POST" && !invited && services_.hosts.FromAnotherSite(head)) {
     return head.refusal(403, AllowedOrigins::kRefusal);
   }
   if (route->kind >= Kind::kWork && !head.admitted) {

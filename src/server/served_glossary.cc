@@ -27,9 +27,13 @@ ServedGlossary::ServedGlossary(const std::string& path, const Warn& warn) {
         Glossary& from_any = directions_[{"", target}];
         from_any = source.empty() ? terms : from_any.Over(terms);
         if (!source.empty()) directions_[{source, target}] = terms;
-      } catch (const Error& error) {
+      } catch (const Error&) {
         if (source.empty() || !warn) continue;
-        warn(Formatted("no terms from {} into {}: {}", source, target, error.what()));
+        // The cause quotes terms, which are not for a log.
+        warn(
+            Formatted("no terms from {0} into {1}; `xiyi translate --from {0} --to {1}` with this "
+                      "--glossary says why",
+                      source, target));
       }
     }
   }

@@ -68,6 +68,7 @@ struct Server::State {
         admission(options.limits),
         http(admission, options.io_threads > 0 ? options.io_threads : EventLoops()),
         port(http.Listen(host, options.port)),
+        hosts(options.allowed_hosts, host, http.OnLoopback()),
         metrics_port(ListenOn(options.metrics_port, kMetricsPort, "--metrics-port", log,
                               [this](uint16_t chosen) { return http.Listen(host, chosen); })),
         medium_work(2 * EventLoops()),
@@ -78,7 +79,7 @@ struct Server::State {
     if (options.analyzer) analysis.emplace(*options.analyzer, options.tasks_file, metrics);
     repository.emplace(options.repository, BuiltIn(analysis), log);
     services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,
-                     *repository, metrics, keys, origins, admission, medium_work, heavy_work,
+                     *repository, metrics, keys, hosts, origins, admission, medium_work, heavy_work,
                      model_changes, stopping, options.request_timeout);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
@@ -87,9 +88,9 @@ struct Server::State {
 
     if (!options.tasks_file.empty()) {
       tasks_watcher = Every(kTasksPoll, log, [this, log] {
-        if (!reload_tasks.exchange(false) && !analysis->named_tasks().Stale()) return;
-        analysis->named_tasks().Reload();
-        log("reloaded the named tasks");
+        if (analysis->named_tasks().Poll(reload_tasks.exchange(false))) {
+          log("reloaded the named tasks");
+        }
       });
     }
     if (options.repository.mode == kserve::ControlMode::kPoll) {
@@ -120,6 +121,7 @@ struct Server::State {
   std::atomic<bool> reload_tasks = false;
   http::Server http;
   const uint16_t port;
+  const AllowedHosts hosts;
   const std::optional<uint16_t> metrics_port;
   std::optional<uint16_t> grpc_port;
   http::Pool medium_work;

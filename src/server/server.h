@@ -24,6 +24,7 @@ struct ServerOptions {
   std::optional<http::Clock::duration> request_timeout;
   std::vector<std::string> api_keys;
   std::string api_key_file;
+  std::vector<std::string> allowed_hosts;
   std::vector<std::string> allowed_origins;
   bool log_requests = false;
 

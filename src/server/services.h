@@ -6,6 +6,7 @@
 #include "http/pool.h"
 #include "http/server.h"
 #include "kserve/repository.h"
+#include "server/allowed_hosts.h"
 #include "server/allowed_origins.h"
 #include "server/api_keys.h"
 
@@ -42,6 +43,7 @@ struct Services {
   kserve::Repository& repository;
   Metrics& metrics;
   const ApiKeys& keys;
+  const AllowedHosts& hosts;
   const AllowedOrigins& origins;
   http::Admission& admission;
   http::Pool& medium_work;

@@ -15,6 +15,8 @@ using json::Expect;
 using json::Value;
 using kserve::Refuse;
 
+constexpr int kIncompleteStatus = 422;
+
 struct TranslateCall : TextsCall {
   TranslationOptions options;
   std::string glossary;  // JSON, which can be read only when the languages are known.
@@ -84,14 +86,15 @@ TranslateCall ReadTranslateCall(std::string body) {
 // An answer's members.
 std::string MembersOf(const std::optional<std::string>& source, const Translation& made) {
   const std::string given = source ? R"("text":)" + JsonString(*source) + "," : "";
-  if (made.error) return given + R"("error":)" + JsonString(made.error->what());
+  const std::string error = made.error ? R"("error":)" + JsonString(made.error->what()) : "";
+  if (!HasText(made)) return given + error;
   const std::string notes =
       made.notes.empty() || !source
           ? ""
           : R"(,"notes":)" + ToJsonLine(translation::NotesJson(made, *source));
-  return Formatted(R"({}"translation":{},"source":{},"target":{}{})", given, JsonString(made.text),
-                   made.source.empty() ? "null" : JsonString(made.source), JsonString(made.target),
-                   notes);
+  return Formatted(R"({}"translation":{},"source":{},"target":{}{}{})", given,
+                   JsonString(made.text), made.source.empty() ? "null" : JsonString(made.source),
+                   JsonString(made.target), notes, made.error ? "," + error : "");
 }
 
 void Stream(const std::shared_ptr<http::Exchange>& exchange, const std::string& opening, bool many,
@@ -102,24 +105,29 @@ void Stream(const std::shared_ptr<http::Exchange>& exchange, const std::string& 
   job.on_text = [=](size_t index, std::string_view piece) {
     exchange->SendEvent("{" + index_of(index) + R"("delta":)" + JsonString(piece) + "}");
   };
+  const auto last = std::make_shared<http::Response>(200, std::string(kLastEvent));
   job.on_answer = [=](size_t index, const auto& source, const Translation& made) {
-    exchange->SendEvent(opening + index_of(index) + MembersOf(source, made) + "}");
+    std::string answer = opening + index_of(index) + MembersOf(source, made) + "}";
+    if (many || !made.error) return exchange->SendEvent(answer);
+    *last = {kIncompleteStatus, std::move(answer)};
   };
-  job.done = [exchange](const std::optional<Error>& error) {
+  job.done = [=](const std::optional<Error>& error) {
     if (error) return RespondWith(kserve::Failure(*error), *exchange);
-    exchange->Respond({200, std::string(kLastEvent)});
+    exchange->Respond(std::move(*last));
   };
 }
 
 void Collect(const std::shared_ptr<http::Exchange>& exchange, const std::string& opening, bool many,
              TranslationJob& job) {
   const auto rows = std::make_shared<std::vector<std::string>>(job.texts.size());
+  const auto status = std::make_shared<int>(200);
   job.on_answer = [=](size_t index, const auto& source, const Translation& made) {
+    if (!many && made.error) *status = kIncompleteStatus;
     (*rows)[index] = opening + MembersOf(source, made) + "}";
   };
   job.done = [=](const std::optional<Error>& error) {
     if (error) return RespondWith(kserve::Failure(*error), *exchange);
-    RespondInTime(*exchange, {200, many ? JsonArray(*rows) : std::move(rows->front())});
+    RespondInTime(*exchange, {*status, many ? JsonArray(*rows) : std::move(rows->front())});
   };
 }
 

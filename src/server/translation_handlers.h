@@ -22,10 +22,13 @@ http::Response LibreRefusal(int status, std::string_view message);
 void LibreTranslate(const HttpCall& call);
 void LibreDetect(const HttpCall& call);
 void LibreLanguages(const HttpCall& call);
+void LibreSettings(const HttpCall& call);
+void LibreSpec(const HttpCall& call);
 
 // OpenAI's.
 http::Response OpenAiRefusal(int status, std::string_view message);
 void Chat(const HttpCall& call);
 void ListModels(const HttpCall& call);
+void DescribeModel(const HttpCall& call);
 
 }  // namespace xiyi::server

@@ -85,7 +85,9 @@ class TranslationService::Run : public std::enable_shared_from_this<Run> {
   }
 
   void Record(size_t index, Translation made) try {
-    if (made.error && (job_.all_or_nothing || FailsAllTexts(*made.error))) return End(*made.error);
+    if (made.error && !HasText(made) && (job_.all_or_nothing || FailsAllTexts(*made.error))) {
+      return End(*made.error);
+    }
     for (const TranslationNote& note : made.notes) service_.metrics_.CountNote(NameOf(note.kind));
     answered_bytes_ += made.text.size();
     job_.on_answer(index, job_.texts[index], std::move(made));
@@ -148,8 +150,8 @@ void TranslationService::Post(size_t bytes, std::function<void()> work) {
 
 void TranslationService::Submit(TranslationJob job) {
   TranslationOptions& options = job.options;
-  engine_.Validate(options);
   options.glossary = options.glossary.Over(glossary_.For(options.source, options.target));
+  options = engine_.Prepare(options);
   const size_t texts = job.texts.size();
   Quota::Share places = TakePlaces(std::clamp<size_t>(texts, 1, texts_at_once_), kText, texts);
   std::make_shared<Run>(*this, std::move(job), std::move(places))->Start();
@@ -160,7 +162,9 @@ void TranslationService::Generate(generation::Request request, generation::Gener
   const auto place = std::make_shared<Quota::Share>(TakePlaces(1, kChat, 1));
   engine_.generator().Submit(std::move(request), [this, place, done = std::move(done),
                                                   began = Clock::now()](generation::Reply reply) {
-    metrics_.CountTranslation(kChat, reply.error, Clock::now() - began);
+    const bool capped = !reply.error && reply.finish == generation::Finish::kLength;
+    metrics_.CountTranslation(kChat, capped ? Error(ErrorCode::kIncomplete, "") : reply.error,
+                              Clock::now() - began);
     place->Release();
     done(std::move(reply));
   });

@@ -14,6 +14,11 @@ namespace xiyi::server {
 
 class Metrics;
 
+// Whether it is whole, or else incomplete: a failure that keeps its text and notes.
+inline bool HasText(const Translation& made) {
+  return !made.error || made.error->code() == ErrorCode::kIncomplete;
+}
+
 // One request's texts, and who is told of them. The callbacks are called on any thread.
 struct TranslationJob {
   // Without a value where the request had something other than a string.
@@ -21,7 +26,7 @@ struct TranslationJob {
   TranslationOptions options;
   // Unless it is empty, each text's own in place of the options'.
   std::vector<Markup> markups{};
-  // Whether a text that fails ends the whole request.
+  // Whether a text that fails ends the whole request. One that is only incomplete never does.
   bool all_or_nothing = false;
 
   // If it is set, as TranslationOptions::on_text.

@@ -41,7 +41,7 @@ def servers(request, tmp_path_factory):
         fixture = {"tiny": "xiyi", "default": "default_model", None: "bare"}[analyzer]
         base = request.getfixturevalue(fixture)
         command = Command(*base.model, **{**base.environment, "XIYI_API_KEY": "", **environment})
-        if not command.environment["XIYI_API_KEY"]:
+        if "XIYI_API_KEY" not in environment:
             del command.environment["XIYI_API_KEY"]
         if analyzer is None:
             arguments = (*arguments, "--no-analyzer")

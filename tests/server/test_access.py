@@ -94,6 +94,75 @@ def test_a_file_without_keys_does_not_open_the_server(serve, tmp_path):
         serve("--api-key-file", models.write(tmp_path / "keys", "\n"))
 
 
+@pytest.mark.parametrize("blank", ["", " ", "\u3000\n"])
+def test_a_blank_key_does_not_open_the_server(serve, tmp_path, blank):
+    file = models.write(tmp_path / "keys", blank)
+    for arguments, environment in (
+        ((), {"XIYI_API_KEY": blank}),
+        (("--api-key", blank), {}),
+        (("--api-key", blank), {"XIYI_API_KEY": KEYS[0]}),
+        (("--api-key", KEYS[0], "--api-key", blank), {}),
+        (("--api-key=", "--log-requests"), {}),
+        (("--api-key-file", file), {}),
+        (("--api-key-file", blank), {}),
+    ):
+        with pytest.raises(Exited, match="key") as caught:
+            serve(*arguments, **environment)
+        assert caught.value.status == 2 and KEYS[0] not in str(caught.value)
+
+
+@pytest.mark.parametrize("key", ["[]", "{}", "[a,b]"])
+def test_a_key_is_never_read_as_a_list(serve, tmp_path, key):
+    server = serve("--model-repository", tmp_path, "--api-key", key, analyzer=None)
+    assert server.get("/v2").error(401) and server.get("/v2", {"x-api-key": key}).status == 200
+
+
+def host_statuses(server, host):
+    """From the main port and the metrics'."""
+    with Connection(server.metrics_port) as connection:
+        metrics = connection.request("GET", "/metrics", None, {"Host": host})
+    return server.get("/v2", {"Host": host, **KEY}).status, metrics.status
+
+
+def test_an_open_server_on_loopback_answers_only_for_its_own_names(serve):
+    server = serve()
+    for host in (
+        "LocalHost:80",
+        "localhost.",
+        "a.localhost",
+        "10.0.0.1:1",
+        "[::1]",
+        "[::1]:8",
+        None,
+    ):
+        assert host_statuses(server, host) == (200, 200), host
+    for host in ("shop.example:80", "localhost.example", "127.0.0.1.example", "mylocalhost", "[a]"):
+        assert host_statuses(server, host) == (403, 403), host
+    page = {"Host": "shop.example", "Origin": "http://shop.example"}
+    for site in (None, "same-origin"):
+        reply = server.post(ROUTE, SHORT, {**page, "Sec-Fetch-Site": site})
+        assert "--allow-host" in reply.error(403)
+    assert server.get("/", page).error(403)
+
+
+def test_a_key_guards_only_its_own_port(server):
+    assert host_statuses(server, "shop.example") == (200, 403)
+
+
+def test_a_proxys_name_may_be_allowed(serve, tmp_path):
+    empty = ("--model-repository", tmp_path)
+    server = serve(*empty, "--allow-host", "Proxy.example:8080", analyzer=None)
+    assert host_statuses(server, "proxy.example") == (200, 200)
+    assert host_statuses(server, "a.proxy.example") == (403, 403)
+    for host in ("proxy.example:8080", "proxy.example", server.address):
+        for origin, status in (("http://proxy.example:8080", 200), ("http://proxy.example:9", 403)):
+            headers = {"Host": host, "Origin": origin}
+            assert server.post("/v2/repository/index", {}, headers).status == status
+    assert host_statuses(serve(*empty, "--allow-host", "*", analyzer=None), "a.test") == (200, 200)
+    with pytest.raises(Exited, match="--allow-host"):
+        serve(*empty, "--allow-host", "https://proxy.example", analyzer=None)
+
+
 @pytest.mark.parametrize("sign", ["fetch", "origin"])
 def test_another_sites_page_may_not_post(server, sign):
     """Browsers send Sec-Fetch-Site only to loopback and over TLS, but Origin everywhere."""

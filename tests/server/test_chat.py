@@ -68,6 +68,16 @@ def test_messages_and_sampling_go_to_the_model_as_they_are(client, upstream, str
     )
 
 
+def test_the_makers_examples_and_llama_cpps_fields_are_understood(client, upstream):
+    more = {
+        "stop_token_ids": [127960],
+        "repeat_penalty": 1.25,
+        "chat_template_kwargs": {"enable_thinking": False},
+    }
+    assert chat(client, "hello", tools=[], tool_choice="auto", extra_body=more)[0] == "HELLO"
+    assert upstream.calls[0].body["repetition_penalty"] == 1.25
+
+
 def test_the_cap_follows_the_prompt(client, upstream):
     upstream.model = lambda _: "yes"
     for size in (1, 300, 100_000):
@@ -96,6 +106,9 @@ def test_a_stop_ends_the_text_wherever_its_pieces_are_cut(client, upstream):
     [
         ({"n": 2}, "n other than 1"),
         ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "tools"),
+        ({"tool_choice": "required"}, "tool_choice"),
+        ({"extra_body": {"stop_token_ids": [127960, 13]}}, "stop_token_ids"),
+        ({"extra_body": {"chat_template_kwargs": {"enable_thinking": True}}}, "enable_thinking"),
         ({"logprobs": True}, "logprobs"),
         ({"frequency_penalty": 0.5}, "frequency_penalty"),
         ({"response_format": {"type": "json_object"}}, "json_object"),
@@ -113,6 +126,8 @@ def test_what_is_not_done_is_refused_by_name(client, options, cause):
 
 def test_the_model_is_listed_for_those_with_a_key(server, client, upstream):
     assert [model.id for model in client.models.list()] == list(upstream.names)
+    for name in (upstream.names[0], "any"):
+        assert client.models.retrieve(name).id == upstream.names[0]
     with (
         client_of(server, "wrong") as stranger,
         pytest.raises(openai.AuthenticationError) as caught,
@@ -147,8 +162,9 @@ def test_a_local_model_streams_what_it_would_answer(serve, tiny):
         sampled = [chat(client, "你好", max_tokens=12, temperature=5, seed=s)[0] for s in (1, 1, 2)]
         assert sampled[0] == sampled[1] != sampled[2]
     body = {"text": "你好。\n再见。", "target": "en"}
-    answer = server.post("/v1/translate", body).json()
+    answer = server.post("/v1/translate", body).json(422)  # The random model never ends well.
     assert answer["translation"].count("\n") == 1
-    assert server.post("/v1/translate", {**body, "stream": True}).events()[-2] == answer
+    *pieces, last = server.post("/v1/translate", {**body, "stream": True}).events()
+    assert last == answer and "".join(piece["delta"] for piece in pieces) == answer["translation"]
     assert server.post("/v1/classify", {"text": "你好", "labels": "甲,乙"}).status == 200
     assert server.metric("xiyi_generation_output_tokens_total") >= whole[2].completion_tokens

@@ -6,13 +6,14 @@ from urllib.parse import urlencode
 
 import pytest
 from libretranslatepy import LibreTranslateAPI
-from upstream import failing
+from upstream import failing, upper
 from urllib3 import encode_multipart_formdata
 
 KEY = "open-sesame"
 JSON = {"Content-Type": "application/json; charset=utf-8"}
 FIELDS = {"q": "good morning", "source": "en", "target": "de", "api_key": KEY}
 CHINESE = "今天天气不错，我们去公园散步吧。"
+GERMAN = "Das Wetter ist heute gut, gehen wir in den Park."
 
 
 @pytest.fixture(scope="module")
@@ -51,14 +52,30 @@ def test_the_key_may_be_in_the_body_or_a_header(server, upstream):
     assert server.post("/v1/translate", {"text": "a", "api_key": KEY}).error(401)
 
 
+def test_fields_may_be_in_the_query(server, upstream):
+    path = "/translate?" + urlencode({**FIELDS, "q": "a&b"})
+    assert server.post(path).json() == server.post(path, b"q=c").json() == {"translatedText": "A&B"}
+    assert server.post(f"/detect?api_key={KEY}", b"q=good+morning").json()
+    assert server.post("/detect?api_key=wrong&q=a").error(403) == "Invalid API key"
+
+
+def test_what_dialect_asks_before_it_has_a_key(server, serve, upstream):
+    assert server.get("/spec").json()["info"]["title"] == "LibreTranslate"
+    for keyed, one in ((True, server), (False, serve("--upstream", upstream.url, analyzer=None))):
+        wanted = {"apiKeys": keyed, "keyRequired": keyed, "charLimit": -1, "suggestions": False}
+        assert wanted.items() <= one.get("/frontend/settings").json().items()
+    assert "obtain an API key" in server.post("/detect", b"q=hello").error(403)
+
+
 def test_members_come_only_when_asked_for_and_follow_an_array(server, upstream):
+    upstream.model = lambda call: GERMAN if call.source == CHINESE else upper(call)
     assert translate(server, alternatives=0).json() == {"translatedText": "GOOD MORNING"}
     one = translate(server, q=CHINESE, source="auto", alternatives=3).json()
     assert (one["detectedLanguage"]["language"], one["alternatives"]) == ("zh-Hans", [])
     many = translate(
         server, q=[CHINESE, "<b>a</b> cat", ""], source="auto", format="html", alternatives="1"
     ).json()
-    assert many["translatedText"] == [CHINESE, "<b>A</b> CAT", ""]
+    assert many["translatedText"] == [GERMAN, "<b>A</b> CAT", ""]
     assert many["detectedLanguage"][::2] == [
         one["detectedLanguage"],
         {"confidence": 0, "language": "en"},

@@ -1,9 +1,11 @@
 import json
+import resource
 import signal
 
 import pytest
-from conftest import Command
+from conftest import ROOT, Command
 
+from . import models
 from .samples import (
     DESCRIPTION,
     LABELS,
@@ -17,7 +19,7 @@ from .samples import (
     write_tasks,
 )
 from .serving import Exited, keeping_up, wait_for
-from .triton import Client, strings
+from .triton import Client, both_protocols, strings
 
 TASKS = {
     "names": {"task": DESCRIPTION, "threshold": 0.1, "top": 3},
@@ -127,6 +129,79 @@ def test_tasks_and_adapters_reload_without_a_gap(serve, tiny, expected, tmp_path
     answers[listed(server)["new"]["model_version"]] = new
     assert all(reply.json() == answers[reply.headers["x-model-version"]] for reply in replies)
     assert "old" in server.post("/v1/extract", {"text": TEXT, "tasks": ["old"]}).error(404)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("refund", "refund_v2", "Ticket-Routing", "team/refund", "sentiment", "extract_names"),
+        *("refund reason", "退款", "退款原因", "工单分类", "工单_v2", "售后-退款", "合同要素"),
+    ],
+)
+def test_a_name_that_was_never_known_is_not_a_description(server, name):
+    for route in ("extract", "classify", "explain"):
+        assert name in server.post(f"/v1/{route}", {"text": TEXT, "task": name}).error(404)
+
+
+@both_protocols
+def test_an_unknown_name_is_not_found_over_kserve(server, protocol):
+    client = Client(server, protocol)
+    with client.refused(404):
+        client.infer("xiyi", {"text": strings(TEXT), "task": strings("refund")})
+
+
+def test_descriptions_are_not_names(server):
+    lines = (ROOT / "tests/task/descriptions.jsonl").read_text().splitlines()
+    tasks = [json.loads(line)["task"] for line in lines]
+    statuses = {task: server.post("/v1/explain", {"task": task}).status for task in tasks}
+    assert {task: s for task, s in statuses.items() if s not in (200, 400)} == {"车牌号": 404}
+    assert ask(server, "！！").error(400)
+
+
+def test_without_named_tasks_a_word_is_a_description(serve):
+    server = serve()
+    for word in ("车牌号", "refund"):
+        assert server.post("/v1/explain", {"task": word}).json()["labels"][0]["name"] == word
+
+
+def test_a_removed_name_is_not_found_whatever_it_reads_as(serve, tmp_path):
+    path = write_tasks(tmp_path / "tasks.json")
+    server = serve("--tasks", path)
+    assert ask(server, "提取人名").status == 200
+    for tasks in ({"提取人名": TASKS["工单"]}, {}):
+        write_tasks(path, **tasks)
+        wait_for(lambda tasks=tasks: listed(server).keys() == tasks.keys())
+    assert ask(server, "提取人名").error(404)
+
+
+def test_a_change_is_read_once_descriptors_are_free_again(serve, tmp_path):
+    path = write_tasks(tmp_path / "tasks.json", old=TASKS["工单"])
+    server = serve("--tasks", path)
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (0, limits[1]))
+    write_tasks(path, new=TASKS["工单"])
+    wait_for(lambda: "not reloaded" in server.log)
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, limits)
+    wait_for(lambda: listed(server).keys() == {"new"})
+    assert server.log.count("not reloaded") == 1
+
+
+def test_a_broken_file_is_logged_without_its_words(serve, tmp_path):
+    path = write_tasks(tmp_path / "tasks.json")
+    server = serve("--tasks", path)
+    for text, cause in (
+        ('{"tasks":{"a":{"task":"提取机密\n"}}}', "line 2"),
+        ('{"tasks":{"b":{"schema":{"机密":1}}}}', '"b"'),
+        ('{"tasks":{"c":{"schema":"{\\"机密"}}}', '"c"'),
+        ('{"tasks":{"d":{"labels":["机密","机密"]}}}', '"d"'),
+        ('{"tasks":{"e":{"机密":"人名"}}}', '"e"'),
+        ('{"机密":{}}', "must be"),
+    ):
+        models.write(path, text)
+        wait_for(lambda cause=cause: cause in server.log)
+        with pytest.raises(Exited, match=cause) as caught:
+            serve("--tasks", path)
+        assert "机密" not in server.log + str(caught.value)
 
 
 def test_a_broken_file_leaves_the_old_tasks(serve, expected, tmp_path):

@@ -80,7 +80,10 @@ def test_the_served_document_is_valid(server):
 
 
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
-def test_every_route_answers_its_example_and_needs_a_key_as_described(server, method, path):
+def test_every_route_answers_its_example_and_needs_a_key_as_described(
+    server, upstream, method, path
+):
+    upstream.model = lambda _: "Hello, nice weather today."
     body = request_body(method, path).get("example")
     name = "spare" if path.startswith("/v2/repository") else "xiyi"
     call(server, method, path, body, name=name)
@@ -101,6 +104,9 @@ def test_translations_match_their_schemas(server, upstream):
     call(server, "post", "/v1/translate", {"text": "a", "target": "de", "stream": True, "id": 1})
     body = {"q": ["one", "two"], "source": "auto", "target": "de", "alternatives": 2}
     call(server, "post", "/translate", body)
+    upstream.model = lambda _: ""
+    call(server, "post", "/v1/translate", {"text": "a fine line", "target": "de"}, status=422)
+    call(server, "post", "/translate", {**body, "q": "a fine line"}, status=500)
 
 
 @pytest.mark.parametrize(

@@ -316,3 +316,16 @@ def test_the_translation_tab_streams_markup_as_text(browser, serve, upstream):
     page.find("#run-translation").click()
     wait_for(lambda: page.texts("#translation-error p") == ["no pair"])
     page.script("localStorage.clear()")
+
+
+def test_an_incomplete_translation_is_shown_with_its_failure(browser, serve, upstream):
+    upstream.model = lambda call: "" if "二" in call.source else "The first line."
+    page = Page(browser, serve("--upstream", upstream.url, analyzer=None).url)
+    page.find("#translation-tab").click()
+    wait_for(lambda: "德语" in page.texts("#to option"))
+    page.fill(**{"source-text": "这是第一行。\n这是第二行。"})
+    page.find("#run-translation").click()
+    wait_for(lambda: page.texts("#translation-error strong") == ["译文不完整。"])
+    assert page.texts("#translated") == ["The first line.\n这是第二行。"]
+    assert page.texts("#notes q") == ["这是第二行。"]
+    page.script("localStorage.clear()")

@@ -1,6 +1,8 @@
 """Work that is slow, and clients that stop half way, hold up nothing else."""
 
+import itertools
 import queue
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -15,6 +17,7 @@ from .serving import wait_for
 from .triton import grpc_request, json_output, json_request, rows
 
 INFER = "/v2/models/m/infer"
+TIMEOUT = 2
 
 
 def test_a_description_compiles_off_the_event_loop(serve):
@@ -53,6 +56,31 @@ def test_a_stream_that_is_not_read_is_cancelled(serve, tmp_path):
     with pytest.raises(grpc.RpcError):
         list(stream)
     requests.put(None)
+
+
+def flooding(serve, upstream, stream):
+    """A server, and a connection on which more is coming than the system's buffers hold."""
+    server = serve("--upstream", upstream.url, "--client-timeout", TIMEOUT, analyzer=None)
+    upstream.model = lambda _: itertools.repeat("word " * 8000, 200)
+    body = {"messages": [{"role": "user", "content": "go"}], "stream": stream, "max_tokens": 4000}
+    return server, server.begin("/v1/chat/completions", body)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_stalled_reply_does_not_hold_the_exit(serve, upstream, stream):
+    server, _ = flooding(serve, upstream, stream)
+    server.wait_for_metric(1, "xiyi_translation_texts_total")
+    server.process.terminate()
+    assert server.process.wait(3 * TIMEOUT) == 0
+
+
+def test_a_slow_reader_is_not_taken_for_a_stalled_one(serve, upstream):
+    _, connection = flooding(serve, upstream, False)
+    left = int(connection.read_head().headers["content-length"])
+    for _ in range(20 * TIMEOUT):  # Too slowly for the system to ask the server for more.
+        left -= len(connection.file.read(30_000))
+        time.sleep(0.1)
+    assert len(connection.file.read(left)) == left
 
 
 def test_a_split_request_keeps_its_place_in_the_queue(serve, tmp_path):
