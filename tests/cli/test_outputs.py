@@ -28,7 +28,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def upstream():
-    with Upstream(upper, names=("Hy-MT2-1.8B", "Hy-MT2-7B")) as server:
+    with Upstream(upper, names=("Hy-MT2-1.8B",)) as server:
         yield server
 
 
@@ -234,7 +234,8 @@ def test_an_output_is_no_glossary_schema_pack_or_standard_input(xiyi, tiny, remo
 
 
 @pytest.mark.parametrize("name", ROW_FILES)
-def test_resume_names_what_differs_in_a_translation(remote, folder, name):
+def test_resume_names_what_differs_in_a_translation(remote, upstream, folder, name):
+    upstream.names += ("Hy-MT2-7B",)
     (folder / "terms.csv").write_text("cat,chat\n")
     remote.run(*translate(name))
     part = (folder / name).read_bytes()[:-30]
