@@ -10,10 +10,10 @@
 #include <array>
 #include <cerrno>
 #include <map>
-#include <mutex>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/mutex.h"
 
 namespace xiyi {
 namespace {
@@ -29,12 +29,12 @@ fs::path Sibling(fs::path path, std::string_view suffix) {
 class LockFiles {
  public:
   const File& Open(const FileLock* lock, const fs::path& path) {
-    const std::scoped_lock guard(mutex_);
+    const MutexLock guard(mutex_);
     return files_.try_emplace(lock, path, O_RDWR | O_CREAT).first->second;
   }
 
   void Close(const FileLock* lock) {
-    const std::scoped_lock guard(mutex_);
+    const MutexLock guard(mutex_);
     files_.erase(lock);
   }
 
@@ -45,16 +45,18 @@ class LockFiles {
   }
 
  private:
-  LockFiles() {
-    pthread_atfork([] { All().mutex_.lock(); }, [] { All().mutex_.unlock(); },
-                   [] {
-                     All().files_.clear();
-                     All().mutex_.unlock();
-                   });
+  LockFiles() { pthread_atfork(BeforeFork, AfterForkInParent, AfterForkInChild); }
+
+  // The mutex is held across the fork, which the analysis cannot follow.
+  static void BeforeFork() XIYI_ANNOTATE(no_thread_safety_analysis) { All().mutex_.Lock(); }
+  static void AfterForkInParent() XIYI_ANNOTATE(no_thread_safety_analysis) { All().mutex_.Unlock(); }
+  static void AfterForkInChild() XIYI_ANNOTATE(no_thread_safety_analysis) {
+    All().files_.clear();
+    All().mutex_.Unlock();
   }
 
-  std::mutex mutex_;
-  std::map<const FileLock*, File> files_;
+  Mutex mutex_;
+  std::map<const FileLock*, File> files_ XIYI_GUARDED_BY(mutex_);
 };
 
 // Made at start-up, so that no fork finds it half made.

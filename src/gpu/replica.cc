@@ -5,8 +5,8 @@ namespace xiyi::gpu {
 // One call of Replicate. Weights are rounded to halves on the device, which is far quicker.
 class Replicator::Upload {
  public:
-  Upload(Replicator& owner, const NameOf& name_of, std::mutex& queue)
-      : owner_(owner), device_(*owner.device_), name_of_(name_of), queue_(queue) {}
+  Upload(Replicator& owner, BuffersByName& uploaded, const NameOf& name_of, Mutex& queue)
+      : owner_(owner), uploaded_(uploaded), device_(*owner.device_), name_of_(name_of), queue_(queue) {}
 
   std::shared_ptr<const Replica> Of(const nn::Encoder& encoder) {
     width_ = encoder.width;
@@ -34,7 +34,7 @@ class Replicator::Upload {
   // The device's copy of the weights at `source`. If there is none yet, fill(address) makes it.
   template <typename T, typename Fill>
   const T* Shared(const void* source, size_t count, const Fill& fill) {
-    std::weak_ptr<const Buffer>& present = owner_.present_[name_of_(source)];
+    std::weak_ptr<const Buffer>& present = uploaded_[name_of_(source)];
     std::shared_ptr<const Buffer> buffer = present.lock();
     if (!buffer) {
       buffer = std::make_shared<Buffer>(owner_.device_, Memory::kDevice, count * sizeof(T));
@@ -63,7 +63,7 @@ class Replicator::Upload {
     staging_.Reserve(columns * depth * sizeof(float));
     Send(staging_.As<float>(), strips, columns * depth * sizeof(float));
     {
-      const std::scoped_lock lock(queue_);
+      const MutexLock lock(queue_);
       device_.Queue(Narrow{staging_.As<float>(), static_cast<int>(columns), static_cast<int>(depth),
                            static_cast<int>(piece), to});
       // So that the next copy into staging_ waits for it.
@@ -110,9 +110,10 @@ class Replicator::Upload {
   }
 
   Replicator& owner_;
+  BuffersByName& uploaded_;
   Device& device_;
   const NameOf& name_of_;
-  std::mutex& queue_;
+  Mutex& queue_;
   const std::shared_ptr<Replica> replica_ = std::make_shared<Replica>();
   const std::unique_ptr<Channel> channel_ = device_.OpenChannel();
   Buffer staging_{owner_.device_, Memory::kDevice};
@@ -120,10 +121,10 @@ class Replicator::Upload {
 };
 
 std::shared_ptr<const Replica> Replicator::Replicate(const nn::Encoder& encoder,
-                                                     const NameOf& name_of, std::mutex& queue) {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(present_, [](const auto& entry) { return entry.second.expired(); });
-  return Upload(*this, name_of, queue).Of(encoder);
+                                                     const NameOf& name_of, Mutex& queue) {
+  const MutexLock lock(mutex_);
+  std::erase_if(uploaded_, [](const auto& entry) { return entry.second.expired(); });
+  return Upload(*this, uploaded_, name_of, queue).Of(encoder);
 }
 
 }  // namespace xiyi::gpu

@@ -3,12 +3,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "gpu/device.h"
 #include "nn/encoder.h"
+#include "base/mutex.h"
 
 namespace xiyi::gpu {
 
@@ -56,14 +56,15 @@ class Replicator {
   // The encoder must be in fp32. Safe from any thread, also while the device computes; `queue` is
   // held whenever it queues work.
   std::shared_ptr<const Replica> Replicate(const nn::Encoder& encoder, const NameOf& name_of,
-                                           std::mutex& queue);
+                                           Mutex& queue);
 
  private:
   class Upload;
+  using BuffersByName = std::map<std::string, std::weak_ptr<const Buffer>>;
 
   const std::shared_ptr<Device> device_;
-  std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const Buffer>> present_;
+  Mutex mutex_;
+  BuffersByName uploaded_ XIYI_GUARDED_BY(mutex_);
 };
 
 }  // namespace xiyi::gpu

@@ -45,7 +45,7 @@ const Replica& Worker::WeightsOf(const nn::Encoder& encoder) const {
 
 bool Worker::Shrink(size_t tokens) {
   if (tokens <= kRowGroup) return false;
-  const std::scoped_lock lock(queue_);
+  const MutexLock lock(queue_);
   // Another feeder may have run out at the same time.
   if (batch_tokens_ == tokens) {
     batch_tokens_ = RoundUp(tokens / 2, kRowGroup);
@@ -91,7 +91,7 @@ void Feeder::Reserve(const nn::Encoder& encoder, size_t tokens, size_t plan_byte
 template <typename Queue>
 void Feeder::QueueAndWait(const nn::Encoder& encoder, size_t tokens, const Queue& queue) {
   try {
-    const std::scoped_lock lock(worker_.queue_);
+    const MutexLock lock(worker_.queue_);
     worker_.scratch_.Reserve(ScratchBytes(encoder, tokens));
     queue(worker_.scratch_.As<std::byte>());
   } catch (...) {

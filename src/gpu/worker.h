@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "gpu/batch_plan.h"
 #include "gpu/replica.h"
 #include "nn/backend.h"
+#include "base/mutex.h"
 
 namespace xiyi::gpu {
 
@@ -33,8 +33,8 @@ class Worker {
   const std::shared_ptr<Device> device_;
   Replicator replicator_;
   std::atomic<size_t> batch_tokens_;
-  std::mutex queue_;
-  Buffer scratch_;  // Under queue_.
+  Mutex queue_;
+  Buffer scratch_ XIYI_GUARDED_BY(queue_);
 };
 
 // A thread's way to a card. It has pinned buffers and a channel of its own, so while one feeder's

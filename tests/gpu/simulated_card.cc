@@ -92,13 +92,13 @@ Status SimulatedCard::State() const {
 }
 
 size_t SimulatedCard::Defer(std::function<void()> work) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   pending_.push_back(std::move(work));
   return done_ + pending_.size();
 }
 
 void SimulatedCard::RunUntil(size_t count) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (; done_ < count; ++done_) {
     if (!lost_) pending_.front()();
     pending_.pop_front();
@@ -106,7 +106,7 @@ void SimulatedCard::RunUntil(size_t count) {
 }
 
 Status SimulatedCard::Allocate(gpu::Memory memory, size_t bytes, void*& address) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   if (lost_) return State();
   const size_t counted = memory == gpu::Memory::kDevice ? bytes : 0;
   if (counted > 0 && used + counted > capacity) return {Fault::kOutOfMemory, "out of memory"};
@@ -117,7 +117,7 @@ Status SimulatedCard::Allocate(gpu::Memory memory, size_t bytes, void*& address)
 }
 
 void SimulatedCard::Free(gpu::Memory /*memory*/, void* address) {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   RunUntil(done_ + pending_.size());
   used -= sizes_.extract(address).mapped();
   ::operator delete(address, kAlignment);

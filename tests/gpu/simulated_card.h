@@ -4,9 +4,9 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <mutex>
 
 #include "kernels/gpu/card.h"
+#include "base/mutex.h"
 
 namespace xiyi::testing {
 
