@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <map>
@@ -78,6 +79,7 @@ void CreateDirectories(const fs::path& path) {
 std::string ReadFile(const fs::path& path, size_t max_size) {
   const File file(path, O_RDONLY);
   std::string bytes;
+  bytes.reserve(std::min<uint64_t>(file.Size(), max_size));  // A pipe's size is 0.
   std::array<char, 1 << 16> buffer;
   while (const size_t size = file.Read(buffer.data(), buffer.size())) {
     if (bytes.size() + size > max_size) {
