@@ -103,7 +103,7 @@ class Probe {
     const nn::Encoder encoder = Classifier();
     const nn::Layer& layer = encoder.layers.front();
     for (const nn::Matrix& matrix :
-         {layer.qkv, layer.attention_output, layer.expand, layer.contract}) {
+         {layer.qkv, layer.attention_output, layer.ffn_up, layer.ffn_down}) {
       if (matrix.depth != depth || matrix.columns != columns) continue;
       device_.arena.Reset();
       const kernels::Operand input = AllocateOperand(device_, matrix, rows);

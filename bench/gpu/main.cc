@@ -29,7 +29,7 @@ bool Check(const DevicePointer& device) {
   const std::vector<size_t> short_ones = {2, 15, 16, 17, 63, 130};
   const std::vector<size_t> with_a_long_one = {16, 45, 600};
   std::vector<EncoderShape> shapes = SmallShapes();
-  shapes.push_back({.layers = 2, .width = 1536, .inner_width = 256, .heads = 24});
+  shapes.push_back({.layers = 2, .width = 1536, .ffn_width = 256, .heads = 24});
   shapes.insert(shapes.end(), {EncoderShape::DefaultExtractor(), EncoderShape::DefaultClassifier(),
                                EncoderShape::Rex()});
   std::map<std::string, Finding> worst;

@@ -23,7 +23,7 @@ auto EncodersOf(Model& model) {
 }
 
 // A pack's name stands for its contents, so models with different adapters share the rest.
-std::string PlaceOf(const models::Model& model, const void* weights) {
+std::string WeightsKey(const models::Model& model, const void* weights) {
   const auto* address = static_cast<const char*>(weights);
   for (const models::Pack& pack : model.packs) {
     const std::string_view bytes = pack.file().bytes();
@@ -85,7 +85,7 @@ void Gpus::Load(models::Model& model, kernels::Device& cpu) const {
   std::vector<std::unique_ptr<gpu::Feeder>> feeders;
   for (const auto& worker : workers_) {
     for (nn::Encoder* encoder : EncodersOf(model)) {
-      worker->Load(*encoder, std::bind_front(PlaceOf, std::cref(model)));
+      worker->Load(*encoder, std::bind_front(WeightsKey, std::cref(model)));
     }
     feeders.push_back(std::make_unique<gpu::Feeder>(*worker));
   }

@@ -1,4 +1,4 @@
 xiyi_module(generation
-  SOURCES framing.cc local_generator.cc page_pool.cc sampler.cc stream.cc
+  SOURCES chat_template.cc local_generator.cc page_pool.cc sampler.cc stream.cc
   PUBLIC xiyi_base
   PRIVATE xiyi_gpu xiyi_models xiyi_scheduling)

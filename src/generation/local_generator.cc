@@ -84,7 +84,7 @@ struct LocalGenerator::State {
     if (bytes > context * kMostBytesOfAToken) too_long(Formatted("{} bytes", bytes));
 
     std::vector<int32_t> prompt =
-        request.messages.empty() ? std::move(request.ids) : framing.Frame(request.messages);
+        request.messages.empty() ? std::move(request.ids) : framing.Apply(request.messages);
     if (prompt.empty()) Fail(ErrorCode::kInvalidArgument, "the prompt is empty");
     if (prompt.size() >= context) too_long(Formatted("{} tokens", prompt.size()));
     CheckIds(prompt);
@@ -96,7 +96,7 @@ struct LocalGenerator::State {
   const kernels::Isa isa;
   const models::LanguageModel model;
   const nn::DecoderShape& shape = model.decoder.shape;
-  const Framing framing;
+  const ChatTemplate framing;
   Floor floor;
   scheduling::Batcher batcher;  // Last, so that it stops first.
 };

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "generation/framing.h"
+#include "generation/chat_template.h"
 #include "generation/generator.h"
 #include "generation/page_pool.h"
 #include "generation/sampler.h"
@@ -19,7 +19,7 @@ class Stream;
 // What all streams of a model share. But for the counts, only the worker's thread changes it.
 struct Floor {
   const models::LanguageModel& model;
-  const Framing& framing;
+  const ChatTemplate& framing;
   PagePool pool;
   const size_t max_streams;
   // Of a prompt, in one step.

@@ -70,14 +70,14 @@ std::optional<Reply> UpstreamCall::Advance(std::optional<CURLcode> result) {
   if (const std::optional<Finish> finish = reader_.completion().finish) {
     return ReplyThatEnds(*finish);
   }
-  if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kPassing};
+  if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kTransient};
   Disconnect();
   // Only the server knows how much room the prompt leaves, and without a cap it gives all of it.
   if (capped_ && MayBeAboutTheCap(*failure)) {
     capped_ = false;
     --attempts_;
   } else {
-    next_attempt_ = Clock::now() + server_.PauseAfter(*failure, attempts_);
+    next_attempt_ = Clock::now() + server_.RetryDelayAfter(*failure, attempts_);
   }
   return std::nullopt;
 }
@@ -90,7 +90,7 @@ void UpstreamCall::Connect() {
       server_.RequestFor("/chat/completions", unread_, MostBytes(request_.max_tokens));
   request.json = CompletionBody(model_, request_, capped_);
   request.server_heard = &server_heard_;
-  transfer_.emplace(std::move(request), server_.patience());
+  transfer_.emplace(std::move(request), server_.retry_policy());
   if (const CURLMcode code = curl_multi_add_handle(multi_, handle()); code != CURLM_OK) {
     Fail(ErrorCode::kInternal, "libcurl failed: {}", curl_multi_strerror(code));
   }

@@ -26,9 +26,9 @@ std::vector<ListedModel> AskForModels(const UpstreamServer& server) {
   constexpr size_t kMostBytes = size_t{16} << 20;
   for (int attempts = 1;; ++attempts) {
     std::string answer;
-    hub::Transfer transfer(server.RequestFor("/models", answer, kMostBytes), server.patience());
+    hub::Transfer transfer(server.RequestFor("/models", answer, kMostBytes), server.retry_policy());
     if (const std::optional<hub::HttpFailure> failure = transfer.Perform()) {
-      std::this_thread::sleep_for(server.PauseAfter(*failure, attempts));
+      std::this_thread::sleep_for(server.RetryDelayAfter(*failure, attempts));
       continue;
     }
     try {
@@ -63,7 +63,7 @@ ListedModel ChooseModel(const UpstreamServer& server, const TranslatorConfig& co
 }
 
 // Only the root is asked for, so a server that cannot tell it at once is used without.
-ListedModel LookUpModel(const TranslatorConfig& config, hub::Patience patience) {
+ListedModel LookUpModel(const TranslatorConfig& config, hub::RetryPolicy patience) {
   patience.attempts = 1;
   patience.stall = patience.connect;
   try {
@@ -80,7 +80,7 @@ ListedModel LookUpModel(const TranslatorConfig& config, hub::Patience patience) 
 ListedModel ModelOf(const UpstreamServer& server, const TranslatorConfig& config) {
   if (config.model.empty()) return ChooseModel(server, config);
   if (config.generation.empty() && !NamesHyMt(config.model))
-    return LookUpModel(config, server.patience());
+    return LookUpModel(config, server.retry_policy());
   return {config.model};
 }
 
@@ -122,7 +122,7 @@ Error Destroyed() { return {ErrorCode::kCancelled, "the translator is being dest
 
 class UpstreamGenerator::Client {
  public:
-  Client(const TranslatorConfig& config, const hub::Patience& patience)
+  Client(const TranslatorConfig& config, const hub::RetryPolicy& patience)
       : server_(config.upstream, config.upstream_key, patience),
         model_(ModelOf(server_, config)),
         max_streams_(config.max_streams) {
@@ -261,7 +261,7 @@ class UpstreamGenerator::Client {
 };
 
 UpstreamGenerator::UpstreamGenerator(const TranslatorConfig& config,
-                                     const hub::Patience& patience) {
+                                     const hub::RetryPolicy& patience) {
   CheckRange("max_streams", config.max_streams, 1, 4096);
   client_ = std::make_unique<Client>(config, patience);
 }

@@ -6,8 +6,8 @@
 namespace xiyi::generation {
 
 // A busy server may keep a request waiting long for its first token.
-inline constexpr hub::Patience kUpstreamPatience{.stall = std::chrono::seconds(120),
-                                                 .first_pause = std::chrono::milliseconds(250),
+inline constexpr hub::RetryPolicy kUpstreamPatience{.stall = std::chrono::seconds(120),
+                                                 .first_backoff = std::chrono::milliseconds(250),
                                                  .longest_wait = std::chrono::seconds(30)};
 
 // A model on an OpenAI-compatible server. One thread streams all of its replies.
@@ -16,7 +16,7 @@ class UpstreamGenerator final : public Generator {
   // If the config names no model, takes the first of the server's that is HY-MT, or else its first.
   // Throws Error.
   explicit UpstreamGenerator(const TranslatorConfig& config,
-                             const hub::Patience& patience = kUpstreamPatience);
+                             const hub::RetryPolicy& patience = kUpstreamPatience);
   ~UpstreamGenerator() override;
 
   const std::string& name() const override;

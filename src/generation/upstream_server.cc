@@ -14,7 +14,7 @@ bool IsLoopback(std::string_view host) {
 }
 
 std::string_view AdviceFor(const hub::HttpFailure& failure) {
-  if (failure.kind == hub::HttpFailure::Kind::kSilent)
+  if (failure.kind == hub::HttpFailure::Kind::kStalled)
     return " (if it is busy, lower --max-streams)";
   if (failure.status == 401 || failure.status == 403) return " (check --upstream-key)";
   if (failure.status == 404) return " (check the URL and --model)";
@@ -35,8 +35,8 @@ std::string BasePath(std::string path) {
 }  // namespace
 
 UpstreamServer::UpstreamServer(std::string_view url, std::string_view key,
-                               const hub::Patience& patience)
-    : key_(text::Trim(key)), patience_(patience) {
+                               const hub::RetryPolicy& retry_policy)
+    : key_(text::Trim(key)), retry_policy_(retry_policy) {
   hub::CheckToken(key_, "the upstream key");
   hub::Url parts{std::string(text::Trim(url))};
   if (!parts.IsHttp()) {
@@ -70,9 +70,9 @@ hub::Transfer::Request UpstreamServer::RequestFor(std::string_view route, std::s
       }};
 }
 
-std::chrono::milliseconds UpstreamServer::PauseAfter(const hub::HttpFailure& failure,
+std::chrono::milliseconds UpstreamServer::RetryDelayAfter(const hub::HttpFailure& failure,
                                                      int attempts) const {
-  if (const auto pause = failure.Pause(attempts, patience_, hub::HttpFailure::Kind::kUnreachable))
+  if (const auto pause = failure.RetryDelay(attempts, retry_policy_, hub::HttpFailure::Kind::kUnreachable))
     return *pause;
   const std::string message = RefusalMessage(failure.refusal);
   throw ErrorFor(Formatted("{}{}{}{}", failure.cause, AdviceFor(failure),

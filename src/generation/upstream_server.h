@@ -12,15 +12,15 @@ namespace xiyi::generation {
 class UpstreamServer {
  public:
   // Throws Error(kInvalidArgument), which shows neither the key nor a password.
-  UpstreamServer(std::string_view url, std::string_view key, const hub::Patience& patience);
+  UpstreamServer(std::string_view url, std::string_view key, const hub::RetryPolicy& retry_policy);
 
   // Appends the answer to `answer`, and fails once that has come to over `most_bytes` in all.
   hub::Transfer::Request RequestFor(std::string_view route, std::string& answer,
                                     size_t most_bytes) const;
-  const hub::Patience& patience() const { return patience_; }
+  const hub::RetryPolicy& retry_policy() const { return retry_policy_; }
 
   // Before the next attempt. Throws Error if there is to be none.
-  std::chrono::milliseconds PauseAfter(const hub::HttpFailure& failure, int attempts) const;
+  std::chrono::milliseconds RetryDelayAfter(const hub::HttpFailure& failure, int attempts) const;
   // Names the server, and hides the key if `cause` quotes it.
   Error ErrorFor(std::string cause) const;
 
@@ -30,7 +30,7 @@ class UpstreamServer {
   std::string shown_;
   std::string key_;
   bool is_local_ = false;
-  hub::Patience patience_;
+  hub::RetryPolicy retry_policy_;
 };
 
 }  // namespace xiyi::generation

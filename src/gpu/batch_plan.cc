@@ -47,7 +47,7 @@ void BatchPlan::Mark(int32_t mask, nn::TokenRange keys, bool seen) {
   }
 }
 
-void BatchPlan::AddTogether(const nn::Sequence& sequence) {
+void BatchPlan::AddJoint(const nn::Sequence& sequence) {
   positions_.insert(positions_.end(), sequence.positions.begin(), sequence.positions.end());
   for (const nn::Segment& segment : sequence.segments) {
     const int32_t mask = AddMask(sequence);
@@ -59,29 +59,29 @@ void BatchPlan::AddTogether(const nn::Sequence& sequence) {
 }
 
 // The CPU computes labels apart from their sequences, to keep them. Here a mask does the same.
-void BatchPlan::AddApart(const nn::Sequence& sequence) {
-  const size_t first = apart_queries_.size();
+void BatchPlan::AddSeparate(const nn::Sequence& sequence) {
+  const size_t first = separate_queries_.size();
   const int32_t text = AddMask(sequence);
   Mark(text, {0, sequence.size()}, true);
-  apart_positions_.insert(apart_positions_.end(), sequence.positions.begin(),
+  separate_positions_.insert(separate_positions_.end(), sequence.positions.begin(),
                           sequence.positions.end());
   for (uint32_t token = 0; token < sequence.size(); ++token) {
-    apart_queries_.push_back({Narrowed(token), text});
+    separate_queries_.push_back({Narrowed(token), text});
   }
   for (const nn::TokenRange label : sequence.labels) {
     const int32_t own = AddMask(sequence);
     Mark(own, label, true);
     Mark(text, label, false);
     for (uint32_t token = label.begin; token < label.end; ++token) {
-      apart_queries_[first + token].mask = own;
-      apart_positions_[first + token] = Narrowed(token - label.begin);
+      separate_queries_[first + token].mask = own;
+      separate_positions_[first + token] = Narrowed(token - label.begin);
     }
   }
 }
 
 void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) {
-  [](auto&... arrays) { (arrays.clear(), ...); }(tokens_, positions_, apart_positions_, masks_,
-                                                 all_.queries, all_.tiles, apart_queries_,
+  [](auto&... arrays) { (arrays.clear(), ...); }(tokens_, positions_, separate_positions_, masks_,
+                                                 all_.queries, all_.tiles, separate_queries_,
                                                  outputs_.queries, outputs_.tiles, output_tokens_);
   for (const nn::Sequence* sequence : batch) {
     const size_t first = tokens_.size();
@@ -89,8 +89,8 @@ void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) 
       tokens_.push_back({sequence->ids[token], token < sequence->second_type_begin ? 0 : 1,
                          Narrowed(token), Narrowed(sequence->size() - 1 - token)});
     }
-    AddTogether(*sequence);
-    if (separate) AddApart(*sequence);
+    AddJoint(*sequence);
+    if (separate) AddSeparate(*sequence);
     all_.AddTiles(first, *sequence, first);
 
     const size_t first_output = output_tokens_.size();
@@ -103,18 +103,18 @@ void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) 
 }
 
 // place(array) returns where the array will lie.
-template <typename Place>
-Batch BatchPlan::Arrange(const Place& place) const {
-  const Sight together{place(all_.tiles), Narrowed(all_.tiles.size()), place(all_.queries),
-                       place(positions_), place(masks_)};
-  return {.tokens = place(tokens_),
+template <typename Locate>
+Batch BatchPlan::Arrange(const Locate& locate) const {
+  const AttentionMask joint_mask{locate(all_.tiles), Narrowed(all_.tiles.size()), locate(all_.queries),
+                       locate(positions_), locate(masks_)};
+  return {.tokens = locate(tokens_),
           .token_count = Narrowed(tokens_.size()),
-          .apart = {together.tiles, together.tile_count, place(apart_queries_),
-                    place(apart_positions_), together.masks},
-          .together = together,
-          .outputs = {place(outputs_.tiles), Narrowed(outputs_.tiles.size()),
-                      place(outputs_.queries), together.positions, together.masks},
-          .output_tokens = place(output_tokens_),
+          .separate_mask = {joint_mask.tiles, joint_mask.tile_count, locate(separate_queries_),
+                    locate(separate_positions_), joint_mask.masks},
+          .joint_mask = joint_mask,
+          .outputs = {locate(outputs_.tiles), Narrowed(outputs_.tiles.size()),
+                      locate(outputs_.queries), joint_mask.positions, joint_mask.masks},
+          .output_tokens = locate(output_tokens_),
           .output_count = Narrowed(output_tokens_.size())};
 }
 

@@ -13,9 +13,9 @@ namespace xiyi::gpu {
 struct Batch {
   const Token* tokens;
   int token_count;
-  Sight apart;     // In an encoder's separate layers.
-  Sight together;  // In the others.
-  Sight outputs;   // In the last, whose only queries are the tokens that get a row of output.
+  AttentionMask separate_mask;     // In an encoder's separate layers.
+  AttentionMask joint_mask;  // In the others.
+  AttentionMask outputs;   // In the last, whose only queries are the tokens that get a row of output.
   const int32_t* output_tokens;
   int output_count;
 };
@@ -42,17 +42,17 @@ class BatchPlan {
 
   int32_t AddMask(const nn::Sequence& sequence);
   void Mark(int32_t mask, nn::TokenRange keys, bool seen);
-  void AddTogether(const nn::Sequence& sequence);
-  void AddApart(const nn::Sequence& sequence);
-  template <typename Place>
-  Batch Arrange(const Place& place) const;
+  void AddJoint(const nn::Sequence& sequence);
+  void AddSeparate(const nn::Sequence& sequence);
+  template <typename Locate>
+  Batch Arrange(const Locate& locate) const;
 
   std::vector<Token> tokens_;
   std::vector<int32_t> positions_;
-  std::vector<int32_t> apart_positions_;
+  std::vector<int32_t> separate_positions_;
   std::vector<uint16_t> masks_;
   Queries all_;
-  std::vector<Query> apart_queries_;
+  std::vector<Query> separate_queries_;
   Queries outputs_;
   std::vector<int32_t> output_tokens_;
 };

@@ -12,7 +12,7 @@ struct Layout {
     const auto take = [&, rows = RoundUp(tokens, kRowGroup)](size_t row_bytes) {
       return std::exchange(size, size + rows * row_bytes);
     };
-    const size_t inner = encoder.layers.front().expand.columns;
+    const size_t inner = encoder.layers.front().ffn_up.columns;
     state = take(encoder.width * sizeof(float));
     spare = take(encoder.width * sizeof(float));
     narrow = take(encoder.width * sizeof(Half));
@@ -70,10 +70,10 @@ class Forward {
 
   void RunProducts(float* output) {
     const Replica::Layer& layer = weights_.layers.front();
-    Widen(layer.qkv);
-    Widen(layer.expand);
+    ProjectToFp16(layer.qkv);
+    ProjectToFp16(layer.ffn_up);
     MultiplyInto(spare_, narrow_, layer.attention_output);
-    MultiplyInto(spare_, wide_, layer.contract);
+    MultiplyInto(spare_, wide_, layer.ffn_down);
     if (encoder_.convolution) MultiplyInto(spare_, neighbours_, weights_.taps);
     MultiplyInto(output, narrow_, weights_.head);
   }
@@ -84,20 +84,20 @@ class Forward {
     const std::vector<kernels::DistanceTables>& tables = encoder_.layers[index].distances;
     const auto heads = static_cast<int>(tables.size());
     const bool last = index + 1 == weights_.layers.size();
-    const Sight& all = index < encoder_.separate_layers ? batch.apart : batch.together;
+    const AttentionMask& all = index < encoder_.separate_layers ? batch.separate_mask : batch.joint_mask;
 
-    Widen(layer.qkv);
+    ProjectToFp16(layer.qkv);
     device_.Queue(Attend{last ? batch.outputs : all, heads, width_ / heads, wide_, layer.distances,
                          static_cast<int>(tables.front().reach), narrow_});
     if (last) rows_ = batch.output_count;
     AddToState(narrow_, layer.attention_output, layer.attention_norm,
                last ? batch.output_tokens : nullptr);
-    Widen(layer.expand);
-    device_.Queue(Gelu{wide_, static_cast<int64_t>(rows_) * layer.expand.columns});
-    AddToState(wide_, layer.contract, layer.output_norm, nullptr);
+    ProjectToFp16(layer.ffn_up);
+    device_.Queue(Gelu{wide_, static_cast<int64_t>(rows_) * layer.ffn_up.columns});
+    AddToState(wide_, layer.ffn_down, layer.output_norm, nullptr);
   }
 
-  void Widen(const Matrix& matrix) {
+  void ProjectToFp16(const Matrix& matrix) {
     device_.Queue(Multiply{narrow_, rows_, matrix.weights, matrix.columns, matrix.depth,
                            matrix.half_bias, wide_});
   }

@@ -18,7 +18,7 @@ class Replicator::Upload {
     for (const nn::Layer& layer : encoder.layers) {
       replica_->layers.push_back({ToHalves(layer.qkv), Distances(layer),
                                   ToFloats(layer.attention_output), Copy(layer.attention_norm),
-                                  ToHalves(layer.expand), ToFloats(layer.contract),
+                                  ToHalves(layer.ffn_up), ToFloats(layer.ffn_down),
                                   Copy(layer.output_norm)});
     }
     if (encoder.convolution) {

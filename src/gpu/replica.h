@@ -28,8 +28,8 @@ struct Replica final : nn::Replica {
     const Half* distances;
     Matrix attention_output;
     Norm attention_norm;
-    Matrix expand;
-    Matrix contract;
+    Matrix ffn_up;
+    Matrix ffn_down;
     Norm output_norm;
   };
 

@@ -89,12 +89,12 @@ void CheckToken(std::string_view token, std::string_view what) {
   Fail(ErrorCode::kInvalidArgument, "{} must be printable ASCII on one line", what);
 }
 
-std::optional<std::chrono::milliseconds> HttpFailure::Pause(int attempts, const Patience& patience,
+std::optional<std::chrono::milliseconds> HttpFailure::RetryDelay(int attempts, const RetryPolicy& retry_policy,
                                                             Kind least) const {
-  if (kind < least || attempts >= patience.attempts || wait > patience.longest_wait) {
+  if (kind < least || attempts >= retry_policy.attempts || wait > retry_policy.longest_wait) {
     return std::nullopt;
   }
-  return std::max<std::chrono::milliseconds>(patience.first_pause * (1 << attempts) / 2, wait);
+  return std::max<std::chrono::milliseconds>(retry_policy.first_backoff * (1 << attempts) / 2, wait);
 }
 
 Multi MakeMulti() {
@@ -104,8 +104,8 @@ Multi MakeMulti() {
   return multi;
 }
 
-Transfer::Transfer(Request request, const Patience& patience)
-    : request_(std::move(request)), stall_(patience.stall) {
+Transfer::Transfer(Request request, const RetryPolicy& retry_policy)
+    : request_(std::move(request)), stall_(retry_policy.stall) {
   StartCurl();
   curl_.reset(curl_easy_init());
   if (!curl_) throw std::bad_alloc();
@@ -121,7 +121,7 @@ Transfer::Transfer(Request request, const Patience& patience)
   set(CURLOPT_MAXREDIRS, 10L);
   set(CURLOPT_USERAGENT, XIYI_USER_AGENT);
   set(CURLOPT_NOSIGNAL, 1L);  // Leaves the process's handlers alone; sends use MSG_NOSIGNAL.
-  set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(patience.connect.count()));
+  set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(retry_policy.connect.count()));
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_OPENSOCKETFUNCTION, &OpenSocket);
   set(CURLOPT_CLOSESOCKETFUNCTION, &CloseSocket);
@@ -172,7 +172,7 @@ std::optional<HttpFailure> Transfer::FailureOf(CURLcode code) const {
     case CURLE_ABORTED_BY_CALLBACK:
       return HttpFailure{Formatted("it sent nothing for {} seconds",
                                    std::chrono::duration<double>(stall_).count()),
-                         Kind::kSilent};
+                         Kind::kStalled};
     case CURLE_COULDNT_RESOLVE_PROXY:
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
@@ -185,7 +185,7 @@ std::optional<HttpFailure> Transfer::FailureOf(CURLcode code) const {
     case CURLE_RECV_ERROR:
     case CURLE_HTTP2:
     case CURLE_HTTP2_STREAM:
-      return HttpFailure{Formatted("the connection was dropped ({})", detail), Kind::kPassing};
+      return HttpFailure{Formatted("the connection was dropped ({})", detail), Kind::kTransient};
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
       return HttpFailure{detail + "; SSL_CERT_FILE names the certificates to trust"};
@@ -196,11 +196,11 @@ std::optional<HttpFailure> Transfer::FailureOf(CURLcode code) const {
 
 HttpFailure Transfer::Refusal() const {
   const long status = Status();
-  const bool may_pass = status == 408 || status == 429 || status >= 500;
-  const std::chrono::seconds wait = may_pass ? WaitAskedFor() : std::chrono::seconds(0);
+  const bool transient = status == 408 || status == 429 || status >= 500;
+  const std::chrono::seconds wait = transient ? WaitAskedFor() : std::chrono::seconds(0);
   std::string cause = Formatted("HTTP {}", status);
   if (wait.count() > 0) cause += Formatted(", with a wait of {} seconds", wait.count());
-  return {cause, may_pass ? Kind::kPassing : Kind::kLasting, status, refusal_, wait};
+  return {cause, transient ? Kind::kTransient : Kind::kPermanent, status, refusal_, wait};
 }
 
 std::chrono::seconds Transfer::WaitAskedFor() const {

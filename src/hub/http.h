@@ -38,25 +38,25 @@ std::string EscapeUrl(std::string_view text);
 // Throws Error(kInvalidArgument), naming `what`, unless the token can stand in a header.
 void CheckToken(std::string_view token, std::string_view what);
 
-struct Patience {
+struct RetryPolicy {
   std::chrono::milliseconds connect{8000};
   std::chrono::milliseconds stall{20000};
   int attempts = 4;
-  std::chrono::milliseconds first_pause{500};  // It doubles with each attempt.
+  std::chrono::milliseconds first_backoff{500};  // It doubles with each attempt.
   // That a server may ask for. Hugging Face counts requests over five minutes.
   std::chrono::seconds longest_wait{301};
 };
 
 struct HttpFailure {
   // From the least to the most likely to pass.
-  enum class Kind { kLasting, kSilent, kUnreachable, kPassing };
+  enum class Kind { kPermanent, kStalled, kUnreachable, kTransient };
 
   // Before the next attempt, or nothing if there is to be none. Kinds below `least` get none.
-  std::optional<std::chrono::milliseconds> Pause(int attempts, const Patience& patience,
+  std::optional<std::chrono::milliseconds> RetryDelay(int attempts, const RetryPolicy& retry_policy,
                                                  Kind least) const;
 
   std::string cause;
-  Kind kind = Kind::kLasting;
+  Kind kind = Kind::kPermanent;
   long status = 0;        // If the server refused.
   std::string refusal{};  // The start of that answer's body.
   std::chrono::seconds wait{0};
@@ -86,7 +86,7 @@ class Transfer {
     std::function<void()> on_tick{};                   // At least about once a second.
   };
 
-  Transfer(Request request, const Patience& patience);
+  Transfer(Request request, const RetryPolicy& retry_policy);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
 

@@ -91,7 +91,7 @@ Server HuggingFace(const ProgressCallback& progress) {
                 .endpoint_variable = "HF_ENDPOINT",
                 .token_variable = "HF_TOKEN",
                 .progress = progress};
-  server.patience.stall = SecondsVariable({"HF_HUB_DOWNLOAD_TIMEOUT"}, server.patience.stall);
+  server.retry_policy.stall = SecondsVariable({"HF_HUB_DOWNLOAD_TIMEOUT"}, server.retry_policy.stall);
   SetToken(server, Token(), {kSite});
   return server;
 }

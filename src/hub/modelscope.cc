@@ -23,7 +23,7 @@ Server ModelScope(const ProgressCallback& progress) {
                 .endpoint_variable = "MODELSCOPE_ENDPOINT",
                 .token_variable = "MODELSCOPE_API_TOKEN",
                 .progress = progress};
-  server.patience.stall = SecondsVariable({"MODELSCOPE_DOWNLOAD_TIMEOUT"}, server.patience.stall);
+  server.retry_policy.stall = SecondsVariable({"MODELSCOPE_DOWNLOAD_TIMEOUT"}, server.retry_policy.stall);
   SetToken(server, Variable({"MODELSCOPE_API_TOKEN"}),
            {"https://modelscope.cn", "https://www.modelscope.cn", "https://modelscope.ai",
             "https://www.modelscope.ai"});

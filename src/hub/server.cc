@@ -61,11 +61,11 @@ std::optional<HttpFailure> Attempt(const Server& server, std::string_view target
                                      .follows_redirects = true,
                                      .on_bytes = receive,
                                      .on_tick = [&] { receiver.Tick(); }},
-                   server.patience);
+                   server.retry_policy);
   std::optional<HttpFailure> failure = transfer->Perform();
   if (transfer->Status() == 416 && receiver.Size() > 0) return std::nullopt;
   if (failure || !receiver.ExpectsMore()) return failure;
-  return HttpFailure{"the answer ended early", HttpFailure::Kind::kPassing};
+  return HttpFailure{"the answer ended early", HttpFailure::Kind::kTransient};
 }
 
 // The server may ask for minutes, which a user must be able to see and to cancel.
@@ -104,14 +104,14 @@ void SetToken(Server& server, std::string token, std::initializer_list<std::stri
 void Get(const Server& server, std::string_view target, Receiver& receiver) {
   bool reached = false;
   uint64_t furthest = receiver.Size();
-  int fruitless = 0;
+  int attempts_without_progress = 0;
   while (const std::optional<HttpFailure> failure = Attempt(server, target, receiver, reached)) {
-    fruitless = receiver.Size() > furthest ? 0 : fruitless + 1;
+    attempts_without_progress = receiver.Size() > furthest ? 0 : attempts_without_progress + 1;
     furthest = std::max(furthest, receiver.Size());
     // At first contact, silence or no connection means no network, which should fail quickly.
     const auto pause =
-        failure->Pause(fruitless, server.patience,
-                       reached ? HttpFailure::Kind::kSilent : HttpFailure::Kind::kPassing);
+        failure->RetryDelay(attempts_without_progress, server.retry_policy,
+                       reached ? HttpFailure::Kind::kStalled : HttpFailure::Kind::kTransient);
     if (!pause) {
       FailDownload(
           server, target,

@@ -20,7 +20,7 @@ struct Server {
   std::string_view token_variable;
 
   bool may_have_token = true;
-  Patience patience{};          // Attempts that gain something are not counted.
+  RetryPolicy retry_policy{};          // Attempts that gain something are not counted.
   ProgressCallback progress{};  // Told of a wait that the server asks for.
 };
 

@@ -57,7 +57,7 @@ void RmsNorm(std::span<const float> row, const float* gain, float epsilon, float
   }
 }
 
-void Gate(std::span<float> gate, const float* up) {
+void SwiGlu(std::span<float> gate, const float* up) {
   for (size_t i = 0; i < gate.size(); i += kLanes) {
     const Floats x = Load(&gate[i]);
     Store(hn::Div(hn::Mul(x, Load(up + i)), hn::Add(Splat(1), Exp(hn::Neg(x)))), &gate[i]);
@@ -75,7 +75,7 @@ HWY_INLINE Element* ValueOf(const PagedHead& head, size_t token) {
 }
 
 template <typename Element>
-void KeepAs(const PagedHead& head, size_t token, const float* key, const float* value) {
+void WriteKvAs(const PagedHead& head, size_t token, const float* key, const float* value) {
   Element* keys = KeysOf<Element>(head, token) + token % kPageTokens;
   for (size_t i = 0; i < head.width; i += kLanes) {
     Element rounded[kLanes];
@@ -85,8 +85,8 @@ void KeepAs(const PagedHead& head, size_t token, const float* key, const float* 
   }
 }
 
-void Keep(const PagedHead& head, size_t token, const float* key, const float* value) {
-  head.halves ? KeepAs<Half>(head, token, key, value) : KeepAs<float>(head, token, key, value);
+void WriteKv(const PagedHead& head, size_t token, const float* key, const float* value) {
+  head.halves ? WriteKvAs<Half>(head, token, key, value) : WriteKvAs<float>(head, token, key, value);
 }
 
 // sums[q] += Σ weights[q][i] · rows[i], where a row is kVectors vectors.
@@ -179,7 +179,7 @@ void Attend(const PagedHead& head, size_t tokens, std::span<const float> queries
   }
 }
 
-constexpr DecodingKernels kDecodingKernels = {&RmsNorm, &Gate, &Keep, &Attend};
+constexpr DecodingKernels kDecodingKernels = {&RmsNorm, &SwiGlu, &WriteKv, &Attend};
 
 }  // namespace
 }  // namespace xiyi::kernels::HWY_NAMESPACE

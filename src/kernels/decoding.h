@@ -29,8 +29,8 @@ struct DecodingKernels {
   // `output` may be `row`.
   void (*rms_norm)(std::span<const float> row, const float* gain, float epsilon, float* output);
   // gate = silu(gate) · up
-  void (*gate)(std::span<float> gate, const float* up);
-  void (*keep)(const PagedHead& head, size_t token, const float* key, const float* value);
+  void (*swiglu)(std::span<float> gate, const float* up);
+  void (*write_kv)(const PagedHead& head, size_t token, const float* key, const float* value);
   // Of the queries, which lie end to end, over the first `tokens` tokens. `scratch` holds as many
   // floats for each query as their pages hold tokens.
   void (*attend)(const PagedHead& head, size_t tokens, std::span<const float> queries,

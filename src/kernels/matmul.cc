@@ -92,13 +92,13 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
   std::vector<float> samples = std::exchange(balance.samples, {});
   packed.balance = WithSigns(std::move(balance), depth);
   rotate(samples, packed.View(nullptr).balance);
-  const Rounder rounder(device.kernels, samples, depth);
+  const WeightQuantizer quantizer(device.kernels, samples, depth);
 
   const std::vector<float> zeros(depth);
   std::vector<float> inverse_gains = packed.balance.gains;
   for (float& gain : inverse_gains) gain = 1 / gain;
   const size_t strip_size = kStripColumns * depth;
-  const size_t thread_size = strip_size + rounder.scratch_size();
+  const size_t thread_size = strip_size + quantizer.scratch_size();
   std::vector<float> scratch(device.pool.size() * thread_size);
   packed.scales.resize(packed.columns);
   device.pool.ParallelFor(packed.columns / kStripColumns, [&](size_t strip, size_t thread) {
@@ -107,7 +107,7 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
     std::ranges::copy(weights.subspan(strip * strip_size, strip_size), rows.begin());
     rotate(rows, {zeros.data(), inverse_gains.data()});
     const auto scales =
-        rounder.RoundStrip(rows, &packed.strips[strip * strip_size], own.subspan(strip_size));
+        quantizer.RoundStrip(rows, &packed.strips[strip * strip_size], own.subspan(strip_size));
     // Both sides of the product are longer by √block.
     std::ranges::transform(scales, &packed.scales[strip * kStripColumns],
                            [&](float scale) { return scale / static_cast<float>(packed.block); });

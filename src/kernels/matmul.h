@@ -30,7 +30,7 @@ void Multiply(Device& device, const Product& product, size_t rows);
 struct Balance {
   std::vector<float> centres;
   std::vector<float> gains;
-  std::vector<float> samples{};  // Typical rows of input, as they come, for a Rounder.
+  std::vector<float> samples{};  // Typical rows of input, as they come, for a WeightQuantizer.
 };
 
 // Weights in the layout of a Matrix.

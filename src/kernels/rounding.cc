@@ -14,7 +14,7 @@ constexpr float kDamping = 2;
 
 }  // namespace
 
-Rounder::Rounder(const Kernels& kernels, std::span<const float> samples, size_t depth)
+WeightQuantizer::WeightQuantizer(const Kernels& kernels, std::span<const float> samples, size_t depth)
     : kernels_(kernels),
       depth_(depth),
       samples_(RoundUp(samples.size() / depth, kStripColumns)),
@@ -34,7 +34,7 @@ Rounder::Rounder(const Kernels& kernels, std::span<const float> samples, size_t 
 // With u(k) for row k of inputs_, row k is -P·u(k), where P is the inverse of damping·I plus the
 // sum of u(j)·u(j)ᵀ over j ≥ k. Going backwards, Sherman and Morrison's formula gives each P from
 // the last.
-void Rounder::ComputeCorrections(float damping) {
+void WeightQuantizer::ComputeCorrections(float damping) {
   const size_t strip_size = samples_ * kStripColumns;
   std::vector<float> inverse(samples_ * samples_);  // In strips.
   for (size_t i = 0; i < samples_; ++i) {
@@ -54,7 +54,7 @@ void Rounder::ComputeCorrections(float damping) {
   }
 }
 
-std::array<float, kStripColumns> Rounder::RoundStrip(std::span<const float> weights,
+std::array<float, kStripColumns> WeightQuantizer::RoundStrip(std::span<const float> weights,
                                                      std::byte* strip,
                                                      std::span<float> scratch) const {
   std::array<float, kStripColumns> scales{};

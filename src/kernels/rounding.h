@@ -11,10 +11,10 @@ namespace xiyi::kernels {
 // Rounds a matrix's weights to int8, one input after another. Each weight first moves so as to
 // cancel what rounding the earlier ones did to the outputs of some sample rows. This is GPTQ's
 // rule, worked in the space of the samples, which are far fewer than the inputs.
-class Rounder {
+class WeightQuantizer {
  public:
   // `samples` are rows of `depth`. With none, every weight goes to its nearest level.
-  Rounder(const Kernels& kernels, std::span<const float> samples, size_t depth);
+  WeightQuantizer(const Kernels& kernels, std::span<const float> samples, size_t depth);
 
   size_t scratch_size() const { return samples_ * kStripColumns; }
 

@@ -110,7 +110,7 @@ void Rotate(std::span<float> values, size_t block, BalanceView balance) {
 }
 
 // The larger magnitude.
-HWY_INLINE Floats Farther(Floats a, Floats b) {
+HWY_INLINE Floats MaxMagnitude(Floats a, Floats b) {
 #if HWY_TARGET == HWY_AVX3
   return Floats{_mm512_range_ps(a.raw, b.raw, 0b1011)};
 #else
@@ -147,10 +147,10 @@ HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to)
 #pragma GCC unroll 32
   for (size_t v = 0; v < kVectors; ++v) {
     Floats value = block[v];
-    if constexpr (kBoundsPairs) value = Farther(value, hn::Add(value, hn::Reverse2(kFloat, value)));
-    farthest[v % 2] = Farther(farthest[v % 2], value);
+    if constexpr (kBoundsPairs) value = MaxMagnitude(value, hn::Add(value, hn::Reverse2(kFloat, value)));
+    farthest[v % 2] = MaxMagnitude(farthest[v % 2], value);
   }
-  const Floats largest = hn::MaxOfLanes(kFloat, Farther(farthest[0], farthest[1]));
+  const Floats largest = hn::MaxOfLanes(kFloat, MaxMagnitude(farthest[0], farthest[1]));
   // Rounding can take a pair's sum from 127 to 128, and no further.
   const Floats inverse = hn::Div(Splat(127.0F), largest);
 

@@ -153,7 +153,7 @@ void PackClassifyHead(const Checkpoint& base, size_t width, Calibration calibrat
 }  // namespace
 
 void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
-                 const std::function<Frame()>& frame, const Config& config, kernels::Device& device,
+                 const std::function<CommonWeights()>& common, const Config& config, kernels::Device& device,
                  PackWriter& writer) {
   AdapterReader adapter(checkpoint);
   adapter.CheckBase(base);
@@ -170,7 +170,7 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
     const auto merge = [&](const Linear& linear, std::vector<float>& weights) {
       if (changes(linear)) adapter.Merge(part, linear, weights, device);
     };
-    packer.PackMatrices(frame(), {part, layers, differs, merge}, config.on_progress);
+    packer.PackMatrices(common(), {part, layers, differs, merge}, config.on_progress);
   };
   const size_t extract_layers =
       adapter.Layers("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
@@ -190,8 +190,8 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
   adapter.CheckAllTaken();
 }
 
-AdaptedModel ReadAdaptedModel(const Pack& frame, const Pack& matrices, const Pack& adapter) {
-  nn::Encoder extractor = ReadFrame(frame);
+AdaptedModel ReadAdaptedModel(const Pack& common, const Pack& matrices, const Pack& adapter) {
+  nn::Encoder extractor = ReadCommonWeights(common);
   ReadMatrices(matrices, "", extractor);
   nn::Encoder classifier = extractor;
   extractor.layers.resize(adapter.Value<size_t>("extract.layers"));
@@ -204,8 +204,8 @@ AdaptedModel ReadAdaptedModel(const Pack& frame, const Pack& matrices, const Pac
   classifier.head = {.norm = std::nullopt,
                      .matrix = ReadMatrix(adapter, "classify.head"),
                      .activation = kernels::Activation::kGelu};
-  return {.tokenizer = ReadUnigram(frame),
-          .special = ReadSpecialTokens(frame),
+  return {.tokenizer = ReadUnigram(common),
+          .special = ReadSpecialTokens(common),
           .extractor = std::move(extractor),
           .classifier = std::move(classifier),
           .span_calibration = adapter.Value<Calibration>("extract.calibration"),

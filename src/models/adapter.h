@@ -10,9 +10,9 @@ namespace xiyi::models {
 // Packs the matrices that the adapter changes, merged with the base's, and both heads. The frame
 // is asked for only once the adapter is known to be for this base.
 void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
-                 const std::function<Frame()>& frame, const Config& config, kernels::Device& device,
+                 const std::function<CommonWeights()>& common, const Config& config, kernels::Device& device,
                  PackWriter& writer);
 
-AdaptedModel ReadAdaptedModel(const Pack& frame, const Pack& matrices, const Pack& adapter);
+AdaptedModel ReadAdaptedModel(const Pack& common, const Pack& matrices, const Pack& adapter);
 
 }  // namespace xiyi::models

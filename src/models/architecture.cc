@@ -31,12 +31,12 @@ Architecture Architecture::Read(const fs::path& config, Family family) {
   Architecture model{};
   model.layers = settings.Size("num_hidden_layers", 24, 2, 96);
   model.width = settings.Size("hidden_size", 1536, 64, 4096);
-  model.inner_width = settings.Size("intermediate_size", 6144, 64, 16384);
+  model.ffn_width = settings.Size("intermediate_size", 6144, 64, 16384);
   model.heads = settings.Size("num_attention_heads", 24, 1, 256);
   model.token_types = settings.Size("type_vocab_size", 0, 0, 16);
   settings.Check(model.token_types != 1, "type_vocab_size", "0, or at least 2");
   settings.Check(model.width % kernels::kPanelColumns == 0, "hidden_size", "a multiple of 64");
-  settings.Check(model.inner_width % kernels::kPanelColumns == 0, "intermediate_size",
+  settings.Check(model.ffn_width % kernels::kPanelColumns == 0, "intermediate_size",
                  "a multiple of 64");
   settings.Check(
       std::ranges::any_of(std::initializer_list<size_t>{16, 32, 64},

@@ -27,7 +27,7 @@ struct Architecture {
 
   size_t layers;
   size_t width;
-  size_t inner_width;
+  size_t ffn_width;
   size_t heads;
   size_t token_types;
   size_t relative_span;     // The table has twice as many rows.

@@ -75,13 +75,13 @@ kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> in
   return balance;
 }
 
-Balancer::Balancer(kernels::Device& device, const Frame& frame,
+Balancer::Balancer(kernels::Device& device, const CommonWeights& common,
                    const std::optional<DenseMatrix>& convolution)
-    : device_(device), encoder_(frame.encoder), convolution_(convolution) {
+    : device_(device), encoder_(common.encoder), convolution_(convolution) {
   for (const std::string_view sentence : kSentences) {
-    std::vector<int32_t> ids = {frame.special.cls};
-    for (const text::Token& token : frame.tokenize(sentence)) ids.push_back(token.id);
-    ids.push_back(frame.special.sep);
+    std::vector<int32_t> ids = {common.special.cls};
+    for (const text::Token& token : common.tokenize(sentence)) ids.push_back(token.id);
+    ids.push_back(common.special.sep);
     nn::Sequence& sequence = sentences_.emplace_back();
     const nn::TokenRange all = sequence.Append(ids, 0);
     sequence.segments.push_back({all, {all}});
@@ -98,8 +98,8 @@ PerMatrix<kernels::Balance> Balancer::NextLayer(const PerMatrix<DenseMatrix>& ma
   nn::Layer& layer = encoder_.layers[layer_];
   layer.qkv = in_fp32(matrices[0]);
   layer.attention_output = in_fp32(matrices[1]);
-  layer.expand = in_fp32(matrices[2]);
-  layer.contract = in_fp32(matrices[3]);
+  layer.ffn_up = in_fp32(matrices[2]);
+  layer.ffn_down = in_fp32(matrices[3]);
   if (layer_ == 0 && encoder_.convolution && convolution_) {
     encoder_.convolution->taps = in_fp32(*convolution_);
   }

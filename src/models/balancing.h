@@ -25,7 +25,7 @@ template <typename T>
 using PerMatrix = std::array<T, 4>;
 
 // All of a model but its matrices, which is the same in any precision and under any adapter.
-struct Frame {
+struct CommonWeights {
   nn::Encoder encoder;
   SpecialTokens special;
   std::function<std::vector<text::Token>(std::string_view)> tokenize;
@@ -37,7 +37,7 @@ kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> in
 // Takes the sentences through an encoder in fp32, a layer at a time so as to hold little memory.
 class Balancer {
  public:
-  Balancer(kernels::Device& device, const Frame& frame,
+  Balancer(kernels::Device& device, const CommonWeights& common,
            const std::optional<DenseMatrix>& convolution);
 
   // To be called for each layer in turn. Resets the device's arena.

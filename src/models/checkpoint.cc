@@ -59,7 +59,7 @@ bool AllFinite(std::string_view bytes, ElementType type) {
 
 }  // namespace
 
-bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const PieceSink& sink) {
+bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const ChunkSink& sink) {
   if (begin + size > storage.size()) return false;
   sink(storage.substr(begin, size));
   return true;
@@ -70,7 +70,7 @@ const Tensor& Checkpoint::Get(const std::string& name) const {
   return tensors.at(name);
 }
 
-void Checkpoint::Read(const std::string& name, const Shape& shape, const PieceSink& sink) const {
+void Checkpoint::Read(const std::string& name, const Shape& shape, const ChunkSink& sink) const {
   const Tensor& tensor = Get(name);
   if (tensor.shape != shape) {
     Fail(ErrorCode::kModel, "{} does not match the model: {} has the shape {}, not {}", file, name,
@@ -91,20 +91,20 @@ void Checkpoint::Read(const std::string& name, const Shape& shape, const PieceSi
     last += static_cast<double>(shape[axis] - 1) * static_cast<double>(strides[axis]);
   }
   const double extent = std::max(count, last + 1) * static_cast<double>(element);
-  const auto read = [&](uint64_t begin, const PieceSink& to) {
+  const auto read = [&](uint64_t begin, const ChunkSink& to) {
     if (extent < 0x1p53 && tensor.storage(begin, static_cast<uint64_t>(extent) - begin, to)) return;
     Fail(ErrorCode::kModel, "{} is damaged: {} is larger than its data", file, name);
   };
-  const auto pass_on = [&](std::string_view piece) {
-    if (!AllFinite(piece, tensor.type)) {
+  const auto pass_on = [&](std::string_view chunk) {
+    if (!AllFinite(chunk, tensor.type)) {
       Fail(ErrorCode::kModel, "{} is damaged: {} holds an infinity or NaN", file, name);
     }
-    sink(piece);
+    sink(chunk);
   };
   if (strides == packed) return read(tensor.offset * element, pass_on);
 
   std::string stored;
-  read(0, [&](std::string_view piece) { stored += piece; });
+  read(0, [&](std::string_view chunk) { stored += chunk; });
   std::string gathered;
   for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
     size_t from = tensor.offset;
@@ -119,12 +119,12 @@ void Checkpoint::Read(const std::string& name, const Shape& shape, const PieceSi
 std::vector<float> Checkpoint::Floats(const std::string& name, const Shape& shape) const {
   const ElementType type = Get(name).type;
   std::vector<float> floats;
-  Read(name, shape, [&](std::string_view piece) {
+  Read(name, shape, [&](std::string_view chunk) {
     // Not sooner, since only now is the shape known to fit the file.
     floats.reserve(std::reduce(shape.begin(), shape.end(), uint64_t{1}, std::multiplies()));
-    if (type == ElementType::kFloat16) return AppendFloats<hwy::float16_t>(piece, floats);
-    if (type == ElementType::kBFloat16) return AppendFloats<hwy::bfloat16_t>(piece, floats);
-    AppendFloats<float>(piece, floats);
+    if (type == ElementType::kFloat16) return AppendFloats<hwy::float16_t>(chunk, floats);
+    if (type == ElementType::kBFloat16) return AppendFloats<hwy::bfloat16_t>(chunk, floats);
+    AppendFloats<float>(chunk, floats);
   });
   return floats;
 }

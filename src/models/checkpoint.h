@@ -17,7 +17,7 @@ using Shape = std::vector<uint64_t>;
 enum class ElementType { kFloat32, kFloat16, kBFloat16, kOther };
 
 // Takes bytes in order, in pieces of whole elements.
-using PieceSink = std::function<void(std::string_view piece)>;
+using ChunkSink = std::function<void(std::string_view chunk)>;
 
 struct Tensor {
   ElementType type = ElementType::kOther;
@@ -26,7 +26,7 @@ struct Tensor {
   Shape strides{};
   uint64_t offset = 0;
   // Passes these bytes of the storage to `sink`, or returns false at once if it is too short.
-  std::function<bool(uint64_t begin, uint64_t size, const PieceSink& sink)> storage;
+  std::function<bool(uint64_t begin, uint64_t size, const ChunkSink& sink)> storage;
 };
 
 struct Checkpoint {
@@ -35,7 +35,7 @@ struct Checkpoint {
 
   // Passes on the tensor's elements in row-major order, as stored. It must have this shape, and be
   // finite.
-  void Read(const std::string& name, const Shape& shape, const PieceSink& sink) const;
+  void Read(const std::string& name, const Shape& shape, const ChunkSink& sink) const;
   // The same, as floats.
   std::vector<float> Floats(const std::string& name, const Shape& shape) const;
 
@@ -46,7 +46,7 @@ struct Checkpoint {
 };
 
 // Tensor::storage, for a storage that is in memory.
-bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const PieceSink& sink);
+bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const ChunkSink& sink);
 
 // These read the file and never map it, since a user may overwrite it meanwhile.
 Checkpoint OpenSafetensors(const std::filesystem::path& path);

@@ -70,17 +70,17 @@ DecoderArchitecture DecoderArchitecture::Read(const fs::path& config) {
   nn::DecoderShape shape{};
   shape.layers = settings.Size("num_hidden_layers", 32, 1, 256);
   shape.width = settings.Size("hidden_size", 4096, 64, 32768);
-  shape.inner_width = settings.Size("intermediate_size", 11008, 64, 131072);
+  shape.ffn_width = settings.Size("intermediate_size", 11008, 64, 131072);
   shape.heads = settings.Size("num_attention_heads", 32, 1, 256);
-  shape.shared_heads = settings.Size("num_key_value_heads", static_cast<int>(shape.heads), 1, 256);
+  shape.kv_heads = settings.Size("num_key_value_heads", static_cast<int>(shape.heads), 1, 256);
   shape.head_width =
       settings.Size("head_dim", static_cast<int>(shape.width / shape.heads), 16, 512);
   shape.vocabulary = settings.Size("vocab_size", 32000, 1, 1 << 22);
   shape.positions = settings.Size("max_position_embeddings", 2048, 2, 1 << 30);
   settings.Check(shape.width % kernels::kPanelColumns == 0, "hidden_size", "a multiple of 64");
-  settings.Check(shape.inner_width % kernels::kPanelColumns == 0, "intermediate_size",
+  settings.Check(shape.ffn_width % kernels::kPanelColumns == 0, "intermediate_size",
                  "a multiple of 64");
-  settings.Check(shape.heads % shape.shared_heads == 0, "num_key_value_heads",
+  settings.Check(shape.heads % shape.kv_heads == 0, "num_key_value_heads",
                  "a divisor of num_attention_heads");
   settings.Check(shape.head_width % kernels::kStripColumns == 0 &&
                      shape.heads * shape.head_width % kernels::kPanelColumns == 0,

@@ -24,19 +24,19 @@ void PackRexHead(const Checkpoint& checkpoint, size_t width, EncoderPacker& pack
   packer.PackHead("head", {both(".weight", {width, width}), both(".bias", {width})});
 
   const std::vector<float> frequencies = checkpoint.Floats("rotary_emb.freqs", {width / 2});
-  std::vector<float> rotations;
+  std::vector<float> rope_table;
   for (size_t position = 0; position < kRexSequenceTokens; ++position) {
     for (const float frequency : frequencies) {
       const float angle = static_cast<float>(position) * frequency;
-      rotations.insert(rotations.end(), {std::cos(angle), std::sin(angle)});
+      rope_table.insert(rope_table.end(), {std::cos(angle), std::sin(angle)});
     }
   }
-  writer.Add("rotations", rotations);
+  writer.Add("rotations", rope_table);
 }
 
 template <typename Tokenizer>
-Frame FrameOf(const Pack& pack, const Tokenizer& tokenizer) {
-  return {ReadFrame(pack), ReadSpecialTokens(pack),
+CommonWeights CommonWeightsOf(const Pack& pack, const Tokenizer& tokenizer) {
+  return {ReadCommonWeights(pack), ReadSpecialTokens(pack),
           [tokenizer](std::string_view text) { return tokenizer.Encode(text); }};
 }
 
@@ -74,33 +74,33 @@ class Loader {
     return {files.checkpoint, prefix, files.architecture, config_.precision, device_, writer};
   }
 
-  Pack GetMatrices(const char* prefix, const Frame& frame) {
+  Pack GetMatrices(const char* prefix, const CommonWeights& common) {
     return Get(InPrecision("matrices"), "", [&](PackWriter& writer) {
       Packer(prefix, writer)
-          .PackMatrices(frame, {"", frame.encoder.layers.size()}, config_.on_progress);
+          .PackMatrices(common, {"", common.encoder.layers.size()}, config_.on_progress);
     });
   }
 
   AdaptedModel LoadAdapted() {
     std::optional<Pack> kept;
-    const auto frame_pack = [&]() -> const Pack& {
+    const auto common_pack = [&]() -> const Pack& {
       if (kept) return *kept;
       return kept.emplace(Get("frame", "", [&](PackWriter& writer) {
         const fs::path tokenizer = source_.Open().folder / "tokenizer.json";
         const size_t ids = PackUnigram(ReadFile(tokenizer, kMaxTokenizerBytes), tokenizer, writer);
-        Packer("deberta.", writer).PackFrame(ids);
+        Packer("deberta.", writer).PackCommonWeights(ids);
       }));
     };
-    const auto frame = [&] { return FrameOf(frame_pack(), ReadUnigram(frame_pack())); };
+    const auto common = [&] { return CommonWeightsOf(common_pack(), ReadUnigram(common_pack())); };
     // The adapter comes first, so that one for another base is refused before anything slow.
     const AdapterSource adapter(config_.adapter, cache_);
     adapter_fingerprint_ = adapter.fingerprint();
     const Pack changes =
         Get(InPrecision("adapter"), adapter.fingerprint(), [&](PackWriter& writer) {
-          PackAdapter(adapter.Open(), source_, frame, config_, device_, writer);
+          PackAdapter(adapter.Open(), source_, common, config_, device_, writer);
         });
-    const Pack matrices = GetMatrices("deberta.", frame());
-    return ReadAdaptedModel(frame_pack(), matrices, changes);
+    const Pack matrices = GetMatrices("deberta.", common());
+    return ReadAdaptedModel(common_pack(), matrices, changes);
   }
 
   RexModel LoadRex() {
@@ -116,11 +116,11 @@ class Loader {
           fs::exists(settings) ? ReadFile(settings, kMaxTokenizerBytes) : "{}", vocabulary, writer);
       EncoderPacker packer = Packer("plm.", writer);
       PackRexHead(files.checkpoint, files.architecture.width, packer, writer);
-      packer.PackFrame(ids);
+      packer.PackCommonWeights(ids);
     });
-    RexModel model{ReadWordPiece(pack), ReadSpecialTokens(pack), ReadFrame(pack),
+    RexModel model{ReadWordPiece(pack), ReadSpecialTokens(pack), ReadCommonWeights(pack),
                    pack.Array<float>("rotations")};
-    ReadMatrices(GetMatrices("plm.", FrameOf(pack, model.tokenizer)), "", model.encoder);
+    ReadMatrices(GetMatrices("plm.", CommonWeightsOf(pack, model.tokenizer)), "", model.encoder);
     model.encoder.head.matrix = ReadMatrix(pack, "head");
     return model;
   }

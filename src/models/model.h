@@ -63,7 +63,7 @@ struct RexModel {
   // A row of its output is the head's u and then v, not yet rotated.
   nn::Encoder encoder;
   // For each position, the cosine and sine of each pair's angle.
-  std::span<const float> rotations;
+  std::span<const float> rope_table;
 };
 
 struct Model {

@@ -70,7 +70,7 @@ void PackWriter::AddBytes(const std::string& name, std::string_view bytes) {
 void PackWriter::AddTensor(const std::string& name, const Checkpoint& checkpoint,
                            const std::string& tensor, const Shape& shape) {
   AddArray(name,
-           [&] { checkpoint.Read(tensor, shape, [&](std::string_view piece) { Write(piece); }); });
+           [&] { checkpoint.Read(tensor, shape, [&](std::string_view chunk) { Write(chunk); }); });
 }
 
 void PackWriter::AddArray(const std::string& name, const std::function<void()>& write) {

@@ -33,7 +33,7 @@ class DecoderPacker {
 
   void Run() {
     nn::DecoderShape shape = shape_;
-    shape.pages_of_halves = config_.precision == Precision::kInt8;
+    shape.fp16_kv_cache = config_.precision == Precision::kInt8;
     writer_.AddValue("shape", shape);
     writer_.Add("frequencies", architecture_.frequencies);
     writer_.Add("end_tokens", architecture_.end_tokens);
@@ -75,7 +75,7 @@ class DecoderPacker {
 
   void PackLayer(const std::string& from, const std::string& name) {
     const size_t queries = shape_.heads * shape_.head_width;
-    const size_t keys = shape_.shared_heads * shape_.head_width;
+    const size_t keys = shape_.kv_heads * shape_.head_width;
     const std::string attention = from + "self_attn.";
     PackGain(name + "attention_norm", from + "input_layernorm", shape_.width);
     PackMatrix(name + "qkv",
@@ -91,9 +91,9 @@ class DecoderPacker {
     PackGain(name + "feed_forward_norm", from + "post_attention_layernorm", shape_.width);
     PackMatrix(
         name + "expand",
-        {{from + "mlp.gate_proj", shape_.inner_width}, {from + "mlp.up_proj", shape_.inner_width}},
+        {{from + "mlp.gate_proj", shape_.ffn_width}, {from + "mlp.up_proj", shape_.ffn_width}},
         shape_.width);
-    PackMatrix(name + "contract", {{from + "mlp.down_proj", shape_.width}}, shape_.inner_width);
+    PackMatrix(name + "contract", {{from + "mlp.down_proj", shape_.width}}, shape_.ffn_width);
   }
 
   void PackGain(const std::string& name, const std::string& from, size_t width) {

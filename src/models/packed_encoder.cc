@@ -22,8 +22,8 @@ struct LayerMatrix {
 constexpr PerMatrix<LayerMatrix> kLayerMatrices = {{
     {"qkv", kBlock, &nn::Layer::qkv},
     {"attention_output", kAttentionBlock, &nn::Layer::attention_output},
-    {"expand", kBlock, &nn::Layer::expand},
-    {"contract", kBlock, &nn::Layer::contract},
+    {"expand", kBlock, &nn::Layer::ffn_up},
+    {"contract", kBlock, &nn::Layer::ffn_down},
 }};
 
 std::string LayerName(const std::string& variant, size_t layer) {
@@ -54,7 +54,7 @@ kernels::Norm ReadNorm(const Pack& pack, const std::string& name) {
           ReadArchitecture(pack).epsilon};
 }
 
-void ReadShortDistances(const Pack& pack, const std::string& name, nn::Layer& layer) {
+void ReadInt16Distances(const Pack& pack, const std::string& name, nn::Layer& layer) {
   const std::span<const float> words = pack.Array<float>(name + "distances");
   const std::span<const float> units = pack.Array<float>(name + "distance_units");
   const auto table = [&](size_t i) {
@@ -75,8 +75,8 @@ std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer) 
            {name + "attention.self.key_proj", width, width},
            {name + "attention.self.value_proj", width, width},
            {name + "attention.output.dense", width, width},
-           {name + "intermediate.dense", architecture.inner_width, width},
-           {name + "output.dense", width, architecture.inner_width}}};
+           {name + "intermediate.dense", architecture.ffn_width, width},
+           {name + "output.dense", width, architecture.ffn_width}}};
 }
 
 std::vector<float> EncoderPacker::Weights(const Linear& linear) const {
@@ -177,7 +177,7 @@ void EncoderPacker::PackDistances(size_t layer, std::span<const float> relative_
 }
 
 // For each head in turn, its keys and its queries.
-void EncoderPacker::PackShortDistances(const std::string& name, const nn::Layer& layer) {
+void EncoderPacker::PackInt16Distances(const std::string& name, const nn::Layer& layer) {
   const size_t size = 2 * architecture_.Reach() * architecture_.HeadWidth();
   std::vector<float> words(layer.distances.size() * size);
   std::vector<float> units;
@@ -198,15 +198,15 @@ PerMatrix<DenseMatrix> EncoderPacker::MatricesOf(const Variant& variant, size_t 
     if (variant.patch) variant.patch(linear, values);
     return values;
   };
-  const auto [query, key, value, output, expand, contract] = LinearsOf(architecture_, layer);
+  const auto [query, key, value, output, ffn_up, ffn_down] = LinearsOf(architecture_, layer);
   return {{{Interleave({weights(query), weights(key), weights(value)}, architecture_.heads),
             Interleave({Bias(query), Bias(key), Bias(value)}, architecture_.heads)},
            {weights(output), Bias(output)},
-           {weights(expand), Bias(expand)},
-           {weights(contract), Bias(contract)}}};
+           {weights(ffn_up), Bias(ffn_up)},
+           {weights(ffn_down), Bias(ffn_down)}}};
 }
 
-void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
+void EncoderPacker::PackMatrices(const CommonWeights& common, const Variant& variant,
                                  const ProgressCallback& progress) {
   const auto report = [&](size_t done) {
     if (progress) progress("packing the weights", done, variant.layers);
@@ -217,7 +217,7 @@ void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
   if (convolution && is_base) {
     PackMatrix(variant.name + "convolution", *convolution, precision_, kBlock, {});
   }
-  Balancer balancer(device_, frame, convolution);
+  Balancer balancer(device_, common, convolution);
   for (size_t layer = 0; layer < variant.layers; ++layer) {
     report(layer);
     PerMatrix<DenseMatrix> matrices = MatricesOf(variant, layer);
@@ -225,7 +225,7 @@ void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
     if (int8) balances = balancer.NextLayer(matrices);
     if (!is_base && !variant.differs(layer)) continue;
     if (is_base && int8 && kernels::FitsShorts(architecture_.HeadWidth())) {
-      PackShortDistances(LayerName(variant.name, layer), frame.encoder.layers[layer]);
+      PackInt16Distances(LayerName(variant.name, layer), common.encoder.layers[layer]);
     }
     for (size_t i = 0; i < kLayerMatrices.size(); ++i) {
       PackMatrix(LayerName(variant.name, layer) + kLayerMatrices[i].name, std::move(matrices[i]),
@@ -235,7 +235,7 @@ void EncoderPacker::PackMatrices(const Frame& frame, const Variant& variant,
   report(variant.layers);
 }
 
-void EncoderPacker::PackFrame(size_t vocabulary_size) {
+void EncoderPacker::PackCommonWeights(size_t vocabulary_size) {
   writer_.AddValue("architecture", architecture_);
   PackEmbeddings(vocabulary_size);
   if (architecture_.convolution_taps > 0) PackNorm("convolution.norm", "encoder.conv");
@@ -261,11 +261,11 @@ void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& enc
       const std::string name = LayerName(variant, layer) + matrix.name;
       if (pack.Has(name)) encoder.layers[layer].*matrix.member = ReadMatrix(pack, name);
     }
-    ReadShortDistances(pack, LayerName(variant, layer), encoder.layers[layer]);
+    ReadInt16Distances(pack, LayerName(variant, layer), encoder.layers[layer]);
   }
 }
 
-nn::Encoder ReadFrame(const Pack& pack) {
+nn::Encoder ReadCommonWeights(const Pack& pack) {
   const Architecture& architecture = ReadArchitecture(pack);
   nn::Encoder encoder;
   encoder.width = architecture.width;

@@ -45,9 +45,9 @@ class EncoderPacker {
         device_(device),
         writer_(writer) {}
 
-  // The encoder of a Frame. The embeddings must have a row for each of `vocabulary_size` ids.
-  void PackFrame(size_t vocabulary_size);
-  void PackMatrices(const Frame& frame, const Variant& variant, const ProgressCallback& progress);
+  // The encoder of a CommonWeights. The embeddings must have a row for each of `vocabulary_size` ids.
+  void PackCommonWeights(size_t vocabulary_size);
+  void PackMatrices(const CommonWeights& common, const Variant& variant, const ProgressCallback& progress);
   // A head stays in fp32: it is small, and its scores decide by their sign.
   void PackHead(const std::string& name, DenseMatrix matrix);
 
@@ -62,7 +62,7 @@ class EncoderPacker {
   void PackEmbeddings(size_t vocabulary_size);
   std::vector<float> RelativeTable() const;
   void PackDistances(size_t layer, std::span<const float> relative_table);
-  void PackShortDistances(const std::string& name, const nn::Layer& layer);
+  void PackInt16Distances(const std::string& name, const nn::Layer& layer);
 
   const Checkpoint& checkpoint_;
   std::string prefix_;
@@ -73,7 +73,7 @@ class EncoderPacker {
 };
 
 // Without matrices or a head.
-nn::Encoder ReadFrame(const Pack& pack);
+nn::Encoder ReadCommonWeights(const Pack& pack);
 
 // Sets the matrices, and the 16-bit distance tables, that `pack` has under the name of `variant`.
 void ReadMatrices(const Pack& pack, const std::string& variant, nn::Encoder& encoder);

@@ -118,7 +118,7 @@ Checkpoint ReadZipContainer(std::string_view bytes, const std::string& file) {
   std::string_view program = archive->Read("data.pkl", *pickled);
   return ReadStateDict(Pickle(program, file), file, [&](const Storage& storage) {
     return [archive, pickled, key = storage.key](uint64_t begin, uint64_t size,
-                                                 const PieceSink& sink) {
+                                                 const ChunkSink& sink) {
       std::string buffer;
       return PassPart(archive->Read("data/" + std::string(key), buffer), begin, size, sink);
     };
@@ -132,28 +132,28 @@ Checkpoint ReadOldContainer(std::string_view bytes, const std::string& file) {
   const Pickle state(bytes, file);
   const Pickle keys(bytes, file);
 
-  struct Place {
+  struct StorageData {
     size_t element_size = 1;
     std::string_view bytes;
   };
-  const auto places = std::make_shared<std::map<std::string_view, Place>>();
+  const auto storages = std::make_shared<std::map<std::string_view, StorageData>>();
   Checkpoint checkpoint = ReadStateDict(state, file, [&](const Storage& storage) {
-    Place& place = (*places)[storage.key];
-    place.element_size = ElementSize(storage.type);
-    return [places, &place](uint64_t begin, uint64_t size, const PieceSink& sink) {
-      return PassPart(place.bytes, begin, size, sink);
+    StorageData& data = (*storages)[storage.key];
+    data.element_size = ElementSize(storage.type);
+    return [storages, &data](uint64_t begin, uint64_t size, const ChunkSink& sink) {
+      return PassPart(data.bytes, begin, size, sink);
     };
   });
   for (const Value* key : keys.Expect(keys.root(), Kind::kSequence).items) {
-    Place& place = (*places)[key->text];
+    StorageData& data = (*storages)[key->text];
     uint64_t count = 0;
     const size_t header = bytes.copy(reinterpret_cast<char*>(&count), sizeof count);
     bytes.remove_prefix(header);
-    if (header < sizeof count || count > bytes.size() / place.element_size) {
+    if (header < sizeof count || count > bytes.size() / data.element_size) {
       Fail(ErrorCode::kModel, "{} is truncated", file);
     }
-    place.bytes = bytes.substr(0, count * place.element_size);
-    bytes.remove_prefix(place.bytes.size());
+    data.bytes = bytes.substr(0, count * data.element_size);
+    bytes.remove_prefix(data.bytes.size());
   }
   return checkpoint;
 }

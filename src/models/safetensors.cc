@@ -23,16 +23,16 @@ ElementType TypeNamed(std::string_view name) {
 using ReadAt = std::function<void(uint64_t offset, std::span<char> buffer)>;
 
 // Small enough to stay in the processor's cache between being read and being used.
-constexpr uint64_t kPieceBytes = 256 << 10;
+constexpr uint64_t kChunkBytes = 256 << 10;
 
 auto StorageAt(const ReadAt& read, uint64_t start, uint64_t length) {
-  return [=](uint64_t begin, uint64_t size, const PieceSink& sink) {
+  return [=](uint64_t begin, uint64_t size, const ChunkSink& sink) {
     if (begin + size > length) return false;
-    std::string piece;
-    for (uint64_t done = 0; done < size; done += piece.size()) {
-      piece.resize(std::min(kPieceBytes, size - done));
-      read(start + begin + done, piece);
-      sink(piece);
+    std::string chunk;
+    for (uint64_t done = 0; done < size; done += chunk.size()) {
+      chunk.resize(std::min(kChunkBytes, size - done));
+      read(start + begin + done, chunk);
+      sink(chunk);
     }
     return true;
   };

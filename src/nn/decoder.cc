@@ -30,13 +30,13 @@ class Step {
     }
     const Decoder::Layer& layer = decoder.layers.front();
     state_ = Floats(count * shape_.width);
-    wide_ = Floats(count * std::max(layer.qkv.columns, layer.expand.columns));
+    wide_ = Floats(count * std::max(layer.qkv.columns, layer.ffn_gate_up.columns));
     narrow_ = Floats(count * std::max(shape_.width, layer.attention_output.depth));
-    turns_ = Floats(count * shape_.head_width);
-    scores_ = Floats(device.pool.size() * Group() * longest_);
+    rope_table_ = Floats(count * shape_.head_width);
+    scores_ = Floats(device.pool.size() * GqaGroupSize() * longest_);
     normed_ = AllocateOperand(device, layer.qkv, count);
     context_ = AllocateOperand(device, layer.attention_output, count);
-    gated_ = AllocateOperand(device, layer.contract, count);
+    gated_ = AllocateOperand(device, layer.ffn_down, count);
   }
 
   Output Run() {
@@ -61,7 +61,7 @@ class Step {
   float* Floats(size_t count) { return device_.arena.Allocate<float>(count); }
   std::span<float> State(size_t row) const { return {state_ + row * shape_.width, shape_.width}; }
   // How many heads share keys and values.
-  size_t Group() const { return shape_.heads / shape_.shared_heads; }
+  size_t GqaGroupSize() const { return shape_.heads / shape_.kv_heads; }
 
   template <typename Body>
   void ForEachRow(const Body& body) {
@@ -85,11 +85,11 @@ class Step {
       }
     }
     ForEachRow([&](size_t row) {
-      float* turn = turns_ + row * shape_.head_width;
+      float* rope = rope_table_ + row * shape_.head_width;
       for (const float frequency : decoder_.frequencies) {
         const float angle = static_cast<float>(tokens_[row].position) * frequency;
-        turn[decoder_.frequencies.size()] = std::sin(angle);
-        *turn++ = std::cos(angle);
+        rope[decoder_.frequencies.size()] = std::sin(angle);
+        *rope++ = std::cos(angle);
       }
     });
   }
@@ -108,24 +108,24 @@ class Step {
       return Product{.input = &normed_, .matrix = &matrix, .output = wide_, .following = then};
     };
     const Product next = widened(last ? decoder_.head : (&layer + 1)->qkv, nullptr);
-    const Product contract = added(gated_, layer.contract, next);
-    const Product expand = widened(layer.expand, &contract);
-    const Product mix = added(context_, layer.attention_output, expand);
+    const Product ffn_down = added(gated_, layer.ffn_down, next);
+    const Product ffn_gate_up = widened(layer.ffn_gate_up, &ffn_down);
+    const Product output_projection = added(context_, layer.attention_output, ffn_gate_up);
 
     Normalize(layer.attention_norm);
-    Multiply(device_, widened(layer.qkv, &mix), tokens_.size());
-    KeepKeysAndValues(layer);
+    Multiply(device_, widened(layer.qkv, &output_projection), tokens_.size());
+    WriteKvCache(layer);
     if (last) KeepRowsForLogits();
     Attend(layer);
-    Multiply(device_, mix, tokens_.size());
-    Normalize(layer.feed_forward_norm);
-    Multiply(device_, expand, tokens_.size());
+    Multiply(device_, output_projection, tokens_.size());
+    Normalize(layer.ffn_norm);
+    Multiply(device_, ffn_gate_up, tokens_.size());
     ForEachRow([&](size_t row) {
-      const std::span gate(wide_ + row * layer.expand.columns, shape_.inner_width);
-      kernels_.gate(gate, gate.data() + gate.size());
+      const std::span gate(wide_ + row * layer.ffn_gate_up.columns, shape_.ffn_width);
+      kernels_.swiglu(gate, gate.data() + gate.size());
       device_.kernels.store(gate, gated_, row, 0);
     });
-    Multiply(device_, contract, tokens_.size());
+    Multiply(device_, ffn_down, tokens_.size());
   }
 
   // No matrix of a decoder has a balance of its own, so one operand serves all of a depth.
@@ -137,9 +137,9 @@ class Step {
     });
   }
 
-  void Turn(float* head, size_t row, const float* gain) const {
+  void ApplyRope(float* head, size_t row, const float* gain) const {
     const size_t half = shape_.head_width / 2;
-    const float* cosines = turns_ + row * shape_.head_width;
+    const float* cosines = rope_table_ + row * shape_.head_width;
     const float* sines = cosines + half;
     for (size_t i = 0; i < half; ++i) {
       const float first = head[i];
@@ -150,26 +150,26 @@ class Step {
   }
 
   kernels::PagedHead HeadOf(const Decoder::Layer& layer, size_t head, const Token& token) const {
-    const size_t index = (&layer - decoder_.layers.data()) * shape_.shared_heads + head;
+    const size_t index = (&layer - decoder_.layers.data()) * shape_.kv_heads + head;
     return {token.pages,
-            index * kernels::PagedHead::Bytes(shape_.head_width, shape_.pages_of_halves),
-            shape_.head_width, shape_.pages_of_halves};
+            index * kernels::PagedHead::Bytes(shape_.head_width, shape_.fp16_kv_cache),
+            shape_.head_width, shape_.fp16_kv_cache};
   }
 
   // Calls body(row, shared head, thread). Neighbouring tasks use the same lines of a page.
   template <typename Body>
   void ForEachHead(const Body& body) {
-    device_.pool.ParallelFor(shape_.shared_heads * tokens_.size(), [&](size_t task, size_t thread) {
+    device_.pool.ParallelFor(shape_.kv_heads * tokens_.size(), [&](size_t task, size_t thread) {
       body(task % tokens_.size(), task / tokens_.size(), thread);
     });
   }
 
-  void KeepKeysAndValues(const Decoder::Layer& layer) {
+  void WriteKvCache(const Decoder::Layer& layer) {
     ForEachHead([&](size_t row, size_t head, size_t /*thread*/) {
       float* key = wide_ + row * layer.qkv.columns + (shape_.heads + head) * shape_.head_width;
-      Turn(key, row, layer.key_norm);
-      kernels_.keep(HeadOf(layer, head, tokens_[row]), tokens_[row].position, key,
-                    key + shape_.shared_heads * shape_.head_width);
+      ApplyRope(key, row, layer.key_norm);
+      kernels_.write_kv(HeadOf(layer, head, tokens_[row]), tokens_[row].position, key,
+                    key + shape_.kv_heads * shape_.head_width);
     });
   }
 
@@ -185,16 +185,16 @@ class Step {
   }
 
   void Attend(const Decoder::Layer& layer) {
-    const size_t size = Group() * shape_.head_width;
+    const size_t size = GqaGroupSize() * shape_.head_width;
     const size_t width = context_.width;
     ForEachHead([&](size_t row, size_t head, size_t thread) {
       const Token& token = tokens_[row];
       const std::span queries(wide_ + token.qkv_row * layer.qkv.columns + head * size, size);
       for (size_t at = 0; at < size; at += shape_.head_width) {
-        Turn(&queries[at], token.qkv_row, layer.query_norm);
+        ApplyRope(&queries[at], token.qkv_row, layer.query_norm);
       }
       kernels_.attend(HeadOf(layer, head, token), token.position + 1, queries,
-                      scores_ + thread * Group() * longest_, narrow_ + row * width + head * size);
+                      scores_ + thread * GqaGroupSize() * longest_, narrow_ + row * width + head * size);
     });
     ForEachRow([&](size_t row) {
       device_.kernels.store({narrow_ + row * width, width}, context_, row, 0);
@@ -211,7 +211,7 @@ class Step {
   float* state_;
   float* wide_;    // q, k and v, or the feed-forward's inner values.
   float* narrow_;  // The normed state, or the attention's context.
-  float* turns_;   // For each token, the cosines and then the sines of its position.
+  float* rope_table_;   // For each token, the cosines and then the sines of its position.
   float* scores_;
   Operand normed_;
   Operand context_;

@@ -14,19 +14,19 @@ namespace xiyi::nn {
 struct DecoderShape {
   // Of the keys and values of kernels::kPageTokens tokens.
   size_t PageBytes() const {
-    return layers * shared_heads * kernels::PagedHead::Bytes(head_width, pages_of_halves);
+    return layers * kv_heads * kernels::PagedHead::Bytes(head_width, fp16_kv_cache);
   }
 
   size_t layers;
   size_t width;
-  size_t inner_width;
+  size_t ffn_width;
   size_t heads;
-  size_t shared_heads;  // Those that have keys and values.
+  size_t kv_heads;  // Those that have keys and values.
   size_t head_width;
   size_t vocabulary;
   size_t positions;
   float epsilon;
-  bool pages_of_halves;
+  bool fp16_kv_cache;
 };
 
 // The weights of a Llama or a dense Hunyuan, borrowed. A matrix may have spare columns.
@@ -40,9 +40,9 @@ struct Decoder {
     const float* query_norm;
     const float* key_norm;
     kernels::Matrix attention_output;
-    const float* feed_forward_norm;
-    kernels::Matrix expand;  // The gate, and then what it lets through.
-    kernels::Matrix contract;
+    const float* ffn_norm;
+    kernels::Matrix ffn_gate_up;  // The gate, and then what it lets through.
+    kernels::Matrix ffn_down;
   };
 
   DecoderShape shape;

@@ -31,8 +31,8 @@ class BatchRun {
     qkv_ = Allocate<float>(tokens_ * 3 * width_).data();
     layer_input_ = AllocateOperand(device, first.qkv, tokens_);
     context_ = AllocateOperand(device, first.attention_output, tokens_);
-    expand_input_ = AllocateOperand(device, first.expand, tokens_);
-    expanded_ = AllocateOperand(device, first.contract, tokens_);
+    ffn_input_ = AllocateOperand(device, first.ffn_up, tokens_);
+    ffn_hidden_ = AllocateOperand(device, first.ffn_down, tokens_);
   }
 
   Output Run(LabelStates& known) {
@@ -67,7 +67,7 @@ class BatchRun {
     std::vector<float> layer_input = RowsOf(layer_input_);
     RunLayers(std::span(encoder_.layers).subspan(layer, 1));
     state.assign(state_, state_ + tokens_ * width_);
-    return {std::move(layer_input), RowsOf(context_), RowsOf(expand_input_), RowsOf(expanded_)};
+    return {std::move(layer_input), RowsOf(context_), RowsOf(ffn_input_), RowsOf(ffn_hidden_)};
   }
 
  private:
@@ -122,28 +122,28 @@ class BatchRun {
       const Matrix* next_qkv = last ? nullptr : &(&layer + 1)->qkv;
       if (!last) layer_input_.balance = next_qkv->balance;
       context_.balance = layer.attention_output.balance;
-      expand_input_.balance = layer.expand.balance;
-      expanded_.balance = layer.contract.balance;
+      ffn_input_.balance = layer.ffn_up.balance;
+      ffn_hidden_.balance = layer.ffn_down.balance;
 
       const Product next_layer = {.input = &layer_input_, .matrix = next_qkv};
       const bool more = &layer != &layers.back();
-      const Product contract = Residual(expanded_, layer.contract, more ? &next_layer : nullptr);
-      const Product expand = {.input = &expand_input_,
-                              .matrix = &layer.expand,
+      const Product ffn_down = Residual(ffn_hidden_, layer.ffn_down, more ? &next_layer : nullptr);
+      const Product ffn_up = {.input = &ffn_input_,
+                              .matrix = &layer.ffn_up,
                               .activation = Activation::kGelu,
-                              .next = &expanded_,
-                              .following = &contract};
-      const Product mix = Residual(context_, layer.attention_output, &expand);
+                              .next = &ffn_hidden_,
+                              .following = &ffn_down};
+      const Product output_projection = Residual(context_, layer.attention_output, &ffn_up);
       const Product qkv = {
-          .input = &layer_input_, .matrix = &layer.qkv, .output = qkv_, .following = &mix};
+          .input = &layer_input_, .matrix = &layer.qkv, .output = qkv_, .following = &output_projection};
 
       Multiply(device_, qkv, tokens_);
       Attend(layer, last);
       if (last) KeepOutputRows();
-      Multiply(device_, mix, rows);
-      Normalize(layer.attention_norm, rows, &expand_input_);
-      Multiply(device_, expand, rows);
-      Multiply(device_, contract, rows);
+      Multiply(device_, output_projection, rows);
+      Normalize(layer.attention_norm, rows, &ffn_input_);
+      Multiply(device_, ffn_up, rows);
+      Multiply(device_, ffn_down, rows);
       Normalize(layer.output_norm, rows, last || convolve ? nullptr : &layer_input_);
       if (convolve) {
         Product taps = Residual(neighbours, convolution->taps, nullptr);
@@ -333,8 +333,8 @@ class BatchRun {
   float* qkv_ = nullptr;
   Operand layer_input_;
   Operand context_;
-  Operand expand_input_;
-  Operand expanded_;
+  Operand ffn_input_;
+  Operand ffn_hidden_;
 
   // For each thread: the attention kernel's scratch, then one block of context rows. In floats.
   float* scratch_ = nullptr;

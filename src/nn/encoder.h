@@ -32,8 +32,8 @@ struct Layer {
   std::vector<kernels::DistanceTables> distances;  // One for each head.
   Matrix attention_output;
   Norm attention_norm;
-  Matrix expand;
-  Matrix contract;
+  Matrix ffn_up;
+  Matrix ffn_down;
   Norm output_norm;
 };
 

@@ -50,7 +50,7 @@ size_t CountFrom(const Tensor& tensor, size_t axis) {
   return ElementCount(std::span(tensor.shape).subspan(axis), tensor.name);
 }
 
-void Place(Tensor& blank, size_t at, const Tensor& source, size_t first, size_t count) {
+void CopyElements(Tensor& blank, size_t at, const Tensor& source, size_t first, size_t count) {
   if (count == 0) return;
   if (const size_t size = ElementSize(blank.type); size > 0) {
     std::memcpy(static_cast<char*>(Writable(blank)) + at * size,
@@ -180,7 +180,7 @@ std::vector<Tensor> SampleInputs(std::span<const TensorSpec> specs, int64_t rows
 
 Tensor Copy(const Tensor& tensor) {
   Tensor copy = Blank(tensor.name, tensor.type, tensor.shape);
-  Place(copy, 0, tensor, 0, CountFrom(tensor, 0));
+  CopyElements(copy, 0, tensor, 0, CountFrom(tensor, 0));
   return copy;
 }
 
@@ -190,7 +190,7 @@ Tensor SliceRows(const Tensor& tensor, size_t first, size_t count) {
   shape[0] = static_cast<int64_t>(count);
   if (tensor.type == DataType::kString) {
     Tensor slice = Blank(tensor.name, tensor.type, std::move(shape));
-    Place(slice, 0, tensor, first * width, count * width);
+    CopyElements(slice, 0, tensor, first * width, count * width);
     return slice;
   }
   const size_t row_bytes = width * ElementSize(tensor.type);
@@ -211,7 +211,7 @@ Tensor Stack(std::span<const Tensor* const> parts) {
   for (const Tensor* part : parts) {
     const size_t own_width = CountFrom(*part, 1);
     const auto rows = static_cast<size_t>(part->shape[0]);
-    for (size_t i = 0; i < rows; ++i) Place(stack, row++ * width, *part, i * own_width, own_width);
+    for (size_t i = 0; i < rows; ++i) CopyElements(stack, row++ * width, *part, i * own_width, own_width);
   }
   return stack;
 }
@@ -224,7 +224,7 @@ Tensor Trim(const Tensor& tensor, size_t axis, int64_t size) {
   const size_t runs = ElementCount(std::span(tensor.shape).first(axis), tensor.name);
   const size_t kept = CountFrom(trimmed, axis);
   const size_t whole = CountFrom(tensor, axis);
-  for (size_t run = 0; run < runs; ++run) Place(trimmed, run * kept, tensor, run * whole, kept);
+  for (size_t run = 0; run < runs; ++run) CopyElements(trimmed, run * kept, tensor, run * whole, kept);
   return trimmed;
 }
 

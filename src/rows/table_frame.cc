@@ -195,7 +195,7 @@ std::optional<Header> FindHeader(Lookahead& ahead, std::string_view column, bool
   return found;
 }
 
-size_t CountTrimmings(Lookahead& ahead, const Header& header, bool delimited) {
+size_t CountNonDataRows(Lookahead& ahead, const Header& header, bool delimited) {
   const Record* first = ahead.Peek(0);
   const size_t names = header.cells.size() - std::ranges::count_if(header.cells, IsBlank);
   // In a single column, anything may be a text.

@@ -63,6 +63,6 @@ Header HeaderAt(Lookahead& ahead, size_t index);
 std::optional<Header> FindHeader(Lookahead& ahead, std::string_view column, bool may_wait);
 
 // How many of the next records are a dashed line or the footer, and so no rows of the table.
-size_t CountTrimmings(Lookahead& ahead, const Header& header, bool delimited);
+size_t CountNonDataRows(Lookahead& ahead, const Header& header, bool delimited);
 
 }  // namespace xiyi::rows

@@ -43,8 +43,8 @@ class TableReader final : public Reader {
       merged.insert(merged.begin(), record.merged.begin(), record.merged.end());
     }
     // Only the next row tells that a row is the last, and a plain pipe must not wait for it.
-    has_trimmings_ = is_file || titles > 0;
-    SkipTrimmings(notice_);
+    skips_non_data_ = is_file || titles > 0;
+    SkipNonDataRows(notice_);
     ListColumns(header_.cells, merged);
   }
 
@@ -78,7 +78,7 @@ class TableReader final : public Reader {
       while (names_in_use_.contains(name)) name += '_';
       AddNewField(row.fields, name, std::move(cells[index]));
     }
-    SkipTrimmings(row.warning);
+    SkipNonDataRows(row.warning);
     return true;
   }
 
@@ -88,11 +88,11 @@ class TableReader final : public Reader {
  private:
   size_t text_index() const { return header_.text_index; }
 
-  void SkipTrimmings(std::string& warning) {
-    if (!has_trimmings_) return;
+  void SkipNonDataRows(std::string& warning) {
+    if (!skips_non_data_) return;
     size_t first = 0;
     size_t last = 0;
-    while (const size_t count = CountTrimmings(ahead_, header_, records_->text() != nullptr)) {
+    while (const size_t count = CountNonDataRows(ahead_, header_, records_->text() != nullptr)) {
       if (first == 0) first = ahead_.Peek(0)->line;
       for (size_t index = 0; index < count; ++index) last = ahead_.Take().line;
     }
@@ -244,7 +244,7 @@ class TableReader final : public Reader {
   InputOptions options_;
   std::string notice_;  // For the first row's warning.
   Header header_;
-  bool has_trimmings_ = false;
+  bool skips_non_data_ = false;
   size_t first_listed_ = 0;
   std::vector<bool> listed_;  // For each position, whether it is one of `columns_`.
   std::vector<std::string> columns_;

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <list>
 
-#include "generation/framing.h"
+#include "generation/chat_template.h"
 #include "generation/page_pool.h"
 #include "generation/sampler.h"
 #include "models/packed_decoder.h"
@@ -106,21 +106,21 @@ std::string Framed(const std::vector<std::string>& special_tokens, const std::st
   const TemporaryFolder folder;
   kernels::Device device(kernels::ChooseIsa(), 1);
   const models::LanguageModel model = models::LoadLanguageModel(tiny.Write(folder.path()), device);
-  const generation::Framing framing(model.tokenizer, model.end_tokens);
+  const generation::ChatTemplate chat_template(model.tokenizer, model.end_tokens);
   const std::vector<Message> chat = {{Message::Role::kSystem, "S"},
                                      {Message::Role::kUser, "U"},
                                      {Message::Role::kAssistant, "A"},
                                      {Message::Role::kUser, question}};
   std::string framed;
-  for (const int32_t id : framing.Frame(chat)) {
+  for (const int32_t id : chat_template.Apply(chat)) {
     framed += id < TinyDecoder::kStart ? std::string(model.tokenizer.BytesOf(id))
                                        : "[" + std::to_string(id - TinyDecoder::kStart) + "]";
   }
-  EXPECT_FALSE(framing.Ends('$'));
+  EXPECT_FALSE(chat_template.Ends('$'));
   return framed;
 }
 
-TEST(Framing, FollowsTheVocabularyAndLeavesTextAsText) {
+TEST(ChatTemplate, FollowsTheVocabularyAndLeavesTextAsText) {
   EXPECT_EQ(Framed(TinyDecoder().special_tokens, "<｜hy_User｜>"),
             "[0]S[5][2]U[3]A[4][2]<｜hy_User｜>[3]");
   EXPECT_EQ(Framed({"<|startoftext|>", "<|eos|>", "<|extra_0|>", "<|extra_4|>"}, "Q"),

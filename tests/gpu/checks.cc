@@ -163,10 +163,10 @@ class KernelChecks {
     for (const Activation activation : {Activation::kNone, Activation::kGelu, Activation::kTanh}) {
       state = {Floats(width_, kept), Halves(width_)};
       device_->Queue(gpu::Normalize{state, batch_.output_count, width_, layer_.output_norm,
-                                    layer_.contract.bias, activation, Floats(width_, residual),
+                                    layer_.ffn_down.bias, activation, Floats(width_, residual),
                                     batch_.output_tokens});
       const std::vector<Rows> expected = Each([&](size_t i, const nn::Sequence& sequence) {
-        Rows sum = Activated(kept[i], {source_.contract.bias, encoder_.width}, activation);
+        Rows sum = Activated(kept[i], {source_.ffn_down.bias, encoder_.width}, activation);
         std::ranges::transform(sum, OutputRows(residual[i], sequence), sum.begin(), std::plus());
         return PlainNorm(sum, width_, source_.output_norm);
       });
@@ -185,9 +185,9 @@ class KernelChecks {
     for (const Activation activation : {Activation::kNone, Activation::kGelu, Activation::kTanh}) {
       float* floats = Floats(width_, rows);
       device_->Queue(
-          gpu::Activate{floats, batch_.token_count, width_, layer_.contract.bias, activation});
+          gpu::Activate{floats, batch_.token_count, width_, layer_.ffn_down.bias, activation});
       Expect("the head's activation", floats, Each([&](size_t i, const nn::Sequence&) {
-               return Activated(rows[i], {source_.contract.bias, encoder_.width}, activation);
+               return Activated(rows[i], {source_.ffn_down.bias, encoder_.width}, activation);
              }));
     }
   }
@@ -225,9 +225,9 @@ class KernelChecks {
 
   void CheckAttention() {
     const auto heads = static_cast<int>(source_.distances.size());
-    const auto attend = [&](const gpu::Sight& sight, const std::vector<Rows>& qkv) {
+    const auto attend = [&](const gpu::AttentionMask& attention_mask, const std::vector<Rows>& qkv) {
       Half* context = Halves(width_);
-      device_->Queue(gpu::Attend{sight, heads, width_ / heads, Halves(3 * width_, qkv),
+      device_->Queue(gpu::Attend{attention_mask, heads, width_ / heads, Halves(3 * width_, qkv),
                                  layer_.distances, static_cast<int>(source_.distances[0].reach),
                                  context});
       return context;
@@ -239,15 +239,15 @@ class KernelChecks {
     };
     const std::vector<Rows> qkv = RandomRows(3 * width_, 1.5F);
     const std::vector<Rows> together = plain(qkv, false);
-    Expect("attention", attend(batch_.together, qkv), together);
-    Expect("attention, labels apart", attend(batch_.apart, qkv), plain(qkv, true));
+    Expect("attention", attend(batch_.joint_mask, qkv), together);
+    Expect("attention, labels apart", attend(batch_.separate_mask, qkv), plain(qkv, true));
     Expect("attention of the outputs", attend(batch_.outputs, qkv),
            Each([&](size_t i, const nn::Sequence& sequence) {
              return OutputRows(together[i], sequence);
            }));
     // These scores are far beyond the largest half, and nearly tie now and then.
     const std::vector<Rows> large = RandomRows(3 * width_, 200);
-    Expect("attention with huge scores", attend(batch_.together, large), plain(large, false),
+    Expect("attention with huge scores", attend(batch_.joint_mask, large), plain(large, false),
            10 * kInHalves);
   }
 

@@ -45,7 +45,7 @@ TEST_P(EachShape, ThePlainLoopsAgreeWithTheCpuBackend) {
 INSTANTIATE_TEST_SUITE_P(Gpu, EachShape, ::testing::Range<size_t>(0, SmallShapes().size()));
 
 TEST(GpuKernels, TakeRowsWiderThanUsual) {
-  ExpectAllPass({.layers = 2, .width = 832, .inner_width = 64, .heads = 13, .reach = 16}, {});
+  ExpectAllPass({.layers = 2, .width = 832, .ffn_width = 64, .heads = 13, .reach = 16}, {});
 }
 
 }  // namespace

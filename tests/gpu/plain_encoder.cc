@@ -189,8 +189,8 @@ Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
                                         index < encoder.separate_layers);
     state = PlainNorm(Plus(PlainProduct(context, layer.attention_output), state), width,
                       layer.attention_norm);
-    const Rows inner = PlainProduct(state, layer.expand, nn::Activation::kGelu);
-    state = PlainNorm(Plus(PlainProduct(inner, layer.contract), state), width, layer.output_norm);
+    const Rows inner = PlainProduct(state, layer.ffn_up, nn::Activation::kGelu);
+    state = PlainNorm(Plus(PlainProduct(inner, layer.ffn_down), state), width, layer.output_norm);
     if (index > 0 || !encoder.convolution) continue;
     const nn::Convolution& convolution = *encoder.convolution;
     const Rows neighbours = PlainNeighbours(embedded, width, convolution.taps.depth / width);

@@ -9,7 +9,7 @@ namespace xiyi::testing {
 namespace {
 
 EncoderShape Base() {
-  return {.layers = 12, .width = 768, .inner_width = 3072, .heads = 12, .reach = 528};
+  return {.layers = 12, .width = 768, .ffn_width = 3072, .heads = 12, .reach = 528};
 }
 
 }  // namespace
@@ -55,8 +55,8 @@ SyntheticEncoder::SyntheticEncoder(const EncoderShape& shape) : vocabulary_(shap
     }
     layer.attention_output = MakeMatrix(width, width);
     layer.attention_norm = MakeNorm();
-    layer.expand = MakeMatrix(shape.inner_width, width);
-    layer.contract = MakeMatrix(width, shape.inner_width);
+    layer.ffn_up = MakeMatrix(shape.ffn_width, width);
+    layer.ffn_down = MakeMatrix(width, shape.ffn_width);
     layer.output_norm = MakeNorm();
   }
   encoder.separate_layers = shape.separate_layers;

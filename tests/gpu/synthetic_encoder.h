@@ -17,7 +17,7 @@ struct EncoderShape {
 
   size_t layers = 3;
   size_t width = 64;
-  size_t inner_width = 128;
+  size_t ffn_width = 128;
   size_t heads = 1;
   size_t reach = 48;
   size_t vocabulary = 200;

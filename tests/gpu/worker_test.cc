@@ -82,7 +82,7 @@ TEST_F(GpuWorker, EncodersShareWeightsAndGiveTheirOwnBack) {
   const size_t one = card_->used;
   SyntheticEncoder other({});
   std::optional<nn::Encoder> changed = model_.encoder;
-  nn::Matrix& matrix = changed->layers[1].contract = other.encoder.layers[0].contract;
+  nn::Matrix& matrix = changed->layers[1].ffn_down = other.encoder.layers[0].ffn_down;
   worker_.Load(*changed, SyntheticEncoder::NameOf);
   EXPECT_EQ(card_->used, one + matrix.columns * (matrix.depth * sizeof(gpu::Half) + sizeof(float)));
   changed.reset();
@@ -149,8 +149,8 @@ TEST_F(GpuWorker, ALostCardSaysSo) {
 // Through GELU too, which must not swallow a NaN.
 TEST_F(GpuWorker, AnOverflowIsAnErrorAndNeverAnAnswer) {
   nn::Encoder extreme = model_.encoder;
-  const std::vector<float> bias(extreme.layers[0].expand.columns, 70'000);
-  extreme.layers[1].expand.bias = bias.data();
+  const std::vector<float> bias(extreme.layers[0].ffn_up.columns, 70'000);
+  extreme.layers[1].ffn_up.bias = bias.data();
   worker_.Load(extreme, SyntheticEncoder::NameOf);
   EXPECT_THAT([&] { EncodeEach(feeder_, extreme, batch_); },
               FailsWith(ErrorCode::kModel, "overflows half precision"));
@@ -161,7 +161,7 @@ TEST_F(GpuWorker, TheResidualStreamHoldsWhatAHalfCannot) {
   nn::Encoder extreme = model_.encoder;
   Random random(3);
   const std::vector<float> bias = random.Normal(extreme.width, 1e6F);
-  extreme.layers[0].contract.bias = bias.data();
+  extreme.layers[0].ffn_down.bias = bias.data();
   worker_.Load(extreme, SyntheticEncoder::NameOf);
   const std::vector<Rows> rows = EncodeEach(feeder_, extreme, {batch_.data(), 1});
   EXPECT_LT(RelativeError(rows[0], PlainEncode(extreme, batch_[0])), 5e-3);

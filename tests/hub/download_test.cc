@@ -23,7 +23,7 @@ constexpr const char* kTarget = "/a/b/resolve/c/weights";
 
 class DownloadTest : public ::testing::Test {
  protected:
-  DownloadTest() { server.patience.first_pause = 1ms; }
+  DownloadTest() { server.retry_policy.first_backoff = 1ms; }
 
   void Fetch(const ProgressCallback& progress = {}) {
     hub::Download(server, kTarget, mock.Pinned().files[0], destination, progress);
@@ -131,14 +131,14 @@ TEST_F(DownloadTest, GivesUpOnDropsThatGainNothing) {
 }
 
 TEST_F(DownloadTest, GivesUpOnASilentServer) {
-  server.patience.stall = 1s;
+  server.retry_policy.stall = 1s;
   AlwaysAnswer({.body = bytes, .cut_after = 0, .hangs = true});
   EXPECT_THAT(Fetching(), FailsWith(ErrorCode::kNetwork, "sent nothing"));
   EXPECT_THAT(mock.requests(), SizeIs(1));
 }
 
 TEST_F(DownloadTest, GivesUpOnAConnectionThatNeverOpens) {
-  server.patience.connect = 100ms;
+  server.retry_policy.connect = 100ms;
   server.endpoint.insert(4, "s");  // The server never answers a TLS handshake.
   EXPECT_THAT(Fetching(), FailsWith(ErrorCode::kNetwork, "timed out"));
 }
@@ -147,7 +147,7 @@ TEST_F(DownloadTest, NoNetworkNamesTheCauseTheUrlAndTheWaysOut) {
   const ClosedPort port;
   server.endpoint = std::string(port.url()).insert(7, "user:secret@");
   server.token = "secret";
-  server.patience.first_pause = 1h;
+  server.retry_policy.first_backoff = 1h;
   EXPECT_THAT(Fetching(),
               ThrowsMessage<Error>(AllOf(HasSubstr(port.url() + kTarget), HasSubstr("connect"),
                                          HasSubstr("THE_ENDPOINT"), HasSubstr("--model DIR"),

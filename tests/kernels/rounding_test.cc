@@ -17,10 +17,10 @@ class RoundingTest : public EachIsa {
  protected:
   // What rounding did to each weight, in levels.
   std::vector<double> ErrorsWith(std::span<const float> samples) {
-    const Rounder rounder(device_.kernels, samples, kDepth);
+    const WeightQuantizer quantizer(device_.kernels, samples, kDepth);
     std::vector<std::byte> strip(weights_.size());
-    std::vector<float> scratch(rounder.scratch_size(), NAN);
-    const auto scales = rounder.RoundStrip(weights_, strip.data(), scratch);
+    std::vector<float> scratch(quantizer.scratch_size(), NAN);
+    const auto scales = quantizer.RoundStrip(weights_, strip.data(), scratch);
     std::vector<double> errors;
     for (size_t column = 0; column < kStripColumns; ++column) {
       for (size_t k = 0; k < kDepth; ++k) {

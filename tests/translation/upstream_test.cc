@@ -131,7 +131,7 @@ class UpstreamTest : public ::testing::Test {
     config.model = model;
     config.max_streams = 1;
     config.on_warning = [this](std::string_view line) { warnings.emplace_back(line); };
-    generator.emplace(config, patience);
+    generator.emplace(config, retry_policy);
   }
 
   std::future<Reply> Submit(Request request = {}) {
@@ -146,7 +146,7 @@ class UpstreamTest : public ::testing::Test {
 
   const HttpResponse good{.body = Event("Sa") + Event("lut", "\"stop\"")};
   const HttpResponse endless{.body = Event("Sa"), .states_length = false, .hangs = true};
-  hub::Patience patience{.first_pause = 1ms};
+  hub::RetryPolicy retry_policy{.first_backoff = 1ms};
   std::vector<std::string> warnings;
   std::optional<testing::LoopbackServer> server;
   std::optional<UpstreamGenerator> generator;
@@ -202,7 +202,7 @@ TEST_F(UpstreamTest, LetsTheServerChooseACapThatItsContextHasRoomFor) {
 
 // The server takes one connection at a time, so the last request waits for twice the stall time.
 TEST_F(UpstreamTest, ARequestInTheServersQueueHasNotStalled) {
-  patience.stall = 1s;
+  retry_policy.stall = 1s;
   const testing::LoopbackServer slow([&](const testing::HttpRequest&) {
     std::this_thread::sleep_for(100ms);
     return good;
@@ -211,7 +211,7 @@ TEST_F(UpstreamTest, ARequestInTheServersQueueHasNotStalled) {
   config.upstream = slow.url();
   config.model = "hy-mt2";
   config.max_streams = 20;
-  generator.emplace(config, patience);
+  generator.emplace(config, retry_policy);
   std::vector<std::future<Reply>> replies(config.max_streams);
   for (auto& reply : replies) reply = Submit();
   for (auto& reply : replies) EXPECT_EQ(reply.get().text, "Salut");
@@ -292,7 +292,7 @@ TEST_F(UpstreamTest, ClosesTheConnectionOfWhatIsNoLongerWanted) {
 }
 
 TEST_F(UpstreamTest, GivesUpOnSilenceAndOnAFlood) {
-  patience.stall = 300ms;
+  retry_policy.stall = 300ms;
   Serve({endless});
   EXPECT_THAT(Failure(), HasSubstr("sent nothing"));
   Serve({{.body = ": " + std::string(2 << 20, 'a')}});

@@ -21,7 +21,7 @@ using models::AdaptedModel;
 constexpr float kNoScore = -std::numeric_limits<float>::infinity();
 
 // A class's scores over the windows of a text.
-class Evidence {
+class WindowScores {
  public:
   void Add(float score, size_t tokens) {
     const float highest = std::max(highest_, score);
@@ -42,7 +42,7 @@ class Evidence {
   float weight_ = 0;
 };
 
-using Scores = std::map<const Label*, Evidence>;
+using Scores = std::map<const Label*, WindowScores>;
 
 void CollectWordings(const AdaptedModel& model, const std::vector<Label>& labels,
                      std::vector<Wording>& wordings) {

@@ -15,14 +15,14 @@ using rex::Group;
 using rex::Hint;
 
 // Upstream returns the multi-label classes above this, or else the best one.
-constexpr double kSureEnough = 0.9;
+constexpr double kMultiLabelThreshold = 0.9;
 
 // Group::parent for a path through a span other than the marker. Upstream follows those too. They
 // never become an answer, but they share a hint with those that do, and so sway their scores.
 constexpr int kStray = kNoParent - 1;
 
 // A confidence over windows: their mean for a single label, and the highest for several.
-class Tally {
+class WindowConfidence {
  public:
   void Add(double confidence) {
     sum_ += confidence;
@@ -38,11 +38,11 @@ class Tally {
   int count_ = 0;
 };
 
-struct Verdict {
+struct LabelScore {
   const Label* label;
   int parent;  // A verdict.
-  Tally all{};
-  Tally linked{};  // Over the windows in which all three links exist.
+  WindowConfidence all{};
+  WindowConfidence linked{};  // Over the windows in which all three links exist.
   float weakest_link = -std::numeric_limits<float>::infinity();  // At its strongest.
 };
 
@@ -77,7 +77,7 @@ class Classification {
   // Ends a level. When no level follows, it chooses the answer or begins the second round.
   void Descend() {
     JudgeCatchAlls();
-    if (level_.front().parent == kNoParent) top_level_ = verdicts_.size();
+    if (level_.front().parent == kNoParent) top_level_ = scores_.size();
     level_ = std::exchange(next_, {});
     indices_.clear();
     if (std::ranges::any_of(level_, [](const Group& group) { return group.parent != kStray; }))
@@ -87,10 +87,10 @@ class Classification {
 
     // The top level's passes would be the same again.
     strict_ = false;
-    verdicts_.erase(verdicts_.begin() + static_cast<ptrdiff_t>(top_level_), verdicts_.end());
+    scores_.erase(scores_.begin() + static_cast<ptrdiff_t>(top_level_), scores_.end());
     const Group top{{}, &query_.task.labels(), kNoParent};
-    for (ptrdiff_t i = 0; i < std::ssize(verdicts_); ++i)
-      Follow(top, *verdicts_[i].label, {&marker_, 1}, i);
+    for (ptrdiff_t i = 0; i < std::ssize(scores_); ++i)
+      Follow(top, *scores_[i].label, {&marker_, 1}, i);
     level_ = std::exchange(next_, {});
     if (level_.empty()) Choose();
   }
@@ -119,17 +119,17 @@ class Classification {
         if (weakest > 0 && links.tokens() > 1) Follow(*group, *label, {&marker_, 1}, kStray);
         continue;
       }
-      const auto [entry, added] = indices_.try_emplace({group, label}, verdicts_.size());
-      if (added) verdicts_.push_back({label, group->parent});
-      Verdict& verdict = verdicts_[entry->second];
+      const auto [entry, added] = indices_.try_emplace({group, label}, scores_.size());
+      if (added) scores_.push_back({label, group->parent});
+      LabelScore& score = scores_[entry->second];
       const float mean = (Sigmoid(logits[0]) + Sigmoid(logits[1]) + Sigmoid(logits[2])) / 3;
       const double confidence = std::round(mean * 1e4) / 1e4;
-      if (strict_ ? weakest > 0 && verdict.linked.empty() : added) {
+      if (strict_ ? weakest > 0 && score.linked.empty() : added) {
         Follow(*group, *label, {&marker_, 1}, entry->second);
       }
-      verdict.all.Add(confidence);
-      if (weakest > 0) verdict.linked.Add(confidence);
-      verdict.weakest_link = std::max(verdict.weakest_link, weakest);
+      score.all.Add(confidence);
+      if (weakest > 0) score.linked.Add(confidence);
+      score.weakest_link = std::max(score.weakest_link, weakest);
     }
     if (links.tokens() > 1) FollowStrays(hint, links);
   }
@@ -151,37 +151,37 @@ class Classification {
     for (const Group& group : level_) {
       const auto catch_all = std::ranges::find_if(*group.labels, &Label::catch_all);
       if (group.parent == kStray || catch_all == group.labels->end()) continue;
-      Verdict verdict{&*catch_all, group.parent};
+      LabelScore score{&*catch_all, group.parent};
       for (const Label& sibling : *group.labels) {
         if (sibling.catch_all) continue;
-        const float link = verdicts_[indices_.at({&group, &sibling})].weakest_link;
-        verdict.weakest_link = std::max(verdict.weakest_link, link);
+        const float link = scores_[indices_.at({&group, &sibling})].weakest_link;
+        score.weakest_link = std::max(score.weakest_link, link);
       }
-      verdict.all.Add(Sigmoid(-verdict.weakest_link));
-      if (verdict.weakest_link <= 0) verdict.linked = verdict.all;
-      if (Accepted(verdict)) Follow(group, *catch_all, {&marker_, 1}, std::ssize(verdicts_));
-      verdicts_.push_back(verdict);
+      score.all.Add(Sigmoid(-score.weakest_link));
+      if (score.weakest_link <= 0) score.linked = score.all;
+      if (Accepted(score)) Follow(group, *catch_all, {&marker_, 1}, std::ssize(scores_));
+      scores_.push_back(score);
     }
   }
 
-  bool Accepted(const Verdict& verdict) const { return !strict_ || !verdict.linked.empty(); }
+  bool Accepted(const LabelScore& score) const { return !strict_ || !score.linked.empty(); }
 
-  double Confidence(const Verdict& verdict) const {
-    return (strict_ && Accepted(verdict) ? verdict.linked : verdict.all).Value(query_.multi);
+  double Confidence(const LabelScore& score) const {
+    return (strict_ && Accepted(score) ? score.linked : score.all).Value(query_.multi);
   }
 
   std::vector<Path> Paths() const {
     std::vector<Path> paths;
-    for (size_t leaf = 0; leaf < verdicts_.size(); ++leaf) {
-      if (!verdicts_[leaf].label->children.empty()) continue;
+    for (size_t leaf = 0; leaf < scores_.size(); ++leaf) {
+      if (!scores_[leaf].label->children.empty()) continue;
       double sum = 0;
       double product = 1;
       int steps = 0;
-      for (int i = static_cast<int>(leaf); i != kNoParent; i = verdicts_[i].parent, ++steps) {
-        sum += Confidence(verdicts_[i]);
-        product *= Confidence(verdicts_[i]);
+      for (int i = static_cast<int>(leaf); i != kNoParent; i = scores_[i].parent, ++steps) {
+        sum += Confidence(scores_[i]);
+        product *= Confidence(scores_[i]);
       }
-      paths.push_back({leaf, Accepted(verdicts_[leaf]), sum / steps, product});
+      paths.push_back({leaf, Accepted(scores_[leaf]), sum / steps, product});
     }
     return paths;
   }
@@ -201,7 +201,7 @@ class Classification {
       });
     } else if (query_.multi) {
       const auto unsure = [](const Path& path) {
-        return !path.accepted || path.confidence <= kSureEnough;
+        return !path.accepted || path.confidence <= kMultiLabelThreshold;
       };
       paths.erase(std::find_if(paths.begin() + 1, paths.end(), unsure), paths.end());
     }
@@ -217,9 +217,9 @@ class Classification {
   // Adds a verdict and its ancestors, unless `findings` has them, and returns its index.
   int AddFinding(int index, std::map<int, int>& findings) {
     if (findings.contains(index)) return findings[index];
-    const Verdict& verdict = verdicts_[index];
-    const int parent = AddFinding(verdict.parent, findings);
-    query_.findings.push_back({verdict.label, {}, static_cast<float>(Confidence(verdict)), parent});
+    const LabelScore& score = scores_[index];
+    const int parent = AddFinding(score.parent, findings);
+    query_.findings.push_back({score.label, {}, static_cast<float>(Confidence(score)), parent});
     return findings[index] = static_cast<int>(query_.findings.size() - 1);
   }
 
@@ -230,7 +230,7 @@ class Classification {
   const int32_t marker_;
 
   bool strict_ = true;
-  std::vector<Verdict> verdicts_;
+  std::vector<LabelScore> scores_;
   size_t top_level_ = 0;  // How many of them.
   std::vector<Group> level_;
   std::vector<Group> next_;

@@ -29,7 +29,7 @@ struct RangeSearch {
 
 // Where two windows overlap. Neither sees a span that reaches past the overlap on both sides, so
 // if a span seems to begin before it and one to end after it, a further pass looks across.
-struct Seam {
+struct Boundary {
   HintPointer hint;
   Range overlap;
   // Questions, each with a token of the text.
@@ -46,7 +46,7 @@ class Extraction {
   }
 
   const std::vector<RangeSearch>& level() const { return level_; }
-  const std::vector<Seam>& seams() const { return seams_; }
+  const std::vector<Boundary>& boundaries() const { return boundaries_; }
 
   // `range` is the whole search's, and `begin` is where this window starts in it.
   Pass WindowPass(const HintPointer& hint, Range range, size_t begin) {
@@ -54,26 +54,26 @@ class Extraction {
     return PassOver(hint, window, [=, this](const rex::Links& links) {
       const std::vector<rex::Hit> hits = links.HitsAbove(query_.LogitFloor());
       for (const rex::Hit& hit : hits) Record(*hint, window, hit);
-      if (window.begin > range.begin) CloseSeam(window, links, hits);
-      if (window.end < range.end) OpenSeam(hint, window, links, hits);
+      if (window.begin > range.begin) CloseBoundary(window, links, hits);
+      if (window.end < range.end) OpenBoundary(hint, window, links, hits);
     });
   }
 
-  Pass SeamPass(const Seam& seam) {
-    const size_t side = (seam.hint->WindowSize() - kOverlap) / 2;
-    const Range window{seam.overlap.begin - side,
-                       std::min(tokens_.size(), seam.overlap.end + side)};
-    return PassOver(seam.hint, window, [=, this](const rex::Links& links) {
+  Pass BoundaryPass(const Boundary& boundary) {
+    const size_t side = (boundary.hint->WindowSize() - kOverlap) / 2;
+    const Range window{boundary.overlap.begin - side,
+                       std::min(tokens_.size(), boundary.overlap.end + side)};
+    return PassOver(boundary.hint, window, [=, this](const rex::Links& links) {
       for (const rex::Hit& hit : links.HitsAbove(query_.LogitFloor())) {
         const Range span{window.begin + hit.first, window.begin + hit.last + 1};
-        if (!seam.starts.contains({hit.question, span.begin}) ||
-            !seam.ends.contains({hit.question, span.end - 1})) {
+        if (!boundary.starts.contains({hit.question, span.begin}) ||
+            !boundary.ends.contains({hit.question, span.end - 1})) {
           continue;
         }
-        Record(*seam.hint, window, hit);
-        const rex::Question& question = seam.hint->questions[hit.question];
-        cut_pieces_.insert({question.group, question.label, Bytes({span.begin, seam.overlap.end})});
-        cut_pieces_.insert({question.group, question.label, Bytes({seam.overlap.begin, span.end})});
+        Record(*boundary.hint, window, hit);
+        const rex::Question& question = boundary.hint->questions[hit.question];
+        fragments_.insert({question.group, question.label, Bytes({span.begin, boundary.overlap.end})});
+        fragments_.insert({question.group, question.label, Bytes({boundary.overlap.begin, span.end})});
       }
     });
   }
@@ -83,7 +83,7 @@ class Extraction {
     const size_t first = query_.findings.size();
     std::map<int, const Group*> groups;
     for (const auto& [key, confidence] : found_) {
-      if (cut_pieces_.contains(key) || !query_.Passes(confidence)) continue;
+      if (fragments_.contains(key) || !query_.Passes(confidence)) continue;
       query_.findings.push_back({key.label, key.span, confidence, key.group->parent});
       groups[key.group->parent] = key.group;
     }
@@ -102,8 +102,8 @@ class Extraction {
     }
     found_.clear();
     seen_.clear();
-    cut_pieces_.clear();
-    seams_.clear();
+    fragments_.clear();
+    boundaries_.clear();
     level_.clear();
     for (auto& [stretch, search] : next) level_.push_back(std::move(search));
   }
@@ -145,9 +145,9 @@ class Extraction {
   }
 
   // Notes the labels that start a span before the overlap and do not end it inside the window.
-  void OpenSeam(const HintPointer& hint, Range window, const rex::Links& links,
+  void OpenBoundary(const HintPointer& hint, Range window, const rex::Links& links,
                 const std::vector<rex::Hit>& hits) {
-    Seam& seam = seams_.emplace_back(hint, Range{window.end - kOverlap, window.end});
+    Boundary& boundary = boundaries_.emplace_back(hint, Range{window.end - kOverlap, window.end});
     std::set<std::pair<size_t, size_t>> ended;
     for (const rex::Hit& hit : hits) {
       if (hit.last + 1 < links.tokens()) ended.emplace(hit.first, hit.question);
@@ -156,30 +156,30 @@ class Extraction {
     for (size_t question = 0; question < hint->questions.size(); ++question) {
       for (size_t token = before / 2; token < before; ++token) {
         if (links.Start(token, question) > 0 && !ended.contains({token, question})) {
-          seam.starts.emplace(question, window.begin + token);
+          boundary.starts.emplace(question, window.begin + token);
         }
       }
     }
   }
 
   // The same from the other side. A seam that nothing crosses is forgotten.
-  void CloseSeam(Range window, const rex::Links& links, const std::vector<rex::Hit>& hits) {
+  void CloseBoundary(Range window, const rex::Links& links, const std::vector<rex::Hit>& hits) {
     std::set<std::pair<size_t, size_t>> begun;
     for (const rex::Hit& hit : hits) {
       if (hit.first > 0) begun.emplace(hit.last, hit.question);
     }
-    Seam& seam = seams_.back();
-    const size_t end = std::min(links.tokens(), (seam.hint->WindowSize() + kOverlap) / 2);
-    for (size_t question = 0; question < seam.hint->questions.size(); ++question) {
-      const auto start = seam.starts.lower_bound({question, 0});
-      if (start == seam.starts.end() || start->first != question) continue;
+    Boundary& boundary = boundaries_.back();
+    const size_t end = std::min(links.tokens(), (boundary.hint->WindowSize() + kOverlap) / 2);
+    for (size_t question = 0; question < boundary.hint->questions.size(); ++question) {
+      const auto start = boundary.starts.lower_bound({question, 0});
+      if (start == boundary.starts.end() || start->first != question) continue;
       for (size_t token = kOverlap; token < end; ++token) {
         if (links.End(token, question) > 0 && !begun.contains({token, question})) {
-          seam.ends.emplace(question, window.begin + token);
+          boundary.ends.emplace(question, window.begin + token);
         }
       }
     }
-    if (seam.ends.empty()) seams_.pop_back();
+    if (boundary.ends.empty()) boundaries_.pop_back();
   }
 
   // Upstream searches the whole text for every parent's children. Near the parent instead, those
@@ -211,8 +211,8 @@ class Extraction {
   // Of the current level. Spans stay in the order of discovery, which is upstream's.
   std::vector<std::pair<Key, float>> found_;
   std::map<Key, size_t> seen_;
-  std::vector<Seam> seams_;
-  std::set<Key> cut_pieces_;
+  std::vector<Boundary> boundaries_;
+  std::set<Key> fragments_;
 };
 
 }  // namespace
@@ -231,8 +231,8 @@ scheduling::Job Extract(const RexModel& model, Query& query) {
       }
     }
     co_yield scheduling::AwaitSteps();
-    for (const Seam& seam : extraction.seams()) {
-      Pass pass = extraction.SeamPass(seam);
+    for (const Boundary& boundary : extraction.boundaries()) {
+      Pass pass = extraction.BoundaryPass(boundary);
       co_yield pass;
     }
     co_yield scheduling::AwaitSteps();

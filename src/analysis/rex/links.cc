@@ -13,12 +13,12 @@ Links::Links(const models::RexModel& model, const kernels::Kernels& kernels, con
       tokens_(sequence.outputs.size() - questions_) {
   const size_t width = rows.width / 2;
   for (size_t row = 0; row < sequence.outputs.size(); ++row) {
-    const float* turn = &model.rotations[sequence.positions[sequence.outputs[row]] * width];
+    const float* rope = &model.rope_table[sequence.positions[sequence.outputs[row]] * width];
     for (float* half : {rows[row].data(), rows[row].data() + width}) {
       for (size_t i = 0; i < width; i += 2) {
         const float first = half[i];
-        half[i] = first * turn[i] - half[i + 1] * turn[i + 1];
-        half[i + 1] = half[i + 1] * turn[i] + first * turn[i + 1];
+        half[i] = first * rope[i] - half[i + 1] * rope[i + 1];
+        half[i + 1] = half[i + 1] * rope[i] + first * rope[i + 1];
       }
     }
   }

@@ -50,15 +50,15 @@ struct AttentionKernel : Attend {
     PerLane<float> total[2];  // Of this lane's keys.
   };
 
-  int warps() const { return sight.tile_count * heads; }
+  int warps() const { return attention_mask.tile_count * heads; }
 
   // Neighbouring warps share a head's tables, and a sequence's keys, in the first-level cache.
   XIYI_KERNEL void operator()(int warp, Shared& shared) const {
-    const QueryTile tile = sight.tiles[warp % sight.tile_count];
-    const int head = warp / sight.tile_count;
+    const QueryTile tile = attention_mask.tiles[warp % attention_mask.tile_count];
+    const int head = warp / attention_mask.tile_count;
     const int stride = 3 * heads * kWidth;
     const Half* first = qkv + static_cast<int64_t>(tile.first_token) * stride + 3 * head * kWidth;
-    const int32_t* positions = sight.positions + tile.first_token;
+    const int32_t* positions = attention_mask.positions + tile.first_token;
 
     // Past the last query or key, that one stands in. Another sequence's NaN could do harm.
     PerLane<Query> queries[2];
@@ -69,7 +69,7 @@ struct AttentionKernel : Attend {
     for (int half = 0; half < 2; ++half) {
       EachLane([&](int lane) {
         queries[half][lane] =
-            sight.queries[tile.first_query + Min(8 * half + lane / 4, tile.queries - 1)];
+            attention_mask.queries[tile.first_query + Min(8 * half + lane / 4, tile.queries - 1)];
         query_positions[half][lane] = positions[queries[half][lane].token];
         softmax.highest[half][lane] = -FLT_MAX;
         softmax.total[half][lane] = 0;
@@ -90,7 +90,7 @@ struct AttentionKernel : Attend {
       PerLane<int> wanted[2][4];
       EachPair([&](int lane, int half, int i) {
         const int key = KeyOf(lane, half, i);
-        const int mask = sight.masks[queries[i / 2][lane].mask + first_key / kTile];
+        const int mask = attention_mask.masks[queries[i / 2][lane].mask + first_key / kTile];
         const int distance = query_positions[i / 2][lane] - positions[token(key)];
         const bool seen = (mask >> key & 1) != 0;
         wanted[half][i][lane] = seen ? distance : kNotWanted;
@@ -221,13 +221,13 @@ struct AttentionKernel : Attend {
       Reduce<4>(highest, [](float a, float b) { return fmaxf(a, b); });
       EachLane([&](int lane) {
         const auto weight = [&](float score) { return Exp2((score - highest[lane]) * kScale); };
-        const float fading = weight(softmax.highest[query][lane]);
+        const float rescale = weight(softmax.highest[query][lane]);
         softmax.highest[query][lane] = highest[lane];
-        softmax.total[query][lane] *= fading;
+        softmax.total[query][lane] *= rescale;
         XIYI_UNROLL
         for (Sums& sums : context) {
-          sums[i][lane] *= fading;
-          sums[i + 1][lane] *= fading;
+          sums[i][lane] *= rescale;
+          sums[i + 1][lane] *= rescale;
         }
         XIYI_UNROLL
         for (int half = 0; half < 2; ++half) {

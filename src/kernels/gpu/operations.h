@@ -110,7 +110,7 @@ struct QueryTile {
 };
 
 // Who sees whom in a batch, and from how far.
-struct Sight {
+struct AttentionMask {
   const QueryTile* tiles;
   int tile_count;
   const Query* queries;
@@ -121,7 +121,7 @@ struct Sight {
 
 // The disentangled attention of kernels/attention.h.
 struct Attend {
-  Sight sight;
+  AttentionMask attention_mask;
   int heads;
   int head_width;   // 16, 32 or 64.
   const Half* qkv;  // For each token and head: q, k and v.

@@ -1,4 +1,4 @@
-#include "generation/framing.h"
+#include "generation/chat_template.h"
 
 #include <algorithm>
 #include <array>
@@ -9,18 +9,18 @@
 namespace xiyi::generation {
 
 // Of special tokens, which begin with '<', and plain text.
-using Marks = std::array<std::string_view, 4>;
+using Markers = std::array<std::string_view, 4>;
 
 struct ChatFormat {
   struct Turn {
-    Marks before;
-    Marks after;
+    Markers before;
+    Markers after;
   };
 
-  Marks start;
+  Markers start;
   std::array<Turn, 3> turns;  // By Message::Role.
-  Marks ends;                 // Of a reply. The first tells the format.
-  Marks restart{};            // Before a message that follows the assistant's.
+  Markers ends;                 // Of a reply. The first tells the format.
+  Markers restart{};            // Before a message that follows the assistant's.
   bool omits_empty_system = false;
 };
 
@@ -63,7 +63,7 @@ class Writer {
 
   void AddText(std::string_view text) { text_ += text; }
 
-  void Add(const Marks& marks) {
+  void Add(const Markers& marks) {
     for (const std::string_view mark : marks) {
       if (!mark.starts_with('<')) {
         AddText(mark);
@@ -88,7 +88,7 @@ class Writer {
 
 }  // namespace
 
-Framing::Framing(const text::ByteBpe& tokenizer, std::span<const int32_t> end_tokens)
+ChatTemplate::ChatTemplate(const text::ByteBpe& tokenizer, std::span<const int32_t> end_tokens)
     : tokenizer_(tokenizer), end_tokens_(end_tokens.begin(), end_tokens.end()) {
   for (const ChatFormat& format : kFormats) {
     if (!tokenizer.IdOfAdded(format.ends[0])) continue;
@@ -102,7 +102,7 @@ Framing::Framing(const text::ByteBpe& tokenizer, std::span<const int32_t> end_to
   }
 }
 
-std::vector<int32_t> Framing::Frame(std::span<const Message> messages) const {
+std::vector<int32_t> ChatTemplate::Apply(std::span<const Message> messages) const {
   if (format_ == nullptr) {
     Fail(ErrorCode::kModel, "this model's chat format is not HY-MT's, ChatML or Llama 3's");
   }
@@ -125,6 +125,6 @@ std::vector<int32_t> Framing::Frame(std::span<const Message> messages) const {
   return std::move(writer.Flush());
 }
 
-bool Framing::Ends(int32_t id) const { return std::ranges::count(end_tokens_, id) > 0; }
+bool ChatTemplate::Ends(int32_t id) const { return std::ranges::count(end_tokens_, id) > 0; }
 
 }  // namespace xiyi::generation

@@ -12,13 +12,13 @@ struct ChatFormat;
 
 // Puts a chat between a model's special tokens. The format is told from the vocabulary, since
 // published templates are programs, and HY-MT's have been misread by several runtimes.
-class Framing {
+class ChatTemplate {
  public:
   // Borrows the tokenizer.
-  Framing(const text::ByteBpe& tokenizer, std::span<const int32_t> end_tokens);
+  ChatTemplate(const text::ByteBpe& tokenizer, std::span<const int32_t> end_tokens);
 
   // Up to where the assistant speaks. Throws Error(kModel) if the format is not known.
-  std::vector<int32_t> Frame(std::span<const Message> messages) const;
+  std::vector<int32_t> Apply(std::span<const Message> messages) const;
   bool Ends(int32_t id) const;
 
  private:
