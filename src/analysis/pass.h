@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "nn/backend.h"
+#include "nn/encoder.h"
 #include "scheduling/job.h"
 
 // The encoder, as the batcher sees it.

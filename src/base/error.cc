@@ -1,6 +1,12 @@
 #include "base/error.h"
 
+#include "base/format.h"
+
 namespace xiyi {
+
+std::string FormatArguments(std::string_view format, std::format_args arguments) {
+  return std::vformat(format, arguments);
+}
 
 void CheckRange(std::string_view setting, size_t value, size_t least, size_t most) {
   if (value >= least && value <= most) return;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "rows/input_options.h"
+#include "rows/reader.h"
 #include "xiyi/config.h"
 #include "xiyi/options.h"
 #include "xiyi/translator.h"

@@ -19,7 +19,6 @@
 #include "cli/report.h"
 #include "cli/settings.h"
 #include "models/source.h"
-#include "quality/holdout.h"
 #include "quality/training_rows.h"
 #include "rows/output_file.h"
 

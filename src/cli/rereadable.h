@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "rows/input_options.h"
+#include "rows/reader.h"
 
 namespace xiyi::cli {
 

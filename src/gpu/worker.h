@@ -5,7 +5,7 @@
 
 #include "gpu/batch_plan.h"
 #include "gpu/replica.h"
-#include "nn/backend.h"
+#include "nn/encoder.h"
 #include "base/mutex.h"
 
 namespace xiyi::gpu {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "hub/download.h"
+#include "hub/server.h"
 #include "hub/environment.h"
 #include "hub/hugging_face_files.h"
 #include "hub/local_copies.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hub/pinned_file.h"
+#include "hub/sha256.h"
 #include "xiyi/progress.h"
 
 namespace xiyi::hub {

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "hub/pinned_file.h"
+#include "hub/sha256.h"
 #include "xiyi/progress.h"
 
 // Finding and reusing files that are on disk already.

@@ -5,9 +5,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <filesystem>
 
 #include "hub/http.h"
 #include "xiyi/progress.h"
+#include "hub/sha256.h"
 
 // Requests to a hub or its mirror.
 namespace xiyi::hub {
@@ -54,5 +56,11 @@ std::string GetText(const Server& server, std::string_view target, size_t max_si
 // Throws Error(kNetwork) with the URL, the cause and the ways out.
 [[noreturn]] void FailDownload(const Server& server, std::string_view target,
                                std::string_view cause);
+
+// Fetches `target` and, once it matches `file`, moves it to `destination` in one step. After a
+// failure or a crash, the next call resumes from the partial file beside `destination`. That has a
+// fixed name, so hold a FileLock meanwhile. An exception from `progress` cancels and is rethrown.
+void Download(const Server& server, std::string_view target, const PinnedFile& file,
+              const std::filesystem::path& destination, const ProgressCallback& progress);
 
 }  // namespace xiyi::hub

@@ -3,12 +3,23 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <cstdint>
 
-#include "hub/pinned_file.h"
 #include "xiyi/progress.h"
 
 // Digests are in lower-case hexadecimal.
 namespace xiyi::hub {
+
+// A file whose content is known before it is fetched.
+struct PinnedFile {
+  std::string name;
+  std::string sha256;  // Lower case. Empty only if a hub lists none.
+  uint64_t size;
+  std::string git_hash{};  // What Hugging Face lists instead for a small file.
+
+  // If it is empty, the size alone is checked.
+  const std::string& hash() const { return sha256.empty() ? git_hash : sha256; }
+};
 
 std::string Sha256(std::string_view bytes);
 

@@ -37,6 +37,12 @@ void Seal(const fs::path& path, int64_t seal) {
   utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
 }
 
+struct MatrixShape {
+  uint64_t columns;
+  uint64_t depth;
+  uint64_t block;  // 0 in fp32.
+};
+
 }  // namespace
 
 struct PackWriter::Checksum {
@@ -126,6 +132,29 @@ std::optional<Pack> Pack::Open(const fs::path& path, bool verify) {
 const PackEntry* Pack::Find(std::string_view name) const {
   const auto entry = std::ranges::lower_bound(entries_, name, {}, NameOf);
   return entry != entries_.end() && NameOf(*entry) == name ? &*entry : nullptr;
+}
+
+void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
+                 std::span<const float> bias) {
+  writer.AddValue(name, MatrixShape{packed.columns, packed.depth, packed.block});
+  writer.Add(name + ".centres", packed.balance.centres);
+  writer.Add(name + ".gains", packed.balance.gains);
+  writer.Add(name + ".bias", bias);
+  writer.Add(name + ".scales", packed.scales);
+  writer.Add(name + ".strips", packed.strips);
+}
+
+kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
+  const auto& shape = pack.Value<MatrixShape>(name);
+  const auto floats = [&](const char* part) { return pack.Array<float>(name + part).data(); };
+  return {.precision = shape.block > 0 ? Precision::kInt8 : Precision::kFp32,
+          .columns = shape.columns,
+          .depth = shape.depth,
+          .block = shape.block,
+          .strips = pack.Array<std::byte>(name + ".strips").data(),
+          .scales = floats(".scales"),
+          .bias = floats(".bias"),
+          .balance = {floats(".centres"), floats(".gains")}};
 }
 
 }  // namespace xiyi::models

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "models/checkpoint.h"
+#include "kernels/matmul.h"
 
 // A pack is a file of named arrays in this build's own layout, which is used in place once mapped.
 // It is only a cache: nothing else reads it, and any doubt about one means building it again.
@@ -101,5 +102,10 @@ class Pack {
   std::shared_ptr<const MappedFile> file_;
   std::span<const PackEntry> entries_;  // Sorted by name.
 };
+
+void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
+                 std::span<const float> bias);
+
+kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name);
 
 }  // namespace xiyi::models

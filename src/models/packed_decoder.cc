@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "models/decoder_architecture.h"
+#include "models/architecture.h"
 #include "models/decoder_source.h"
-#include "models/packed_matrix.h"
+#include "models/pack.h"
 
 namespace xiyi::models {
 namespace {

@@ -7,7 +7,7 @@
 #include "models/architecture.h"
 #include "models/balancing.h"
 #include "models/checkpoint.h"
-#include "models/packed_matrix.h"
+#include "models/pack.h"
 #include "nn/encoder.h"
 
 // An encoder's way from a checkpoint into a pack, and from the pack into an nn::Encoder.

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include <onnxruntime_cxx_api.h>
+
+#include "xiyi/tensor.h"
 
 namespace xiyi::onnx {
 
@@ -10,5 +14,16 @@ Ort::Env& Runtime();
 
 // Ort::GetVersionString would need the runtime to be linked.
 std::string RuntimeVersion();
+
+// Between xiyi's tensors and ONNX Runtime's.
+
+// None for what is not a tensor of one of xiyi's types.
+std::optional<TensorSpec> SpecOf(std::string name, const Ort::TypeInfo& type);
+
+// Over the tensor's own numbers. Strings are copied.
+Ort::Value ToValue(const Tensor& tensor);
+
+// Which keeps the value's numbers alive.
+Tensor ToTensor(const TensorSpec& spec, Ort::Value value);
 
 }  // namespace xiyi::onnx

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "onnx/graph_cache.h"
+#include "onnx/model_file.h"
 #include "onnx/tensors.h"
-#include "onnx/values.h"
+#include "onnx/runtime.h"
 
 namespace xiyi::onnx {
 namespace {

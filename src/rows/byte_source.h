@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "base/file.h"
-#include "rows/input_options.h"
+#include "rows/reader.h"
 
 namespace xiyi::rows {
 

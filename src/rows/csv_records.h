@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "rows/input_options.h"
+#include "rows/reader.h"
 #include "rows/line_source.h"
 #include "rows/records.h"
 

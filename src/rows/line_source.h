@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rows/input_options.h"
+#include "rows/reader.h"
 #include "rows/spill_buffer.h"
 #include "rows/text_source.h"
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "rows/csv_records.h"
 #include "rows/names.h"
-#include "rows/table_reader.h"
+#include "rows/records.h"
 #include "rows/text_readers.h"
 #include "rows/xlsx/sheet.h"
 

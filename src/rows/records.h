@@ -5,8 +5,11 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <memory>
 
 // Tables as their formats give them, before any row is known to be the header.
+#include "rows/reader.h"
+
 namespace xiyi::rows {
 
 class TextSource;
@@ -51,5 +54,9 @@ class RecordSource {
   // What the user should know about the file as a whole.
   virtual std::string Notice() const { return {}; }
 };
+
+// Finds the header and the text column among `records`, and names the cells of the rows below.
+std::unique_ptr<Reader> ReadTable(std::unique_ptr<RecordSource> records,
+                                  const InputOptions& options);
 
 }  // namespace xiyi::rows

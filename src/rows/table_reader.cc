@@ -1,4 +1,4 @@
-#include "rows/table_reader.h"
+#include "rows/records.h"
 
 #include <algorithm>
 #include <unordered_set>

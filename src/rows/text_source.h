@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "rows/byte_source.h"
-#include "rows/input_options.h"
+#include "rows/reader.h"
 
 namespace xiyi::rows {
 

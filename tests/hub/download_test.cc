@@ -1,4 +1,4 @@
-#include "hub/download.h"
+#include "hub/server.h"
 
 #include <sys/resource.h>
 

@@ -1,6 +1,5 @@
 
 #include "base/format.h"
-#include "quality/holdout.h"
 #include "quality/labelled_rows.h"
 #include "quality/training_rows.h"
 #include "support/errors.h"

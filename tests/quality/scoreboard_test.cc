@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "quality/chrf.h"
+#include "quality/translation_scores.h"
 #include "quality/labelled_rows.h"
 #include "support/random.h"
 

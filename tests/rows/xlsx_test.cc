@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "rows/fixtures.h"
-#include "rows/xlsx/numbers.h"
+#include "rows/xlsx/workbook.h"
 #include "support/errors.h"
 #include "support/random.h"
 

@@ -17,7 +17,7 @@ if(NOT TARGET CUDA::cublasLt)
   return()
 endif()
 
-add_library(xiyi_cuda MODULE cuda_card.cc launch.cu products.cc)
+add_library(xiyi_cuda MODULE cuda_card.cc launch.cu)
 target_include_directories(xiyi_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(xiyi_cuda PRIVATE CUDA::cublasLt CUDA::cudart_static)
 # Its own C++ runtime, kept to itself, lets any process load it.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "rows/input_options.h"
+#include "rows/reader.h"
 
 struct zip;
 struct zip_file;

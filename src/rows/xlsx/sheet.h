@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "rows/input_options.h"
+#include "rows/reader.h"
 #include "rows/records.h"
 
 namespace xiyi::rows::xlsx {

@@ -2,11 +2,27 @@
 
 #include <string>
 #include <vector>
+#include <cstddef>
+#include <string_view>
 
 #include "rows/xlsx/archive.h"
-#include "rows/xlsx/numbers.h"
 
 namespace xiyi::rows::xlsx {
+
+// A workbook stores dates, times and percentages as plain numbers; only their format tells.
+
+struct NumberFormat {
+  enum class Kind { kPlain, kPercent, kDateOrTime, kDuration };
+
+  static NumberFormat BuiltIn(unsigned id);
+  static NumberFormat FromCode(std::string_view code);
+
+  Kind kind = Kind::kPlain;
+  size_t least_digits = 0;  // The format 000000 keeps the leading zeros of a postcode.
+};
+
+// The stored number as a person would type it: never rounded for display, dates in ISO order.
+std::string SpellNumber(std::string_view stored, NumberFormat format, bool dates_from_1904);
 
 // What a workbook says of itself, apart from its cells and strings.
 struct Workbook {
