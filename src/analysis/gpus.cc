@@ -10,8 +10,8 @@
 namespace xiyi::analysis {
 namespace {
 
-// Of a sequence's rows, in proportion to their length. Half precision errs by a tenth of this or
-// less, and a faulty kernel by many times as much.
+// The largest relative L2 error allowed between the GPU's output and the CPU's. fp16 gives a tenth
+// of this or less, and a faulty kernel many times as much.
 constexpr double kTolerance = 0.02;
 
 template <typename Model>
@@ -22,7 +22,8 @@ auto EncodersOf(Model& model) {
   return std::vector{&std::get<models::RexModel>(model.weights).encoder};
 }
 
-// A pack's name stands for its contents, so models with different adapters share the rest.
+// Identifies weights by pack name and offset. Packs are named by content, so models that differ
+// only in their adapter share the base weights on a GPU.
 std::string WeightsKey(const models::Model& model, const void* weights) {
   const auto* address = static_cast<const char*>(weights);
   for (const models::Pack& pack : model.packs) {

@@ -23,9 +23,9 @@ class Gpus {
   // built-in sequences. Safe from any thread.
   void Load(models::Model& model, kernels::Device& cpu) const;
 
-  // For the cards in turn, ready for full batches of the loaded model.
+  // Creates `count` back ends, assigned to the GPUs round-robin and warmed up for the loaded model.
   std::vector<std::unique_ptr<nn::Backend>> Feeders(const models::Model& model, size_t count) const;
-  // About the cards whose memory is too small for batches of the size asked for.
+  // One warning for each GPU whose memory is too small for the configured batch size.
   std::vector<std::string> Warnings() const;
 
  private:

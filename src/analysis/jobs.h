@@ -14,7 +14,7 @@ scheduling::Job Classify(const models::AdaptedModel& model, Query& query);
 scheduling::Job Extract(const models::RexModel& model, Query& query);
 scheduling::Job Classify(const models::RexModel& model, Query& query);
 
-// Whichever of these the model and the query call for.
+// Starts the job for the model's family and the query's kind.
 inline scheduling::Job Analyse(const models::Model& model, Query& query) {
   const auto start = [&](const auto& weights) {
     return query.kind == TaskKind::kExtract ? Extract(weights, query) : Classify(weights, query);

@@ -19,12 +19,12 @@ using text::Span;
 inline constexpr int kNoParent = ExtractionResult::kNoParent;
 inline constexpr float kDefaultThreshold = 0.5F;
 
-// A result, before it is put in order and given its own strings.
+// An intermediate result, not yet sorted or converted to the public type.
 struct Finding {
   const Label* label;
   Span span;  // Unused for a class.
   float confidence;
-  int parent;  // An earlier finding.
+  int parent;  // The index of an earlier finding, or kNoParent.
 };
 
 // One request, as the jobs of either model family see it.
@@ -34,7 +34,7 @@ class Query {
   Query(std::string_view input, Task asked, Options chosen, const Config& settings,
         const kernels::Kernels& arithmetic);
 
-  // Both count towards a limit, and throw once it is passed.
+  // Each adds to a per-request count, and throws once that exceeds its limit.
   void CountSpans(size_t spans);
   void CountParents(size_t parents);
 
@@ -55,10 +55,10 @@ class Query {
   const Config& config;
   const kernels::Kernels& kernels;
 
-  // The task's, unless a marker overrules them.
+  // Taken from the task, unless a RexUniNLU marker at the start of the text overrides them.
   TaskKind kind;
   bool multi;
-  // What to analyse: all of the text but that marker.
+  // The part of the text to analyse, which excludes that marker.
   Span body;
 
   std::vector<Finding> findings;
@@ -66,7 +66,7 @@ class Query {
  private:
   void CheckRate(size_t count, size_t limit, std::string_view what, std::string_view setting) const;
 
-  size_t thousands_ = 1;  // Of characters, rounded up.
+  size_t thousands_ = 1;  // The text's length in thousands of characters, rounded up.
   size_t spans_ = 0;
   size_t parents_ = 0;
 };

@@ -24,7 +24,7 @@ void Arena::AddChunk(size_t size) {
 }
 
 void* Arena::AllocateBytes(size_t size) {
-  // The spare line keeps buffers of equal power-of-two sizes out of each other's cache sets.
+  // One extra cache line stops buffers of equal power-of-two sizes from sharing cache sets.
   const size_t padded = RoundUp(size, kCacheLine) + kCacheLine;
   if (chunk_used_ + padded > chunk_size_) AddChunk(std::max(padded, total_used_));
   std::byte* memory = chunks_.back().get() + chunk_used_;

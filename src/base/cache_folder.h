@@ -5,7 +5,8 @@
 
 namespace xiyi {
 
-// `configured`, or if that is empty what the environment says. Throws Error(kIo) if it is silent.
+// Returns `configured`, or if that is empty the folder that XIYI_CACHE_DIR, XDG_CACHE_HOME or HOME
+// implies. Throws Error(kIo) if none is set.
 std::filesystem::path CacheFolder(const std::string& configured);
 
 }  // namespace xiyi

@@ -24,9 +24,9 @@ fs::path Sibling(fs::path path, std::string_view suffix) {
   return path += suffix;
 }
 
-// A lock lasts until the last copy of its descriptor is closed, and a child of fork lacks the
-// thread that would close its copy. So every lock's file is kept here, where the child closes it at
-// once.
+// An flock lasts until every copy of its descriptor is closed, and a forked child does not have the
+// thread that would close its copy. So all lock files are registered here, and the child closes
+// them right after the fork.
 class LockFiles {
  public:
   const File& Open(const FileLock* lock, const fs::path& path) {
@@ -60,7 +60,7 @@ class LockFiles {
   std::map<const FileLock*, File> files_ XIYI_GUARDED_BY(mutex_);
 };
 
-// Made at start-up, so that no fork finds it half made.
+// Constructed at start-up, so that a fork cannot interrupt the construction.
 [[maybe_unused]] const LockFiles& kLockFiles = LockFiles::All();
 
 }  // namespace

@@ -55,13 +55,13 @@ class MappedFile {
   std::string_view bytes() const { return {mapping_.get(), size_}; }
   const fs::path& path() const { return file_->path(); }
 
-  // Has what is not yet in the system's cache read as huge pages, where the file system can.
+  // Asks the kernel to read uncached parts as huge pages, where the file system supports that.
   void PreferHugePages() const;
   // Takes its pages out of the process's resident memory, until they are read again.
   void Evict() const;
 
-  // Copies `part` of bytes() without touching the mapping. For a few scattered rows of a large
-  // table this is quicker than a page fault, which also maps in 64 KiB of neighbours for good.
+  // Copies `part` of bytes() with pread. For a few scattered rows of a large table this is faster
+  // than a page fault, which would also keep 64 KiB of neighbouring pages resident.
   void Copy(std::string_view part, void* destination) const;
 
  private:

@@ -10,7 +10,8 @@
 
 namespace xiyi {
 
-// Changes when the file does, or a link on the way to it. Empty if there is no such file.
+// A string that changes whenever the file, or a symbolic link on its path, does. Empty if there is
+// no such file.
 inline std::string FileStamp(const std::filesystem::path& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";

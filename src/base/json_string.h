@@ -5,7 +5,7 @@
 
 namespace xiyi {
 
-// In quotes. Ill-formed bytes become U+FFFD.
+// Returns `text` as a JSON string literal. Ill-formed bytes become U+FFFD.
 std::string JsonString(std::string_view text);
 
 }  // namespace xiyi

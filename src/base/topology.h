@@ -10,22 +10,22 @@ namespace xiyi {
 
 // A physical core. Its hyper-threads share one set of vector units, so one thread fills it.
 struct Core {
-  int node = 0;           // NUMA.
-  std::vector<int> cpus;  // As the system numbers them.
+  int node = 0;  // The NUMA node.
+  std::vector<int> cpus;  // The logical CPUs' ids.
 };
 
-// What this process may compute on.
+// The CPUs that this process may use.
 struct Topology {
   // How many threads can compute at once. At least 1.
   size_t UsableCores() const;
 
-  std::vector<Core> cores;  // By node.
+  std::vector<Core> cores;  // Sorted by NUMA node.
   std::optional<size_t> quota;
 };
 
-// Of the calling thread's affinity mask.
+// Reads the topology of the CPUs in the calling thread's affinity mask.
 Topology ReadTopology();
-// Of these CPUs, with /sys and /proc under `root`.
+// Reads the topology of `cpus`, with /sys and /proc under `root`.
 Topology ReadTopology(std::span<const int> cpus, const std::filesystem::path& root);
 
 // The tightest quota, in whole CPUs, on the cgroup (v1 or v2) that `root`/proc/self/cgroup names

@@ -8,7 +8,7 @@
 
 namespace xiyi::generation {
 
-// Of special tokens, which begin with '<', and plain text.
+// A sequence of special tokens, which begin with '<', and plain text.
 using Markers = std::array<std::string_view, 4>;
 
 struct ChatFormat {
@@ -19,7 +19,7 @@ struct ChatFormat {
 
   Markers start;
   std::array<Turn, 3> turns;  // By Message::Role.
-  Markers ends;                 // Of a reply. The first tells the format.
+  Markers ends;  // Stop tokens. The first identifies the format.
   Markers restart{};            // Before a message that follows the assistant's.
   bool omits_empty_system = false;
 };
@@ -93,7 +93,7 @@ ChatTemplate::ChatTemplate(const text::ByteBpe& tokenizer, std::span<const int32
   for (const ChatFormat& format : kFormats) {
     if (!tokenizer.IdOfAdded(format.ends[0])) continue;
     format_ = &format;
-    // Never a token of text: some copies of the 7B name "$" as their end.
+    // An ordinary token is never a stop token: some copies of the 7B list "$" as one.
     std::erase_if(end_tokens_, [&](int32_t id) { return !tokenizer.BytesOf(id).empty(); });
     for (const std::string_view mark : format.ends) {
       if (const std::optional<int32_t> id = tokenizer.IdOfAdded(mark)) end_tokens_.push_back(*id);

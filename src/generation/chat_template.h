@@ -10,14 +10,15 @@ namespace xiyi::generation {
 
 struct ChatFormat;
 
-// Puts a chat between a model's special tokens. The format is told from the vocabulary, since
-// published templates are programs, and HY-MT's have been misread by several runtimes.
+// Wraps chat messages in a model's special tokens. The format is detected from the vocabulary,
+// since published templates are Jinja programs, and several runtimes have misread HY-MT's.
 class ChatTemplate {
  public:
   // Borrows the tokenizer.
   ChatTemplate(const text::ByteBpe& tokenizer, std::span<const int32_t> end_tokens);
 
-  // Up to where the assistant speaks. Throws Error(kModel) if the format is not known.
+  // Returns the prompt's tokens, ending with the opening of the assistant's turn. Throws
+  // Error(kModel) if the format is not known.
   std::vector<int32_t> Apply(std::span<const Message> messages) const;
   bool Ends(int32_t id) const;
 

@@ -63,7 +63,8 @@ void PagePool::Hold(Page& page) {
   if (page.users++ == 0) held_.splice(held_.end(), idle_, page.idle_place);
 }
 
-// The page keeps its bytes.
+// Evicts the least recently used idle page and makes it a child of `parent`. Its memory is not
+// cleared.
 Page& PagePool::Take(Page& parent) {
   Page& page = *idle_.front();
   parent.children.reserve(parent.children.size() + 1);
@@ -94,7 +95,7 @@ void PagePool::Chain::Adopt(std::span<const int32_t> tokens) {
     size_ += kPageTokens;
   }
   if (match.tokens == 0) return;
-  // A part of a page is copied, which takes far less time than computing even one token.
+  // A partly matching page is copied, which is far faster than computing even one token.
   Grow(size_ + 1);
   if (&Last() != match.page) std::memcpy(Last().memory, match.page->memory, pool_.page_bytes_);
   Commit(tokens.subspan(size_, match.tokens));

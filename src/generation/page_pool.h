@@ -20,15 +20,15 @@ struct Page {
 
   std::byte* memory = nullptr;
   std::array<int32_t, kPageTokens> ids{};
-  size_t size = 0;  // How many are computed.
+  size_t size = 0;  // How many of `ids` have their keys and values computed.
   Page* parent = nullptr;
   std::vector<Page*> children;
   size_t users = 0;
-  std::list<Page*>::iterator idle_place;  // While it has no users.
+  std::list<Page*>::iterator idle_place;  // Its node in idle_ or held_.
 };
 
-// A bounded KV cache. Its pages form a tree by their tokens, so sequences that begin alike share
-// them, and they stay after their sequences end until the room is needed. Not thread-safe.
+// A paged KV cache with prefix caching. Pages form a tree keyed by their tokens, so sequences with
+// a common prefix share them, and they stay cached until the memory is needed. Not thread-safe.
 class PagePool {
  public:
   // Memory is touched only as it is first used.
@@ -36,7 +36,8 @@ class PagePool {
 
   size_t size() const { return pages_.size(); }
 
-  // Sets pages aside, if there are so many. A Chain within its reservation always finds a page.
+  // Reserves pages, or returns false if too few are left. A Chain that stays within its reservation
+  // always gets a page.
   bool Reserve(size_t pages);
 
   // One sequence's pages.
@@ -51,11 +52,11 @@ class PagePool {
     size_t size() const { return size_; }
     std::byte* const* memory() const { return memory_.data(); }
 
-    // Begins an empty chain with as much of `tokens` as the pool has.
+    // Starts an empty chain with the longest cached prefix of `tokens`.
     void Adopt(std::span<const int32_t> tokens);
     // Makes room for this many tokens in all. memory() stays where it is.
     void Grow(size_t tokens);
-    // Says that the next tokens are computed, which lets others adopt them.
+    // Marks the next tokens as computed, so that other chains can reuse them.
     void Commit(std::span<const int32_t> tokens);
 
    private:
@@ -69,7 +70,7 @@ class PagePool {
     std::vector<std::byte*> memory_ = std::vector<std::byte*>(reserved_);
   };
 
-  // How many of the first `tokens` a Chain would adopt.
+  // The length of the longest cached prefix of `tokens`.
   size_t Known(std::span<const int32_t> tokens) const;
 
  private:
@@ -85,9 +86,9 @@ class PagePool {
   std::unique_ptr<std::byte, Unmap> memory_;
   std::vector<Page> pages_;
   Page root_;
-  // Those without users, the longest unused first. A page comes before its parent.
+  // The pages not in use, least recently used first. A page comes before its parent.
   std::list<Page*> idle_;
-  // Only their nodes, so that letting a page go allocates nothing.
+  // The list nodes of the pages in use, kept so that releasing a page allocates nothing.
   std::list<Page*> held_;
   size_t reserved_ = 0;
 };

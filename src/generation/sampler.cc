@@ -9,8 +9,8 @@
 namespace xiyi::generation {
 namespace {
 
-// A token whose odds against the best have a lower logarithm is left out before sorting. A million
-// such would together be drawn once in ten million times.
+// Tokens whose scaled logit is this far below the best are dropped before sorting. A million of
+// them together would be drawn once in ten million times.
 constexpr float kNegligible = -30;
 
 }  // namespace

@@ -9,8 +9,8 @@
 
 namespace xiyi::generation {
 
-// Chooses one sequence's tokens. In transformers' order: the penalty, the temperature, top-k,
-// top-p.
+// Samples one sequence's tokens. It applies the repetition penalty, temperature, top-k and top-p in
+// that order, as transformers does.
 class Sampler {
  public:
   explicit Sampler(const Sampling& sampling) : sampling_(sampling), random_(sampling.seed) {}

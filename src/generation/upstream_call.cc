@@ -11,7 +11,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Each token comes in a JSON object of its own.
+// The limit on a response's size. Each streamed token comes in a JSON object of its own.
 size_t MostBytes(size_t tokens) {
   return (size_t{1} << 20) + 2048 * std::min(tokens, size_t{1} << 16);
 }
@@ -72,7 +72,7 @@ std::optional<Reply> UpstreamCall::Advance(std::optional<CURLcode> result) {
   }
   if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kTransient};
   Disconnect();
-  // Only the server knows how much room the prompt leaves, and without a cap it gives all of it.
+  // Retry without max_tokens: the server then allows whatever the prompt leaves of its context.
   if (capped_ && MayBeAboutTheCap(*failure)) {
     capped_ = false;
     --attempts_;
@@ -101,7 +101,8 @@ void UpstreamCall::Disconnect() {
   transfer_.reset();
 }
 
-// What has been passed on cannot be taken back, so a later attempt must begin with it.
+// Streams new text to the caller. Streamed text cannot be retracted, so a retry's answer must begin
+// with it.
 bool UpstreamCall::PassOnText() {
   const Completion& completion = reader_.completion();
   const std::string_view text = completion.text;

@@ -47,10 +47,10 @@ class UpstreamCall {
   std::optional<hub::Transfer> transfer_;
   CompletionReader reader_;
   std::string passed_on_;
-  size_t compared_ = 0;  // Of this attempt's text.
+  size_t compared_ = 0;  // How much of this attempt's text has been compared with passed_on_.
 };
 
-// For want of the model's tokenizer. It errs high.
+// Estimates a token count without the model's tokenizer. It tends to overestimate.
 size_t EstimateTokens(std::string_view text);
 
 }  // namespace xiyi::generation

@@ -12,7 +12,7 @@
 namespace xiyi::generation {
 namespace {
 
-// 0.7 and not 0.699999988.
+// Rounds away float noise, so that 0.7 is not sent as 0.699999988.
 double Decimal(float value) {
   const double rounded = std::round(double{value} * 1e6) / 1e6;
   return rounded == 0 ? value : rounded;
@@ -48,7 +48,7 @@ std::string OnOneLine(std::string_view message) {
   return line;
 }
 
-// Servers differ in where they put it.
+// Finds the error message, which servers put in different fields.
 std::string MessageIn(const Json& answer) {
   const Json& error = Member(answer, "error");
   for (const Json* place :
@@ -77,7 +77,7 @@ std::string CompletionBody(std::string_view model, const Request& request, bool 
     // vLLM's name and llama.cpp's. Each ignores the other.
     body["repetition_penalty"] = body["repeat_penalty"] = Decimal(sampling.repetition_penalty);
   }
-  // Without one a server would sample differently each time. They take a signed number.
+  // Without a seed, a server would sample differently each time. Servers expect a signed number.
   if (sampling.seed != 0 || sampling.temperature > 0) body["seed"] = sampling.seed & INT64_MAX;
   return body.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -19,7 +19,7 @@ struct ListedModel {
   std::string root{};  // vLLM gives the folder or repository here.
 };
 
-// Of the answer to GET /models. Throws Error(kNetwork) if it lists none.
+// Parses the response to GET /models. Throws Error(kNetwork) if it lists none.
 std::vector<ListedModel> ListedModels(std::string_view body);
 
 // What a server says in the body of a refusal, on one line.
@@ -38,9 +38,9 @@ struct Completion {
 // throw Error(kNetwork) for what is neither, and for an error that the server reports.
 class CompletionReader {
  public:
-  // The bytes may be cut anywhere.
+  // Accepts the body in chunks of any size.
   void Add(std::string_view bytes);
-  // The body has ended properly.
+  // Call it once the whole body has arrived.
   void End();
 
   const Completion& completion() const { return completion_; }

@@ -54,8 +54,8 @@ UpstreamServer::UpstreamServer(std::string_view url, std::string_view key,
   is_local_ = IsLoopback(parts.Part(CURLUPART_HOST));
 }
 
-// The text and the key go only where the user said: after no redirect, and not to a proxy on their
-// way to this machine.
+// The text and the key go only to the configured URL: redirects are not followed, and no proxy is
+// used for a loopback address.
 hub::Transfer::Request UpstreamServer::RequestFor(std::string_view route, std::string& answer,
                                                   size_t most_bytes) const {
   return {

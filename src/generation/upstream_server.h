@@ -8,7 +8,7 @@
 
 namespace xiyi::generation {
 
-// Where an OpenAI-compatible server is, and how its failures are told.
+// The address and key of an OpenAI-compatible server, and the wording of its errors.
 class UpstreamServer {
  public:
   // Throws Error(kInvalidArgument), which shows neither the key nor a password.
@@ -19,7 +19,7 @@ class UpstreamServer {
                                     size_t most_bytes) const;
   const hub::RetryPolicy& retry_policy() const { return retry_policy_; }
 
-  // Before the next attempt. Throws Error if there is to be none.
+  // Returns the delay before the next attempt, or throws Error if the request is not to be retried.
   std::chrono::milliseconds RetryDelayAfter(const hub::HttpFailure& failure, int attempts) const;
   // Names the server, and hides the key if `cause` quotes it.
   Error ErrorFor(std::string cause) const;

@@ -21,7 +21,7 @@ size_t RoomFor(const std::vector<T>& values) {
 
 }  // namespace
 
-// Tiles start anew with each sequence, so that its sums are the same in any batch.
+// No tile spans two sequences, so that a sequence's results are the same in any batch.
 void BatchPlan::Queries::AddTiles(size_t first_token, const nn::Sequence& sequence,
                                   size_t first_query) {
   for (; first_query < queries.size(); first_query += kTile) {
@@ -58,7 +58,8 @@ void BatchPlan::AddJoint(const nn::Sequence& sequence) {
   }
 }
 
-// The CPU computes labels apart from their sequences, to keep them. Here a mask does the same.
+// For the separate layers, the CPU encodes labels on their own so as to cache them. Here an
+// attention mask has the same effect.
 void BatchPlan::AddSeparate(const nn::Sequence& sequence) {
   const size_t first = separate_queries_.size();
   const int32_t text = AddMask(sequence);
@@ -102,7 +103,7 @@ void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) 
   }
 }
 
-// place(array) returns where the array will lie.
+// locate(array) returns the address that the array will have.
 template <typename Locate>
 Batch BatchPlan::Arrange(const Locate& locate) const {
   const AttentionMask joint_mask{locate(all_.tiles), Narrowed(all_.tiles.size()), locate(all_.queries),

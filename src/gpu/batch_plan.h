@@ -13,14 +13,15 @@ namespace xiyi::gpu {
 struct Batch {
   const Token* tokens;
   int token_count;
-  AttentionMask separate_mask;     // In an encoder's separate layers.
-  AttentionMask joint_mask;  // In the others.
-  AttentionMask outputs;   // In the last, whose only queries are the tokens that get a row of output.
+  AttentionMask separate_mask;  // For an encoder's separate layers.
+  AttentionMask joint_mask;  // For the other layers.
+  AttentionMask outputs;  // For the last layer, whose only queries are the output tokens.
   const int32_t* output_tokens;
   int output_count;
 };
 
-// Lays batches out in one block, for one copy. Once it has seen its largest it allocates nothing.
+// Lays a batch out in one block, so that it is uploaded in one copy. It reuses its buffers from
+// batch to batch.
 class BatchPlan {
  public:
   // Without `separate` there is no Batch::apart.
@@ -29,7 +30,7 @@ class BatchPlan {
   size_t tokens() const { return tokens_.size(); }
   size_t outputs() const { return output_tokens_.size(); }
   size_t bytes() const;
-  // Writes the block, and returns the batch that a copy of it at `copy` holds.
+  // Writes the host block, and returns a Batch that points into its device copy at `copy`.
   Batch Write(std::byte* block, const std::byte* copy) const;
 
  private:

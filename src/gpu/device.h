@@ -36,7 +36,7 @@ class Device {
   std::atomic<bool> lost_ = false;
 };
 
-// Memory of a device, which it keeps open.
+// Device memory or pinned host memory. It keeps its Device alive.
 class Buffer {
  public:
   Buffer(std::shared_ptr<Device> device, Memory memory, size_t bytes = 0);

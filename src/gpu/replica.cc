@@ -2,7 +2,7 @@
 
 namespace xiyi::gpu {
 
-// One call of Replicate. Weights are rounded to halves on the device, which is far quicker.
+// One call of Replicate. Weights are converted to fp16 on the device, which is far faster.
 class Replicator::Upload {
  public:
   Upload(Replicator& owner, BuffersByName& uploaded, const NameOf& name_of, Mutex& queue)

@@ -16,7 +16,7 @@ struct Matrix {
   const Half* weights;
   int columns;
   int depth;
-  // One of the two, like the product's output.
+  // Only one is set, in the precision of the product's output.
   const Half* half_bias = nullptr;
   const float* bias = nullptr;
 };
@@ -42,13 +42,14 @@ struct Replica final : nn::Replica {
   Norm convolution_norm;
   Norm head_norm;
   Matrix head{};
-  std::vector<std::shared_ptr<const Buffer>> buffers;  // Which all these point into.
+  // Owns the memory that the pointers above refer to.
+  std::vector<std::shared_ptr<const Buffer>> buffers;
 };
 
-// Puts encoders on a device, where those that have weights in common share them.
+// Uploads encoders to a device. Weights that several have in common are stored once.
 class Replicator {
  public:
-  // Equal for two addresses only if the same weights lie there.
+  // Returns a key that is equal for two addresses only if they hold the same weights.
   using NameOf = std::function<std::string(const void* weights)>;
 
   explicit Replicator(std::shared_ptr<Device> device) : device_(std::move(device)) {}

@@ -13,7 +13,8 @@ namespace {
 
 
 
-// Where the buffers lie, in bytes. They are few, so that a batch stays in the card's cache.
+// The byte offsets of the scratch buffers. They are reused, so that a batch stays in the GPU's
+// cache.
 struct Layout {
   Layout(const nn::Encoder& encoder, size_t tokens) {
     const auto take = [&, rows = RoundUp(tokens, kRowGroup)](size_t row_bytes) {
@@ -29,9 +30,9 @@ struct Layout {
 
   size_t size = 0;
   size_t state;
-  size_t spare;   // What is added to the state, and then the next state.
-  size_t narrow;  // The state in halves, or the attention's context.
-  size_t wide;    // q, k and v, or the feed-forward's inner values.
+  size_t spare;  // A product's output, which then becomes the next state.
+  size_t narrow;  // The state in fp16, or the attention output.
+  size_t wide;  // q, k and v, or the FFN's hidden activations.
   size_t neighbours;
 };
 
@@ -119,7 +120,8 @@ class Forward {
                            .floats = output});
   }
 
-  // DeBERTa's largest values are in these products, so they are never in halves.
+  // Adds a product to the residual stream and normalises it. DeBERTa's largest values occur here,
+  // so the product is in fp32.
   void AddToState(const Half* input, const Matrix& matrix, const Norm& norm, const int32_t* kept,
                   Activation activation = Activation::kNone) {
     MultiplyInto(spare_, input, matrix);
@@ -140,7 +142,7 @@ class Forward {
   Half* neighbours_;
 };
 
-// What QueueForward needs for this many tokens.
+// The scratch memory that QueueForward needs for this many tokens.
 size_t ScratchBytes(const nn::Encoder& encoder, size_t tokens) {
   return Layout(encoder, tokens).size;
 }
@@ -152,8 +154,8 @@ void QueueForward(Device& device, const nn::Encoder& encoder, const Replica& wei
   Forward(device, encoder, weights, batch.token_count, scratch).Run(batch, output);
 }
 
-// Queues each of the encoder's products in many sizes up to `tokens`, on whatever the buffers hold.
-// cuBLASLt loads a kernel when a size first calls for it, which no request should wait for.
+// Runs each matmul at many sizes up to `tokens`, on arbitrary data. cuBLASLt loads a kernel when a
+// size first needs it, and no request should wait for that.
 void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weights, size_t tokens,
                  std::byte* scratch, float* output) {
   for (size_t rows = kRowGroup; rows <= tokens; rows += RoundUp(rows / 8, kRowGroup)) {
@@ -161,7 +163,8 @@ void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weig
   }
 }
 
-// A plan needs about 50, unless its sequences are long and have very many labels.
+// A BatchPlan needs about 50 bytes a token, unless its sequences are long and have very many
+// labels.
 constexpr size_t kPlanBytesOfAToken = 128;
 
 size_t RowBytes(const nn::Encoder& encoder) { return encoder.head.matrix.columns * sizeof(float); }
@@ -216,8 +219,8 @@ Feeder::Feeder(Worker& worker)
       output_(worker.device_, Memory::kDevice),
       host_output_(worker.device_, Memory::kPinned) {}
 
-// Calls attempt(tokens) with the size of a batch. One sequence of `fewest_tokens` that does not fit
-// is no reason to make the others' batches smaller.
+// Calls attempt(tokens), and halves the worker's batch size each time memory runs out. If a single
+// sequence of `fewest_tokens` does not fit, it throws and leaves the batch size alone.
 template <typename Attempt>
 void Feeder::ShrinkUntilItFits(size_t fewest_tokens, const Attempt& attempt) {
   for (;;) {
@@ -239,8 +242,8 @@ void Feeder::Reserve(const nn::Encoder& encoder, size_t tokens, size_t plan_byte
   output_.Reserve(RoundUp(tokens, kRowGroup) * RowBytes(encoder));
 }
 
-// Calls queue(scratch) when it is this feeder's turn. Even after a failure it waits, since copies
-// that are under way use its buffers.
+// Calls queue(scratch) under the GPU's queue lock, and waits for the work. It waits after a failure
+// too, since copies in flight use this feeder's buffers.
 template <typename Queue>
 void Feeder::QueueAndWait(const nn::Encoder& encoder, size_t tokens, const Queue& queue) {
   try {
@@ -291,7 +294,7 @@ nn::Output Feeder::Encode(const nn::Encoder& encoder, std::span<const nn::Sequen
       batch = batch.subspan(count);
     });
   }
-  // LayerNorm and the head spread an overflow over its whole row.
+  // LayerNorm and the head spread an overflow over the whole row, so checking one value is enough.
   for (size_t row = 0; row < rows; ++row) {
     if (std::isfinite(output[row][0])) continue;
     throw Error(ErrorCode::kModel, "this text overflows half precision on " + device_.name() +

@@ -17,7 +17,7 @@ class Worker {
   Worker(std::shared_ptr<Device> device, size_t batch_tokens);
 
   const Device& device() const { return *device_; }
-  // Fewer than were asked for, once the card's memory has run out.
+  // Falls below the configured size if the GPU runs out of memory.
   size_t batch_tokens() const { return batch_tokens_; }
 
   // Gives an fp32 encoder a replica on this card. Safe while other encoders run.
@@ -27,7 +27,7 @@ class Worker {
   friend class Feeder;
 
   const Replica& WeightsOf(const nn::Encoder& encoder) const;
-  // After memory ran out for batches of `tokens`. Returns whether smaller ones are worth a try.
+  // Halves the batch size after memory ran out at `tokens`. Returns false if it cannot be smaller.
   bool Shrink(size_t tokens);
 
   const std::shared_ptr<Device> device_;
@@ -37,8 +37,8 @@ class Worker {
   Buffer scratch_ XIYI_GUARDED_BY(queue_);
 };
 
-// A thread's way to a card. It has pinned buffers and a channel of its own, so while one feeder's
-// batch is computed, the others tokenise, copy and decode.
+// One thread's back end on a GPU. It has its own pinned buffers and copy channel, so while one
+// feeder's batch is computed, the others tokenise, copy and decode.
 class Feeder final : public nn::Backend {
  public:
   explicit Feeder(Worker& worker);

@@ -28,8 +28,8 @@ std::chrono::milliseconds SecondsVariable(VariableNames names, std::chrono::mill
 
 std::filesystem::path HomeFolder();
 
-// The certificates to trust; empty leaves libcurl's own. The system's come before those, which lie
-// in the environment where libcurl was built.
+// The CA bundle to use, or empty for libcurl's default. The system's bundle is preferred, since
+// libcurl's default path is that of the environment in which it was built.
 std::string CertificateFile();
 
 // In offline mode, throws Error(kNetwork) with a message that begins with `need`.

@@ -33,7 +33,7 @@ int CloseSocket(void* /*data*/, curl_socket_t connection) {
   return close(connection);
 }
 
-// Of one item of a RateLimit header, such as "api";r=0;t=55.
+// Reads a parameter from one item of a RateLimit header, such as "api";r=0;t=55.
 std::optional<uint32_t> Parameter(std::string_view item, std::string_view name) {
   for (const auto part : std::views::split(item, ';')) {
     const std::string text = Trimmed({part.begin(), part.end()});

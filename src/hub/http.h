@@ -43,21 +43,22 @@ struct RetryPolicy {
   std::chrono::milliseconds stall{20000};
   int attempts = 4;
   std::chrono::milliseconds first_backoff{500};  // It doubles with each attempt.
-  // That a server may ask for. Hugging Face counts requests over five minutes.
+  // The longest Retry-After that is honoured. Hugging Face counts requests over five minutes.
   std::chrono::seconds longest_wait{301};
 };
 
 struct HttpFailure {
-  // From the least to the most likely to pass.
+  // Ordered from the least to the most likely to succeed on a retry.
   enum class Kind { kPermanent, kStalled, kUnreachable, kTransient };
 
-  // Before the next attempt, or nothing if there is to be none. Kinds below `least` get none.
+  // The delay before the next attempt, or nothing if there is to be none. Kinds below `least` are
+  // not retried.
   std::optional<std::chrono::milliseconds> RetryDelay(int attempts, const RetryPolicy& retry_policy,
                                                  Kind least) const;
 
   std::string cause;
   Kind kind = Kind::kPermanent;
-  long status = 0;        // If the server refused.
+  long status = 0;  // The HTTP status, if the server answered with an error.
   std::string refusal{};  // The start of that answer's body.
   std::chrono::seconds wait{0};
 };
@@ -78,11 +79,11 @@ class Transfer {
     uint64_t first_byte = 0;
     bool follows_redirects = false;
     bool uses_proxy = true;
-    // When the server last sent any transfer a part of its answer. Until this one has had a part,
-    // that shows it to be waiting its turn, and not stalled.
+    // When the server last sent data to any transfer. Until this transfer's answer begins, such
+    // activity counts as a sign that it is queued and not stalled.
     Clock::time_point* server_heard = nullptr;
     // An exception from either ends the transfer, and FailureOf throws it.
-    std::function<void(std::string_view)> on_bytes{};  // Of an answer that is no refusal.
+    std::function<void(std::string_view)> on_bytes{};  // Gets a successful response's body.
     std::function<void()> on_tick{};                   // At least about once a second.
   };
 
@@ -95,7 +96,7 @@ class Transfer {
   std::optional<uint64_t> AnnouncedSize() const;
 
   std::optional<HttpFailure> Perform() { return FailureOf(curl_easy_perform(handle())); }
-  // Once libcurl has finished with `code`.
+  // Interprets libcurl's result code. Returns nothing on success.
   std::optional<HttpFailure> FailureOf(CURLcode code) const;
 
  private:

@@ -61,7 +61,7 @@ fs::path FillSnapshot(const PinnedRepository& repository, Verifier& verifier,
     if (!copy && !verifier.IsIntact(blob, file)) {
       RequireOnline(Formatted("{} is missing or damaged", link.string()));
     }
-    const FileLock lock(LocksOf(root) / file.hash());  // Python takes it too.
+    const FileLock lock(LocksOf(root) / file.hash());  // The Python client uses the same lock.
     if (!copy && !verifier.IsIntact(blob, file)) {
       const std::string target =
           EscapeUrl(Formatted("/{}/resolve/{}/{}", repository.name, repository.commit, file.name));

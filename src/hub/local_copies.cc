@@ -22,7 +22,8 @@ bool Verifier::IsIntact(const fs::path& path, const PinnedFile& file) {
   if (!HasSize(path, file.size)) return false;
   if (file.hash().empty()) return true;
   std::error_code error;
-  // With the time in the key, a file that another process has repaired meanwhile is read again.
+  // The key includes the modification time, so a file that another process has repaired is hashed
+  // again.
   std::string& hash = hashes_[{fs::canonical(path, error), fs::last_write_time(path, error)}];
   if (hash.empty()) hash = HashOfFile(path, file, progress_, "checking " + file.name);
   return hash == file.hash();
@@ -31,7 +32,7 @@ bool Verifier::IsIntact(const fs::path& path, const PinnedFile& file) {
 bool Verifier::HoldsAll(const fs::path& folder, std::span<const PinnedFile> files) {
   const auto intact = [&](const PinnedFile& file) { return IsIntact(folder / file.name, file); };
   if (!std::ranges::all_of(files, intact)) return false;
-  // This reads only those that were written to meanwhile.
+  // Check again, which hashes only the files that were modified during the first pass.
   return std::ranges::all_of(files, intact);
 }
 

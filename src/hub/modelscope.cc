@@ -64,7 +64,7 @@ ModelScopeCache::ModelScopeCache(std::string_view repository, std::string_view r
   }
   const std::string_view name = repository.substr(slash + 1);
   std::vector<std::string_view> owners = {repository.substr(0, slash)};
-  if (owners[0] == "iic") owners.emplace_back("damo");  // Its former name.
+  if (owners[0] == "iic") owners.emplace_back("damo");  // The owner's former name.
 
   fs::path root = PathVariable({"MODELSCOPE_CACHE"});
   if (root.empty()) root = HomeFolder() / ".cache/modelscope";
@@ -82,7 +82,7 @@ ModelScopeCache::ModelScopeCache(std::string_view repository, std::string_view r
   lock = root / ".lock" / Formatted("xiyi--{}--{}", owners[0], name);
 }
 
-// Exists from before the first file of a download arrives in `folder` until after the last.
+// A marker file that exists for as long as a download into `folder` is incomplete.
 fs::path UnfinishedMark(const fs::path& folder) { return folder / ".xiyi.unfinished"; }
 
 // Looks at names and sizes only, and needs no lock.
@@ -94,7 +94,7 @@ bool IsFinished(const fs::path& folder, std::span<const WantedFile> files) {
     return !file.required && !Exists(folder / (file.name + ".incomplete")) &&
            !Exists(folder / "._____temp" / file.name);
   };
-  // The mark comes last, so that a download which begins during this call is noticed.
+  // The marker is checked last, so that a download which begins during this call is noticed.
   return Exists(folder) && std::ranges::all_of(files, is_settled) &&
          !Exists(UnfinishedMark(folder));
 }

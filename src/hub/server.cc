@@ -238,7 +238,7 @@ void Download(const Server& server, std::string_view target, const PinnedFile& f
         fs::remove(path, error);
         FailDownload(server, target, "the server sent the wrong file: " + mismatch.cause);
       }
-      partial.Clear();  // The fault may lie in what an earlier run left.
+      partial.Clear();  // The part that an earlier run left may be corrupt.
     }
   }
   fs::rename(path, destination, error);

@@ -22,7 +22,7 @@ struct Server {
   std::string_view token_variable;
 
   bool may_have_token = true;
-  RetryPolicy retry_policy{};          // Attempts that gain something are not counted.
+  RetryPolicy retry_policy{};  // Attempts that make progress are not counted.
   ProgressCallback progress{};  // Told of a wait that the server asks for.
 };
 
@@ -30,7 +30,7 @@ struct Server {
 // that the user has named in XIYI_SEND_TOKEN_TO.
 void SetToken(Server& server, std::string token, std::initializer_list<std::string_view> origins);
 
-// Where a body goes. An exception from any method stops the request and reaches its caller.
+// Receives a response body. An exception from any method stops the request and reaches its caller.
 class Receiver {
  public:
   virtual ~Receiver() = default;

@@ -27,7 +27,7 @@ std::string Sha256(std::string_view bytes);
 std::string Sha256OfFile(const std::filesystem::path& path, const ProgressCallback& progress = {},
                          std::string_view step = {});
 
-// The same, but of the kind that `file`.hash() is.
+// Like Sha256OfFile, but computes a git blob hash if that is what `file` is pinned by.
 std::string HashOfFile(const std::filesystem::path& path, const PinnedFile& file,
                        const ProgressCallback& progress = {}, std::string_view step = {});
 

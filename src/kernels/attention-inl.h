@@ -20,7 +20,7 @@ void MultiplyRows(Rows<const float> input, size_t rows, size_t steps, const Stri
   }
 }
 
-// What one level is worth when `row` is held in 16 bits.
+// The quantisation scale of `row` in int16.
 HWY_INLINE float UnitOf(std::span<const float> row) {
   return std::sqrt(std::max(DotProduct(row, row.data()), 1e-30F)) * (1 / kShortLength);
 }
@@ -29,7 +29,7 @@ HWY_INLINE Ints LevelsOf(const float* from, float inverse_unit) {
   return hn::NearestIntInRange(kInt, hn::Mul(Load(from), Splat(inverse_unit)));
 }
 
-// `to` gets half as many words.
+// Quantises `row` to int16, two values to each 32-bit word of `to`.
 HWY_INLINE void StoreShorts(std::span<const float> row, float unit, float* to) {
   const hn::Rebind<int16_t, IntTag> shorts;
   const hn::Half<FloatTag> words;
@@ -40,8 +40,9 @@ HWY_INLINE void StoreShorts(std::span<const float> row, float unit, float* to) {
   }
 }
 
-// In fp32, or with a Dot of shorts in 16 bits. There each token's q, k and v, and each query's
-// weights, have a unit of their own, so that a token still depends on none that it cannot see.
+// One attention head, in fp32 or, with an int16 Dot, in int16. In int16 each token's q, k and v,
+// and each query's weights, have their own scale (`unit`), so that masked tokens cannot affect a
+// result.
 template <typename Dot>
 class HeadKernel {
  public:
@@ -82,7 +83,7 @@ class HeadKernel {
     return Load(from);
   }
 
-  // Copies a token's q or k as words, and returns their unit.
+  // Copies a token's q or k, quantised if the kernel is int16, and returns its scale.
   HWY_INLINE float CopyAsWords(const float* from, float* to) const {
     if constexpr (kShorts) {
       const float unit = UnitOf({from, width_});
@@ -117,7 +118,7 @@ class HeadKernel {
     }
   }
 
-  // A head's rows lie too far apart for the processor to foresee them.
+  // A head's rows are too far apart for the hardware prefetcher.
   void PrefetchTokens(size_t first, size_t count) const {
     for (size_t token = first; token < std::min(first + count, positions_.size()); ++token) {
       for (size_t i = 0; i < 3 * width_; i += kStripColumns) {
@@ -126,7 +127,7 @@ class HeadKernel {
     }
   }
 
-  // One strip of them. Padding repeats the last; no query gives it any weight.
+  // Lays out one strip of values. Padding repeats the last token, and is masked for every query.
   void PrepareValues(size_t first) const {
     const auto value = [&](size_t token) {
       return tokens_[std::min(token, positions_.size() - 1)] + 2 * width_;
@@ -227,7 +228,8 @@ class HeadKernel {
     float in_units;
   };
 
-  // Turns row `r` of weights_ into the softmax's numerators, in 16 bits times the values' units.
+  // Turns row `r` of weights_ into the softmax's numerators. In int16 they are also multiplied by
+  // the values' scales.
   HWY_INLINE WeightSums Exponentiate(const AttentionPlan::QueryTile& tile, size_t r,
                                      Floats largest) const {
     float* weights = weights_[r];

@@ -27,13 +27,13 @@ struct Segment {
 struct AttentionPlan {
   struct Query {
     uint32_t token;
-    // The keys that it sees, cut wherever positions jump, so that distances run on within each.
+    // The keys that it attends to, split into runs of consecutive positions.
     std::span<const TokenRange> runs;
   };
   // Up to kTileRows queries that are computed together.
   struct QueryTile {
     std::span<const Query> queries;
-    // The whole strips of keys that any of them sees. The rest are never computed.
+    // The strips of keys that any of the queries attends to. The rest are never computed.
     std::span<const TokenRange> keys;
   };
 
@@ -53,7 +53,7 @@ inline constexpr float kShortLength = 32'700;
 // Strips of 2·reach columns.
 struct DistanceTable {
   const float* strips = nullptr;
-  // 0 if they are floats. Else each word is two 16-bit integers, in units of this.
+  // 0 if the table is fp32. Otherwise each word holds two int16 values, with this scale.
   float unit = 0;
 };
 
@@ -99,7 +99,7 @@ struct AttentionScratch {
   size_t queries;          // q of one tile.
   size_t scores;           // q·k of one tile.
   size_t weights;          // Its softmax.
-  size_t key_words;        // The rest are for 16 bits: k of one strip, as rows.
+  size_t key_words;  // This and the next two are for int16: k of one strip, as rows.
   size_t key_units;
   size_t value_units;
   size_t size;

@@ -24,9 +24,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Half = hwy::float16_t;
 
-// Of a page's tokens, or as many dimensions.
+// How many vectors hold a page's tokens, or as many dimensions.
 constexpr size_t kVectors = kPageTokens / kLanes;
-// The queries that share each key that is loaded.
+// How many queries are computed together, so that each key is loaded once for all.
 constexpr size_t kMostQueries = 4;
 constexpr float kLog2E = 1.44269504F;
 constexpr float kLargestHalf = 65504;
@@ -120,7 +120,7 @@ HWY_INLINE void SumInto(float* output, size_t stride, const Fill& fill) {
   }
 }
 
-// Of the first `tokens` scores. The rest of the last page may hold anything.
+// Softmax over the first `tokens` scores. The rest of the last page may hold anything.
 void Softmax(std::span<float> scores, size_t tokens, float scale) {
   std::ranges::fill(scores.subspan(tokens), -INFINITY);
   Floats highest = Load(scores.data());
@@ -128,7 +128,7 @@ void Softmax(std::span<float> scores, size_t tokens, float scale) {
   highest = hn::MaxOfLanes(kFloat, highest);
   Floats total = hn::Zero(kFloat);
   for (size_t i = 0; i < scores.size(); i += kLanes) {
-    // With a floor that adds nothing to a sum, and leaves no denormal product.
+    // The exponent is clamped at a value too small to affect the sum, which avoids denormals.
     const Floats weight =
         Exp(hn::Max(hn::Mul(hn::Sub(Load(&scores[i]), highest), Splat(scale)), Splat(-50)));
     total = hn::Add(total, weight);
@@ -145,7 +145,7 @@ HWY_NOINLINE void AttendAs(const PagedHead& head, size_t tokens, const float* qu
   const size_t width = head.width;
   const size_t stride = RoundUp(tokens, kPageTokens);
   for (size_t first = 0; first < tokens; first += kPageTokens) {
-    // The values are read across their rows, which the processor would not foresee.
+    // The values will be read column-wise, which the hardware prefetcher does not predict.
     const auto* values = reinterpret_cast<const char*>(ValueOf<Element>(head, first));
     for (size_t at = 0; at < kPageTokens * width * sizeof(Element); at += kCacheLine) {
       __builtin_prefetch(values + at, 0, 2);

@@ -5,8 +5,8 @@
 
 #include "kernels/isa.h"
 
-// What a decoder needs beside the products. Each token is computed by itself, in a fixed order, so
-// its results are the same in any batch and however its prompt was cut into pieces.
+// A decoder's kernels other than matmul. Each token is computed by itself, in a fixed order, so its
+// results are the same in any batch and however its prompt was chunked.
 namespace xiyi::kernels {
 
 inline constexpr size_t kPageTokens = 16;
@@ -21,7 +21,7 @@ struct PagedHead {
   std::byte* const* pages;
   size_t offset;  // In bytes, within a page.
   size_t width;
-  bool halves;  // Or floats.
+  bool halves;  // fp16 if true, and otherwise fp32.
 };
 
 // Widths are multiples of 16.
@@ -30,9 +30,10 @@ struct DecodingKernels {
   void (*rms_norm)(std::span<const float> row, const float* gain, float epsilon, float* output);
   // gate = silu(gate) · up
   void (*swiglu)(std::span<float> gate, const float* up);
+  // Stores one token's key and value in the KV cache.
   void (*write_kv)(const PagedHead& head, size_t token, const float* key, const float* value);
-  // Of the queries, which lie end to end, over the first `tokens` tokens. `scratch` holds as many
-  // floats for each query as their pages hold tokens.
+  // Attention of the contiguous `queries` over the first `tokens` cached tokens. `scratch` holds,
+  // for each query, one float for each token of the pages.
   void (*attend)(const PagedHead& head, size_t tokens, std::span<const float> queries,
                  float* scratch, float* output);
 };

@@ -28,7 +28,7 @@ struct FloatDot {
 
 struct IntegerDot {
   using Sums = Ints;
-  // Whether the sum of two neighbouring activations must fit a byte too.
+  // Whether the sum of two adjacent quantised activations must also fit in a byte.
   static constexpr bool kBoundsPairs = false;
 
   static HWY_INLINE Ints Start(const BlockScale& block) { return hn::Set(kInt, block.offset); }
@@ -133,7 +133,7 @@ struct Strips {
   }
 };
 
-// Walks over memory that will be needed next, a little in each round of the inner loop.
+// Prefetches the memory that will be needed next, a little in each iteration of the inner loop.
 struct Prefetcher {
   // Unrolled, since the loop's own instructions cost time when a hyper-thread shares the core.
   static constexpr size_t kStepsARound = kDepthUnit;
@@ -220,8 +220,8 @@ struct Rows {
   Rows From(size_t row, size_t column) const { return {(*this)[row] + column, stride}; }
 };
 
-// Sets `output`, or with `add` adds to it, one register tile of input · strips. Both hold the Dot's
-// words and sums as they are, in the place of floats.
+// Computes one register tile of input · strips, and stores it in `output` or with `add` adds it.
+// For an integer Dot, the float pointers carry raw integer bits.
 template <typename Dot, size_t kRows, size_t kVectors, typename Prefetch>
 HWY_NOINLINE Prefetch PlainTile(Rows<const float> input, const Strips& strips, size_t steps,
                                 bool add, Rows<float> output, Prefetch prefetcher) {

@@ -26,8 +26,8 @@ inline constexpr size_t kMaxBlock = 256;
 // The inner loop takes this many steps a round. The depth of a matrix is a multiple of it.
 inline constexpr size_t kDepthUnit = 4;
 
-// An int8 matrix meets its input i as (x - centres[i]) · gains[i]. See Balance; these gains carry
-// the rotation's signs.
+// Input i of an int8 matrix is transformed to (x - centres[i]) · gains[i] before it is quantised.
+// See Balance. These gains include the Hadamard rotation's random signs.
 struct BalanceView {
   const float* centres = nullptr;
   const float* gains = nullptr;
@@ -60,7 +60,7 @@ struct BlockScale {
   int32_t offset;  // -128 times the block's sum, which cancels the 128 added to each weight.
 };
 
-// Rows in the form in which a Matrix multiplies them.
+// The input of a matmul: rows in fp32, or rotated and quantised to int8.
 struct Operand {
   Precision precision = Precision::kFp32;
   size_t width = 0;
@@ -68,7 +68,7 @@ struct Operand {
   std::byte* values = nullptr;
   size_t stride = 0;             // In bytes.
   BlockScale* scales = nullptr;  // int8 only: width / block a row.
-  BalanceView balance{};         // That of the matrix which will read what is stored next.
+  BalanceView balance{};  // The balance of the next matrix that reads this operand.
 };
 
 enum class Activation { kNone, kGelu, kTanh };
@@ -106,7 +106,8 @@ struct Kernels {
   void (*multiply)(const Product& product, const Tile& tile);
   // Writes `values`, whole blocks, to a row of `operand` from `column` on.
   void (*store)(std::span<const float> values, const Operand& operand, size_t row, size_t column);
-  // The int8 transform, in place and not normalised: it lengthens a block by √block.
+  // The Hadamard rotation for int8, in place and not normalised: it scales a block's norm by
+  // √block.
   void (*rotate)(std::span<float> values, size_t block, BalanceView balance);
   // `output` may be `row`.
   void (*layer_norm)(std::span<const float> row, const Norm& norm, float* output);

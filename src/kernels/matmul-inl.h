@@ -1,9 +1,9 @@
 // Part of kernels.cc: products with a packed Matrix.
 
-// The sums of this many rows wait on the stack for their epilogue.
+// The accumulators of this many rows are buffered on the stack until their epilogue.
 constexpr size_t kBandRows = 8 * kTileRows;
-// In fp32 a band meets its weights this many bytes at a time, which then stay in the first-level
-// cache. In int8 all of a tile's weights fit in the second level, and stream from there.
+// In fp32 a band of rows is multiplied by this many bytes of weights at a time, so that they stay
+// in L1. In int8 all of a tile's weights fit in L2, and stream from there.
 constexpr size_t kChunkBytes = 16384;
 constexpr size_t kChunkSteps = kChunkBytes / (kTileColumns * 4);
 
@@ -22,7 +22,7 @@ HWY_NOINLINE Prefetcher Int8Tile(const Operand& input, size_t row, const Matrix&
     __builtin_prefetch(output[r] + line * kStripColumns, 0, 2);
   });
 
-  // In memory, since the registers are taken.
+  // The fp32 totals are in memory, since the integer sums take all the registers.
   alignas(kCacheLine) static constexpr float kZeros[kTileRows * kTileColumns] = {};
   alignas(kCacheLine) float totals[kRows * kTileColumns];
   const float* before = kZeros;
@@ -68,7 +68,7 @@ HWY_INLINE void ForEachRowTile(size_t rows, const Body& body) {
   }
 }
 
-// `residual` and `output` begin at the band's corner.
+// `residual` and `output` point at the band's first row and column.
 template <typename Dot>
 HWY_INLINE void Int8Band(const Product& product, const Tile& band, Rows<const float> residual,
                          Rows<float> output, Prefetcher& prefetcher) {

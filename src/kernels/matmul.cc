@@ -108,7 +108,7 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
     rotate(rows, {zeros.data(), inverse_gains.data()});
     const auto scales =
         quantizer.RoundStrip(rows, &packed.strips[strip * strip_size], own.subspan(strip_size));
-    // Both sides of the product are longer by √block.
+    // The unnormalised rotation has scaled both the input and the weights by √block.
     std::ranges::transform(scales, &packed.scales[strip * kStripColumns],
                            [&](float scale) { return scale / static_cast<float>(packed.block); });
   });
@@ -118,7 +118,7 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
 
 Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
   const bool int8 = matrix.precision == Precision::kInt8;
-  // The spare line keeps the rows of a tile out of each other's cache sets.
+  // One extra cache line stops the rows of a tile from sharing cache sets.
   const size_t stride = matrix.depth * (int8 ? 1 : sizeof(float)) + kCacheLine;
   return {matrix.precision,
           matrix.depth,

@@ -9,7 +9,7 @@
 
 namespace xiyi::kernels {
 
-// What one worker computes with.
+// One CPU worker's kernels, threads and scratch memory.
 struct Device {
   Device(Isa isa, size_t threads, std::span<const Core> cores = {})
       : kernels(KernelsFor(isa)), pool(threads, cores) {}
@@ -25,12 +25,12 @@ Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows);
 // Computes `rows` rows of a product on all of the device's threads.
 void Multiply(Device& device, const Product& product, size_t rows);
 
-// Makes the two sides of an int8 product easier to round. Input i becomes
-// (x - centres[i]) · gains[i], and its weights are divided by that gain. Empty changes nothing.
+// Reduces the quantisation error of an int8 product, much as SmoothQuant does. Input i becomes (x -
+// centres[i]) · gains[i], and its weights are divided by that gain. Empty means no change.
 struct Balance {
   std::vector<float> centres;
   std::vector<float> gains;
-  std::vector<float> samples{};  // Typical rows of input, as they come, for a WeightQuantizer.
+  std::vector<float> samples{};  // Calibration rows, not yet balanced, for a WeightQuantizer.
 };
 
 // Weights in the layout of a Matrix.

@@ -8,8 +8,8 @@
 namespace xiyi::kernels {
 namespace {
 
-// How much a weight's own error counts, beside its effect on the samples. Less would fit the
-// samples at the cost of all other rows.
+// GPTQ's damping: how much a weight's own error counts against its effect on the samples. Less
+// would overfit the samples.
 constexpr float kDamping = 2;
 
 }  // namespace
@@ -23,7 +23,7 @@ WeightQuantizer::WeightQuantizer(const Kernels& kernels, std::span<const float> 
   const size_t count = samples.size() / depth;
   for (size_t sample = 0; sample < count; ++sample) {
     const std::span<const float> row = samples.subspan(sample * depth, depth);
-    // To a length of one, or the few tokens with huge values would be all that counts.
+    // Samples are normalised, or a few outlier tokens would dominate.
     const float scale = 1 / std::sqrt(kernels.dot(row, row.data()) + 1e-20F);
     for (size_t k = 0; k < depth; ++k) inputs_[k * samples_ + sample] = row[k] * scale;
   }
@@ -68,7 +68,8 @@ std::array<float, kStripColumns> WeightQuantizer::RoundStrip(std::span<const flo
 
   const std::span<float> output_errors = scratch.first(scratch_size());
   std::ranges::fill(output_errors, 0.0F);
-  // The last input's errors go into the kernel, and this input's moves come out.
+  // Holds the previous input's rounding errors before the kernel call, and this input's corrections
+  // after it.
   std::array<float, kStripColumns> carried{};
   for (size_t k = 0; k < depth_; ++k) {
     kernels_.update_strip(output_errors, inputs_.data() + (k > 0 ? k - 1 : 0) * samples_,

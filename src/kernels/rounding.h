@@ -8,9 +8,9 @@
 
 namespace xiyi::kernels {
 
-// Rounds a matrix's weights to int8, one input after another. Each weight first moves so as to
-// cancel what rounding the earlier ones did to the outputs of some sample rows. This is GPTQ's
-// rule, worked in the space of the samples, which are far fewer than the inputs.
+// Quantises weights to int8 with GPTQ, one input column at a time: each weight is first adjusted to
+// cancel the error that the earlier ones caused on the calibration samples. It works in the space
+// of the samples, which are far fewer than the inputs.
 class WeightQuantizer {
  public:
   // `samples` are rows of `depth`. With none, every weight goes to its nearest level.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What stays is AVX-512, AVX2 and the compiler's baseline, which is the portable path.
+// This leaves the targets AVX-512, AVX2 and the compiler's baseline, which is the portable path.
 #define HWY_DISABLED_TARGETS                                                                       \
   (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE | \
    HWY_NEON_BF16)

@@ -15,7 +15,7 @@ constexpr std::string_view kDefaultExtractLayers = "10";
 constexpr size_t kMaxRank = 1024;
 constexpr float kExtractEpsilon = 1e-5F;
 
-// Hands out an adapter's tensors, and notices any that nobody asked for.
+// Reads an adapter's tensors, and tracks them so that unused ones can be refused.
 class AdapterReader {
  public:
   explicit AdapterReader(const Checkpoint& adapter) : adapter_(adapter) {
@@ -125,7 +125,7 @@ void PackExtractHead(AdapterReader& adapter, size_t width, EncoderPacker& packer
   packer.PackHead("extract.head", {std::move(weights), std::move(bias)});
 }
 
-// Where there is no such head all trims tie, and the first, which trims nothing, wins.
+// If the adapter has no trim head it is all zeros, so the first choice, no trimming, always wins.
 void PackTrimHead(AdapterReader& adapter, const std::string& name, PackWriter& writer) {
   writer.Add(name, adapter.TakeOptional(name, {kTrims, kExtractWidth}, kTrims * kExtractWidth));
   writer.Add(name + "b", adapter.TakeOptional(name + "b", {kTrims}, kTrims));

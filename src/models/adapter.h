@@ -7,8 +7,8 @@
 // xiyi's adapter format, which docs/models.md describes.
 namespace xiyi::models {
 
-// Packs the matrices that the adapter changes, merged with the base's, and both heads. The frame
-// is asked for only once the adapter is known to be for this base.
+// Packs both heads, and the matrices that the adapter changes with its LoRA update merged in.
+// `common` is called only after the adapter is found to match the base.
 void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
                  const std::function<CommonWeights()>& common, const Config& config, kernels::Device& device,
                  PackWriter& writer);

@@ -60,7 +60,7 @@ void CheckAttention(const Settings& settings) {
   settings.Check(has("c2p") && has("p2c") && !has("p2p"), "pos_att_type", "c2p and p2c");
 }
 
-// Since transformers 5 all of it is in rope_parameters.
+// RoPE's inverse frequencies. Since transformers 5 all their settings are in rope_parameters.
 std::vector<float> Frequencies(const Settings& settings, size_t width, bool hunyuan) {
   const char* key =
       settings.Get("rope_parameters", {}).is_null() ? "rope_scaling" : "rope_parameters";
@@ -83,7 +83,7 @@ std::vector<float> Frequencies(const Settings& settings, size_t width, bool huny
   for (size_t i = 0; i < width; i += 2) {
     double frequency = std::pow(base, -static_cast<double>(i) / size);
     if (type == "llama3") {
-      // Waves longer than the context that it was first trained on are stretched.
+      // Llama 3's scaling lowers the frequencies whose wavelengths exceed the original context.
       const double waves =
           number("original_max_position_embeddings", {}) * frequency / (2 * std::numbers::pi);
       const double low = number("low_freq_factor", {});

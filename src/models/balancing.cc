@@ -7,7 +7,7 @@
 namespace xiyi::models {
 namespace {
 
-// Not those of the comparison with fp32, which would then flatter.
+// Calibration text. It differs from the self-check's, which would otherwise be too optimistic.
 constexpr std::array<std::string_view, 12> kSentences = {
     "您好，我前天下单的两箱牛奶到现在还没发货，能帮我查一下吗？",
     "市气象台发布暴雨橙色预警，预计今夜到明晨局部降水量超过120毫米。",
@@ -32,7 +32,8 @@ float Mean(std::span<const float> values) {
   return std::accumulate(values.begin(), values.end(), 0.0F) / static_cast<float>(values.size());
 }
 
-// How much of its rows' squared length each input of a matrix has, since rows are scaled apart.
+// Each input's share of the weights' squared norm, summed over rows. Rows are normalised first,
+// since each has its own scale.
 std::vector<float> SharesOfInputs(const DenseMatrix& matrix) {
   std::vector<float> shares(matrix.depth());
   for (size_t at = 0; at < matrix.weights.size(); at += shares.size()) {
@@ -45,8 +46,8 @@ std::vector<float> SharesOfInputs(const DenseMatrix& matrix) {
 
 }  // namespace
 
-// Rounding errs in proportion to the length of the input times that of the weights. The first
-// shrinks when a constant part is taken away, and the product is least when both are spread alike.
+// Quantisation error is proportional to the input's norm times the weights' norm. Centring shrinks
+// the first, and the product is smallest when both are spread alike over the inputs.
 kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> inputs) {
   const auto is_finite = [](float value) { return std::isfinite(value); };
   if (!std::ranges::all_of(inputs, is_finite)) return {};
@@ -56,13 +57,14 @@ kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> in
   std::vector<float> column(inputs.size() / depth);
   for (size_t i = 0; i < depth; ++i) {
     for (size_t row = 0; row < column.size(); ++row) column[row] = inputs[row * depth + i];
-    // Not the mean, which a few tokens with huge values would drag away from all others.
+    // The median, since a few outlier tokens would distort the mean.
     const float centre = balance.centres.emplace_back(Median(column));
     for (float& value : column) value = (value - centre) * (value - centre);
     spreads.push_back(Mean(column));
   }
 
-  // An input that is quiet on these sentences may not be so on others.
+  // A floor on the variance, since an input that is small on these sentences may be large on
+  // others.
   const float least_spread = Median(spreads) / 2 + Mean(spreads) / 1000;
   const std::vector<float> shares = SharesOfInputs(matrix);
   const float least_share = Mean(shares) / 10;

@@ -9,22 +9,23 @@
 #include "models/packed_tokenizer.h"
 #include "nn/encoder.h"
 
-// Chooses each int8 matrix's kernels::Balance from what it meets on a few built-in sentences.
-// No input is ever clipped, so a text unlike them only loses some of the gain.
+// Calibrates each int8 matrix's kernels::Balance on its inputs for a few built-in sentences. No
+// input is ever clipped, so a very different text only loses part of the benefit.
 namespace xiyi::models {
 
 struct DenseMatrix {
-  std::vector<float> weights;  // Row-major, with a row for each of the bias.
+  std::vector<float> weights;  // Row-major, with one row for each output.
   std::vector<float> bias;
 
   size_t depth() const { return weights.size() / bias.size(); }
 };
 
-// A layer's qkv, attention_output, expand and contract.
+// One value for each of a layer's qkv, attention_output, ffn_up and ffn_down.
 template <typename T>
 using PerMatrix = std::array<T, 4>;
 
-// All of a model but its matrices, which is the same in any precision and under any adapter.
+// The tokenizer, embeddings, norms and position tables: all of a model except its matrices. These
+// are the same in any precision and under any adapter.
 struct CommonWeights {
   nn::Encoder encoder;
   SpecialTokens special;
@@ -34,7 +35,7 @@ struct CommonWeights {
 // `inputs` are rows of the matrix's depth.
 kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> inputs);
 
-// Takes the sentences through an encoder in fp32, a layer at a time so as to hold little memory.
+// Runs the calibration sentences through an encoder in fp32, one layer at a time to save memory.
 class Balancer {
  public:
   Balancer(kernels::Device& device, const CommonWeights& common,

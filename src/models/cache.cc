@@ -41,12 +41,13 @@ Pack Cache::Get(const fs::path& path, const std::function<void(PackWriter&)>& bu
 }
 
 std::string Cache::Sha256Of(const fs::path& file) const {
-  // Below this, hashing is as quick as remembering.
+  // Smaller files are hashed every time, which is as fast as a cache lookup.
   constexpr off_t kSmallFile = 256 << 10;
   const auto hash = [&] { return hub::Sha256OfFile(file); };
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) FailIo("read", file, errno);
-  // Within one tick of the file system's clock, a further change would leave no trace.
+  // The hash of a file modified just now is not cached: another write within the same timestamp
+  // tick would go unnoticed.
   const bool just_changed = status.st_ctim.tv_sec + 1 >= std::time(nullptr);
   if (status.st_size < kSmallFile || just_changed || verify_) return hash();
 

@@ -16,10 +16,10 @@ class Cache {
  public:
   explicit Cache(const Config& config);
 
-  // Where the pack of this kind lies that depends on exactly these `facts`.
+  // The path of the pack of this kind, named by a hash of the `facts` that it depends on.
   fs::path PathOf(std::string_view kind, std::initializer_list<std::string_view> facts) const;
 
-  // Opens the pack, calling `build` first if there is no sound one.
+  // Opens the pack, calling `build` first if it is missing or damaged.
   Pack Get(const fs::path& path, const std::function<void(PackWriter&)>& build) const;
 
   // A file's SHA-256, remembered for as long as the file stays untouched.

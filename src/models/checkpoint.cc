@@ -46,7 +46,7 @@ void AppendFloats(std::string_view bytes, std::vector<float>& floats) {
   }
 }
 
-// By the bits, since all ones in the exponent is infinity or NaN in each of the formats.
+// Tests the bits: an exponent of all ones is infinity or NaN in each of the formats.
 template <typename Bits>
 bool AllFinite(std::string_view bytes, Bits exponent) {
   bool finite = true;
@@ -183,7 +183,7 @@ std::vector<float> Checkpoint::Floats(const std::string& name, const Shape& shap
   const ElementType type = Get(name).type;
   std::vector<float> floats;
   Read(name, shape, [&](std::string_view chunk) {
-    // Not sooner, since only now is the shape known to fit the file.
+    // Reserved here, once Read has checked that the file really holds this shape.
     floats.reserve(std::reduce(shape.begin(), shape.end(), uint64_t{1}, std::multiplies()));
     if (type == ElementType::kFloat16) return AppendFloats<hwy::float16_t>(chunk, floats);
     if (type == ElementType::kBFloat16) return AppendFloats<hwy::bfloat16_t>(chunk, floats);

@@ -16,7 +16,7 @@ using Shape = std::vector<uint64_t>;
 
 enum class ElementType { kFloat32, kFloat16, kBFloat16, kOther };
 
-// Takes bytes in order, in pieces of whole elements.
+// Receives bytes in order, in chunks of whole elements.
 using ChunkSink = std::function<void(std::string_view chunk)>;
 
 struct Tensor {

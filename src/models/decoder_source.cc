@@ -71,7 +71,7 @@ std::vector<std::string> ShardsIn(const fs::path& folder) {
 DecoderSource::DecoderSource(const TranslatorConfig& config)
     : name_(config.model.empty() || config.model == "default" ? kDefaultDecoderName
                                                               : config.model) {
-  // A hub's name is also a relative path, and a folder there comes first.
+  // A model's name on a hub is also a valid relative path. An existing folder takes precedence.
   if (std::error_code ignored; fs::is_directory(name_, ignored)) {
     folder_ = name_;
     name_ = (fs::absolute(folder_) / "").lexically_normal().parent_path().filename();

@@ -21,9 +21,9 @@ class DecoderSource {
   const fs::path& folder() const { return folder_; }
   // Differs whenever any of the files does.
   std::string Fingerprint(const Cache& cache);
-  // All its shards as one.
+  // Opens all the shards as one checkpoint.
   Checkpoint Open() const;
-  // Since Fingerprint. Call it before a pack is kept under that name.
+  // Throws if a file has changed since Fingerprint. Call it before committing a pack.
   void RequireUnchanged() const { stamps_.RequireUnchanged(); }
 
  private:

@@ -31,10 +31,10 @@ struct Calibration {
   float operator()(float score) const { return score * scale + offset; }
 };
 
-// An edge of a span may move into its token by fewer characters than this.
+// A span's start or end may be trimmed into its token by 0 to kTrims - 1 characters.
 inline constexpr size_t kTrims = 4;
 
-// From a token's start key, or its end key, to a score for each such move.
+// A linear map from a token's start key, or its end key, to a score for each trim.
 struct TrimHead {
   std::span<const float> weights;
   std::span<const float> bias;
@@ -49,7 +49,7 @@ struct AdaptedModel {
   Calibration span_calibration;
   TrimHead start_trim;
   TrimHead end_trim;
-  // From a row of the classifier's output to a class's score.
+  // A linear map from a row of the classifier's output to a class's logit.
   std::span<const float> score_weights;
   float score_bias;
 };
@@ -60,15 +60,15 @@ inline constexpr size_t kRexSequenceTokens = 512;
 struct RexModel {
   text::WordPiece tokenizer;
   SpecialTokens special;
-  // A row of its output is the head's u and then v, not yet rotated.
+  // An output row is the head's query and then its key, before RoPE.
   nn::Encoder encoder;
-  // For each position, the cosine and sine of each pair's angle.
+  // RoPE's cosine and sine for each position and pair of dimensions.
   std::span<const float> rope_table;
 };
 
 struct Model {
   std::variant<AdaptedModel, RexModel> weights;
-  std::vector<Pack> packs;  // Which the weights point into.
+  std::vector<Pack> packs;  // Own the memory that the weights point into.
   // The packs that this load had to build.
   std::vector<fs::path> built;
   // Whether these are weights on which int8's agreement with fp32 has been measured.

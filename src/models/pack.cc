@@ -22,7 +22,8 @@ struct Footer {
   uint64_t entries;
   uint64_t entries_checksum;
   uint64_t checksum;  // Of all that precedes the footer.
-  // The file's modification time is set to this past whole second, which any write replaces.
+  // The file's modification time is set to this value, a whole second in the past. A different time
+  // shows that the file has been written to since.
   int64_t seal;
   uint64_t magic;
 };
@@ -59,7 +60,7 @@ PackWriter::~PackWriter() = default;
 void PackWriter::Write(std::string_view bytes) {
   XXH3_64bits_update(&checksum_->state, bytes.data(), bytes.size());
   size_ += bytes.size();
-  // Written a huge page at a time, it stays in the system's cache as huge pages.
+  // Writing whole huge pages lets the page cache keep the file in huge pages.
   while (page_.size() + bytes.size() >= kHugePage) {
     const size_t room = kHugePage - page_.size();
     file_.file().Write(page_.append(bytes.substr(0, room)));

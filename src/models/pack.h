@@ -45,7 +45,7 @@ class PackWriter {
     Add(name, std::span(&value, 1));
   }
 
-  // As Checkpoint::Read gives it, and never whole in memory.
+  // Streams a tensor from the checkpoint in its stored type, without holding all of it in memory.
   void AddTensor(const std::string& name, const Checkpoint& checkpoint, const std::string& tensor,
                  const Shape& shape);
 
@@ -68,9 +68,8 @@ class PackWriter {
 
 class Pack {
  public:
-  // Nothing, if the file is missing or damaged. Reading it through would take longer than many
-  // requests, so its checksum is compared only if it was written to since it was made, or with
-  // `verify`.
+  // Returns nothing if the file is missing or damaged. Checksumming takes longer than many
+  // requests, so it is done only if the file was modified after it was made, or with `verify`.
   static std::optional<Pack> Open(const fs::path& path, bool verify);
 
   // This and the arrays are valid while any copy of the pack lives.

@@ -13,7 +13,7 @@ namespace {
 using Element = nn::Decoder::Element;
 
 constexpr size_t kMaxBpeFileBytes = 128 << 20;
-// Of a matrix, that are in fp32 at once.
+// How many rows of a matrix are held in fp32 at once.
 constexpr size_t kRowsAtOnce = 2048;
 constexpr const char* kEmbeddings = "model.embed_tokens.weight";
 
@@ -124,7 +124,7 @@ class DecoderPacker {
       for (size_t first = 0; first < part.rows; first += kRowsAtOnce) {
         const size_t count = std::min(kRowsAtOnce, part.rows - first);
         std::vector<float> rows = RowsOf(part, depth, first, count);
-        // Only a vocabulary is no multiple of this.
+        // Only the vocabulary's size can need this padding.
         rows.resize(RoundUp(count, kernels::kStripColumns) * depth);
         append(rows);
       }
@@ -184,7 +184,7 @@ LanguageModel LoadLanguageModel(const TranslatorConfig& config, kernels::Device&
         DecoderPacker(source, config, device, writer).Run();
         source.RequireUnchanged();
       });
-  // Checking it has read the embeddings too.
+  // Verifying has paged in the embeddings, which should not stay resident.
   if (config.verify_cache) pack.file().Evict();
   return {source.name(), pack, text::ByteBpe(BytesOf(pack, "tokenizer")), ReadDecoder(pack),
           pack.Array<int32_t>("end_tokens")};

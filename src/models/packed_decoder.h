@@ -12,7 +12,7 @@ namespace xiyi::models {
 
 struct LanguageModel {
   std::string name;
-  Pack pack;  // Which the rest point into.
+  Pack pack;  // Owns the memory that the other members point into.
   text::ByteBpe tokenizer;
   nn::Decoder decoder;
   std::span<const int32_t> end_tokens;  // Those that config.json names.

@@ -38,7 +38,7 @@ void Append(std::span<const float> values, std::vector<float>& to) {
   to.insert(to.end(), values.begin(), values.end());
 }
 
-// The first of `groups` equal parts of each of the three, then the second of each, and so on.
+// Splits each of the three arrays into `groups` equal parts, and interleaves the parts.
 std::vector<float> Interleave(const std::array<std::vector<float>, 3>& arrays, size_t groups) {
   std::vector<float> interleaved;
   interleaved.reserve(3 * arrays[0].size());
@@ -111,7 +111,7 @@ void EncoderPacker::PackNorm(const std::string& name, const std::string& source)
 void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
   const std::string name = prefix_ + "embeddings.word_embeddings.weight";
   const Tensor& table = checkpoint_.Get(name);
-  // Spare rows are common.
+  // Checkpoints often have more rows than the tokenizer has ids.
   const Shape shape = {std::max(table.shape.empty() ? 0 : table.shape[0], vocabulary_size),
                        architecture_.width};
   if (table.type == ElementType::kFloat16) {

@@ -10,7 +10,7 @@
 #include "models/pack.h"
 #include "nn/encoder.h"
 
-// An encoder's way from a checkpoint into a pack, and from the pack into an nn::Encoder.
+// Packs an encoder's checkpoint, and reads the pack as an nn::Encoder.
 namespace xiyi::models {
 
 // One of a layer's linear maps, under its name in a checkpoint.
@@ -20,7 +20,7 @@ struct Linear {
   size_t inputs;
 };
 
-// Query, key, value, the attention's output, and the feed-forward's two.
+// Query, key, value, attention output, FFN up and FFN down.
 std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer);
 
 class EncoderPacker {
@@ -29,7 +29,8 @@ class EncoderPacker {
   struct Variant {
     std::string name;
     size_t layers;
-    // Which layers are packed. Absent means the base: all, and what no adapter changes.
+    // Selects the layers to pack. If empty, this is the base model: all layers are packed, and also
+    // the weights that adapters never change.
     std::function<bool(size_t layer)> differs{};
     // Changes a Linear's row-major weights before they are rounded.
     std::function<void(const Linear& linear, std::vector<float>& weights)> patch{};
@@ -45,7 +46,8 @@ class EncoderPacker {
         device_(device),
         writer_(writer) {}
 
-  // The encoder of a CommonWeights. The embeddings must have a row for each of `vocabulary_size` ids.
+  // Packs the encoder's part of CommonWeights. The embeddings must have at least `vocabulary_size`
+  // rows.
   void PackCommonWeights(size_t vocabulary_size);
   void PackMatrices(const CommonWeights& common, const Variant& variant, const ProgressCallback& progress);
   // A head stays in fp32: it is small, and its scores decide by their sign.
@@ -72,7 +74,7 @@ class EncoderPacker {
   PackWriter& writer_;
 };
 
-// Without matrices or a head.
+// Returns an encoder that has no matrices or head yet.
 nn::Encoder ReadCommonWeights(const Pack& pack);
 
 // Sets the matrices, and the 16-bit distance tables, that `pack` has under the name of `variant`.

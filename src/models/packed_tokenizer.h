@@ -6,7 +6,7 @@
 #include "text/unigram.h"
 #include "text/word_piece.h"
 
-// A tokenizer's way from its files into a pack, and from the pack into use.
+// Packs a tokenizer's files, and reads the pack as a tokenizer.
 namespace xiyi::models {
 
 struct SpecialTokens {

@@ -59,7 +59,7 @@ fs::path FetchRex(const Config& config) {
 
 ModelSource::ModelSource(const Config& config, const Cache& cache) : progress_(config.on_progress) {
   const std::string& name = config.model;
-  // A hub's name is also a relative path, and a folder there comes first.
+  // A model's name on a hub is also a valid relative path. An existing folder takes precedence.
   const bool local = Exists(name);
   if (name.empty() || name == "default" || (name == kDefaultModelName && !local)) {
     for (const hub::PinnedFile& file : DefaultRepository().files) {

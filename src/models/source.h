@@ -34,7 +34,7 @@ class ModelSource {
   void RequireDefault() const;
 
   const Files& Open();
-  // Since they were identified. Call it before a pack is kept under the fingerprint.
+  // Throws if a file has changed since it was fingerprinted. Call it before committing a pack.
   void RequireUnchanged() const { stamps_.RequireUnchanged(); }
 
  private:

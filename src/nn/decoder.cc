@@ -60,7 +60,7 @@ class Step {
 
   float* Floats(size_t count) { return device_.arena.Allocate<float>(count); }
   std::span<float> State(size_t row) const { return {state_ + row * shape_.width, shape_.width}; }
-  // How many heads share keys and values.
+  // How many query heads share one KV head.
   size_t GqaGroupSize() const { return shape_.heads / shape_.kv_heads; }
 
   template <typename Body>
@@ -68,7 +68,8 @@ class Step {
     device_.pool.ParallelFor(tokens_.size(), [&](size_t row, size_t /*thread*/) { body(row); });
   }
 
-  // On this thread, since reading can fail.
+  // Embeddings are read on the calling thread, since reading can throw and the pool's tasks must
+  // not.
   void Embed() {
     const bool floats = decoder_.embedding_element == Decoder::Element::kFloat;
     const size_t bytes = shape_.width * (floats ? sizeof(float) : sizeof(uint16_t));
@@ -128,7 +129,8 @@ class Step {
     Multiply(device_, ffn_down, tokens_.size());
   }
 
-  // No matrix of a decoder has a balance of its own, so one operand serves all of a depth.
+  // A decoder's matrices have no Balance of their own, so one operand serves all with the same
+  // depth.
   void Normalize(const float* gain) {
     ForEachRow([&](size_t row) {
       const std::span normed(narrow_ + row * shape_.width, shape_.width);
@@ -156,7 +158,7 @@ class Step {
             shape_.head_width, shape_.fp16_kv_cache};
   }
 
-  // Calls body(row, shared head, thread). Neighbouring tasks use the same lines of a page.
+  // Calls body(row, KV head, thread). Neighbouring tasks use the same cache lines of a page.
   template <typename Body>
   void ForEachHead(const Body& body) {
     device_.pool.ParallelFor(shape_.kv_heads * tokens_.size(), [&](size_t task, size_t thread) {
@@ -173,7 +175,7 @@ class Step {
     });
   }
 
-  // Nothing reads the rest of the last layer for the other tokens.
+  // Drops the tokens that need no logits, since the rest of the last layer is unused for them.
   void KeepRowsForLogits() {
     size_t kept = 0;
     for (size_t row = 0; row < tokens_.size(); ++row) {
@@ -209,9 +211,9 @@ class Step {
   size_t longest_ = 0;
 
   float* state_;
-  float* wide_;    // q, k and v, or the feed-forward's inner values.
-  float* narrow_;  // The normed state, or the attention's context.
-  float* rope_table_;   // For each token, the cosines and then the sines of its position.
+  float* wide_;  // q, k and v, or the FFN's gate and up projections.
+  float* narrow_;  // The normalised state, or the attention output.
+  float* rope_table_;  // RoPE's cosines and then sines, for each token.
   float* scores_;
   Operand normed_;
   Operand context_;

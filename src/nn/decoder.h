@@ -12,7 +12,7 @@
 namespace xiyi::nn {
 
 struct DecoderShape {
-  // Of the keys and values of kernels::kPageTokens tokens.
+  // The size of one KV cache page, which holds kernels::kPageTokens tokens.
   size_t PageBytes() const {
     return layers * kv_heads * kernels::PagedHead::Bytes(head_width, fp16_kv_cache);
   }
@@ -21,7 +21,7 @@ struct DecoderShape {
   size_t width;
   size_t ffn_width;
   size_t heads;
-  size_t kv_heads;  // Those that have keys and values.
+  size_t kv_heads;  // Fewer than `heads` with grouped-query attention.
   size_t head_width;
   size_t vocabulary;
   size_t positions;
@@ -36,12 +36,12 @@ struct Decoder {
   struct Layer {
     const float* attention_norm;
     kernels::Matrix qkv;  // All queries, then all keys, then all values.
-    // For each head after its rotation, or null.
+    // QK-norm gains, applied to each head after RoPE, or null.
     const float* query_norm;
     const float* key_norm;
     kernels::Matrix attention_output;
     const float* ffn_norm;
-    kernels::Matrix ffn_gate_up;  // The gate, and then what it lets through.
+    kernels::Matrix ffn_gate_up;  // The gate projection, then the up projection.
     kernels::Matrix ffn_down;
   };
 
@@ -50,7 +50,8 @@ struct Decoder {
   const MappedFile* file;
   std::string_view embeddings;
   Element embedding_element;
-  std::span<const float> frequencies;  // Dimension i of a head turns with i + head_width / 2.
+  // RoPE's inverse frequencies. Dimension i is paired with i + head_width / 2.
+  std::span<const float> frequencies;
   std::vector<Layer> layers;
   const float* final_norm;
   kernels::Matrix head;
@@ -60,8 +61,8 @@ struct Decoder {
 struct Feed {
   std::span<const int32_t> ids;
   size_t position;
-  // All the sequence's, with room for these. Those before `position` are filled already, or by an
-  // earlier feed of the same batch.
+  // The sequence's KV cache pages, with room for `ids`. Entries before `position` are already
+  // filled, or will be by an earlier feed of the same batch.
   std::byte* const* pages;
   bool wants_logits;
 };

@@ -12,7 +12,7 @@ using kernels::AttentionPlan;
 using kernels::Operand;
 using kernels::Product;
 
-// Enough work to be worth claiming, little enough to share out 32 tokens.
+// Large enough to be worth a task, and small enough to spread 32 tokens over several threads.
 constexpr size_t kRowsPerTask = 8;
 
 // One call of Encode. The residual stream stays in fp32; whatever produces the input of a product
@@ -46,7 +46,7 @@ class BatchRun {
       Arrange(separation.pieces());
       Embed();
       RunLayers(layers.first(encoder_.separate_layers));
-      // Between layers nothing else is in qkv_.
+      // qkv_ is free between layers, so it serves as a temporary.
       std::copy_n(state_, tokens_ * width_, qkv_);
       separation.Join(qkv_, state_);
       Arrange(whole);
@@ -89,7 +89,7 @@ class BatchRun {
     ForEachRow(tokens_, [&](size_t row) { kernels_.store(State(row), layer_input_, row, 0); });
   }
 
-  // Of an operand in fp32.
+  // Copies the rows of an fp32 operand.
   std::vector<float> RowsOf(const Operand& operand) const {
     std::vector<float> rows;
     for (size_t row = 0; row < tokens_; ++row) {
@@ -99,7 +99,7 @@ class BatchRun {
     return rows;
   }
 
-  // Makes these the rows that the layers compute.
+  // Sets the sequences that the following layers compute, and plans their attention.
   void Arrange(std::span<const SequenceView> sequences) {
     members_ = Allocate<Member>(sequences.size());
     tokens_ = outputs_ = 0;
@@ -205,7 +205,8 @@ class BatchRun {
 
   void Embed() {
     const Embeddings& embeddings = encoder_.embeddings;
-    // On this thread, since reading can fail.
+    // Embeddings are read on the calling thread, since reading can throw and the pool's tasks must
+    // not.
     const size_t row_bytes = width_ * (embeddings.halves ? sizeof(uint16_t) : sizeof(float));
     const std::span<uint16_t> halves = Allocate<uint16_t>(embeddings.halves ? tokens_ * width_ : 0);
     char* next = embeddings.halves ? reinterpret_cast<char*>(halves.data())
@@ -274,7 +275,8 @@ class BatchRun {
     });
   }
 
-  // Moves the output tokens' states to the front. None moves backwards, so none is overwritten.
+  // Compacts the output tokens' states to the front. Rows only move towards the front, so none is
+  // overwritten before it is copied.
   void KeepOutputRows() {
     size_t row = 0;
     for (const Member& member : members_) {

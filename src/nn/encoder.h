@@ -51,7 +51,7 @@ struct Head {
   Activation activation = Activation::kNone;
 };
 
-// An encoder's weights in the memory of another kind of Backend.
+// A copy of an encoder's weights on another device, such as a GPU.
 struct Replica {
   virtual ~Replica() = default;
 };
@@ -66,7 +66,7 @@ struct Encoder {
   size_t separate_layers = 0;
   std::optional<Convolution> convolution;
   Head head;
-  // Tells it from an encoder that lay at the same address before.
+  // A unique id for caches, since a new encoder may reuse an old one's address.
   uint64_t serial = NextEncoderSerial();
   std::vector<std::shared_ptr<const Replica>> replicas{};
 };
@@ -90,11 +90,12 @@ class Backend {
 
   // As nn::Encode. The rows are valid until the next call.
   virtual Output Encode(const Encoder& encoder, std::span<const Sequence* const> batch) = 0;
-  // Whether it will never work again. Any thread may ask.
+  // Whether it has failed permanently. Safe from any thread.
   virtual bool Lost() const { return false; }
 };
 
-// Its caller's thread is the first to touch its memory, which so lies on that thread's NUMA node.
+// The calling thread is the first to touch the scratch memory, which is therefore allocated on that
+// thread's NUMA node.
 class CpuBackend final : public Backend {
  public:
   CpuBackend(kernels::Isa isa, size_t threads, std::span<const Core> cores = {})

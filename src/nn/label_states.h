@@ -13,8 +13,8 @@ struct Encoder;
 
 uint64_t NextEncoderSerial();
 
-// The states of labels after an encoder's separate layers, kept from batch to batch. A kept state
-// has the bits that computing it again would give. Not thread-safe.
+// Caches labels' hidden states after an encoder's separate layers. A cached state is bit-identical
+// to a recomputed one. Not thread-safe.
 class LabelStates {
  public:
   // About 10,000 tokens of the default model.
@@ -25,7 +25,8 @@ class LabelStates {
   // A row for each id, or null. Valid until Trim().
   const float* Find(const Encoder& encoder, std::span<const int32_t> ids) const;
   void Keep(const Encoder& encoder, std::span<const int32_t> ids, std::span<const float> states);
-  // Forgets everything if it has grown too large. Labels in use return with their next batch.
+  // Clears the cache if it is over its limit. Labels still in use are cached again by their next
+  // batch.
   void Trim();
 
   size_t bytes() const { return bytes_; }

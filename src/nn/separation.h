@@ -7,8 +7,8 @@
 
 namespace xiyi::nn {
 
-// A batch as an encoder's separate layers see it. Its pieces are each sequence without its labels,
-// and each label whose states are not yet known.
+// Splits a batch for an encoder's separate layers into independent sequences (pieces): each text
+// without its labels, and each label whose states are not cached.
 class Separation {
  public:
   Separation(const Encoder& encoder, std::span<const Sequence* const> batch, LabelStates& known,
@@ -16,7 +16,8 @@ class Separation {
 
   std::span<const SequenceView> pieces() const { return {pieces_, piece_count_}; }
 
-  // From the pieces' states to the whole batch's, which must not overlap them.
+  // Assembles the whole batch's states from the pieces' and the cache. The two arrays must not
+  // overlap.
   void Join(const float* piece_states, float* batch_states);
 
  private:

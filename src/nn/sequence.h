@@ -36,17 +36,17 @@ struct Sequence {
     return {begin, size()};
   }
 
-  // Asks for these tokens' rows, which must follow those already asked for.
+  // Adds these tokens to `outputs`. They must come after those already added.
   void Read(TokenRange tokens) {
     for (uint32_t token = tokens.begin; token < tokens.end; ++token) outputs.push_back(token);
   }
 
   std::vector<int32_t> ids;
   std::vector<int32_t> positions;
-  // Cover the tokens, in order.
+  // The attention mask. The segments cover all tokens, in order.
   std::vector<Segment> segments;
-  // In order. In an encoder's separate layers, each of these sees only itself, at consecutive
-  // positions, and the other tokens see each other.
+  // The labels' tokens, in order. In an encoder's separate layers each label attends only to
+  // itself, with positions from 0, and the remaining tokens attend to each other.
   std::vector<TokenRange> labels;
   // The tokens that get a row of output. The last layer computes no others.
   std::vector<uint32_t> outputs;

@@ -40,7 +40,7 @@ constexpr std::string_view kMlDomain = "ai.onnx.ml";
 
 enum class Message { kModel, kFunction, kGraph, kNode, kAttribute, kSparseTensor, kTensor };
 
-// Every way from a model to a node or a tensor.
+// Every protobuf field that can lead from a model to a node or a tensor.
 struct Nesting {
   Message outer;
   int number;
@@ -65,10 +65,10 @@ constexpr std::array<Nesting, 16> kNestings = {{
     {Message::kSparseTensor, 2, Message::kTensor},
 }};
 
-// None stands for no change, so that most models are never copied.
+// An empty optional means unchanged, so that most models are never copied.
 using Edited = std::optional<std::string>;
 
-// `edit` gives what is to stand in a field's place, tag and all.
+// `edit` returns a field's replacement, including its tag, or nothing to keep it.
 template <typename Edit>
 Edited EditFields(std::string_view message, const Edit& edit) {
   Edited edited;
@@ -80,7 +80,7 @@ Edited EditFields(std::string_view message, const Edit& edit) {
   return edited;
 }
 
-// In a message whose parts have names or keys as their first field.
+// Finds the element of a repeated field whose own first field, its name or key, is `name`.
 std::string_view Named(std::string_view message, int number, std::string_view name) {
   std::string_view found;
   ForEach(message, number, [&](std::string_view part) {

@@ -14,22 +14,22 @@ namespace xiyi::onnx {
 // Protobuf's limit.
 inline constexpr size_t kMaxGraphBytes = (size_t{1} << 31) - 1;
 
-// What a graph says that the runtime does not pass on.
+// Facts about a graph that ONNX Runtime does not expose.
 struct GraphFacts {
   // For each output that was a ZipMap, the classes of its columns.
   std::map<std::string, std::vector<std::string>> classes;
-  // The values that are a classifier's choice among its scores.
+  // The names of the values that are a classifier's predicted label.
   std::set<std::string> labels;
-  // Some of the strings that its operators know.
+  // A sample of the strings in its operators' attributes, for generating test inputs.
   std::vector<std::string> words;
 };
 
 // A model as the runtime is given it. It is all in memory, since the runtime would map external
 // weights, and a mapped file that is overwritten changes the answers or kills the process.
 struct ModelFile {
-  // With a ZipMap's input in place of its output, and with no locale that the system lacks.
+  // Edited so that a ZipMap outputs its input tensor, and no node needs a locale that is missing.
   std::string graph;
-  // By location, as the graph has it.
+  // External weight files, by their location in the graph.
   std::map<std::string, std::string> weights;
   GraphFacts facts;
 };
@@ -37,8 +37,8 @@ struct ModelFile {
 // Throws Error(kModel).
 ModelFile ReadModelFile(const fs::path& path);
 
-// The place of one model's optimised graph. It is locked, against other processes too, for as long
-// as this lives.
+// The cache entry for one model's optimised graph. It is locked, against other processes too, for
+// as long as this object lives.
 class GraphCache {
  public:
   // The optimised graph depends on `graph`, which was read from `model`, and on `settings`. Throws
@@ -47,7 +47,7 @@ class GraphCache {
              std::string_view settings);
 
   const fs::path& path() const { return path_; }
-  // None unless path() holds the whole of what was made from this graph.
+  // Returns nothing unless path() holds a complete graph that was optimised from this one.
   std::optional<std::string> Read() const;
   // Call it when path() has been written.
   void Seal() const;

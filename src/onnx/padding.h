@@ -17,7 +17,7 @@ class Padding {
 
   // 0 if these cannot be padded.
   int64_t LengthOf(std::span<const Tensor> inputs) const;
-  // Whether padding one to the other wastes less than a batch of its own would.
+  // Whether padding the shorter to the longer costs less than running it in a separate batch.
   static bool Near(int64_t length, int64_t other);
   bool Pads(const std::string& input) const;
   bool IsMask(const std::string& input) const { return input == mask_; }

@@ -14,7 +14,8 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-// Of made-up values. A model may refuse some kinds, or answer all of a kind alike.
+// A distribution of random test inputs. Several are tried, since a model may reject some, or give
+// the same output for all values of one.
 struct ValueRange {
   double least;
   double most;
@@ -56,7 +57,8 @@ bool Identical(const Tensor& a, const Tensor& b) {
          (a.bytes == 0 || std::memcmp(a.data, b.data, a.bytes) == 0);
 }
 
-// But for rounding, which differs with a batch's size. `scale` is the output's largest value.
+// Whether they are equal up to rounding, which varies with the batch size. `scale` is the output's
+// largest magnitude.
 bool Alike(const Tensor& a, const Tensor& b, double scale) {
   if (Identical(a, b)) return true;
   const double tolerance = 1e-6 + scale * (ElementSize(a.type) == 2 ? 2e-2 : 1e-3);
@@ -80,7 +82,7 @@ class RowTrial {
   RowCheck Run(size_t max_rows) && {
     constexpr size_t kMostRows = 32;
     bool ran = false;
-    // The first is no batch's size here. The second is for models that halve a length many times.
+    // 7 differs from the batch sizes tried here. 64 is for models that halve a length many times.
     for (const int64_t length : {7, 64}) {
       for (const ValueRange& range : kRanges) {
         if (!RunAlone(range, length)) continue;
@@ -94,8 +96,8 @@ class RowTrial {
       }
       if (ran) break;
     }
-    // An output that never changed has shown nothing, unless it is the choice among scores that
-    // did.
+    // A constant output proves nothing about mixing rows, unless it is a label chosen from scores
+    // that did vary.
     const bool any_varies = std::ranges::count(varies_, true) > 0;
     for (const size_t i : all_) {
       const bool label = sessions_.facts().labels.contains(sessions_.outputs()[i].name);
@@ -195,7 +197,8 @@ class RowTrial {
   }
 
   void Compare() {
-    // In batches of one size a row is rounded in one way, so the least trace of another shows.
+    // Batches of equal size round a row identically, so any difference must come from the other
+    // rows.
     const Tensors batch = RunTogether({0, 1, 2});
     const Tensors same_first = RunTogether({0, 3, 0});
     const Tensors same_last = RunTogether({3, 2, 2});

@@ -9,11 +9,11 @@
 
 namespace xiyi::onnx {
 
-// What trying a model has shown. Shapes and the names of dimensions cannot tell it: a softmax over
-// the rows, or a scale that is taken from a whole batch, keeps both.
+// Whether a model treats the rows of a batch independently, found by running it. Shapes cannot show
+// this: a softmax over rows, or a scale taken from the whole batch, leaves them unchanged.
 struct RowCheck {
-  // For each output, empty if each of its rows comes from the same row of the inputs alone, and
-  // otherwise why that cannot be relied on, as the end of a sentence about the output.
+  // For each output: empty if each row depends only on the same row of the inputs, and otherwise
+  // the reason for doubt, worded to follow the output's name in a message.
   std::vector<std::string> doubts;
   // For each output, whether padding leaves it as it was.
   std::vector<bool> ignores_padding;

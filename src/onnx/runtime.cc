@@ -27,7 +27,7 @@ Loaded* Start() {
          dlerror());
   }
   const OrtApiBase* base = reinterpret_cast<decltype(&OrtGetApiBase)>(entry)();
-  // By its version, since asking an older one for this interface makes it print.
+  // Check the version first, since an older runtime prints a message when asked for a newer API.
   const std::string_view version = base->GetVersionString();
   if (version.starts_with("1.") && std::strtol(&version[2], nullptr, 10) < ORT_API_VERSION) {
     Fail(ErrorCode::kModel, "{} is ONNX Runtime {}; xiyi needs 1.{} or later", path, version,
@@ -35,7 +35,7 @@ Loaded* Start() {
   }
   Ort::InitApi(base->GetApi(ORT_API_VERSION));
 
-  // What matters of its log also comes back as an error.
+  // Its log is dropped: anything important is also returned as an error.
   const auto ignore = [](void*, OrtLoggingLevel, const char*, const char*, const char*,
                          const char*) {};
   auto* loaded =

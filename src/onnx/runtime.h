@@ -15,15 +15,15 @@ Ort::Env& Runtime();
 // Ort::GetVersionString would need the runtime to be linked.
 std::string RuntimeVersion();
 
-// Between xiyi's tensors and ONNX Runtime's.
+// Conversions between xiyi's tensors and ONNX Runtime's.
 
 // None for what is not a tensor of one of xiyi's types.
 std::optional<TensorSpec> SpecOf(std::string name, const Ort::TypeInfo& type);
 
-// Over the tensor's own numbers. Strings are copied.
+// Borrows the tensor's data. Strings are copied.
 Ort::Value ToValue(const Tensor& tensor);
 
-// Which keeps the value's numbers alive.
+// The returned tensor keeps the value's data alive.
 Tensor ToTensor(const TensorSpec& spec, Ort::Value value);
 
 }  // namespace xiyi::onnx

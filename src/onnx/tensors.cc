@@ -13,7 +13,7 @@ namespace {
 struct TypeFacts {
   std::string_view name;
   size_t size;
-  uint64_t one;  // Its bits.
+  uint64_t one;  // The bit pattern of the value 1.
 };
 
 constexpr std::array<TypeFacts, 15> kTypes = {{
@@ -104,7 +104,7 @@ size_t ElementCount(std::span<const int64_t> shape, std::string_view tensor) {
   if (shape.size() > kMaxRank) {
     Fail(ErrorCode::kInvalidArgument, "'{}' has more than {} dimensions", tensor, kMaxRank);
   }
-  // Without its zeros too, so that no part of a shape that passes can overflow.
+  // Zeros count as 1 here, so that no sub-product of an accepted shape can overflow.
   size_t count = 1;
   for (const int64_t size : shape) {
     if (size < 0 || __builtin_mul_overflow(count, std::max<size_t>(size, 1), &count) ||
@@ -131,7 +131,7 @@ size_t IndexOf(std::span<const TensorSpec> specs, std::string_view name, std::st
 }
 
 void CheckInputs(std::span<const TensorSpec> specs, std::span<const Tensor> inputs) {
-  std::string seen(specs.size(), 0);  // Which needs no allocation for up to 15.
+  std::string seen(specs.size(), 0);  // A string avoids allocating for up to 15 inputs.
   for (size_t i = 0; i < inputs.size(); ++i) {
     const size_t index = IndexOf(specs, inputs[i].name, "input", i);
     if (std::exchange(seen[index], 1) != 0) {

@@ -27,25 +27,25 @@ bool Fits(std::span<const int64_t> shape, std::span<const int64_t> pattern);
 // The place of `name` among `specs`, looked for from `hint` on. `role` is "input" or "output".
 size_t IndexOf(std::span<const TensorSpec> specs, std::string_view name, std::string_view role,
                size_t hint = 0);
-// Names, types, shapes and sizes.
+// Checks the inputs' names, types, shapes and sizes against `specs`.
 void CheckInputs(std::span<const TensorSpec> specs, std::span<const Tensor> inputs);
 
-// Of zeros, or empty strings.
+// Returns a tensor of zeros, or of empty strings.
 Tensor Blank(std::string name, DataType type, Shape shape);
-// For the maker of a Blank, until it is shared.
+// Gives write access to a tensor from Blank, until it is shared.
 inline void* Writable(Tensor& blank) { return const_cast<void*>(blank.data); }
-// Any model's inputs, if it is not choosy: zeros, and ones for a mask. A variable first dimension
-// has `rows`, a second `length`, and any other `width`.
+// Inputs that most models accept: zeros, and ones for a mask. A variable first dimension becomes
+// `rows`, a second `length`, and any other `width`.
 std::vector<Tensor> SampleInputs(std::span<const TensorSpec> specs, int64_t rows, int64_t length,
                                  int64_t width, std::string_view mask = {});
 
-// Which owns its numbers, aligned whether or not the original's were.
+// Returns a copy that owns its data, and is aligned even if the original is not.
 Tensor Copy(const Tensor& tensor);
-// Shares the numbers.
+// Returns a view of some rows. Only strings are copied.
 Tensor SliceRows(const Tensor& tensor, size_t first, size_t count);
-// One below another. They may differ in the second dimension, which is padded with zeros.
+// Concatenates along the first dimension. The second may differ, and is padded with zeros.
 Tensor Stack(std::span<const Tensor* const> parts);
-// The first `size` places along `axis`.
+// Keeps the first `size` entries along `axis`.
 Tensor Trim(const Tensor& tensor, size_t axis, int64_t size);
 
 }  // namespace xiyi::onnx

@@ -21,7 +21,7 @@ inline constexpr char kPathSeparator = '>';
 
 struct Answer {
   std::string type;
-  // Finding any one of these finds the answer. A class has none.
+  // The acceptable spans: matching any one of them counts. A class has none.
   std::vector<Span> places{};
   int parent = kNoParent;  // An earlier answer.
 };
@@ -35,7 +35,7 @@ struct LabelledRow {
   std::vector<Answer> answers{};
   // Whether its spans are given by their words, and so count once wherever they occur.
   bool by_words = false;
-  // The row's own, until AssignTask gives it the file's.
+  // The row's own task, if it has one. AssignTask sets the task that is used.
   std::optional<Task> task{};
 
   TaskKind kind() const {

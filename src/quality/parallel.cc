@@ -23,7 +23,7 @@ std::optional<size_t> FindOtherLanguage(const Names& names, const TranslationOpt
   for (size_t index = 0; index < names.size(); ++index) {
     const std::optional<Language> named = translation::FindLanguage(names[index]);
     if (!named || named->code == target) continue;
-    // Unless Indonesian is asked for, "id" is the row's.
+    // A column named "id" is the row's identifier, unless the source language is Indonesian.
     if (source ? named->code != source->code : rows::IsSameName(names[index], "id")) continue;
     if (found) return std::nullopt;
     found = index;

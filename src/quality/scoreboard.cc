@@ -29,7 +29,7 @@ bool ParentsAgree(const LabelledRow& row, const Answer& answer,
          ParentsAgree(row, expected, results, given);
 }
 
-// A miss weighs as much as the least confident wrong result.
+// For ranking the worst rows: a missed answer costs as much as a wrong result of confidence 0.5.
 constexpr double kMissCost = 0.5;
 
 double Share(double part, size_t whole) {
@@ -97,7 +97,8 @@ Matching Match(const LabelledRow& row, std::span<const ExtractionResult> results
   for (const size_t i : order) {
     const std::multimap<Span, size_t>& places = index[given[i]];
     const Span span = classes ? Span{0, 1} : SpanOf(results[i]);
-    // What overlaps by half begins at most its own length earlier, at four bytes a character.
+    // A span that overlaps by half begins at most this span's length earlier, at up to four bytes a
+    // character.
     const size_t earliest = span.begin - std::min(span.begin, 4 * span.size());
     for (auto at = places.lower_bound({earliest, 0});
          at != places.end() && at->first.begin < span.end; ++at) {

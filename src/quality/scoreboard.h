@@ -12,7 +12,7 @@
 
 namespace xiyi::quality {
 
-// By overlap, two spans share at least half of their union's characters.
+// kOverlap matches two spans whose intersection over union, in characters, is at least one half.
 enum Measure : size_t { kExact, kOverlap };
 
 struct Matching {

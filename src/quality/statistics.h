@@ -6,7 +6,7 @@
 
 namespace xiyi::quality {
 
-// As scores are reported.
+// Rounds to the four decimals that reports show.
 inline double Rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
 struct Interval {
@@ -22,8 +22,8 @@ class Ratio {
   // 0 if there is nothing to divide by.
   double value() const { return whole_ > 0 ? part_ / whole_ : 0; }
 
-  // Wilson's 95% interval. A row's spans rise and fall together, so the sample's size is taken
-  // from the variance between rows. For an accuracy that is the number of rows.
+  // Wilson's 95% interval. Spans in one row are correlated, so the effective sample size is
+  // estimated from the variance between rows. For an accuracy it is the number of rows.
   Interval interval() const;
 
  private:
@@ -35,7 +35,7 @@ class Ratio {
   double products_ = 0;
 };
 
-// How far confidences are from how often their results are right.
+// Measures calibration: how well confidences match the observed accuracy.
 class Reliability {
  public:
   struct Bin {

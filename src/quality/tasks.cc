@@ -10,7 +10,7 @@
 namespace xiyi::quality {
 namespace {
 
-// Past this a column holds free text, not classes.
+// A column with more distinct values than this is taken for free text, not classes.
 constexpr size_t kMostSiblings = 10'000;
 
 std::vector<std::string> Steps(std::string_view path) {

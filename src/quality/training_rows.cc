@@ -99,7 +99,7 @@ class Exporter {
 
   const LabelledRow& row_;
   const Config& config_;
-  std::vector<std::vector<int>> children_;  // Of no answer, then of each.
+  std::vector<std::vector<int>> children_;  // The top-level answers, then each answer's children.
   std::vector<OrderedJson> rows_;
 };
 

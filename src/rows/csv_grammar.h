@@ -9,7 +9,7 @@
 // which banks keep Excel from reading a number, stay in the cell as they do in a bare one.
 namespace xiyi::rows {
 
-// For a file of one column. No line holds it.
+// The separator of a one-column file. It never occurs within a line.
 inline constexpr char kNoSeparator = '\n';
 
 enum class LineStart {

@@ -35,7 +35,8 @@ std::optional<char> TakeDeclaredSeparator(LineSource& lines) {
   return std::nullopt;
 }
 
-// Tabs that pad cells split a line too, but leave the real separator at the ends of the pieces.
+// Counts the cells that look like column names. Splitting at padding tabs leaves the real separator
+// at the ends of cells, so those do not count.
 size_t CountNames(const std::vector<std::string>& cells) {
   return std::ranges::count_if(cells, [](const std::string& cell) {
     const std::string_view name = text::Trim(cell);

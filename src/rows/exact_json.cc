@@ -79,7 +79,7 @@ OrderedJson ParseExactJson(std::string_view json, std::string_view what) {
   if (json.find('\0') == std::string_view::npos && OrderedJson::sax_parse(json, &builder)) {
     return builder.Take();
   }
-  // It refuses the same texts, and says why.
+  // ParseJson rejects the same input, and throws an error that gives the reason.
   return ParseJson<OrderedJson>(json, what, ErrorCode::kInvalidArgument);
 }
 

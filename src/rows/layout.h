@@ -8,8 +8,9 @@
 
 namespace xiyi::rows {
 
-// How an output format spells rows. A row is its input part, which depends on the input alone and
-// so identifies the row to --resume, and then its added part, which ends the line.
+// How an output format writes rows. A row is an input part, which depends only on the input and
+// lets --resume recognise the row, and then an added part, which holds the results and ends the
+// line.
 class Layout {
  public:
   virtual ~Layout() = default;

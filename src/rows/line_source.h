@@ -20,7 +20,8 @@ struct Line {
     // What ended the line before. A line is returned at its CR, before an LF can be waited for.
     std::string_view break_before;
     bool too_long = false;
-    bool odd_quotes = false;  // Set with `too_long`: all that CSV can learn about the lost part.
+    // For a line that is too long: whether it has an odd number of quotes.
+    bool odd_quotes = false;
   };
 
   Facts facts;

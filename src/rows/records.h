@@ -18,8 +18,8 @@ inline constexpr size_t kMaxColumns = 16384;  // As in Excel.
 
 // The header must be among this many rows, blank ones aside.
 inline constexpr size_t kMaxHeaderPosition = 1000;
-// Any of this many may be the header, and they show what a table is like. Further down, a header
-// must stand out from the rows above it.
+// Any of this many first rows may be the header, and they are the sample for the table's shape.
+// Further down, a header must be wider than the rows above it.
 inline constexpr size_t kHeaderSearchRows = 20;
 
 // Cells of a sheet that are shown as one. Rows count from 1 and columns from 0, both inclusive.
@@ -33,7 +33,7 @@ struct MergedRange {
 struct Record {
   size_t line = 0;
   std::vector<std::string> cells;
-  // Those that reach into the row, from the left. The value of each is in its first column.
+  // The merged ranges that cover this row, from the left. Each one's value is in its first column.
   std::vector<MergedRange> merged;
   std::string error;
   std::string warning;

@@ -13,7 +13,7 @@
 // Tells a table's rows from what exports put around them: titles, header, dashed lines and footer.
 namespace xiyi::rows {
 
-// The records that are not empty, with a view of those to come.
+// Reads the non-empty records, with lookahead.
 class Lookahead {
  public:
   explicit Lookahead(RecordSource& source) : source_(source) {}
@@ -21,9 +21,9 @@ class Lookahead {
   // The record `index` places ahead. Null past the end, and past the sample if the records before
   // it take too much memory.
   const Record* Peek(size_t index);
-  // Throws a fault of the file once no record is left before it.
+  // Whether a record is left. A read error is thrown only after all records before it are taken.
   bool HasMore();
-  // Of a record that Peek(0) has shown.
+  // Removes and returns the next record, which Peek(0) must have returned.
   Record Take();
 
   bool ended() const { return ended_; }
@@ -51,7 +51,8 @@ std::vector<std::string> ColumnNames(const std::vector<std::string>& header);
 struct Header {
   size_t titles = 0;               // How many records come before it.
   size_t rows = 1;                 // More if its cells are merged down.
-  std::vector<std::string> cells;  // The lowest name of each column.
+  // For each column, its name in the lowest header row that has one.
+  std::vector<std::string> cells;
   size_t text_index = 0;
 };
 

@@ -42,7 +42,7 @@ class TableReader final : public Reader {
       NoteFlaws(record);
       merged.insert(merged.begin(), record.merged.begin(), record.merged.end());
     }
-    // Only the next row tells that a row is the last, and a plain pipe must not wait for it.
+    // Detecting a footer needs the next row, and reading from a pipe must not block for it.
     skips_non_data_ = is_file || titles > 0;
     SkipNonDataRows(notice_);
     ListColumns(header_.cells, merged);
@@ -103,7 +103,7 @@ class TableReader final : public Reader {
                 : Formatted("lines {} to {} are skipped as dashed lines or a footer", first, last));
   }
 
-  // The width of the table that is in sight: the most cells that two rows in turn both fill.
+  // Estimates the table's width: the most cells that two consecutive rows both fill.
   size_t TableWidth() {
     size_t width = 1;
     for (size_t index = 1; index < kMaxHeaderPosition && ahead_.Peek(index) != nullptr; ++index) {

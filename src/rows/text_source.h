@@ -32,7 +32,7 @@ class TextSource {
   // Of the file, given that the caller has yet to use `unused` bytes of the last Read().
   std::optional<double> FractionRead(size_t unused = 0) const;
 
-  // Follows a subject: "is not valid UTF-8 …", with advice on --encoding.
+  // The predicate of a message, such as "is not valid UTF-8 …", with advice on --encoding.
   std::string Describe(Damage damage) const;
 
   // Sets `error` or adds to `warning`, as the damage to `row` deserves.

@@ -186,7 +186,7 @@ struct ByteBpe::Tables {
       const Word::Pair pair = word.pairs.back();
       word.pairs.pop_back();
       const bpe::Merge* merge = MergeAt(word, pair.left);
-      if (merge == nullptr || merge->result != pair.result) continue;  // Either has since merged.
+      if (merge == nullptr || merge->result != pair.result) continue;  // The heap entry is stale.
       Word::Symbol& left = symbols[pair.left];
       Word::Symbol& right = symbols[left.next];
       left = {pair.result, left.previous, right.next};

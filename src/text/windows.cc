@@ -6,7 +6,7 @@
 namespace xiyi::text {
 namespace {
 
-// How good a place is for a cut, worst first. Below kClause, windows overlap.
+// Kinds of boundary, from the worst to the best to cut at. Below kClause, windows overlap.
 enum class Break { kCharacter, kWord, kClause, kLine, kSentence };
 
 struct Cut {
@@ -36,7 +36,7 @@ bool EndsAbbreviation(std::string_view before) {
   return letters == 1 || letters == 2;
 }
 
-// The break that the character `code`, at `span`, leaves behind it.
+// The kind of boundary that follows the character `code` at `span`.
 Break BreakAfter(std::string_view text, Span span, char32_t code) {
   if (IsAmong(code, U"。！？；…｡")) return Break::kSentence;
   if (IsAmong(code, U"\n\r\u2028\u2029")) return Break::kLine;
@@ -98,7 +98,7 @@ std::optional<Window> WindowCutter::Next() {
 Span SpanAround(std::string_view text, Span centre, size_t size) {
   if (text.size() <= size) return {0, text.size()};
   const size_t spare = size - std::min(size, centre.size());
-  // What one side has no use for goes to the other.
+  // Room that one side cannot use goes to the other.
   const size_t after =
       std::min(text.size() - centre.end, spare - std::min(centre.begin, spare / 2));
   const size_t before = std::min(centre.begin, spare - after);

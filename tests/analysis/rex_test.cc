@@ -12,8 +12,8 @@ using ::testing::ElementsAre;
 class Rex : public ::testing::Test, protected JobRunner<models::RexModel> {
  protected:
   Rex() : JobRunner(TinyModel::Rex(), std::bind_front(&Rex::Fill, this)) {
-    for (size_t i = 0; i < unturned_.size(); i += 2) unturned_[i] = 1;
-    model.rotations = unturned_;
+    for (size_t i = 0; i < identity_rope_.size(); i += 2) identity_rope_[i] = 1;
+    model.rope_table = identity_rope_;
   }
 
   // Every logit is -2, plus what these dimensions add.
@@ -49,7 +49,7 @@ class Rex : public ::testing::Test, protected JobRunner<models::RexModel> {
     }
   }
 
-  std::vector<float> unturned_ = std::vector<float>(models::kRexSequenceTokens * 64);
+  std::vector<float> identity_rope_ = std::vector<float>(models::kRexSequenceTokens * 64);
   const Task flat = Task::FromSchema(R"({"甲":null,"乙":null})");
   const Task nested = Task::FromSchema(R"({"甲":{"乙":null}})");
 };

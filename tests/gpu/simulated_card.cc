@@ -99,6 +99,10 @@ size_t SimulatedCard::Defer(std::function<void()> work) {
 
 void SimulatedCard::RunUntil(size_t count) {
   const MutexLock lock(mutex_);
+  RunPending(count);
+}
+
+void SimulatedCard::RunPending(size_t count) {
   for (; done_ < count; ++done_) {
     if (!lost_) pending_.front()();
     pending_.pop_front();
@@ -118,7 +122,7 @@ Status SimulatedCard::Allocate(gpu::Memory memory, size_t bytes, void*& address)
 
 void SimulatedCard::Free(gpu::Memory /*memory*/, void* address) {
   const MutexLock lock(mutex_);
-  RunUntil(done_ + pending_.size());
+  RunPending(done_ + pending_.size());
   used -= sizes_.extract(address).mapped();
   ::operator delete(address, kAlignment);
 }

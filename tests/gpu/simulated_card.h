@@ -40,13 +40,14 @@ class SimulatedCard final : public gpu::Card {
   // Returns how much work has been queued so far.
   size_t Defer(std::function<void()> work);
   void RunUntil(size_t count);
+  void RunPending(size_t count) XIYI_REQUIRES(mutex_);
 
   std::atomic<bool> lost_ = false;
   std::atomic<bool> in_batch_ = false;
-  std::recursive_mutex mutex_;
-  std::map<void*, size_t> sizes_;
-  std::deque<std::function<void()>> pending_;
-  size_t done_ = 0;
+  Mutex mutex_;
+  std::map<void*, size_t> sizes_ XIYI_GUARDED_BY(mutex_);
+  std::deque<std::function<void()>> pending_ XIYI_GUARDED_BY(mutex_);
+  size_t done_ XIYI_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace xiyi::testing

@@ -31,14 +31,15 @@ class WindowScores {
     highest_ = highest;
   }
 
-  // Whether any part of the text has the class.
+  // The highest logit of any window, for multi-label classification.
   float Anywhere() const { return highest_; }
-  // The logarithm of the mean odds. Windows that say nothing dilute it only slowly.
+  // The log of the windows' mean odds, weighted by tokens. Irrelevant windows lower it only
+  // slightly.
   float Overall() const { return highest_ + std::log(odds_ / weight_); }
 
  private:
   float highest_ = kNoScore;
-  float odds_ = 0;  // Relative to the highest.
+  float odds_ = 0;  // The weighted sum of exp(score - highest_).
   float weight_ = 0;
 };
 
@@ -56,7 +57,7 @@ void CollectWordings(const AdaptedModel& model, const std::vector<Label>& labels
   }
 }
 
-// Its outputs are the wordings' [CLS].
+// Builds the sequence. Its output rows are the [CLS] tokens of the wordings.
 nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> text,
                     std::span<const Wording> wordings) {
   const std::span<const int32_t> cls(&model.special.cls, 1);
@@ -75,7 +76,7 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> text,
   return sequence;
 }
 
-// Each sibling's probability by itself. A catch-all is as likely as the best class is not.
+// Independent probabilities. A catch-all class gets 1 minus that of the best other class.
 std::vector<float> Sigmoids(const std::vector<Label>& siblings, const Scores& scores) {
   float best = kNoScore;
   for (const Label& label : siblings) {
@@ -88,7 +89,7 @@ std::vector<float> Sigmoids(const std::vector<Label>& siblings, const Scores& sc
   return confidences;
 }
 
-// Each sibling's probability of being the one. A catch-all scores 0.
+// Mutually exclusive probabilities. A catch-all class has the logit 0.
 std::vector<float> Softmax(const std::vector<Label>& siblings, const Scores& scores) {
   std::vector<float> values(siblings.size());
   std::ranges::transform(siblings, values.begin(), [&](const Label& label) {
@@ -101,10 +102,11 @@ std::vector<float> Softmax(const std::vector<Label>& siblings, const Scores& sco
   return values;
 }
 
-// `of_parent` is the confidence of the path that leads to the siblings.
+// Adds the chosen siblings to the findings, and recurses into their children. `of_parent` is the
+// product of the ancestors' confidences.
 void Choose(const std::vector<Label>& siblings, const Scores& scores, int parent, float of_parent,
             Query& query) {
-  // A class without rivals is a question of yes or no.
+  // A single class is a binary decision, since its softmax would always be 1.
   const bool each_alone = query.multi || siblings.size() == 1;
   std::vector<Finding> judged;
   for (const float confidence :

@@ -20,7 +20,7 @@ using adapted::Wording;
 using models::AdaptedModel;
 using Tokens = std::vector<text::Token>;
 
-// A longer parent is recognised by its beginning.
+// In tokens. A longer parent span is truncated in the prompt.
 constexpr size_t kLongestPrefix = 512;
 
 // A search for sibling labels: those of the top level, or the children of one finding.
@@ -52,7 +52,7 @@ std::vector<int32_t> PrefixOf(const AdaptedModel& model, const Query& query, int
   return ids;
 }
 
-// Its outputs are the labels' tokens, then the text's.
+// Builds the sequence. Its output rows are the labels' tokens, then the text's.
 nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> prefix,
                     std::span<const Wording> wordings, const Tokens& tokens) {
   nn::Sequence sequence;

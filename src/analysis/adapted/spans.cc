@@ -96,7 +96,7 @@ SpanScorer::Edges SpanScorer::ScoreEdges(nn::Output label, size_t count) const {
   return edges;
 }
 
-// Only the few tokens that begin or end a candidate are ever rotated.
+// Applies RoPE to the token's span query and key on first use, since few tokens need it.
 std::span<const float> SpanScorer::Rotated(size_t token) {
   const std::span<float> row = rows_[token];
   if (rotated_[token]) return row;
@@ -122,7 +122,7 @@ Span SpanScorer::CharactersOf(size_t token) const {
   return span;
 }
 
-// At least one character stays.
+// How many characters to trim from this end of a token. At least one character remains.
 size_t SpanScorer::BestTrim(const models::TrimHead& head, const float* key, Span characters) const {
   const size_t trims = std::min(models::kTrims, text::CountCodePoints(characters.In(query_.text)));
   std::array<float, models::kTrims> scores{};

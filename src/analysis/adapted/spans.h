@@ -13,9 +13,9 @@ namespace xiyi::analysis::adapted {
 
 struct Candidate {
   Span span;
-  float logit;  // The least of its start, end and span scores.
-  float total;  // Their sum.
-  // Whether it reaches an edge of its window that lies inside a clause.
+  float logit;  // The minimum of its start, end and span logits.
+  float total;  // The sum of the three.
+  // Whether it touches a window edge that splits a clause, and so may be truncated.
   bool cut_before = false;
   bool cut_after = false;
 };
@@ -24,8 +24,8 @@ struct Candidate {
 // first, by their total, so a lower threshold only ever adds spans.
 std::vector<Candidate> KeepDisjoint(std::vector<Candidate> candidates);
 
-// The same for one label's candidates from all windows. Halves of a span that no window saw whole
-// are joined, and a whole span is preferred to one that may be cut.
+// KeepDisjoint for one label's candidates from all windows. The parts of a span that crosses
+// windows are joined, and a whole span is preferred to one that may be truncated.
 std::vector<Candidate> ReconcileWindows(std::vector<Candidate> candidates);
 
 // Reads the rows of one window's text tokens, and may overwrite them.
@@ -50,7 +50,7 @@ class SpanScorer {
               size_t key) const;
   std::span<const float> Rotated(size_t token);
   size_t BestTrim(const models::TrimHead& head, const float* key, Span characters) const;
-  // Where a span begins that has this first token, or ends that has this last one.
+  // The byte offset at which a span begins or ends, given its first or last token.
   size_t BeginAt(size_t token) const;
   size_t EndAt(size_t token) const;
   Span CharactersOf(size_t token) const;

@@ -10,7 +10,7 @@
 
 namespace xiyi::analysis::adapted {
 
-// What Config's window sizes count.
+// Converts Config's window sizes, which are in Chinese characters, to bytes.
 inline constexpr size_t kBytesPerChineseCharacter = 3;
 
 // A label as it stands in a prompt, special tokens included.
@@ -19,10 +19,10 @@ struct Wording {
   std::vector<int32_t> ids;
 };
 
-// A class's wording. One with subclasses and no description is explained by them.
+// The prompt text of a class. If it has no description, its subclasses' names serve as one.
 std::string ExplainedClass(const Label& label);
 
-// How a search for children names their parent.
+// The prompt prefix that names the parent span when its children are extracted.
 std::string Prefix(const Label& parent, std::string_view words);
 
 // Shares wordings out evenly among as few passes as hold them, with at most `most` in each.

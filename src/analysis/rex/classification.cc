@@ -17,8 +17,9 @@ using rex::Hint;
 // Upstream returns the multi-label classes above this, or else the best one.
 constexpr double kMultiLabelThreshold = 0.9;
 
-// Group::parent for a path through a span other than the marker. Upstream follows those too. They
-// never become an answer, but they share a hint with those that do, and so sway their scores.
+// Group::parent for a stray path: one through a span other than the marker. The reference
+// implementation follows these too. They are never results, but they share a prompt with the paths
+// that are, and so affect their scores.
 constexpr int kStray = kNoParent - 1;
 
 // A confidence over windows: their mean for a single label, and the highest for several.
@@ -40,10 +41,10 @@ class WindowConfidence {
 
 struct LabelScore {
   const Label* label;
-  int parent;  // A verdict.
+  int parent;  // An index into scores_.
   WindowConfidence all{};
   WindowConfidence linked{};  // Over the windows in which all three links exist.
-  float weakest_link = -std::numeric_limits<float>::infinity();  // At its strongest.
+  float weakest_link = -std::numeric_limits<float>::infinity();  // The maximum over windows.
 };
 
 class Classification {
@@ -85,7 +86,7 @@ class Classification {
     level_.clear();
     if (Choose() || !strict_) return;
 
-    // The top level's passes would be the same again.
+    // Begin the second round. The top level's scores are kept, since they would not change.
     strict_ = false;
     scores_.erase(scores_.begin() + static_cast<ptrdiff_t>(top_level_), scores_.end());
     const Group top{{}, &query_.task.labels(), kNoParent};
@@ -97,10 +98,10 @@ class Classification {
 
  private:
   struct Path {
-    size_t leaf;  // A verdict.
+    size_t leaf;  // An index into scores_.
     bool accepted;
-    double confidence;  // The mean of its steps', by which upstream ranks paths.
-    double product;     // Of the same.
+    double confidence;  // The mean over the path's labels, by which upstream ranks paths.
+    double product;  // The product of those confidences.
   };
 
   void Follow(const Group& group, const Label& label, std::span<const int32_t> span,
@@ -214,7 +215,8 @@ class Classification {
     return true;
   }
 
-  // Adds a verdict and its ancestors, unless `findings` has them, and returns its index.
+  // Adds a scored label and its ancestors as findings, unless `findings` maps them already, and
+  // returns the finding's index.
   int AddFinding(int index, std::map<int, int>& findings) {
     if (findings.contains(index)) return findings[index];
     const LabelScore& score = scores_[index];
@@ -231,10 +233,10 @@ class Classification {
 
   bool strict_ = true;
   std::vector<LabelScore> scores_;
-  size_t top_level_ = 0;  // How many of them.
+  size_t top_level_ = 0;  // How many of scores_ belong to the top level.
   std::vector<Group> level_;
   std::vector<Group> next_;
-  std::map<std::pair<const Group*, const Label*>, ptrdiff_t> indices_;  // This level's verdicts.
+  std::map<std::pair<const Group*, const Label*>, ptrdiff_t> indices_;  // Into scores_.
 };
 
 }  // namespace

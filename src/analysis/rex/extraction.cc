@@ -27,12 +27,12 @@ struct RangeSearch {
   std::vector<Group> groups;
 };
 
-// Where two windows overlap. Neither sees a span that reaches past the overlap on both sides, so
-// if a span seems to begin before it and one to end after it, a further pass looks across.
+// The overlap of two windows. Neither window contains a span that extends past the overlap on both
+// sides, so if one seems to start before it and end after it, an extra pass is centred there.
 struct Boundary {
   HintPointer hint;
   Range overlap;
-  // Questions, each with a token of the text.
+  // Pairs of a question's index and a token's index.
   std::set<std::pair<size_t, size_t>> starts{};
   std::set<std::pair<size_t, size_t>> ends{};
 };
@@ -162,7 +162,8 @@ class Extraction {
     }
   }
 
-  // The same from the other side. A seam that nothing crosses is forgotten.
+  // Notes the labels that end a span after the overlap and do not start it inside the window. Drops
+  // the boundary if no span crosses it.
   void CloseBoundary(Range window, const rex::Links& links, const std::vector<rex::Hit>& hits) {
     std::set<std::pair<size_t, size_t>> begun;
     for (const rex::Hit& hit : hits) {
@@ -182,8 +183,9 @@ class Extraction {
     if (boundary.ends.empty()) boundaries_.pop_back();
   }
 
-  // Upstream searches the whole text for every parent's children. Near the parent instead, those
-  // that begin in one stretch share their hints, and one window with a margin on both sides.
+  // Upstream searches the whole text for every parent's children. With rex_children_near_parent,
+  // parents that begin in the same block of tokens share their hints and one window, which has a
+  // margin on both sides.
   RangeSearch& SearchFor(Span parent, std::map<size_t, RangeSearch>& searches) const {
     constexpr size_t kStretch = 128;
     constexpr size_t kMargin = 63;

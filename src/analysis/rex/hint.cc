@@ -10,8 +10,8 @@ namespace {
 
 // From [CLS] to the first [SEP].
 constexpr size_t kHintTokens = 256;
-// Upstream drops a group with a longer path, and a label over the same length, without a word.
-// Here the path loses its middle, and the label gets a hint to itself.
+// Upstream silently drops a group whose path is longer, and any label over the same length. Here
+// the middle of the path is removed, and the label gets a hint of its own.
 constexpr size_t kLongestPath = 124;
 constexpr size_t kLongestLabel = kHintTokens - 4;
 

@@ -46,7 +46,7 @@ struct Question {
 
 // The part of a prompt that precedes the text.
 struct Hint {
-  // How many tokens of text fit behind it.
+  // How many tokens of text fit after the hint.
   size_t WindowSize() const { return models::kRexSequenceTokens - 1 - sequence.size(); }
 
   // The outputs are each question's [TYPE], then the first `read` tokens of the text.
@@ -63,7 +63,7 @@ class HintWriter {
 
   // `groups` are borrowed by the hints too.
   void Begin(std::span<const Group> groups);
-  // Null when all have been asked.
+  // Returns null once every label has been put in a hint.
   std::shared_ptr<const Hint> Next();
 
  private:

@@ -26,7 +26,7 @@ struct AttentionKernel : Attend {
   static constexpr int kSquares = kWidth / 8;
   static constexpr int kPiece = TablePiece(kWidth);
   static constexpr int kSquaresInPiece = kPiece / 8;
-  // The distance of a pair that is masked, or has its terms already.
+  // Marks a query-key pair that is masked, or whose position terms are already added.
   static constexpr int kNotWanted = INT_MAX;
 
   struct Shared {
@@ -47,7 +47,7 @@ struct AttentionKernel : Attend {
   // For each of a lane's two queries.
   struct Softmax {
     PerLane<float> highest[2];
-    PerLane<float> total[2];  // Of this lane's keys.
+    PerLane<float> total[2];  // The sum over this lane's keys.
   };
 
   int warps() const { return attention_mask.tile_count * heads; }
@@ -60,7 +60,8 @@ struct AttentionKernel : Attend {
     const Half* first = qkv + static_cast<int64_t>(tile.first_token) * stride + 3 * head * kWidth;
     const int32_t* positions = attention_mask.positions + tile.first_token;
 
-    // Past the last query or key, that one stands in. Another sequence's NaN could do harm.
+    // Indices past the end are clamped to the last query or key, so that a NaN from another
+    // sequence cannot leak in.
     PerLane<Query> queries[2];
     PerLane<int> query_positions[2];
     Rows q[2];
@@ -118,7 +119,7 @@ struct AttentionKernel : Attend {
     StoreContext(tile, head, softmax, context);
   }
 
-  // Of the pair that sum i of a half of the square belongs to.
+  // The query and the key that accumulator i of one half of the tile belongs to.
   static XIYI_KERNEL int QueryOf(int lane, int i) { return i / 2 * 8 + lane / 4; }
   static XIYI_KERNEL int KeyOf(int lane, int half, int i) {
     return 8 * half + lane % 4 * 2 + i % 2;
@@ -157,7 +158,7 @@ struct AttentionKernel : Attend {
     return rows;
   }
 
-  // Of each of 16 rows with each of 8.
+  // Adds the dot product of each of 16 rows with each of 8 rows.
   static XIYI_KERNEL void AddProducts(Sums& sums, const Rows (&a)[2], const Rows& b) {
     XIYI_UNROLL
     for (int i = 0; i < kSquares; i += 2) {
@@ -204,7 +205,7 @@ struct AttentionKernel : Attend {
     SyncWarp();
   }
 
-  // Turns a square's scores into weights, and scales what was summed before to match them.
+  // One online softmax step: turns a tile's scores into weights, and rescales the earlier sums.
   static XIYI_KERNEL void Weigh(const Sums (&scores)[2], Softmax& softmax,
                                 Sums (&context)[kSquares], Square (&weights)[4]) {
     // log₂e / √(3·width)

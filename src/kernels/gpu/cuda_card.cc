@@ -13,7 +13,7 @@
 namespace xiyi::gpu {
 namespace {
 
-// Inside the module a failure is thrown as a Status, and returned where it leaves.
+// Inside the module a failure is thrown as a Status. StatusOf returns it at the module's boundary.
 
 void Check(cudaError_t error) {
   if (error == cudaSuccess) return;
@@ -148,8 +148,8 @@ constexpr int kOldestCapability = 75;
 using Stream = Owned<cudaStream_t, cudaStreamDestroy>;
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 
-// Runs `body` with the device current. An error that has ruined the device's context is returned by
-// every later call, which is how it is told from one that has not.
+// Runs `body` with the device current. A sticky error, which has ruined the CUDA context, is
+// recognised because the next call returns it too.
 template <typename Body>
 Status On(int device, const Body& body) {
   Status status = StatusOf([&] {

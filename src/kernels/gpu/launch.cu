@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(kWarpsInBlock* kLanes) RunWarps(const Kernel k
 }  // namespace
 
 cudaError_t Launch(const Operation& operation, cudaStream_t stream) {
-  // A failure of an earlier call, which its caller has dealt with, would be reported again.
+  // Clear any earlier error, which its caller has already handled.
   static_cast<void>(cudaGetLastError());
   Dispatch(operation, [stream](const auto& kernel) {
     const int warps = kernel.warps();

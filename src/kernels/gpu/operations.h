@@ -52,7 +52,7 @@ struct Normalize {
   int rows;
   int width;
   Norm norm;
-  const float* bias = nullptr;  // Without it nothing is added at all.
+  const float* bias = nullptr;  // If null, the residual is not added either.
   Activation activation = Activation::kNone;
   const float* residual = nullptr;
   const int32_t* residual_rows = nullptr;  // Where each row's residual lies, if not in its own row.
@@ -83,8 +83,8 @@ struct GatherNeighbours {
   Half* output;
 };
 
-// From the strips of an fp32 kernels::Matrix to halves. They are cut along the depth into pieces,
-// each of which is a row-major matrix of its own.
+// Converts the strips of an fp32 kernels::Matrix to fp16. The output is split along the depth into
+// pieces, each a row-major matrix.
 struct Narrow {
   const float* strips;
   int columns;
@@ -109,13 +109,14 @@ struct QueryTile {
   int32_t queries;
 };
 
-// Who sees whom in a batch, and from how far.
+// Which keys each query of a batch attends to, and the positions that give their distances.
 struct AttentionMask {
   const QueryTile* tiles;
   int tile_count;
   const Query* queries;
-  const int32_t* positions;  // Of every token.
-  // A row has a word for each kTile keys of its sequence, with a bit for each that is seen.
+  const int32_t* positions;  // One for each token.
+  // Each mask row has a word for every kTile keys of its sequence, with a bit set for each visible
+  // key.
   const uint16_t* masks;
 };
 
@@ -138,12 +139,12 @@ struct Multiply {
   const Half* weights;
   int columns;
   int depth;
-  const Half* bias = nullptr;  // With `halves`, and only then.
+  const Half* bias = nullptr;  // Set if and only if `halves` is.
   Half* halves = nullptr;
   float* floats = nullptr;
 };
 
-// Those with kernels of our own.
+// The operations that have xiyi's own kernels. Multiply goes to cuBLASLt.
 using Operation = std::variant<Embed, Normalize, Gelu, Activate, GatherNeighbours, Narrow, Attend>;
 
 }  // namespace xiyi::gpu

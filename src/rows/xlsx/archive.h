@@ -45,7 +45,7 @@ class Archive {
   const std::string& name() const { return name_; }
   bool Has(const std::string& part) const;
 
-  // Calls `read`, whose bytes will be read again and count towards the limit only then.
+  // Calls `read` without counting its bytes towards the limit, since they will be read again.
   template <typename Read>
   void Preview(const Read& read) {
     const uint64_t before = unpacked_bytes_;

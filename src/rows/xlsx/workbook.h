@@ -24,7 +24,7 @@ struct NumberFormat {
 // The stored number as a person would type it: never rounded for display, dates in ISO order.
 std::string SpellNumber(std::string_view stored, NumberFormat format, bool dates_from_1904);
 
-// What a workbook says of itself, apart from its cells and strings.
+// A workbook's metadata: its sheets, number formats and settings.
 struct Workbook {
   struct Sheet {
     std::string name;
