@@ -50,7 +50,9 @@ class LockFiles {
 
   // The mutex is held across the fork, which the analysis cannot follow.
   static void BeforeFork() XIYI_ANNOTATE(no_thread_safety_analysis) { All().mutex_.Lock(); }
-  static void AfterForkInParent() XIYI_ANNOTATE(no_thread_safety_analysis) { All().mutex_.Unlock(); }
+  static void AfterForkInParent() XIYI_ANNOTATE(no_thread_safety_analysis) {
+    All().mutex_.Unlock();
+  }
   static void AfterForkInChild() XIYI_ANNOTATE(no_thread_safety_analysis) {
     All().files_.clear();
     All().mutex_.Unlock();

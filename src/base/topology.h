@@ -10,7 +10,7 @@ namespace xiyi {
 
 // A physical core. Its hyper-threads share one set of vector units, so one thread fills it.
 struct Core {
-  int node = 0;  // The NUMA node.
+  int node = 0;           // The NUMA node.
   std::vector<int> cpus;  // The logical CPUs' ids.
 };
 

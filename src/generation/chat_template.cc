@@ -19,8 +19,8 @@ struct ChatFormat {
 
   Markers start;
   std::array<Turn, 3> turns;  // By Message::Role.
-  Markers ends;  // Stop tokens. The first identifies the format.
-  Markers restart{};            // Before a message that follows the assistant's.
+  Markers ends;               // Stop tokens. The first identifies the format.
+  Markers restart{};          // Before a message that follows the assistant's.
   bool omits_empty_system = false;
 };
 

@@ -7,8 +7,8 @@ namespace xiyi::generation {
 
 // A busy server may keep a request waiting long for its first token.
 inline constexpr hub::RetryPolicy kUpstreamPatience{.stall = std::chrono::seconds(120),
-                                                 .first_backoff = std::chrono::milliseconds(250),
-                                                 .longest_wait = std::chrono::seconds(30)};
+                                                    .first_backoff = std::chrono::milliseconds(250),
+                                                    .longest_wait = std::chrono::seconds(30)};
 
 // A model on an OpenAI-compatible server. One thread streams all of its replies.
 class UpstreamGenerator final : public Generator {

@@ -71,8 +71,9 @@ hub::Transfer::Request UpstreamServer::RequestFor(std::string_view route, std::s
 }
 
 std::chrono::milliseconds UpstreamServer::RetryDelayAfter(const hub::HttpFailure& failure,
-                                                     int attempts) const {
-  if (const auto pause = failure.RetryDelay(attempts, retry_policy_, hub::HttpFailure::Kind::kUnreachable))
+                                                          int attempts) const {
+  if (const auto pause =
+          failure.RetryDelay(attempts, retry_policy_, hub::HttpFailure::Kind::kUnreachable))
     return *pause;
   const std::string message = RefusalMessage(failure.refusal);
   throw ErrorFor(Formatted("{}{}{}{}", failure.cause, AdviceFor(failure),

@@ -65,7 +65,7 @@ void BatchPlan::AddSeparate(const nn::Sequence& sequence) {
   const int32_t text = AddMask(sequence);
   Mark(text, {0, sequence.size()}, true);
   separate_positions_.insert(separate_positions_.end(), sequence.positions.begin(),
-                          sequence.positions.end());
+                             sequence.positions.end());
   for (uint32_t token = 0; token < sequence.size(); ++token) {
     separate_queries_.push_back({Narrowed(token), text});
   }
@@ -106,12 +106,12 @@ void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) 
 // locate(array) returns the address that the array will have.
 template <typename Locate>
 Batch BatchPlan::Arrange(const Locate& locate) const {
-  const AttentionMask joint_mask{locate(all_.tiles), Narrowed(all_.tiles.size()), locate(all_.queries),
-                       locate(positions_), locate(masks_)};
+  const AttentionMask joint_mask{locate(all_.tiles), Narrowed(all_.tiles.size()),
+                                 locate(all_.queries), locate(positions_), locate(masks_)};
   return {.tokens = locate(tokens_),
           .token_count = Narrowed(tokens_.size()),
           .separate_mask = {joint_mask.tiles, joint_mask.tile_count, locate(separate_queries_),
-                    locate(separate_positions_), joint_mask.masks},
+                            locate(separate_positions_), joint_mask.masks},
           .joint_mask = joint_mask,
           .outputs = {locate(outputs_.tiles), Narrowed(outputs_.tiles.size()),
                       locate(outputs_.queries), joint_mask.positions, joint_mask.masks},

@@ -14,8 +14,8 @@ struct Batch {
   const Token* tokens;
   int token_count;
   AttentionMask separate_mask;  // For an encoder's separate layers.
-  AttentionMask joint_mask;  // For the other layers.
-  AttentionMask outputs;  // For the last layer, whose only queries are the output tokens.
+  AttentionMask joint_mask;     // For the other layers.
+  AttentionMask outputs;        // For the last layer, whose only queries are the output tokens.
   const int32_t* output_tokens;
   int output_count;
 };

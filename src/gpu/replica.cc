@@ -6,7 +6,11 @@ namespace xiyi::gpu {
 class Replicator::Upload {
  public:
   Upload(Replicator& owner, BuffersByName& uploaded, const NameOf& name_of, Mutex& queue)
-      : owner_(owner), uploaded_(uploaded), device_(*owner.device_), name_of_(name_of), queue_(queue) {}
+      : owner_(owner),
+        uploaded_(uploaded),
+        device_(*owner.device_),
+        name_of_(name_of),
+        queue_(queue) {}
 
   std::shared_ptr<const Replica> Of(const nn::Encoder& encoder) {
     width_ = encoder.width;

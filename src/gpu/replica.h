@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "gpu/device.h"
 #include "nn/encoder.h"
-#include "base/mutex.h"
 
 namespace xiyi::gpu {
 

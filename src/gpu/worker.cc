@@ -10,9 +10,6 @@
 namespace xiyi::gpu {
 namespace {
 
-
-
-
 // The byte offsets of the scratch buffers. They are reused, so that a batch stays in the GPU's
 // cache.
 struct Layout {
@@ -30,9 +27,9 @@ struct Layout {
 
   size_t size = 0;
   size_t state;
-  size_t spare;  // A product's output, which then becomes the next state.
+  size_t spare;   // A product's output, which then becomes the next state.
   size_t narrow;  // The state in fp16, or the attention output.
-  size_t wide;  // q, k and v, or the FFN's hidden activations.
+  size_t wide;    // q, k and v, or the FFN's hidden activations.
   size_t neighbours;
 };
 
@@ -92,7 +89,8 @@ class Forward {
     const std::vector<kernels::DistanceTables>& tables = encoder_.layers[index].distances;
     const auto heads = static_cast<int>(tables.size());
     const bool last = index + 1 == weights_.layers.size();
-    const AttentionMask& all = index < encoder_.separate_layers ? batch.separate_mask : batch.joint_mask;
+    const AttentionMask& all =
+        index < encoder_.separate_layers ? batch.separate_mask : batch.joint_mask;
 
     ProjectToFp16(layer.qkv);
     device_.Queue(Attend{last ? batch.outputs : all, heads, width_ / heads, wide_, layer.distances,

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <memory>
 
+#include "base/mutex.h"
 #include "gpu/batch_plan.h"
 #include "gpu/replica.h"
 #include "nn/encoder.h"
-#include "base/mutex.h"
 
 namespace xiyi::gpu {
 

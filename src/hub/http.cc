@@ -89,12 +89,14 @@ void CheckToken(std::string_view token, std::string_view what) {
   Fail(ErrorCode::kInvalidArgument, "{} must be printable ASCII on one line", what);
 }
 
-std::optional<std::chrono::milliseconds> HttpFailure::RetryDelay(int attempts, const RetryPolicy& retry_policy,
-                                                            Kind least) const {
+std::optional<std::chrono::milliseconds> HttpFailure::RetryDelay(int attempts,
+                                                                 const RetryPolicy& retry_policy,
+                                                                 Kind least) const {
   if (kind < least || attempts >= retry_policy.attempts || wait > retry_policy.longest_wait) {
     return std::nullopt;
   }
-  return std::max<std::chrono::milliseconds>(retry_policy.first_backoff * (1 << attempts) / 2, wait);
+  return std::max<std::chrono::milliseconds>(retry_policy.first_backoff * (1 << attempts) / 2,
+                                             wait);
 }
 
 Multi MakeMulti() {

@@ -54,11 +54,11 @@ struct HttpFailure {
   // The delay before the next attempt, or nothing if there is to be none. Kinds below `least` are
   // not retried.
   std::optional<std::chrono::milliseconds> RetryDelay(int attempts, const RetryPolicy& retry_policy,
-                                                 Kind least) const;
+                                                      Kind least) const;
 
   std::string cause;
   Kind kind = Kind::kPermanent;
-  long status = 0;  // The HTTP status, if the server answered with an error.
+  long status = 0;        // The HTTP status, if the server answered with an error.
   std::string refusal{};  // The start of that answer's body.
   std::chrono::seconds wait{0};
 };

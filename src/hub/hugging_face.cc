@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "hub/server.h"
 #include "hub/environment.h"
 #include "hub/hugging_face_files.h"
 #include "hub/local_copies.h"
+#include "hub/server.h"
 
 namespace xiyi::hub {
 namespace {
@@ -91,7 +91,8 @@ Server HuggingFace(const ProgressCallback& progress) {
                 .endpoint_variable = "HF_ENDPOINT",
                 .token_variable = "HF_TOKEN",
                 .progress = progress};
-  server.retry_policy.stall = SecondsVariable({"HF_HUB_DOWNLOAD_TIMEOUT"}, server.retry_policy.stall);
+  server.retry_policy.stall =
+      SecondsVariable({"HF_HUB_DOWNLOAD_TIMEOUT"}, server.retry_policy.stall);
   SetToken(server, Token(), {kSite});
   return server;
 }

@@ -12,9 +12,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "hub/server.h"
 #include "hub/environment.h"
 #include "hub/local_copies.h"
+#include "hub/server.h"
 
 namespace xiyi::hub {
 namespace {
@@ -30,8 +30,6 @@ struct ModelScopeCache {
   std::vector<std::filesystem::path> this_revision;  // By preference, `snapshot` first.
   std::vector<std::filesystem::path> any_revision;   // May hold files with the same content.
 };
-
-
 
 bool Exists(const fs::path& path) {
   std::error_code error;
@@ -106,7 +104,8 @@ Server ModelScope(const ProgressCallback& progress) {
                 .endpoint_variable = "MODELSCOPE_ENDPOINT",
                 .token_variable = "MODELSCOPE_API_TOKEN",
                 .progress = progress};
-  server.retry_policy.stall = SecondsVariable({"MODELSCOPE_DOWNLOAD_TIMEOUT"}, server.retry_policy.stall);
+  server.retry_policy.stall =
+      SecondsVariable({"MODELSCOPE_DOWNLOAD_TIMEOUT"}, server.retry_policy.stall);
   SetToken(server, Variable({"MODELSCOPE_API_TOKEN"}),
            {"https://modelscope.cn", "https://www.modelscope.cn", "https://modelscope.ai",
             "https://www.modelscope.ai"});

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "base/error.h"
-#include "hub/environment.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "hub/environment.h"
 #include "hub/sha256.h"
 
 namespace xiyi::hub {
@@ -178,7 +178,7 @@ void Get(const Server& server, std::string_view target, Receiver& receiver) {
     // At first contact, silence or no connection means no network, which should fail quickly.
     const auto pause =
         failure->RetryDelay(attempts_without_progress, server.retry_policy,
-                       reached ? HttpFailure::Kind::kStalled : HttpFailure::Kind::kTransient);
+                            reached ? HttpFailure::Kind::kStalled : HttpFailure::Kind::kTransient);
     if (!pause) {
       FailDownload(
           server, target,

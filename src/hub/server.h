@@ -1,15 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <filesystem>
 
 #include "hub/http.h"
-#include "xiyi/progress.h"
 #include "hub/sha256.h"
+#include "xiyi/progress.h"
 
 // Requests to a hub or its mirror.
 namespace xiyi::hub {
@@ -22,7 +22,7 @@ struct Server {
   std::string_view token_variable;
 
   bool may_have_token = true;
-  RetryPolicy retry_policy{};  // Attempts that make progress are not counted.
+  RetryPolicy retry_policy{};   // Attempts that make progress are not counted.
   ProgressCallback progress{};  // Told of a wait that the server asks for.
 };
 

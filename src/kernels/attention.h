@@ -99,7 +99,7 @@ struct AttentionScratch {
   size_t queries;          // q of one tile.
   size_t scores;           // q·k of one tile.
   size_t weights;          // Its softmax.
-  size_t key_words;  // This and the next two are for int16: k of one strip, as rows.
+  size_t key_words;        // This and the next two are for int16: k of one strip, as rows.
   size_t key_units;
   size_t value_units;
   size_t size;

@@ -86,7 +86,8 @@ void WriteKvAs(const PagedHead& head, size_t token, const float* key, const floa
 }
 
 void WriteKv(const PagedHead& head, size_t token, const float* key, const float* value) {
-  head.halves ? WriteKvAs<Half>(head, token, key, value) : WriteKvAs<float>(head, token, key, value);
+  head.halves ? WriteKvAs<Half>(head, token, key, value)
+              : WriteKvAs<float>(head, token, key, value);
 }
 
 // sums[q] += Σ weights[q][i] · rows[i], where a row is kVectors vectors.

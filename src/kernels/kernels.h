@@ -68,7 +68,7 @@ struct Operand {
   std::byte* values = nullptr;
   size_t stride = 0;             // In bytes.
   BlockScale* scales = nullptr;  // int8 only: width / block a row.
-  BalanceView balance{};  // The balance of the next matrix that reads this operand.
+  BalanceView balance{};         // The balance of the next matrix that reads this operand.
 };
 
 enum class Activation { kNone, kGelu, kTanh };

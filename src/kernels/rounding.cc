@@ -14,7 +14,8 @@ constexpr float kDamping = 2;
 
 }  // namespace
 
-WeightQuantizer::WeightQuantizer(const Kernels& kernels, std::span<const float> samples, size_t depth)
+WeightQuantizer::WeightQuantizer(const Kernels& kernels, std::span<const float> samples,
+                                 size_t depth)
     : kernels_(kernels),
       depth_(depth),
       samples_(RoundUp(samples.size() / depth, kStripColumns)),
@@ -55,8 +56,8 @@ void WeightQuantizer::ComputeCorrections(float damping) {
 }
 
 std::array<float, kStripColumns> WeightQuantizer::RoundStrip(std::span<const float> weights,
-                                                     std::byte* strip,
-                                                     std::span<float> scratch) const {
+                                                             std::byte* strip,
+                                                             std::span<float> scratch) const {
   std::array<float, kStripColumns> scales{};
   for (size_t column = 0; column < kStripColumns; ++column) {
     float largest = 1e-20F;

@@ -147,7 +147,8 @@ HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to)
 #pragma GCC unroll 32
   for (size_t v = 0; v < kVectors; ++v) {
     Floats value = block[v];
-    if constexpr (kBoundsPairs) value = MaxMagnitude(value, hn::Add(value, hn::Reverse2(kFloat, value)));
+    if constexpr (kBoundsPairs)
+      value = MaxMagnitude(value, hn::Add(value, hn::Reverse2(kFloat, value)));
     farthest[v % 2] = MaxMagnitude(farthest[v % 2], value);
   }
   const Floats largest = hn::MaxOfLanes(kFloat, MaxMagnitude(farthest[0], farthest[1]));

@@ -153,8 +153,8 @@ void PackClassifyHead(const Checkpoint& base, size_t width, Calibration calibrat
 }  // namespace
 
 void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
-                 const std::function<CommonWeights()>& common, const Config& config, kernels::Device& device,
-                 PackWriter& writer) {
+                 const std::function<CommonWeights()>& common, const Config& config,
+                 kernels::Device& device, PackWriter& writer) {
   AdapterReader adapter(checkpoint);
   adapter.CheckBase(base);
   const ModelSource::Files& files = base.Open();

@@ -49,7 +49,6 @@ class Settings {
   Json json_;
 };
 
-
 void CheckAttention(const Settings& settings) {
   settings.Require("relative_attention", false, true);
   settings.Require("share_att_key", false, true);

@@ -1,7 +1,7 @@
 #include "models/checkpoint.h"
 
-#include <hwy/base.h>
 #include <fcntl.h>
+#include <hwy/base.h>
 
 #include <algorithm>
 #include <cstring>

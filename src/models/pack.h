@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "base/file.h"
-#include "models/checkpoint.h"
 #include "kernels/matmul.h"
+#include "models/checkpoint.h"
 
 // A pack is a file of named arrays in this build's own layout, which is used in place once mapped.
 // It is only a cache: nothing else reads it, and any doubt about one means building it again.

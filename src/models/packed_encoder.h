@@ -49,7 +49,8 @@ class EncoderPacker {
   // Packs the encoder's part of CommonWeights. The embeddings must have at least `vocabulary_size`
   // rows.
   void PackCommonWeights(size_t vocabulary_size);
-  void PackMatrices(const CommonWeights& common, const Variant& variant, const ProgressCallback& progress);
+  void PackMatrices(const CommonWeights& common, const Variant& variant,
+                    const ProgressCallback& progress);
   // A head stays in fp32: it is small, and its scores decide by their sign.
   void PackHead(const std::string& name, DenseMatrix matrix);
 

@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <zip.h>
 
-#include <cstring>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <string>
 #include <string_view>

@@ -153,8 +153,7 @@ class Step {
 
   kernels::PagedHead HeadOf(const Decoder::Layer& layer, size_t head, const Token& token) const {
     const size_t index = (&layer - decoder_.layers.data()) * shape_.kv_heads + head;
-    return {token.pages,
-            index * kernels::PagedHead::Bytes(shape_.head_width, shape_.fp16_kv_cache),
+    return {token.pages, index * kernels::PagedHead::Bytes(shape_.head_width, shape_.fp16_kv_cache),
             shape_.head_width, shape_.fp16_kv_cache};
   }
 
@@ -171,7 +170,7 @@ class Step {
       float* key = wide_ + row * layer.qkv.columns + (shape_.heads + head) * shape_.head_width;
       ApplyRope(key, row, layer.key_norm);
       kernels_.write_kv(HeadOf(layer, head, tokens_[row]), tokens_[row].position, key,
-                    key + shape_.kv_heads * shape_.head_width);
+                        key + shape_.kv_heads * shape_.head_width);
     });
   }
 
@@ -196,7 +195,8 @@ class Step {
         ApplyRope(&queries[at], token.qkv_row, layer.query_norm);
       }
       kernels_.attend(HeadOf(layer, head, token), token.position + 1, queries,
-                      scores_ + thread * GqaGroupSize() * longest_, narrow_ + row * width + head * size);
+                      scores_ + thread * GqaGroupSize() * longest_,
+                      narrow_ + row * width + head * size);
     });
     ForEachRow([&](size_t row) {
       device_.kernels.store({narrow_ + row * width, width}, context_, row, 0);
@@ -211,8 +211,8 @@ class Step {
   size_t longest_ = 0;
 
   float* state_;
-  float* wide_;  // q, k and v, or the FFN's gate and up projections.
-  float* narrow_;  // The normalised state, or the attention output.
+  float* wide_;        // q, k and v, or the FFN's gate and up projections.
+  float* narrow_;      // The normalised state, or the attention output.
   float* rope_table_;  // RoPE's cosines and then sines, for each token.
   float* scores_;
   Operand normed_;

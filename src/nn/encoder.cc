@@ -134,8 +134,10 @@ class BatchRun {
                               .next = &ffn_hidden_,
                               .following = &ffn_down};
       const Product output_projection = Residual(context_, layer.attention_output, &ffn_up);
-      const Product qkv = {
-          .input = &layer_input_, .matrix = &layer.qkv, .output = qkv_, .following = &output_projection};
+      const Product qkv = {.input = &layer_input_,
+                           .matrix = &layer.qkv,
+                           .output = qkv_,
+                           .following = &output_projection};
 
       Multiply(device_, qkv, tokens_);
       Attend(layer, last);

@@ -11,10 +11,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/file_stamp.h"
-#include "onnx/wire.h"
 #include "base/cache_folder.h"
 #include "base/error.h"
+#include "base/file_stamp.h"
+#include "onnx/wire.h"
 
 namespace xiyi::onnx {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
-#include <vector>
-#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/file.h"
 

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "onnx/model_file.h"
-#include "onnx/tensors.h"
 #include "onnx/runtime.h"
+#include "onnx/tensors.h"
 
 namespace xiyi::onnx {
 namespace {

@@ -211,7 +211,8 @@ Tensor Stack(std::span<const Tensor* const> parts) {
   for (const Tensor* part : parts) {
     const size_t own_width = CountFrom(*part, 1);
     const auto rows = static_cast<size_t>(part->shape[0]);
-    for (size_t i = 0; i < rows; ++i) CopyElements(stack, row++ * width, *part, i * own_width, own_width);
+    for (size_t i = 0; i < rows; ++i)
+      CopyElements(stack, row++ * width, *part, i * own_width, own_width);
   }
   return stack;
 }
@@ -224,7 +225,8 @@ Tensor Trim(const Tensor& tensor, size_t axis, int64_t size) {
   const size_t runs = ElementCount(std::span(tensor.shape).first(axis), tensor.name);
   const size_t kept = CountFrom(trimmed, axis);
   const size_t whole = CountFrom(tensor, axis);
-  for (size_t run = 0; run < runs; ++run) CopyElements(trimmed, run * kept, tensor, run * whole, kept);
+  for (size_t run = 0; run < runs; ++run)
+    CopyElements(trimmed, run * kept, tensor, run * whole, kept);
   return trimmed;
 }
 

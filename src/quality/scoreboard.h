@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/json.h"
-#include "quality/statistics.h"
 #include "quality/labelled.h"
+#include "quality/statistics.h"
 
 namespace xiyi::quality {
 

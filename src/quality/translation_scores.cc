@@ -3,8 +3,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "translation/terms.h"
 #include "text/unicode.h"
+#include "translation/terms.h"
 
 namespace xiyi::quality {
 namespace {

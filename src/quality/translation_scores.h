@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
-#include <string>
 #include <array>
 #include <cstddef>
+#include <map>
+#include <string>
 #include <string_view>
 
 #include "base/json.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,6 +8,10 @@
 // RFC 4180, a line at a time, plus what people write: blanks around a quoted cell are dropped, and
 // quotes that do not enclose a whole cell are part of its text. Tabs after the closing quote, with
 // which banks keep Excel from reading a number, stay in the cell as they do in a bare one.
+#include "rows/line_source.h"
+#include "rows/reader.h"
+#include "rows/records.h"
+
 namespace xiyi::rows {
 
 // The separator of a one-column file. It never occurs within a line.
@@ -27,5 +32,10 @@ enum class LineEnd {
 // Adds the line's cells to `cells`, up to one more than kMaxColumns.
 LineEnd SplitCsvLine(std::string_view line, char separator, LineStart start,
                      std::vector<std::string>& cells);
+
+// Delimited text. The separator is that of a `sep=;` line, or else whichever of comma, semicolon,
+// tab and bar makes a header; `usual` wins a tie.
+std::unique_ptr<RecordSource> ReadCsvRecords(std::unique_ptr<LineSource> lines, char usual,
+                                             const InputOptions& options);
 
 }  // namespace xiyi::rows

@@ -1,4 +1,3 @@
-#include "rows/csv_records.h"
 
 #include <algorithm>
 #include <array>

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "base/file.h"
-#include "rows/csv_records.h"
+#include "rows/csv_grammar.h"
 #include "rows/names.h"
 #include "rows/records.h"
 #include "rows/text_readers.h"
-#include "rows/xlsx/sheet.h"
+#include "rows/xlsx/workbook.h"
 
 namespace xiyi::rows {
 namespace {

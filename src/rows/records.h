@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-#include <memory>
 
 // Tables as their formats give them, before any row is known to be the header.
 #include "rows/reader.h"

@@ -49,8 +49,8 @@ std::string NameByPosition(size_t index);
 std::vector<std::string> ColumnNames(const std::vector<std::string>& header);
 
 struct Header {
-  size_t titles = 0;               // How many records come before it.
-  size_t rows = 1;                 // More if its cells are merged down.
+  size_t titles = 0;  // How many records come before it.
+  size_t rows = 1;    // More if its cells are merged down.
   // For each column, its name in the lowest header row that has one.
   std::vector<std::string> cells;
   size_t text_index = 0;

@@ -1,17 +1,17 @@
 #include "rows/text_readers.h"
 
 #include <algorithm>
-#include <utility>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "rows/exact_json.h"
+#include "rows/line_source.h"
 #include "rows/messages.h"
 #include "rows/names.h"
 #include "text/unicode.h"
-#include "rows/line_source.h"
 
 namespace xiyi::rows {
 namespace {
@@ -43,7 +43,6 @@ class JsonValues {
   bool after_return_ = false;
   bool in_array_ = false;
 };
-
 
 bool IsJsonSpace(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
-#include <cstdint>
-#include <optional>
 
 #include "text/token.h"
 #include "text/vocabulary.h"

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "rows/csv_records.h"
+#include "rows/csv_grammar.h"
 #include "rows/names.h"
 #include "text/unicode.h"
 

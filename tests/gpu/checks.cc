@@ -225,7 +225,8 @@ class KernelChecks {
 
   void CheckAttention() {
     const auto heads = static_cast<int>(source_.distances.size());
-    const auto attend = [&](const gpu::AttentionMask& attention_mask, const std::vector<Rows>& qkv) {
+    const auto attend = [&](const gpu::AttentionMask& attention_mask,
+                            const std::vector<Rows>& qkv) {
       Half* context = Halves(width_);
       device_->Queue(gpu::Attend{attention_mask, heads, width_ / heads, Halves(3 * width_, qkv),
                                  layer_.distances, static_cast<int>(source_.distances[0].reach),

@@ -5,8 +5,8 @@
 #include <functional>
 #include <map>
 
-#include "kernels/gpu/card.h"
 #include "base/mutex.h"
+#include "kernels/gpu/card.h"
 
 namespace xiyi::testing {
 

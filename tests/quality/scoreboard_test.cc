@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "quality/translation_scores.h"
 #include "quality/labelled_rows.h"
+#include "quality/translation_scores.h"
 #include "support/random.h"
 
 namespace xiyi::testing {

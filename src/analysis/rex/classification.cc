@@ -101,7 +101,7 @@ class Classification {
     size_t leaf;  // An index into scores_.
     bool accepted;
     double confidence;  // The mean over the path's labels, by which upstream ranks paths.
-    double product;  // The product of those confidences.
+    double product;     // The product of those confidences.
   };
 
   void Follow(const Group& group, const Label& label, std::span<const int32_t> span,

@@ -72,8 +72,10 @@ class Extraction {
         }
         Record(*boundary.hint, window, hit);
         const rex::Question& question = boundary.hint->questions[hit.question];
-        fragments_.insert({question.group, question.label, Bytes({span.begin, boundary.overlap.end})});
-        fragments_.insert({question.group, question.label, Bytes({boundary.overlap.begin, span.end})});
+        fragments_.insert(
+            {question.group, question.label, Bytes({span.begin, boundary.overlap.end})});
+        fragments_.insert(
+            {question.group, question.label, Bytes({boundary.overlap.begin, span.end})});
       }
     });
   }
@@ -146,7 +148,7 @@ class Extraction {
 
   // Notes the labels that start a span before the overlap and do not end it inside the window.
   void OpenBoundary(const HintPointer& hint, Range window, const rex::Links& links,
-                const std::vector<rex::Hit>& hits) {
+                    const std::vector<rex::Hit>& hits) {
     Boundary& boundary = boundaries_.emplace_back(hint, Range{window.end - kOverlap, window.end});
     std::set<std::pair<size_t, size_t>> ended;
     for (const rex::Hit& hit : hits) {

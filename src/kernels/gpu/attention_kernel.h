@@ -13,19 +13,19 @@ namespace xiyi::gpu {
 // takes one head of 16 queries through their sequence, 16 keys at a time. No score, by token or by
 // distance, ever reaches the card's memory.
 //
-// Such a square has 31 distances where positions run on. So its queries and its keys are each
+// Such a tile has 31 distances where positions run on. So its queries and its keys are each
 // multiplied with a window of 32 rows of a distance table, and every pair then picks its two terms
 // from shared memory. Where positions jump, more windows follow, each from the least distance still
-// wanted. A square in which nothing is seen is skipped.
+// wanted. A fully masked tile is skipped.
 //
 // Operands go from memory straight into the registers that the tensor cores read. A dot product
 // does not mind the order of its terms, so a lane simply loads 16 adjacent bytes of each row.
 template <int kWidth>
 struct AttentionKernel : Attend {
   static constexpr int kWindow = 32;
-  static constexpr int kSquares = kWidth / 8;
+  static constexpr int kFragments = kWidth / 8;
   static constexpr int kPiece = TablePiece(kWidth);
-  static constexpr int kSquaresInPiece = kPiece / 8;
+  static constexpr int kFragmentsInPiece = kPiece / 8;
   // Marks a query-key pair that is masked, or whose position terms are already added.
   static constexpr int kNotWanted = INT_MAX;
 
@@ -36,10 +36,10 @@ struct AttentionKernel : Attend {
     alignas(16) Terms of_keys;
   };
 
-  using Words = Vector<HalfPair, kSquaresInPiece>;
+  using Words = Vector<HalfPair, kFragmentsInPiece>;
   // Eight rows of a head. Lane 4r + c has the c-th quarter of each piece of row r.
   struct Rows {
-    Square squares[kSquares];
+    Fragment fragments[kFragments];
   };
   // 16 by 8 sums, laid out as MultiplyAdd has them.
   using Sums = PerLane<float>[4];
@@ -79,7 +79,7 @@ struct AttentionKernel : Attend {
           LoadRows(kPiece, [&](int lane) { return first + queries[half][lane].token * stride; });
     }
 
-    Sums context[kSquares] = {};
+    Sums context[kFragments] = {};
     for (int first_key = 0; first_key < tile.tokens; first_key += kTile) {
       const auto token = [&](int key) { return Min(first_key + key, tile.tokens - 1); };
       const auto load = [&](int half, int part) {
@@ -108,12 +108,12 @@ struct AttentionKernel : Attend {
       } while ((window = LeastOf(wanted)) != kNotWanted);
 
       const Rows v[2] = {load(0, 2), load(1, 2)};
-      Square weights[4];
+      Fragment weights[4];
       Weigh(scores, softmax, context, weights);
       XIYI_UNROLL
-      for (int i = 0; i < kSquares; ++i) {
+      for (int i = 0; i < kFragments; ++i) {
         MultiplyAdd(context[i], weights,
-                    {Transposed(v[0].squares[i]), Transposed(v[1].squares[i])});
+                    {Transposed(v[0].fragments[i]), Transposed(v[1].fragments[i])});
       }
     }
     StoreContext(tile, head, softmax, context);
@@ -150,8 +150,8 @@ struct AttentionKernel : Attend {
       for (int piece = 0; piece < kWidth / kPiece; ++piece) {
         const auto words = Load<Words>(quarter + piece * piece_stride);
         XIYI_UNROLL
-        for (int i = 0; i < kSquaresInPiece; ++i) {
-          rows.squares[piece * kSquaresInPiece + i][lane] = words[i];
+        for (int i = 0; i < kFragmentsInPiece; ++i) {
+          rows.fragments[piece * kFragmentsInPiece + i][lane] = words[i];
         }
       }
     });
@@ -161,10 +161,11 @@ struct AttentionKernel : Attend {
   // Adds the dot product of each of 16 rows with each of 8 rows.
   static XIYI_KERNEL void AddProducts(Sums& sums, const Rows (&a)[2], const Rows& b) {
     XIYI_UNROLL
-    for (int i = 0; i < kSquares; i += 2) {
-      MultiplyAdd(sums,
-                  {a[0].squares[i], a[1].squares[i], a[0].squares[i + 1], a[1].squares[i + 1]},
-                  {b.squares[i], b.squares[i + 1]});
+    for (int i = 0; i < kFragments; i += 2) {
+      MultiplyAdd(
+          sums,
+          {a[0].fragments[i], a[1].fragments[i], a[0].fragments[i + 1], a[1].fragments[i + 1]},
+          {b.fragments[i], b.fragments[i + 1]});
     }
   }
 
@@ -207,7 +208,7 @@ struct AttentionKernel : Attend {
 
   // One online softmax step: turns a tile's scores into weights, and rescales the earlier sums.
   static XIYI_KERNEL void Weigh(const Sums (&scores)[2], Softmax& softmax,
-                                Sums (&context)[kSquares], Square (&weights)[4]) {
+                                Sums (&context)[kFragments], Fragment (&weights)[4]) {
     // log₂e / √(3·width)
     constexpr float kScale = 0.832940370F / (kWidth == 64 ? 8 : kWidth == 32 ? 5.65685425F : 4);
     XIYI_UNROLL
@@ -243,7 +244,7 @@ struct AttentionKernel : Attend {
 
   // Transposing v left each lane with the very columns that it loads, so it stores 16 bytes too.
   XIYI_KERNEL void StoreContext(const QueryTile& tile, int head, Softmax& softmax,
-                                const Sums (&context)[kSquares]) const {
+                                const Sums (&context)[kFragments]) const {
     XIYI_UNROLL
     for (int i = 0; i < 4; i += 2) {
       Sum<4>(softmax.total[i / 2]);
@@ -256,8 +257,8 @@ struct AttentionKernel : Attend {
         for (int piece = 0; piece < kWidth / kPiece; ++piece) {
           Words words;
           XIYI_UNROLL
-          for (int word = 0; word < kSquaresInPiece; ++word) {
-            const Sums& sums = context[piece * kSquaresInPiece + word];
+          for (int word = 0; word < kFragmentsInPiece; ++word) {
+            const Sums& sums = context[piece * kFragmentsInPiece + word];
             words[word] = Pair(sums[i][lane] * share, sums[i + 1][lane] * share);
           }
           Store(quarter + piece * kPiece, words);

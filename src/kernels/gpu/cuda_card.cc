@@ -1,8 +1,8 @@
 // A Card on CUDA's runtime, and the module's entry.
-#include <string>
-#include <map>
-#include <tuple>
 #include <exception>
+#include <map>
+#include <string>
+#include <tuple>
 
 #include <cublasLt.h>
 #include <cuda_runtime_api.h>
@@ -59,7 +59,6 @@ class Owned {
  private:
   Handle handle_ = nullptr;
 };
-
 
 // Matrix products by cuBLASLt on the current device, each shape planned once.
 class Products {
@@ -268,8 +267,6 @@ Card* Open(int device) {
 }
 
 }  // namespace
-
-
 
 }  // namespace xiyi::gpu
 

@@ -15,7 +15,7 @@ using kernels::Norm;
 // The bits of an IEEE half.
 using Half = uint16_t;
 
-// Attention works on squares of this many queries and keys.
+// Attention works on tiles of this many queries and keys.
 inline constexpr int kTile = 16;
 // Products compute whole groups of this many rows, so their buffers must have room for them.
 inline constexpr int kRowGroup = 64;

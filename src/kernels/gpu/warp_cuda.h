@@ -69,15 +69,15 @@ XIYI_KERNEL int Least(PerLane<int> values) {
 #endif
 }
 
-using Square = PerLane<HalfPair>;
+using Fragment = PerLane<HalfPair>;
 
-XIYI_KERNEL Square Transposed(Square square) {
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(square.value));
-  return square;
+XIYI_KERNEL Fragment Transposed(Fragment fragment) {
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(fragment.value));
+  return fragment;
 }
 
-XIYI_KERNEL void MultiplyAdd(PerLane<float> (&sums)[4], const Square (&a)[4],
-                             const Square (&b)[2]) {
+XIYI_KERNEL void MultiplyAdd(PerLane<float> (&sums)[4], const Fragment (&a)[4],
+                             const Fragment (&b)[2]) {
 #if __CUDA_ARCH__ >= 800
   asm volatile(
       "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "

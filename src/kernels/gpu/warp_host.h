@@ -70,22 +70,22 @@ PerLane<T> Exchange(const PerLane<T>& values, int bit) {
 inline int Least(const PerLane<int>& values) { return std::ranges::min(values); }
 
 // 8 by 8 halves. Lane 4r + c has columns 2c and 2c + 1 of row r.
-using Square = PerLane<HalfPair>;
+using Fragment = PerLane<HalfPair>;
 
-inline Square Transposed(const Square& square) {
-  const auto halves = std::bit_cast<std::array<uint16_t, 64>>(square);
+inline Fragment Transposed(const Fragment& fragment) {
+  const auto halves = std::bit_cast<std::array<uint16_t, 64>>(fragment);
   std::array<uint16_t, 64> turned{};
   for (int i = 0; i < 64; ++i) turned[i % 8 * 8 + i / 8] = halves[i];
-  return std::bit_cast<Square>(turned);
+  return std::bit_cast<Fragment>(turned);
 }
 
-// The tensor cores' sums += a · bᵀ, where a is 16 by 16, and b 8 by 16. The squares of `a` are its
-// upper left, lower left, upper right and lower right. Lane 4r + c has the sums of columns 2c and
-// 2c + 1, first in row r and then in row r + 8.
-inline void MultiplyAdd(PerLane<float> (&sums)[4], const Square (&a)[4], const Square (&b)[2]) {
-  const auto widen = [](const Square& square) {
+// The tensor cores' sums += a · bᵀ, where a is 16 by 16, and b 8 by 16. The fragments of `a` are
+// its upper left, lower left, upper right and lower right. Lane 4r + c has the sums of columns 2c
+// and 2c + 1, first in row r and then in row r + 8.
+inline void MultiplyAdd(PerLane<float> (&sums)[4], const Fragment (&a)[4], const Fragment (&b)[2]) {
+  const auto widen = [](const Fragment& fragment) {
     std::array<float, 64> values{};
-    for (int i = 0; i < 64; ++i) values[i] = Low(square[i / 2] >> (i % 2 * 16));
+    for (int i = 0; i < 64; ++i) values[i] = Low(fragment[i / 2] >> (i % 2 * 16));
     return values;
   };
   for (int side = 0; side < 2; ++side) {

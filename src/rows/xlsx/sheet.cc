@@ -1,25 +1,24 @@
-#include "rows/xlsx/sheet.h"
 
 #include <unicode/utf16.h>
 
 #include <algorithm>
-#include <utility>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <charconv>
+#include <utility>
 
 #include "rows/messages.h"
 #include "rows/names.h"
+#include "rows/spill_buffer.h"
+#include "rows/xlsx/archive.h"
 #include "rows/xlsx/merged_cells.h"
 #include "rows/xlsx/workbook.h"
 #include "rows/xlsx/xml_part.h"
 #include "text/unicode.h"
 #include "xiyi/error.h"
-#include "rows/spill_buffer.h"
-#include "rows/xlsx/archive.h"
 
 namespace xiyi::rows::xlsx {
 namespace {
@@ -31,7 +30,6 @@ struct CellText {
 
   void Append(std::string_view piece, size_t max_bytes);
 };
-
 
 // Follows the elements of a shared or inline string, to tell its text from its phonetic guides.
 class RichTextState {

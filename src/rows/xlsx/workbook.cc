@@ -1,15 +1,15 @@
 #include "rows/xlsx/workbook.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <functional>
-#include <map>
-#include <utility>
 #include <array>
 #include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <utility>
 
 #include "rows/xlsx/xml_part.h"
 

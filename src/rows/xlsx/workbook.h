@@ -1,10 +1,13 @@
 #pragma once
 
-#include <string>
-#include <vector>
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "rows/reader.h"
+#include "rows/records.h"
 #include "rows/xlsx/archive.h"
 
 namespace xiyi::rows::xlsx {
@@ -40,5 +43,8 @@ struct Workbook {
 };
 
 Workbook ReadWorkbook(Archive& archive);
+
+// The rows of the sheet that `options` names, or else of the first visible one.
+std::unique_ptr<RecordSource> ReadSheetRecords(const InputOptions& options);
 
 }  // namespace xiyi::rows::xlsx
