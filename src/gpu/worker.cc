@@ -4,9 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "gpu/batch_plan.h"
-#include "gpu/replica.h"
-
 namespace xiyi::gpu {
 namespace {
 
