@@ -2,7 +2,7 @@ add_executable(probe EXCLUDE_FROM_ALL probe.cc)
 target_link_libraries(probe PRIVATE xiyi_analysis xiyi_api)
 
 add_executable(onnx_probe EXCLUDE_FROM_ALL onnx_probe.cc)
-target_link_libraries(onnx_probe PRIVATE xiyi_onnx nlohmann_json::nlohmann_json)
+target_link_libraries(onnx_probe PRIVATE xiyi_onnx_api nlohmann_json::nlohmann_json)
 
 add_executable(decoder_probe EXCLUDE_FROM_ALL decoder_probe.cc)
 target_link_libraries(decoder_probe PRIVATE xiyi_generation xiyi_models)

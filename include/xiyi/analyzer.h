@@ -40,6 +40,12 @@ class XIYI_API BatchError : public Error {
   std::shared_ptr<const std::vector<Outcome>> outcomes_;
 };
 
+// A task of Config::tasks, with its threshold, top and adapter.
+struct NamedTask {
+  Task task;
+  Options options;
+};
+
 // A loaded model and the threads that run it.
 //
 //   xiyi::SemanticAnalyzer analyzer{xiyi::Config{}};
@@ -67,11 +73,15 @@ class XIYI_API SemanticAnalyzer {
   bool Initialize(const std::string& model_path, const std::string& config_path,
                   int num_threads = 0);
   std::string LastError() const;
-  // What loading the model found doubtful.
+  // What loading the model found doubtful, and why the named tasks are out of date, if they are.
   std::vector<std::string> Warnings() const;
   Statistics GetStatistics() const;
 
-  // Does what the description asks, be it extraction or classification.
+  // As the file has it now. Throws Error(kNotFound).
+  NamedTask GetNamedTask(const std::string& name) const;
+
+  // Does what the description asks, be it extraction or classification. It may also be the name of
+  // a named task.
   std::vector<ExtractionResult> ZeroShotExtract(const std::string& text,
                                                 const std::string& task_description);
   std::vector<ExtractionResult> ZeroShotExtract(const AnalysisRequest& request);

@@ -93,6 +93,9 @@ struct XIYI_API Config {
   std::string device{};
   // What `batch_tokens` is on the CPU. It is lowered if a card's memory runs out.
   size_t gpu_batch_tokens = 8192;
+
+  // A file of named tasks, as a server's --tasks. It is read again when it changes.
+  std::string tasks{};
 };
 
 }  // namespace xiyi

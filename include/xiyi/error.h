@@ -17,7 +17,11 @@ enum class ErrorCode {
   kDeadlineExceeded,  // The request's deadline passed before it finished.
   kCancelled,         // The request was cancelled, or its analyzer destroyed.
   kInternal,
-  kIncomplete,  // Part of a translation is missing, or is not in the target language.
+  kIncomplete,   // Part of a translation is missing, or is not in the target language.
+  kNotFound,     // There is no such named task, or on a server no such model.
+  kUnsupported,  // Another server offers this, and xiyi does not.
+  kUnavailable,  // A server is stopping, or holds all that it can.
+  kForbidden,    // A server's key or settings do not allow it.
 };
 
 // What the library throws. what() names the cause, in words fit to show to a user.

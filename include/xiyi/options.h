@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 
 namespace xiyi {
 
@@ -30,6 +31,11 @@ struct Options {
 
   // Lower goes first, from its next batch on.
   int priority = 0;
+
+  // An adapter's file to use in place of the analyzer's own. Its first use loads it, which may take
+  // seconds; Validate does that ahead. Adapters share one batcher and the weights that they leave
+  // alone, and a file that changes is loaded again.
+  std::string adapter{};
 };
 
 }  // namespace xiyi

@@ -65,6 +65,10 @@ struct XIYI_API TranslatorConfig {
   // model's use is told as a warning, before anything is downloaded.
   ProgressCallback on_progress;
   std::function<void(std::string_view message)> on_warning;
+
+  // A file of terms for every translation, read at the start. A call's own terms win. Columns that
+  // are named for languages count only for those.
+  std::string glossary{};
 };
 
 }  // namespace xiyi

@@ -1,5 +1,5 @@
 xiyi_module(analysis
-  SOURCES engine.cc gpus.cc pass.cc query.cc result_tree.cc results.cc self_check.cc
+  SOURCES engine.cc gpus.cc pass.cc query.cc results.cc self_check.cc
     adapted/classification.cc adapted/extraction.cc adapted/spans.cc adapted/wordings.cc
     rex/classification.cc rex/extraction.cc rex/hint.cc rex/links.cc
   PUBLIC xiyi_gpu xiyi_models xiyi_scheduling xiyi_task)

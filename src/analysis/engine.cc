@@ -1,7 +1,6 @@
 #include "analysis/engine.h"
 
-#include <condition_variable>
-#include <mutex>
+#include <future>
 
 #include "analysis/jobs.h"
 #include "analysis/results.h"
@@ -14,11 +13,6 @@
 namespace xiyi::analysis {
 namespace {
 
-using scheduling::WhenFull;
-
-// For each worker. Enough to fill any batch, and few enough that other callers' requests do not
-// wait behind a large call's.
-constexpr size_t kTextsInFlight = 64;
 // What a request's labels add to its work, roughly, in bytes of text.
 constexpr size_t kBytesOfAPrompt = 64;
 
@@ -29,21 +23,10 @@ constexpr size_t kMostFeeders = 6;
 
 scheduling::Policy PolicyOf(const Config& config) {
   const bool on_cpu = gpu::CardsNamed(config.device).empty();
-  return {.batching = config.batching,
-          .max_cost = on_cpu ? config.batch_tokens : config.gpu_batch_tokens,
-          .capacity = config.queue_capacity};
-}
-
-Config Checked(Config config) {
-  CheckRange("threads", config.threads, 0, 1024);
-  CheckRange("workers", config.workers, 0, 1024);
-  CheckRange("batch_tokens", config.batch_tokens, 1, 65536);
-  CheckRange("gpu_batch_tokens", config.gpu_batch_tokens, 1, 65536);
-  scheduling::Check(PolicyOf(config));
-  CheckRange("extract_window", config.extract_window, 16, 1000);
-  CheckRange("classify_window", config.classify_window, 16, 1000);
-  CheckRange("labels_per_pass", config.labels_per_pass, 1, 1000);
-  return config;
+  const scheduling::Policy policy{config.batching,
+                                  on_cpu ? config.batch_tokens : config.gpu_batch_tokens};
+  scheduling::Check(policy);
+  return policy;
 }
 
 void Measure(const std::vector<Label>& labels, size_t level, size_t& count, size_t& depth) {
@@ -64,12 +47,13 @@ Outcome Conclude(const Query& query, std::optional<Error> error) {
 }  // namespace
 
 Engine::Engine(const Config& config)
-    : config_(Checked(config)),
+    : config_(config),
+      policy_(PolicyOf(config)),
       isa_(kernels::ChooseIsa(config.instruction_set)),
       topology_(ReadTopology()),
       gpus_(config),
       model_(Load(config)),
-      batcher_(PolicyOf(config), Crews()) {
+      batcher_(policy_, Workers()) {
   warnings_ = gpus_.Warnings();
   const bool int8 = gpus_.empty() && config.precision == Precision::kInt8;
   if (int8 && !model_.proven && !model_.built.empty()) CompareWithFp32();
@@ -93,29 +77,29 @@ models::Model Engine::Load(Config config) const {
   return model;
 }
 
-// A queue for each worker. On the CPU a request so stays with the caches, and on the NUMA node,
-// where it began. A card's feeders so tokenise side by side.
-std::vector<scheduling::Crew> Engine::Crews() {
-  std::vector<scheduling::Crew> crews;
+// Each worker has its own queue. On the CPU that keeps a request in the caches and on the NUMA node
+// where it began. On a GPU it lets a card's feeders tokenise in parallel.
+std::vector<std::vector<scheduling::Worker>> Engine::Workers() {
+  std::vector<std::vector<scheduling::Worker>> groups;
   const auto add = [&](std::unique_ptr<nn::Backend> backend, size_t threads, Core core) {
-    crews.emplace_back().push_back(
-        {std::make_unique<PassRunner>(std::move(backend), work_), std::move(core)});
+    groups.emplace_back().push_back(
+        {std::make_unique<PassRunner>(std::move(backend), threads, work_), std::move(core)});
     work_.threads += threads;
   };
   if (gpus_.empty()) {
-    for (const scheduling::Place& place : scheduling::PlaceWorkers(config_, topology_)) {
+    for (const scheduling::Placement& place : scheduling::PlaceWorkers(config_, topology_)) {
       auto backend = std::make_unique<nn::CpuBackend>(isa_, place.threads, place.cores);
       const size_t threads = backend->threads();
       add(std::move(backend), threads, place.cores.empty() ? Core() : place.cores.front());
     }
-    return crews;
+    return groups;
   }
   const size_t cards = gpus_.size();
   const size_t each = config_.workers > 0
                           ? CeilDiv(config_.workers, cards)
                           : std::clamp(Threads() / cards, kFewestFeeders, kMostFeeders);
   for (auto& feeder : gpus_.Feeders(model_, each * cards)) add(std::move(feeder), 1, {});
-  return crews;
+  return groups;
 }
 
 Statistics Engine::GetStatistics() const {
@@ -147,8 +131,11 @@ void Engine::CompareWithFp32() {
     for (const fs::path& pack : reference.built) fs::remove(pack, ignored);
 
     const auto runner = [this](const models::Model& model) {
-      return [this, &model](auto texts, const Task& task, const Options& options) {
-        return Run(model, texts, task, options);
+      return [this, &model](std::string_view text, const Task& task, const Options& options) {
+        const auto outcome = std::make_shared<std::promise<Outcome>>();
+        Submit(model, text, task, options, {},
+               [outcome](Outcome made) { outcome->set_value(std::move(made)); });
+        return outcome->get_future().get();
       };
     };
     if (auto warning = CompareAnswers(runner(model_), runner(reference))) {
@@ -167,10 +154,6 @@ std::vector<text::Token> Engine::Tokenize(std::string_view text) const {
 }
 
 void Engine::Validate(const Task& task, const Options& options) const {
-  const float threshold = options.threshold.value_or(0);
-  if (std::isnan(threshold) || threshold < 0 || threshold > 1) {
-    Fail(ErrorCode::kInvalidArgument, "the threshold must be from 0 to 1, not {}", threshold);
-  }
   size_t count = 0;
   size_t depth = 0;
   Measure(task.labels(), 1, count, depth);
@@ -191,68 +174,24 @@ void Engine::Validate(const Task& task, const Options& options) const {
 }
 
 void Engine::Submit(const models::Model& model, std::string_view text, const Task& task,
-                    const Options& options, WhenFull when_full,
+                    const Options& options, const CallContext& context,
                     const std::function<void(Outcome)>& done) {
   try {
     const auto query =
         std::make_shared<Query>(text, task, options, config_, kernels::KernelsFor(isa_));
-    const auto count_wait = [this, since = scheduling::Clock::now()] {
-      work_.queue_seconds +=
-          std::chrono::duration<double>(scheduling::Clock::now() - since).count();
+    const auto count_wait = [this, since = Clock::now()] {
+      work_.queue_seconds += std::chrono::duration<double>(Clock::now() - since).count();
       ++work_.started;
     };
     batcher_.Submit(
         {Analyse(model, *query),
-         options.deadline,
-         options.cancelled,
+         context,
          [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); },
          text.size() + kBytesOfAPrompt,
-         {.priority = options.priority, .on_start = count_wait}},
-        when_full);
+         {.on_start = count_wait}});
   } catch (...) {
     done({{}, CurrentError()});
   }
-}
-
-void Engine::Submit(const models::Model& model, std::string_view text, const Task& task,
-                    const Options& options, const std::function<void(Outcome)>& done) {
-  Submit(model, text, task, options, WhenFull::kRefuse, done);
-}
-
-std::vector<Outcome> Engine::Run(const models::Model& model,
-                                 std::span<const std::string_view> texts, const Task& task,
-                                 const Options& options) {
-  if (batcher_.OnWorkerThread()) {
-    Fail(ErrorCode::kInvalidArgument, "a callback must not wait for its own analyzer; use Submit");
-  }
-  std::vector<Outcome> outcomes(texts.size());
-  struct {
-    Outcome* outcomes;
-    std::mutex mutex{};
-    std::condition_variable finished{};
-    size_t count = 0;
-  } flight{outcomes.data()};
-  const auto await_at_most = [&](size_t count) {
-    std::unique_lock lock(flight.mutex);
-    flight.finished.wait(lock, [&] { return flight.count <= count; });
-    ++flight.count;
-  };
-  for (size_t i = 0; i < texts.size(); ++i) {
-    await_at_most(kTextsInFlight * batcher_.workers() - 1);
-    Submit(model, texts[i], task, options, WhenFull::kWait, [&flight, i](Outcome outcome) {
-      flight.outcomes[i] = std::move(outcome);
-      const std::scoped_lock lock(flight.mutex);
-      --flight.count;
-      flight.finished.notify_one();
-    });
-  }
-  await_at_most(0);
-  return outcomes;
-}
-
-std::vector<Outcome> Engine::Run(std::span<const std::string_view> texts, const Task& task,
-                                 const Options& options) {
-  return Run(model_, texts, task, options);
 }
 
 }  // namespace xiyi::analysis

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,14 +20,13 @@ namespace xiyi::analysis {
 // A model and its batcher. Every method is safe from any thread.
 class Engine {
  public:
+  // The settings must be within their ranges.
   explicit Engine(const Config& config);
 
   const std::vector<std::string>& warnings() const { return warnings_; }
   Statistics GetStatistics() const;
 
-  void Hurry() { batcher_.Hurry(); }
-  // Whether all of its GPUs have failed for good.
-  bool Lost() const { return batcher_.Lost(); }
+  scheduling::Batcher& batcher() { return batcher_; }
 
   const models::Model& model() const { return model_; }
   // The same model with another adapter, for Submit. It may take seconds.
@@ -38,30 +36,23 @@ class Engine {
   // tokens, which analysis never does.
   std::vector<text::Token> Tokenize(std::string_view text) const;
 
-  // Throws if the task is past the limits or the options make no sense.
+  // Throws if the task is past the limits.
   void Validate(const Task& task, const Options& options) const;
 
   // `model` and `text` must live until `done` is called, which it is exactly once. The task must be
-  // valid.
+  // valid. A class whose span is the whole text does not get a copy of it.
   void Submit(const models::Model& model, std::string_view text, const Task& task,
-              const Options& options, const std::function<void(Outcome)>& done);
-
-  // The same for many texts, waiting for their outcomes.
-  std::vector<Outcome> Run(std::span<const std::string_view> texts, const Task& task,
-                           const Options& options);
+              const Options& options, const CallContext& context,
+              const std::function<void(Outcome)>& done);
 
  private:
   size_t Threads() const;
   models::Model Load(Config config) const;
-  std::vector<scheduling::Crew> Crews();
-  void Submit(const models::Model& model, std::string_view text, const Task& task,
-              const Options& options, scheduling::WhenFull when_full,
-              const std::function<void(Outcome)>& done);
-  std::vector<Outcome> Run(const models::Model& model, std::span<const std::string_view> texts,
-                           const Task& task, const Options& options);
+  std::vector<std::vector<scheduling::Worker>> Workers();
   void CompareWithFp32();
 
   const Config config_;
+  const scheduling::Policy policy_;
   const kernels::Isa isa_;
   const Topology topology_;
   const Gpus gpus_;

@@ -41,16 +41,18 @@ struct Work {
 
 class PassRunner final : public scheduling::Runner {
  public:
-  PassRunner(std::unique_ptr<nn::Backend> backend, Work& work)
-      : work_(work), backend_(std::move(backend)) {}
+  PassRunner(std::unique_ptr<nn::Backend> backend, size_t threads, Work& work)
+      : work_(work), backend_(std::move(backend)), threads_(threads) {}
 
   void Run(std::span<scheduling::Step* const> batch) override;
   void Deliver(scheduling::Step& step, size_t index) override;
+  size_t threads() const override { return threads_; }
   bool Lost() const override { return backend_->Lost(); }
 
  private:
   Work& work_;
   const std::unique_ptr<nn::Backend> backend_;
+  const size_t threads_;
   std::vector<const nn::Sequence*> sequences_;
   std::vector<size_t> first_rows_;
   nn::Output output_{};

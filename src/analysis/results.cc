@@ -31,8 +31,9 @@ class Arranger {
   int Add(const Finding& finding, int parent) {
     const Span whole{0, query_.body.begin > 0 ? query_.body.begin : query_.text.size()};
     const Span span = query_.kind == TaskKind::kClassify ? whole : finding.span;
+    const bool is_whole = query_.kind == TaskKind::kClassify && query_.body.begin == 0;
     results_.push_back({.type = finding.label->name,
-                        .text = std::string(span.In(query_.text)),
+                        .text = std::string(is_whole ? "" : span.In(query_.text)),
                         .confidence = finding.confidence,
                         .start_pos = span.begin,
                         .end_pos = span.end,

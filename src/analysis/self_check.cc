@@ -33,10 +33,13 @@ constexpr double kTolerableShare = 0.1;
 // By sentence, label and span: the confidence in int8 and in fp32.
 using Confidences = std::map<std::tuple<size_t, std::string, size_t, size_t>, std::array<float, 2>>;
 
-void Collect(const std::vector<Outcome>& outcomes, size_t side, Confidences& confidences) {
-  for (size_t i = 0; i < outcomes.size(); ++i) {
-    if (outcomes[i].error) throw Error(*outcomes[i].error);
-    for (const ExtractionResult& result : outcomes[i].results) {
+void Collect(const Runner& runner, const Task& task, size_t side, Confidences& confidences) {
+  for (size_t i = 0; i < kSentences.size(); ++i) {
+    Options options;
+    options.threshold = kLowestConfidence;
+    const Outcome outcome = runner(kSentences[i], task, options);
+    if (outcome.error) throw Error(*outcome.error);
+    for (const ExtractionResult& result : outcome.results) {
       const auto entry = confidences.try_emplace({i, result.type, result.start_pos, result.end_pos},
                                                  std::array{kLowestConfidence, kLowestConfidence});
       entry.first->second[side] = result.confidence;
@@ -47,12 +50,10 @@ void Collect(const std::vector<Outcome>& outcomes, size_t side, Confidences& con
 }  // namespace
 
 std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32) {
-  Options options;
-  options.threshold = kLowestConfidence;
   Confidences confidences;
   for (const Task& task : Tasks()) {
-    Collect(int8(kSentences, task, options), 0, confidences);
-    Collect(fp32(kSentences, task, options), 1, confidences);
+    Collect(int8, task, 0, confidences);
+    Collect(fp32, task, 1, confidences);
   }
   size_t changed = 0;
   for (const auto& [answer, pair] : confidences) {

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +13,8 @@
 
 namespace xiyi::analysis {
 
-using Runner = std::function<std::vector<Outcome>(std::span<const std::string_view> texts,
-                                                  const Task& task, const Options& options)>;
+using Runner =
+    std::function<Outcome(std::string_view text, const Task& task, const Options& options)>;
 
 // Runs a few built-in sentences through both, and returns a warning if the answers differ much.
 std::optional<std::string> CompareAnswers(const Runner& int8, const Runner& fp32);

@@ -1,7 +1,8 @@
 xiyi_module(api
-  SOURCES analyzer.cc c.cc config.cc options_json.cc settings_reader.cc translator.cc
-  PUBLIC xiyi_task
-  PRIVATE xiyi_analysis xiyi_translation)
+  SOURCES analyzer.cc c.cc translator.cc
+  PUBLIC xiyi_service)
+# Apart, so that the command does not wait for it to be built.
+xiyi_module(onnx_api SOURCES onnx_model.cc PUBLIC xiyi_onnx xiyi_service)
 target_compile_definitions(xiyi_api PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 
 # The installed library. It carries its own C++ runtime, so that a program built with an older
@@ -9,9 +10,10 @@ target_compile_definitions(xiyi_api PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 add_library(xiyi SHARED)
 add_library(xiyi::xiyi ALIAS xiyi)
 target_sources(xiyi PRIVATE
-  $<TARGET_OBJECTS:xiyi_api> $<TARGET_OBJECTS:xiyi_onnx> $<TARGET_OBJECTS:xiyi_task>
+  $<TARGET_OBJECTS:xiyi_api> $<TARGET_OBJECTS:xiyi_onnx_api> $<TARGET_OBJECTS:xiyi_onnx>
+  $<TARGET_OBJECTS:xiyi_service> $<TARGET_OBJECTS:xiyi_task>
   $<TARGET_OBJECTS:xiyi_translation>)
-target_link_libraries(xiyi PRIVATE xiyi_api xiyi_onnx)
+target_link_libraries(xiyi PRIVATE xiyi_api xiyi_onnx_api)
 target_link_options(xiyi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(NOT XIYI_SANITIZE)
   target_link_options(xiyi PRIVATE -static-libstdc++ LINKER:--no-undefined)

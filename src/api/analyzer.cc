@@ -1,37 +1,14 @@
 #include "xiyi/analyzer.h"
 
-#include <algorithm>
-#include <map>
-#include <mutex>
-#include <thread>
-
-#include "analysis/engine.h"
 #include "base/error.h"
+#include "base/lender.h"
+#include "service/analysis.h"
 
 namespace xiyi {
 namespace {
 
-using analysis::Engine;
-
-// Compiled descriptions. A service uses few, so a full cache simply starts again.
-class TaskCache {
- public:
-  Task Get(std::string_view description) {
-    constexpr size_t kCapacity = 256;
-    std::unique_lock lock(mutex_);
-    if (const auto known = tasks_.find(description); known != tasks_.end()) return known->second;
-    lock.unlock();
-    Task task = Task::FromDescription(description);
-    lock.lock();
-    if (tasks_.size() >= kCapacity) tasks_.clear();
-    tasks_.emplace(description, task);
-    return task;
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<std::string, Task, std::less<>> tasks_;
-};
+using service::AnalysisService;
+using service::Texts;
 
 std::string_view Borrow(const char* data, size_t size, std::string_view field) {
   if (data == nullptr && size > 0) {
@@ -41,49 +18,68 @@ std::string_view Borrow(const char* data, size_t size, std::string_view field) {
   return {data, size};
 }
 
+service::BoundTask Described(const AnalysisService& analyzer, std::string_view description) {
+  return analyzer.Bind({service::TaskSpec::Form::kDescription, std::string(description)}, {})[0];
+}
+
+// Gives each class the copy of the text that the service leaves out.
+std::vector<Outcome> OutcomesOf(service::Analyses analyses) {
+  for (size_t i = 0; i < analyses.outcomes.size(); ++i) {
+    for (ExtractionResult& result : analyses.outcomes[i].results) {
+      if (result.text.empty())
+        result.text =
+            analyses.texts[i]->substr(result.start_pos, result.end_pos - result.start_pos);
+    }
+  }
+  return std::move(analyses.outcomes);
+}
+
+std::vector<ExtractionResult> OnlyResults(service::Analyses analyses) {
+  Outcome outcome = std::move(OutcomesOf(std::move(analyses)).front());
+  if (outcome.error) throw Error(*outcome.error);
+  return std::move(outcome.results);
+}
+
 }  // namespace
 
 struct SemanticAnalyzer::State {
-  ~State() { Replace(nullptr); }
-
   static State& Of(const std::unique_ptr<State>& state) {
-    if (!state) Fail(ErrorCode::kInvalidArgument, "the analyzer has been moved from");
+    if (!state) Invalid("the analyzer has been moved from");
     return *state;
   }
 
-  std::shared_ptr<Engine> Loaded() {
-    const std::scoped_lock lock(mutex);
-    if (!engine) {
-      Fail(ErrorCode::kInvalidArgument, "the analyzer has no model: {}",
-           error.empty() ? "call Initialize first" : error);
-    }
-    return engine;
+  std::shared_ptr<AnalysisService> Loaded() {
+    const MutexLock lock(mutex);
+    if (!model)
+      Invalid("the analyzer has no model: {}", error.empty() ? "call Initialize first" : error);
+    return model->Lend();
   }
 
-  void Replace(std::shared_ptr<Engine> other) {
-    {
-      const std::scoped_lock lock(mutex);
-      engine.swap(other);
-      error.clear();
-    }
-    // It must end on this thread: the last user might be a callback, on the thread that it joins.
-    while (other.use_count() > 1) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  // The old model ends after the lock is released, once the calls that wait for it have.
+  void Load(const Config& config) {
+    auto other =
+        std::make_unique<Lender<AnalysisService>>(std::make_unique<AnalysisService>(config));
+    const MutexLock lock(mutex);
+    model.swap(other);
+    error.clear();
   }
 
-  TaskCache tasks;
-  std::mutex mutex;
-  std::shared_ptr<Engine> engine;
-  std::string error;
+  // Callbacks that the model's end cancels may still call the analyzer, and must find no model.
+  ~State() {
+    std::unique_ptr<Lender<AnalysisService>> last;
+    const MutexLock lock(mutex);
+    model.swap(last);
+  }
+
+  Mutex mutex;
+  std::unique_ptr<Lender<AnalysisService>> model XIYI_GUARDED_BY(mutex);
+  std::string error XIYI_GUARDED_BY(mutex);
 };
 
 SemanticAnalyzer::SemanticAnalyzer() : state_(std::make_unique<State>()) {}
 
 SemanticAnalyzer::SemanticAnalyzer(const Config& config) : SemanticAnalyzer() {
-  try {
-    state_->Replace(std::make_shared<Engine>(config));
-  } catch (...) {
-    throw CurrentError();
-  }
+  state_->Load(config);
 }
 
 SemanticAnalyzer::~SemanticAnalyzer() = default;
@@ -100,44 +96,55 @@ bool SemanticAnalyzer::Initialize(const std::string& model_path, const std::stri
     Config config = config_path.empty() ? Config() : Config::FromFile(config_path);
     if (!model_path.empty()) config.model = model_path;
     if (num_threads > 0) config.threads = num_threads;
-    state_->Replace(std::make_shared<Engine>(config));
+    state_->Load(config);
     return true;
   } catch (...) {
-    const std::scoped_lock lock(state_->mutex);
+    const MutexLock lock(state_->mutex);
     state_->error = CurrentError().what();
     return false;
   }
 }
 
 std::string SemanticAnalyzer::LastError() const {
-  const std::scoped_lock lock(State::Of(state_).mutex);
-  return state_->error;
+  State& state = State::Of(state_);
+  const MutexLock lock(state.mutex);
+  return state.error;
 }
 
 std::vector<std::string> SemanticAnalyzer::Warnings() const {
-  const std::scoped_lock lock(State::Of(state_).mutex);
-  return state_->engine ? state_->engine->warnings() : std::vector<std::string>();
+  State& state = State::Of(state_);
+  const MutexLock lock(state.mutex);
+  return state.model ? state.model->Lend()->Warnings() : std::vector<std::string>();
 }
 
 Statistics SemanticAnalyzer::GetStatistics() const {
   return State::Of(state_).Loaded()->GetStatistics();
 }
 
+NamedTask SemanticAnalyzer::GetNamedTask(const std::string& name) const {
+  const service::TaskSpec spec{.form = service::TaskSpec::Form::kNames, .names = {name}};
+  const service::BoundTask bound = State::Of(state_).Loaded()->Bind(spec, {})[0];
+  return {bound.task, bound.options};
+}
+
 std::vector<ExtractionResult> SemanticAnalyzer::ZeroShotExtract(
     const std::string& text, const std::string& task_description) {
-  return Analyze(text, State::Of(state_).tasks.Get(task_description));
+  return ZeroShotExtract(
+      {text.data(), text.size(), task_description.data(), task_description.size()});
 }
 
 std::vector<ExtractionResult> SemanticAnalyzer::ZeroShotExtract(const AnalysisRequest& request) {
-  return Analyze(
-      Borrow(request.text, request.text_len, "text"),
-      State::Of(state_).tasks.Get(Borrow(request.task_desc, request.desc_len, "task_desc")));
+  const std::string_view text = Borrow(request.text, request.text_len, "text");
+  const std::string_view description = Borrow(request.task_desc, request.desc_len, "task_desc");
+  const auto analyzer = State::Of(state_).Loaded();
+  return OnlyResults(analyzer->Run({Texts::Borrow(text), Described(*analyzer, description)}));
 }
 
 std::vector<std::vector<ExtractionResult>> SemanticAnalyzer::BatchExtract(
     const std::vector<std::string>& texts, const std::string& task_description) {
+  const auto analyzer = State::Of(state_).Loaded();
   std::vector<Outcome> outcomes =
-      AnalyzeBatch(texts, State::Of(state_).tasks.Get(task_description));
+      OutcomesOf(analyzer->Run({Texts::Borrow(texts), Described(*analyzer, task_description)}));
   for (size_t i = 0; i < outcomes.size(); ++i) {
     if (const std::optional<Error> error = outcomes[i].error) {
       throw BatchError(error->code(), Formatted("texts[{}]: {}", i, error->what()),
@@ -151,42 +158,41 @@ std::vector<std::vector<ExtractionResult>> SemanticAnalyzer::BatchExtract(
 }
 
 void SemanticAnalyzer::Validate(const Task& task, const Options& options) const {
-  State::Of(state_).Loaded()->Validate(task, options);
+  State::Of(state_).Loaded()->Bind(task, options);
 }
 
 std::vector<ExtractionResult> SemanticAnalyzer::Analyze(std::string_view text, const Task& task,
                                                         const Options& options) {
-  const std::shared_ptr<Engine> engine = State::Of(state_).Loaded();
-  engine->Validate(task, options);
-  Outcome outcome = std::move(engine->Run({&text, 1}, task, options).front());
-  if (outcome.error) throw Error(*outcome.error);
-  return std::move(outcome.results);
+  const auto analyzer = State::Of(state_).Loaded();
+  return OnlyResults(analyzer->Run({Texts::Borrow(text), analyzer->Bind(task, options), options}));
 }
 
 std::vector<Outcome> SemanticAnalyzer::AnalyzeBatch(const std::vector<std::string>& texts,
                                                     const Task& task, const Options& options) {
-  const std::shared_ptr<Engine> engine = State::Of(state_).Loaded();
-  engine->Validate(task, options);
-  return engine->Run(std::vector<std::string_view>(texts.begin(), texts.end()), task, options);
+  const auto analyzer = State::Of(state_).Loaded();
+  return OutcomesOf(analyzer->Run({Texts::Borrow(texts), analyzer->Bind(task, options), options}));
 }
 
 void SemanticAnalyzer::Submit(std::string text, const Task& task, const Options& options,
                               Callback done) {
-  const auto owned = std::make_shared<const std::string>(std::move(text));
-  const Callback finish = [owned, done = std::move(done)](Outcome outcome) {
+  const auto finish = [done = std::move(done)](Outcome outcome) {
     try {
       done(std::move(outcome));
     } catch (...) {  // NOLINT(bugprone-empty-catch): as documented.
     }
   };
-  std::shared_ptr<Engine> engine;
   try {
-    engine = State::Of(state_).Loaded();
-    engine->Validate(task, options);
+    const auto analyzer = State::Of(state_).Loaded();
+    analyzer->Submit({Texts(std::move(text)),
+                      analyzer->Bind(task, options),
+                      options,
+                      {service::WhenFull::kRefuse}},
+                     [finish](service::Analyses analyses) {
+                       finish(std::move(OutcomesOf(std::move(analyses)).front()));
+                     });
   } catch (const Error& error) {
-    return finish({{}, error});
+    finish({{}, error});
   }
-  engine->Submit(engine->model(), *owned, task, options, finish);
 }
 
 }  // namespace xiyi

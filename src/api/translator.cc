@@ -1,26 +1,21 @@
 #include "xiyi/translator.h"
 
 #include "base/error.h"
-#include "translation/engine.h"
+#include "service/translation.h"
 
 namespace xiyi {
 namespace {
 
-// A callback, and the future that gets what it is called with.
-std::pair<std::function<void(Translation)>, std::future<Translation>> Promise() {
-  const auto promise = std::make_shared<std::promise<Translation>>();
-  return {[promise](Translation translation) { promise->set_value(std::move(translation)); },
-          promise->get_future()};
-}
+using service::Texts;
 
-std::future<Translation> SubmitWhenRoom(translation::Engine& engine, std::string_view text,
-                                        const TranslationOptions& options) {
-  auto [done, future] = Promise();
-  engine.SubmitWhenRoom(std::string(text), options, std::move(done));
-  return std::move(future);
+service::TranslationCall CallFor(Texts texts, TranslationOptions options,
+                                 service::WhenFull when_full) {
+  const auto on_text = std::exchange(options.on_text, nullptr);
+  service::TranslationCall call{std::move(texts), std::move(options), {when_full}};
+  if (on_text)
+    call.on_text = [on_text](size_t /*index*/, std::string_view piece) { on_text(piece); };
+  return call;
 }
-
-Error MovedFrom() { return {ErrorCode::kInvalidArgument, "the translator has been moved from"}; }
 
 }  // namespace
 
@@ -28,33 +23,25 @@ IncompleteTranslation::IncompleteTranslation(Translation translation)
     : Error(translation.error.value()),
       translation_(std::make_shared<const Translation>(std::move(translation))) {}
 
-struct Translator::State {
-  explicit State(const TranslatorConfig& config) : engine(config) {}
+struct Translator::State : service::TranslationService {
+  using TranslationService::TranslationService;
 
-  static translation::Engine& EngineOf(const std::unique_ptr<State>& state) {
-    if (!state) throw MovedFrom();
-    return state->engine;
+  static State& Of(const std::unique_ptr<State>& state) {
+    if (!state) Invalid("the translator has been moved from");
+    return *state;
   }
-
-  translation::Engine engine;
 };
 
-Translator::Translator(const TranslatorConfig& config) {
-  try {
-    state_ = std::make_unique<State>(config);
-  } catch (...) {
-    throw CurrentError();
-  }
-}
+Translator::Translator(const TranslatorConfig& config) : state_(std::make_unique<State>(config)) {}
 
 Translator::~Translator() = default;
 Translator::Translator(Translator&&) noexcept = default;
 Translator& Translator::operator=(Translator&&) noexcept = default;
 
-std::vector<Language> Translator::Languages() const { return State::EngineOf(state_).Languages(); }
+std::vector<Language> Translator::Languages() const { return State::Of(state_).Languages(); }
 
 TranslationOptions Translator::Prepare(const TranslationOptions& options) const {
-  return State::EngineOf(state_).Prepare(options);
+  return State::Of(state_).Prepare(options);
 }
 
 std::string Translator::Translate(std::string_view text, std::string_view target) {
@@ -62,41 +49,48 @@ std::string Translator::Translate(std::string_view text, std::string_view target
 }
 
 Translation Translator::Translate(std::string_view text, const TranslationOptions& options) {
-  Translation translation = SubmitWhenRoom(State::EngineOf(state_), text, options).get();
+  Translation translation =
+      std::move(State::Of(state_)
+                    .Run(CallFor(Texts::Borrow(text), Prepare(options), service::WhenFull::kWait))
+                    .each[0]);
   if (!translation.error) return translation;
-  if (translation.error->code() != ErrorCode::kIncomplete) throw Error(*translation.error);
+  if (!service::HasText(translation)) throw Error(*translation.error);
   throw IncompleteTranslation(std::move(translation));
 }
 
 std::vector<Translation> Translator::TranslateBatch(const std::vector<std::string>& texts,
                                                     const TranslationOptions& options) {
-  translation::Engine& engine = State::EngineOf(state_);
-  const TranslationOptions prepared = engine.Prepare(options);
   if (options.on_text && texts.size() > 1) {
-    Fail(ErrorCode::kInvalidArgument,
-         "on_text cannot tell the texts of a batch apart; Submit each with its own");
+    Invalid("on_text cannot tell the texts of a batch apart; Submit each with its own");
   }
-  std::vector<std::future<Translation>> futures;
-  futures.reserve(texts.size());
-  for (const std::string& text : texts) futures.push_back(SubmitWhenRoom(engine, text, prepared));
-  std::vector<Translation> translations;
-  translations.reserve(texts.size());
-  for (std::future<Translation>& future : futures) translations.push_back(future.get());
-  return translations;
+  return State::Of(state_)
+      .Run(CallFor(Texts::Borrow(texts), Prepare(options), service::WhenFull::kWait))
+      .each;
 }
 
 std::future<Translation> Translator::Submit(std::string text, const TranslationOptions& options) {
-  auto [done, future] = Promise();
+  auto [done, future] = service::Promise<Translation>();
   Submit(std::move(text), options, std::move(done));
   return std::move(future);
 }
 
 void Translator::Submit(std::string text, const TranslationOptions& options,
                         std::function<void(Translation)> done) {
-  if (state_) return state_->engine.Submit(std::move(text), options, std::move(done));
-  Translation failed;
-  failed.error = MovedFrom();
-  done(std::move(failed));
+  const auto finish = [done = std::move(done)](Translation translation) {
+    try {
+      done(std::move(translation));
+    } catch (...) {  // NOLINT(bugprone-empty-catch): it may run on the model's thread.
+    }
+  };
+  try {
+    State::Of(state_).Submit(
+        CallFor(Texts(std::move(text)), Prepare(options), service::WhenFull::kRefuse),
+        [finish](service::Translations made) { finish(std::move(made.each[0])); });
+  } catch (const Error& error) {
+    Translation failed;
+    failed.error = error;
+    finish(std::move(failed));
+  }
 }
 
 }  // namespace xiyi

@@ -61,7 +61,8 @@ class ConditionVariable {
   }
 
   // Returns false if the deadline has passed.
-  bool WaitUntil(Mutex& mutex, std::chrono::steady_clock::time_point deadline) XIYI_REQUIRES(mutex) {
+  bool WaitUntil(Mutex& mutex, std::chrono::steady_clock::time_point deadline)
+      XIYI_REQUIRES(mutex) {
     std::unique_lock lock(mutex.mutex_, std::adopt_lock);
     const std::cv_status status = variable_.wait_until(lock, deadline);
     lock.release();

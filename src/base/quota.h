@@ -4,8 +4,9 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <thread>
 #include <utility>
+
+#include "base/mutex.h"
 
 namespace xiyi {
 
@@ -27,7 +28,7 @@ class Quota {
         if (!quota_->used_.compare_exchange_weak(used, used + amount)) continue;
         // Afterwards, so that whoever closes the quota and then finds it unused is right.
         if (quota_->closed_) {
-          quota_->used_ -= amount;
+          quota_->Return(amount);
           return false;
         }
         size_ += amount;
@@ -37,7 +38,7 @@ class Quota {
     }
 
     void Release() {
-      if (size_ > 0) quota_->used_ -= std::exchange(size_, 0);
+      if (size_ > 0) quota_->Return(std::exchange(size_, 0));
     }
 
    private:
@@ -57,14 +58,23 @@ class Quota {
   // False if some is still in use at `deadline`.
   bool AwaitUnused(std::chrono::steady_clock::time_point deadline =
                        std::chrono::steady_clock::time_point::max()) const {
-    while (used_ > 0) {
-      if (std::chrono::steady_clock::now() >= deadline) return false;
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    return true;
+    const MutexLock lock(mutex_);
+    while (used_ > 0 && unused_.WaitUntil(mutex_, deadline)) continue;
+    return used_ == 0;
   }
 
  private:
+  // The last share goes back under the lock, so that a waiter may destroy the quota at once.
+  void Return(size_t amount) {
+    for (size_t used = used_; used > amount;) {
+      if (used_.compare_exchange_weak(used, used - amount)) return;
+    }
+    const MutexLock lock(mutex_);
+    if ((used_ -= amount) == 0) unused_.NotifyAll();
+  }
+
+  mutable Mutex mutex_;
+  mutable ConditionVariable unused_;
   const size_t limit_;
   std::atomic<size_t> used_ = 0;
   std::atomic<bool> closed_ = false;

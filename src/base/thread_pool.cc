@@ -1,6 +1,7 @@
 #include "base/thread_pool.h"
 
 #include <hwy/cache_control.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <chrono>
@@ -10,6 +11,12 @@ namespace {
 
 // Longer than the gap between two passes of a busy engine; waking a sleeper costs about 50 µs.
 constexpr auto kSpinTime = std::chrono::microseconds(300);
+
+std::atomic<size_t> claimed_threads = 0;
+std::atomic<size_t> budget = 1;
+// A child of fork has none of the workers that made the claims.
+[[maybe_unused]] const int kForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { claimed_threads = 0; });
 
 // Returns once `value` differs from `old`.
 void AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
@@ -26,8 +33,21 @@ void AwaitChange(const std::atomic<uint32_t>& value, uint32_t old) {
 
 }  // namespace
 
+void CoreClaim::SetBudget(size_t cores) { budget = cores; }
+
+CoreClaim::CoreClaim(size_t threads) : threads_(threads) { claimed_threads += threads; }
+
+CoreClaim::~CoreClaim() { claimed_threads -= threads_; }
+
+size_t CoreClaim::ShareOf(size_t threads) {
+  const size_t claimed = claimed_threads.load(std::memory_order_relaxed);
+  const size_t cores = budget.load(std::memory_order_relaxed);
+  return claimed <= std::max(threads, cores) ? threads
+                                             : std::max<size_t>(1, threads * cores / claimed);
+}
+
 ThreadPool::ThreadPool(size_t threads, std::span<const Core> cores)
-    : shares_(std::max<size_t>(threads, 1)) {
+    : shares_(std::max<size_t>(threads, 1)), awake_(static_cast<uint32_t>(size())) {
   try {
     for (size_t thread = 1; thread < size(); ++thread) {
       threads_.emplace_back([this, thread, core = cores.empty() ? Core() : cores[thread]] {
@@ -45,13 +65,20 @@ ThreadPool::~ThreadPool() { Stop(); }
 
 void ThreadPool::Stop() {
   stopping_ = true;
+  awake_ = UINT32_MAX;
+  awake_.notify_all();
   ++generation_;
   generation_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
 void ThreadPool::Run(size_t count, const void* context, Function function) {
-  if (count <= 1 || size() == 1) {
+  const auto awake = static_cast<uint32_t>(CoreClaim::ShareOf(size()));
+  if (awake != awake_.load(std::memory_order_relaxed)) {
+    awake_ = awake;
+    awake_.notify_all();
+  }
+  if (count <= 1 || awake == 1) {
     for (size_t task = 0; task < count; ++task) function(context, task, 0);
     return;
   }
@@ -92,6 +119,7 @@ void ThreadPool::Work(size_t thread) {
 void ThreadPool::Serve(size_t thread) {
   for (uint32_t seen = 0;;) {
     AwaitChange(generation_, seen);
+    for (uint32_t awake = awake_; thread >= awake; awake = awake_) awake_.wait(awake);
     seen = generation_.load();
     if (stopping_) return;
     Work(thread);

@@ -12,6 +12,25 @@
 
 namespace xiyi {
 
+// One budget of cores for all of a process's models. A worker claims its threads for the length of
+// a batch. A model that is busy alone has all that it asks for. When the claims together pass the
+// usable cores, each thread pool lets a share of its threads sleep, so nobody waits for a batch of
+// another model and no thread spins against another's work.
+class CoreClaim {
+ public:
+  static void SetBudget(size_t cores);
+
+  explicit CoreClaim(size_t threads);
+  ~CoreClaim();
+  CoreClaim(const CoreClaim&) = delete;
+
+  // How many of a claim's `threads` may compute now. At least 1.
+  static size_t ShareOf(size_t threads);
+
+ private:
+  size_t threads_;
+};
+
 // Persistent threads for the short parallel loops of an encoder pass.
 //
 // Each thread starts on its own contiguous share of the tasks, which keeps neighbouring data in
@@ -64,6 +83,7 @@ class ThreadPool {
   Function function_ = nullptr;
   alignas(kCacheLine) std::atomic<uint32_t> unfinished_ = 0;
   alignas(kCacheLine) std::atomic<uint32_t> generation_ = 0;
+  std::atomic<uint32_t> awake_;  // Threads from this one on sit loops out; see CoreClaim.
   std::atomic<bool> stopping_ = false;
   std::vector<std::thread> threads_;
 };

@@ -8,11 +8,11 @@
 #include "cli/pretty.h"
 #include "cli/progress.h"
 #include "cli/server_commands.h"
+#include "cli/trial.h"
 #include "kserve/completion.h"
 #include "kserve/model_config.pb.h"
 #include "kserve/model_folder.h"
 #include "onnx/tensors.h"
-#include "onnx/trial.h"
 #include "scheduling/policy.h"
 
 namespace xiyi::cli {

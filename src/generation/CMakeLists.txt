@@ -1,4 +1,5 @@
 xiyi_module(generation
-  SOURCES chat_template.cc local_generator.cc page_pool.cc sampler.cc stream.cc
-  PUBLIC xiyi_base
-  PRIVATE xiyi_gpu xiyi_models xiyi_scheduling)
+  SOURCES chat_template.cc generator.cc local_generator.cc page_pool.cc sampler.cc stream.cc
+    upstream_call.cc upstream_generator.cc upstream_protocol.cc upstream_server.cc
+  PUBLIC xiyi_hub
+  PRIVATE xiyi_models xiyi_scheduling)

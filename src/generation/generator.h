@@ -1,16 +1,13 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "xiyi/error.h"
+#include "base/call_context.h"
 #include "xiyi/translator_config.h"
 
 // A language model that continues prompts, here or on another server. It knows nothing of
@@ -33,9 +30,7 @@ struct Request {
   size_t max_tokens = 256;
   Sampling sampling{};
 
-  std::optional<std::chrono::steady_clock::time_point> deadline{};
-  std::shared_ptr<const std::atomic<bool>> cancelled{};
-  int priority = 0;
+  CallContext context{};
 
   // Gets Reply::text as it is made, in pieces of valid UTF-8, on the generator's thread. Returning
   // false ends the reply with Finish::kStopped.
@@ -61,8 +56,7 @@ struct Counts {
   uint64_t output_tokens = 0;
 };
 
-// Every method is safe from any thread. Its destructor ends unfinished requests with kCancelled,
-// and their callbacks must not submit to it then.
+// Every method is safe from any thread. Its destructor closes it.
 class Generator {
  public:
   using Done = std::function<void(Reply)>;
@@ -78,13 +72,22 @@ class Generator {
   virtual size_t CountTokens(std::string_view text) const = 0;
   virtual Counts counts() const = 0;
 
-  // Never waits or throws. Requests past TranslatorConfig::max_streams wait their turn, up to
-  // 65,000. `done` is called exactly once: on the generator's thread, from which it may submit, or
-  // at once on the caller's if the request is refused.
+  // Never waits or throws. Requests past TranslatorConfig::max_streams wait their turn. `done` is
+  // called exactly once: on the generator's thread, from which it may submit, or at once on the
+  // caller's if the request is refused.
   virtual void Submit(Request request, Done done) = 0;
+  // Ends unfinished and later requests with kCancelled.
+  virtual void Close() = 0;
 };
 
 // Throws Error(kInvalidArgument), naming the setting.
 void Check(const Sampling& sampling);
+
+// The cap of a reply whose caller gives none.
+size_t DefaultMaxTokens(size_t prompt_tokens);
+size_t DefaultMaxTokens(const Generator& generator, std::span<const Message> messages);
+
+// Generates one token, which brings the weights into memory.
+void WarmUp(Generator& generator);
 
 }  // namespace xiyi::generation

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "generation/stream.h"
-#include "gpu/module.h"
 #include "scheduling/batcher.h"
 #include "text/unicode.h"
 
@@ -19,15 +18,6 @@ size_t Threads(const TranslatorConfig& config) {
 }
 
 models::LanguageModel Load(const TranslatorConfig& config, kernels::Isa isa) {
-  if (!gpu::CardsNamed(config.device).empty()) {
-    Fail(ErrorCode::kInvalidArgument,
-         "the decoder runs on the CPU alone; for a GPU, run a server such as vLLM and name it with "
-         "--upstream URL");
-  }
-  CheckRange("threads", config.threads, 0, 1024);
-  CheckRange("max_streams", config.max_streams, 1, 4096);
-  CheckRange("batch_tokens", config.batch_tokens, 1, 65536);
-  CheckRange("kv_cache_bytes", config.kv_cache_bytes, 1, size_t{1} << 40);
   kernels::Device device(isa, Threads(config));
   return models::LoadLanguageModel(config, device);
 }
@@ -44,10 +34,10 @@ size_t Pages(const TranslatorConfig& config, const nn::DecoderShape& shape) {
 
 // One worker, with all the threads: a step is bound by reading the weights, which a second worker
 // would only read again.
-std::vector<scheduling::Crew> OneWorker(std::unique_ptr<scheduling::Runner> runner) {
-  std::vector<scheduling::Crew> crews(1);
-  crews[0].push_back({std::move(runner)});
-  return crews;
+std::vector<std::vector<scheduling::Worker>> OneWorker(std::unique_ptr<scheduling::Runner> runner) {
+  std::vector<std::vector<scheduling::Worker>> groups(1);
+  groups[0].push_back({std::move(runner)});
+  return groups;
 }
 
 }  // namespace
@@ -56,11 +46,11 @@ struct LocalGenerator::State {
   explicit State(const TranslatorConfig& config)
       : isa(kernels::ChooseIsa(config.instruction_set)),
         model(Load(config, isa)),
-        framing(model.tokenizer, model.end_tokens),
-        floor{model, framing, PagePool(Pages(config, shape), shape.PageBytes()), config.max_streams,
-              CeilDiv(config.batch_tokens, kPiecesInAStep)},
+        chat_template(model.tokenizer, model.end_tokens),
+        decoder{model, chat_template, PagePool(Pages(config, shape), shape.PageBytes()),
+                config.max_streams, CeilDiv(config.batch_tokens, kPiecesInAStep)},
         batcher({.max_cost = std::max(config.batch_tokens, config.max_streams)},
-                OneWorker(std::make_unique<StreamRunner>(floor, isa, Threads(config)))) {}
+                OneWorker(std::make_unique<StreamRunner>(decoder, isa, Threads(config)))) {}
 
   void CheckIds(std::span<const int32_t> ids) const {
     for (const int32_t id : ids) {
@@ -73,7 +63,7 @@ struct LocalGenerator::State {
   std::shared_ptr<Stream> Open(Request request) {
     Check(request.sampling);
     CheckRange("max_tokens", request.max_tokens, 1, SIZE_MAX);
-    const size_t context = std::min(shape.positions, floor.pool.size() * kPageTokens);
+    const size_t context = std::min(shape.positions, decoder.pool.size() * kPageTokens);
     const auto too_long = [&](const std::string& size) {
       Fail(ErrorCode::kLimitExceeded,
            "the prompt has {}, and {} has room for {} tokens with the reply", size,
@@ -84,20 +74,20 @@ struct LocalGenerator::State {
     if (bytes > context * kMostBytesOfAToken) too_long(Formatted("{} bytes", bytes));
 
     std::vector<int32_t> prompt =
-        request.messages.empty() ? std::move(request.ids) : framing.Apply(request.messages);
+        request.messages.empty() ? std::move(request.ids) : chat_template.Apply(request.messages);
     if (prompt.empty()) Fail(ErrorCode::kInvalidArgument, "the prompt is empty");
     if (prompt.size() >= context) too_long(Formatted("{} tokens", prompt.size()));
     CheckIds(prompt);
     request.max_tokens = std::min(request.max_tokens, context - prompt.size());
     request.messages.clear();
-    return std::make_shared<Stream>(floor, std::move(prompt), std::move(request));
+    return std::make_shared<Stream>(decoder, std::move(prompt), std::move(request));
   }
 
   const kernels::Isa isa;
   const models::LanguageModel model;
   const nn::DecoderShape& shape = model.decoder.shape;
-  const ChatTemplate framing;
-  Floor floor;
+  const ChatTemplate chat_template;
+  DecoderState decoder;
   scheduling::Batcher batcher;  // Last, so that it stops first.
 };
 
@@ -113,14 +103,13 @@ size_t LocalGenerator::CountTokens(std::string_view text) const {
 }
 
 Counts LocalGenerator::counts() const {
-  const Floor& floor = state_->floor;
-  return {floor.steps, floor.prompt_tokens, floor.cached_prompt_tokens, floor.output_tokens};
+  const DecoderState& decoder = state_->decoder;
+  return {decoder.steps, decoder.prompt_tokens, decoder.cached_prompt_tokens,
+          decoder.output_tokens};
 }
 
 void LocalGenerator::Submit(Request request, Done done) {
-  const auto deadline = request.deadline;
-  const auto cancelled = request.cancelled;
-  const int priority = request.priority;
+  CallContext context = request.context;
   std::shared_ptr<Stream> stream;
   try {
     stream = state_->Open(std::move(request));
@@ -131,9 +120,10 @@ void LocalGenerator::Submit(Request request, Done done) {
     stream->reply().error = std::move(error);
     done(std::move(stream->reply()));
   };
-  state_->batcher.Submit({stream->Run(), deadline, cancelled, finish, 1, {.priority = priority}},
-                         scheduling::WhenFull::kRefuse);
+  state_->batcher.Submit({stream->Run(), std::move(context), finish});
 }
+
+void LocalGenerator::Close() { state_->batcher.Close(); }
 
 std::string LocalGenerator::Decode(std::span<const int32_t> ids) const {
   state_->CheckIds(ids);

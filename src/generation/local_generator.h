@@ -15,6 +15,7 @@ class LocalGenerator final : public Generator {
   size_t CountTokens(std::string_view text) const override;
   Counts counts() const override;
   void Submit(Request request, Done done) override;
+  void Close() override;
 
   // Throws Error(kInvalidArgument) for an id that the model does not have. Special tokens are left
   // out.

@@ -33,67 +33,70 @@ struct Stream::Piece final : scheduling::Step {
   size_t size;
 };
 
-// Lives in the job, which the batcher destroys on its worker's thread.
-class Stream::Place {
+// A stream's turn in the queue, and then its place among those that run. It lives in the job, which
+// the batcher destroys on its worker's thread.
+class Stream::Slot {
  public:
-  explicit Place(Stream& stream) : stream_(stream) {}
-  Place(const Place&) = delete;
+  explicit Slot(Stream& stream)
+      : stream_(stream),
+        decoder_(stream.decoder_),
+        turn_(decoder_.waiting.Push(stream.request_.context.priority, &stream)) {}
+  Slot(const Slot&) = delete;
 
-  ~Place() {
-    Floor& floor = stream_.floor_;
-    if (floor.next_in_line == &stream_) floor.next_in_line = nullptr;
-    std::erase(floor.running, &stream_);
+  ~Slot() {
+    if (!stream_.chain_) decoder_.waiting.Erase(turn_);
+    std::erase(decoder_.running, &stream_);
     stream_.chain_.reset();
+  }
+
+  // It reserves all the pages that it may need, so a running stream never waits for memory.
+  bool TryStart() {
+    const size_t pages = CeilDiv(stream_.tokens_.size() + stream_.request_.max_tokens, kPageTokens);
+    if (decoder_.running.size() == decoder_.max_streams || decoder_.waiting.Next() != turn_ ||
+        !decoder_.pool.Reserve(pages)) {
+      return false;
+    }
+    stream_.chain_.emplace(decoder_.pool, pages);
+    decoder_.running.push_back(decoder_.waiting.Take(turn_));
+    return true;
   }
 
  private:
   Stream& stream_;
+  DecoderState& decoder_;
+  const scheduling::PriorityQueue<const Stream*>::Iterator turn_;
 };
 
-Stream::Stream(Floor& floor, std::vector<int32_t> prompt, Request request)
-    : floor_(floor),
+Stream::Stream(DecoderState& decoder, std::vector<int32_t> prompt, Request request)
+    : decoder_(decoder),
       request_(std::move(request)),
       tokens_(std::move(prompt)),
       sampler_(request_.sampling),
       reply_{.prompt_tokens = tokens_.size()} {}
 
-// It reserves all that it may need, so a stream that has started never waits for memory.
-bool Stream::Admit() {
-  const Stream*& next = floor_.next_in_line;
-  if (next == nullptr || request_.priority < next->request_.priority) next = this;
-  const size_t pages = CeilDiv(tokens_.size() + request_.max_tokens, kPageTokens);
-  if (next != this || floor_.running.size() == floor_.max_streams || !floor_.pool.Reserve(pages)) {
-    return false;
-  }
-  next = nullptr;
-  chain_.emplace(floor_.pool, pages);
-  floor_.running.push_back(this);
-  return true;
-}
-
 // Whether another stream is about to compute more of this one's prompt than the pool has.
 bool Stream::PrefixIsUnderWay() const {
-  const size_t known = floor_.pool.Known(tokens_);
-  return std::ranges::any_of(floor_.running, [&](const Stream* other) {
+  const size_t known = decoder_.pool.Known(tokens_);
+  return std::ranges::any_of(decoder_.running, [&](const Stream* other) {
     const size_t same = std::ranges::mismatch(tokens_, other->tokens_).in1 - tokens_.begin();
     return other->started_ && same >= std::max(known, other->chain_->size()) + kWorthWaitingFor;
   });
 }
 
 scheduling::Job Stream::Run() {
-  const Place place(*this);
-  while (!Admit()) co_yield scheduling::NotYet();
+  Slot slot(*this);
+  while (!slot.TryStart()) co_yield scheduling::NotYet();
   while (PrefixIsUnderWay()) co_yield scheduling::NotYet();
   started_ = true;
   // The last token is computed anyway, for its logits.
   chain_->Adopt(std::span(tokens_).first(tokens_.size() - 1));
-  floor_.prompt_tokens += tokens_.size();
-  floor_.cached_prompt_tokens += chain_->size();
+  decoder_.prompt_tokens += tokens_.size();
+  decoder_.cached_prompt_tokens += chain_->size();
 
   while (!finished_) {
     const size_t end = tokens_.size();
-    for (size_t begin = chain_->size(); begin < end; begin += floor_.piece_tokens) {
-      Piece piece(*this, begin, std::min(floor_.piece_tokens, end - begin));
+    for (size_t begin = chain_->size(); begin < end; begin += decoder_.piece_tokens) {
+      Piece piece(*this, begin, std::min(decoder_.piece_tokens, end - begin));
       co_yield piece;
     }
     co_yield scheduling::AwaitSteps();
@@ -101,11 +104,11 @@ scheduling::Job Stream::Run() {
 }
 
 // Returns whether the caller wants more.
-bool Stream::Say(bool last) {
-  const size_t size = last ? unsaid_.size() : Settled(unsaid_);
+bool Stream::Emit(bool last) {
+  const size_t size = last ? unsent_.size() : Settled(unsent_);
   if (size == 0) return true;
-  const std::string piece = text::ToValidUtf8(std::string_view(unsaid_).substr(0, size));
-  unsaid_.erase(0, size);
+  const std::string piece = text::ToValidUtf8(std::string_view(unsent_).substr(0, size));
+  unsent_.erase(0, size);
   reply_.text += piece;
   return !request_.on_text || request_.on_text(piece);
 }
@@ -114,12 +117,12 @@ void Stream::Choose(std::span<float> logits) {
   const int32_t id = sampler_.Next(logits, tokens_);
   tokens_.push_back(id);
   reply_.ids.push_back(id);
-  ++floor_.output_tokens;
-  const bool ends = floor_.framing.Ends(id);
+  ++decoder_.output_tokens;
+  const bool ends = decoder_.chat_template.Ends(id);
   finished_ = ++reply_.output_tokens == request_.max_tokens || ends;
   reply_.finish = ends ? Finish::kEnd : Finish::kLength;
-  if (!ends) unsaid_ += floor_.model.tokenizer.BytesOf(id);
-  if (!Say(finished_)) {
+  if (!ends) unsent_ += decoder_.model.tokenizer.BytesOf(id);
+  if (!Emit(finished_)) {
     finished_ = true;
     reply_.finish = Finish::kStopped;
   }
@@ -135,8 +138,8 @@ void StreamRunner::Run(std::span<scheduling::Step* const> batch) {
     feeds_.push_back({std::span(stream.tokens_).subspan(piece.begin, piece.size), piece.begin,
                       stream.chain_->memory(), end == stream.tokens_.size()});
   }
-  logits_ = nn::Decode(device_, kernels_, floor_.model.decoder, feeds_);
-  ++floor_.steps;
+  logits_ = nn::Decode(device_, kernels_, decoder_.model.decoder, feeds_);
+  ++decoder_.steps;
 }
 
 void StreamRunner::Deliver(scheduling::Step& step, size_t index) {
@@ -145,7 +148,7 @@ void StreamRunner::Deliver(scheduling::Step& step, size_t index) {
   if (!feeds_[index].wants_logits) return;
   const size_t row =
       std::ranges::count(std::span(feeds_).first(index), true, &nn::Feed::wants_logits);
-  stream.Choose(logits_[row].first(floor_.model.decoder.shape.vocabulary));
+  stream.Choose(logits_[row].first(decoder_.model.decoder.shape.vocabulary));
 }
 
 }  // namespace xiyi::generation

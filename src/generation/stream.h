@@ -10,6 +10,7 @@
 #include "generation/sampler.h"
 #include "models/packed_decoder.h"
 #include "scheduling/job.h"
+#include "scheduling/priority.h"
 
 // The decoder, as the batcher sees it.
 namespace xiyi::generation {
@@ -17,17 +18,17 @@ namespace xiyi::generation {
 class Stream;
 
 // What all streams of a model share. But for the counts, only the worker's thread changes it.
-struct Floor {
+struct DecoderState {
   const models::LanguageModel& model;
-  const ChatTemplate& framing;
+  const ChatTemplate& chat_template;
   PagePool pool;
   const size_t max_streams;
   // Of a prompt, in one step.
   const size_t piece_tokens;
 
   std::vector<const Stream*> running{};
-  // The first that found no room. Smaller ones may not pass it, or it might never start.
-  const Stream* next_in_line = nullptr;
+  // Only the next of them may start, or one that needs many pages might never find room.
+  scheduling::PriorityQueue<const Stream*> waiting{};
 
   std::atomic<uint64_t> steps = 0;
   std::atomic<uint64_t> prompt_tokens = 0;
@@ -39,7 +40,7 @@ struct Floor {
 class Stream {
  public:
   // The prompt and request.max_tokens must fit the pool.
-  Stream(Floor& floor, std::vector<int32_t> prompt, Request request);
+  Stream(DecoderState& decoder, std::vector<int32_t> prompt, Request request);
 
   // Borrows the stream. The job holds its place and its pages, and frees them however it ends.
   scheduling::Job Run();
@@ -48,35 +49,39 @@ class Stream {
  private:
   friend class StreamRunner;
   struct Piece;
-  class Place;
+  class Slot;
 
-  bool Admit();
   bool PrefixIsUnderWay() const;
   void Choose(std::span<float> logits);
-  bool Say(bool last);
+  bool Emit(bool last);
 
-  Floor& floor_;
+  DecoderState& decoder_;
   const Request request_;
   std::vector<int32_t> tokens_;
   Sampler sampler_;
   std::optional<PagePool::Chain> chain_;
   bool started_ = false;
   bool finished_ = false;
-  std::string unsaid_;  // The beginning of a character.
+  std::string unsent_;  // The beginning of a character.
   Reply reply_;
 };
 
 // Computes a step of each stream: the token that it chose last, or a piece of its prompt.
 class StreamRunner final : public scheduling::Runner {
  public:
-  StreamRunner(Floor& floor, kernels::Isa isa, size_t threads)
-      : floor_(floor), device_(isa, threads), kernels_(kernels::DecodingKernelsFor(isa)) {}
+  StreamRunner(DecoderState& decoder, kernels::Isa isa, size_t threads)
+      : decoder_(decoder),
+        threads_(threads),
+        device_(isa, threads),
+        kernels_(kernels::DecodingKernelsFor(isa)) {}
 
   void Run(std::span<scheduling::Step* const> batch) override;
   void Deliver(scheduling::Step& step, size_t index) override;
+  size_t threads() const override { return threads_; }
 
  private:
-  Floor& floor_;
+  DecoderState& decoder_;
+  const size_t threads_;
   kernels::Device device_;
   const kernels::DecodingKernels& kernels_;
   std::vector<nn::Feed> feeds_;

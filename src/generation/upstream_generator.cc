@@ -4,20 +4,18 @@
 #include <cctype>
 #include <list>
 #include <map>
-#include <mutex>
 #include <thread>
 #include <utility>
 
 #include "base/error.h"
 #include "base/json_string.h"
+#include "base/mutex.h"
 #include "generation/upstream_call.h"
+#include "scheduling/priority.h"
 
 namespace xiyi::generation {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr size_t kMostWaiting = 65000;
 // How soon a flag, a deadline or the end of a pause is noticed.
 constexpr std::chrono::milliseconds kTick{20};
 constexpr std::chrono::milliseconds kIdleTick{60000};
@@ -63,12 +61,11 @@ ListedModel ChooseModel(const UpstreamServer& server, const TranslatorConfig& co
 }
 
 // Only the root is asked for, so a server that cannot tell it at once is used without.
-ListedModel LookUpModel(const TranslatorConfig& config, hub::RetryPolicy patience) {
-  patience.attempts = 1;
-  patience.stall = patience.connect;
+ListedModel LookUpModel(const TranslatorConfig& config, hub::RetryPolicy retries) {
+  retries.attempts = 1;
+  retries.stall = retries.connect;
   try {
-    for (const ListedModel& model :
-         AskForModels({config.upstream, config.upstream_key, patience})) {
+    for (const ListedModel& model : AskForModels({config.upstream, config.upstream_key, retries})) {
       if (model.id == config.model) return model;
     }
     return {config.model};
@@ -86,14 +83,6 @@ ListedModel ModelOf(const UpstreamServer& server, const TranslatorConfig& config
 
 // A request's callback, and what may end it early.
 struct Caller {
-  std::optional<Error> Unwanted() const {
-    if (cancelled && *cancelled) return Error(ErrorCode::kCancelled, "the request was cancelled");
-    if (deadline && Clock::now() >= *deadline) {
-      return Error(ErrorCode::kDeadlineExceeded, "the request's deadline passed");
-    }
-    return std::nullopt;
-  }
-
   void Answer(Reply reply) const {
     try {
       done(std::move(reply));
@@ -102,8 +91,7 @@ struct Caller {
   }
 
   Generator::Done done;
-  std::optional<Clock::time_point> deadline;
-  std::shared_ptr<const std::atomic<bool>> cancelled;
+  CallContext context;
 };
 
 struct Waiting {
@@ -122,36 +110,38 @@ Error Destroyed() { return {ErrorCode::kCancelled, "the translator is being dest
 
 class UpstreamGenerator::Client {
  public:
-  Client(const TranslatorConfig& config, const hub::RetryPolicy& patience)
-      : server_(config.upstream, config.upstream_key, patience),
+  Client(const TranslatorConfig& config, const hub::RetryPolicy& retries)
+      : server_(config.upstream, config.upstream_key, retries),
         model_(ModelOf(server_, config)),
         max_streams_(config.max_streams) {
     thread_ = std::thread([this] { Serve(); });
   }
 
   ~Client() {
-    stopping_ = true;
-    curl_multi_wakeup(multi_.get());
+    Close();
     thread_.join();
+  }
+
+  void Close() {
+    {
+      const MutexLock lock(mutex_);
+      closed_ = true;
+    }
+    curl_multi_wakeup(multi_.get());
   }
 
   const ListedModel& model() const { return model_; }
 
   Counts counts() const {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     return counts_;
   }
 
   std::optional<Error> Add(const Caller& caller, Request request) {
     {
-      const std::scoped_lock lock(mutex_);
-      if (stopping_) return Destroyed();
-      if (unfinished_ >= kMostWaiting + max_streams_) {
-        return Error(ErrorCode::kOverloaded, "too many requests wait for the upstream server");
-      }
-      ++unfinished_;
-      const int priority = request.priority;
-      arrivals_.emplace(priority, Waiting{caller, std::move(request)});
+      const MutexLock lock(mutex_);
+      if (closed_) return Destroyed();
+      arrivals_.push_back({caller, std::move(request)});
     }
     curl_multi_wakeup(multi_.get());
     return std::nullopt;
@@ -159,8 +149,7 @@ class UpstreamGenerator::Client {
 
  private:
   void Serve() {
-    while (!stopping_) {
-      TakeArrivals();
+    while (TakeArrivals()) {
       DropUnwanted();
       StartWaiting();
       const size_t running = running_.size();
@@ -169,32 +158,39 @@ class UpstreamGenerator::Client {
       const auto longest = running_.empty() ? kIdleTick : kTick;
       curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(longest.count()), nullptr);
     }
-    TakeArrivals();
     for (Running& entry : running_) {
       entry.call.reset();
       Finish(entry.caller, {.error = Destroyed()});
     }
-    for (const auto& [priority, entry] : waiting_) Finish(entry.caller, {.error = Destroyed()});
+    for (const auto& [priority, entry] : waiting_)
+      Finish(entry.value.caller, {.error = Destroyed()});
   }
 
-  void TakeArrivals() {
-    const std::scoped_lock lock(mutex_);
-    waiting_.merge(arrivals_);
+  // Returns false once it is closed.
+  bool TakeArrivals() {
+    const MutexLock lock(mutex_);
+    for (Waiting& arrival : std::exchange(arrivals_, {})) {
+      const int64_t priority = arrival.caller.context.priority;
+      waiting_.Push(priority, std::move(arrival));
+    }
+    return !closed_;
   }
 
   void DropUnwanted() {
-    if (Clock::now() < next_sweep_) return;
-    next_sweep_ = Clock::now() + kTick;
-    std::erase_if(waiting_, [&](const auto& entry) {
-      const std::optional<Error> error = entry.second.caller.Unwanted();
-      if (error) Finish(entry.second.caller, {.error = error});
-      return error.has_value();
-    });
+    const Clock::time_point now = Clock::now();
+    if (now < next_sweep_) return;
+    next_sweep_ = now + kTick;
+    for (auto entry = waiting_.begin(); entry != waiting_.end();) {
+      const Caller& caller = entry->second.value.caller;
+      const std::optional<Error> error = caller.context.Ended(now);
+      if (error) Finish(caller, {.error = error});
+      entry = error ? waiting_.Erase(entry) : std::next(entry);
+    }
   }
 
   void StartWaiting() {
     while (running_.size() < max_streams_ && !waiting_.empty()) {
-      Waiting next = std::move(waiting_.extract(waiting_.begin()).mapped());
+      Waiting next = waiting_.Take(waiting_.Next());
       running_.push_back({std::move(next.caller),
                           std::make_unique<UpstreamCall>(server_, model_.id, multi_.get(),
                                                          server_heard_, std::move(next.request))});
@@ -218,7 +214,7 @@ class UpstreamGenerator::Client {
   bool Advance(Running& entry, std::optional<CURLcode> result) {
     std::optional<Reply> reply;
     try {
-      if (std::optional<Error> error = entry.caller.Unwanted()) throw Error(*error);
+      entry.caller.context.Check();
       reply = entry.call->Advance(result);
     } catch (...) {
       reply = Reply{.error = CurrentError()};
@@ -232,8 +228,7 @@ class UpstreamGenerator::Client {
 
   void Finish(const Caller& caller, Reply reply, size_t cached_prompt_tokens = 0) {
     {
-      const std::scoped_lock lock(mutex_);
-      --unfinished_;
+      const MutexLock lock(mutex_);
       counts_.prompt_tokens += reply.prompt_tokens;
       counts_.cached_prompt_tokens += cached_prompt_tokens;
       counts_.output_tokens += reply.output_tokens;
@@ -245,15 +240,14 @@ class UpstreamGenerator::Client {
   const ListedModel model_;
   const size_t max_streams_;
   const hub::Multi multi_ = hub::MakeMulti();
-  std::atomic<bool> stopping_ = false;
 
-  mutable std::mutex mutex_;  // For these three.
-  std::multimap<int, Waiting> arrivals_;
-  size_t unfinished_ = 0;
-  Counts counts_;
+  mutable Mutex mutex_;
+  bool closed_ XIYI_GUARDED_BY(mutex_) = false;
+  std::vector<Waiting> arrivals_ XIYI_GUARDED_BY(mutex_);
+  Counts counts_ XIYI_GUARDED_BY(mutex_);
 
   // The thread's own. A call keeps its place while it pauses, which eases a busy server.
-  std::multimap<int, Waiting> waiting_;  // By priority, and then by age.
+  scheduling::PriorityQueue<Waiting> waiting_;
   std::list<Running> running_;
   Clock::time_point next_sweep_;
   Clock::time_point server_heard_;
@@ -261,10 +255,8 @@ class UpstreamGenerator::Client {
 };
 
 UpstreamGenerator::UpstreamGenerator(const TranslatorConfig& config,
-                                     const hub::RetryPolicy& patience) {
-  CheckRange("max_streams", config.max_streams, 1, 4096);
-  client_ = std::make_unique<Client>(config, patience);
-}
+                                     const hub::RetryPolicy& retries)
+    : client_(std::make_unique<Client>(config, retries)) {}
 
 UpstreamGenerator::~UpstreamGenerator() = default;
 
@@ -276,8 +268,10 @@ size_t UpstreamGenerator::CountTokens(std::string_view text) const { return Esti
 
 Counts UpstreamGenerator::counts() const { return client_->counts(); }
 
+void UpstreamGenerator::Close() { client_->Close(); }
+
 void UpstreamGenerator::Submit(Request request, Done done) {
-  const Caller caller{std::move(done), request.deadline, request.cancelled};
+  const Caller caller{std::move(done), request.context};
   std::optional<Error> refusal;
   try {
     Check(request.sampling);

@@ -22,7 +22,7 @@ endif()
 
 xiyi_module(kserve
   SOURCES checkpoint_config.cc checkpoint_servable.cc completion.cc config_file.cc control.cc
-    failure.cc generating.cc grpc_inference.cc grpc_limits.cc http_inference.cc model_folder.cc
+    failure.cc grpc_inference.cc grpc_limits.cc http_inference.cc model_folder.cc
     onnx_servable.cc raw_tensor.cc repository.cc servable.cc statistics.cc
   PUBLIC xiyi_generation xiyi_messages xiyi_onnx xiyi_translation simdjson::simdjson
   PRIVATE xiyi_text)

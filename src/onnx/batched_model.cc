@@ -9,7 +9,6 @@
 namespace xiyi::onnx {
 namespace {
 
-using scheduling::Clock;
 using scheduling::Step;
 
 // One request, from Submit to its end.
@@ -129,6 +128,8 @@ class Instance final : public scheduling::Runner {
     if (serving_.on_batch) serving_.on_batch(rows, phases_);
   }
 
+  size_t threads() const override { return sessions_.threads(); }
+
   void Deliver(Step& step, size_t /*index*/) override {
     Part& part = AsPart(&step);
     Call& call = *part.call;
@@ -235,7 +236,7 @@ size_t CheckedMaxRows(const Sessions& sessions, size_t max_rows) {
 }
 
 scheduling::Policy PolicyOf(const OnnxOptions& options, bool merge) {
-  scheduling::Policy policy{.batching = options.batching, .capacity = options.queue_capacity};
+  scheduling::Policy policy{.batching = options.batching};
   if (!merge || options.batching.max_batch_size == 0) policy.max_cost = 1;
   scheduling::Check(policy);
   return policy;
@@ -253,14 +254,15 @@ std::vector<TensorSpec> Narrowed(std::vector<TensorSpec> specs, std::span<const 
   return specs;
 }
 
-std::vector<scheduling::Crew> OneCrew(const Sessions& sessions, const Padding& padding,
-                                      const BatchedModel::Serving& serving) {
-  std::vector<scheduling::Crew> crews(1);
+std::vector<std::vector<scheduling::Worker>> OneGroup(const Sessions& sessions,
+                                                      const Padding& padding,
+                                                      const BatchedModel::Serving& serving) {
+  std::vector<std::vector<scheduling::Worker>> groups(1);
   for (const Core& core : sessions.cores()) {
-    crews[0].push_back(
-        {std::make_unique<Instance>(sessions, crews[0].size(), padding, serving), core});
+    groups[0].push_back(
+        {std::make_unique<Instance>(sessions, groups[0].size(), padding, serving), core});
   }
-  return crews;
+  return groups;
 }
 
 }  // namespace
@@ -272,7 +274,7 @@ BatchedModel::BatchedModel(std::unique_ptr<const Sessions> sessions, const OnnxO
       serving_(std::move(serving)),
       padding_(*sessions_, options.padding_mask),
       required_inputs_(std::ranges::count(sessions_->inputs(), false, &TensorSpec::optional)),
-      batcher_(PolicyOf(options, serving_.merge), OneCrew(*sessions_, padding_, serving_)) {
+      batcher_(PolicyOf(options, serving_.merge), OneGroup(*sessions_, padding_, serving_)) {
   if (max_rows_ > 0) {
     rows_ = CheckRowsApart(*sessions_, Narrowed(sessions_->inputs(), serving_.inputs), padding_,
                            max_rows_);
@@ -310,7 +312,8 @@ std::vector<std::string> BatchedModel::Warnings(std::span<const std::string> out
   return warnings;
 }
 
-void BatchedModel::Submit(OnnxRequest request, scheduling::Terms terms, const Done& done) {
+void BatchedModel::Submit(OnnxRequest request, CallContext context,
+                          scheduling::QueueOptions queueing, const Done& done) {
   std::shared_ptr<Call> call;
   try {
     CheckInputs(sessions_->inputs(), request.inputs);
@@ -339,9 +342,8 @@ void BatchedModel::Submit(OnnxRequest request, scheduling::Terms terms, const Do
     }
     done(std::move(outcome), call->phases);
   };
-  batcher_.Submit({InParts(*call, padding_, std::max<size_t>(max_rows_, 1)), request.deadline,
-                   std::move(request.cancelled), std::move(finish), call->rows, std::move(terms)},
-                  scheduling::WhenFull::kRefuse);
+  batcher_.Submit({InParts(*call, padding_, std::max<size_t>(max_rows_, 1)), std::move(context),
+                   std::move(finish), call->rows, std::move(queueing)});
 }
 
 }  // namespace xiyi::onnx

@@ -39,10 +39,12 @@ class BatchedModel {
   // the options ask. Empty `outputs` means all.
   std::vector<std::string> Warnings(std::span<const std::string> outputs = {}) const;
 
-  // As OnnxModel's. The priority is that of `terms`.
-  void Submit(OnnxRequest request, scheduling::Terms terms, const Done& done);
-  void Hurry() { batcher_.Hurry(); }
+  // As OnnxModel's. Of `request` it reads the inputs and outputs.
+  void Submit(OnnxRequest request, CallContext context, scheduling::QueueOptions queueing,
+              const Done& done);
+  void Flush() { batcher_.Flush(); }
   void Drain() { batcher_.Drain(); }
+  void Close() { batcher_.Close(); }
 
  private:
   const std::unique_ptr<const Sessions> sessions_;

@@ -14,7 +14,7 @@ namespace xiyi::onnx {
 namespace {
 
 // Where one session computes.
-struct Seat {
+struct InstanceThreads {
   size_t threads;
   std::span<const Core> cores;  // One for each thread, or none.
   std::optional<int> cuda_device;
@@ -42,12 +42,12 @@ std::string Affinities(std::span<const Core> cores) {
   return list;
 }
 
-Ort::SessionOptions SettingsFor(const OnnxOptions& options, const Seat& seat) {
+Ort::SessionOptions SettingsFor(const OnnxOptions& options, const InstanceThreads& placement) {
   constexpr std::array kLevels = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC, ORT_ENABLE_EXTENDED,
                                   ORT_ENABLE_ALL};
   Ort::SessionOptions settings;
   settings.SetGraphOptimizationLevel(kLevels.at(static_cast<size_t>(options.optimization)));
-  settings.SetIntraOpNumThreads(static_cast<int>(seat.threads));
+  settings.SetIntraOpNumThreads(static_cast<int>(placement.threads));
   settings.SetInterOpNumThreads(static_cast<int>(options.inter_op_threads));
   settings.SetExecutionMode(options.inter_op_threads > 1 ? ORT_PARALLEL : ORT_SEQUENTIAL);
   settings.SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
@@ -55,10 +55,11 @@ Ort::SessionOptions SettingsFor(const OnnxOptions& options, const Seat& seat) {
   if (!options.memory_pattern) settings.DisableMemPattern();
   // Threads spin between a run's operators, but leave the cores to others when it ends.
   settings.AddConfigEntry("session.force_spinning_stop", "1");
-  if (seat.cores.size() > 1) {
-    settings.AddConfigEntry("session.intra_op_thread_affinities", Affinities(seat.cores).c_str());
+  if (placement.cores.size() > 1) {
+    settings.AddConfigEntry("session.intra_op_thread_affinities",
+                            Affinities(placement.cores).c_str());
   }
-  if (seat.cuda_device) UseCuda(settings, *seat.cuda_device);
+  if (placement.cuda_device) UseCuda(settings, *placement.cuda_device);
   return settings;
 }
 
@@ -68,12 +69,13 @@ Ort::Session SessionOf(std::string_view graph, const Ort::SessionOptions& settin
 
 // Null if the cache is of no use, be it read-only or full: the caller then does without.
 Ort::Session OpenThroughCache(const fs::path& path, std::string_view graph,
-                              const OnnxOptions& options, const Seat& seat, bool& hit) {
+                              const OnnxOptions& options, const InstanceThreads& placement,
+                              bool& hit) {
   try {
     const GraphCache cache(options.cache_dir, path, graph,
                            Formatted("{} {}", Ort::GetBuildInfoString() + RuntimeVersion(),
                                      static_cast<int>(options.optimization)));
-    Ort::SessionOptions settings = SettingsFor(options, seat);
+    Ort::SessionOptions settings = SettingsFor(options, placement);
     if (const std::optional<std::string> optimised = cache.Read()) {
       settings.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
       Ort::Session session = SessionOf(*optimised, settings);
@@ -90,14 +92,14 @@ Ort::Session OpenThroughCache(const fs::path& path, std::string_view graph,
 }
 
 Ort::Session Open(const fs::path& path, ModelFile& model, const OnnxOptions& options,
-                  const Seat& seat, bool& hit) {
+                  const InstanceThreads& placement, bool& hit) {
   // External weights may be more than the one file of an optimised graph can hold.
-  if (!seat.cuda_device && options.optimization != GraphOptimization::kNone &&
+  if (!placement.cuda_device && options.optimization != GraphOptimization::kNone &&
       model.weights.empty()) {
-    if (auto session = OpenThroughCache(path, model.graph, options, seat, hit)) return session;
+    if (auto session = OpenThroughCache(path, model.graph, options, placement, hit)) return session;
   }
   try {
-    Ort::SessionOptions settings = SettingsFor(options, seat);
+    Ort::SessionOptions settings = SettingsFor(options, placement);
     for (auto& [location, bytes] : model.weights) {
       settings.AddExternalInitializersFromFilesInMemory({location}, {bytes.data()}, {bytes.size()});
     }
@@ -152,17 +154,18 @@ Sessions::Sessions(const std::string& path, const OnnxOptions& options)
   const size_t threads = options.threads > 0
                              ? options.threads
                              : std::max<size_t>(topology.UsableCores() / instances, 1);
+  threads_ = threads;
   const bool pinned = options.pin_threads && instances * threads <= topology.cores.size();
   for (size_t i = 0; i < instances; ++i) {
-    Seat seat{threads, {}, {}};
-    if (pinned) seat.cores = std::span(topology.cores).subspan(i * threads, threads);
-    if (!devices.empty()) seat.cuda_device = devices[i % devices.size()];
-    cores_.push_back(pinned ? seat.cores.front() : Core());
+    InstanceThreads placement{threads, {}, {}};
+    if (pinned) placement.cores = std::span(topology.cores).subspan(i * threads, threads);
+    if (!devices.empty()) placement.cuda_device = devices[i % devices.size()];
+    cores_.push_back(pinned ? placement.cores.front() : Core());
     // A session without threads of its own serves any number of callers from one copy of the
     // weights.
     if (i > 0 && threads == 1 && options.inter_op_threads == 1 && devices.empty()) continue;
     bool hit = false;
-    loaded_->sessions.push_back(Open(path, model, options, seat, hit));
+    loaded_->sessions.push_back(Open(path, model, options, placement, hit));
     if (i == 0) cached_ = hit;
   }
   inputs_ = InputsOf(loaded_->sessions[0]);

@@ -28,6 +28,8 @@ class Sessions {
   void RefuseLeftOut(const std::string& output) const;
   // For each instance, where the thread that calls Run belongs.
   const std::vector<Core>& cores() const { return cores_; }
+  // Of one instance.
+  size_t threads() const { return threads_; }
   // Whether the optimised graph came from the cache.
   bool cached() const { return cached_; }
 
@@ -49,6 +51,7 @@ class Sessions {
   std::vector<std::string> left_out_;
   GraphFacts facts_;
   std::vector<Core> cores_;
+  size_t threads_ = 1;
   bool cached_ = false;
 };
 

@@ -1,3 +1,3 @@
 xiyi_module(scheduling
-  SOURCES batcher.cc lane.cc placement.cc queue.cc request.cc
+  SOURCES batcher.cc placement.cc queue.cc
   PUBLIC xiyi_base)

@@ -5,12 +5,9 @@
 #include <vector>
 
 #include "base/topology.h"
-#include "scheduling/policy.h"
-#include "scheduling/request.h"
+#include "scheduling/queue.h"
 
 namespace xiyi::scheduling {
-
-enum class WhenFull { kWait, kRefuse };
 
 // A thread that runs one batch at a time.
 struct Worker {
@@ -18,42 +15,37 @@ struct Worker {
   Core core{};  // Without CPUs, it is left to the system.
 };
 
-// Workers that share a queue.
-using Crew = std::vector<Worker>;
-
-class Lane;
-
-// Takes any number of threads' requests, and gives each to the crew with the least to do.
+// Takes any number of threads' requests, and gives each to the group of workers with the least to
+// do. A group shares one queue, which has no limit: admission is the service layer's job.
 class Batcher {
  public:
   // The policy must pass Check.
-  Batcher(const Policy& policy, std::vector<Crew> crews);
-  // Ends unfinished requests with kCancelled. Their callbacks must not submit to it.
+  Batcher(const Policy& policy, std::vector<std::vector<Worker>> groups);
   ~Batcher();
 
-  // A refused request is done at once, with kOverloaded.
-  void Submit(Request request, WhenFull when_full);
+  void Submit(Request request);
 
   // From now on no batch waits to fill.
-  void Hurry();
+  void Flush();
   // The same, and returns when no request is unfinished.
   void Drain();
+  // Ends unfinished and later requests with kCancelled.
+  void Close();
 
   // Whether the caller is a job or a `done` callback, for which waiting would be a deadlock.
   bool OnWorkerThread() const;
 
-  // Whether no crew can work any more.
+  // Whether no group can work any more.
   bool Lost() const;
 
   size_t workers() const { return workers_; }
 
  private:
-  bool Admit(WhenFull when_full);
+  class Group;
 
-  const size_t capacity_;
   size_t workers_ = 0;
   std::atomic<uint32_t> unfinished_ = 0;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<Group>> groups_;
 };
 
 }  // namespace xiyi::scheduling

@@ -31,13 +31,15 @@ class Runner {
   virtual void Run(std::span<Step* const> batch) = 0;
   // Hands a step of the last Run its result, unless its job has failed. Called in their order.
   virtual void Deliver(Step& step, size_t index) = 0;
+  // How many cores a Run keeps busy.
+  virtual size_t threads() const { return 1; }
   // Whether every Run from now on will fail. This alone any thread may call.
   virtual bool Lost() const { return false; }
 };
 
 // Yield this to go on only when all of the job's earlier steps have been delivered.
 struct AwaitSteps {};
-// Yield this, with no step undelivered, to let a batch go by. Only other jobs of the same lane may
+// Yield this, with no step undelivered, to let a batch go by. Only other jobs of the same queue may
 // be waited for so.
 struct NotYet {};
 

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kWidestWorker = 8;
 
 // Adds workers of nearly equal width.
-void Split(size_t threads, size_t workers, std::vector<Place>& places) {
+void Split(size_t threads, size_t workers, std::vector<Placement>& places) {
   for (size_t i = 0; i < workers; ++i) {
     places.push_back({threads * (i + 1) / workers - threads * i / workers});
   }
@@ -41,7 +41,7 @@ std::vector<size_t> Apportion(size_t workers, std::span<const size_t> groups) {
 
 }  // namespace
 
-std::vector<Place> PlaceWorkers(const Config& config, const Topology& topology) {
+std::vector<Placement> PlaceWorkers(const Config& config, const Topology& topology) {
   const size_t threads = config.threads > 0 ? config.threads : topology.UsableCores();
   // Processes that each take a part of a machine would all choose its first cores.
   const bool has_every_core = threads == topology.cores.size();
@@ -52,14 +52,14 @@ std::vector<Place> PlaceWorkers(const Config& config, const Topology& topology) 
   const std::vector<size_t> asked = Apportion(std::min(config.workers, threads), groups);
   const size_t widest = config.goal == Goal::kLatency ? kWidestWorker : 1;
 
-  std::vector<Place> places;
+  std::vector<Placement> places;
   for (size_t i = 0; i < groups.size(); ++i) {
     Split(groups[i], config.workers > 0 ? asked[i] : CeilDiv(groups[i], widest), places);
   }
 
   if (config.pin_threads && has_every_core && places.size() > 1) {
     std::span<const Core> free = topology.cores;
-    for (Place& place : places) {
+    for (Placement& place : places) {
       std::ranges::copy(free.first(place.threads), std::back_inserter(place.cores));
       free = free.subspan(place.threads);
     }

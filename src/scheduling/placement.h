@@ -8,12 +8,12 @@
 namespace xiyi::scheduling {
 
 // The threads of one worker.
-struct Place {
+struct Placement {
   size_t threads = 1;
   std::vector<Core> cores{};  // One for each thread, or none to leave them to the system.
 };
 
 // At least one. Reads `threads`, `goal`, `workers` and `pin_threads`.
-std::vector<Place> PlaceWorkers(const Config& config, const Topology& topology);
+std::vector<Placement> PlaceWorkers(const Config& config, const Topology& topology);
 
 }  // namespace xiyi::scheduling

@@ -6,11 +6,11 @@
 #include <map>
 #include <utility>
 
+#include "base/call_context.h"
+
 // A lower priority number goes first, but starves nobody: while several priorities wait, every
 // fourth turn goes to the request that has waited longest.
 namespace xiyi::scheduling {
-
-using Clock = std::chrono::steady_clock;
 
 // From when a request competes for those turns. One that asked to yield to the default priority
 // first waits 10 ms for each level.

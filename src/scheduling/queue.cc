@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace xiyi::scheduling {
 namespace {
 
@@ -12,15 +14,12 @@ constexpr size_t kMaxDelayMicroseconds = size_t{3600} * 1'000'000;
 
 void EndIfUnwanted(Active& active, Clock::time_point now) {
   const Request& request = active.request;
-  const auto passed = [now](std::optional<Clock::time_point> time) { return time && now >= *time; };
   if (active.error) return;
-  if (request.cancelled && *request.cancelled) {
-    active.error = Error(ErrorCode::kCancelled, "the request was cancelled");
-  } else if (passed(request.deadline)) {
-    active.error = Error(ErrorCode::kDeadlineExceeded, "the request's deadline has passed");
-  } else if (passed(request.terms.start_by) && request.terms.yields_when_late) {
+  active.error = request.context.Ended(now);
+  if (active.error || now < request.options.start_by.value_or(Clock::time_point::max())) return;
+  if (request.options.yields_when_late) {
     active.late = true;
-  } else if (passed(request.terms.start_by)) {
+  } else {
     active.error = Error(ErrorCode::kOverloaded, "Request timeout expired in the queue");
   }
 }
@@ -28,7 +27,6 @@ void EndIfUnwanted(Active& active, Clock::time_point now) {
 }  // namespace
 
 void Check(const Policy& policy) {
-  CheckRange("queue_capacity", policy.capacity, 1, kMaxQueueCapacity);
   const Batching& batching = policy.batching;
   CheckRange("the queue delay in microseconds", batching.queue_delay_microseconds, 0,
              kMaxDelayMicroseconds);
@@ -66,7 +64,7 @@ Queue::Queue(Policy policy)
 void Queue::Add(std::list<Active>& requests) {
   while (!requests.empty()) {
     Active& active = requests.front();
-    const int64_t priority = active.request.terms.priority;
+    const int64_t priority = active.request.context.priority;
     active.eligible = EligibleAt(priority, std::max(active.arrived, now_));
     std::list<Active>& rank = ranks_[{priority, active.late}];
     rank.splice(rank.end(), requests, requests.begin());
@@ -140,9 +138,9 @@ Queue::Plan Queue::Gather(const Step& first) {
 }
 
 // Triton's rules.
-size_t Queue::PicksToRun(const Plan& plan, bool hurry) const {
+size_t Queue::PicksToRun(const Plan& plan, bool flush) const {
   const bool waits = delay_ > Clock::duration::zero();
-  if (hurry || (waits && now_ - plan.oldest >= delay_)) return picks_.size();
+  if (flush || (waits && now_ - plan.oldest >= delay_)) return picks_.size();
   if (plan.preferred_picks > 0) return plan.preferred_picks;
   return !waits || plan.full || plan.rows >= largest_preferred_ ? picks_.size() : 0;
 }
@@ -156,7 +154,7 @@ void Queue::Take(size_t count, Batch& batch) {
   }
   for (Active& member : batch.members) {
     member.picked = 0;
-    member.request.terms.start_by.reset();
+    member.request.options.start_by.reset();
   }
 }
 
@@ -177,7 +175,7 @@ void Queue::Sweep(Batch& batch) {
   Add(demoted);
 }
 
-Clock::time_point Queue::Form(Clock::time_point now, bool hurry, Batch& batch) {
+Clock::time_point Queue::Form(Clock::time_point now, bool flush, Batch& batch) {
   now_ = now;
   if (now_ >= next_sweep_) Sweep(batch);
   Clock::time_point due = next_sweep_;
@@ -185,14 +183,14 @@ Clock::time_point Queue::Form(Clock::time_point now, bool hurry, Batch& batch) {
   ++round_;
   for (size_t kinds = 1; const Step* leader = NextLeader(); ++kinds) {
     const Plan plan = Gather(*leader);
-    if (const size_t count = PicksToRun(plan, hurry); count > 0) {
+    if (const size_t count = PicksToRun(plan, flush); count > 0) {
       Take(count, batch);
       turns_.Count(order_.size() > 1);
       break;
     }
     if (!picks_.empty()) due = std::min(due, plan.oldest + delay_);
     if (kinds == kMostWaitingKinds) {
-      hurry = true;
+      flush = true;
       ++round_;
     }
   }

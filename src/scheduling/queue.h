@@ -1,13 +1,45 @@
 #pragma once
 
+#include <functional>
+#include <limits>
 #include <list>
 #include <map>
 #include <vector>
 
-#include "scheduling/policy.h"
-#include "scheduling/request.h"
+#include "base/call_context.h"
+#include "scheduling/job.h"
+#include "scheduling/priority.h"
+#include "xiyi/batching.h"
 
 namespace xiyi::scheduling {
+
+struct Policy {
+  // A max_batch_size of 0 sets no limit. A step that is past a limit by itself runs alone.
+  Batching batching{};
+  size_t max_cost = std::numeric_limits<size_t>::max();
+};
+
+// Throws Error(kInvalidArgument), naming the setting.
+void Check(const Policy& policy);
+
+struct QueueOptions {
+  // If no step has run by then the request ends with kOverloaded, or else goes behind the punctual
+  // requests of its priority.
+  std::optional<Clock::time_point> start_by{};
+  bool yields_when_late = false;
+  // Called just before its first step runs.
+  std::function<void()> on_start{};
+};
+
+struct Request {
+  Job job;
+  CallContext context{};
+  // Called once, after the job is destroyed. What it throws is ignored.
+  std::function<void(std::optional<Error>)> done{};
+  // A guess at its work, in any unit that all requests share.
+  size_t weight = 1;
+  QueueOptions options{};
+};
 
 // A request that has been admitted.
 struct Active {
@@ -50,9 +82,9 @@ class Queue {
 
   // Takes them all, each behind those of its priority.
   void Add(std::list<Active>& requests);
-  // Fills the empty `batch`, or leaves it without steps and returns when to ask again. `hurry`
+  // Fills the empty `batch`, or leaves it without steps and returns when to ask again. `flush`
   // overrules the delay.
-  Clock::time_point Form(Clock::time_point now, bool hurry, Batch& batch);
+  Clock::time_point Form(Clock::time_point now, bool flush, Batch& batch);
   void EndAll(const Error& error, Batch& batch);
 
  private:
@@ -76,7 +108,7 @@ class Queue {
   const Step* NextLeader();
   void Offer(Pick pick, Plan& plan);
   Plan Gather(const Step& first);
-  size_t PicksToRun(const Plan& plan, bool hurry) const;
+  size_t PicksToRun(const Plan& plan, bool flush) const;
   void Take(size_t count, Batch& batch);
   void Sweep(Batch& batch);
 

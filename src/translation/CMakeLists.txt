@@ -6,7 +6,5 @@ xiyi_module(translation
     answer.cc context.cc control_tokens.cc detection.cc engine.cc folding.cc glossary.cc
     glossary_columns.cc glossary_file.cc glossary_rows.cc halves.cc job.cc languages.cc
     loop_guard.cc notes.cc planner.cc prompt.cc scripts.cc truncation.cc
-    ../generation/upstream_call.cc ../generation/upstream_generator.cc
-    ../generation/upstream_protocol.cc ../generation/upstream_server.cc
   PUBLIC xiyi_generation
-  PRIVATE xiyi_gpu xiyi_hub xiyi_markup xiyi_rows xiyi_text CURL::libcurl ICU::uc)
+  PRIVATE xiyi_markup xiyi_rows xiyi_text ICU::uc)

@@ -123,3 +123,28 @@ std::string_view CertainBeginning(std::string_view reply) {
 }
 
 }  // namespace xiyi::translation
+
+namespace xiyi {
+
+std::string_view NameOf(TranslationNote::Kind kind) {
+  using Kind = TranslationNote::Kind;
+  switch (kind) {
+    case Kind::kTermMissed:
+      return "term_missed";
+    case Kind::kTagsMended:
+      return "tags_mended";
+    case Kind::kRepetition:
+      return "repetition";
+    case Kind::kCutShort:
+      return "cut_short";
+    case Kind::kUntranslated:
+      return "untranslated";
+    case Kind::kContextCut:
+      return "context_cut";
+    case Kind::kWrongScript:
+      return "wrong_script";
+  }
+  return "unknown";
+}
+
+}  // namespace xiyi

@@ -2,11 +2,10 @@
 
 #include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "generation/generator.h"
-#include "translation/languages.h"
+#include "translation/planner.h"
 #include "xiyi/translator.h"
 
 namespace xiyi::translation {
@@ -14,39 +13,33 @@ namespace xiyi::translation {
 // Translates whole texts with a Generator. Every method is safe from any thread.
 class Engine {
  public:
-  // With a LocalGenerator, or else the upstream server.
+  // With a LocalGenerator, or else the upstream server. The settings must be within their ranges.
   explicit Engine(const TranslatorConfig& config);
   Engine(const TranslatorConfig& config, std::unique_ptr<generation::Generator> generator);
   // Ends unfinished requests with kCancelled.
   ~Engine();
 
-  generation::Generator& generator() const;
-  Generation generation() const;
-  std::vector<Language> Languages() const;
+  generation::Generator& generator() const { return setup_.generator; }
+  std::vector<Language> Languages() const { return LanguagesOf(setup_.generation); }
 
-  // Throws Error(kInvalidArgument) if the options make no sense, as for an unlisted target.
-  void Validate(const TranslationOptions& options) const;
-
-  // As Translator::Prepare: call it once for options that many texts share. Throws as Validate
-  // does.
+  // As Translator::Prepare. Throws Error(kInvalidArgument) if the options make no sense.
   TranslationOptions Prepare(const TranslationOptions& options) const;
 
-  // Never waits for the model or throws: a full queue gives kOverloaded. It parses the text on the
-  // caller's thread. `done` is called exactly once, on any thread.
-  void Submit(std::string text, const TranslationOptions& options,
+  // Never waits for the model or throws. It parses the text on the caller's thread, and borrows it
+  // until `done` is called: exactly once, on any thread. `prepared` must come from Prepare.
+  void Submit(std::string_view text, TranslationOptions prepared, const CallContext& context,
               std::function<void(Translation)> done);
 
-  // The same, but it waits for room in the queue.
-  void SubmitWhenRoom(std::string text, const TranslationOptions& options,
-                      std::function<void(Translation)> done);
-
   // The request for one passage of plain text, as it is, with its prompt and its cap on tokens.
-  // For callers that want the model's own tokens. Throws as Validate does.
+  // For callers that want the model's own tokens. Throws as Prepare does.
   generation::Request RequestFor(std::string_view text, const TranslationOptions& options) const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void CheckSize(std::string_view text) const;
+
+  const size_t max_text_bytes_;
+  std::unique_ptr<generation::Generator> generator_;
+  Setup setup_;
 };
 
 }  // namespace xiyi::translation

@@ -226,3 +226,44 @@ Glossary Glossary::FromFile(const std::string& path, std::string_view source,
 }
 
 }  // namespace xiyi
+
+namespace xiyi::translation {
+
+GlossaryFile::GlossaryFile(const std::string& path, const Warn& warn) {
+  if (path.empty()) return;
+  const std::vector<std::string> languages = GlossaryLanguages(path);
+  std::vector<std::string> sources = languages;
+  sources.emplace_back();  // A column that is named just "source".
+  for (const std::string& target : languages) {
+    for (const std::string& source : sources) {
+      if (source == target) continue;
+      try {
+        const Glossary terms = Glossary::FromFile(path, source, target);
+        // Only terms that occur are used, so a text in an unknown language gets those of all.
+        Glossary& from_any = directions_[{"", target}];
+        from_any = source.empty() ? terms : from_any.Over(terms);
+        if (!source.empty()) directions_[{source, target}] = terms;
+      } catch (const Error&) {
+        if (source.empty() || !warn) continue;
+        // The cause quotes terms, which are not for a log.
+        warn(
+            Formatted("no terms from {0} into {1}; `xiyi translate --from {0} --to {1}` with this "
+                      "--glossary says why",
+                      source, target));
+      }
+    }
+  }
+  if (directions_.empty()) for_all_ = Glossary::FromFile(path, sources.front());
+}
+
+Glossary GlossaryFile::For(std::string_view source, std::string_view target) const {
+  if (directions_.empty()) return for_all_;
+  const auto code_of = [](std::string_view name) {
+    return FindLanguage(name).value_or(Language()).code;
+  };
+  auto found = directions_.find({code_of(source), code_of(target)});
+  if (found == directions_.end()) found = directions_.find({"", code_of(target)});
+  return found != directions_.end() ? found->second : Glossary();
+}
+
+}  // namespace xiyi::translation

@@ -9,32 +9,16 @@
 
 namespace xiyi::translation {
 
-void CheckStillWanted(const TranslationOptions& options) {
-  if (options.cancelled && *options.cancelled) {
-    Fail(ErrorCode::kCancelled, "the request was cancelled");
-  }
-  if (options.deadline && std::chrono::steady_clock::now() >= *options.deadline) {
-    Fail(ErrorCode::kDeadlineExceeded, "the request's deadline passed");
-  }
-}
-
-Quota::Share UseGenerator(Workshop& workshop) {
-  Quota::Share use(workshop.generator_uses);
-  if (!use.Grow(1)) Fail(ErrorCode::kCancelled, "the translator is being destroyed");
-  return use;
-}
-
-Job::Job(Workshop& workshop, Quota::Share place_in_queue, std::string text,
-         TranslationOptions options)
-    : workshop_(workshop),
-      place_in_queue_(std::move(place_in_queue)),
-      text_(std::move(text)),
+Job::Job(Setup& setup, std::string_view text, TranslationOptions options, CallContext context)
+    : setup_(setup),
+      text_(text),
       options_(std::move(options)),
+      context_(std::move(context)),
       document_(text_, options_.markup,
-                [&setup = workshop.setup](std::string_view passage) {
+                [&setup](std::string_view passage) {
                   return setup.generator.CountTokens(passage) <= setup.passage_tokens;
                 }),
-      planner_(workshop.setup, options_, document_.passages()),
+      planner_(setup, options_, document_.passages()),
       translation_(planner_.heading()) {
   translation_.text = document_.Lead();
   whole_bytes_ = translation_.text.size();
@@ -42,18 +26,18 @@ Job::Job(Workshop& workshop, Quota::Share place_in_queue, std::string text,
 
 void Job::Start(Done done) {
   done_ = std::move(done);
+  ++setup_.unfinished_texts;
   Post([] {});
 }
 
 void Job::Post(std::function<void()> step) {
-  std::unique_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   steps_.push_back(std::move(step));
   if (std::exchange(working_, true)) return;
   while (!steps_.empty()) {
     const std::vector<std::function<void()>> steps = std::exchange(steps_, {});
-    lock.unlock();
+    const MutexUnlock unlock(mutex_);
     for (const auto& next : steps) Run(next);
-    lock.lock();
   }
   working_ = false;
 }
@@ -61,14 +45,12 @@ void Job::Post(std::function<void()> step) {
 void Job::Run(const std::function<void()>& step) {
   if (*finished_) return;
   try {
-    CheckStillWanted(options_);
+    context_.Check();
     step();
     FillWindow();
     GiveOut();
   } catch (...) {
-    Translation failed;
-    failed.error = CurrentError();
-    return Finish(std::move(failed));
+    return Finish(Failed(CurrentError()));
   }
   if (!slots_.empty()) return;
   translation_.error = IncompleteError(translation_.notes, text_);
@@ -78,8 +60,8 @@ void Job::Run(const std::function<void()>& step) {
 // Alone a text may fill every stream. Among many it gets its share, which also bounds the
 // generator's queue.
 void Job::FillWindow() {
-  const size_t streams = workshop_.max_streams;
-  const size_t window = std::clamp<size_t>(2 * streams / workshop_.queue.used(), 1, streams);
+  const size_t streams = setup_.max_streams;
+  const size_t window = std::clamp<size_t>(2 * streams / setup_.unfinished_texts, 1, streams);
   const std::span<const markup::Passage> passages = document_.passages();
   for (; awaited_ < window && asked_ < passages.size(); ++asked_, ++awaited_) {
     const markup::Passage& passage = passages[asked_];
@@ -90,7 +72,6 @@ void Job::FillWindow() {
 }
 
 void Job::Ask(size_t passage, Try which) {
-  const Quota::Share use = UseGenerator(workshop_);
   Slot& slot = slots_.at(passage);
   slot.current = which;
   const bool tagged = document_.passages()[passage].tagged || slot.source.has_placeholders();
@@ -101,7 +82,8 @@ void Job::Ask(size_t passage, Try which) {
       passage, text, tagged, whole ? slot.terms : options_.glossary.TermsIn(text),
       slot.answer ? &*slot.answer : nullptr);
   // A request watches one flag. Where that is the caller's, a failure stops it at its next piece.
-  if (!request.cancelled) request.cancelled = finished_;
+  request.context = context_;
+  if (!context_.cancelled) request.context.cancelled = finished_;
 
   const auto self = shared_from_this();
   const auto guard = std::make_shared<LoopGuard>(document_.passages()[passage].text);
@@ -114,12 +96,11 @@ void Job::Ask(size_t passage, Try which) {
     });
     return true;
   };
-  workshop_.setup.generator.Submit(
-      std::move(request), [self, guard, passage](generation::Reply reply) {
-        self->Post([job = self.get(), guard, passage, reply = std::move(reply)] {
-          job->Receive(passage, reply, *guard);
-        });
-      });
+  setup_.generator.Submit(std::move(request), [self, guard, passage](generation::Reply reply) {
+    self->Post([job = self.get(), guard, passage, reply = std::move(reply)] {
+      job->Receive(passage, reply, *guard);
+    });
+  });
 }
 
 // Anything else may yet be retried, mended or escaped.
@@ -176,8 +157,8 @@ void Job::Receive(size_t passage, const generation::Reply& reply, LoopGuard& gua
 // Each half is checked alone, since a good one could hide the other's fault.
 bool Job::IsWholeHalf(const Slot& slot, std::string_view reply) const {
   const std::string& half = slot.halves[slot.current == Try::kFirstHalf ? 0 : 1];
-  return WeightOf(reply) > 0 && FaultOfWords(reply, half, slot.terms, planner_.scripts(),
-                                             workshop_.setup.upstream) == Fault::kNone;
+  return WeightOf(reply) > 0 &&
+         FaultOfWords(reply, half, slot.terms, planner_.scripts(), setup_.upstream) == Fault::kNone;
 }
 
 void Job::Consider(size_t passage, const std::string& reply, Fault ending) {
@@ -188,8 +169,8 @@ void Job::Consider(size_t passage, const std::string& reply, Fault ending) {
       restored.replace(at, kWideDollar.size(), "$");
     }
   }
-  Answer answer({document_, passage, slot.terms, planner_.scripts(), workshop_.setup.upstream},
-                restored, ending);
+  Answer answer({document_, passage, slot.terms, planner_.scripts(), setup_.upstream}, restored,
+                ending);
   // A later try must go on from what has been given out. Other passages have given out nothing.
   if (passage != slots_.begin()->first) slot.certain.clear();
   if (!slot.answer ||
@@ -229,7 +210,7 @@ void Job::GiveOut() {
 
 void Job::Finish(Translation translation) {
   *finished_ = true;
-  place_in_queue_.Release();
+  --setup_.unfinished_texts;
   options_.on_text = nullptr;
   std::exchange(done_, nullptr)(std::move(translation));
 }

@@ -3,27 +3,17 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/quota.h"
+#include "base/mutex.h"
 #include "translation/answer.h"
 #include "translation/control_tokens.h"
 #include "translation/loop_guard.h"
 #include "translation/planner.h"
 
 namespace xiyi::translation {
-
-// What an engine's jobs share.
-struct Workshop {
-  const Setup setup;
-  const size_t max_streams;
-  Quota queue;
-  // Held while the generator is used, and closed before it is destroyed.
-  Quota generator_uses{};
-};
 
 // Translates one text: asks for its passages a window at a time, and gives them out in order.
 //
@@ -33,9 +23,8 @@ class Job : public std::enable_shared_from_this<Job> {
  public:
   using Done = std::function<void(Translation)>;
 
-  // Parses `text`, so the caller must hold one of the workshop's generator_uses. Throws Error.
-  Job(Workshop& workshop, Quota::Share place_in_queue, std::string text,
-      TranslationOptions options);
+  // Borrows `setup` and, until it is done, `text`, which it parses. Throws Error.
+  Job(Setup& setup, std::string_view text, TranslationOptions options, CallContext context);
 
   void Start(Done done);
 
@@ -69,18 +58,18 @@ class Job : public std::enable_shared_from_this<Job> {
   void GiveOut();
   void Finish(Translation translation);
 
-  Workshop& workshop_;
-  Quota::Share place_in_queue_;
-  const std::string text_;
+  Setup& setup_;
+  const std::string_view text_;
   TranslationOptions options_;
+  const CallContext context_;
   const markup::Document document_;
   const Planner planner_;
   Done done_;
   const std::shared_ptr<std::atomic<bool>> finished_ = std::make_shared<std::atomic<bool>>(false);
 
-  std::mutex mutex_;  // For these two alone.
-  std::vector<std::function<void()>> steps_;
-  bool working_ = false;
+  Mutex mutex_;
+  std::vector<std::function<void()>> steps_ XIYI_GUARDED_BY(mutex_);
+  bool working_ XIYI_GUARDED_BY(mutex_) = false;
 
   Translation translation_;
   std::map<size_t, Slot> slots_;
@@ -89,11 +78,5 @@ class Job : public std::enable_shared_from_this<Job> {
   size_t whole_bytes_ = 0;  // Of translation_.text: without the passage that is under way.
   size_t told_bytes_ = 0;
 };
-
-// Throws Error(kCancelled) or Error(kDeadlineExceeded) if it is time to.
-void CheckStillWanted(const TranslationOptions& options);
-
-// Throws Error(kCancelled) once the engine is being destroyed.
-Quota::Share UseGenerator(Workshop& workshop);
 
 }  // namespace xiyi::translation

@@ -118,10 +118,7 @@ generation::Request Planner::RequestFor(size_t passage, std::string_view text, b
               .wide_dollars = fault == Fault::kStoppedAtDollar});
   return {.messages = {{generation::Message::Role::kUser, prompt}},
           .max_tokens = max_tokens,
-          .sampling = sampling,
-          .deadline = options_.deadline,
-          .cancelled = options_.cancelled,
-          .priority = options_.priority};
+          .sampling = sampling};
 }
 
 }  // namespace xiyi::translation

@@ -19,7 +19,15 @@ struct Setup {
   Generation generation;
   size_t passage_tokens;
   bool upstream;
+  size_t max_streams;
+  std::atomic<size_t> unfinished_texts = 0;
 };
+
+inline Translation Failed(Error error) {
+  Translation failed;
+  failed.error = std::move(error);
+  return failed;
+}
 
 // A copy with only as much of the context's end as a prompt shows. The rest is never read.
 TranslationOptions WithShownContext(const Setup& setup, const TranslationOptions& options);

@@ -2,6 +2,7 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <latch>
 
 #include <array>
 #include <future>
@@ -147,6 +148,28 @@ TEST(Json, RefusesWhatItCouldNotHandleWhole) {
   };
   EXPECT_THAT(parsing(std::string(100'000, '[')), FailsWith(ErrorCode::kModel, "nested"));
   EXPECT_THAT(parsing({"{}\0x", 4}), FailsWith(ErrorCode::kModel, "NUL"));
+}
+
+TEST(CoreClaim, PoolsShareTheCoresOnlyWhileSeveralAreBusy) {
+  CoreClaim::SetBudget(4);
+  ThreadPool pool(4);
+  const auto highest_thread = [&] {
+    std::vector<size_t> threads(4000, SIZE_MAX);
+    pool.ParallelFor(threads.size(), [&](size_t task, size_t thread) { threads[task] = thread; });
+    return std::ranges::max(threads);
+  };
+  const CoreClaim own(4);
+  EXPECT_EQ(CoreClaim::ShareOf(4), 4);
+  {
+    const CoreClaim second(4);
+    EXPECT_EQ(CoreClaim::ShareOf(4), 2);
+    EXPECT_LT(highest_thread(), 2);
+    const CoreClaim third(40);
+    EXPECT_EQ(highest_thread(), 0);
+  }
+  // Each of these tasks waits for the others, so all four threads must be back.
+  std::latch all(4);
+  pool.ParallelFor(4, [&](size_t /*task*/, size_t /*thread*/) { all.arrive_and_wait(); });
 }
 
 }  // namespace

@@ -137,7 +137,7 @@ TEST_F(GeneratorTest, CancellingFreesThePlaceWhetherItRunsOrWaits) {
   LocalGenerator generator(config_);
   const auto cancelled = std::make_shared<std::atomic<bool>>(false);
   std::vector<Request> requests(2, RandomRequest({}, 5, 8000));
-  requests[0].cancelled = requests[1].cancelled = cancelled;
+  requests[0].context.cancelled = requests[1].context.cancelled = cancelled;
   requests[0].on_text = [&, pieces = 0](std::string_view) mutable {
     *cancelled = ++pieces == 3;
     return true;
@@ -211,10 +211,25 @@ TEST_F(GeneratorTest, ClosingEndsWhatRunsAndWhatWaits) {
   for (auto& future : futures) EXPECT_EQ(future.get().error->code(), ErrorCode::kCancelled);
 }
 
-TEST_F(GeneratorTest, AGpuIsAnErrorThatNamesTheWayToOne) {
-  config_.device = "cuda";
-  EXPECT_THAT([&] { LocalGenerator{config_}; },
-              FailsWith(ErrorCode::kInvalidArgument, "--upstream"));
+TEST_F(GeneratorTest, ABetterPriorityStartsFirstButStarvesNoStream) {
+  config_.max_streams = 1;
+  LocalGenerator generator(config_);
+  std::string order;
+  std::vector<std::future<Reply>> futures;
+  AllAtOnce(generator, [&] {
+    for (const char name : std::string_view("baaaaaa")) {
+      Request request = RandomRequest({}, 4, 1);
+      request.context.priority = name == 'a' ? -1 : 0;
+      const auto promise = std::make_shared<std::promise<Reply>>();
+      futures.push_back(promise->get_future());
+      generator.Submit(request, [&order, name, promise](Reply reply) {
+        order += name;
+        promise->set_value(std::move(reply));
+      });
+    }
+  });
+  for (auto& future : futures) EXPECT_FALSE(future.get().error);
+  EXPECT_THAT(order, ::testing::MatchesRegex("a{1,4}ba+"));
 }
 
 }  // namespace

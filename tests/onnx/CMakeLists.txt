@@ -1,1 +1,1 @@
-xiyi_test(onnx SOURCES model_test.cc LIBRARIES xiyi_onnx)
+xiyi_test(onnx SOURCES model_test.cc LIBRARIES xiyi_onnx_api)

@@ -36,36 +36,30 @@ class Scribe final : public Runner {
 class BatcherTest : public ::testing::Test {
  protected:
   void Start(const Policy& policy, const std::vector<std::vector<Core>>& cores = {{Core()}}) {
-    std::vector<Crew> crews;
-    for (const std::vector<Core>& of_crew : cores) {
-      Crew& crew = crews.emplace_back();
-      for (const Core& core : of_crew) crew.push_back({std::make_unique<Scribe>(log_), core});
+    std::vector<std::vector<Worker>> groups;
+    for (const std::vector<Core>& of_group : cores) {
+      auto& group = groups.emplace_back();
+      for (const Core& core : of_group) group.push_back({std::make_unique<Scribe>(log_), core});
     }
-    batcher_.emplace(policy, std::move(crews));
+    batcher_.emplace(policy, std::move(groups));
   }
-  void Start(size_t budget, size_t capacity = 100) {
-    Start({.max_cost = budget, .capacity = capacity});
-  }
+  void Start(size_t budget) { Start({.max_cost = budget}); }
 
-  Ending Submit(Request request, WhenFull when_full = WhenFull::kRefuse) {
+  Ending Submit(Request request) {
     const auto promise = std::make_shared<std::promise<std::optional<Error>>>();
     request.done = [promise](std::optional<Error> error) { promise->set_value(std::move(error)); };
     Ending ending = promise->get_future();
-    batcher_->Submit(std::move(request), when_full);
+    batcher_->Submit(std::move(request));
     return ending;
   }
-  Ending Submit(Job job) { return Submit({std::move(job), {}, {}, {}}); }
+  Ending Submit(Job job) { return Submit({std::move(job)}); }
 
   // Keeps the worker in a callback until Release, so that what is submitted meanwhile queues up.
   void Hold() {
-    batcher_->Submit({Steps('-', 0),
-                      {},
-                      {},
-                      [this](const auto&) {
+    batcher_->Submit({Steps('-', 0), {}, [this](const auto&) {
                         held_.count_down();
                         released_.wait();
-                      }},
-                     WhenFull::kRefuse);
+                      }});
     held_.wait();
   }
   void Release() { released_.count_down(); }
@@ -113,21 +107,6 @@ TEST_F(BatcherTest, AFailureHarmsNoNeighbour) {
   EXPECT_THAT(errors_, ElementsAre(false, true, false));
 }
 
-TEST_F(BatcherTest, AFullQueueRefusesOrWaits) {
-  Start(30, 2);
-  Hold();
-  Ending first = Submit(Steps('a', 1));
-  Ending second = Submit(Steps('b', 1));
-  EXPECT_EQ(Submit(Steps('c', 1)).get()->code(), ErrorCode::kOverloaded);
-  Ending patient = std::async(std::launch::async, [&] {
-    return Submit({Steps('d', 1), {}, {}, {}}, WhenFull::kWait).get();
-  });
-  Release();
-  for (Ending* ending : {&first, &second, &patient}) EXPECT_FALSE(ending->get());
-  std::erase(log_, '|');
-  EXPECT_EQ(log_, "abd");
-}
-
 TEST_F(BatcherTest, ARequestGoesToTheWorkerWithTheLeastToDo) {
   Start({}, {{Core()}, {Core()}});
   std::latch busy(1);
@@ -135,7 +114,7 @@ TEST_F(BatcherTest, ARequestGoesToTheWorkerWithTheLeastToDo) {
     busy.wait();
     co_return;
   };
-  Ending blocked = Submit({block(), {}, {}, {}, 10});
+  Ending blocked = Submit({block(), {}, {}, 10});
   for (const char name : {'a', 'b', 'c'}) EXPECT_FALSE(Submit(Steps(name, 1)).get());
   busy.count_down();
   EXPECT_FALSE(blocked.get());
@@ -143,7 +122,7 @@ TEST_F(BatcherTest, ARequestGoesToTheWorkerWithTheLeastToDo) {
   EXPECT_EQ(log_, "|a|b|c");
 }
 
-TEST_F(BatcherTest, ACrewFillsOneBatch) {
+TEST_F(BatcherTest, AGroupFillsOneBatch) {
   constexpr size_t kMinutes = 600'000'000;
   Start({.batching = {4, {}, kMinutes}}, {{Core(), Core()}});
   std::vector<Ending> endings;
@@ -165,8 +144,7 @@ TEST_F(BatcherTest, AWorkerStaysOnItsCore) {
   const Core core = ReadTopology().cores.back();
   Start({}, {{core}});
   std::promise<Topology> seen;
-  batcher_->Submit({Steps('a', 1), {}, {}, [&](const auto&) { seen.set_value(ReadTopology()); }},
-                   WhenFull::kRefuse);
+  batcher_->Submit({Steps('a', 1), {}, [&](const auto&) { seen.set_value(ReadTopology()); }});
   EXPECT_THAT(seen.get_future().get().cores, ElementsAre(::testing::Field(&Core::cpus, core.cpus)));
 }
 
@@ -174,18 +152,18 @@ TEST_F(BatcherTest, EndsRequestsThatAreLateCancelledOrOrphaned) {
   constexpr int kEndless = std::numeric_limits<int>::max();
   Start(30);
   const auto now = std::chrono::steady_clock::now();
-  EXPECT_EQ(Submit({Steps('a', 1), now, {}, {}}).get()->code(), ErrorCode::kDeadlineExceeded);
+  EXPECT_EQ(Submit({Steps('a', 1), {now}}).get()->code(), ErrorCode::kDeadlineExceeded);
   EXPECT_EQ(log_, "");
 
   const auto cancelled = std::make_shared<std::atomic<bool>>();
-  Ending abandoned = Submit({Steps('b', kEndless), {}, cancelled, {}});
+  Ending abandoned = Submit({Steps('b', kEndless), {{}, cancelled}});
   Ending orphan = Submit(Steps('c', kEndless));
-  EXPECT_EQ(
-      Submit({Steps('d', kEndless), now + std::chrono::milliseconds(30), {}, {}}).get()->code(),
-      ErrorCode::kDeadlineExceeded);
+  EXPECT_EQ(Submit({Steps('d', kEndless), {now + std::chrono::milliseconds(30)}}).get()->code(),
+            ErrorCode::kDeadlineExceeded);
   *cancelled = true;
   EXPECT_EQ(abandoned.get()->code(), ErrorCode::kCancelled);
-  batcher_.reset();
+  batcher_->Close();
+  EXPECT_EQ(Submit(Steps('e', 1)).get()->code(), ErrorCode::kCancelled);
   EXPECT_EQ(orphan.get()->code(), ErrorCode::kCancelled);
 }
 

@@ -15,9 +15,9 @@ class QueueTest : public ::testing::Test {
  protected:
   void Start(const Batching& batching) { queue_.emplace(Policy{.batching = batching}); }
 
-  void Add(Job job, Terms terms = {}) {
+  void Add(Job job, QueueOptions options = {}, int64_t priority = 0) {
     std::list<Active> one;
-    one.push_back({{std::move(job), {}, {}, {}, 1, std::move(terms)}, now_});
+    one.push_back({{std::move(job), {.priority = priority}, {}, 1, std::move(options)}, now_});
     queue_->Add(one);
   }
   // A request of one row for each letter.
@@ -96,20 +96,20 @@ TEST_F(QueueTest, AKindThatWaitsHoldsUpNoOther) {
 
 TEST_F(QueueTest, ABetterPriorityGoesFirstWithAllItsSteps) {
   Start({2});
-  Add(Steps('a', 1), {.priority = 2});
-  Add(Steps('b', 3), {.priority = 1});
-  Add(Steps('c', 1), {.priority = 2});
+  Add(Steps('a', 1), {}, 2);
+  Add(Steps('b', 3), {}, 1);
+  Add(Steps('c', 1), {}, 2);
   EXPECT_EQ(After(0), "|bb|ba|c");
 }
 
 TEST_F(QueueTest, ABetterPriorityStarvesNobody) {
   Start({1});
-  Add(Steps('a', 8), {.priority = -1});
+  Add(Steps('a', 8), {}, -1);
   Add(Steps('b', 1));
-  Add(Steps('z', 1), {.priority = 100});
+  Add(Steps('z', 1), {}, 100);
   EXPECT_EQ(After(1), "|a|a|a|b|a|a|a|a|a|z");
   Add(Steps('a', 5));
-  Add(Steps('z', 1), {.priority = 100});
+  Add(Steps('z', 1), {}, 100);
   now_ += std::chrono::seconds(2);
   EXPECT_THAT(After(1), ::testing::EndsWith("|a"));
 }
@@ -134,7 +134,7 @@ TEST_F(QueueTest, ALateRequestIsRefusedOrYields) {
   Add(Steps('a', 1), {.start_by = soon});
   Add(Steps('b', 1), {.start_by = soon, .yields_when_late = true});
   Add(Steps('c', 1));
-  Add(Steps('d', 1), {.priority = 1});
+  Add(Steps('d', 1), {}, 1);
   EXPECT_EQ(After(10), "|c|b|d.");
 }
 
@@ -155,8 +155,8 @@ TEST_F(QueueTest, EveryStepRunsOnceWithinTheLimitAndTheDelay) {
     for (size_t count = random.Below(20); count > 0; --count) {
       const char name = "abcABC"[random.Below(6)];
       const size_t steps = 1 + random.Below(4);
-      Add(Steps(name, static_cast<int>(steps), random.Below(2) == 0),
-          {.priority = static_cast<int64_t>(random.Below(3))});
+      Add(Steps(name, static_cast<int>(steps), random.Below(2) == 0), {},
+          static_cast<int64_t>(random.Below(3)));
       added.append(steps, name);
       if (random.Below(3) == 0) log += After(random.Below(kDelay));
     }

@@ -63,10 +63,13 @@ class EngineTest : public ::testing::Test {
 
   Outcome Submit(const std::string& text) {
     const auto outcome = std::make_shared<std::optional<Translation>>();
-    engine->Submit(text, options, [outcome](Translation translation) {
-      EXPECT_FALSE(outcome->has_value());
-      *outcome = std::move(translation);
-    });
+    const auto owned = std::make_shared<std::string>(text);
+    const CallContext context{options.deadline, options.cancelled, options.priority};
+    engine->Submit(*owned, engine->Prepare(options), context,
+                   [outcome, owned](Translation translation) {
+                     EXPECT_FALSE(outcome->has_value());
+                     *outcome = std::move(translation);
+                   });
     return outcome;
   }
 
@@ -538,7 +541,7 @@ TEST_F(EngineTest, ALongTextKeepsAWindowOfPassagesAndItsOrder) {
   options.priority = 3;
   const Outcome book = Submit(Lines(100));
   EXPECT_EQ(fake->held.size(), 16);
-  EXPECT_EQ(fake->held[0].request.priority, 3);
+  EXPECT_EQ(fake->held[0].request.context.priority, 3);
   const Outcome note = Submit("a note");
   fake->Answer(16);
   EXPECT_EQ(note->value().text, "A NOTE");
@@ -578,7 +581,7 @@ TEST_F(EngineTest, AFailedPassageFailsItsTextAndStopsTheRest) {
   const Outcome other = Submit("fine");
   fake->Answer(1);
   EXPECT_EQ(failing->value().error->code(), ErrorCode::kNetwork);
-  EXPECT_TRUE(*fake->held[0].request.cancelled);
+  EXPECT_TRUE(*fake->held[0].request.context.cancelled);
   while (!fake->held.empty()) fake->Answer(0);
   EXPECT_EQ(fake->prompts.size(), 17);
   EXPECT_EQ(other->value().text, "fine");
@@ -589,7 +592,7 @@ TEST_F(EngineTest, EndsOnCancellationDeadlineAndDestruction) {
   const auto flag = std::make_shared<std::atomic<bool>>(false);
   options.cancelled = flag;
   const Outcome cancelled = Submit(Lines(40));
-  EXPECT_EQ(fake->held[0].request.cancelled, flag);
+  EXPECT_EQ(fake->held[0].request.context.cancelled, flag);
   *flag = true;
   fake->Answer(0);
   EXPECT_EQ(cancelled->value().error->code(), ErrorCode::kCancelled);
@@ -600,8 +603,8 @@ TEST_F(EngineTest, EndsOnCancellationDeadlineAndDestruction) {
   options.deadline.reset();
   const Outcome unfinished = Submit(Lines(40));
   std::optional<Translation> resubmitted;
-  engine->Submit("again", options, [&, same = engine.get()](const Translation&) {
-    same->Submit("again", options, [&](Translation last) { resubmitted = std::move(last); });
+  engine->Submit("again", options, {}, [&, same = engine.get()](const Translation&) {
+    same->Submit("again", options, {}, [&](Translation last) { resubmitted = std::move(last); });
   });
   engine.reset();
   EXPECT_EQ(unfinished->value().error->code(), ErrorCode::kCancelled);
@@ -609,7 +612,7 @@ TEST_F(EngineTest, EndsOnCancellationDeadlineAndDestruction) {
 }
 
 TEST_F(EngineTest, CallbacksThatThrowHarmNoOtherText) {
-  engine->Submit("one", options, [](const Translation&) { throw std::runtime_error("no"); });
+  engine->Submit("one", options, {}, [](const Translation&) { throw std::runtime_error("no"); });
   options.on_text = [](std::string_view) { throw std::runtime_error("the pipe is closed"); };
   EXPECT_THAT(Translate("two").error->what(), HasSubstr("pipe"));
   options.on_text = nullptr;
@@ -618,38 +621,19 @@ TEST_F(EngineTest, CallbacksThatThrowHarmNoOtherText) {
 
 TEST_F(EngineTest, RefusesWhatIsPastItsLimits) {
   TranslatorConfig config;
-  config.queue_capacity = 1;
   config.max_text_bytes = 10;
   Open(config);
   fake->holds = true;
   EXPECT_THAT(Translate("eleven long").error->what(), HasSubstr("max_text_bytes"));
   options.markup = Markup::kXml;
   EXPECT_EQ(Translate("<a>b</c>").error->code(), ErrorCode::kInvalidArgument);
-  options.markup = Markup::kText;
-  Submit("first");
-  EXPECT_EQ(Translate("second").error->code(), ErrorCode::kOverloaded);
-  fake->Answer(0);
-  fake->holds = false;
-  EXPECT_EQ(Translate("third").text, "third");
 }
 
-TEST_F(EngineTest, RefusesSettingsAndOptionsThatMakeNoSense) {
-  const auto refuses = [&](const std::function<void(TranslatorConfig&)>& change,
-                           const char* cause) {
-    TranslatorConfig config;
-    change(config);
-    EXPECT_THAT([&] { Engine{config}; }, FailsWith(ErrorCode::kInvalidArgument, cause));
-  };
-  refuses([](TranslatorConfig& config) { config.device = "CUDA:1"; }, "--upstream");
-  refuses([](TranslatorConfig& config) { config.generation = "4"; }, "generation");
-  refuses([](TranslatorConfig& config) { config.max_streams = 0; }, "max_streams");
-  refuses([](TranslatorConfig& config) { config.passage_tokens = 1; }, "passage_tokens");
-  refuses([](TranslatorConfig& config) { config.queue_capacity = 0; }, "queue_capacity");
-
+TEST_F(EngineTest, RefusesOptionsThatMakeNoSense) {
   options.sampling.top_p = 2;
-  EXPECT_THAT([&] { engine->Validate(options); }, FailsWith(ErrorCode::kInvalidArgument, "top_p"));
+  EXPECT_THAT([&] { engine->Prepare(options); }, FailsWith(ErrorCode::kInvalidArgument, "top_p"));
   options = {.target = "Klingon"};
-  EXPECT_THAT(Translate("text").error->what(), HasSubstr("Klingon"));
+  EXPECT_THAT([&] { engine->Prepare(options); }, FailsWith(ErrorCode::kInvalidArgument, "Klingon"));
 }
 
 TEST_F(EngineTest, GivesTheRequestForABarePassage) {

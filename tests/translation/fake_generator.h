@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "generation/generator.h"
@@ -22,8 +23,9 @@ class FakeGenerator final : public generation::Generator {
     Done done;
   };
 
-  ~FakeGenerator() override {
-    for (const Held& entry : held) entry.done({.error = Error(ErrorCode::kCancelled, "destroyed")});
+  void Close() override {
+    closed = true;
+    for (Held& entry : std::exchange(held, {})) Submit({}, std::move(entry.done));
   }
 
   const std::string& name() const override { return model_name; }
@@ -32,6 +34,7 @@ class FakeGenerator final : public generation::Generator {
   generation::Counts counts() const override { return {}; }
 
   void Submit(generation::Request request, Done done) override {
+    if (closed) return done({.error = Error(ErrorCode::kCancelled, "closed")});
     prompts.push_back(request.messages.at(0).content);
     last = {.max_tokens = request.max_tokens, .sampling = request.sampling};
     held.push_back({std::move(request), std::move(done)});
@@ -48,6 +51,7 @@ class FakeGenerator final : public generation::Generator {
   std::string model_root;
   Model model = [](const std::string& source, const std::string&) { return source; };
   bool holds = false;
+  bool closed = false;
   std::deque<Held> held;
   std::vector<std::string> prompts;
   generation::Request last;

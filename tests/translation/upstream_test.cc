@@ -279,8 +279,8 @@ TEST_F(UpstreamTest, ClosesTheConnectionOfWhatIsNoLongerWanted) {
   EXPECT_EQ(Submit({.on_text = [](std::string_view) { return false; }}).get().finish,
             Finish::kStopped);
   const auto flag = std::make_shared<std::atomic<bool>>(false);
-  std::future<Reply> running = Submit({.cancelled = flag});
-  EXPECT_EQ(Submit({.deadline = std::chrono::steady_clock::now() + 200ms}).get().error->code(),
+  std::future<Reply> running = Submit({.context = {.cancelled = flag}});
+  EXPECT_EQ(Submit({.context = {std::chrono::steady_clock::now() + 200ms}}).get().error->code(),
             ErrorCode::kDeadlineExceeded);
   *flag = true;
   EXPECT_EQ(running.get().error->code(), ErrorCode::kCancelled);

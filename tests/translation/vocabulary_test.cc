@@ -8,7 +8,6 @@
 #include "support/temporary_folder.h"
 #include "translation/glossary_file.h"
 #include "translation/languages.h"
-#include "translation/notes.h"
 #include "translation/terms.h"
 
 namespace xiyi::translation {
@@ -290,15 +289,6 @@ TEST_F(GlossaryFile, ADamagedFileIsReadOrRefusedAsSuch) {
       ASSERT_EQ(error.code(), ErrorCode::kInvalidArgument) << error.what();
     }
   }
-}
-
-TEST(Notes, AreWrittenWithOffsetsInCodePoints) {
-  Translation translation;
-  translation.notes = {{TranslationNote::Kind::kCutShort, "a", 3, 6},
-                       {TranslationNote::Kind::kTermMissed, "b", 7, 11}};
-  EXPECT_EQ(NotesJson(translation, "一二\n三x").dump(),
-            R"([{"kind":"cut_short","message":"a","start":1,"end":2},)"
-            R"({"kind":"term_missed","message":"b","start":3,"end":5}])");
 }
 
 }  // namespace

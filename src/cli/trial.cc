@@ -1,4 +1,4 @@
-#include "onnx/trial.h"
+#include "cli/trial.h"
 
 #include <algorithm>
 #include <latch>

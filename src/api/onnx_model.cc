@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "onnx/batched_model.h"
 #include "onnx/tensors.h"
+#include "service/call.h"
 #include "xiyi/onnx.h"
 
 namespace xiyi {
@@ -8,11 +9,16 @@ namespace xiyi {
 struct OnnxModel::State {
   State(const std::string& path, const OnnxOptions& options)
       : model(std::make_unique<onnx::Sessions>(path, options), options, {}),
-        all_outputs(model.sessions().OutputIndices({})) {}
+        all_outputs(model.sessions().OutputIndices({})),
+        admission({options.queue_capacity, 0}, service::QueueIsFull(options.queue_capacity)) {
+    CheckRange("queue_capacity", options.queue_capacity, 1, service::kMaxQueueCapacity);
+  }
+  ~State() { model.Close(); }
 
   onnx::BatchedModel model;
   const std::vector<size_t> all_outputs;
   std::atomic<size_t> turn = 0;
+  service::Admission admission;  // Last, so that calls end before the model.
 };
 
 OnnxModel::OnnxModel(const std::string& path, const OnnxOptions& options) try
@@ -48,11 +54,21 @@ std::vector<Tensor> OnnxModel::Run(const std::vector<Tensor>& inputs,
 }
 
 void OnnxModel::Submit(OnnxRequest request, Callback done) {
-  const int priority = request.priority;
-  state_->model.Submit(std::move(request), {.priority = priority},
-                       [done = std::move(done)](OnnxOutcome outcome, const onnx::Phases&) {
-                         done(std::move(outcome));
-                       });
+  const auto outcome = std::make_shared<OnnxOutcome>();
+  const CallContext context = service::ContextOf(request, {});
+  service::Admission::Call call{context};
+  call.start = [&model = state_->model, outcome, context, request = std::move(request)](
+                   size_t /*item*/, const service::Admission::Finish& finish) mutable {
+    model.Submit(std::move(request), context, {},
+                 [outcome, finish](OnnxOutcome made, const onnx::Phases&) {
+                   outcome->outputs = std::move(made.outputs);
+                   finish(std::move(made.error));
+                 });
+  };
+  call.done = [outcome, done = std::move(done)](std::optional<Error> error) {
+    done({std::move(outcome->outputs), std::move(error)});
+  };
+  state_->admission.Run(std::move(call));
 }
 
 }  // namespace xiyi

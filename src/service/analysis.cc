@@ -1,0 +1,287 @@
+#include "service/analysis.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "analysis/engine.h"
+#include "base/error.h"
+#include "base/file_stamp.h"
+#include "service/executor.h"
+#include "service/named_tasks.h"
+#include "service/options.h"
+
+namespace xiyi::service {
+namespace {
+
+using ModelPointer = std::shared_ptr<const models::Model>;
+
+// The engine's model with other adapters, by the stamps of their files. An adapter stays loaded
+// while a bound task holds it, or while it is among the last few that were loaded.
+class Adapters {
+ public:
+  explicit Adapters(const analysis::Engine& engine) : engine_(engine) {}
+
+  ModelPointer Get(const std::string& path) {
+    constexpr size_t kKept = 16;
+    if (path.empty()) return {std::shared_ptr<void>(), &engine_.model()};
+    const std::string stamp = FileStamp(path);
+    if (ModelPointer known = Find(stamp)) return known;
+    const MutexLock loading(loading_);
+    if (ModelPointer known = Find(stamp)) return known;
+    ModelPointer model = std::make_shared<models::Model>(engine_.WithAdapter(path));
+    const MutexLock lock(mutex_);
+    std::erase_if(recent_, [&](const auto& entry) { return entry.first == path; });
+    recent_.emplace_back(path, model);
+    if (recent_.size() > kKept) recent_.pop_front();
+    std::erase_if(loaded_, [](const auto& entry) { return entry.second.expired(); });
+    loaded_[stamp] = model;
+    return model;
+  }
+
+ private:
+  ModelPointer Find(const std::string& stamp) {
+    const MutexLock lock(mutex_);
+    const auto found = loaded_.find(stamp);
+    return found != loaded_.end() ? found->second.lock() : nullptr;
+  }
+
+  const analysis::Engine& engine_;
+  Mutex loading_;  // Packing takes all the threads, so one adapter is loaded at a time.
+  Mutex mutex_;
+  std::map<std::string, std::weak_ptr<const models::Model>> loaded_ XIYI_GUARDED_BY(mutex_);
+  std::deque<std::pair<std::string, ModelPointer>> recent_ XIYI_GUARDED_BY(mutex_);
+};
+
+const Config& Checked(Config& config) {
+  CheckRanges(FieldsOf(config));
+  return config;
+}
+
+}  // namespace
+
+struct AnalysisService::State {
+  // One call, from Submit to its end.
+  struct Pending {
+    CallContext context;
+    WhenFull when_full;
+    std::function<void(Analyses)> done;
+    Analyses analyses;
+    std::atomic<size_t> started = 0;  // Items, which start in order.
+  };
+
+  State(Config& config, ServiceOptions chosen)
+      : options(std::move(chosen)),
+        engine(Checked(config)),
+        named(config.tasks, std::bind_front(&State::Bind, this), options.log),
+        admission({config.queue_capacity, 0}, QueueIsFull(config.queue_capacity)) {
+    // A short text with its labels has about so many tokens.
+    constexpr size_t kTokensOfAText = 32;
+    const bool on_cpu = engine.GetStatistics().device == "cpu";
+    const size_t fill = (on_cpu ? config.batch_tokens : config.gpu_batch_tokens) / kTokensOfAText;
+    width = std::min(engine.batcher().workers() * std::max(options.texts_at_once, fill),
+                     config.queue_capacity);
+  }
+
+  // Admission's destructor then waits for the calls that these two end.
+  ~State() {
+    admission.Close();
+    engine.batcher().Close();
+  }
+
+  BoundTask Bind(const Task& task, const Options& given) {
+    Options kept{given.threshold, given.top, {}, {}, given.rex_compatible, 0, given.adapter};
+    CheckRanges(FieldsOf(kept));
+    engine.Validate(task, kept);
+    const ModelPointer model = adapters.Get(kept.adapter);
+    return {"", task, std::move(kept), model, model->version};
+  }
+
+  // Returns none if the spec would have to be compiled, unless it `may_compile`.
+  std::vector<BoundTask> BindSpec(const TaskSpec& spec, const Options& given, bool may_compile) {
+    std::vector<BoundTask> tasks = named.Find(spec);
+    for (BoundTask& task : tasks) {
+      if (given.threshold) task.options.threshold = given.threshold;
+      if (given.top > 0) task.options.top = given.top;
+      CheckRanges(FieldsOf(task.options));
+      if (!given.adapter.empty()) Invalid("the adapter cannot be changed for a named task");
+    }
+    if (tasks.empty()) {
+      const std::optional<Task> task = may_compile ? Compile(spec) : FindCompiled(spec);
+      if (!task || (!may_compile && !given.adapter.empty())) return {};
+      tasks.push_back(Bind(*task, given));
+    }
+    for (const BoundTask& task : tasks) {
+      if (spec.kind == TaskKind::kExtract || task.task.kind() == spec.kind) continue;
+      Invalid("this task is an extraction; use extract, not classify");
+    }
+    return tasks;
+  }
+
+  void Observe(std::string_view task, const std::optional<Error>& error, Clock::duration time,
+               size_t count = 1) const {
+    if (options.observer) options.observer({task, error, time, count});
+  }
+
+  // Compiling holds a place in the queue, and is skipped if the caller has left by its turn.
+  void CompileAndStart(const std::shared_ptr<Pending>& call, TaskSpec spec, Options given) {
+    // A description's rules are about so many times slower than reading JSON.
+    constexpr size_t kCostOfAByte = 1024;
+    const size_t cost =
+        spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte);
+    const auto work = [this, call, spec = std::move(spec),
+                       given = std::move(given)]() -> std::optional<Error> {
+      try {
+        call->context.Check();
+        call->analyses.tasks = BindSpec(spec, given, true);
+        return std::nullopt;
+      } catch (...) {
+        return CurrentError();
+      }
+    };
+    admission.Run({.context = call->context,
+                   .when_full = call->when_full,
+                   .start =
+                       [this, cost, work](size_t /*item*/, const Admission::Finish& finish) {
+                         executor.Post(cost, [work, finish] { finish(work()); });
+                       },
+                   .done =
+                       [this, call](std::optional<Error> error) {
+                         error ? End(*call, std::move(error)) : Start(call, true);
+                       }});
+  }
+
+  void Start(const std::shared_ptr<Pending>& call, bool from_spec) {
+    const size_t items = call->analyses.texts.size() * call->analyses.tasks.size();
+    if (from_spec && items > kMaxItems) {
+      return End(*call, Error(ErrorCode::kLimitExceeded,
+                              Formatted("texts times tasks are more than {}", kMaxItems)));
+    }
+    if (items == 0) return End(*call, std::nullopt);
+    call->analyses.outcomes.resize(items);
+    admission.Run({call->context, call->when_full, items, width, 0,
+                   std::bind_front(&State::StartItem, this, call),
+                   [this, call](std::optional<Error> error) { End(*call, std::move(error)); }});
+  }
+
+  void StartItem(const std::shared_ptr<Pending>& call, size_t item,
+                 const Admission::Finish& finish) {
+    const Analyses& analyses = call->analyses;
+    const BoundTask& task = analyses.tasks[item % analyses.tasks.size()];
+    const auto record = [this, call, item, &task, finish, began = Clock::now()](Outcome outcome) {
+      Observe(task.name, outcome.error, Clock::now() - began);
+      const std::optional<Error> fatal =
+          outcome.error && EndsCall(*outcome.error) ? outcome.error : std::nullopt;
+      call->analyses.outcomes[item] = std::move(outcome);
+      finish(fatal);
+    };
+    const std::optional<std::string_view> text = analyses.texts[item / analyses.tasks.size()];
+    ++call->started;
+    if (!text) return record({{}, NotAString()});
+    engine.Submit(*task.model, *text, task.task, task.options, call->context, record);
+  }
+
+  void End(Pending& call, std::optional<Error> error) const {
+    Analyses& analyses = call.analyses;
+    if (error && error->code() == ErrorCode::kOverloaded) {
+      if (analyses.tasks.empty()) Observe("", error, {}, analyses.texts.size());
+      for (const BoundTask& task : analyses.tasks)
+        Observe(task.name, error, {}, analyses.texts.size());
+    }
+    for (size_t i = call.started; i < analyses.outcomes.size(); ++i)
+      analyses.outcomes[i].error = error;
+    analyses.error = std::move(error);
+    std::exchange(call.done, nullptr)(std::move(analyses));
+  }
+
+  const ServiceOptions options;
+  analysis::Engine engine;
+  Adapters adapters{engine};
+  service::NamedTasks named;
+  size_t width = 0;
+  Executor executor{2};
+  Admission admission;  // Last, so that calls end before what they use.
+};
+
+AnalysisService::AnalysisService(Config config, ServiceOptions options) try
+    : state_(std::make_unique<State>(config, std::move(options))) {
+} catch (...) {
+  throw CurrentError();
+}
+
+AnalysisService::~AnalysisService() = default;
+
+BoundTask AnalysisService::Bind(const Task& task, const Options& options) const {
+  return state_->Bind(task, options);
+}
+
+std::vector<BoundTask> AnalysisService::Bind(const TaskSpec& spec, const Options& options) const {
+  return state_->BindSpec(spec, options, true);
+}
+
+void AnalysisService::Submit(AnalysisCall call, std::function<void(Analyses)> done) {
+  const auto pending =
+      std::make_shared<State::Pending>(ContextOf(call.options, call.caller), call.caller.when_full,
+                                       std::move(done), Analyses{std::move(call.texts)});
+  std::vector<BoundTask>& tasks = pending->analyses.tasks;
+  TaskSpec* spec = std::get_if<TaskSpec>(&call.task);
+  try {
+    if (spec == nullptr) tasks.push_back(std::get<BoundTask>(std::move(call.task)));
+    if (spec != nullptr) tasks = state_->BindSpec(*spec, call.options, false);
+  } catch (...) {
+    return state_->End(*pending, CurrentError());
+  }
+  if (!tasks.empty()) return state_->Start(pending, spec != nullptr);
+  state_->CompileAndStart(pending, std::move(*spec), std::move(call.options));
+}
+
+Analyses AnalysisService::Run(AnalysisCall call) {
+  if (state_->engine.batcher().OnWorkerThread()) {
+    Invalid("a callback must not wait for its own analyzer; use Submit");
+  }
+  auto [done, future] = Promise<Analyses>();
+  Submit(std::move(call), std::move(done));
+  return future.get();
+}
+
+std::vector<text::Token> AnalysisService::Tokenize(std::string_view text) const {
+  return state_->engine.Tokenize(text);
+}
+
+std::vector<BoundTask> AnalysisService::NamedTasks() const { return state_->named.All(); }
+
+void AnalysisService::ReloadTasks() { state_->named.ReloadSoon(); }
+
+// Straight on the engine, so that it counts in no metric of texts.
+void AnalysisService::WarmUp() {
+  analysis::Engine& engine = state_->engine;
+  const CallContext context{Clock::now() + std::chrono::seconds(10)};
+  for (const char* description : {"提取人名", "判断属于哪一类：问候、告别"}) {
+    const Task task = Task::FromDescription(description);
+    std::vector<std::future<Outcome>> outcomes;
+    while (outcomes.size() < engine.batcher().workers()) {
+      auto [done, future] = Promise<Outcome>();
+      engine.Submit(engine.model(), "你好，世界", task, {}, context, done);
+      outcomes.push_back(std::move(future));
+    }
+    for (const std::future<Outcome>& outcome : outcomes) outcome.wait();
+  }
+}
+
+void AnalysisService::Flush() { state_->engine.batcher().Flush(); }
+
+bool AnalysisService::Lost() const { return state_->engine.batcher().Lost(); }
+
+std::vector<std::string> AnalysisService::Warnings() const {
+  std::vector<std::string> warnings = state_->engine.warnings();
+  if (std::string failure = state_->named.failure(); !failure.empty())
+    warnings.push_back(std::move(failure));
+  return warnings;
+}
+
+Statistics AnalysisService::GetStatistics() const { return state_->engine.GetStatistics(); }
+
+size_t AnalysisService::queued_texts() const { return state_->admission.places_used(); }
+
+size_t AnalysisService::texts_at_once() const { return state_->width; }
+
+}  // namespace xiyi::service

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "service/call.h"
+#include "service/tasks.h"
+#include "text/token.h"
+#include "xiyi/config.h"
+#include "xiyi/result.h"
+#include "xiyi/statistics.h"
+
+namespace xiyi::service {
+
+struct AnalysisCall {
+  Texts texts;
+  // A spec is compiled off the caller's thread, unless the cache has it.
+  std::variant<TaskSpec, BoundTask> task;
+  // Its threshold, top and adapter count only for a spec.
+  Options options{};
+  Caller caller{};
+};
+
+struct Analyses {
+  const Outcome& Of(size_t text, size_t task) const { return outcomes[text * tasks.size() + task]; }
+
+  Texts texts;
+  std::vector<BoundTask> tasks{};  // Empty if they could not be bound.
+  // Each text's with each task. A class whose span is the whole text has no copy of it.
+  std::vector<Outcome> outcomes{};
+  // What ended the whole call: its task, a full queue, its deadline or its cancellation. The
+  // outcomes that it left unanswered have it too.
+  std::optional<Error> error{};
+};
+
+// The one way to an analysis model. Safe from any thread.
+class AnalysisService {
+ public:
+  // Of a spec's call, counting each text once for each task.
+  static constexpr size_t kMaxItems = 100'000;
+
+  // Downloads and packs the model if need be.
+  explicit AnalysisService(Config config, ServiceOptions options = {});
+  // Ends unfinished calls with kCancelled.
+  ~AnalysisService();
+
+  // Both throw if no text could run so, and may take seconds to load an adapter. A spec of kind
+  // kClassify refuses an extraction. The options overrule a named task's.
+  BoundTask Bind(const Task& task, const Options& options) const;
+  std::vector<BoundTask> Bind(const TaskSpec& spec, const Options& options) const;
+
+  // Never waits or throws, and calls `done` once, on any thread. With no texts it only binds.
+  void Submit(AnalysisCall call, std::function<void(Analyses)> done);
+  // The same, waiting. Throws if it is called from a callback of this service.
+  Analyses Run(AnalysisCall call);
+
+  // As the model's published tokenizer does it.
+  std::vector<text::Token> Tokenize(std::string_view text) const;
+
+  std::vector<BoundTask> NamedTasks() const;
+  // Soon, even if their file seems unchanged.
+  void ReloadTasks();
+
+  // Brings the weights into memory, and compiles the description reader's patterns.
+  void WarmUp();
+  // From now on no batch waits to fill.
+  void Flush();
+  // Whether all of its GPUs have failed for good.
+  bool Lost() const;
+
+  // What loading found doubtful, and why the named tasks are out of date, if they are.
+  std::vector<std::string> Warnings() const;
+  Statistics GetStatistics() const;
+  size_t queued_texts() const;
+  // How many single texts a caller should keep submitted to fill every batch.
+  size_t texts_at_once() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace xiyi::service

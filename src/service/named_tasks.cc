@@ -1,0 +1,221 @@
+#include "service/named_tasks.h"
+
+#include <algorithm>
+#include <span>
+
+#include "base/error.h"
+#include "base/file_stamp.h"
+#include "base/json.h"
+#include "service/options.h"
+#include "task/json_tree.h"
+#include "task/phrase.h"
+#include "task/words/extraction.h"
+#include "text/unicode.h"
+
+namespace xiyi::service {
+namespace {
+
+// A key is quoted only if it is one of `known` misspelt. Any other may be a task's words.
+std::string UnknownKey(std::string_view key, std::initializer_list<std::string_view> known) {
+  const bool misspelt = std::ranges::any_of(known, [key](std::string_view meant) {
+    const auto stray = [meant](char c) { return meant.find(c) == std::string_view::npos; };
+    return key.size() <= meant.size() + 1 && key.size() + 1 >= meant.size() &&
+           std::ranges::count_if(key, stray) <= 1;
+  });
+  return misspelt ? Formatted("unknown key {}", ToJsonLine(key)) : "an unknown key";
+}
+
+// The object under "tasks".
+OrderedJson ReadEntries(const fs::path& path) {
+  constexpr size_t kMaxFileBytes = 16 << 20;
+  const std::string json = ReadFile(path, kMaxFileBytes);
+  OrderedJson file;
+  try {
+    file = ParseJson<OrderedJson>(json, "it", ErrorCode::kInvalidArgument);
+  } catch (const Error& error) {
+    // Keeps the line and column, without what the parser read there.
+    const std::string_view message = error.what();
+    Invalid("{}", message.substr(0, message.find(':', message.find(':') + 1)));
+  }
+  try {
+    task::ParseJsonTree(json);
+  } catch (const Error&) {
+    Invalid("a task's name, or a key within a task, is there twice");
+  }
+  if (!file.is_object()) Invalid("it must be a JSON object");
+  for (const auto& [key, value] : file.items()) {
+    if (key != "tasks") Invalid(R"({}; it must be {{"tasks":{{…}}}})", UnknownKey(key, {"tasks"}));
+    if (!value.is_object() && !value.is_null()) Invalid("tasks must be an object");
+  }
+  return file["tasks"];
+}
+
+void ReadEntry(const OrderedJson& entry, TaskSpec& spec, Options& options) {
+  if (!entry.is_object()) Invalid("it must be an object");
+  const Fields fields = FieldsOf(options) + Fields{{"adapter", &options.adapter}};
+  for (const auto& [key, value] : entry.items()) {
+    if (value.is_null()) continue;
+    if (const Field* field = FindField(fields, key)) {
+      field->SetJson(ToJsonLine(value), key);
+    } else if (key == "tasks" || !spec.ReadMember(key, ToJsonLine(value))) {
+      Invalid("{}; the keys are: task schema labels multi{}",
+              UnknownKey(key, {"task", "schema", "labels", "multi", "threshold", "top", "adapter"}),
+              KeysOf(fields));
+    }
+  }
+  CheckRanges(fields);
+}
+
+// The compiler's and the engine's own messages quote the task.
+Task CompileForLog(const TaskSpec& spec, const NamedTasks::Bind& bind) try {
+  return bind(Compile(spec), {}).task;
+} catch (const Error& error) {
+  if (spec.form == TaskSpec::Form::kNone) throw;
+  Fail(error.code(), "it {}; `xiyi extract`, given that task, says why",
+       error.code() == ErrorCode::kLimitExceeded ? "is past a limit" : "cannot be understood");
+}
+
+// Whether a description reads as a name, such as "refund_v2" or "工单分类": it is one ASCII word,
+// or a few words that give no instruction and ask no question.
+bool ReadsAsName(std::string_view description) {
+  // So little compiles quickly enough for an event loop.
+  constexpr size_t kLongestName = 128;
+  static const task::Pattern kAsciiWord{"[a-z0-9_./@-]{1,128}"};
+  static const task::Pattern kWords{"[\\pL\\pM\\pN _./@-]{1,128}"};
+  const std::string_view given = text::Trim(description);
+  if (given.size() > kLongestName || !text::IsValidUtf8(given)) return false;
+  const task::Phrase phrase(given);
+  if (phrase.Is(kAsciiWord)) return true;
+  if (!phrase.Is(kWords) || phrase.Has(task::words::kQuestionWord)) return false;
+  try {
+    // The rules take words that they do not know for one label to extract.
+    const Task read = Compile({TaskSpec::Form::kDescription, std::string(given)});
+    return read.labels().size() == 1 && read.labels()[0].name == given;
+  } catch (const Error&) {
+    // A sentence is better served by the rules' own refusal.
+    return given.find(' ') == std::string_view::npos;
+  }
+}
+
+[[noreturn]] void FailName(std::string_view name) {
+  Fail(ErrorCode::kNotFound,
+       "there is no task \"{}\"; a server's /v1/tasks lists them, and a description says what to "
+       "do, as in \"提取人名\"",
+       name);
+}
+
+}  // namespace
+
+NamedTasks::NamedTasks(fs::path path, Bind bind, Log log)
+    : path_(std::move(path)), bind_(std::move(bind)), log_(std::move(log)) {
+  if (path_.empty()) return;
+  Reload();
+  watcher_ = std::jthread([this] { Watch(); });
+}
+
+NamedTasks::~NamedTasks() {
+  const MutexLock lock(mutex_);
+  stopping_ = true;
+  wake_.NotifyOne();
+}
+
+std::vector<BoundTask> NamedTasks::Find(const TaskSpec& spec) const {
+  const bool described = spec.form == TaskSpec::Form::kDescription;
+  if (spec.form != TaskSpec::Form::kNames && (!described || path_.empty())) return {};
+  std::vector<BoundTask> found;
+  {
+    const MutexLock lock(mutex_);
+    for (const std::string& name : described ? std::span(&spec.text, 1) : std::span(spec.names)) {
+      if (described && !names_ever_.contains(name)) break;
+      if (!tasks_.contains(name)) FailName(name);
+      if (std::ranges::count(found, name, &BoundTask::name) == 0) found.push_back(tasks_.at(name));
+    }
+  }
+  if (!described && found.empty()) Invalid("tasks is empty");
+  if (found.empty() && ReadsAsName(spec.text)) FailName(spec.text);
+  if (!found.empty() && spec.multi) Invalid("multi cannot be changed for a named task");
+  return found;
+}
+
+std::vector<BoundTask> NamedTasks::All() const {
+  const MutexLock lock(mutex_);
+  std::vector<BoundTask> all;
+  for (const auto& [name, task] : tasks_) all.push_back(task);
+  return all;
+}
+
+void NamedTasks::ReloadSoon() {
+  const MutexLock lock(mutex_);
+  asked_ = true;
+  wake_.NotifyOne();
+}
+
+std::string NamedTasks::failure() const {
+  const MutexLock lock(mutex_);
+  return failure_;
+}
+
+// The files are looked at on a timer, since inotify misses changes on network file systems and
+// behind swapped links. A failed reload is tried again now and then, as its cause may pass.
+void NamedTasks::Watch() {
+  constexpr Clock::duration kInterval = std::chrono::milliseconds(250);
+  constexpr Clock::duration kLongestPause = std::chrono::seconds(4);
+  Clock::duration pause{};
+  Clock::time_point retry_at = Clock::time_point::max();
+  for (std::string failed;;) {
+    bool news = false;
+    {
+      const MutexLock lock(mutex_);
+      failure_ = failed;
+      if (!stopping_ && !asked_) wake_.WaitUntil(mutex_, Clock::now() + kInterval);
+      if (stopping_) return;
+      news = std::exchange(asked_, false);
+    }
+    news = news || Changed();
+    if (!news && Clock::now() < retry_at) continue;
+    try {
+      Reload();
+      failed.clear();
+      retry_at = Clock::time_point::max();
+      if (log_) log_("reloaded the named tasks");
+    } catch (const std::exception& error) {
+      pause = news ? kInterval : std::min(2 * pause, kLongestPause);
+      retry_at = Clock::now() + pause;
+      const std::string cause = Formatted("not reloaded: {}", error.what());
+      if ((std::exchange(failed, cause) != cause || news) && log_) log_(cause);
+    }
+  }
+}
+
+bool NamedTasks::Changed() const {
+  return std::ranges::any_of(stamps_,
+                             [](const auto& seen) { return FileStamp(seen.first) != seen.second; });
+}
+
+// Each file is stamped before it is read, so that a change meanwhile is not missed.
+void NamedTasks::Reload() try {
+  stamps_ = {{path_, FileStamp(path_)}};
+  std::map<std::string, BoundTask, std::less<>> tasks;
+  const OrderedJson entries = ReadEntries(path_);
+  for (const auto& entry : entries.items()) {
+    const std::string& name = entry.key();
+    WithPrefix(Formatted("task \"{}\"", name), [&] {
+      if (name.empty()) Invalid("it needs a name");
+      TaskSpec spec;
+      Options options;
+      ReadEntry(entry.value(), spec, options);
+      if (!options.adapter.empty()) {
+        options.adapter = path_.parent_path() / options.adapter;
+        stamps_[options.adapter] = FileStamp(options.adapter);
+      }
+      tasks.emplace(name, bind_(CompileForLog(spec, bind_), options)).first->second.name = name;
+    });
+  }
+  const MutexLock lock(mutex_);
+  for (const auto& [name, task] : tasks) names_ever_.insert(name);
+  tasks_.swap(tasks);
+} catch (const Error& error) {
+  Invalid("{}: {}", path_.string(), error.what());
+}
+
+}  // namespace xiyi::service

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "base/call_context.h"
+#include "base/file.h"
+#include "base/mutex.h"
+#include "service/tasks.h"
+
+namespace xiyi::service {
+
+// The tasks of a file, which is read again when it or one of its adapters changes. The old tasks
+// serve until the new ones are loaded, and go on serving if those cannot be. No message about the
+// file quotes a task's words, since a server logs them. Safe from any thread.
+class NamedTasks {
+ public:
+  using Bind = std::function<BoundTask(const Task&, const Options&)>;
+  using Log = std::function<void(const std::string& line)>;
+
+  // An empty path means none. Throws if the file cannot be used.
+  NamedTasks(fs::path path, Bind bind, Log log);
+  ~NamedTasks();
+
+  // The tasks that `spec` names, or none if it is a task of its own. Throws kNotFound for a name
+  // that is unknown, and for a description that was a name or reads as one.
+  std::vector<BoundTask> Find(const TaskSpec& spec) const;
+  std::vector<BoundTask> All() const;
+
+  void ReloadSoon();
+  // Why the last reload failed, or nothing.
+  std::string failure() const;
+
+ private:
+  void Watch();
+  bool Changed() const;
+  void Reload();
+
+  const fs::path path_;
+  const Bind bind_;
+  const Log log_;
+  std::map<fs::path, std::string> stamps_;  // Of the files last read. Only Reload's caller uses it.
+
+  mutable Mutex mutex_;
+  ConditionVariable wake_;
+  std::map<std::string, BoundTask, std::less<>> tasks_ XIYI_GUARDED_BY(mutex_);
+  std::set<std::string, std::less<>> names_ever_ XIYI_GUARDED_BY(mutex_);
+  std::string failure_ XIYI_GUARDED_BY(mutex_);
+  bool asked_ XIYI_GUARDED_BY(mutex_) = false;
+  bool stopping_ XIYI_GUARDED_BY(mutex_) = false;
+  std::jthread watcher_;
+};
+
+}  // namespace xiyi::service

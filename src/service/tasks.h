@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xiyi/options.h"
+#include "xiyi/task.h"
+
+namespace xiyi::models {
+struct Model;
+}
+
+namespace xiyi::service {
+
+// A task as a caller words it.
+struct TaskSpec {
+  enum class Form {
+    kNone,
+    kDescription,  // Or the name of a named task.
+    kSchema,
+    kClassList,
+    kClassArray,  // JSON.
+    kNames,
+  };
+
+  // Throws if it has a form already.
+  void Choose(Form chosen, std::string chosen_text = {});
+  // Reads the member task, schema, labels, tasks or multi of a request or a named task. Returns
+  // false for any other key.
+  bool ReadMember(std::string_view key, std::string_view json);
+
+  Form form = Form::kNone;
+  std::string text{};
+  bool multi = false;
+  TaskKind kind = TaskKind::kExtract;  // What a bare schema means.
+  std::vector<std::string> names{};
+};
+
+// A task with all that it runs with. It belongs to the service that bound it.
+struct BoundTask {
+  std::string name;  // Empty unless it is a named task.
+  Task task;
+  Options options;  // Without a deadline, a cancel flag or a priority.
+  std::shared_ptr<const models::Model> model;
+  std::string model_version;
+};
+
+// Both use one cache for the process. A long description may take most of a second to compile.
+Task Compile(const TaskSpec& spec);
+std::optional<Task> FindCompiled(const TaskSpec& spec);
+
+}  // namespace xiyi::service

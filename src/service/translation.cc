@@ -1,0 +1,233 @@
+#include "service/translation.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "service/executor.h"
+#include "service/options.h"
+#include "translation/control_tokens.h"
+#include "translation/engine.h"
+#include "translation/glossary_file.h"
+
+namespace xiyi::service {
+namespace {
+
+// The names that reports give.
+constexpr std::string_view kText = "text";
+constexpr std::string_view kChat = "chat";
+
+const TranslatorConfig& CheckedSettings(const TranslatorConfig& config) {
+  Check(config);
+  return config;
+}
+
+// The third generation knows every language that the others do.
+translation::Generation GenerationOf(const TranslatorConfig& config) {
+  const bool unknown =
+      !config.upstream.empty() && config.model.empty() && config.generation.empty();
+  return unknown ? translation::Generation::k3
+                 : translation::GenerationOf(config.generation, config.model);
+}
+
+// Parsing a text and counting its tokens is about so many times slower than reading JSON.
+size_t CostOf(std::optional<std::string_view> text) { return 16 * text.value_or("").size(); }
+
+// What a call's long texts hold while they run. Short ones are bounded by the queue's places.
+size_t DocumentBytes(const Texts& texts, size_t width) {
+  size_t longest = 0;
+  size_t total = 0;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (CostOf(texts[i]) <= Executor::kLightCost) continue;
+    longest = std::max(longest, texts[i]->size());
+    total += texts[i]->size();
+  }
+  return std::min(total, longest * width);
+}
+
+}  // namespace
+
+struct TranslationService::State {
+  // One call, from Submit to its end.
+  struct Pending : TranslationCall {
+    CallContext context;
+    std::function<void(Translations)> done;
+    std::vector<Translation> each{};
+    std::atomic<size_t> started = 0;  // Texts, which start in order.
+  };
+
+  State(const TranslatorConfig& config, ServiceOptions chosen)
+      : options(std::move(chosen)),
+        width(config.max_streams),
+        local(config.upstream.empty()),
+        glossary(config.glossary, config.on_warning),
+        engine(config),
+        admission({config.queue_capacity, options.document_bytes},
+                  QueueIsFull(config.queue_capacity)) {}
+
+  // Admission's destructor then waits for the calls that these two end.
+  ~State() {
+    admission.Close();
+    engine.generator().Close();
+  }
+
+  void Observe(const Report& report) const {
+    if (options.observer) options.observer(report);
+  }
+
+  void Start(const std::shared_ptr<Pending>& call, size_t index, const Admission::Finish& finish) {
+    ++call->started;
+    const size_t cost = CostOf(call->texts[index]);
+    const auto record = [=, this, began = Clock::now()](Translation made) {
+      Observe({kText, made.error, Clock::now() - began, 1, made.notes});
+      executor.Dispatch(cost, [=, made = std::move(made)]() mutable {
+        finish(Record(*call, index, std::move(made)));
+      });
+    };
+    // Always posted: the caller may be an event loop, or the model's thread ending another text.
+    executor.Post(cost, [=, this] {
+      const std::optional<std::string_view> text = call->texts[index];
+      if (!text) return record(translation::Failed(NotAString()));
+      TranslationOptions own = call->options;
+      if (!call->markups.empty()) own.markup = call->markups[index];
+      own.on_text = nullptr;
+      if (call->on_text)
+        own.on_text = [call, index](std::string_view piece) { call->on_text(index, piece); };
+      engine.Submit(*text, std::move(own), call->context, record);
+    });
+  }
+
+  // Returns the error that ends the call, if there is one.
+  static std::optional<Error> Record(Pending& call, size_t index, Translation made) try {
+    const bool fatal = !HasText(made) && (call.all_or_nothing || EndsCall(*made.error));
+    const std::optional<Error> error = fatal ? made.error : std::nullopt;
+    if (!call.on_answer) {
+      call.each[index] = std::move(made);
+    } else if (!fatal) {
+      call.on_answer(index, std::move(made));
+    }
+    return error;
+  } catch (...) {
+    return CurrentError();
+  }
+
+  void End(Pending& call, std::optional<Error> error) const {
+    if (error && error->code() == ErrorCode::kOverloaded)
+      Observe({kText, error, {}, call.texts.size()});
+    for (size_t i = call.started; i < call.each.size(); ++i) call.each[i].error = error;
+    std::exchange(call.done, nullptr)({call.texts, std::move(call.each), std::move(error)});
+  }
+
+  const ServiceOptions options;
+  const size_t width;
+  const bool local;
+  const translation::GlossaryFile glossary;
+  translation::Engine engine;
+  Executor executor{2};
+  Admission admission;  // Last, so that calls end before what they use.
+};
+
+TranslationService::TranslationService(const TranslatorConfig& config, ServiceOptions options) try
+    : state_(std::make_unique<State>(CheckedSettings(config), std::move(options))) {
+} catch (...) {
+  throw CurrentError();
+}
+
+TranslationService::~TranslationService() = default;
+
+TranslationOptions TranslationService::Prepare(const TranslationOptions& options) const {
+  return state_->engine.Prepare(options);
+}
+
+void TranslationService::Submit(TranslationCall call, std::function<void(Translations)> done) {
+  State& state = *state_;
+  const CallContext context = ContextOf(call.options, call.caller);
+  const auto pending = std::make_shared<State::Pending>(std::move(call), context, std::move(done));
+  const Texts& texts = pending->texts;
+  try {
+    if (!pending->on_answer) pending->each.resize(texts.size());
+    TranslationOptions& options = pending->options = Prepare(pending->options);
+    options.glossary = options.glossary.Over(state.glossary.For(options.source, options.target));
+  } catch (...) {
+    return state.End(*pending, CurrentError());
+  }
+  if (texts.size() == 0) return state.End(*pending, std::nullopt);
+  state.admission.Run(
+      {context, pending->caller.when_full, texts.size(), state.width,
+       DocumentBytes(texts, state.width), std::bind_front(&State::Start, &state, pending),
+       [&state, pending](std::optional<Error> error) { state.End(*pending, std::move(error)); }});
+}
+
+Translations TranslationService::Run(TranslationCall call) {
+  auto [done, future] = Promise<Translations>();
+  Submit(std::move(call), std::move(done));
+  return future.get();
+}
+
+void TranslationService::Chat(ChatRequest request, std::function<void(ChatReply)> done) {
+  const auto reply = std::make_shared<ChatReply>();
+  generation::Generator& generator = state_->engine.generator();
+  // The local decoder never reads a message as control tokens, but an upstream server would.
+  for (ChatMessage& message : request.messages) {
+    if (!state_->local) message.content = translation::EscapeControlTokens(message.content);
+  }
+  Admission::Call call{request.context};
+  call.start = [&generator, reply, request = std::move(request)](
+                   size_t /*item*/, const Admission::Finish& finish) mutable {
+    generation::Check(request.sampling);
+    if (request.max_tokens == 0)
+      request.max_tokens = generation::DefaultMaxTokens(generator, request.messages);
+    generator.Submit(std::move(request), [reply, finish](ChatReply made) {
+      *reply = std::move(made);
+      finish(reply->error);
+    });
+  };
+  call.done = [&state = *state_, reply, done = std::move(done),
+               began = Clock::now()](std::optional<Error> error) {
+    reply->error = error;
+    if (!error && reply->finish == ChatFinish::kLength) error = Error(ErrorCode::kIncomplete, "");
+    state.Observe({kChat, error, Clock::now() - began});
+    done(std::move(*reply));
+  };
+  state_->admission.Run(std::move(call));
+}
+
+void TranslationService::WarmUp() {
+  if (state_->local) generation::WarmUp(state_->engine.generator());
+}
+
+const std::string& TranslationService::model_name() const {
+  return state_->engine.generator().name();
+}
+
+std::vector<Language> TranslationService::Languages() const { return state_->engine.Languages(); }
+
+GenerationCounts TranslationService::counts() const { return state_->engine.generator().counts(); }
+
+size_t TranslationService::queued_texts() const { return state_->admission.places_used(); }
+
+void Check(TranslatorConfig config) {
+  CheckRanges(FieldsOf(config));
+  GenerationOf(config);
+  if (!NamesGpu(config.device)) return;
+  Invalid(
+      "xiyi translates on the CPU, so leave out --device {}; for a GPU, serve the model with "
+      "vLLM or the like and pass --upstream URL",
+      config.device);
+}
+
+std::vector<Language> LanguagesOf(const TranslatorConfig& config) {
+  const bool known = config.upstream.empty() || !config.model.empty() || !config.generation.empty();
+  return known ? translation::LanguagesOf(GenerationOf(config))
+               : TranslationService(config).Languages();
+}
+
+void CheckLanguages(const TranslatorConfig& config, const TranslationOptions& options) {
+  translation::TargetLanguage(options.target, GenerationOf(config));
+  translation::SourceLanguage(options.source);
+}
+
+std::optional<Language> FindLanguage(std::string_view name) {
+  return translation::FindLanguage(name);
+}
+
+}  // namespace xiyi::service

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "generation/generator.h"
+#include "service/call.h"
+#include "xiyi/translator.h"
+
+namespace xiyi::service {
+
+// The callbacks are called on any thread, for several texts at once.
+struct TranslationCall {
+  Texts texts;
+  TranslationOptions options;  // Its on_text is not used.
+  Caller caller{};
+  // Unless it is empty, each text's own in place of the options'.
+  std::vector<Markup> markups{};
+  // Whether a text that fails, and has nothing to keep, ends the whole call.
+  bool all_or_nothing = false;
+
+  // As TranslationOptions::on_text.
+  std::function<void(size_t index, std::string_view piece)> on_text{};
+  // If it is set it gets each text's translation as soon as that is made, and `each` stays empty.
+  std::function<void(size_t index, Translation)> on_answer{};
+};
+
+struct Translations {
+  Texts texts;
+  std::vector<Translation> each{};
+  // What ended the whole call: its options, a full queue, its deadline or its cancellation. The
+  // texts that it left unanswered have it too.
+  std::optional<Error> error{};
+};
+
+// Whether a translation has a text, as one that is incomplete does.
+inline bool HasText(const Translation& translation) {
+  return !translation.error || translation.error->code() == ErrorCode::kIncomplete;
+}
+
+// A chat that goes to the model as it is.
+using ChatMessage = generation::Message;
+using ChatRequest = generation::Request;
+using ChatReply = generation::Reply;
+using ChatFinish = generation::Finish;
+using GenerationCounts = generation::Counts;
+
+// The one way to a translation model, here or upstream. Safe from any thread.
+class TranslationService {
+ public:
+  // Downloads and packs the model if need be.
+  explicit TranslationService(const TranslatorConfig& config, ServiceOptions options = {});
+  // Ends unfinished calls with kCancelled.
+  ~TranslationService();
+
+  // As Translator::Prepare.
+  TranslationOptions Prepare(const TranslationOptions& options) const;
+
+  // Never waits or throws, and calls `done` once, on any thread. Texts are parsed off the caller's
+  // thread.
+  void Submit(TranslationCall call, std::function<void(Translations)> done);
+  // The same, waiting.
+  Translations Run(TranslationCall call);
+
+  // As Submit. The request has its own context. A max_tokens of 0 follows from the prompt's length.
+  void Chat(ChatRequest request, std::function<void(ChatReply)> done);
+
+  // Brings the weights into memory, unless they are upstream.
+  void WarmUp();
+
+  const std::string& model_name() const;
+  std::vector<Language> Languages() const;
+  GenerationCounts counts() const;
+  size_t queued_texts() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// The rest need no model, so that a wrong call is refused before one is loaded.
+
+// Throws for a setting that is out of range, or a device that cannot translate.
+void Check(TranslatorConfig config);
+// The targets of the model that `config` names. Only an unnamed one upstream has to be asked.
+std::vector<Language> LanguagesOf(const TranslatorConfig& config);
+// Throws if that model could not translate between the options' languages.
+void CheckLanguages(const TranslatorConfig& config, const TranslationOptions& options);
+// By code, alias or name.
+std::optional<Language> FindLanguage(std::string_view name);
+
+}  // namespace xiyi::service

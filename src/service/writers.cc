@@ -1,0 +1,118 @@
+#include "service/writers.h"
+
+#include <cmath>
+
+#include "base/format.h"
+#include "text/unicode.h"
+
+namespace xiyi::service {
+namespace {
+
+// The results from `next` on that belong to `parent`, each with its children.
+OrderedJson Tree(std::span<const ExtractionResult> results, size_t& next, int parent, bool spans) {
+  OrderedJson list = OrderedJson::array();
+  while (next < results.size() && results[next].parent == parent) {
+    const int index = static_cast<int>(next++);
+    const ExtractionResult& result = results[index];
+    OrderedJson& entry = list.emplace_back();
+    entry["type"] = result.type;
+    if (spans) entry["text"] = result.text;
+    entry["confidence"] = Rounded(result.confidence);
+    if (spans) {
+      entry["start"] = result.start_char;
+      entry["end"] = result.end_char;
+    }
+    OrderedJson children = Tree(results, next, index, spans);
+    if (!children.empty()) entry["children"] = std::move(children);
+  }
+  return list;
+}
+
+}  // namespace
+
+double Rounded(double confidence) { return std::round(confidence * 1e4) / 1e4; }
+
+float PathConfidence(std::span<const ExtractionResult> results, size_t index) {
+  const ExtractionResult& result = results[index];
+  const bool top = result.parent == ExtractionResult::kNoParent;
+  return result.confidence * (top ? 1 : PathConfidence(results, result.parent));
+}
+
+OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task) {
+  size_t next = 0;
+  return Tree(results, next, ExtractionResult::kNoParent, task.kind() == TaskKind::kExtract);
+}
+
+OrderedJson OutcomeJson(const Outcome& outcome, const Task& task) {
+  OrderedJson json;
+  if (outcome.error) json["error"] = outcome.error->what();
+  if (!outcome.error) json["results"] = ResultsJson(outcome.results, task);
+  return json;
+}
+
+OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name) {
+  const std::optional<std::string_view> text = analyses.texts[index];
+  OrderedJson row;
+  if (text) row["text"] = *text;
+  if (!text || !by_name) {
+    row.update(OutcomeJson(analyses.Of(index, 0), analyses.tasks[0].task));
+    return row;
+  }
+  for (size_t i = 0; i < analyses.tasks.size(); ++i) {
+    const BoundTask& task = analyses.tasks[i];
+    OrderedJson& answer = row["tasks"][task.name] = OutcomeJson(analyses.Of(index, i), task.task);
+    answer["model_version"] = task.model_version;
+  }
+  return row;
+}
+
+OrderedJson NamedTaskJson(const BoundTask& task) {
+  const Options& options = task.options;
+  // By way of its shortest text, or 0.1F would be written as 0.10000000149011612.
+  const std::string threshold = options.threshold ? Formatted("{}", *options.threshold) : "null";
+  return {{"name", task.name},
+          {"task", OrderedJson::parse(task.task.ToJson())},
+          {"threshold", OrderedJson::parse(threshold)},
+          {"top", options.top > 0 ? OrderedJson(options.top) : OrderedJson()},
+          {"model_version", task.model_version}};
+}
+
+OrderedJson NotesJson(const Translation& translation, std::string_view source) {
+  OrderedJson notes = OrderedJson::array();
+  // Notes come in the text's order, so counting on from the last one keeps this linear.
+  size_t bytes = 0;
+  size_t start = 0;
+  for (const TranslationNote& note : translation.notes) {
+    if (note.start_pos < bytes) bytes = start = 0;
+    start += text::CountCodePoints(text::Span{bytes, note.start_pos}.In(source));
+    bytes = note.start_pos;
+    const size_t size = text::CountCodePoints(text::Span{bytes, note.end_pos}.In(source));
+    notes.push_back({{"kind", NameOf(note.kind)},
+                     {"message", note.message},
+                     {"start", start},
+                     {"end", start + size}});
+  }
+  return notes;
+}
+
+OrderedJson TranslationJson(const Translation& translation,
+                            std::optional<std::string_view> source) {
+  OrderedJson json;
+  if (source) json["text"] = *source;
+  if (source && HasText(translation)) {
+    json["translation"] = translation.text;
+    json["source"] = translation.source.empty() ? OrderedJson() : OrderedJson(translation.source);
+    json["target"] = translation.target;
+    if (!translation.notes.empty()) json["notes"] = NotesJson(translation, *source);
+  }
+  if (translation.error) json["error"] = translation.error->what();
+  return json;
+}
+
+OrderedJson LanguageJson(const Language& language) {
+  return {{"code", language.code},
+          {"english_name", language.english_name},
+          {"chinese_name", language.chinese_name}};
+}
+
+}  // namespace xiyi::service

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/json.h"
+#include "service/analysis.h"
+#include "service/translation.h"
+
+// The one writer of each result, for every front end that speaks JSON.
+namespace xiyi::service {
+
+// To four places, as every front end shows a confidence.
+double Rounded(double confidence);
+
+// The product of a class's confidence and its ancestors'.
+float PathConfidence(std::span<const ExtractionResult> results, size_t index);
+
+// [{"type","text","confidence","start","end","children"}]. A class has no span.
+OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task);
+
+// {"results"} or {"error"}.
+OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);
+
+// One text's row: {"text"}, and then its outcome or, if it is `by_name`, "tasks" with each task's.
+OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name);
+
+// {"name","task","threshold","top","model_version"}.
+OrderedJson NamedTaskJson(const BoundTask& task);
+
+// [{"kind","message","start","end"}], with offsets in code points of `source`.
+OrderedJson NotesJson(const Translation& translation, std::string_view source);
+
+// {"text","translation","source","target","notes","error"}, each if there is one.
+OrderedJson TranslationJson(const Translation& translation, std::optional<std::string_view> source);
+
+// {"code","english_name","chinese_name"}.
+OrderedJson LanguageJson(const Language& language);
+
+}  // namespace xiyi::service
