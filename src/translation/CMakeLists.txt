@@ -5,6 +5,6 @@ xiyi_module(translation
   SOURCES
     answer.cc context.cc control_tokens.cc detection.cc engine.cc folding.cc glossary.cc
     glossary_columns.cc glossary_file.cc glossary_rows.cc halves.cc job.cc languages.cc
-    loop_guard.cc notes.cc planner.cc prompt.cc scripts.cc truncation.cc
+    loop_guard.cc planner.cc prompt.cc scripts.cc truncation.cc
   PUBLIC xiyi_generation
   PRIVATE xiyi_markup xiyi_rows xiyi_text ICU::uc)
