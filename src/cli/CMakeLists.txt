@@ -2,8 +2,8 @@ find_package(ICU REQUIRED COMPONENTS uc)
 xiyi_import(indicators_headers HEADER indicators/progress_bar.hpp)
 
 xiyi_module(console
-  SOURCES options.cc pretty.cc progress.cc settings.cc translator_options.cc
-  PUBLIC xiyi_api xiyi_analysis xiyi_rows CLI11::CLI11
+  SOURCES console.cc options.cc
+  PUBLIC xiyi_service CLI11::CLI11
   PRIVATE imported::indicators_headers)
 
 add_executable(xiyi_command
@@ -24,5 +24,5 @@ set_target_properties(xiyi_server_command PROPERTIES OUTPUT_NAME xiyi-server)
 add_custom_target(xiyi_cli DEPENDS xiyi_command xiyi_server_command xiyi_products)
 
 # They run once, and are slow to compile.
-set_source_files_properties(main.cc options.cc server_main.cc translator_options.cc tune.cc
+set_source_files_properties(main.cc options.cc server_main.cc tune.cc
   PROPERTIES COMPILE_OPTIONS -O1)
