@@ -1,28 +1,108 @@
-#include "kserve/checkpoint_servable.h"
-
 #include <algorithm>
 
 #include "base/json_string.h"
-#include "base/quota.h"
 #include "generation/local_generator.h"
-#include "kserve/checkpoint_config.h"
-#include "kserve/generating.h"
+#include "kserve/backends.h"
+#include "kserve/completion.h"
 #include "kserve/model_config.pb.h"
-#include "kserve/raw_tensor.h"
-#include "onnx/tensors.h"
+#include "kserve/tensors.h"
+#include "service/translation.h"
 #include "text/unicode.h"
 #include "translation/engine.h"
 
 namespace xiyi::kserve {
 namespace {
 
+using inference::ModelConfig;
 using Ids = std::vector<int32_t>;
+
+constexpr std::string_view kInputIds = "input_ids";
+constexpr std::string_view kAttentionMask = "attention_mask";
+constexpr std::string_view kOutputIds = "output_ids";
+
+// Returns its rank: [length], [rows, length] or [rows, 1, length].
+template <typename Configured>
+int CompleteIds(Configured& tensor, bool batches) {
+  if (tensor.data_type() == inference::TYPE_INVALID) tensor.set_data_type(inference::TYPE_INT64);
+  if (tensor.data_type() != inference::TYPE_INT64 && tensor.name() != kAttentionMask) {
+    Invalid("'{}' must have data_type TYPE_INT64", tensor.name());
+  }
+  if (tensor.has_reshape()) Invalid("reshape is not supported for a checkpoint");
+  if (tensor.dims().empty()) {
+    tensor.add_dims(-1);
+    if (!batches) tensor.add_dims(-1);
+  }
+  const int rank = tensor.dims_size() + (batches ? 1 : 0);
+  const bool free = tensor.name() != kOutputIds ||
+                    std::ranges::all_of(tensor.dims(), [](int64_t size) { return size == -1; });
+  if (rank > 3 || !free) Invalid("'{}' must have dims [-1] or [-1, -1]", tensor.name());
+  return rank;
+}
+
+void CompleteIdTensors(ModelConfig& config) {
+  const bool batches = config.max_batch_size() > 0;
+  if (config.input().empty()) config.add_input()->set_name(kInputIds);
+  if (config.output().empty()) config.add_output()->set_name(kOutputIds);
+  int ids_rank = 0;
+  bool has_mask = false;
+  for (inference::ModelInput& input : *config.mutable_input()) {
+    if (input.name() == kInputIds && ids_rank == 0) {
+      input.set_optional(false);
+      ids_rank = CompleteIds(input, batches);
+    } else if (input.name() == kAttentionMask && !std::exchange(has_mask, true)) {
+      input.set_optional(true);
+      CompleteIds(input, batches);
+    } else {
+      Invalid("a checkpoint takes {} and {}, once each, and no input '{}'", kInputIds,
+              kAttentionMask, input.name());
+    }
+  }
+  if (ids_rank == 0) Invalid("the input '{}' is not in the configuration", kInputIds);
+  if (config.output_size() > 1 || config.output(0).name() != kOutputIds) {
+    Invalid("a checkpoint's only output is '{}'", kOutputIds);
+  }
+  if (CompleteIds(*config.mutable_output(0), batches) == 1 && ids_rank > 1) {
+    Invalid("'{}' has rows, so '{}' needs dims [-1, -1]", kInputIds, kOutputIds);
+  }
+}
+
+// Fills in what is left out, and checks the rest.
+void CompleteForCheckpoint(ModelConfig& config) {
+  constexpr int kDefaultBatchSize = 16;
+  if (config.platform().empty()) config.set_platform("xiyi");
+  if (config.backend().empty()) config.set_backend("xiyi");
+  if (config.version_policy().choice_case() == inference::VersionPolicy::CHOICE_NOT_SET) {
+    config.mutable_version_policy()->mutable_latest()->set_num_versions(1);
+  }
+  if (config.max_batch_size() == 0 && config.input().empty() && config.output().empty()) {
+    config.set_max_batch_size(kDefaultBatchSize);
+  }
+  if (!OptionsOf(config).cuda_devices.empty()) {
+    Invalid(
+        "a checkpoint runs only on the CPU, so its instance_group must be KIND_CPU; to translate "
+        "on a GPU, use --upstream");
+  }
+  CompleteIdTensors(config);
+}
+
+// `defaults`, with what a complete configuration says in their place.
+TranslatorConfig TranslatorConfigOf(const ModelConfig& config, TranslatorConfig defaults) {
+  defaults.upstream.clear();
+  if (config.max_batch_size() > 0) defaults.max_streams = config.max_batch_size();
+  defaults.batch_tokens = std::max(defaults.batch_tokens, 2 * defaults.max_streams);
+  if (const size_t threads = OptionsOf(config).threads; threads > 0) defaults.threads = threads;
+  const auto generation = config.parameters().find("generation");
+  if (generation != config.parameters().end()) {
+    defaults.generation = generation->second.string_value();
+  }
+  return defaults;
+}
 
 // For each of the mask's places, whether it is set.
 std::vector<bool> ReadMask(const Tensor& mask, const Tensor& ids) {
   if (mask.shape != ids.shape) {
-    Refuse(400, "'{}' has shape {}, but '{}' has {}", mask.name, onnx::ShapeText(mask.shape),
-           ids.name, onnx::ShapeText(ids.shape));
+    Invalid("'{}' has shape {}, but '{}' has {}", mask.name, ShapeText(mask.shape), ids.name,
+            ShapeText(ids.shape));
   }
   std::vector<bool> set;
   WithNumberType(mask, "a mask", [&]<typename T>(T) {
@@ -64,8 +144,8 @@ void RemovePadding(std::vector<Ids>& rows, bool whole_prompts,
     if (zero.empty() || IsClosed(before, whole_prompts, generator)) {
       row.resize(before.size());
     } else if (zeros > fewest || generator.CountTokens(generator.Decode(Ids(zeros))) != zeros) {
-      Refuse(400, "row {} of '{}' ends with id 0, which may be padding or the text {}; send '{}'",
-             i, kInputIds, JsonString(zero), kAttentionMask);
+      Invalid("row {} of '{}' ends with id 0, which may be padding or the text {}; send '{}'", i,
+              kInputIds, JsonString(zero), kAttentionMask);
     }
   }
 }
@@ -80,11 +160,10 @@ std::vector<Ids> ReadRows(const InferRequest& request, size_t most_rows,
   const size_t count = ids.shape.size() > 1 ? ids.shape[0] : 1;
   const size_t length = ids.shape.back();
   if (count == 0 || count > most_rows) {
-    Refuse(400, "'{}' has {} rows, but must have 1 to {} (max_batch_size)", ids.name, count,
-           most_rows);
+    Invalid("'{}' has {} rows, but must have 1 to {} (max_batch_size)", ids.name, count, most_rows);
   }
   if (ids.shape.size() == 3 && ids.shape[1] != 1) {
-    Refuse(400, "'{}' of rank 3 must have shape [rows,1,length]", ids.name);
+    Invalid("'{}' of rank 3 must have shape [rows,1,length]", ids.name);
   }
   const std::vector<bool> kept = masked ? ReadMask(*mask, ids) : std::vector<bool>();
   const auto* values = ids.Values<int64_t>();
@@ -93,14 +172,14 @@ std::vector<Ids> ReadRows(const InferRequest& request, size_t most_rows,
     for (size_t at = row * length; at < (row + 1) * length; ++at) {
       if (masked && !kept[at]) continue;
       if (values[at] < 0 || values[at] > INT32_MAX) {
-        Refuse(400, "row {} of '{}' has the id {}, which is no token", row, ids.name, values[at]);
+        Invalid("row {} of '{}' has the id {}, which is no token", row, ids.name, values[at]);
       }
       rows[row].push_back(static_cast<int32_t>(values[at]));
     }
   }
   if (!masked) RemovePadding(rows, !request.parameters.Text("target_lang"), generator);
   for (size_t row = 0; row < count; ++row) {
-    if (rows[row].empty()) Refuse(400, "row {} of '{}' is all padding", row, ids.name);
+    if (rows[row].empty()) Invalid("row {} of '{}' is all padding", row, ids.name);
   }
   return rows;
 }
@@ -111,93 +190,46 @@ Tensor PaddedRows(const std::vector<Ids>& rows, size_t rank) {
   for (size_t row = 0; row < rows.size(); ++row) {
     std::ranges::copy(rows[row], values.data() + row * length);
   }
-  onnx::Shape shape(rank, 1);
+  Shape shape(rank, 1);
   shape.front() = std::ssize(rows);
   shape.back() = static_cast<int64_t>(length);
   return Tensor::Own(std::string(kOutputIds), std::move(values), std::move(shape));
 }
 
-// One request's rows, each a stream of its own.
-class Run {
- public:
-  Run(size_t rows, size_t rank, std::shared_ptr<Statistics> statistics, Quota::Share unfinished,
-      Servable::Done done)
-      : rank_(rank),
-        statistics_(std::move(statistics)),
-        unfinished_(std::move(unfinished)),
-        done_(std::move(done)),
-        rows_(rows),
-        open_rows_(rows) {}
-
-  // Returns whether the row is still wanted.
-  bool OnText() {
-    const std::scoped_lock lock(mutex_);
-    LeaveQueue();
-    return !error_;
-  }
-
-  void OnReply(size_t row, generation::Reply reply) {
-    std::unique_lock lock(mutex_);
-    rows_[row] = std::move(reply.ids);
-    if (reply.error && !error_) {
-      error_ = Error(reply.error->code(), Formatted("row {}: {}", row, reply.error->what()));
-    }
-    if (--open_rows_ > 0) return;
-    const bool ran = started_.has_value();
-    LeaveQueue();
-    lock.unlock();
-
-    const Clock::time_point now = Clock::now();
-    if (error_) {
-      statistics_->CountFailure(*error_, ran, now - arrived_);
-      done_({{}, error_});
-    } else {
-      const onnx::Phases phases{.infer = now - *started_};
-      statistics_->CountBatch(rows_.size(), phases);
-      statistics_->CountSuccess(rows_.size(), now - arrived_, *started_ - arrived_, phases);
-      done_({{PaddedRows(rows_, rank_)}});
-    }
-    unfinished_.Release();
-  }
-
- private:
-  void LeaveQueue() {
-    if (started_) return;
-    started_ = Clock::now();
-    --statistics_->pending;
-  }
-
-  const size_t rank_;
-  const std::shared_ptr<Statistics> statistics_;
-  Quota::Share unfinished_;
-  const Servable::Done done_;
-  const Clock::time_point arrived_ = Clock::now();
-  std::mutex mutex_;
-  std::optional<Clock::time_point> started_;
-  std::vector<Ids> rows_;
-  size_t open_rows_;
-  std::optional<Error> error_;
-};
-
 class CheckpointServable final : public Servable {
  public:
-  CheckpointServable(const ConfigPointer& completed, int64_t version,
-                     std::shared_ptr<Statistics> counts, const TranslatorConfig& translator,
-                     std::unique_ptr<generation::LocalGenerator> generator, size_t max_queue)
-      : Servable(completed, version, std::move(counts)),
+  CheckpointServable(const ModelVersion& source, const ConfigPointer& completed,
+                     const TranslatorConfig& translator,
+                     std::unique_ptr<generation::LocalGenerator> generator)
+      : Servable(completed, source.number, source.statistics),
         max_rows_(translator.max_streams),
-        max_queue_(max_queue),
+        queue_(config().dynamic_batching().default_queue_policy().max_queue_size(), source),
         generator_(*generator),
         engine_(translator, std::move(generator)) {
-    WarmUp(generator_);
+    generation::WarmUp(generator_);
   }
 
-  ~CheckpointServable() override { unfinished_.AwaitUnused(); }
-
   // No batch ever waits to fill.
-  void Hurry() override {}
+  void Flush() override {}
 
  private:
+  // A request, from its arrival to its answer. It waits until its first text.
+  struct Inference {
+    void LeaveQueue() {
+      if (left_queue.exchange(true)) return;
+      started = Clock::now();
+      std::exchange(leave, nullptr)(std::nullopt);
+    }
+
+    std::vector<generation::Request> streams;  // One for each row.
+    std::vector<Ids> replies;
+    RequestQueue::Leave leave;
+    std::atomic<bool> left_queue = false;
+    std::atomic<bool> failed = false;  // It stops the other rows.
+    Clock::time_point arrived = Clock::now();
+    Clock::time_point started;
+  };
+
   // A mask need not be in the configuration, and may then have any type.
   void CheckInputs(std::span<const Tensor> given) const override {
     std::vector<TensorSpec> specs = inputs();
@@ -211,100 +243,93 @@ class CheckpointServable final : public Servable {
   generation::Request RequestFor(Ids ids, const Parameters& parameters) const {
     const std::optional<std::string> target = parameters.Text("target_lang");
     if (!target) {
-      const size_t max_tokens = DefaultMaxTokens(ids.size());
+      const size_t max_tokens = generation::DefaultMaxTokens(ids.size());
       return {.ids = std::move(ids), .max_tokens = max_tokens};
     }
     const std::string source = generator_.Decode(ids);
-    if (text::Trim(source).empty()) Refuse(400, "a row of '{}' holds no text", kInputIds);
+    if (text::Trim(source).empty()) Invalid("a row of '{}' holds no text", kInputIds);
     return engine_.RequestFor(
         source, {.target = *target, .source = parameters.Text("source_lang").value_or("")});
   }
 
-  int PriorityOf(const Parameters& parameters) const {
-    const inference::DynamicBatching& batching = config().dynamic_batching();
-    uint64_t level = parameters.Count("priority").value_or(0);
-    if (level == 0 || level > batching.priority_levels()) level = batching.default_priority_level();
-    return static_cast<int>(std::min<uint64_t>(level, INT32_MAX));
-  }
-
-  void EnterQueue() {
-    const size_t own_limit = config().dynamic_batching().default_queue_policy().max_queue_size();
-    const size_t limit = own_limit > 0 ? own_limit : max_queue_;
-    if (statistics()->pending++ < limit) return;
-    --statistics()->pending;
-    Fail(ErrorCode::kOverloaded, "Exceeds maximum queue size of {} ({})", limit,
-         own_limit > 0 ? "max_queue_size" : "--max-queue");
-  }
-
   void Start(InferRequest request, const Done& done) override {
     if (request.outputs.size() > 1 || request.outputs[0].classes > 0) {
-      Refuse(400, "'{}' can be asked for only once, and not as a classification", kOutputIds);
+      Invalid("'{}' can be asked for only once, and not as a classification", kOutputIds);
     }
     const std::optional<size_t> max_tokens = request.parameters.Count("max_tokens");
-    if (max_tokens && *max_tokens == 0) Refuse(400, "the parameter 'max_tokens' must be above 0");
-    std::vector<generation::Request> streams;
+    if (max_tokens && *max_tokens == 0) Invalid("the parameter 'max_tokens' must be above 0");
+    request.context.priority =
+        static_cast<int64_t>(std::min<uint64_t>(LevelOf(request.parameters), INT64_MAX));
+    const auto call = std::make_shared<Inference>();
     for (Ids& ids : ReadRows(request, max_rows_, generator_)) {
       generation::Request& stream =
-          streams.emplace_back(RequestFor(std::move(ids), request.parameters));
+          call->streams.emplace_back(RequestFor(std::move(ids), request.parameters));
       stream.max_tokens = max_tokens.value_or(stream.max_tokens);
-      stream.priority = PriorityOf(request.parameters);
-      stream.deadline = request.deadline;
-      stream.cancelled = request.cancelled;
+      stream.context = request.context;
     }
+    call->replies.resize(call->streams.size());
+    call->leave = queue_.Enter(request.context.client);
+    rows_.Run({.context = std::move(request.context),
+               .items = call->streams.size(),
+               .width = max_rows_,
+               .start = std::bind_front(&CheckpointServable::StartRow, this, call),
+               .done = std::bind_front(&CheckpointServable::Conclude, this, call, done)});
+  }
 
-    Quota::Share share(unfinished_);
-    std::ignore = share.Grow(1);
-    const auto run = std::make_shared<Run>(streams.size(), outputs()[0].shape.size(), statistics(),
-                                           std::move(share), done);
-    EnterQueue();
-    for (size_t row = 0; row < streams.size(); ++row) {
-      streams[row].on_text = [run](std::string_view) { return run->OnText(); };
-      generator_.Submit(std::move(streams[row]), [run, row](generation::Reply reply) {
-        run->OnReply(row, std::move(reply));
-      });
+  void StartRow(const std::shared_ptr<Inference>& call, size_t row,
+                const service::Admission::Finish& finish) {
+    call->streams[row].on_text = [call](std::string_view) {
+      call->LeaveQueue();
+      return !call->failed;
+    };
+    generator_.Submit(std::move(call->streams[row]), [call, row, finish](generation::Reply reply) {
+      call->replies[row] = std::move(reply.ids);
+      if (!reply.error) return finish(std::nullopt);
+      call->failed = true;
+      finish(Error(reply.error->code(), Formatted("row {}: {}", row, reply.error->what())));
+    });
+  }
+
+  void Conclude(const std::shared_ptr<Inference>& call, const Done& done,
+                std::optional<Error> error) {
+    const bool ran = call->left_queue;
+    call->LeaveQueue();
+    const Clock::time_point now = Clock::now();
+    if (error) {
+      statistics()->CountFailure(*error, ran, now - call->arrived);
+      return done({{}, std::move(error)});
     }
+    const size_t rows = call->replies.size();
+    const Phases phases{.infer = now - call->started};
+    statistics()->CountBatch(rows, phases);
+    statistics()->CountSuccess(rows, now - call->arrived, call->started - call->arrived, phases);
+    done({{PaddedRows(call->replies, outputs()[0].shape.size())}});
   }
 
   const size_t max_rows_;
-  const size_t max_queue_;
-  Quota unfinished_;
+  RequestQueue queue_;
   generation::LocalGenerator& generator_;  // The engine's.
   translation::Engine engine_;
+  // Runs the rows of what the queue has accepted, so it has no limit. Last, so that requests end
+  // before the engine.
+  service::Admission rows_{{SIZE_MAX / 4, 0}, {}};
 };
 
 }  // namespace
 
-bool HoldsCheckpoint(const ModelFolder& folder, int64_t version,
-                     const inference::ModelConfig& config) {
-  const fs::path own = std::to_string(version);
-  const std::string& named = config.default_model_filename();
-  return !fs::exists(folder.File(own / (named.empty() ? "model.onnx" : named))) &&
-         fs::exists(folder.File(own / "config.json")) &&
-         std::ranges::any_of(fs::directory_iterator(folder.File(own)), [](const auto& entry) {
-           return entry.path().extension() == ".safetensors";
-         });
-}
-
-std::shared_ptr<Servable> LoadCheckpointServable(const ModelFolder& folder, int64_t version,
-                                                 const inference::ModelConfig& config,
-                                                 const ModelDefaults& defaults,
-                                                 std::shared_ptr<Statistics> statistics) {
-  const auto began = Clock::now();
-  const auto completed = std::make_shared<inference::ModelConfig>(config);
-  CompleteForCheckpoint(*completed);
-  const fs::path own = std::to_string(version);
-  // The loader opens the files itself, so each is held against the fence here.
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder.File(own))) {
-    std::ignore = folder.File(own / entry.path().filename());
+std::unique_ptr<Servable> LoadCheckpointServable(const ModelVersion& version) {
+  const auto config = std::make_shared<ModelConfig>(version.config);
+  CompleteForCheckpoint(*config);
+  const fs::path own = std::to_string(version.number);
+  // The loader opens the files itself, so this checks that none lies outside the repository.
+  for (const fs::directory_entry& entry : fs::directory_iterator(version.folder.File(own))) {
+    std::ignore = version.folder.File(own / entry.path().filename());
   }
-  TranslatorConfig translator = TranslatorConfigOf(*completed, defaults.checkpoints);
-  translator.model = fs::absolute(folder.File(own));
-  auto servable = std::make_shared<CheckpointServable>(
-      completed, version, std::move(statistics), translator,
-      std::make_unique<generation::LocalGenerator>(translator), defaults.max_queue);
-  servable->statistics()->load_seconds =
-      std::chrono::duration<double>(Clock::now() - began).count();
-  return servable;
+  TranslatorConfig translator = TranslatorConfigOf(*config, version.defaults.checkpoints);
+  translator.model = fs::absolute(version.folder.File(own));
+  service::Check(translator);
+  return std::make_unique<CheckpointServable>(
+      version, config, translator, std::make_unique<generation::LocalGenerator>(translator));
 }
 
 }  // namespace xiyi::kserve

@@ -5,17 +5,15 @@
 
 #include "base/error.h"
 #include "kserve/model_config.pb.h"
-#include "onnx/tensors.h"
+#include "kserve/tensors.h"
+#include "onnx/sessions.h"
 
 namespace xiyi::kserve {
 namespace {
 
 using inference::InstanceGroup;
 using inference::ModelConfig;
-using onnx::Shape;
-using onnx::ShapeText;
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
 constexpr int kDefaultBatchSize = 4;
 constexpr int kDefaultCpuInstances = 2;
 constexpr size_t kMostInstances = 1024;
@@ -31,7 +29,7 @@ size_t Count(const ModelConfig& config, std::string_view key) {
   size_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   if (error == std::errc() && end == text.end()) return count;
-  Fail(kInvalid, "the parameter {} must be a whole number from 0, not '{}'", key, text);
+  Invalid("the parameter {} must be a whole number from 0, not '{}'", key, text);
 }
 
 bool Flag(const ModelConfig& config, std::string_view key, bool otherwise) {
@@ -41,7 +39,7 @@ bool Flag(const ModelConfig& config, std::string_view key, bool otherwise) {
   for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (text == "1" || text == "true" || text == "on") return true;
   if (text == "0" || text == "false" || text == "off") return false;
-  Fail(kInvalid, "the parameter {} must be 1 or 0, not '{}'", key, *given);
+  Invalid("the parameter {} must be 1 or 0, not '{}'", key, *given);
 }
 
 void CompleteGroups(ModelConfig& config) {
@@ -63,8 +61,7 @@ void CompleteGroups(ModelConfig& config) {
 
 // The sizes other than -1 multiply to the same, and there are as many of -1.
 bool HoldTheSame(Shape a, Shape b, const std::string& name) {
-  return std::erase(a, -1) == std::erase(b, -1) &&
-         onnx::ElementCount(a, name) == onnx::ElementCount(b, name);
+  return std::erase(a, -1) == std::erase(b, -1) && ElementCount(a, name) == ElementCount(b, name);
 }
 
 template <typename Configured>
@@ -72,11 +69,11 @@ void CompleteTensor(Configured& tensor, const TensorSpec& spec, bool batches, bo
   const auto type = static_cast<inference::DataType>(spec.type);
   if (tensor.data_type() == inference::TYPE_INVALID) tensor.set_data_type(type);
   if (tensor.data_type() != type) {
-    Fail(kInvalid, "'{}' has data_type {} in the configuration, but {} in the model", spec.name,
-         inference::DataType_Name(tensor.data_type()), inference::DataType_Name(type));
+    Invalid("'{}' has data_type {} in the configuration, but {} in the model", spec.name,
+            inference::DataType_Name(tensor.data_type()), inference::DataType_Name(type));
   }
   if (tensor.dims().empty() && spec.any_rank) {
-    if (is_input) Fail(kInvalid, "the model gives '{}' no shape, so it needs dims", spec.name);
+    if (is_input) Invalid("the model gives '{}' no shape, so it needs dims", spec.name);
     tensor.add_dims(-1);
   } else if (tensor.dims().empty()) {
     for (size_t i = batches ? 1 : 0; i < spec.shape.size(); ++i) tensor.add_dims(spec.shape[i]);
@@ -87,21 +84,21 @@ void CompleteTensor(Configured& tensor, const TensorSpec& spec, bool batches, bo
   }
   Shape shape(tensor.dims().begin(), tensor.dims().end());
   if (std::ranges::any_of(shape, [](int64_t size) { return size < 1 && size != -1; })) {
-    Fail(kInvalid, "each of the dims of '{}' must be -1 or at least 1", spec.name);
+    Invalid("each of the dims of '{}' must be -1 or at least 1", spec.name);
   }
   if (tensor.has_reshape()) {
     const Shape reshaped(tensor.reshape().shape().begin(), tensor.reshape().shape().end());
     if (!HoldTheSame(shape, reshaped, spec.name)) {
-      Fail(kInvalid, "'{}' cannot have dims {} and reshape {}", spec.name, ShapeText(shape),
-           ShapeText(reshaped));
+      Invalid("'{}' cannot have dims {} and reshape {}", spec.name, ShapeText(shape),
+              ShapeText(reshaped));
     }
     shape = reshaped;
   }
   if (batches) shape.insert(shape.begin(), -1);
   const auto agree = [](int64_t a, int64_t b) { return a < 0 || b < 0 || a == b; };
   if (!spec.any_rank && !std::ranges::equal(shape, spec.shape, agree)) {
-    Fail(kInvalid, "'{}' has shape {} by its dims{}, but {} in the model", spec.name,
-         ShapeText(shape), batches ? " and max_batch_size" : "", ShapeText(spec.shape));
+    Invalid("'{}' has shape {} by its dims{}, but {} in the model", spec.name, ShapeText(shape),
+            batches ? " and max_batch_size" : "", ShapeText(spec.shape));
   }
 }
 
@@ -116,14 +113,23 @@ void CompleteTensors(Tensors& tensors, const std::vector<TensorSpec>& specs, boo
   std::vector<bool> listed(specs.size());
   for (auto& tensor : tensors) {
     const size_t index = onnx::IndexOf(specs, tensor.name(), role);
-    if (listed[index]) Fail(kInvalid, "{} '{}' is listed twice", role, tensor.name());
+    if (listed[index]) Invalid("{} '{}' is listed twice", role, tensor.name());
     listed[index] = true;
     CompleteTensor(tensor, specs[index], batches, role == "input");
   }
   for (size_t i = 0; role == "input" && i < specs.size(); ++i) {
     if (listed[i] || specs[i].optional) continue;
-    Fail(kInvalid, "the model's input '{}' is not in the configuration", specs[i].name);
+    Invalid("the model's input '{}' is not in the configuration", specs[i].name);
   }
+}
+
+// Whether every input and output has a variable first dimension.
+bool CanBatch(const onnx::Sessions& graph) {
+  const auto has_rows = [](const TensorSpec& spec) {
+    return spec.optional || (!spec.shape.empty() && spec.shape[0] < 0);
+  };
+  return !graph.inputs().empty() && std::ranges::all_of(graph.inputs(), has_rows) &&
+         std::ranges::all_of(graph.outputs(), has_rows);
 }
 
 void CheckBatching(const inference::DynamicBatching& batching) {
@@ -148,8 +154,8 @@ std::set<int64_t> ChooseVersions(const ModelConfig& config, const std::set<int64
     const size_t count = policy.has_latest() ? policy.latest().num_versions() : 1;
     while (chosen.size() > count) chosen.erase(chosen.begin());
   }
-  if (present.empty()) Fail(kInvalid, "there is no version folder, such as 1/ with model.onnx");
-  if (chosen.empty()) Fail(kInvalid, "version_policy leaves no version to serve");
+  if (present.empty()) Invalid("there is no version folder, such as 1/ with model.onnx");
+  if (chosen.empty()) Invalid("version_policy leaves no version to serve");
   return chosen;
 }
 
@@ -183,7 +189,7 @@ OnnxOptions OptionsOf(const ModelConfig& config) {
   if (level == 2) options.optimization = GraphOptimization::kNone;
   options.warm_up = config.model_warmup().empty();
 
-  if (config.max_batch_size() < 0) Fail(kInvalid, "max_batch_size must not be negative");
+  if (config.max_batch_size() < 0) Invalid("max_batch_size must not be negative");
   if (config.max_batch_size() == 0) return options;
   const inference::DynamicBatching& batching = config.dynamic_batching();
   options.batching = {
@@ -192,14 +198,6 @@ OnnxOptions OptionsOf(const ModelConfig& config) {
       batching.max_queue_delay_microseconds()};
   options.padding_mask = Parameter(config, "padding_mask").value_or("");
   return options;
-}
-
-bool CanBatch(const onnx::Sessions& graph) {
-  const auto has_rows = [](const TensorSpec& spec) {
-    return spec.optional || (!spec.shape.empty() && spec.shape[0] < 0);
-  };
-  return !graph.inputs().empty() && std::ranges::all_of(graph.inputs(), has_rows) &&
-         std::ranges::all_of(graph.outputs(), has_rows);
 }
 
 void Complete(ModelConfig& config, const onnx::Sessions& graph) {
@@ -220,8 +218,8 @@ void Complete(ModelConfig& config, const onnx::Sessions& graph) {
     };
     if (!CanBatch(graph)) {
       if (config.max_batch_size() > 0) {
-        Fail(kInvalid, "max_batch_size is {}, but not every tensor's first dimension is variable",
-             config.max_batch_size());
+        Invalid("max_batch_size is {}, but not every tensor's first dimension is variable",
+                config.max_batch_size());
       }
     } else if (config.max_batch_size() == 0 && !whole(config.input(), graph.inputs()) &&
                !whole(config.output(), graph.outputs())) {
@@ -234,7 +232,7 @@ void Complete(ModelConfig& config, const onnx::Sessions& graph) {
   for (const auto& output : config.output()) graph.RefuseLeftOut(output.name());
   CompleteTensors(*config.mutable_output(), graph.outputs(), batches, "output");
   if (batches && std::ranges::any_of(config.input(), &inference::ModelInput::optional)) {
-    Fail(kInvalid, "an input can be optional only with max_batch_size 0");
+    Invalid("an input can be optional only with max_batch_size 0");
   }
   if (!config.has_dynamic_batching()) return;
   inference::DynamicBatching& batching = *config.mutable_dynamic_batching();
@@ -242,6 +240,12 @@ void Complete(ModelConfig& config, const onnx::Sessions& graph) {
     batching.add_preferred_batch_size(config.max_batch_size());
   }
   CheckBatching(batching);
+}
+
+std::vector<TensorSpec> CompleteFromFile(ModelConfig& config, const std::string& path) {
+  const onnx::Sessions graph(path, OptionsOf(config));
+  Complete(config, graph);
+  return graph.inputs();
 }
 
 }  // namespace xiyi::kserve

@@ -3,7 +3,11 @@
 #include <set>
 
 #include "kserve/config_file.h"
-#include "onnx/sessions.h"
+#include "xiyi/onnx.h"
+
+namespace xiyi::onnx {
+class Sessions;
+}
 
 // What a configuration means, by Triton's rules. Failures are Error(kInvalidArgument).
 namespace xiyi::kserve {
@@ -15,10 +19,9 @@ std::set<int64_t> ChooseVersions(const inference::ModelConfig& config,
 // The settings for the runtime hold before Complete too; those for batching only after it.
 OnnxOptions OptionsOf(const inference::ModelConfig& config);
 
-// Whether every input and output has a variable first dimension.
-bool CanBatch(const onnx::Sessions& graph);
-
 // Fills in what is left out, from the graph and the defaults, and checks the rest against it.
 void Complete(inference::ModelConfig& config, const onnx::Sessions& graph);
+// The same for the model in a file. Returns the graph's inputs.
+std::vector<TensorSpec> CompleteFromFile(inference::ModelConfig& config, const std::string& path);
 
 }  // namespace xiyi::kserve

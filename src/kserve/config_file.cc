@@ -19,7 +19,7 @@ constexpr size_t kMaxConfigBytes = 4 << 20;
 constexpr int kMaxConfigDepth = 32;
 
 void RefuseIf(bool present, std::string_view setting) {
-  if (present) Fail(ErrorCode::kInvalidArgument, "{} is not supported by xiyi", setting);
+  if (present) Invalid("{} is not supported by xiyi", setting);
 }
 
 void RefuseUnsupported(const ModelConfig& config) {
@@ -67,7 +67,7 @@ class FirstError final : public protobuf::io::ErrorCollector {
 };
 
 [[noreturn]] void FailUnreadable(std::string_view why) {
-  Fail(ErrorCode::kInvalidArgument, "the configuration cannot be read: {}", why);
+  Invalid("the configuration cannot be read: {}", why);
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ ConfigPointer ParseConfigText(std::string_view text) {
   // Comments may be in any encoding. UTF-16 has zero bytes.
   if (!text::IsValidUtf8(text) &&
       (text.find('\0') != text.npos || ConfigText(*config).find("\uFFFD") != std::string::npos)) {
-    Fail(ErrorCode::kInvalidArgument, "the configuration is not UTF-8; save it in that encoding");
+    Invalid("the configuration is not UTF-8; save it in that encoding");
   }
   // Parsing ends at the first field inside a refused setting, which is then the one to name.
   RefuseUnsupported(*config);

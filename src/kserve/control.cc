@@ -5,9 +5,9 @@
 #include <array>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "kserve/control.pb.h"
-#include "kserve/failure.h"
 #include "text/unicode.h"
 
 namespace xiyi::kserve {
@@ -17,7 +17,7 @@ namespace protobuf = google::protobuf;
 using protobuf::Message;
 
 // What either protocol's request says.
-struct Question {
+struct ControlRequest {
   Control call;
   std::string model{};
   std::string version{};
@@ -28,12 +28,12 @@ struct Question {
 void CheckSize(std::string_view request) {
   constexpr size_t kMostBytes = 1 << 20;
   if (request.size() > kMostBytes)
-    Refuse(413, "such a request may have at most {} bytes", kMostBytes);
+    Fail(ErrorCode::kLimitExceeded, "such a request may have at most {} bytes", kMostBytes);
 }
 
-void TakeParameter(std::string_view key, std::string value, Question& question) {
-  if (key.starts_with("file:")) Refuse(400, "a request cannot bring files into the repository");
-  if (key == "config") question.config = std::move(value);
+void TakeParameter(std::string_view key, std::string value, ControlRequest& asked) {
+  if (key.starts_with("file:")) Invalid("a request cannot bring files into the repository");
+  if (key == "config") asked.config = std::move(value);
 }
 
 template <typename Reply>
@@ -47,10 +47,10 @@ inference::Verdict VerdictOf(bool yes) {
   return verdict;
 }
 
-bool IsServing(const Repository& repository, const Question& question) {
+bool IsServing(const Repository& repository, const ControlRequest& asked) {
   try {
-    return !repository.Find(question.model, question.version)->Lost();
-  } catch (const Failure&) {
+    return !repository.Find(asked.model, asked.version)->Lost();
+  } catch (const Error&) {
     return false;
   }
 }
@@ -68,18 +68,18 @@ inference::ServerMetadata DescribeServer() {
 }
 
 std::vector<Repository::Model> VersionsAsked(const Repository& repository,
-                                             const Question& question) {
-  Repository::Model found = repository.Find(question.model, question.version);
-  if (question.version.empty()) return repository.Serving(question.model);
+                                             const ControlRequest& asked) {
+  Repository::Model found = repository.Find(asked.model, asked.version);
+  if (asked.version.empty()) return repository.Serving(asked.model);
   return {std::move(found)};
 }
 
-inference::ModelMetadata DescribeModel(const Repository& repository, const Question& question) {
-  const Repository::Model model = repository.Find(question.model, question.version);
+inference::ModelMetadata DescribeModel(const Repository& repository, const ControlRequest& asked) {
+  const Repository::Model model = repository.Find(asked.model, asked.version);
   inference::ModelMetadata metadata;
   metadata.set_name(model->name());
   metadata.set_platform(model->config().platform());
-  for (const Repository::Model& each : VersionsAsked(repository, question)) {
+  for (const Repository::Model& each : VersionsAsked(repository, asked)) {
     metadata.add_versions(std::to_string(each->version()));
   }
   const auto describe = [](const TensorSpec& spec, inference::ModelMetadata::Tensor* tensor) {
@@ -98,7 +98,7 @@ void SetTally(inference::Tally* tally, uint64_t count, std::chrono::nanoseconds 
 }
 
 template <typename Target>
-void SetPhases(Target& target, uint64_t count, const onnx::Phases& time) {
+void SetPhases(Target& target, uint64_t count, const Phases& time) {
   SetTally(target.mutable_compute_input(), count, time.input);
   SetTally(target.mutable_compute_infer(), count, time.infer);
   SetTally(target.mutable_compute_output(), count, time.output);
@@ -145,33 +145,34 @@ inference::IndexResponse IndexOf(const Repository& repository, bool only_ready) 
 }
 
 // Null if the response is empty.
-std::unique_ptr<Message> Answer(const Question& question, Repository& repository, bool stopping) {
-  switch (question.call) {
+std::unique_ptr<Message> Answer(const ControlRequest& asked, Repository& repository,
+                                bool stopping) {
+  switch (asked.call) {
     case Control::kServerLive:
       return Boxed(VerdictOf(!repository.Lost()));
     case Control::kServerReady:
       return Boxed(VerdictOf(!stopping && repository.Ready() && !repository.Lost()));
     case Control::kModelReady:
-      return Boxed(VerdictOf(!stopping && IsServing(repository, question)));
+      return Boxed(VerdictOf(!stopping && IsServing(repository, asked)));
     case Control::kServerMetadata:
       return Boxed(DescribeServer());
     case Control::kModelMetadata:
-      return Boxed(DescribeModel(repository, question));
+      return Boxed(DescribeModel(repository, asked));
     case Control::kModelConfig: {
       inference::ModelConfigResponse response;
-      *response.mutable_config() = repository.Find(question.model, question.version)->config();
+      *response.mutable_config() = repository.Find(asked.model, asked.version)->config();
       return Boxed(std::move(response));
     }
     case Control::kModelStatistics:
-      return Boxed(Tallies(question.model.empty() ? repository.Serving()
-                                                  : VersionsAsked(repository, question)));
+      return Boxed(
+          Tallies(asked.model.empty() ? repository.Serving() : VersionsAsked(repository, asked)));
     case Control::kRepositoryIndex:
-      return Boxed(IndexOf(repository, question.only_ready));
+      return Boxed(IndexOf(repository, asked.only_ready));
     case Control::kRepositoryModelLoad:
-      repository.Load(question.model, question.config);
+      repository.Load(asked.model, asked.config);
       break;
     case Control::kRepositoryModelUnload:
-      repository.Unload(question.model);
+      repository.Unload(asked.model);
       break;
   }
   return nullptr;
@@ -181,7 +182,7 @@ template <typename Request>
 Request Parsed(std::string_view bytes) {
   CheckSize(bytes);
   Request request;
-  if (!request.ParseFromString(bytes)) Refuse(400, "the request's message cannot be parsed");
+  if (!request.ParseFromString(bytes)) Invalid("the request's message cannot be parsed");
   return request;
 }
 
@@ -192,19 +193,19 @@ std::string ToJson(const Message& message) {
   options.unquote_int64_if_possible = true;
   std::string json;
   const absl::Status status = protobuf::json::MessageToJsonString(message, &json, options);
-  if (!status.ok()) Refuse(500, "{}", std::string_view(status.message()));
+  if (!status.ok()) Fail(ErrorCode::kInternal, "{}", std::string_view(status.message()));
   return json;
 }
 
-void ReadBody(std::string_view body, Question& question) {
+void ReadBody(std::string_view body, ControlRequest& asked) {
   CheckSize(body);
   if (text::Trim(body).empty()) return;
   const Json json = ParseJson(body, "the body", ErrorCode::kInvalidArgument);
-  if (!json.is_object()) Refuse(400, "the body must be a JSON object");
-  question.only_ready = json.value("ready", Json()) == true;
+  if (!json.is_object()) Invalid("the body must be a JSON object");
+  asked.only_ready = json.value("ready", Json()) == true;
   const Json parameters = json.value("parameters", Json::object());
   for (const auto& [key, value] : parameters.items()) {
-    TakeParameter(key, value.is_string() ? value.get<std::string>() : value.dump(), question);
+    TakeParameter(key, value.is_string() ? value.get<std::string>() : value.dump(), asked);
   }
 }
 
@@ -222,32 +223,32 @@ std::optional<Control> ControlNamed(std::string_view method) {
 
 std::string AnswerGrpc(Control call, std::string_view request, Repository& repository,
                        bool stopping) {
-  Question question{call};
+  ControlRequest asked{call};
   if (ChangesRepository(call)) {
     const auto change = Parsed<inference::ChangeRequest>(request);
-    question.model = change.model_name();
+    asked.model = change.model_name();
     for (const auto& [key, value] : change.parameters()) {
-      TakeParameter(key, value.string_param(), question);
+      TakeParameter(key, value.string_param(), asked);
     }
   } else if (call == Control::kRepositoryIndex) {
-    question.only_ready = Parsed<inference::IndexRequest>(request).ready();
+    asked.only_ready = Parsed<inference::IndexRequest>(request).ready();
   } else {
     const auto named = Parsed<inference::ModelName>(request);
-    question.model = named.name();
-    question.version = named.version();
+    asked.model = named.name();
+    asked.version = named.version();
   }
-  const std::unique_ptr<Message> answer = Answer(question, repository, stopping);
+  const std::unique_ptr<Message> answer = Answer(asked, repository, stopping);
   return answer ? answer->SerializeAsString() : "";
 }
 
 std::string AnswerHttp(Control call, const std::string& model, const std::string& version,
                        std::string_view body, Repository& repository, bool stopping) {
-  Question question{call, model, version};
-  if (call >= Control::kRepositoryIndex) ReadBody(body, question);
-  const std::unique_ptr<Message> answer = Answer(question, repository, stopping);
+  ControlRequest asked{call, model, version};
+  if (call >= Control::kRepositoryIndex) ReadBody(body, asked);
+  const std::unique_ptr<Message> answer = Answer(asked, repository, stopping);
   if (!answer) return "";
   if (const auto* verdict = protobuf::DynamicCastMessage<inference::Verdict>(answer.get())) {
-    if (!verdict->yes()) Refuse(400, "{}", stopping ? "the server is stopping" : "not ready");
+    if (!verdict->yes()) Invalid("{}", stopping ? "the server is stopping" : "not ready");
     return "";
   }
   if (call == Control::kModelConfig) {

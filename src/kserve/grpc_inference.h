@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 
-#include "kserve/failure.h"
 #include "kserve/servable.h"
 
 // Inference in gRPC's messages.
@@ -23,6 +21,6 @@ InferRequest ReadGrpcInference(std::string_view message, GrpcForm& form);
 
 std::string WriteGrpcOutputs(const GrpcForm& form, const std::vector<Tensor>& outputs);
 // A stream goes on after a request that fails.
-std::string WriteStreamedFailure(const GrpcForm& form, const Failure& failure);
+std::string WriteStreamedFailure(const GrpcForm& form, const Error& error);
 
 }  // namespace xiyi::kserve

@@ -7,7 +7,6 @@
 #include "base/json_string.h"
 #include "kserve/json_reader.h"
 #include "kserve/raw_tensor.h"
-#include "onnx/tensors.h"
 #include "text/unicode.h"
 
 namespace xiyi::kserve {
@@ -44,7 +43,7 @@ bool ParseElement(std::string_view token, T& element) {
 
 template <typename Visit>
 void ForEachElement(Value list, const Tensor& tensor, size_t depth, const Visit& visit) {
-  if (depth > onnx::kMaxRank) Refuse(400, "the data of '{}' is nested too deeply", tensor.name);
+  if (depth > kMaxRank) Invalid("the data of '{}' is nested too deeply", tensor.name);
   for (Value element : Expect(list.get_array(), "data", "an array")) {
     if (const std::string_view token = element.raw_json_token(); token.starts_with('[')) {
       ForEachElement(element, tensor, depth + 1, visit);
@@ -56,10 +55,10 @@ void ForEachElement(Value list, const Tensor& tensor, size_t depth, const Visit&
 
 // `room` is the bytes of JSON that are not yet known to hold other values.
 void ReadData(Value data, size_t& room, Tensor& tensor) {
-  const size_t count = onnx::ElementCount(tensor.shape, tensor.name);
+  const size_t count = ElementCount(tensor.shape, tensor.name);
   if (count > room / 2) {
-    Refuse(400, "input '{}' has fewer values than its shape {} needs", tensor.name,
-           onnx::ShapeText(tensor.shape));
+    Invalid("input '{}' has fewer values than its shape {} needs", tensor.name,
+            ShapeText(tensor.shape));
   }
   room -= 2 * count;
   size_t found = 0;
@@ -69,7 +68,7 @@ void ReadData(Value data, size_t& room, Tensor& tensor) {
       if (found++ < count) tensor.strings.emplace_back(json::String(element, "each of BYTES data"));
     });
   } else {
-    tensor = onnx::Blank(std::move(tensor.name), tensor.type, std::move(tensor.shape));
+    tensor = Blank(std::move(tensor.name), tensor.type, std::move(tensor.shape));
     // Through a pointer, so that the walk is compiled once and not for each type.
     bool (*parse)(std::string_view token, void* values, size_t index) = nullptr;
     WithNumberType(tensor, kAsJson, [&]<typename T>(T) {
@@ -78,35 +77,32 @@ void ReadData(Value data, size_t& room, Tensor& tensor) {
       };
     });
     ForEachElement(data, tensor, 1, [&](Value, std::string_view token) {
-      if (found < count && !parse(token, onnx::Writable(tensor), found)) {
-        Refuse(400, "value {} of input '{}' is not a valid {}", found, tensor.name,
-               DataTypeName(tensor.type));
+      if (found < count && !parse(token, Writable(tensor), found)) {
+        Invalid("value {} of input '{}' is not a valid {}", found, tensor.name,
+                DataTypeName(tensor.type));
       }
       ++found;
     });
   }
   if (found == count) return;
-  Refuse(400, "input '{}' has {} values, but its shape {} needs {}", tensor.name, found,
-         onnx::ShapeText(tensor.shape), count);
+  Invalid("input '{}' has {} values, but its shape {} needs {}", tensor.name, found,
+          ShapeText(tensor.shape), count);
 }
 
 Parameters ReadParameters(Value object) {
   Parameters parameters;
-  json::ForEachMember(Expect(object.get_object(), "parameters", "an object"),
-                      [&](std::string_view key, Value value) {
-                        const json::Type type = value.type();
-                        if (type == json::Type::string)
-                          return parameters.Set(key, std::string(json::String(value, key)));
-                        if (type == json::Type::boolean)
-                          return parameters.Set(key, value.get_bool().value());
-                        const std::string_view token = value.raw_json_token();
-                        if (int64_t whole = 0; ParseElement(token, whole))
-                          return parameters.Set(key, whole);
-                        if (double number = 0; ParseElement(token, number))
-                          return parameters.Set(key, number);
-                        Refuse(400, "the parameter '{}' must be a string, a number, true or false",
-                               key);
-                      });
+  const Object members = Expect(object.get_object(), "parameters", "an object");
+  json::ForEachMember(members, [&](std::string_view key, Value value) {
+    const json::Type type = value.type();
+    if (type == json::Type::string) {
+      return parameters.Set(key, std::string(json::String(value, key)));
+    }
+    if (type == json::Type::boolean) return parameters.Set(key, value.get_bool().value());
+    const std::string_view token = value.raw_json_token();
+    if (int64_t whole = 0; ParseElement(token, whole)) return parameters.Set(key, whole);
+    if (double number = 0; ParseElement(token, number)) return parameters.Set(key, number);
+    Invalid("the parameter '{}' must be a string, a number, true or false", key);
+  });
   return parameters;
 }
 
@@ -121,7 +117,7 @@ class Reader {
                           [this](std::string_view key, Value value) { ReadMember(key, value); });
     });
     if (next_byte_ < body_->size()) {
-      Refuse(400, "{} bytes of the body belong to no input", body_->size() - next_byte_);
+      Invalid("{} bytes of the body belong to no input", body_->size() - next_byte_);
     }
     HttpForm& form = read_.form;
     form.all_binary = read_.request.parameters.Flag("binary_data_output").value_or(false);
@@ -136,7 +132,7 @@ class Reader {
     if (key == "parameters") read_.request.parameters = ReadParameters(value);
     if (key != "inputs" && key != "outputs") return;
     for (Value item : Expect(value.get_array(), key, "an array")) {
-      if (++tensors_ > kMostTensors) Refuse(400, "more than {} tensors", kMostTensors);
+      if (++tensors_ > kMostTensors) Invalid("more than {} tensors", kMostTensors);
       const Object object = Expect(item.get_object(), key, "an array of objects");
       key == "inputs" ? ReadInput(object) : ReadOutput(object);
     }
@@ -145,7 +141,7 @@ class Reader {
   void ReadInput(Object object) {
     std::optional<std::string_view> name;
     std::optional<std::string_view> datatype;
-    std::optional<onnx::Shape> shape;
+    std::optional<Shape> shape;
     std::optional<size_t> binary_size;
     std::optional<Tensor> tensor;
     // Kept as text if it comes before what says how to read it.
@@ -162,9 +158,9 @@ class Reader {
         early_data = value.raw_json().value();
       }
     });
-    if (!name || !datatype || !shape) Refuse(400, "an input needs a name, a datatype and a shape");
+    if (!name || !datatype || !shape) Invalid("an input needs a name, a datatype and a shape");
     if ((tensor || early_data) == binary_size.has_value()) {
-      Refuse(400, "input '{}' needs either data or a binary_data_size", *name);
+      Invalid("input '{}' needs either data or a binary_data_size", *name);
     }
     if (!tensor) {
       tensor = Admit(*name, *datatype, *shape);
@@ -173,16 +169,16 @@ class Reader {
     read_.request.inputs.push_back(std::move(*tensor));
   }
 
-  Tensor Admit(std::string_view name, std::string_view datatype, const onnx::Shape& shape) {
+  Tensor Admit(std::string_view name, std::string_view datatype, const Shape& shape) {
     Tensor tensor = Announce(std::string(name), datatype, shape);
     CountStrings(tensor, strings_);
     return tensor;
   }
 
-  static onnx::Shape ReadShape(Value list) {
-    onnx::Shape shape;
+  static Shape ReadShape(Value list) {
+    Shape shape;
     for (Value size : Expect(list.get_array(), "shape", "an array")) {
-      if (shape.size() > onnx::kMaxRank) break;
+      if (shape.size() > kMaxRank) break;
       shape.push_back(Expect(size.get_int64(), "shape", "an array of whole numbers"));
     }
     return shape;
@@ -190,7 +186,7 @@ class Reader {
 
   // It lies inside the body, so the padding that the parser needs is there.
   void ReadEarlyData(std::string_view text, Tensor& tensor) {
-    if (!text.starts_with('[')) Refuse(400, "data must be an array");
+    if (!text.starts_with('[')) Invalid("data must be an array");
     simdjson::ondemand::document data =
         second_parser_.iterate(text, text.size() + simdjson::SIMDJSON_PADDING);
     ReadData(data.get_value(), room_, tensor);
@@ -198,8 +194,8 @@ class Reader {
 
   void ReadBinary(size_t size, Tensor& tensor) {
     if (size > body_->size() - next_byte_) {
-      Refuse(400, "input '{}' has a binary_data_size of {}, but only {} bytes are left",
-             tensor.name, size, body_->size() - next_byte_);
+      Invalid("input '{}' has a binary_data_size of {}, but only {} bytes are left", tensor.name,
+              size, body_->size() - next_byte_);
     }
     ReadRaw(std::string_view(*body_).substr(next_byte_, size), body_, tensor);
     next_byte_ += size;
@@ -230,12 +226,12 @@ class Reader {
 
 // The body is one row of the model's only input.
 Tensor ReadBareInput(const std::shared_ptr<std::string>& body, const Servable& model) {
-  if (model.inputs().size() != 1) Refuse(400, "a raw request needs a model with one input");
+  if (model.inputs().size() != 1) Invalid("a raw request needs a model with one input");
   const TensorSpec& spec = model.inputs()[0];
   Tensor tensor{spec.name, spec.type, spec.shape};
   if (model.batches()) tensor.shape[0] = 1;
   if (std::ranges::count(tensor.shape, -1) > 1) {
-    Refuse(400, "a raw request needs an input with at most one variable dimension");
+    Invalid("a raw request needs an input with at most one variable dimension");
   }
   const auto variable = std::ranges::find(tensor.shape, -1);
   if (variable != tensor.shape.end()) *variable = 1;
@@ -244,7 +240,7 @@ Tensor ReadBareInput(const std::shared_ptr<std::string>& body, const Servable& m
     return tensor;
   }
   if (variable != tensor.shape.end()) {
-    const size_t unit = onnx::ElementCount(tensor.shape, spec.name) * onnx::ElementSize(spec.type);
+    const size_t unit = ElementCount(tensor.shape, spec.name) * ElementSize(spec.type);
     *variable = static_cast<int64_t>(body->size() / unit);
   }
   ReadRaw(*body, body, tensor);
@@ -268,7 +264,7 @@ void AppendElement(T value, std::string& out) {
 void AppendData(const Tensor& tensor, std::string& out) {
   for (const std::string& string : tensor.strings) {
     if (!text::IsValidUtf8(string)) {
-      Refuse(400, "'{}' holds bytes that are not UTF-8, which cannot be {}", tensor.name, kAsJson);
+      Invalid("'{}' holds bytes that are not UTF-8, which cannot be {}", tensor.name, kAsJson);
     }
     out += JsonString(string) + ",";
   }
@@ -290,8 +286,7 @@ HttpInference ReadHttpInference(const std::shared_ptr<std::string>& body,
   HttpInference read{{}, {model.name(), model.version()}};
   size_t size = body->size();
   if (json_size && (!ParseWhole(*json_size, size) || size > body->size())) {
-    Refuse(400, "Inference-Header-Content-Length must be from 0 to the body's {} bytes",
-           body->size());
+    Invalid("Inference-Header-Content-Length must be from 0 to the body's {} bytes", body->size());
   }
   if (json_size && size == 0) {
     read.request.inputs.push_back(ReadBareInput(body, model));
@@ -312,8 +307,7 @@ HttpOutputs WriteHttpOutputs(const HttpForm& form, std::span<const Tensor> outpu
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Tensor& output = outputs[i];
     body += Formatted(R"({}{{"name":{},"datatype":"{}","shape":{},)", i > 0 ? "," : "",
-                      JsonString(output.name), DataTypeName(output.type),
-                      onnx::ShapeText(output.shape));
+                      JsonString(output.name), DataTypeName(output.type), ShapeText(output.shape));
     if (form.binary.empty() ? form.all_binary : form.binary[i]) {
       body += Formatted(R"("parameters":{{"binary_data_size":{}}}}})", RawSize({&output, 1}));
       binary.push_back(&output);

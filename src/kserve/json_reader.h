@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "kserve/failure.h"
+#include "base/error.h"
 
-// Requests' JSON, read as it is walked and without building a tree. Failures have status 400.
+// Requests' JSON, read as it is walked and without building a tree. Throws Error(kInvalidArgument).
 namespace xiyi::kserve::json {
 
 using Object = simdjson::ondemand::object;
@@ -20,7 +20,7 @@ T Expect(simdjson::simdjson_result<T> result, std::string_view field, std::strin
   const simdjson::error_code error = result.error();
   if (error == simdjson::INCORRECT_TYPE || error == simdjson::NUMBER_ERROR ||
       error == simdjson::NUMBER_OUT_OF_RANGE || error == simdjson::BIGINT_ERROR) {
-    Refuse(400, "{} must be {}", field, needed);
+    Invalid("{} must be {}", field, needed);
   }
   return std::move(result).value();
 }
@@ -54,9 +54,9 @@ void ReadObject(std::string& bytes, size_t size, std::string_view what, const Re
     simdjson::ondemand::document document =
         (size <= kLongestKept ? kept : own).iterate(bytes.data(), size, bytes.capacity());
     read(Expect(document.get_object(), what, "a JSON object"));
-    if (!document.at_end()) Refuse(400, "{} is not valid JSON: more follows its object", what);
+    if (!document.at_end()) Invalid("{} is not valid JSON: more follows its object", what);
   } catch (const simdjson::simdjson_error& error) {
-    Refuse(400, "{} is not valid JSON: {}", what, error.what());
+    Invalid("{} is not valid JSON: {}", what, error.what());
   }
 }
 

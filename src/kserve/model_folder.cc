@@ -14,13 +14,13 @@ ModelFolder::ModelFolder(fs::path path, std::optional<fs::path> fence)
 fs::path ModelFolder::File(const fs::path& relative) const {
   if (relative.is_absolute() || std::ranges::count(relative, "..") > 0 ||
       relative.native().find('\0') != std::string::npos) {
-    Fail(ErrorCode::kInvalidArgument, "{} lies outside the model's folder", relative.string());
+    Invalid("{} lies outside the model's folder", relative.string());
   }
   fs::path file = path_ / relative;
   if (!fence_) return file;
   const fs::path fence = fs::canonical(*fence_);
   if (std::ranges::mismatch(fence, fs::weakly_canonical(file)).in1 != fence.end()) {
-    Fail(ErrorCode::kInvalidArgument, "{} leads outside the repository", relative.string());
+    Invalid("{} leads outside the repository", relative.string());
   }
   return file;
 }

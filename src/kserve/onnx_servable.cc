@@ -1,12 +1,10 @@
-#include "kserve/onnx_servable.h"
-
 #include <ranges>
 
+#include "kserve/backends.h"
 #include "kserve/completion.h"
 #include "kserve/model_config.pb.h"
-#include "kserve/raw_tensor.h"
+#include "kserve/tensors.h"
 #include "onnx/batched_model.h"
-#include "onnx/tensors.h"
 #include "text/bom.h"
 #include "text/unicode.h"
 
@@ -14,16 +12,17 @@ namespace xiyi::kserve {
 namespace {
 
 using inference::ModelConfig;
-using onnx::Shape;
 
 constexpr size_t kMaxSideFileBytes = size_t{1} << 30;
+// Higher levels of priority share a queue, unless they have policies of their own.
+constexpr uint64_t kMostQueues = 256;
 
 // Between a tensor's `dims` and its `reshape`. Variable dimensions keep their order.
 struct Reshaping {
   void Apply(Tensor& tensor) const {
     if (!onnx::Fits(tensor.shape, from)) {
       Fail(ErrorCode::kInternal, "'{}' has shape {}, but its reshape expects {}", tensor.name,
-           onnx::ShapeText(tensor.shape), onnx::ShapeText(from));
+           ShapeText(tensor.shape), ShapeText(from));
     }
     Shape shape = to;
     size_t source = 0;
@@ -82,45 +81,54 @@ Tensor WarmUpInput(const std::string& name, const inference::Warmup::Input& inpu
   shape.insert(shape.end(), input.dims().begin(), input.dims().end());
   Tensor sample = Announce(name, DataTypeName(static_cast<DataType>(input.data_type())), shape);
   const size_t element_bytes =
-      sample.type == DataType::kString ? sizeof(std::string) : onnx::ElementSize(sample.type);
-  CheckRange("an input's size in bytes", onnx::ElementCount(shape, name) * element_bytes, 0,
+      sample.type == DataType::kString ? sizeof(std::string) : ElementSize(sample.type);
+  CheckRange("an input's size in bytes", ElementCount(shape, name) * element_bytes, 0,
              kMaxSideFileBytes / std::max<size_t>(rows, 1));
   if (input.has_input_data_file()) {
     const auto bytes = std::make_shared<const std::string>(
         ReadFile(folder.File(fs::path("warmup") / input.input_data_file()), kMaxSideFileBytes));
     ReadRaw(*bytes, bytes, sample);
   } else {
-    sample = onnx::Blank(name, sample.type, shape);
+    sample = Blank(name, sample.type, shape);
   }
   return rows > 1 ? onnx::Stack(std::vector<const Tensor*>(rows, &sample)) : sample;
 }
 
 class OnnxServable final : public Servable {
  public:
-  OnnxServable(const ConfigPointer& completed, int64_t version, std::shared_ptr<Statistics> counts,
-               std::unique_ptr<const onnx::Sessions> sessions, const OnnxOptions& options,
-               const ModelFolder& folder, size_t max_queue)
-      : Servable(completed, version, std::move(counts)),
-        max_queue_(max_queue),
+  OnnxServable(const ModelVersion& source, const ConfigPointer& completed,
+               std::unique_ptr<const onnx::Sessions> sessions, const OnnxOptions& options)
+      : Servable(completed, source.number, source.statistics),
+        other_levels_(config().dynamic_batching().default_queue_policy().max_queue_size(), source),
         inward_(ReshapingsOf(config().input(), batches(), true)),
         outward_(ReshapingsOf(config().output(), batches(), false)),
-        model_(std::move(sessions), options,
-               {config().has_dynamic_batching(),
-                [this](size_t rows, const onnx::Phases& phases) {
-                  statistics()->CountBatch(rows, phases);
-                },
-                GraphInputs()}) {
+        model_(
+            std::move(sessions), options,
+            {config().has_dynamic_batching(),
+             [this](size_t rows, const Phases& phases) { statistics()->CountBatch(rows, phases); },
+             GraphInputs()}) {
     for (const inference::ModelOutput& output : config().output()) {
       const std::string& file = output.label_filename();
-      labels_[output.name()] =
-          file.empty() ? model_.sessions().Classes(output.name()) : ReadLabels(folder.File(file));
+      labels_[output.name()] = file.empty() ? model_.sessions().Classes(output.name())
+                                            : ReadLabels(source.folder.File(file));
     }
-    for (const inference::Warmup& sample : config().model_warmup()) WarmUp(sample, folder);
+    for (const inference::Warmup& sample : config().model_warmup()) WarmUp(sample, source.folder);
+    // The levels without a max_queue_size share one queue.
+    const auto unsized = std::make_shared<RequestQueue>(0, source);
+    const auto add_queue = [&](uint64_t level) {
+      const size_t size = PolicyOf(level).max_queue_size();
+      queues_[level] = size > 0 ? std::make_shared<RequestQueue>(size, source) : unsized;
+    };
+    const inference::DynamicBatching& batching = config().dynamic_batching();
+    for (const auto& [level, policy] : batching.priority_queue_policy()) add_queue(level);
+    for (uint64_t level = 1; level <= std::min(batching.priority_levels(), kMostQueues); ++level) {
+      add_queue(level);
+    }
   }
 
   ~OnnxServable() override { model_.Drain(); }
 
-  void Hurry() override { model_.Hurry(); }
+  void Flush() override { model_.Flush(); }
 
   std::vector<std::string> Warnings() const override {
     std::vector<std::string> names;
@@ -129,13 +137,12 @@ class OnnxServable final : public Servable {
   }
 
  private:
-  using Labels = std::vector<std::string>;
-
-  // One request's way through the queue.
-  struct Ticket {
-    uint64_t level;
+  // A request, from its arrival to its answer.
+  struct Inference {
+    Done done;
     size_t rows;
-    std::vector<size_t> classes{};  // For each output.
+    std::vector<size_t> classes{};  // For each output, up to the last that is classified.
+    RequestQueue::Leave leave{};    // Empty once it has been called.
     Clock::time_point arrived = Clock::now();
     std::optional<Clock::time_point> started{};
   };
@@ -168,13 +175,6 @@ class OnnxServable final : public Servable {
     Fail(ErrorCode::kModel, "model_warmup '{}': {}", sample.name(), error.what());
   }
 
-  uint64_t LevelOf(const Parameters& parameters) const {
-    const inference::DynamicBatching& batching = config().dynamic_batching();
-    const uint64_t asked = parameters.Count("priority").value_or(0);
-    return asked == 0 || asked > batching.priority_levels() ? batching.default_priority_level()
-                                                            : asked;
-  }
-
   const inference::QueuePolicy& PolicyOf(uint64_t level) const {
     const inference::DynamicBatching& batching = config().dynamic_batching();
     const auto own = batching.priority_queue_policy().find(level);
@@ -182,8 +182,8 @@ class OnnxServable final : public Servable {
                                                          : batching.default_queue_policy();
   }
 
-  static scheduling::Terms TermsOf(const Ticket& ticket, const inference::QueuePolicy& policy,
-                                   const Parameters& parameters) {
+  static scheduling::QueueOptions QueueingOf(const inference::QueuePolicy& policy,
+                                             const Parameters& parameters, Clock::time_point now) {
     // Longer than any queue lasts, and short enough for the clock.
     constexpr uint64_t kForever = uint64_t{1} << 50;
     uint64_t timeout = policy.default_timeout_microseconds();
@@ -191,120 +191,86 @@ class OnnxServable final : public Servable {
     if (policy.allow_timeout_override() && asked > 0 && (timeout == 0 || asked < timeout)) {
       timeout = asked;
     }
-    scheduling::Terms terms{
-        .priority = static_cast<int64_t>(std::min<uint64_t>(ticket.level, INT64_MAX)),
-        .yields_when_late = policy.timeout_action() == inference::QueuePolicy::DELAY};
-    if (timeout > 0 && timeout < kForever) {
-      terms.start_by = ticket.arrived + std::chrono::microseconds(timeout);
-    }
-    return terms;
-  }
-
-  void Enter(uint64_t level, const inference::QueuePolicy& policy) {
-    const std::scoped_lock lock(mutex_);
-    const bool own_limit = policy.max_queue_size() > 0;
-    const size_t limit = own_limit ? policy.max_queue_size() : max_queue_;
-    const auto same_level = waiting_.find(level);
-    const size_t at_level = same_level != waiting_.end() ? same_level->second : 0;
-    if ((own_limit ? at_level : statistics()->pending.load()) >= limit) {
-      Fail(ErrorCode::kOverloaded, "Exceeds maximum queue size of {} ({})", limit,
-           own_limit ? "max_queue_size" : "--max-queue");
-    }
-    ++waiting_[level];
-    ++statistics()->pending;
-  }
-
-  // Such a request keeps its place in the queue, since most of it still waits there.
-  bool IsSplit(const Ticket& ticket) const {
-    return batches() && std::cmp_greater(ticket.rows, config().max_batch_size());
-  }
-
-  void Leave(uint64_t level) {
-    const std::scoped_lock lock(mutex_);
-    if (--waiting_[level] == 0) waiting_.erase(level);
-    --statistics()->pending;
+    scheduling::QueueOptions options;
+    options.yields_when_late = policy.timeout_action() == inference::QueuePolicy::DELAY;
+    if (timeout > 0 && timeout < kForever)
+      options.start_by = now + std::chrono::microseconds(timeout);
+    return options;
   }
 
   void Start(InferRequest request, const Done& done) override {
     const bool has_rows = batches() && !request.inputs.empty();
-    const auto ticket = std::make_shared<Ticket>(LevelOf(request.parameters),
-                                                 has_rows ? request.inputs[0].shape[0] : 1);
-    const inference::QueuePolicy& policy = PolicyOf(ticket->level);
-    scheduling::Terms terms = TermsOf(*ticket, policy, request.parameters);
-    terms.on_start = [this, ticket = ticket.get()] {
-      ticket->started = Clock::now();
-      if (!IsSplit(*ticket)) Leave(ticket->level);
+    auto call = std::make_shared<Inference>(done, has_rows ? request.inputs[0].shape[0] : 1);
+    const uint64_t level = LevelOf(request.parameters);
+    request.context.priority = static_cast<int64_t>(std::min<uint64_t>(level, INT64_MAX));
+    scheduling::QueueOptions queueing =
+        QueueingOf(PolicyOf(level), request.parameters, call->arrived);
+    queueing.on_start = [this, call = call.get()] {
+      call->started = Clock::now();
+      // One that is split keeps its place, since most of it still waits.
+      if (batches() && std::cmp_greater(call->rows, config().max_batch_size())) return;
+      std::exchange(call->leave, nullptr)(std::nullopt);
     };
     Reshape(inward_, request.inputs);
-    OnnxRequest inner{.inputs = std::move(request.inputs),
-                      .deadline = request.deadline,
-                      .cancelled = std::move(request.cancelled)};
+    OnnxRequest inner{std::move(request.inputs)};
+    inner.outputs.reserve(request.outputs.size());
     for (RequestedOutput& output : request.outputs) {
       inner.outputs.push_back(std::move(output.name));
-      ticket->classes.push_back(output.classes);
+      if (output.classes == 0) continue;
+      call->classes.resize(inner.outputs.size());
+      call->classes.back() = output.classes;
     }
-    Enter(ticket->level, policy);
-    model_.Submit(std::move(inner), std::move(terms),
-                  [this, ticket, done](OnnxOutcome outcome, const onnx::Phases& phases) {
-                    Conclude(*ticket, phases, outcome);
-                    done(std::move(outcome));
+    const auto own = queues_.find(level);
+    call->leave =
+        (own != queues_.end() ? *own->second : other_levels_).Enter(request.context.client);
+    model_.Submit(std::move(inner), std::move(request.context), std::move(queueing),
+                  [this, call = std::move(call)](OnnxOutcome outcome, const Phases& phases) {
+                    Conclude(*call, phases, std::move(outcome));
                   });
   }
 
-  void Conclude(const Ticket& ticket, const onnx::Phases& phases, OnnxOutcome& outcome) {
-    if (!ticket.started || IsSplit(ticket)) Leave(ticket.level);
+  void Conclude(const Inference& call, const Phases& phases, OnnxOutcome outcome) {
+    if (call.leave) call.leave(std::nullopt);
     try {
       Reshape(outward_, outcome.outputs);
-      for (size_t i = 0; i < outcome.outputs.size(); ++i) {
+      for (size_t i = 0; i < std::min(outcome.outputs.size(), call.classes.size()); ++i) {
         Tensor& output = outcome.outputs[i];
-        if (ticket.classes[i] == 0) continue;
-        output = BestClasses(output, batches(), ticket.classes[i], labels_.at(output.name));
+        if (call.classes[i] == 0) continue;
+        output = BestClasses(output, batches(), call.classes[i], labels_.at(output.name));
       }
     } catch (...) {
       outcome = {{}, CurrentError()};
     }
-    const Clock::duration total = Clock::now() - ticket.arrived;
+    const Clock::duration total = Clock::now() - call.arrived;
     if (outcome.error) {
-      statistics()->CountFailure(*outcome.error, ticket.started.has_value(), total);
+      statistics()->CountFailure(*outcome.error, call.started.has_value(), total);
     } else {
-      statistics()->CountSuccess(ticket.rows, total, *ticket.started - ticket.arrived, phases);
+      statistics()->CountSuccess(call.rows, total, *call.started - call.arrived, phases);
     }
+    call.done(std::move(outcome));
   }
 
-  const size_t max_queue_;
+  RequestQueue other_levels_;
+  std::map<uint64_t, std::shared_ptr<RequestQueue>> queues_;  // By level of priority.
   const Reshapings inward_;
   const Reshapings outward_;
-  std::map<std::string, Labels> labels_;
-  std::mutex mutex_;
-  std::map<uint64_t, size_t> waiting_;  // By level of priority.
-  onnx::BatchedModel model_;            // Last, so that it stops first.
+  std::map<std::string, std::vector<std::string>> labels_;
+  onnx::BatchedModel model_;  // Last, so that it stops first.
 };
 
 }  // namespace
 
-std::shared_ptr<Servable> LoadOnnxServable(const ModelFolder& folder, int64_t version,
-                                           const ModelConfig& config, const ModelDefaults& defaults,
-                                           std::shared_ptr<Statistics> statistics) {
-  const auto began = Clock::now();
-  const auto completed = std::make_shared<ModelConfig>(config);
-  if (config.default_model_filename().empty()) completed->set_default_model_filename("model.onnx");
-  fs::path file = fs::path(std::to_string(version)) / completed->default_model_filename();
-  if (fs::is_directory(folder.File(file))) file /= "model.onnx";
+std::unique_ptr<Servable> LoadOnnxServable(const ModelVersion& version) {
+  const auto config = std::make_shared<ModelConfig>(version.config);
+  if (config->default_model_filename().empty()) config->set_default_model_filename("model.onnx");
+  fs::path file = fs::path(std::to_string(version.number)) / config->default_model_filename();
+  if (fs::is_directory(version.folder.File(file))) file /= "model.onnx";
 
-  const auto options = [&] {
-    OnnxOptions chosen = OptionsOf(*completed);
-    chosen.cache_dir = defaults.cache_dir;
-    chosen.queue_capacity = scheduling::kMaxQueueCapacity;
-    return chosen;
-  };
-  auto sessions = std::make_unique<const onnx::Sessions>(folder.File(file), options());
-  Complete(*completed, *sessions);
-  auto servable =
-      std::make_shared<OnnxServable>(completed, version, std::move(statistics), std::move(sessions),
-                                     options(), folder, defaults.max_queue);
-  servable->statistics()->load_seconds =
-      std::chrono::duration<double>(Clock::now() - began).count();
-  return servable;
+  OnnxOptions options = OptionsOf(*config);
+  options.cache_dir = version.defaults.cache_dir;
+  auto sessions = std::make_unique<const onnx::Sessions>(version.folder.File(file), options);
+  Complete(*config, *sessions);
+  return std::make_unique<OnnxServable>(version, config, std::move(sessions), OptionsOf(*config));
 }
 
 }  // namespace xiyi::kserve

@@ -1,35 +1,49 @@
 #include "kserve/repository.h"
 
 #include <algorithm>
-#include <thread>
 
-#include "kserve/checkpoint_servable.h"
+#include "base/error.h"
+#include "kserve/backends.h"
 #include "kserve/completion.h"
-#include "kserve/failure.h"
 #include "kserve/model_config.pb.h"
 #include "text/unicode.h"
 
 namespace xiyi::kserve {
+namespace {
+
+// Whether its folder has config.json and safetensors, and no ONNX model.
+bool HoldsCheckpoint(const ModelVersion& version) {
+  const ModelFolder& folder = version.folder;
+  const fs::path own = std::to_string(version.number);
+  const std::string& named = version.config.default_model_filename();
+  return !fs::exists(folder.File(own / (named.empty() ? "model.onnx" : named))) &&
+         fs::exists(folder.File(own / "config.json")) &&
+         std::ranges::any_of(fs::directory_iterator(folder.File(own)), [](const auto& entry) {
+           return entry.path().extension() == ".safetensors";
+         });
+}
+
+}  // namespace
 
 Repository::Repository(RepositoryOptions options, const std::vector<Model>& built_in, Log log)
     : options_(std::move(options)), log_(std::move(log)) {
   if (!options_.folder.empty() && !fs::is_directory(options_.folder)) {
-    Fail(ErrorCode::kInvalidArgument, "the model repository {} is not a folder", options_.folder);
+    Invalid("the model repository {} is not a folder", options_.folder);
   }
   const std::set<std::string> present = Folders();
   for (const Model& model : built_in) {
     if (present.contains(model->name())) {
-      Fail(ErrorCode::kInvalidArgument, "the repository's model '{}' has a built-in model's name",
-           model->name());
+      Invalid("the repository's model '{}' has a built-in model's name", model->name());
     }
-    entries_[model->name()].versions[model->version()] = model;
+    entries_[model->name()].versions[model->version()].model = model;
     entries_[model->name()].built_in = true;
   }
+  const MutexLock changing(change_mutex_);
   std::set<std::string> names(options_.load_at_start.begin(), options_.load_at_start.end());
   if (options_.mode != ControlMode::kExplicit || names.contains("*")) names = present;
   for (const std::string& name : names) {
     if (!present.contains(name)) {
-      Fail(ErrorCode::kInvalidArgument, "the repository has no model '{}'", name);
+      Invalid("the repository has no model '{}'", name);
     }
     entries_[name].asked_at_start = true;
     try {
@@ -54,36 +68,38 @@ std::set<std::string> Repository::Folders() const {
 
 Repository::Model Repository::Find(std::string_view name, std::string_view version) const {
   const std::optional<int64_t> number = ParseVersion(version);
-  if (!number && !version.empty()) Refuse(400, "'{}' is not a model version", version);
-  const std::scoped_lock lock(mutex_);
+  if (!number && !version.empty()) Invalid("'{}' is not a model version", version);
+  const MutexLock lock(mutex_);
   const auto found = entries_.find(name);
-  if (found == entries_.end()) Refuse(404, "Request for unknown model: '{}' is not found", name);
+  if (found == entries_.end())
+    Fail(ErrorCode::kNotFound, "Request for unknown model: '{}' is not found", name);
   const Entry& entry = found->second;
   if (!number) {
-    if (!entry.versions.empty()) return entry.versions.rbegin()->second;
-    Refuse(404, "Request for unknown model: '{}' has no available versions", name);
+    if (!entry.versions.empty()) return entry.versions.rbegin()->second.model;
+    Fail(ErrorCode::kNotFound, "Request for unknown model: '{}' has no available versions", name);
   }
   if (const auto model = entry.versions.find(*number); model != entry.versions.end()) {
-    return model->second;
+    return model->second.model;
   }
   const bool known = entry.unloaded.contains(*number);
-  Refuse(known ? 503 : 404, "Request for unknown model: '{}' version {} is not {}", name, version,
-         known ? "ready" : "found");
+  Fail(known ? ErrorCode::kUnavailable : ErrorCode::kNotFound,
+       "Request for unknown model: '{}' version {} is not {}", name, version,
+       known ? "ready" : "found");
 }
 
 std::vector<Repository::Model> Repository::Serving(std::string_view name) const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Model> models;
   for (const auto& [key, entry] : entries_) {
     if (!name.empty() && key != name) continue;
-    for (const auto& [version, model] : entry.versions) models.push_back(model);
+    for (const auto& [number, version] : entry.versions) models.push_back(version.model);
   }
   return models;
 }
 
 std::vector<Repository::Listing> Repository::Index() const {
   std::set<std::string> names = Folders();
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [name, entry] : entries_) names.insert(name);
   std::vector<Listing> index;
   for (const std::string& name : names) {
@@ -105,7 +121,7 @@ std::vector<Repository::Listing> Repository::Index() const {
 }
 
 bool Repository::Ready() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return !options_.strict_readiness || std::ranges::none_of(entries_, [](const auto& named) {
     return named.second.asked_at_start && named.second.versions.empty();
   });
@@ -132,10 +148,14 @@ Repository::Versions Repository::LoadVersions(const std::string& name,
   Versions versions;
   for (const int64_t version : ChooseVersions(*config, folder.Versions())) {
     counters.try_emplace(version, std::make_shared<Statistics>());
-    const auto load =
-        HoldsCheckpoint(folder, version, *config) ? LoadCheckpointServable : LoadOnnxServable;
-    versions[version] = load(folder, version, *config, options_.defaults, counters[version]);
-    for (const std::string& warning : versions[version]->Warnings()) {
+    const ModelVersion source{folder, version, *config, options_.defaults, counters[version]};
+    const auto load = HoldsCheckpoint(source) ? LoadCheckpointServable : LoadOnnxServable;
+    const Clock::time_point began = Clock::now();
+    Version& loaded = versions[version];
+    loaded.owner = std::make_unique<Lender<Servable>>(load(source));
+    loaded.model = loaded.owner->Lend();
+    source.statistics->load_seconds = std::chrono::duration<double>(Clock::now() - began).count();
+    for (const std::string& warning : loaded.model->Warnings()) {
       log_(Formatted("warning: the model {}, version {}: {}", name, version, warning));
     }
   }
@@ -145,15 +165,19 @@ Repository::Versions Repository::LoadVersions(const std::string& name,
 void Repository::Reload(const std::string& name, const std::optional<std::string>& config,
                         bool by_request) {
   const auto mark = [&](bool loading, std::string failure) {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     entries_[name].loading = loading;
     entries_[name].failure = std::move(failure);
   };
-  stamps_[name] = ModelFolder(fs::path(options_.folder) / name, std::nullopt).Stamp();
+  const std::string stamp = ModelFolder(fs::path(options_.folder) / name, std::nullopt).Stamp();
+  Attempt& attempt = attempts_[name];
+  const size_t failures = attempt.stamp == stamp ? attempt.failures : 0;
+  attempt = {stamp};
   mark(true, "");
   try {
     Replace(name, LoadVersions(name, config, by_request));
   } catch (const std::exception& error) {
+    attempt.failures = failures + 1;
     mark(false, error.what());
     Fail(ErrorCode::kModel, "failed to load '{}': {}", name, error.what());
   }
@@ -162,7 +186,7 @@ void Repository::Reload(const std::string& name, const std::optional<std::string
 
 void Repository::Replace(const std::string& name, Versions versions) {
   {
-    const std::scoped_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     Entry& entry = entries_[name];
     entry.versions.swap(versions);
     entry.loading = false;
@@ -171,54 +195,56 @@ void Repository::Replace(const std::string& name, Versions versions) {
     for (const auto& [version, model] : versions) entry.unloaded.insert(version);
     for (const auto& [version, model] : entry.versions) entry.unloaded.erase(version);
   }
-  // They must end on this thread, since that waits for their requests.
-  for (const auto& [version, model] : versions) {
-    while (model.use_count() > 1) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  versions.clear();  // Without the lock, since it waits for their users and their requests.
 }
 
 void Repository::CheckChangeable(const std::string& name) const {
   if (options_.mode != ControlMode::kExplicit) {
-    Refuse(503,
-           "models are loaded and unloaded by request only with --model-control-mode explicit");
+    Fail(ErrorCode::kUnavailable,
+         "models are loaded and unloaded by request only with --model-control-mode explicit");
   }
   const bool present = Folders().contains(name);
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto entry = entries_.find(name);
   if (entry == entries_.end() && !present) {
-    Refuse(404, "Request for unknown model: '{}' is not in the repository", name);
+    Fail(ErrorCode::kNotFound, "Request for unknown model: '{}' is not in the repository", name);
   }
-  if (entry != entries_.end() && entry->second.built_in) Refuse(400, "'{}' is built in", name);
+  if (entry != entries_.end() && entry->second.built_in) Invalid("'{}' is built in", name);
 }
 
 void Repository::Load(const std::string& name, const std::optional<std::string>& config) {
-  const std::scoped_lock changing(change_mutex_);
+  const MutexLock changing(change_mutex_);
   CheckChangeable(name);
   Reload(name, config, true);
 }
 
 void Repository::Unload(const std::string& name) {
-  const std::scoped_lock changing(change_mutex_);
+  const MutexLock changing(change_mutex_);
   CheckChangeable(name);
   Replace(name, {});
   log_(Formatted("unloaded the model {}", name));
 }
 
 void Repository::Poll() {
-  const std::scoped_lock changing(change_mutex_);
+  const MutexLock changing(change_mutex_);
   const std::set<std::string> present = Folders();
   for (const std::string& name : present) {
     const std::string stamp = ModelFolder(fs::path(options_.folder) / name, std::nullopt).Stamp();
-    const auto known = stamps_.find(name);
-    // Only a built-in model is served without a stamp.
-    if (known == stamps_.end() ? !Serving(name).empty() : known->second == stamp) continue;
+    if (const auto known = attempts_.find(name); known == attempts_.end()) {
+      if (!Serving(name).empty()) continue;  // It is built in.
+    } else if (Attempt& last = known->second; last.stamp == stamp) {
+      // An error does not say whether its cause will pass, as a lack of descriptors or memory does.
+      constexpr size_t kMostDoublings = 6;
+      if (last.failures == 0) continue;
+      if (++last.polls < size_t{1} << std::min(last.failures - 1, kMostDoublings)) continue;
+    }
     try {
       Reload(name, std::nullopt, false);
     } catch (const Error& error) {
       log_(error.what());
     }
   }
-  std::erase_if(stamps_, [&](const auto& stamped) {
+  std::erase_if(attempts_, [&](const auto& stamped) {
     if (present.contains(stamped.first)) return false;
     Replace(stamped.first, {});
     log_(Formatted("unloaded the model {}", stamped.first));

@@ -2,15 +2,25 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "kserve/onnx_servable.h"
+#include "base/lender.h"
+#include "base/mutex.h"
+#include "kserve/servable.h"
+#include "xiyi/translator_config.h"
 
 namespace xiyi::kserve {
+
+// What a repository's models have in common.
+struct ModelDefaults {
+  // Waiting requests of one model, unless its queue policy says otherwise.
+  size_t max_queue = 512;
+  std::string cache_dir;
+  TranslatorConfig checkpoints;
+};
 
 enum class ControlMode { kNone, kPoll, kExplicit };
 
@@ -43,7 +53,7 @@ class Repository {
   // Loads what is to be served from the start. `built_in` models have no folder, and stay.
   Repository(RepositoryOptions options, const std::vector<Model>& built_in, Log log);
 
-  // An empty version means the highest. Throws Failure.
+  // An empty version means the highest. Throws if it is not served.
   Model Find(std::string_view name, std::string_view version) const;
   // All versions of `name`, or with an empty name of all models.
   std::vector<Model> Serving(std::string_view name = {}) const;
@@ -52,15 +62,20 @@ class Repository {
   // Whether a model has failed in a way that only a restart mends.
   bool Lost() const;
 
-  // By a client's request, with a configuration in JSON that overrules the file's. Throw Failure.
+  // By a client's request, with a configuration in JSON that overrules the file's.
   void Load(const std::string& name, const std::optional<std::string>& config);
   void Unload(const std::string& name);
 
-  // Follows changes to the folder.
+  // Follows changes to the folder, and retries loads that failed, at growing intervals.
   void Poll();
 
  private:
-  using Versions = std::map<int64_t, Model>;
+  struct Version {
+    // Null for a built-in model. First, so that it waits only for other holders of `model`.
+    std::unique_ptr<Lender<Servable>> owner;
+    Model model;
+  };
+  using Versions = std::map<int64_t, Version>;
   struct Entry {
     Versions versions;
     std::set<int64_t> unloaded;
@@ -70,19 +85,27 @@ class Repository {
     bool built_in = false;
   };
 
+  // The last attempt to load a folder.
+  struct Attempt {
+    std::string stamp;
+    size_t failures = 0;  // In a row, with this stamp.
+    size_t polls = 0;     // Since then.
+  };
+
   std::set<std::string> Folders() const;
   void CheckChangeable(const std::string& name) const;
   Versions LoadVersions(const std::string& name, const std::optional<std::string>& json,
                         bool fenced) const;
-  void Reload(const std::string& name, const std::optional<std::string>& config, bool by_request);
+  void Reload(const std::string& name, const std::optional<std::string>& config, bool by_request)
+      XIYI_REQUIRES(change_mutex_);
   void Replace(const std::string& name, Versions versions);
 
   const RepositoryOptions options_;
   const Log log_;
-  std::mutex change_mutex_;
-  std::map<std::string, std::string> stamps_;  // Of folders, when they were last loaded.
-  mutable std::mutex mutex_;
-  std::map<std::string, Entry, std::less<>> entries_;
+  Mutex change_mutex_;
+  std::map<std::string, Attempt> attempts_ XIYI_GUARDED_BY(change_mutex_);
+  mutable Mutex mutex_;
+  std::map<std::string, Entry, std::less<>> entries_ XIYI_GUARDED_BY(mutex_);
 };
 
 }  // namespace xiyi::kserve

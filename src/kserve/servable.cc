@@ -1,8 +1,8 @@
 #include "kserve/servable.h"
 
-#include "kserve/failure.h"
+#include "base/error.h"
 #include "kserve/model_config.pb.h"
-#include "onnx/tensors.h"
+#include "kserve/tensors.h"
 
 namespace xiyi::kserve {
 namespace {
@@ -27,12 +27,12 @@ void Parameters::Set(std::string_view key, Parameter value) {
   const bool in_sequence =
       key == "sequence_id" && value != Parameter(int64_t{0}) && value != Parameter(std::string());
   if (in_sequence || key.starts_with("shared_memory_")) {
-    Refuse(501, "the parameter '{}' is not supported", key);
+    Fail(ErrorCode::kUnsupported, "the parameter '{}' is not supported", key);
   }
   if (key.starts_with("triton_") && key != "triton_enable_empty_final_response") {
-    Refuse(400, "the parameter name '{}' is reserved", key);
+    Invalid("the parameter name '{}' is reserved", key);
   }
-  if (values_.size() == kMostParameters) Refuse(400, "more than {} parameters", kMostParameters);
+  if (values_.size() == kMostParameters) Invalid("more than {} parameters", kMostParameters);
   values_.insert_or_assign(std::string(key), std::move(value));
 }
 
@@ -40,7 +40,7 @@ std::optional<bool> Parameters::Flag(std::string_view key) const {
   const auto found = values_.find(key);
   if (found == values_.end()) return std::nullopt;
   if (const bool* flag = std::get_if<bool>(&found->second)) return *flag;
-  Refuse(400, "the parameter '{}' must be true or false", key);
+  Invalid("the parameter '{}' must be true or false", key);
 }
 
 std::optional<size_t> Parameters::Count(std::string_view key) const {
@@ -49,7 +49,7 @@ std::optional<size_t> Parameters::Count(std::string_view key) const {
   if (const int64_t* count = std::get_if<int64_t>(&found->second); count && *count >= 0) {
     return *count;
   }
-  Refuse(400, "the parameter '{}' must be a whole number from 0", key);
+  Invalid("the parameter '{}' must be a whole number from 0", key);
 }
 
 std::optional<double> Parameters::Number(std::string_view key) const {
@@ -57,14 +57,14 @@ std::optional<double> Parameters::Number(std::string_view key) const {
   if (found == values_.end()) return std::nullopt;
   if (const double* number = std::get_if<double>(&found->second)) return *number;
   if (const int64_t* whole = std::get_if<int64_t>(&found->second)) return *whole;
-  Refuse(400, "the parameter '{}' must be a number", key);
+  Invalid("the parameter '{}' must be a number", key);
 }
 
 std::optional<std::string> Parameters::Text(std::string_view key) const {
   const auto found = values_.find(key);
   if (found == values_.end()) return std::nullopt;
   if (const std::string* text = std::get_if<std::string>(&found->second)) return *text;
-  Refuse(400, "the parameter '{}' must be a string", key);
+  Invalid("the parameter '{}' must be a string", key);
 }
 
 Servable::Servable(std::shared_ptr<const inference::ModelConfig> config, int64_t version,
@@ -78,6 +78,13 @@ Servable::Servable(std::shared_ptr<const inference::ModelConfig> config, int64_t
 const std::string& Servable::name() const { return config_->name(); }
 
 bool Servable::batches() const { return config_->max_batch_size() > 0; }
+
+uint64_t Servable::LevelOf(const Parameters& parameters) const {
+  const inference::DynamicBatching& batching = config_->dynamic_batching();
+  const uint64_t asked = parameters.Count("priority").value_or(0);
+  return asked == 0 || asked > batching.priority_levels() ? batching.default_priority_level()
+                                                          : asked;
+}
 
 void Servable::CheckInputs(std::span<const Tensor> given) const {
   onnx::CheckInputs(inputs_, given);

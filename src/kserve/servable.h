@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/call_context.h"
 #include "kserve/statistics.h"
 #include "xiyi/onnx.h"
 
@@ -16,11 +17,6 @@ class ModelConfig;
 }
 
 namespace xiyi::kserve {
-
-// A request's inputs and outputs together.
-inline constexpr size_t kMostTensors = 10'000;
-// The BYTES elements of a request. Each takes 32 bytes of memory, though it can be sent in two.
-inline constexpr size_t kMostStrings = 1'000'000;
 
 using Parameter = std::variant<bool, int64_t, double, std::string>;
 
@@ -50,8 +46,7 @@ struct InferRequest {
   std::vector<Tensor> inputs;
   std::vector<RequestedOutput> outputs;  // Empty means all.
   Parameters parameters;
-  std::optional<Clock::time_point> deadline;
-  std::shared_ptr<const std::atomic<bool>> cancelled;
+  CallContext context;  // A repository's model sets the priority, from the parameters.
 };
 
 // One version of a model, as clients see it.
@@ -78,13 +73,15 @@ class Servable {
   void Infer(InferRequest request, const Done& done);
 
   // From now on no batch waits to fill.
-  virtual void Hurry() = 0;
+  virtual void Flush() = 0;
   // Whether it has failed in a way that only a restart mends.
   virtual bool Lost() const { return false; }
   // What its owner should be told when it is loaded.
   virtual std::vector<std::string> Warnings() const { return {}; }
 
  protected:
+  // The level of priority that the request asks for, or else the configuration's default.
+  uint64_t LevelOf(const Parameters& parameters) const;
   // Throws unless they fit the configuration.
   virtual void CheckInputs(std::span<const Tensor> given) const;
   virtual void CheckOutput(const std::string& name, size_t place) const;

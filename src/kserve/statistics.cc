@@ -3,8 +3,8 @@
 namespace xiyi::kserve {
 
 void Statistics::CountSuccess(size_t rows, Clock::duration total, Clock::duration queued,
-                              const onnx::Phases& phases) {
-  const std::scoped_lock lock(mutex_);
+                              const Phases& phases) {
+  const MutexLock lock(mutex_);
   ++totals_.successes;
   totals_.rows += rows;
   totals_.success_time += total;
@@ -19,14 +19,14 @@ void Statistics::CountFailure(const Error& error, bool ran, Clock::duration tota
     reason = kRejected;
   }
   if (error.code() == ErrorCode::kCancelled) reason = kCancelled;
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   ++totals_.failures[reason];
   totals_.failure_time += total;
   totals_.last_request = std::chrono::system_clock::now();
 }
 
-void Statistics::CountBatch(size_t rows, const onnx::Phases& phases) {
-  const std::scoped_lock lock(mutex_);
+void Statistics::CountBatch(size_t rows, const Phases& phases) {
+  const MutexLock lock(mutex_);
   ++totals_.executions;
   Batches& batches = totals_.by_size[rows];
   ++batches.count;
@@ -34,7 +34,7 @@ void Statistics::CountBatch(size_t rows, const onnx::Phases& phases) {
 }
 
 Statistics::Totals Statistics::Read() const {
-  const std::scoped_lock lock(mutex_);
+  const MutexLock lock(mutex_);
   return totals_;
 }
 

@@ -4,15 +4,14 @@
 #include <atomic>
 #include <chrono>
 #include <map>
-#include <mutex>
-#include <optional>
 
+#include "base/call_context.h"
+#include "base/mutex.h"
 #include "onnx/phases.h"
-#include "xiyi/error.h"
 
 namespace xiyi::kserve {
 
-using Clock = std::chrono::steady_clock;
+using onnx::Phases;
 
 // What one version of a model has done. Safe from any thread.
 class Statistics {
@@ -20,14 +19,14 @@ class Statistics {
   enum Reason { kRejected, kCancelled, kBackend, kOther, kReasons };
   struct Batches {
     uint64_t count = 0;
-    onnx::Phases time;
+    Phases time;
   };
   struct Totals {
     uint64_t successes = 0;
     uint64_t rows = 0;
     Clock::duration success_time{};
     Clock::duration queue_time{};
-    onnx::Phases compute_time;
+    Phases compute_time;
     std::array<uint64_t, kReasons> failures{};
     Clock::duration failure_time{};
     std::chrono::system_clock::time_point last_request;
@@ -36,10 +35,10 @@ class Statistics {
   };
 
   void CountSuccess(size_t rows, Clock::duration total, Clock::duration queued,
-                    const onnx::Phases& phases);
+                    const Phases& phases);
   // `ran` is whether the model had begun on it.
   void CountFailure(const Error& error, bool ran, Clock::duration total);
-  void CountBatch(size_t rows, const onnx::Phases& phases);
+  void CountBatch(size_t rows, const Phases& phases);
   Totals Read() const;
 
   // Accepted, and not yet begun.
@@ -47,8 +46,8 @@ class Statistics {
   std::atomic<double> load_seconds = 0;
 
  private:
-  mutable std::mutex mutex_;
-  Totals totals_;
+  mutable Mutex mutex_;
+  Totals totals_ XIYI_GUARDED_BY(mutex_);
 };
 
 }  // namespace xiyi::kserve

@@ -313,7 +313,7 @@ std::vector<std::string> BatchedModel::Warnings(std::span<const std::string> out
 }
 
 void BatchedModel::Submit(OnnxRequest request, CallContext context,
-                          scheduling::QueueOptions queueing, const Done& done) {
+                          scheduling::QueueOptions queueing, Done done) {
   std::shared_ptr<Call> call;
   try {
     CheckInputs(sessions_->inputs(), request.inputs);
@@ -333,7 +333,7 @@ void BatchedModel::Submit(OnnxRequest request, CallContext context,
   } catch (...) {
     return done({{}, CurrentError()}, {});
   }
-  auto finish = [call, done](std::optional<Error> error) {
+  auto finish = [call, done = std::move(done)](std::optional<Error> error) {
     OnnxOutcome outcome{{}, std::move(error)};
     try {
       if (!outcome.error) outcome.outputs = JoinParts(call->results);

@@ -41,7 +41,7 @@ class BatchedModel {
 
   // As OnnxModel's. Of `request` it reads the inputs and outputs.
   void Submit(OnnxRequest request, CallContext context, scheduling::QueueOptions queueing,
-              const Done& done);
+              Done done);
   void Flush() { batcher_.Flush(); }
   void Drain() { batcher_.Drain(); }
   void Close() { batcher_.Close(); }

@@ -24,7 +24,7 @@ constexpr std::string_view kConfig = R"(name: "风控" max_batch_size: 8  # A co
 class Unused final : public Servable {
  public:
   Unused() : Servable(ParseConfigText(kConfig), 1, nullptr) {}
-  void Hurry() override {}
+  void Flush() override {}
   void Start(InferRequest /*request*/, const Done& /*done*/) override {}
 };
 
@@ -135,12 +135,12 @@ TEST(HttpInference, CountsElementsBeforeItReadsThem) {
     return Read(json + std::string(4 * kMostStrings, 0), json.size());
   };
   EXPECT_EQ(read(binary(kMostStrings)).at(0).strings.size(), kMostStrings);
-  const auto too_many = FailsWith(ErrorCode::kInvalidArgument, "BYTES elements");
+  const auto too_many = FailsWith(ErrorCode::kLimitExceeded, "BYTES elements");
   EXPECT_THAT([&] { read(binary(kMostStrings + 1)); }, too_many);
   EXPECT_THAT([&] { read(input(kMostStrings + 1, R"("data":[])")); }, too_many);
   EXPECT_THAT([&] { read(input(1, R"("data":[""])") + "," + binary(kMostStrings)); }, too_many);
   EXPECT_THAT([&] { read(R"({"name":"x","datatype":"FP32","shape":[2000000000,0],"data":[]})"); },
-              FailsWith(ErrorCode::kInvalidArgument, "is empty"));
+              FailsWith(ErrorCode::kLimitExceeded, "is empty"));
 }
 
 TEST(GrpcInference, CountsFieldsAtEveryDepthBeforeItParsesThem) {
@@ -151,8 +151,9 @@ TEST(GrpcInference, CountsFieldsAtEveryDepthBeforeItParsesThem) {
     const std::string input = Bytes(1, "x") + Bytes(2, type) + Number(3, count) + more;
     return ReadGrpcInference(Bytes(5, input), form).inputs.at(0);
   };
-  const auto expect = [&](const std::string& more, const std::string& cause) {
-    EXPECT_THAT([&] { read("INT64", 1, more); }, FailsWith(ErrorCode::kInvalidArgument, cause));
+  const auto expect = [&](const std::string& more, const std::string& cause,
+                          ErrorCode code = ErrorCode::kInvalidArgument) {
+    EXPECT_THAT([&] { read("INT64", 1, more); }, FailsWith(code, cause));
   };
   constexpr size_t kMany = 300'000;
   const std::string zeros(kMany, 0);
@@ -160,7 +161,8 @@ TEST(GrpcInference, CountsFieldsAtEveryDepthBeforeItParsesThem) {
   EXPECT_EQ(read("FP32", kMany / 4, Bytes(5, Bytes(6, zeros))).bytes, kMany);
   EXPECT_EQ(read("BYTES", kMany, Bytes(5, Repeated(Bytes(8, ""), kMany))).strings.size(), kMany);
   expect(Bytes(5, Bytes(3, zeros)), "has 300000 values");
-  expect(Bytes(5, Repeated(Bytes(8, ""), kMostStrings + 1)), "BYTES elements");
+  expect(Bytes(5, Repeated(Bytes(8, ""), kMostStrings + 1)), "BYTES elements",
+         ErrorCode::kLimitExceeded);
   expect(Bytes(3, zeros), "dimensions");
   const std::string unknown = Repeated(Bytes(15, ""), kMany);
   for (const std::string& more : {unknown, Bytes(5, unknown), Bytes(4, Bytes(2, unknown))}) {
