@@ -8,7 +8,6 @@
 #include "markup/frame.h"
 #include "markup/placement.h"
 #include "markup/readers.h"
-#include "markup/wrapping.h"
 #include "markup/writer.h"
 #include "text/bom.h"
 
@@ -19,14 +18,13 @@ struct Document::State {
   Outline outline;
 };
 
-Document::Document(std::string_view source, Markup markup, const Fits& fits) {
-  if (source.size() > kMaxBytes) {
-    Fail(ErrorCode::kLimitExceeded, "the text has {} bytes, but at most {} can be translated",
-         source.size(), kMaxBytes);
-  }
-  auto state = std::make_unique<State>();
-  state->source = source;
-  RunBuilder builder([&](Run& run) { AddPassages(source, run, fits, state->outline); });
+namespace {
+
+Outline ReadOutline(std::string_view source, Markup markup, const Document::Fits& fits,
+                    const std::function<void()>& check) {
+  const ParseBudget budget(source.size(), check);
+  Outline outline;
+  RunBuilder builder([&](Run& run) { AddPassages(source, run, fits, outline); });
   const size_t start = source.size() - text::WithoutBom(source).size();
   switch (markup) {
     case Markup::kText:
@@ -43,12 +41,33 @@ Document::Document(std::string_view source, Markup markup, const Fits& fits) {
       break;
   }
   builder.EndRun();
-  state_ = std::move(state);
+  return outline;
 }
 
-Document::~Document() = default;
+}  // namespace
 
-std::span<const Passage> Document::passages() const { return state_->outline.passages; }
+Document::Document(std::string_view source, Markup markup, const Fits& fits,
+                   const std::function<void()>& check) {
+  if (source.size() > kMaxBytes) {
+    Fail(ErrorCode::kLimitExceeded, "the text has {} bytes, but at most {} can be translated",
+         source.size(), kMaxBytes);
+  }
+  try {
+    state_ = std::make_unique<State>(source, ReadOutline(source, markup, fits, check));
+  } catch (...) {
+    ReleaseFreedMemory(source.size());
+    throw;
+  }
+  ReleaseFreedMemory(source.size());
+}
+
+Document::~Document() {
+  const size_t size = state_->source.size();
+  state_.reset();
+  ReleaseFreedMemory(size);
+}
+
+std::span<const Passage> Document::passages() const { return state_->outline.passages(); }
 
 std::string_view Document::Lead() const {
   return passages().empty() ? state_->source : state_->source.substr(0, passages()[0].source.begin);
@@ -56,8 +75,8 @@ std::string_view Document::Lead() const {
 
 Rendering Document::Render(size_t passage, std::string_view answer) const {
   const std::string_view source = state_->source;
-  const Passage& asked = state_->outline.passages.at(passage);
-  const Frame& frame = state_->outline.frames[passage];
+  const Frame frame = state_->outline.FrameOf(passage);
+  const Passage& asked = passages()[passage];
   const bool last = passage + 1 == passages().size();
   const text::Span own = asked.source;
   const text::Span gap{own.end, last ? source.size() : passages()[passage + 1].source.begin};

@@ -9,7 +9,7 @@
 #include "text/unicode.h"
 #include "xiyi/markup.h"
 
-// Takes a text apart into what a model may translate and what it may not, and together again.
+// Splits a text into passages for a model, and puts the answers back into its markup.
 namespace xiyi::markup {
 
 // One or more whole sentences of one line or block, or part of a sentence that is too long.
@@ -27,8 +27,8 @@ struct Rendering {
   // The passage in the source's markup, escaped, and all that follows it up to the next passage.
   std::string text;
   std::string words;          // Of the answer, without tags.
-  bool mended = false;        // Its tags were wrong, and have been put right.
-  bool untranslated = false;  // It had no words, so the source's stand there.
+  bool mended = false;        // Its tags were wrong, and have been repaired.
+  bool untranslated = false;  // The answer had no words, so the source is kept.
 };
 
 class Document {
@@ -37,8 +37,10 @@ class Document {
   using Fits = std::function<bool(std::string_view text)>;
 
   // Borrows `source`. Throws Error(kInvalidArgument) for XML that is not well formed, with the
-  // line, and Error(kLimitExceeded) for what is nested too deeply.
-  Document(std::string_view source, Markup markup, const Fits& fits);
+  // line, and Error(kLimitExceeded) for what is nested too deeply or needs too much memory.
+  // `check` is called often during the parse, which ends with whatever it throws.
+  Document(std::string_view source, Markup markup, const Fits& fits,
+           const std::function<void()>& check = {});
   ~Document();
 
   std::span<const Passage> passages() const;

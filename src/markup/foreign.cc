@@ -43,6 +43,7 @@ class Masker {
 
   std::string Mask() && {
     for (size_t at = 0; (at = source_.find_first_of("{<[$:!?", at)) != source_.npos;) {
+      ParseBudget::Step();
       at = std::max(at + 1, MaskAt(at));
     }
     return std::move(masked_);
@@ -73,6 +74,7 @@ class Masker {
     bool quoted = false;
     for (size_t at = begin + syntax.open.size(); at < source_.size(); ++at) {
       const std::string_view rest = source_.substr(at);
+      ParseBudget::Step();
       if (syntax.open == "$" && (rest.starts_with("\\$") || rest.starts_with("\\\\"))) {
         ++at;  // An escaped dollar sign closes no formula.
         continue;

@@ -20,9 +20,9 @@ bool HasLetter(Units units, Range range) {
                              [](const Unit& unit) { return IsLetter(unit.code); });
 }
 
-// Without what needs no model to place it: white space, silent atoms and halves of pairs at either
+// Trims what the model need not see: white space, silent atoms and halves of pairs at either
 // end, and pairs around the whole. `range` has a letter.
-Range Peel(Units units, Range range) {
+Range TrimRange(Units units, Range range) {
   const auto is_spare = [&](const Unit& unit) {
     if (unit.kind == Kind::kOpen || unit.kind == Kind::kClose) return !Holds(range, unit.partner);
     return unit.IsBlank() || unit.traits.silent;
@@ -66,6 +66,7 @@ class Composer {
     const bool any_escape =
         std::ranges::any_of(std::views::iota(range.begin, range.end), is_escape);
     for (size_t i = range.begin; i < range.end; ++i) {
+      ParseBudget::Step();
       const char32_t code = units_[i].code;
       if (any_escape ? !IsAsciiPunctuation(code) : code != '$') continue;
       frame.signs.push_back({code, i + 1 < range.end && IsAsciiDigit(units_[i + 1].code),
@@ -79,6 +80,7 @@ class Composer {
 
  private:
   void Add(size_t index) {
+    ParseBudget::Step();
     const Unit& unit = units_[index];
     const std::string_view bytes = unit.span().In(source_);
     switch (unit.kind) {
@@ -145,33 +147,57 @@ class Composer {
   std::vector<size_t> open_;
 };
 
-void Join(Units units, Range left, Range right, const Passage& passage, const Frame& next,
-          Frame& frame) {
+void Join(Units units, Range left, Range right, const Frame& next, Outline& outline) {
   const Units gap = units.subspan(left.end, right.begin - left.end);
-  const bool spaceless = EndsSpaceless(passage.words);
+  const bool spaceless = EndsSpaceless(outline.passages().back().words);
   if (std::ranges::none_of(gap, &Unit::IsBlank)) {
     if (!spaceless && !IsSpaceless(units[right.begin].code)) return;
     size_t at = left.end;
     while (units[at].kind == Kind::kClose || units[at].traits.silent) ++at;
-    frame.joint = Joint::kNothing;
-    frame.joint_offset = units[at].begin;
+    outline.SetJoint(Joint::kNothing, units[at].begin);
   } else if (!spaceless && std::ranges::all_of(gap, [](const Unit& u) { return u.code == ' '; })) {
     // Markdown's delimiters and bare links count on the space beside them.
     const auto needs_room = [](const Tag& tag) { return tag.traits.emphasis || tag.traits.url; };
-    if (!IsMarkdown(frame.place) || std::ranges::none_of(next.tags, needs_room)) {
-      frame.joint = Joint::kSpaces;
+    if (!IsMarkdown(next.place) || std::ranges::none_of(next.tags, needs_room)) {
+      outline.SetJoint(Joint::kSpaces);
     }
   }
 }
 
 }  // namespace
 
+void Outline::Add(Passage passage, Frame frame) {
+  passage.text.shrink_to_fit();
+  passage.words.shrink_to_fit();
+  PackedFrame& packed = frames_.emplace_back(PackedFrame{nullptr, 0, frame.place, frame.ascii});
+  const size_t lists = frame.tags.capacity() * sizeof(Tag) +
+                       frame.breaks.capacity() * sizeof(LineBreak) +
+                       frame.signs.capacity() * sizeof(Sign);
+  ParseBudget::Charge(sizeof(PackedFrame) + passage.text.size() + passage.words.size() +
+                      (lists > 0 ? sizeof(Frame) + lists : 0));
+  if (lists > 0) packed.lists = std::make_unique<Frame>(std::move(frame));
+  passages_.push_back(std::move(passage));
+}
+
+void Outline::SetJoint(Joint joint, size_t offset) {
+  frames_.back().joint = joint;
+  frames_.back().joint_offset = static_cast<uint32_t>(offset);
+}
+
+Frame Outline::FrameOf(size_t passage) const {
+  const PackedFrame& packed = frames_.at(passage);
+  Frame frame = packed.lists ? *packed.lists : Frame{.place = packed.place, .ascii = packed.ascii};
+  frame.joint = packed.joint;
+  frame.joint_offset = packed.joint_offset;
+  return frame;
+}
+
 void AddPassages(std::string_view source, Run& run, const Document::Fits& fits, Outline& outline) {
   if (!HasLetter(run.units, {0, run.units.size()})) return;
   FindAtoms(run);
   const auto range_fits = [&](Range range) {
     return !HasLetter(run.units, range) ||
-           fits(Composer(source, run, Peel(run.units, range)).passage.text);
+           fits(Composer(source, run, TrimRange(run.units, range)).passage.text);
   };
 
   // A label in two passages could be changed by one, and be left without its target by the other.
@@ -188,14 +214,10 @@ void AddPassages(std::string_view source, Run& run, const Document::Fits& fits, 
   Range previous;
   for (Range range : Split(run, range_fits)) {
     if (!HasLetter(run.units, range)) continue;
-    range = Peel(run.units, range);
+    range = TrimRange(run.units, range);
     Composer composer(source, run, range);
-    if (!previous.empty()) {
-      Join(run.units, previous, range, outline.passages.back(), composer.frame,
-           outline.frames.back());
-    }
-    outline.passages.push_back(std::move(composer.passage));
-    outline.frames.push_back(std::move(composer.frame));
+    if (!previous.empty()) Join(run.units, previous, range, composer.frame, outline);
+    outline.Add(std::move(composer.passage), std::move(composer.frame));
     previous = range;
   }
 }

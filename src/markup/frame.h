@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,7 +35,7 @@ struct Sign {
   std::string_view escape;  // Its bytes, if they are an escape or a character reference.
 };
 
-// What lies between a passage and the next of its run.
+// The separator between a passage and the next of its run.
 enum class Joint : uint8_t {
   kFixed,
   kSpaces,   // Only spaces, which Chinese would not have.
@@ -41,18 +43,37 @@ enum class Joint : uint8_t {
 };
 
 struct Frame {
-  std::vector<Tag> tags;
-  std::vector<LineBreak> breaks;
-  std::vector<Sign> signs;  // Only its dollar signs, unless one is escaped.
+  std::vector<Tag> tags = {};
+  std::vector<LineBreak> breaks = {};
+  std::vector<Sign> signs = {};  // Only its dollar signs, unless one is escaped.
   Place place = Place::kText;
   bool ascii = false;
   Joint joint = Joint::kFixed;
   size_t joint_offset = 0;  // Where in the source a space would go.
 };
 
-struct Outline {
-  std::vector<Passage> passages;
-  std::vector<Frame> frames;
+// A document's passages and their frames.
+class Outline {
+ public:
+  void Add(Passage passage, Frame frame);
+  // Of the latest passage.
+  void SetJoint(Joint joint, size_t offset = 0);
+
+  std::span<const Passage> passages() const { return passages_; }
+  Frame FrameOf(size_t passage) const;
+
+ private:
+  // Most frames have no tags, breaks or signs, and take only these 16 bytes.
+  struct PackedFrame {
+    std::unique_ptr<const Frame> lists;
+    uint32_t joint_offset = 0;
+    Place place = Place::kText;
+    bool ascii = false;
+    Joint joint = Joint::kFixed;
+  };
+
+  BudgetVector<Passage> passages_;
+  std::deque<PackedFrame> frames_;
 };
 
 void AddPassages(std::string_view source, Run& run, const Document::Fits& fits, Outline& outline);

@@ -1,5 +1,3 @@
-#include "markup/html_reader.h"
-
 #include <algorithm>
 #include <map>
 
@@ -69,6 +67,7 @@ size_t MarkupLength(std::string_view rest) {
 // a stray end tag, which the parser passes over.
 void HideEmptyElements(std::string& page) {
   for (size_t at = 0; (at = page.find('<', at)) != page.npos; ++at) {
+    ParseBudget::Step();
     const std::string_view tag =
         std::string_view(page).substr(at, page.find_first_of("<>", at + 1) + 1 - at);
     if (!tag.ends_with("/>") || tag.starts_with("</")) continue;
@@ -97,11 +96,14 @@ class Reader {
     HideEmptyElements(page_);
   }
 
-  std::vector<Token> Read() && {
-    const HtmlTree tree(page_);
-    VisitAll(tree.document().v.document.children, true, false, 0);
-    std::ranges::stable_sort(tokens_, {}, [](const Token& token) { return token.span.begin; });
-    std::vector<Token> ordered;
+  Tokens Read() && {
+    VisitAll(HtmlTree(page_).document().v.document.children, true, false, 0);
+    std::ranges::stable_sort(tokens_, {}, [](const Token& token) {
+      ParseBudget::Step();
+      return token.span.begin;
+    });
+    Tokens ordered;
+    ordered.reserve(tokens_.size());
     size_t end = start_;
     for (Token& token : tokens_) {
       if (token.span.begin < end) continue;
@@ -134,6 +136,7 @@ class Reader {
     if (depth > kMaxDepth + 2) FailTooDeep();
     Content content;
     for (size_t i = 0; i < children.length; ++i) {
+      ParseBudget::Step();
       const GumboNode& node = ChildOf(children, i);
       if (node.type == GUMBO_NODE_ELEMENT || node.type == GUMBO_NODE_TEMPLATE) {
         const Content inner = Visit(node, translating, depth);
@@ -197,6 +200,7 @@ class Reader {
     };
     for (size_t at = span.begin; (at = bytes.find_first_of("<&", at)) != bytes.npos;) {
       const std::string_view rest = bytes.substr(at);
+      ParseBudget::Step();
       const bool reference = rest[0] == '&';
       const size_t size = reference ? ReferenceLength(rest) : in_title ? 0 : MarkupLength(rest);
       if (size == 0 || (reference && Decoded(rest.substr(0, size)) == rest.substr(0, size))) {
@@ -231,15 +235,13 @@ class Reader {
   size_t start_;
   std::string page_;
   size_t added_ = 0;
-  std::vector<Token> tokens_;
+  Tokens tokens_;
   std::map<std::string_view, std::string> references_;
 };
 
 }  // namespace
 
-std::vector<Token> HtmlTokens(std::string_view source, size_t start) {
-  return Reader(source, start).Read();
-}
+Tokens HtmlTokens(std::string_view source, size_t start) { return Reader(source, start).Read(); }
 
 HtmlTag DescribeTag(std::string_view tag) {
   HtmlTag described{NameOf(tag), tag.starts_with("</")};

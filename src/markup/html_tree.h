@@ -2,15 +2,16 @@
 
 #include <gumbo.h>
 
-#include <csetjmp>
-#include <memory_resource>
 #include <string_view>
 #include <unordered_set>
+
+#include "markup/budget.h"
 
 namespace xiyi::markup {
 
 // Gumbo's tree of a page. Gumbo has no limits of its own, and takes time quadratic in a page's
-// depth, so its allocator watches the tree grow and leaves the parse when one is passed.
+// depth, so its allocator checks the tree as it grows, and throws through Gumbo's frames. Those own
+// nothing outside the arena.
 class HtmlTree {
  public:
   // Borrows `html`. Throws Error(kLimitExceeded).
@@ -21,21 +22,15 @@ class HtmlTree {
   const GumboElement& body() const;
 
  private:
-  enum class Excess { kNothing, kDepth, kAttributes, kMemory };
+  void* Allocate(size_t size);
+  void CheckLatestNode() const;
 
-  static void* Allocate(void* tree, size_t size);
-  void* TryAllocate(size_t size) noexcept;
-  Excess CheckLatestNode() const;
-  void Parse(std::string_view html);
-
-  std::pmr::monotonic_buffer_resource memory_;
+  Arena memory_;
   size_t bytes_left_;
   // Blocks of a node's size. A few are something else, but then name no node as their parent.
-  std::unordered_set<const GumboNode*> nodes_;
+  std::pmr::unordered_set<const GumboNode*> nodes_{&memory_};
   const GumboNode* latest_ = nullptr;
   size_t attributes_ = 0;  // Since the latest node.
-  Excess excess_ = Excess::kNothing;
-  std::jmp_buf exit_;
   GumboOutput* output_ = nullptr;
 };
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "markup/characters.h"
-#include "markup/markdown_cells.h"
+#include "markup/writer.h"
 
 namespace xiyi::markup {
 namespace {

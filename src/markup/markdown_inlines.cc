@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "markup/characters.h"
-#include "markup/html_reader.h"
 #include "markup/markdown_tree.h"
+#include "markup/readers.h"
 
 namespace xiyi::markup {
 namespace {
@@ -73,14 +73,14 @@ std::pair<size_t, std::string> ReadReference(std::string_view rest) {
   while (end < rest.size() && end < 40 && IsAsciiWord(rest[end])) ++end;
   if (!rest.substr(end).starts_with(';')) return {};
   const std::string_view reference = rest.substr(0, end + 1);
-  const MarkdownTree tree = ParseMarkdown(reference);
+  const MarkdownTree tree(reference);
   const std::string_view decoded =
       ViewOf(cmark_node_get_literal(cmark_node_first_child(cmark_node_first_child(tree.get()))));
   return {reference.size(), std::string(decoded == reference ? "" : decoded)};
 }
 
 bool OpensBlock(std::string_view html) {
-  const MarkdownTree tree = ParseMarkdown(std::string(html) + " and words");
+  const MarkdownTree tree(std::string(html) + " and words");
   return cmark_node_get_type(cmark_node_first_child(tree.get())) != CMARK_NODE_PARAGRAPH;
 }
 
@@ -88,7 +88,7 @@ class Aligner {
  public:
   explicit Aligner(std::string_view content) : content_(content) {}
 
-  std::optional<std::vector<Token>> Align(cmark_node* block) && {
+  std::optional<Tokens> Align(cmark_node* block) && {
     SkipBlanks();
     Walk(block, [&](cmark_node* node, bool entering) {
       if (node == block || !aligned_) return;
@@ -205,6 +205,7 @@ class Aligner {
 
   bool TakeText(std::string_view literal) {
     while (!literal.empty()) {
+      ParseBudget::Step();
       const std::string_view rest = Rest();
       std::pair<size_t, std::string> escape;
       if (escapes_ && rest.size() > 1 && rest[0] == '\\' && IsAsciiPunctuation(rest[1])) {
@@ -262,7 +263,7 @@ class Aligner {
 
   std::string_view content_;
   size_t at_ = 0;
-  std::vector<Token> tokens_;
+  Tokens tokens_;
   std::vector<Opened> open_;
   std::vector<size_t> emphasis_;  // The tokens of those that are open.
   size_t depth_ = 0;
@@ -275,12 +276,12 @@ class Aligner {
 
 }  // namespace
 
-std::optional<std::vector<Token>> AlignInlines(cmark_node* block, std::string_view content) {
+std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content) {
   return Aligner(content).Align(block);
 }
 
-std::vector<Token> FindPlainWords(cmark_node* block, std::string_view content) {
-  std::vector<Token> tokens;
+Tokens FindPlainWords(cmark_node* block, std::string_view content) {
+  Tokens tokens;
   size_t at = 0;
   // Looking no further keeps the search linear.
   const auto pass = [&](std::string_view wanted) {

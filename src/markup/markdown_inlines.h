@@ -12,10 +12,10 @@
 // that they were parsed from. Spans are offsets into that `content`.
 namespace xiyi::markup {
 
-// Accounts for every byte, or gives nothing.
-std::optional<std::vector<Token>> AlignInlines(cmark_node* block, std::string_view content);
+// Tokens that cover all of `content`, or nothing if the nodes do not match it.
+std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content);
 
 // Only the stretches of plain words, so that all around them stays as it is.
-std::vector<Token> FindPlainWords(cmark_node* block, std::string_view content);
+Tokens FindPlainWords(cmark_node* block, std::string_view content);
 
 }  // namespace xiyi::markup

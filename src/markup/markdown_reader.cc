@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "markup/characters.h"
-#include "markup/html_reader.h"
 #include "markup/markdown_inlines.h"
 #include "markup/markdown_tree.h"
 #include "markup/readers.h"
+#include "text/bom.h"
 
 namespace xiyi::markup {
 namespace {
@@ -18,12 +18,14 @@ namespace {
 using text::Span;
 
 constexpr size_t kNoOffset = std::string_view::npos;
+constexpr size_t kChunkBytes = size_t{256} << 10;
 
 // Without their endings.
-std::vector<Span> FindLines(std::string_view bytes, size_t at) {
-  std::vector<Span> lines;
+BudgetVector<Span> FindLines(std::string_view bytes, size_t at) {
+  BudgetVector<Span> lines;
   while (at < bytes.size()) {
     const size_t end = std::min(bytes.find_first_of("\r\n", at), bytes.size());
+    ParseBudget::Step();
     lines.push_back({at, end});
     at = end + (bytes.substr(end).starts_with("\r\n") ? 2 : 1);
   }
@@ -38,7 +40,7 @@ Span TrimBlanks(std::string_view bytes, Span span) {
 }
 
 // YAML between lines of ---, or TOML between lines of +++.
-size_t CountFrontMatter(std::string_view source, const std::vector<Span>& lines) {
+size_t CountFrontMatter(std::string_view source, const BudgetVector<Span>& lines) {
   const auto line = [&](size_t i) { return text::Trim(lines[i].In(source)); };
   if (lines.size() < 3 || (line(0) != "---" && line(0) != "+++")) return 0;
   // After a blank line the first was a rule, unless a key follows.
@@ -69,8 +71,10 @@ std::string WithEscapedPipes(std::string_view content) {
 struct Leaf {
   cmark_node* node;
   Place place;
-  std::vector<Span> lines;  // Without blanks at either end.
+  BudgetVector<Span> lines;  // Without blanks at either end.
 };
+
+bool IsHtml(const Leaf& leaf) { return leaf.place == Place::kHtmlInMarkdown; }
 
 std::string_view ContentOf(cmark_node* node) {
   return ViewOf(cmark_node_get_type(node) == CMARK_NODE_HTML_BLOCK
@@ -83,7 +87,7 @@ class Locator {
  public:
   Locator(std::string_view source, std::span<const Span> lines) : source_(source), lines_(lines) {}
 
-  std::vector<Leaf> Locate(cmark_node* document) && {
+  BudgetVector<Leaf> Locate(cmark_node* document) && {
     Walk(document, [&](cmark_node* node, bool entering) {
       const cmark_node_type type = cmark_node_get_type(node);
       if (!entering) return;
@@ -98,7 +102,10 @@ class Locator {
       }
     });
     // Footnotes have been moved to the end.
-    std::ranges::sort(leaves_, {}, [](const Leaf& leaf) { return leaf.lines.front().begin; });
+    std::ranges::sort(leaves_, {}, [](const Leaf& leaf) {
+      ParseBudget::Step();
+      return leaf.lines.front().begin;
+    });
     return std::move(leaves_);
   }
 
@@ -119,7 +126,7 @@ class Locator {
     const std::string content =
         LeadsTable(node) ? WithEscapedPipes(ContentOf(node)) : std::string(ContentOf(node));
     for (const std::string_view form : {ContentOf(node), std::string_view(content)}) {
-      const std::vector<Span> wanted = FindLines(form, 0);
+      const BudgetVector<Span> wanted = FindLines(form, 0);
       if (wanted.empty()) return;
       // Link definitions before a paragraph's words count as its first lines.
       const auto end = static_cast<size_t>(cmark_node_get_end_line(node));
@@ -132,9 +139,9 @@ class Locator {
     }
   }
 
-  std::vector<Span> Match(std::string_view content, const std::vector<Span>& wanted,
-                          size_t first) const {
-    std::vector<Span> found;
+  BudgetVector<Span> Match(std::string_view content, const BudgetVector<Span>& wanted,
+                           size_t first) const {
+    BudgetVector<Span> found;
     if (first + wanted.size() > lines_.size()) return {};
     for (size_t i = 0; i < wanted.size(); ++i) {
       const std::string_view words = TrimBlanks(content, wanted[i]).In(content);
@@ -187,14 +194,15 @@ class Locator {
 
   std::string_view source_;
   std::span<const Span> lines_;
-  std::vector<Leaf> leaves_;
+  BudgetVector<Leaf> leaves_;
 };
 
 // The source's offset for each offset into a leaf's content, and for its end.
-std::vector<size_t> MapOffsets(std::string_view source, const Leaf& leaf) {
+BudgetVector<size_t> MapOffsets(std::string_view source, const Leaf& leaf) {
   const std::string_view content = ContentOf(leaf.node);
-  const std::vector<Span> lines = FindLines(content, 0);
-  std::vector<size_t> offsets;
+  const BudgetVector<Span> lines = FindLines(content, 0);
+  BudgetVector<size_t> offsets;
+  offsets.reserve(content.size() + 1);
   size_t at = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     const Span words = TrimBlanks(content, lines[i]);
@@ -222,11 +230,12 @@ size_t KeptPrefix(std::string_view content) {
 
 void EmitInlines(std::string_view source, const Leaf& leaf, bool translating, RunBuilder& builder) {
   const std::string_view content = ContentOf(leaf.node);
-  std::optional<std::vector<Token>> aligned = AlignInlines(leaf.node, content);
-  std::vector<Token> tokens = aligned ? std::move(*aligned) : FindPlainWords(leaf.node, content);
-  const std::vector<size_t> offsets = MapOffsets(source, leaf);
+  std::optional<Tokens> aligned = AlignInlines(leaf.node, content);
+  Tokens tokens = aligned ? std::move(*aligned) : FindPlainWords(leaf.node, content);
+  const BudgetVector<size_t> offsets = MapOffsets(source, leaf);
   const size_t kept = KeptPrefix(content);
-  std::vector<Token> mapped;
+  Tokens mapped;
+  mapped.reserve(tokens.size());
   for (Token& token : tokens) {
     token.block |= token.span.begin < kept;
     Span span = token.span;
@@ -248,14 +257,15 @@ void EmitInlines(std::string_view source, const Leaf& leaf, bool translating, Ru
 // source's offsets. Every other leaf is a letter there, which tells whether it is translated.
 class HtmlBlocks {
  public:
-  HtmlBlocks(std::string_view source, const std::vector<Leaf>& leaves) {
-    const auto is_html = [](const Leaf& leaf) { return leaf.place == Place::kHtmlInMarkdown; };
-    if (std::ranges::none_of(leaves, is_html)) return;
+  // Leaves of earlier chunks, none of them HTML, end at `done`.
+  HtmlBlocks(std::string_view source, const BudgetVector<Leaf>& leaves, size_t done) {
+    if (std::ranges::none_of(leaves, IsHtml)) return;
     page_ = source;
     for (char& byte : page_) byte = byte == '\n' || byte == '\r' ? byte : ' ';
+    if (done > 0) page_[done - 1] = 'x';
     for (const Leaf& leaf : leaves) {
       if (!leaf.lines.front().empty()) page_[leaf.lines.front().begin] = 'x';
-      if (!is_html(leaf)) {
+      if (!IsHtml(leaf)) {
         AddEndTags(source, leaf);
         continue;
       }
@@ -305,37 +315,78 @@ class HtmlBlocks {
     });
   }
 
-  std::vector<Token>::const_iterator FirstAfter(size_t offset) const {
+  Tokens::const_iterator FirstAfter(size_t offset) const {
     return std::ranges::partition_point(
         tokens_, [offset](const Token& token) { return token.span.end <= offset; });
   }
 
   std::string page_;
-  std::vector<Token> tokens_;
+  Tokens tokens_;
 };
+
+// The offset of the first line after any front matter.
+size_t SkipFrontMatter(std::string_view source, size_t start) {
+  const std::string_view rest = source.substr(start);
+  const std::string_view first = text::Trim(rest.substr(0, rest.find_first_of("\r\n")));
+  if (first != "---" && first != "+++") return start;
+  const BudgetVector<Span> lines = FindLines(source, start);
+  const size_t count = CountFrontMatter(source, lines);
+  return count < lines.size() ? lines[count].begin : source.size();
+}
+
+// The offset of the last top-level block or list item, or of the first line if there is none. All
+// blocks before it are closed, so a parse that starts there finds the same as one that went on.
+size_t FindRestart(std::string_view source, std::span<const Span> lines, cmark_node* document) {
+  for (cmark_node* block = cmark_node_last_child(document); block != nullptr;
+       block = cmark_node_previous(block)) {
+    const bool list = cmark_node_get_type(block) == CMARK_NODE_LIST;
+    const int number = cmark_node_get_start_line(list ? cmark_node_last_child(block) : block);
+    // A table's position may be that of the paragraph before it.
+    if (number == 0 || HasType(block, "table")) continue;
+    const Span line = lines[static_cast<size_t>(number) - 1];
+    // The parser would skip a byte-order mark at its start.
+    if (text::WithoutBom(line.In(source)).size() == line.size()) return line.begin;
+  }
+  return lines.front().begin;
+}
 
 }  // namespace
 
-void ReadMarkdown(std::string_view source, size_t start, RunBuilder& builder) {
+// Parses in chunks, since the tree of short blocks is up to a hundred times their size.
+void ReadMarkdown(std::string source, size_t start, RunBuilder& builder) {
   // The parser would put three bytes in place of a NUL.
-  std::string bytes(source);
-  std::ranges::replace(bytes, '\0', '\1');
-  const std::vector<Span> all_lines = FindLines(bytes, start);
-  const auto lines = std::span(all_lines).subspan(CountFrontMatter(bytes, all_lines));
-  if (lines.empty()) return;
-  const MarkdownTree tree = ParseMarkdown(std::string_view(bytes).substr(lines.front().begin));
-  const std::vector<Leaf> leaves = Locator(bytes, lines).Locate(tree.get());
-  const HtmlBlocks html(bytes, leaves);
-  size_t done = 0;
-  for (const Leaf& leaf : leaves) {
-    if (leaf.lines.front().begin < done) continue;
-    done = leaf.lines.back().end;
-    builder.SetPlace(leaf.place);
-    if (leaf.place == Place::kHtmlInMarkdown) {
-      html.EmitBlock(leaf, builder);
-    } else {
-      EmitInlines(bytes, leaf, html.Translates(leaf), builder);
+  std::ranges::replace(source, '\0', '\1');
+  const std::string_view bytes = source;
+  start = SkipFrontMatter(bytes, start);
+  // A definition of a link or footnote applies to the whole document.
+  size_t chunk = bytes.find("]:", start) == kNoOffset ? kChunkBytes : bytes.size();
+  for (size_t done = 0; start < bytes.size();) {
+    const size_t end = std::min(bytes.find('\n', start + chunk), bytes.size() - 1) + 1;
+    const BudgetVector<Span> lines = FindLines(bytes.substr(0, end), start);
+    const MarkdownTree tree(Span{start, end}.In(bytes));
+    const BudgetVector<Leaf> leaves = Locator(bytes, lines).Locate(tree.get());
+    const bool last = end == bytes.size();
+    const size_t restart = last ? end : FindRestart(bytes, lines, tree.get());
+    // An element of an HTML block may hold all the rest.
+    const bool has_html = std::ranges::any_of(leaves, IsHtml);
+    if (!last && (has_html || restart == start)) {
+      chunk = has_html ? bytes.size() : 4 * chunk;
+      continue;
     }
+    const HtmlBlocks html(bytes, leaves, done);
+    for (const Leaf& leaf : leaves) {
+      if (leaf.lines.front().begin < done || (!last && leaf.lines.front().begin >= restart))
+        continue;
+      done = leaf.lines.back().end;
+      builder.SetPlace(leaf.place);
+      if (IsHtml(leaf)) {
+        html.EmitBlock(leaf, builder);
+      } else {
+        EmitInlines(bytes, leaf, html.Translates(leaf), builder);
+      }
+    }
+    start = restart;
+    chunk = kChunkBytes;
   }
 }
 

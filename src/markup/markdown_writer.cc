@@ -1,8 +1,7 @@
 #include <span>
 
 #include "markup/characters.h"
-#include "markup/escapes.h"
-#include "markup/markdown_cells.h"
+#include "markup/writer.h"
 
 namespace xiyi::markup {
 namespace {

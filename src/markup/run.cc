@@ -12,6 +12,7 @@ void FailTooDeep() {
 void Run::Pair() {
   std::vector<uint32_t> open;
   for (uint32_t i = 0; i < units.size(); ++i) {
+    ParseBudget::Step();
     units[i].partner = kNone;
     if (units[i].kind == Kind::kOpen) open.push_back(i);
     if (open.size() > kMaxDepth) FailTooDeep();
@@ -31,6 +32,7 @@ void RunBuilder::Text(std::string_view bytes, text::Span span) {
   bytes = bytes.substr(0, span.end);
   bool after_damage = false;
   for (text::Span at{span.begin, span.begin}; at.begin < span.end; at.begin = at.end) {
+    ParseBudget::Step();
     const text::Character character = text::Decode(bytes, at.begin);
     const char32_t code = character.code;
     at.end = at.begin + character.size;
@@ -77,6 +79,7 @@ void RunBuilder::EndRun() {
 }
 
 void RunBuilder::Push(Kind kind, text::Span span, char32_t code, Traits traits) {
+  ParseBudget::Step();
   if (!run_.units.empty() && run_.units.back().end != span.begin) EndRun();
   run_.units.push_back({static_cast<uint32_t>(span.begin), static_cast<uint32_t>(span.end), code,
                         kNone, kind, traits});

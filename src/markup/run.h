@@ -5,16 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include "markup/budget.h"
 #include "text/unicode.h"
 
-// What every reader makes of its markup: runs of characters and inline tags, over source bytes.
+// The output of every reader: runs of characters and inline tags, over source bytes.
 namespace xiyi::markup {
 
 inline constexpr size_t kMaxBytes = size_t{1} << 30;
 inline constexpr size_t kMaxDepth = 512;
 inline constexpr uint32_t kNone = UINT32_MAX;
 
-// Bytes that stand for what no parser may see: within a sentence, and between sentences.
+// Bytes that replace template syntax before parsing: within a sentence, and between sentences.
 inline constexpr char kMaskedAtom = '\2';
 inline constexpr char kMaskedBlock = '\3';
 
@@ -41,18 +42,18 @@ enum class Kind : uint8_t {
   kBreak,  // A line end that reads as a space, with the next line's indentation and markers.
   kOpen,
   kClose,
-  kAtom,  // Stays as it is.
+  kAtom,  // Copied unchanged, such as code or a URL.
 };
 
 struct Traits {
   bool silent : 1 = false;       // An atom that is no word of its sentence, such as a comment.
   bool masked : 1 = false;       // A template or the like, which may be part of a URL.
-  bool url : 1 = false;          // It would swallow the letters beside it.
-  bool ordered : 1 = false;      // As %s, it means something by its turn among its like.
+  bool url : 1 = false;          // Adjacent letters would become part of it.
+  bool ordered : 1 = false;      // As %s, its order among other such atoms matters.
   bool emphasis : 1 = false;     // Markdown's *, _ or ~.
   bool crowded : 1 = false;      // Emphasis that could pair with another's delimiter.
   bool label : 1 = false;        // A Markdown link whose words also name its target.
-  bool opens_block : 1 = false;  // At the start of a Markdown line, it would.
+  bool opens_block : 1 = false;  // It would open a block at the start of a Markdown line.
 };
 
 struct Unit {

@@ -71,8 +71,12 @@ Cut CutBetween(const Unit& left, const Unit& right) {
 // For the place before each unit.
 std::vector<Cut> FindCuts(std::span<const Unit> units) {
   std::vector<Cut> cuts(units.size(), Cut::kNever);
-  for (size_t i = 1; i < units.size(); ++i) cuts[i] = CutBetween(units[i - 1], units[i]);
+  for (size_t i = 1; i < units.size(); ++i) {
+    ParseBudget::Step();
+    cuts[i] = CutBetween(units[i - 1], units[i]);
+  }
   for (size_t at = 0; at < units.size(); ++at) {
+    ParseBudget::Step();
     if (!IsAmong(units[at].code, U"。！？｡؟۔।॥។။།።։，；：、،؛၊,;:—!?.…")) continue;
     size_t next = at + 1;
     while (next < units.size() && Trails(units[next])) ++next;
@@ -118,7 +122,7 @@ class Splitter {
   }
 
  private:
-  // Gallops from `guess`, so that it never measures much more text than it takes.
+  // An exponential search from `guess`, so that it never measures much more text than it takes.
   size_t CountThatFit(size_t begin, std::span<const size_t> ends, size_t guess) const {
     size_t fitting = 0;
     size_t too_many = ends.size() + 1;

@@ -6,13 +6,13 @@ namespace xiyi::markup {
 namespace {
 
 struct Element {
-  size_t close = 0;
+  uint32_t close = 0;
   bool holds_yes = false;
 };
 
 // By the index of their kOpen.
-std::vector<Element> FindElements(std::span<const Token> tokens) {
-  std::vector<Element> elements(tokens.size());
+BudgetVector<Element> FindElements(std::span<const Token> tokens) {
+  BudgetVector<Element> elements(tokens.size());
   std::vector<size_t> open;
   for (size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i].kind == Kind::kOpen) open.push_back(i);
@@ -21,7 +21,7 @@ std::vector<Element> FindElements(std::span<const Token> tokens) {
     Element& element = elements[open.back()];
     const Translate translate = tokens[open.back()].translate;
     open.pop_back();
-    element.close = i;
+    element.close = static_cast<uint32_t>(i);
     if (translate == Translate::kNever) element.holds_yes = false;
     if (!open.empty() && (element.holds_yes || translate == Translate::kYes)) {
       elements[open.back()].holds_yes = true;
@@ -53,10 +53,11 @@ void Emit(const Token& token, std::string_view bytes, RunBuilder& builder) {
 
 void EmitTranslated(std::span<const Token> tokens, std::string_view bytes, bool translating,
                     RunBuilder& builder) {
-  const std::vector<Element> elements = FindElements(tokens);
+  const BudgetVector<Element> elements = FindElements(tokens);
   std::vector<bool> outside;
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
+    ParseBudget::Step();
     const bool before = translating;
     if (token.kind == Kind::kOpen) {
       const bool inside =

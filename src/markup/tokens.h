@@ -30,10 +30,12 @@ struct Token {
   std::string decoded = {};                   // If the characters are an escape or a reference.
 };
 
-// Hands on one token, whatever it says of translating.
+using Tokens = BudgetVector<Token>;
+
+// Emits one token, whatever it says of translating.
 void Emit(const Token& token, std::string_view bytes, RunBuilder& builder);
 
-// Hands on what is to be translated, and as atoms the inline elements that are not. Pairs must be
+// Emits what is to be translated, and as atoms the inline elements that are not. Pairs must be
 // balanced. `translating` holds outside them all.
 void EmitTranslated(std::span<const Token> tokens, std::string_view bytes, bool translating,
                     RunBuilder& builder);

@@ -65,7 +65,7 @@ class Parser {
   }
 
   // But for known blocks, an element is inline in mixed content, and so is all that it holds.
-  std::vector<Token> TakeTokens() {
+  Tokens TakeTokens() {
     std::vector<bool> mixed{mixed_.empty() ? false : wrapped_ && mixed_[0]};
     size_t element = wrapped_ ? 1 : 0;
     for (Token& token : tokens_) {
@@ -87,6 +87,7 @@ class Parser {
     Parser& self = *static_cast<Parser*>(data);
     if (self.failure_) return;
     try {
+      ParseBudget::Step();
       (self.*kHandler)(args...);
     } catch (...) {
       self.failure_ = std::current_exception();
@@ -161,7 +162,7 @@ class Parser {
   bool wrapped_ = false;
   bool in_section_ = false;
   std::exception_ptr failure_;
-  std::vector<Token> tokens_;
+  Tokens tokens_;
   std::vector<bool> mixed_;  // For each element, whether it has text of its own.
   std::vector<size_t> open_;
 };

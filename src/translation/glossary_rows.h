@@ -14,7 +14,7 @@ struct Row {
   Cells cells;   // The last is not blank.
 };
 
-// Unless it is blank.
+// Appends the row, unless it is blank.
 void AddRow(size_t place, Cells cells, std::vector<Row>& table);
 
 bool IsJsonFile(const std::string& path);

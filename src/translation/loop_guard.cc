@@ -73,7 +73,7 @@ bool LoopGuard::SourceRepeatsLike(size_t period, size_t run) {
       }
     }
   }
-  // A row of dashes also repeats every 2, 3 or 14 characters, but accounts only for short turns.
+  // A row of dashes also repeats every 2, 3 or 14 characters, but accounts only for short repeats.
   const auto is_multiple = [&](size_t other) {
     for (size_t part = 1; part <= other / 2; ++part) {
       if (other % part == 0 && source_runs_[part] + part >= source_runs_[other] + other)
@@ -92,7 +92,7 @@ bool LoopGuard::SourceRepeatsLike(size_t period, size_t run) {
   return false;
 }
 
-// Keeps the first turn, to the end of its last word and the marks after that.
+// Keeps the first repeat, to the end of its last word and the marks after that.
 void LoopGuard::CutAt(size_t period) {
   const std::u32string& characters = echoes_.characters();
   const size_t repeats_begin = characters.size() - echoes_.Run(period);

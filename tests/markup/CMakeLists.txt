@@ -1,3 +1,3 @@
 xiyi_test(markup OPTIMISED
-  SOURCES cases.cc document_test.cc judge.cc models.cc survival_test.cc
+  SOURCES budget_test.cc cases.cc document_test.cc judge.cc models.cc survival_test.cc
   LIBRARIES xiyi_markup markup_parsers utf8proc::utf8proc)

@@ -220,7 +220,7 @@ TEST(Passages, OfXmlHideTheSyntaxThatItCarries) {
 }
 
 TEST(Passages, OfMarkdownThatCannotBeAlignedArePlainWords) {
-  const MarkdownTree tree = ParseMarkdown("One *two* [link](three) `four` three");
+  const MarkdownTree tree("One *two* [link](three) `four` three");
   cmark_node* paragraph = cmark_node_first_child(tree.get());
   const std::string_view content = "?One *two* [link](three) `four` three";
   EXPECT_FALSE(AlignInlines(paragraph, content).has_value());
