@@ -6,11 +6,11 @@ namespace xiyi::translation {
 
 struct CommonWords {
   std::string_view code;
-  std::string_view words;  // In lower case. Each Chinese character counts as a word.
+  std::string_view words;  // In lower case.
 };
 
-// Function words, for languages that an alphabet alone does not tell apart. A model wrote the
-// lists.
+// Function words, by which an answer in the wrong language of the right script is noticed. A model
+// wrote the lists.
 inline constexpr CommonWords kCommonWords[] = {
     {"en",
      "the of and to a in is it you that was for on are with as i he she they be at this have from "
@@ -103,9 +103,6 @@ inline constexpr CommonWords kCommonWords[] = {
     {"hi", "है हैं के की का में से को और पर यह ने नहीं कि एक आप लिए"},
     {"mr", "आहे आहेत आणि या हे ही नाही मी एक तुम्ही व करा मध्ये किंवा"},
     {"ne", "छ छन् र यो हो छैन म एक तपाईं लागि पनि गर्न भएको वा"},
-    {"zh", "的 是 在 了 不 他 和 们 这 没"},
-    {"zh-Hant", "的 是 在 了 不 他 和 們 這 沒"},
-    {"yue", "嘅 咗 唔 喺 哋 佢 嚟 冇 啲 嘢 咁 乜 睇"},
 };
 
 }  // namespace xiyi::translation

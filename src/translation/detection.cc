@@ -7,14 +7,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <map>
 #include <ranges>
+#include <span>
 #include <unordered_map>
 
 #include "translation/common_words.h"
 #include "translation/folding.h"
-#include "translation/language_list.h"
 #include "translation/languages.h"
 
 // ICU tells a letter's script and a language's alphabet. Its n-gram detector is not used: that is
@@ -25,38 +24,16 @@ namespace {
 using translation::Generation;
 
 constexpr size_t kSampleBytes = 16384;
-constexpr size_t kMostGuesses = 5;
-constexpr double kLeastConfidence = 0.01;
-
-// Scores are logarithms of odds.
-constexpr double kFirstOfItsScript = 3;
-constexpr double kEarlyLanguage = 1.5;
-constexpr double kCommonWord = 3.5;
-constexpr double kLoanLetter = -3;
-constexpr double kForeignLetter = -6;
-
 // A Chinese, Japanese or Korean character says about as much as this many letters.
 constexpr size_t kCharacterWeight = 3;
 
-struct Profile {
-  std::string code;
-  double prior = 0;
-  icu::UnicodeSet alphabet{};
-  icu::UnicodeSet loan_letters{};
-};
+UScriptCode ScriptOfCode(char32_t code) {
+  return static_cast<UScriptCode>(u_getIntPropertyValue(static_cast<UChar32>(code), UCHAR_SCRIPT));
+}
 
-// The languages that share a script.
-struct Family {
-  std::vector<Profile> profiles;
-  std::unordered_map<std::u32string, std::vector<size_t>> users_of_word;
-};
-
-// What a text has in one script.
-struct Sample {
-  size_t weight = 0;
-  std::map<char32_t, size_t> letters;
-  std::vector<std::u32string> words;
-};
+size_t CountInScript(std::u32string_view text, UScriptCode script) {
+  return static_cast<size_t>(std::ranges::count(text, script, ScriptOfCode));
+}
 
 // Chinese, Japanese and Korean borrow from one another's scripts, so those count as one.
 UScriptCode Merged(int script) {
@@ -74,131 +51,113 @@ UScriptCode Merged(int script) {
   }
 }
 
-// Empty if ICU lacks the language, where it would answer with the user's own.
-icu::UnicodeSet Exemplars(const std::string& code, const char* key) {
+UScriptCode MergedScriptOf(const Language& language) {
+  return Merged(u_getPropertyValueEnum(UCHAR_SCRIPT, translation::ScriptOf(language).c_str()));
+}
+
+// The letters that ICU lists for a locale, with the rarer ones.
+icu::UnicodeSet Exemplars(const char* locale) {
   UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUResourceBundlePointer bundle(ures_open(nullptr, code.c_str(), &status));
-  if (status == U_USING_DEFAULT_WARNING) return {};
-  int32_t size = 0;
-  const UChar* pattern = ures_getStringByKey(bundle.getAlias(), key, &size, &status);
-  if (U_FAILURE(status)) return {};
-  return {icu::UnicodeString(pattern, size), status};
-}
-
-void AddLanguage(const Language& language, bool early, Family& family) {
-  const std::string locale = language.code == "kk" ? "kk_Arab" : language.code;
-  Profile profile{language.code, early ? kEarlyLanguage : 0,
-                  Exemplars(locale, "ExemplarCharacters"),
-                  Exemplars(locale, "AuxExemplarCharacters")};
-  if (family.profiles.empty()) profile.prior = kFirstOfItsScript;
-  for (const auto& [code, words] : translation::kCommonWords) {
-    if (code != language.code) continue;
-    const std::u32string folded = translation::Folded(translation::Normalised(words));
-    for (const auto word : std::views::split(folded, U' ')) {
-      for (const char32_t letter : word) profile.alphabet.add(static_cast<UChar32>(letter));
-      family.users_of_word[{word.begin(), word.end()}].push_back(family.profiles.size());
-    }
+  const icu::LocalUResourceBundlePointer bundle(ures_open(nullptr, locale, &status));
+  icu::UnicodeSet letters;
+  for (const char* key : {"ExemplarCharacters", "AuxExemplarCharacters"}) {
+    int32_t size = 0;
+    const UChar* pattern = ures_getStringByKey(bundle.getAlias(), key, &size, &status);
+    if (U_SUCCESS(status))
+      letters.addAll(icu::UnicodeSet(icu::UnicodeString(pattern, size), status));
   }
-  family.profiles.push_back(std::move(profile));
+  return letters;
 }
 
-const std::map<UScriptCode, Family>& Families() {
-  static const auto kFamilies = [] {
-    std::map<UScriptCode, Family> families;
-    for (size_t index = 0; const Language& language : translation::LanguagesOf(Generation::k3)) {
-      const std::string name = translation::ScriptOf(language);
-      AddLanguage(language, index++ < translation::kEarlyLanguages,
-                  families[Merged(u_getPropertyValueEnum(UCHAR_SCRIPT, name.c_str()))]);
+// The simplified or traditional characters of `text` that "zh", "zh-Hant" or "ja" does not use.
+size_t CountForeignHan(std::u32string_view text, std::string_view code) {
+  static const icu::UnicodeSet kSimplified = Exemplars("zh");
+  static const icu::UnicodeSet kTraditional = Exemplars("zh_Hant");
+  static const icu::UnicodeSet kJapanese = Exemplars("ja");
+  const icu::UnicodeSet& own = code == "ja" ? kJapanese : code == "zh" ? kSimplified : kTraditional;
+  return static_cast<size_t>(std::ranges::count_if(text, [&](char32_t character) {
+    const auto letter = static_cast<UChar32>(character);
+    return !own.contains(letter) && (kSimplified.contains(letter) || kTraditional.contains(letter));
+  }));
+}
+
+// The language that a script's `letters` identify, or nothing if several languages share it.
+std::string LanguageOfScript(UScriptCode script, std::u32string_view letters) {
+  if (script == USCRIPT_HAN) {
+    const size_t hangul = CountInScript(letters, USCRIPT_HANGUL);
+    const size_t kana =
+        CountInScript(letters, USCRIPT_HIRAGANA) + CountInScript(letters, USCRIPT_KATAKANA);
+    // Chinese may quote a Japanese or Korean name.
+    if (4 * std::max(hangul, kana) >= letters.size()) return hangul > kana ? "ko" : "ja";
+    return CountForeignHan(letters, "zh") > CountForeignHan(letters, "zh-Hant") ? "zh-Hant" : "zh";
+  }
+  static const auto kLanguages = [] {
+    std::map<UScriptCode, std::string> languages;
+    for (const Language& language : translation::LanguagesOf(Generation::k3)) {
+      const auto [entry, first] = languages.emplace(MergedScriptOf(language), language.code);
+      if (!first) entry->second.clear();
     }
-    return families;
+    return languages;
   }();
-  return kFamilies;
+  const auto found = kLanguages.find(script);
+  return found == kLanguages.end() ? "" : found->second;
 }
 
-std::map<UScriptCode, Sample> SamplesOf(std::string_view text) {
-  std::map<UScriptCode, Sample> samples;
+// The letters of `text` in each script, case-folded, with a space before each word but in Han.
+std::map<UScriptCode, std::u32string> LettersByScript(std::string_view text) {
+  std::map<UScriptCode, std::u32string> letters;
   UScriptCode previous = USCRIPT_COMMON;
   for (const char32_t letter : translation::Folded(translation::Normalised(text))) {
-    const auto code = static_cast<UChar32>(letter);
-    UScriptCode script = USCRIPT_COMMON;
-    if ((U_GET_GC_MASK(code) & (U_GC_L_MASK | U_GC_M_MASK)) != 0) {
-      script = Merged(u_getIntPropertyValue(code, UCHAR_SCRIPT));
-    }
+    const bool is_letter =
+        (U_GET_GC_MASK(static_cast<UChar32>(letter)) & (U_GC_L_MASK | U_GC_M_MASK)) != 0;
+    const UScriptCode script = is_letter ? Merged(ScriptOfCode(letter)) : USCRIPT_COMMON;
     if (script == USCRIPT_INHERITED) continue;
     if (script != USCRIPT_COMMON) {
-      Sample& sample = samples[script];
-      sample.weight += script == USCRIPT_HAN ? kCharacterWeight : 1;
-      ++sample.letters[letter];
-      if (script != previous || script == USCRIPT_HAN) sample.words.emplace_back();
-      sample.words.back() += letter;
+      if (script != previous && script != USCRIPT_HAN) letters[script] += U' ';
+      letters[script] += letter;
     }
     previous = script;
   }
-  return samples;
+  return letters;
 }
 
-// Japanese and Korean are told from Chinese by their own letters, and not by a rare character.
-bool LacksOwnLetters(const Profile& profile, const Sample& sample) {
-  const auto is_han = [](const auto& letter) {
-    return u_getIntPropertyValue(static_cast<UChar32>(letter.first), UCHAR_SCRIPT) == USCRIPT_HAN;
-  };
-  return (profile.code == "ja" || profile.code == "ko") &&
-         std::ranges::all_of(sample.letters, is_han);
-}
-
-// They add up to 1.
-std::vector<double> Likelihoods(const Family& family, const Sample& sample) {
-  std::vector<double> scores;
-  for (const Profile& profile : family.profiles) {
-    double& score =
-        scores.emplace_back(LacksOwnLetters(profile, sample) ? -HUGE_VAL : profile.prior);
-    for (const auto& [letter, count] : sample.letters) {
-      const auto code = static_cast<UChar32>(letter);
-      if (profile.alphabet.contains(code)) continue;
-      score += static_cast<double>(count) *
-               (profile.loan_letters.contains(code) ? kLoanLetter : kForeignLetter);
+// The codes of the languages that have `word` among their function words.
+std::span<const std::string_view> UsersOf(const std::u32string& word) {
+  static const auto kUsers = [] {
+    std::unordered_map<std::u32string, std::vector<std::string_view>> users;
+    for (const auto& [code, words] : translation::kCommonWords) {
+      const std::u32string folded = translation::Folded(translation::Normalised(words));
+      for (const auto one : std::views::split(folded, U' ')) {
+        users[{one.begin(), one.end()}].push_back(code);
+      }
     }
-  }
-  for (const std::u32string& word : sample.words) {
-    const auto users = family.users_of_word.find(word);
-    if (users == family.users_of_word.end()) continue;
-    for (const size_t user : users->second) scores[user] += kCommonWord;
-  }
-  const double best = std::ranges::max(scores);
-  double sum = 0;
-  for (double& score : scores) {
-    score = std::exp(score - best);
-    sum += score;
-  }
-  for (double& score : scores) score /= sum;
-  return scores;
+    return users;
+  }();
+  const auto found = kUsers.find(word);
+  if (found == kUsers.end()) return {};
+  return found->second;
 }
 
 }  // namespace
 
 std::vector<DetectedLanguage> DetectLanguage(std::string_view text) {
-  std::map<UScriptCode, Sample> samples;
-  for (size_t at = 0; samples.empty() && at < text.size(); at += kSampleBytes) {
-    samples = SamplesOf(text.substr(at, kSampleBytes));
+  std::map<UScriptCode, std::u32string> scripts;
+  for (size_t at = 0; scripts.empty() && at < text.size(); at += kSampleBytes) {
+    scripts = LettersByScript(text.substr(at, kSampleBytes));
   }
-  double total = 0;
-  for (const auto& [script, sample] : samples) total += static_cast<double>(sample.weight);
-
   std::vector<DetectedLanguage> guesses;
-  for (const auto& [script, sample] : samples) {
-    const auto family = Families().find(script);
-    if (family == Families().end()) continue;
-    const double share = static_cast<double>(sample.weight) / total;
-    for (size_t index = 0; const double likelihood : Likelihoods(family->second, sample)) {
-      guesses.push_back(
-          {family->second.profiles[index++].code, static_cast<float>(share * likelihood)});
-    }
+  float total = 0;
+  for (const auto& [script, letters] : scripts) {
+    const auto count = static_cast<float>(letters.size() - std::ranges::count(letters, U' '));
+    guesses.push_back({LanguageOfScript(script, letters),
+                       script == USCRIPT_HAN ? kCharacterWeight * count : count});
+    total += guesses.back().confidence;
   }
+  for (DetectedLanguage& guess : guesses) guess.confidence /= total;
   std::ranges::stable_sort(guesses, std::greater(), &DetectedLanguage::confidence);
-  while (guesses.size() > kMostGuesses ||
-         (guesses.size() > 1 && guesses.back().confidence < kLeastConfidence)) {
-    guesses.pop_back();
-  }
+  // A name in another script does not identify the text around it.
+  if (!guesses.empty() && guesses.front().code.empty()) return {};
+  std::erase_if(guesses, [](const DetectedLanguage& guess) { return guess.code.empty(); });
   return guesses;
 }
 
@@ -208,11 +167,21 @@ bool HasWordsOfAnotherLanguage(std::string_view text, std::string_view code) {
   // Short lists do not tell these apart.
   constexpr std::array<std::string_view, 6> kRelatives = {" ms id ",    " da nb nn ", " cs sk ",
                                                           " sr hr sl ", " es gl pt ", " nl af "};
-  const std::vector<DetectedLanguage> guesses = DetectLanguage(text);
-  if (guesses.empty() || std::ranges::count(kCommonWords, code, &CommonWords::code) == 0) {
-    return false;
+  if (std::ranges::count(kCommonWords, code, &CommonWords::code) == 0) return false;
+  const std::u32string letters = LettersByScript(text)[MergedScriptOf(*FindLanguage(code))];
+  std::vector<std::span<const std::string_view>> words;
+  std::map<std::string_view, size_t> counts;
+  for (const auto word : std::views::split(letters, U' ')) {
+    words.push_back(UsersOf({word.begin(), word.end()}));
+    for (const std::string_view user : words.back()) ++counts[user];
   }
-  const std::string& other = guesses.front().code;
+  std::string other(code);
+  size_t most = counts[code];
+  for (const auto& [user, count] : counts) {
+    if (count <= most) continue;
+    other = user;
+    most = count;
+  }
   for (const std::string_view group : kRelatives) {
     if (group.find(' ' + other + ' ') != group.npos &&
         group.find(' ' + std::string(code) + ' ') != group.npos) {
@@ -221,20 +190,9 @@ bool HasWordsOfAnotherLanguage(std::string_view text, std::string_view code) {
   }
   size_t own_words = 0;
   size_t other_words = 0;
-  for (const auto& [script, sample] : SamplesOf(text)) {
-    const auto found = Families().find(script);
-    if (script == USCRIPT_HAN || found == Families().end()) continue;
-    const Family& family = found->second;
-    if (std::ranges::count(family.profiles, code, &Profile::code) == 0) continue;
-    for (const std::u32string& word : sample.words) {
-      const auto users = family.users_of_word.find(word);
-      if (users == family.users_of_word.end()) continue;
-      const auto is_used_by = [&](std::string_view language) {
-        return std::ranges::any_of(
-            users->second, [&](size_t user) { return family.profiles[user].code == language; });
-      };
-      if (is_used_by(code) != is_used_by(other)) ++(is_used_by(code) ? own_words : other_words);
-    }
+  for (const auto users : words) {
+    const bool own = std::ranges::count(users, code) > 0;
+    if (own != (std::ranges::count(users, other) > 0)) ++(own ? own_words : other_words);
   }
   return other_words >= 2 && other_words > 4 * own_words;
 }
@@ -243,33 +201,19 @@ bool HasCharactersOfAnotherLanguage(std::u32string_view text, std::string_view c
   // Fewer may be a name's.
   constexpr size_t kLeastCharacters = 3;
   constexpr size_t kLeastHiragana = 4;
-  const std::vector<Profile>& profiles = Families().at(USCRIPT_HAN).profiles;
-  const auto count = [&](UScriptCode script) {
-    return static_cast<size_t>(std::ranges::count_if(text, [&](char32_t letter) {
-      return u_getIntPropertyValue(static_cast<UChar32>(letter), UCHAR_SCRIPT) == script;
-    }));
-  };
-  const size_t han = count(USCRIPT_HAN);
-  const size_t hiragana = count(USCRIPT_HIRAGANA);
+  const size_t han = CountInScript(text, USCRIPT_HAN);
+  const size_t hiragana = CountInScript(text, USCRIPT_HIRAGANA);
   if (IsChinese(code) && hiragana >= kLeastHiragana && 2 * hiragana >= han) return true;
-  if (code == "ja" ? hiragana + count(USCRIPT_KATAKANA) > 0 : code != "zh" && code != "zh-Hant") {
+  if (code == "ja" ? hiragana + CountInScript(text, USCRIPT_KATAKANA) > 0
+                   : code != "zh" && code != "zh-Hant") {
     return false;
   }
-  const auto profile = [&](std::string_view language) -> const Profile& {
-    return *std::ranges::find(profiles, language, &Profile::code);
-  };
-  const auto foreign = static_cast<size_t>(std::ranges::count_if(text, [&](char32_t character) {
-    const auto letter = static_cast<UChar32>(character);
-    return !profile(code).alphabet.contains(letter) &&
-           !profile(code).loan_letters.contains(letter) &&
-           (profile("zh").alphabet.contains(letter) ||
-            profile("zh-Hant").alphabet.contains(letter));
-  }));
+  const size_t foreign = CountForeignHan(text, code);
   return foreign >= kLeastCharacters && 5 * foreign >= han;
 }
 
 bool IsFunctionWord(const std::u32string& word) {
-  return Families().at(USCRIPT_LATIN).users_of_word.contains(word);
+  return !UsersOf(word).empty() && ScriptOfCode(word.front()) == USCRIPT_LATIN;
 }
 
 }  // namespace translation

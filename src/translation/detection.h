@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-// What the detector's alphabets and word lists can say for certain. In doubt the answer is false.
+// Checks of an answer's language. In doubt the answer is false.
 namespace xiyi::translation {
 
 // Whether `text` has the function words of another language of the same script, and hardly any of
