@@ -17,7 +17,8 @@ Job::Job(Setup& setup, std::string_view text, TranslationOptions options, CallCo
       document_(text_, options_.markup,
                 [&setup](std::string_view passage) {
                   return setup.generator.CountTokens(passage) <= setup.passage_tokens;
-                }),
+                },
+                [this] { context_.Check(); }),
       planner_(setup, options_, document_.passages()),
       translation_(planner_.heading()) {
   translation_.text = document_.Lead();
