@@ -1,4 +1,4 @@
-// load --port PORT --path ROUTE --bodies FILE (--rate R | --concurrency N) [--seconds S]
+// load --port PORT [--path ROUTE] --bodies FILE (--rate R | --concurrency N) [--seconds S]
 //
 // Posts the file's lines in turn to a server on 127.0.0.1, and prints a line of JSON. With --rate
 // the loop is open: a request's time counts from when it was due, so a server that stalls cannot
@@ -54,6 +54,7 @@ struct Options {
   double patience = 10;
   uint64_t seed = 0;
   bool samples = false;
+  bool replies = false;
 };
 
 // Times are seconds from the start.
@@ -65,19 +66,25 @@ struct Request {
   std::optional<double> server_ms = std::nullopt;
 };
 
-// Keeps the status and Server-Timing alone, and so allocates nothing.
+// Keeps the status and Server-Timing, and the body only if it is asked to.
 class Reply : public http::basic_parser<false> {
  public:
-  Reply() {
+  explicit Reply(bool keep_body) : keep_body_(keep_body) {
     eager(true);
     body_limit(boost::none);
   }
 
   int status = kBroken;
   std::optional<double> server_ms;
+  std::string body;
 
  private:
   using Text = boost::beast::string_view;
+
+  size_t Take(Text part) {
+    if (keep_body_) body += part;
+    return part.size();
+  }
 
   void on_response_impl(int code, Text, int, error_code&) override { status = code; }
 
@@ -92,25 +99,35 @@ class Reply : public http::basic_parser<false> {
     }
   }
 
-  size_t on_body_impl(Text body, error_code&) override { return body.size(); }
-  size_t on_chunk_body_impl(uint64_t, Text body, error_code&) override { return body.size(); }
+  size_t on_body_impl(Text part, error_code&) override { return Take(part); }
+  size_t on_chunk_body_impl(uint64_t, Text part, error_code&) override { return Take(part); }
   void on_request_impl(http::verb, Text, Text, int, error_code&) override {}
   void on_trailer_field_impl(http::field, Text, Text, error_code&) override {}
   void on_header_impl(error_code&) override {}
   void on_body_init_impl(const boost::optional<uint64_t>&, error_code&) override {}
   void on_chunk_header_impl(uint64_t, Text, error_code&) override {}
   void on_finish_impl(error_code&) override {}
+
+  bool keep_body_;
 };
 
 std::vector<std::string> ReadMessages(const Options& options) {
-  const std::string head = "POST " + options.path +
-                           " HTTP/1.1\r\nHost: 127.0.0.1:" + std::to_string(options.port) +
+  const std::string head = " HTTP/1.1\r\nHost: 127.0.0.1:" + std::to_string(options.port) +
                            "\r\nContent-Type: application/json\r\nContent-Length: ";
   std::vector<std::string> messages;
   std::ifstream file(options.bodies);
   for (std::string body; std::getline(file, body);) {
     if (body.empty()) continue;
-    messages.emplace_back(head).append(std::to_string(body.size())).append("\r\n\r\n").append(body);
+    std::string path = options.path;
+    if (path.empty()) {
+      path = body.substr(0, body.find(' '));
+      body.erase(0, path.size() + 1);
+    }
+    messages.emplace_back("POST " + path)
+        .append(head)
+        .append(std::to_string(body.size()))
+        .append("\r\n\r\n")
+        .append(body);
   }
   if (messages.empty()) throw std::invalid_argument("there are no bodies in " + options.bodies);
   return messages;
@@ -228,7 +245,7 @@ class Generator {
   }
 
   void Write(Connection& connection) {
-    connection.reply.emplace();
+    connection.reply.emplace(options_.replies);
     asio::async_write(connection.socket,
                       asio::buffer(messages_[connection.request % messages_.size()]),
                       [this, &connection](error_code error, size_t) {
@@ -257,6 +274,10 @@ class Generator {
     request.ended = now;
     request.status = answered ? connection.reply->status : kBroken;
     if (answered) request.server_ms = connection.reply->server_ms;
+    if (options_.replies && (!IsOpenLoop() || connection.request < arrivals_.size())) {
+      ++replies_[{connection.request % messages_.size(), request.status,
+                  std::move(connection.reply->body)}];
+    }
     if (!answered || !connection.reply->keep_alive()) {
       connection.socket.close();
       connection.buffer.clear();
@@ -304,6 +325,11 @@ class Generator {
     if (options_.samples) {
       report["samples"] = {{"latency_ms", latencies}, {"server_ms", server_times}};
     }
+    for (const auto& [reply, times] : replies_) {
+      const auto& [line, status, body] = reply;
+      report["replies"].push_back(
+          {{"line", line}, {"status", status}, {"body", body}, {"count", times}});
+    }
     return report;
   }
 
@@ -317,6 +343,8 @@ class Generator {
   std::vector<Connection*> idle_;
   // Those from `sent_` on wait for a connection.
   std::deque<Request> requests_;
+  // How often each line got each status and body.
+  std::map<std::tuple<size_t, int, std::string>, size_t> replies_;
   size_t sent_ = 0;
   size_t counted_ended_ = 0;
 };
@@ -328,7 +356,8 @@ int main(int argc, char** argv) try {
   xiyi::Options options;
   CLI::App app("Posts JSON to a server on 127.0.0.1, and reports its rate and latency.");
   app.add_option("--port", options.port)->required();
-  app.add_option("--path", options.path, "The route")->required();
+  app.add_option("--path", options.path,
+                 "The route. Without it, each line begins with its own and a space");
   app.add_option("--bodies", options.bodies, "A file with a body on each line")->required();
   CLI::App* loop = app.add_option_group("Loop")->require_option(1);
   loop->add_option("--rate", options.rate, "Open: Poisson arrivals a second")
@@ -343,6 +372,8 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(1, 10'000));
   app.add_option("--seed", options.seed, "Of the arrivals");
   app.add_flag("--samples", options.samples, "Adds each success's latency and Server-Timing");
+  app.add_flag("--replies", options.replies,
+               "Adds each distinct reply to each line, with its count");
   CLI11_PARSE(app, argc, argv);
   std::cout << xiyi::Generator(std::move(options)).Run() << '\n';
 } catch (const std::exception& error) {

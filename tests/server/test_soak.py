@@ -1,9 +1,11 @@
-"""100,000 mixed requests at twice the capacity, with garbage, disconnects and reloads."""
+"""A million requests at twice the capacity, from bench/load.cc.
+
+This process meanwhile adds gRPC, binary tensors, garbage, disconnects and reloads.
+"""
 
 import asyncio
 import json
 import signal
-import time
 from collections import Counter
 from contextlib import suppress
 from random import Random
@@ -12,7 +14,7 @@ from statistics import median
 import grpc
 import numpy as np
 import pytest
-from conftest import Command
+from conftest import BUILD, Command
 from tritonclient.grpc import service_pb2_grpc
 from tritonclient.utils import serialize_byte_tensor
 
@@ -24,7 +26,8 @@ from .triton import PENDING, grpc_output, grpc_request, json_output, json_reques
 
 pytestmark = pytest.mark.slow
 
-REQUESTS = 100_000
+REQUESTS = 1_000_000
+SIDE_RATE = 100
 MAX_QUEUE = 8
 VARIANTS = 32
 TEXTS = [f"第{i}号：{(TEXT * 3)[: 5 + i]}" for i in range(VARIANTS)]
@@ -33,6 +36,12 @@ LENGTH = "Inference-Header-Content-Length"
 
 class Refused(Exception):
     pass
+
+
+def admitted(path, reply):
+    if reply.status == (429 if path.startswith("/v1") else 503) and b"queue" in reply.body:
+        raise Refused
+    return reply
 
 
 class Load:
@@ -46,7 +55,8 @@ class Load:
         random = np.random.default_rng(0)
         self.features = [random.normal(size=(1 + i, 128)).astype("f") for i in range(VARIANTS)]
         self.scores = [models.risk_score(features) for features in self.features]
-        self.valid = {
+        self.invalid = {self.garbage: 20, self.disconnect: 8, self.cancel: 4}
+        self.mix = self.invalid | {
             self.classify: 14,
             self.extract: 10,
             self.named_task: 12,
@@ -57,7 +67,6 @@ class Load:
             self.padded_model: 8,
             self.lookup: 6,
         }
-        self.mix = self.valid | {self.garbage: 5, self.disconnect: 2, self.cancel: 1}
 
     async def connect(self):
         return await asyncio.open_connection("127.0.0.1", self.server.port)
@@ -72,10 +81,7 @@ class Load:
             writer.close()
         else:
             self.idle.append((reader, writer))
-        reply = Reply(int(first.split()[1]), headers, body)
-        if reply.status == (429 if path.startswith("/v1") else 503) and "retry-after" in headers:
-            raise Refused
-        return reply
+        return admitted(path, Reply(int(first.split()[1]), headers, body))
 
     async def call(self, request):
         try:
@@ -95,6 +101,8 @@ class Load:
 
     async def named_task(self, i):
         reply = await self.post("/v1/classify", {"text": TEXTS[i], "task": "ticket"})
+        if not reply.headers:
+            return reply.json() in (self.expected["classes"][i], self.expected["tuned"][i])
         plain = reply.headers["x-model-version"] == self.expected["version"]
         return reply.json() == self.expected["classes" if plain else "tuned"][i]
 
@@ -112,6 +120,13 @@ class Load:
         head = json.dumps({"inputs": [{**tensor, "parameters": {"binary_data_size": x.nbytes}}]})
         body = head.encode() + x.tobytes()
         reply = await self.post("/v2/models/risk/infer", body, {LENGTH: len(head)})
+        return close(json_output(reply, "score"), self.scores[i])
+
+    async def risk_in_json(self, i):
+        i %= 4
+        reply = await self.post(
+            "/v2/models/risk/infer", json_request({"features": self.features[i]})
+        )
         return close(json_output(reply, "score"), self.scores[i])
 
     async def risk_over_grpc(self, i):
@@ -160,9 +175,7 @@ class Load:
         call.cancel()
         return True
 
-    async def send(self, mix):
-        (kind,) = self.random.choices(list(mix), list(mix.values()))
-        i = self.random.randrange(VARIANTS)
+    async def judge(self, kind, i, count=1):
         try:
             async with asyncio.timeout(PATIENCE):
                 assert await kind(i), "a wrong answer"
@@ -170,34 +183,49 @@ class Load:
         except Refused:
             outcome = "refused"
         except Exception as error:
-            outcome = "hung" if isinstance(error, TimeoutError) else "wrong"
+            outcome = "wrong"
             self.faults.append(f"{kind.__name__}({i}): {error!r}")
-        self.counts["valid" if kind in self.valid else "other", outcome] += 1
+        self.counts["other" if kind in self.invalid else "valid", outcome] += count
 
-    async def capacity(self):
-        """Valid requests a second, from as many clients as the queue can always admit."""
-
-        async def client():
-            for _ in range(1000):
-                await self.send(self.valid)
-
-        start = time.monotonic()
-        await asyncio.gather(*(client() for _ in range(MAX_QUEUE // 2)))
-        rate = self.counts["valid", "right"] / (time.monotonic() - start)
-        self.counts.clear()
-        return rate
-
-    async def offer(self, rate):
-        """Sends at this rate whatever the replies, but for a bound on this process's sockets."""
-        start, room = time.monotonic(), asyncio.Semaphore(500)
+    async def offer_until(self, other):
         async with asyncio.TaskGroup() as group:
-            for sent in range(REQUESTS):
-                if sent % 20 == 0:
-                    await asyncio.sleep(start + sent / rate - time.monotonic())
-                    assert self.server.process.poll() is None, self.server.log
-                await room.acquire()
-                group.create_task(self.send(self.mix)).add_done_callback(lambda _: room.release())
-        return REQUESTS / (time.monotonic() - start)
+            while not (await asyncio.wait([other], timeout=1 / SIDE_RATE))[0]:
+                (kind,) = self.random.choices(list(self.mix), list(self.mix.values()))
+                group.create_task(self.judge(kind, self.random.randrange(VARIANTS)))
+
+
+class NativeLoad(Load):
+    """The native generator sends the JSON kinds, and each distinct reply is then judged here."""
+
+    async def prepare(self, folder):
+        kinds = (self.classify, self.extract, self.named_task, self.risk_in_json)
+        kinds += (self.reloaded_model, self.padded_model, self.lookup)
+        self.cases = [(kind, i) for kind in kinds for i in range(VARIANTS)]
+        self.random.shuffle(self.cases)
+        self.lines, self.reply, self.file = [], None, folder / "requests.txt"
+        for kind, i in self.cases:
+            with suppress(Refused):
+                await kind(i)
+        self.file.write_text("".join(self.lines))
+
+    async def post(self, path, body, headers=None):
+        if self.reply is None:
+            self.lines.append(f"{path} {json.dumps(body)}\n")
+            raise Refused
+        return admitted(path, self.reply)
+
+    async def run(self, *options):
+        line = ("--port", self.server.port, "--bodies", self.file, "--replies", *options)
+        process = await asyncio.create_subprocess_exec(
+            BUILD / "bin/load", *map(str, line), stdout=asyncio.subprocess.PIPE
+        )
+        return json.loads((await process.communicate())[0])
+
+    async def judge_all(self, report):
+        self.counts.clear()
+        for reply in report["replies"]:
+            self.reply = Reply(reply["status"], {}, reply["body"].encode())
+            await self.judge(*self.cases[reply["line"]], reply["count"])
 
 
 SAMPLE = json.loads(json.dumps(json_request(rows(1))))
@@ -218,15 +246,24 @@ def reload(server, folder, turn):
 
 
 async def soak(server, folder, expected):
-    load, memory = Load(server, expected), []
-    capacity = await load.capacity()
-    offering = asyncio.create_task(load.offer(2 * capacity))
+    native, side, memory = NativeLoad(server, expected), Load(server, expected), []
+    await native.prepare(folder)
+    # The capacity is what the server answers to as many waiting clients as fill its queue.
+    saturated = await native.run("--concurrency", MAX_QUEUE, "--seconds", 5)
+    await native.judge_all(saturated)
+    capacity = native.counts["valid", "right"] / saturated["seconds"]
+    options = ("--rate", 2 * capacity, "--seconds", REQUESTS / (2 * capacity), "--patience", 300)
+    offering = asyncio.create_task(native.run(*options))
+    beside = asyncio.create_task(side.offer_until(offering))
     while not (await asyncio.wait([offering], timeout=0.5))[0]:
         memory.append(await asyncio.to_thread(reload, server, folder, len(memory)))
-    for _, writer in load.idle:
+    await beside
+    await native.judge_all(offering.result())
+    for _, writer in side.idle:
         writer.close()
-    await load.channel.close()
-    return load, capacity, offering.result(), memory
+    for load in (native, side):
+        await load.channel.close()
+    return native, side, capacity, REQUESTS / offering.result()["seconds"], memory
 
 
 def test_soak(serve, xiyi, tiny, tmp_path):
@@ -250,22 +287,19 @@ def test_soak(serve, xiyi, tiny, tmp_path):
         "version": server.post("/v1/classify", SHORT).headers["x-model-version"],
     }
 
-    load, capacity, offered, memory = asyncio.run(soak(server, tmp_path, expected))
+    native, side, capacity, offered, memory = asyncio.run(soak(server, tmp_path, expected))
 
-    counts, quarter = load.counts, len(memory) // 4
-    right, refused = counts["valid", "right"], counts["valid", "refused"]
-    admitted = right + counts["valid", "wrong"] + counts["valid", "hung"]
+    quarter = len(memory) // 4
+    right, refused = native.counts["valid", "right"], native.counts["valid", "refused"]
     early, late = median(memory[quarter : 2 * quarter]), median(memory[-quarter:])
     print(
-        f"\n{REQUESTS} requests at {offered:.0f} a second, {offered / capacity:.1f} times the"
+        f"\n{REQUESTS} requests at {offered:.0f} a second, {offered / capacity:.2f} times the"
         f" capacity of {capacity:.0f}, with {len(memory)} reloads of a task and of a model"
-        f"\nvalid: {admitted} admitted, {right} right ({right / admitted:.4%}), {refused} refused"
-        f"\ngarbage and disconnects: {REQUESTS - admitted - refused}"
+        f"\n{right} were right and {refused} refused; beside them: {dict(side.counts)}"
         f"\nresident: {early:.1f} MiB in the second quarter, {late:.1f} MiB in the last"
     )
-    assert counts["valid", "hung"] == counts["other", "hung"] == 0, load.faults[:10]
-    assert counts["other", "wrong"] == 0, load.faults[:10]
-    assert right >= 0.9999 * admitted, load.faults[:10]
+    assert (native.faults + side.faults)[:10] == []
+    assert right + refused == REQUESTS
     assert min(right, refused) > 0.05 * REQUESTS
     assert late < early + 8
     server.wait_for_metric(0, QUEUE)
