@@ -17,7 +17,7 @@ target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}
 set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)
 
 # `xiyi serve` and `xiyi tune`.
-add_executable(xiyi_server_command serve.cc server_main.cc trial.cc tune.cc)
+add_executable(xiyi_server_command serve.cc server_main.cc tune.cc)
 target_link_libraries(xiyi_server_command PRIVATE xiyi_server xiyi_console)
 set_target_properties(xiyi_server_command PROPERTIES OUTPUT_NAME xiyi-server)
 

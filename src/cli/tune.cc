@@ -1,31 +1,90 @@
 // Sweeps an ONNX model's threads, instances and batch size, and writes the best configuration.
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <latch>
 #include <random>
 
+#include "base/arena.h"
 #include "base/error.h"
-#include "cli/commands.h"
-#include "cli/pretty.h"
-#include "cli/progress.h"
+#include "base/topology.h"
+#include "cli/options.h"
 #include "cli/server_commands.h"
-#include "cli/trial.h"
 #include "kserve/completion.h"
 #include "kserve/model_config.pb.h"
 #include "kserve/model_folder.h"
-#include "onnx/tensors.h"
-#include "scheduling/policy.h"
+#include "kserve/tensors.h"
+#include "service/admission.h"
 
 namespace xiyi::cli {
 namespace {
 
 using inference::ModelConfig;
+using Seconds = std::chrono::duration<double>;
+
+struct Trial {
+  double requests_per_second = 0;
+  double p50_ms = 0;
+  double p99_ms = 0;
+};
 
 struct Row {
   size_t threads;
   size_t instances;
   size_t batch_size;
-  onnx::Trial trial;
+  Trial trial;
 };
+
+// Sends its next request when the last is answered.
+struct Client {
+  void Send() {
+    model.Submit({inputs}, [this, sent = Clock::now()](OnnxOutcome outcome) {
+      const Clock::time_point now = Clock::now();
+      times.push_back(Seconds(now - sent).count());
+      error = std::move(outcome.error);
+      error || now >= end ? finished.count_down() : Send();
+    });
+  }
+
+  OnnxModel& model;
+  const std::vector<Tensor>& inputs;
+  Clock::time_point end;
+  std::latch& finished;
+  std::vector<double> times{};
+  std::optional<Error> error{};
+};
+
+Trial Measure(OnnxModel& model, size_t count, const std::vector<Tensor>& inputs, Seconds time) {
+  std::latch finished(static_cast<ptrdiff_t>(count));
+  const Clock::time_point start = Clock::now();
+  std::vector clients(
+      count,
+      Client{model, inputs, start + std::chrono::duration_cast<Clock::duration>(time), finished});
+  for (Client& client : clients) client.Send();
+  finished.wait();
+  const Seconds elapsed = Clock::now() - start;
+
+  std::vector<double> times;
+  for (const Client& client : clients) {
+    if (client.error) throw Error(*client.error);
+    times.insert(times.end(), client.times.begin(), client.times.end());
+  }
+  std::ranges::sort(times);
+  const auto percentile = [&](size_t rank) {
+    return times[CeilDiv(times.size() * rank, 100) - 1] * 1000;
+  };
+  return {static_cast<double>(times.size()) / elapsed.count(), percentile(50), percentile(99)};
+}
+
+// Keeps as many of the same request in flight as fill every instance's batch, for about `time`.
+Trial RunTrial(const std::string& path, const OnnxOptions& options,
+               const std::vector<Tensor>& inputs, Seconds time) {
+  OnnxModel model(path, options);
+  const size_t clients = options.instances * std::max<size_t>(options.batching.max_batch_size, 1);
+  Measure(model, clients, inputs, time / 10);
+  return Measure(model, clients, inputs, time);
+}
 
 fs::path ConfigPathOf(const TuneArguments& tuning) {
   if (!tuning.output.empty()) return tuning.output;
@@ -44,12 +103,12 @@ std::vector<size_t> Doublings(size_t most) {
 }
 
 // Zeros would let a tree or a sparse kernel take a short cut.
-std::vector<Tensor> Inputs(const onnx::Sessions& graph, int64_t length) {
-  std::vector<Tensor> inputs = onnx::SampleInputs(graph.inputs(), 1, length, length);
+std::vector<Tensor> Inputs(const std::vector<TensorSpec>& specs, int64_t length) {
+  std::vector<Tensor> inputs = kserve::SampleInputs(specs, 1, length, length);
   std::mt19937 random;
   for (Tensor& input : inputs) {
     if (input.type != DataType::kFp32 || input.name.find("mask") != std::string::npos) continue;
-    std::generate_n(static_cast<float*>(onnx::Writable(input)), input.bytes / sizeof(float),
+    std::generate_n(static_cast<float*>(kserve::Writable(input)), input.bytes / sizeof(float),
                     [&] { return std::uniform_real_distribution<float>()(random); });
   }
   return inputs;
@@ -60,7 +119,7 @@ std::vector<Row> Sweep(const TuneArguments& tuning, const ModelConfig& config,
   const size_t cores = ReadTopology().UsableCores();
   const bool batches = config.max_batch_size() > 0;
   OnnxOptions options = kserve::OptionsOf(config);
-  options.queue_capacity = scheduling::kMaxQueueCapacity;
+  options.queue_capacity = service::kMaxQueueCapacity;
   std::vector<Row> rows;
   for (const size_t threads : Doublings(cores)) {
     for (const size_t instances : Doublings(cores / threads)) {
@@ -71,9 +130,8 @@ std::vector<Row> Sweep(const TuneArguments& tuning, const ModelConfig& config,
         options.threads = threads;
         options.instances = instances;
         options.batching = {batches ? size : 0};
-        const std::chrono::duration<double> time(tuning.seconds);
-        rows.push_back(
-            {threads, instances, size, onnx::RunTrial(tuning.model, options, inputs, time)});
+        rows.push_back({threads, instances, size,
+                        RunTrial(tuning.model, options, inputs, Seconds(tuning.seconds))});
         // By the median, which a passing stall does not move. Larger batches only take longer.
         if (rows.back().trial.p50_ms > tuning.p99_ms) break;
       }
@@ -117,14 +175,20 @@ void Apply(const Row& best, ModelConfig& config) {
   }
 }
 
+// A link stays a link, and a file keeps its permissions.
 void Write(const fs::path& path, const ModelConfig& config) {
-  if (fs::exists(path)) {
+  fs::path target = fs::absolute(path);
+  while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
+  AtomicFile file(target);
+  if (struct stat old{}; stat(target.c_str(), &old) == 0) {
+    // Only some users may give a file to its former owner.
+    std::ignore = fchown(file.file().descriptor(), old.st_uid, old.st_gid);
+    fs::permissions(file.file().path(), fs::status(target).permissions());
     // An earlier copy may be the only one that has the comments.
     std::string copy = path.string() + ".bak";
     for (size_t i = 2; fs::exists(copy); ++i) copy = Formatted("{}.bak{}", path.string(), i);
     fs::copy_file(path, copy);
   }
-  AtomicFile file(fs::absolute(path));
   file.file().Write(kserve::ConfigText(config));
   file.Commit();
 }
@@ -136,12 +200,8 @@ int Tune(const TuneArguments& tuning, Format format) {
   const kserve::ConfigPointer config = kserve::ReadConfigFile(path);
   const fs::path file_name = fs::path(tuning.model).filename();
   if (file_name != "model.onnx") config->set_default_model_filename(file_name.string());
-  std::vector<Tensor> inputs;
-  {
-    const onnx::Sessions graph(tuning.model, kserve::OptionsOf(*config));
-    kserve::Complete(*config, graph);
-    inputs = Inputs(graph, tuning.length);
-  }
+  const std::vector<Tensor> inputs =
+      Inputs(kserve::CompleteFromFile(*config, tuning.model), tuning.length);
 
   const std::vector<Row> rows = Sweep(tuning, *config, inputs);
   const Row* best = nullptr;
@@ -149,9 +209,7 @@ int Tune(const TuneArguments& tuning, Format format) {
     if (row.trial.p99_ms > tuning.p99_ms) continue;
     if (!best || row.trial.requests_per_second > best->trial.requests_per_second) best = &row;
   }
-  const bool pretty =
-      format == Format::kPretty || (format == Format::kAuto && isatty(STDOUT_FILENO));
-  Print(Table(rows, best, tuning.p99_ms, pretty));
+  Print(Table(rows, best, tuning.p99_ms, WantsPrettyReport(format)));
   if (best == nullptr) {
     Tell(Formatted("no setting has a p99 within the budget of {} ms (--p99)", tuning.p99_ms));
     return kFailed;

@@ -24,8 +24,21 @@ std::unique_ptr<Servable> LoadCheckpointServable(const ModelVersion& version);
 // Bounds the requests that wait, which is what Triton's max_queue_size counts.
 class RequestQueue {
  public:
-  // Call it once, with no error, when the request no longer waits.
-  using Leave = service::Admission::Finish;
+  // A request's place in the queue, which it leaves at the latest when this is destroyed.
+  class Place {
+   public:
+    Place() = default;
+    Place(const Place&) = delete;
+    ~Place() { Leave(); }
+
+    void Leave() {
+      if (finish_) std::exchange(finish_, nullptr)(std::nullopt);
+    }
+
+   private:
+    friend class RequestQueue;
+    service::Admission::Finish finish_;
+  };
 
   // A `max_queue_size` of 0 leaves the limit to the defaults.
   RequestQueue(size_t max_queue_size, const ModelVersion& version)
@@ -35,13 +48,12 @@ class RequestQueue {
         pending_(version.statistics->pending) {}
 
   // Throws Error(kOverloaded) if the queue is full and the client has its share of it.
-  Leave Enter(uint64_t client) {
-    Leave leave;
+  void Enter(uint64_t client, Place& place) {
     ++pending_;
     admission_.Run({.context = {.client = client},
-                    .start = [&leave](size_t /*item*/, const Leave& finish) { leave = finish; },
+                    .start = [&place](size_t, const auto& finish) { place.finish_ = finish; },
                     .done = [this](const std::optional<Error>&) { --pending_; }});
-    if (leave) return leave;
+    if (place.finish_) return;
     Fail(ErrorCode::kOverloaded, "Exceeds maximum queue size of {} ({})", limit_, setting_);
   }
 

@@ -88,6 +88,7 @@ void CompleteForCheckpoint(ModelConfig& config) {
 // `defaults`, with what a complete configuration says in their place.
 TranslatorConfig TranslatorConfigOf(const ModelConfig& config, TranslatorConfig defaults) {
   defaults.upstream.clear();
+  defaults.device = TranslatorConfig().device;
   if (config.max_batch_size() > 0) defaults.max_streams = config.max_batch_size();
   defaults.batch_tokens = std::max(defaults.batch_tokens, 2 * defaults.max_streams);
   if (const size_t threads = OptionsOf(config).threads; threads > 0) defaults.threads = threads;
@@ -218,12 +219,12 @@ class CheckpointServable final : public Servable {
     void LeaveQueue() {
       if (left_queue.exchange(true)) return;
       started = Clock::now();
-      std::exchange(leave, nullptr)(std::nullopt);
+      place.Leave();
     }
 
     std::vector<generation::Request> streams;  // One for each row.
     std::vector<Ids> replies;
-    RequestQueue::Leave leave;
+    RequestQueue::Place place;
     std::atomic<bool> left_queue = false;
     std::atomic<bool> failed = false;  // It stops the other rows.
     Clock::time_point arrived = Clock::now();
@@ -268,7 +269,7 @@ class CheckpointServable final : public Servable {
       stream.context = request.context;
     }
     call->replies.resize(call->streams.size());
-    call->leave = queue_.Enter(request.context.client);
+    queue_.Enter(request.context.client, call->place);
     rows_.Run({.context = std::move(request.context),
                .items = call->streams.size(),
                .width = max_rows_,

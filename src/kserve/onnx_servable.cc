@@ -14,7 +14,7 @@ namespace {
 using inference::ModelConfig;
 
 constexpr size_t kMaxSideFileBytes = size_t{1} << 30;
-// Higher levels of priority share a queue, unless they have policies of their own.
+// Levels of priority above it share level 0's queue, unless they have policies of their own.
 constexpr uint64_t kMostQueues = 256;
 
 // Between a tensor's `dims` and its `reshape`. Variable dimensions keep their order.
@@ -99,7 +99,7 @@ class OnnxServable final : public Servable {
   OnnxServable(const ModelVersion& source, const ConfigPointer& completed,
                std::unique_ptr<const onnx::Sessions> sessions, const OnnxOptions& options)
       : Servable(completed, source.number, source.statistics),
-        other_levels_(config().dynamic_batching().default_queue_policy().max_queue_size(), source),
+        shared_queue_(0, source),
         inward_(ReshapingsOf(config().input(), batches(), true)),
         outward_(ReshapingsOf(config().output(), batches(), false)),
         model_(
@@ -113,15 +113,13 @@ class OnnxServable final : public Servable {
                                             : ReadLabels(source.folder.File(file));
     }
     for (const inference::Warmup& sample : config().model_warmup()) WarmUp(sample, source.folder);
-    // The levels without a max_queue_size share one queue.
-    const auto unsized = std::make_shared<RequestQueue>(0, source);
     const auto add_queue = [&](uint64_t level) {
       const size_t size = PolicyOf(level).max_queue_size();
-      queues_[level] = size > 0 ? std::make_shared<RequestQueue>(size, source) : unsized;
+      if (size > 0) sized_queues_.try_emplace(level, size, source);
     };
     const inference::DynamicBatching& batching = config().dynamic_batching();
     for (const auto& [level, policy] : batching.priority_queue_policy()) add_queue(level);
-    for (uint64_t level = 1; level <= std::min(batching.priority_levels(), kMostQueues); ++level) {
+    for (uint64_t level = 0; level <= std::min(batching.priority_levels(), kMostQueues); ++level) {
       add_queue(level);
     }
   }
@@ -142,7 +140,7 @@ class OnnxServable final : public Servable {
     Done done;
     size_t rows;
     std::vector<size_t> classes{};  // For each output, up to the last that is classified.
-    RequestQueue::Leave leave{};    // Empty once it has been called.
+    RequestQueue::Place place{};
     Clock::time_point arrived = Clock::now();
     std::optional<Clock::time_point> started{};
   };
@@ -182,6 +180,11 @@ class OnnxServable final : public Servable {
                                                          : batching.default_queue_policy();
   }
 
+  RequestQueue& QueueOf(uint64_t level) {
+    if (PolicyOf(level).max_queue_size() == 0) return shared_queue_;
+    return sized_queues_.at(sized_queues_.contains(level) ? level : 0);
+  }
+
   static scheduling::QueueOptions QueueingOf(const inference::QueuePolicy& policy,
                                              const Parameters& parameters, Clock::time_point now) {
     // Longer than any queue lasts, and short enough for the clock.
@@ -209,7 +212,7 @@ class OnnxServable final : public Servable {
       call->started = Clock::now();
       // One that is split keeps its place, since most of it still waits.
       if (batches() && std::cmp_greater(call->rows, config().max_batch_size())) return;
-      std::exchange(call->leave, nullptr)(std::nullopt);
+      call->place.Leave();
     };
     Reshape(inward_, request.inputs);
     OnnxRequest inner{std::move(request.inputs)};
@@ -220,17 +223,15 @@ class OnnxServable final : public Servable {
       call->classes.resize(inner.outputs.size());
       call->classes.back() = output.classes;
     }
-    const auto own = queues_.find(level);
-    call->leave =
-        (own != queues_.end() ? *own->second : other_levels_).Enter(request.context.client);
+    QueueOf(level).Enter(request.context.client, call->place);
     model_.Submit(std::move(inner), std::move(request.context), std::move(queueing),
                   [this, call = std::move(call)](OnnxOutcome outcome, const Phases& phases) {
                     Conclude(*call, phases, std::move(outcome));
                   });
   }
 
-  void Conclude(const Inference& call, const Phases& phases, OnnxOutcome outcome) {
-    if (call.leave) call.leave(std::nullopt);
+  void Conclude(Inference& call, const Phases& phases, OnnxOutcome outcome) {
+    call.place.Leave();
     try {
       Reshape(outward_, outcome.outputs);
       for (size_t i = 0; i < std::min(outcome.outputs.size(), call.classes.size()); ++i) {
@@ -250,8 +251,8 @@ class OnnxServable final : public Servable {
     call.done(std::move(outcome));
   }
 
-  RequestQueue other_levels_;
-  std::map<uint64_t, std::shared_ptr<RequestQueue>> queues_;  // By level of priority.
+  RequestQueue shared_queue_;  // For all levels of priority without a max_queue_size.
+  std::map<uint64_t, RequestQueue> sized_queues_;  // By level.
   const Reshapings inward_;
   const Reshapings outward_;
   std::map<std::string, std::vector<std::string>> labels_;

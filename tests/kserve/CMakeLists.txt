@@ -1,1 +1,1 @@
-xiyi_test(kserve SOURCES parsers_test.cc LIBRARIES xiyi_kserve)
+xiyi_test(kserve SOURCES parsers_test.cc repository_test.cc LIBRARIES xiyi_kserve)

@@ -45,6 +45,20 @@ def test_other_settings_are_kept(bare, serve, tmp_path):
     assert [group["count"] for group in config["instance_group"]] == [best["instances"]]
 
 
+def test_a_link_and_permissions_are_kept(bare, tmp_path):
+    folder = models.add(tmp_path, "m", models.risk())
+    real = tmp_path / "shared.pbtxt"
+    real.write_text("max_batch_size: 2")
+    real.chmod(0o640)
+    link = folder / "config.pbtxt"
+    link.unlink(missing_ok=True)
+    link.symlink_to("../shared.pbtxt")
+    bare.rows("tune", folder / "1/model.onnx", *QUICK, *ANY_LATENCY)
+    assert link.is_symlink()
+    assert "intra_op_thread_count" in real.read_text()
+    assert real.stat().st_mode & 0o777 == 0o640
+
+
 def test_a_model_that_cannot_batch(bare, serve, tmp_path):
     model = models.write(tmp_path / "pair.onnx", models.arithmetic())
     out, _ = bare.run("tune", model, *QUICK, *ANY_LATENCY, "--format", "pretty", cwd=tmp_path)
