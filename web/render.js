@@ -141,21 +141,23 @@ export function renderSpans(text, results, task) {
 
 // Marks the classes that the server would have given, had it not been asked for the runners-up.
 export function renderClasses(results, task, { threshold, top }) {
-  const rows = (siblings, labels, depth, eligible) => {
+  const rows = (siblings, labels, depth, eligible, above) => {
     const eachAlone = task.multi || labels.length === 1;
     const least = threshold ?? (eachAlone ? 0.5 : 0);
     const most = top || (eachAlone ? Infinity : 1);
     return siblings.flatMap(({ type, confidence, children = [] }, rank) => {
-      const chosen = eligible && rank < most && confidence >= least;
+      // A threshold judges a subclass by the product of its own and its ancestors' confidences.
+      const path = above * confidence;
+      const chosen = eligible && rank < most && (threshold == null ? confidence : path) >= least;
       const spoken = chosen && element("span", "unseen", say("chosen"));
       const name = element("span", "name", type, spoken);
       const row = element("li", chosen ? "chosen" : "", name, bar(confidence));
       row.style.setProperty("--depth", depth);
       const subclasses = labels.find((label) => label.name === type)?.children ?? [];
-      return [row, ...rows(children, subclasses, depth + 1, chosen)];
+      return [row, ...rows(children, subclasses, depth + 1, chosen, path)];
     });
   };
-  const list = element("ul", "classes", rows(results, task.labels, 0, true));
+  const list = element("ul", "classes", rows(results, task.labels, 0, true, 1));
   return list.querySelector(".chosen") ? [list] : [list, element("p", "empty", say("noClass"))];
 }
 

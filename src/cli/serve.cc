@@ -8,11 +8,7 @@
 #include <thread>
 
 #include "base/error.h"
-#include "cli/commands.h"
-#include "cli/progress.h"
 #include "cli/server_commands.h"
-#include "cli/settings.h"
-#include "gpu/module.h"
 
 namespace xiyi::cli {
 namespace {
@@ -37,8 +33,8 @@ void AllowConnections(size_t count) {
 }
 
 // --model and --device are the analyzer's.
-TranslatorConfig TranslatorOf(const Arguments& arguments, const Config& analyzer) {
-  TranslatorConfig config = ReadTranslatorConfig(arguments);
+TranslatorConfig TranslatorOf(const CLI::App& command, const Config& analyzer) {
+  TranslatorConfig config = ReadTranslatorConfig(command);
   config.model.clear();
   config.device.clear();
   config.threads = analyzer.threads;
@@ -51,54 +47,55 @@ void AddTranslator(const ServeArguments& serving, const Config& analyzer,
                    server::ServerOptions& options) {
   TranslatorConfig config = options.repository.defaults.checkpoints;
   if (!serving.translator && config.upstream.empty()) {
-    if (options.glossary_file.empty()) return;
-    Fail(ErrorCode::kInvalidArgument, "--glossary needs --translator or --upstream");
+    if (serving.glossary.empty()) return;
+    Invalid("--glossary needs --translator or --upstream");
   }
-  if (config.upstream.empty() && !gpu::CardsNamed(analyzer.device).empty()) {
-    Fail(ErrorCode::kInvalidArgument,
-         "the translator runs only on the CPU; to translate on a GPU, serve the model with vLLM or "
-         "the like and give its URL as --upstream");
+  if (config.upstream.empty() && service::NamesGpu(analyzer.device)) {
+    Invalid(
+        "the translator runs only on the CPU; to translate on a GPU, serve the model with vLLM or "
+        "the like and give its URL as --upstream");
   }
   config.model = serving.translator.value_or("");
+  config.glossary = serving.glossary;
   config.queue_capacity = analyzer.queue_capacity;
   options.translator = config;
 }
 
-server::ServerOptions OptionsOf(const ServeArguments& serving, const Arguments& arguments) {
+server::ServerOptions OptionsOf(const ServeArguments& serving, const CLI::App& command) {
   server::ServerOptions options = serving.server;
   // An empty one counts too, and is refused, unless a file of keys closes the server anyway.
   const char* key = std::getenv("XIYI_API_KEY");
-  if (key != nullptr && options.api_keys.empty() &&
-      (*key != '\0' || options.api_key_file.empty())) {
-    options.api_keys.emplace_back(key);
+  if (key != nullptr && options.access.api_keys.empty() &&
+      (*key != '\0' || options.access.api_key_file.empty())) {
+    options.access.api_keys.emplace_back(key);
   }
-  if (serving.no_analyzer && !options.tasks_file.empty()) {
-    Fail(ErrorCode::kInvalidArgument, "--tasks cannot go with --no-analyzer");
+  if (serving.no_analyzer && !serving.tasks.empty()) {
+    Invalid("--tasks cannot go with --no-analyzer");
   }
   kserve::RepositoryOptions& repository = options.repository;
   if (!repository.load_at_start.empty() && repository.mode != kserve::ControlMode::kExplicit) {
-    Fail(ErrorCode::kInvalidArgument, "--load-model needs --model-control-mode explicit");
+    Invalid("--load-model needs --model-control-mode explicit");
   }
-  Config config = ReadConfig(arguments);
+  Config config = ReadConfig(command);
+  if (!serving.tasks.empty()) config.tasks = serving.tasks;
   kserve::ModelDefaults& defaults = repository.defaults;
   defaults.cache_dir = config.cache_dir;
   defaults.max_queue =
       serving.max_queue.value_or(std::min(defaults.max_queue, config.queue_capacity));
   config.queue_capacity = defaults.max_queue;
-  defaults.checkpoints = TranslatorOf(arguments, config);
+  defaults.checkpoints = TranslatorOf(command, config);
   AddTranslator(serving, config, options);
   if (!serving.no_analyzer) options.analyzer = config;
   if (!options.analyzer && !options.translator && repository.folder.empty()) {
-    Fail(ErrorCode::kInvalidArgument,
-         "--no-analyzer needs --model-repository, --translator or --upstream");
+    Invalid("--no-analyzer needs --model-repository, --translator or --upstream");
   }
   return options;
 }
 
 }  // namespace
 
-int Serve(const ServeArguments& serving, const Arguments& arguments) {
-  const server::ServerOptions options = OptionsOf(serving, arguments);
+int Serve(const ServeArguments& serving, const CLI::App& command) {
+  const server::ServerOptions options = OptionsOf(serving, command);
   AllowConnections(options.limits.max_connections);
   std::signal(SIGPIPE, SIG_IGN);
   server::Server server(options, Tell);
@@ -114,8 +111,8 @@ int Serve(const ServeArguments& serving, const Arguments& arguments) {
   server.FailReadiness();
   Tell("stopping, when all that was accepted is answered");
   std::this_thread::sleep_for(serving.drain_delay);
-  if (server.Drain(serving.exit_timeout ? http::Clock::now() + *serving.exit_timeout
-                                        : http::Clock::time_point::max())) {
+  if (server.Drain(serving.exit_timeout ? Clock::now() + *serving.exit_timeout
+                                        : Clock::time_point::max())) {
     return 0;
   }
   Tell("requests were still unanswered after --exit-timeout-secs");

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/arguments.h"
+#include "cli/options.h"
 #include "server/server.h"
 
 // The commands of xiyi-server. Each returns the exit status, or throws Error.
@@ -12,10 +12,12 @@ namespace xiyi::cli {
 struct ServeArguments {
   server::ServerOptions server;
   bool no_analyzer = false;
+  std::string tasks;
+  std::string glossary;
   std::optional<std::string> translator;  // Its model. Empty means the default.
   std::optional<size_t> max_queue;
-  http::Clock::duration drain_delay{};
-  std::optional<http::Clock::duration> exit_timeout;
+  Clock::duration drain_delay{};
+  std::optional<Clock::duration> exit_timeout;
 };
 
 struct TuneArguments {
@@ -27,7 +29,7 @@ struct TuneArguments {
   std::string output;
 };
 
-int Serve(const ServeArguments& serving, const Arguments& arguments);
+int Serve(const ServeArguments& serving, const CLI::App& command);
 int Tune(const TuneArguments& tuning, Format format);
 
 }  // namespace xiyi::cli

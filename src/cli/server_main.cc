@@ -1,8 +1,5 @@
-#include "cli/commands.h"
-#include "cli/options.h"
 #include "cli/server_commands.h"
-#include "cli/translator_options.h"
-#include "scheduling/policy.h"
+#include "service/admission.h"
 
 namespace xiyi::cli {
 namespace {
@@ -13,8 +10,7 @@ template <typename Target>
 void AddSeconds(CLI::App& group, const std::string& name, Target& target, double least,
                 const std::string& help) {
   const auto set = [&target](double seconds) {
-    target =
-        std::chrono::duration_cast<http::Clock::duration>(std::chrono::duration<double>(seconds));
+    target = std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
   };
   group.add_option_function<double>(name, set, help)->check(Within(least, kLongestSeconds));
 }
@@ -31,7 +27,7 @@ void AddNetworkOptions(CLI::App& command, server::ServerOptions& server) {
     // After `--api-key=$UNSET` the parser takes the next option for the key.
     const bool missing = key.starts_with("--") &&
                          command.get_option_no_throw(key.substr(0, key.find('='))) != nullptr;
-    server.api_keys.push_back(missing ? "" : key);
+    server.access.api_keys.push_back(missing ? "" : key);
   };
   // Not envname(), which takes an empty variable for none. Each value is one key, as it is.
   network
@@ -39,11 +35,11 @@ void AddNetworkOptions(CLI::App& command, server::ServerOptions& server) {
           "--api-key", add_key,
           "A key that clients must send; may be repeated. Default: $XIYI_API_KEY")
       ->trigger_on_parse();
-  network.add_option("--api-key-file", server.api_key_file, "Keys, one a line")
+  network.add_option("--api-key-file", server.access.api_key_file, "Keys, one a line")
       ->check(CLI::ExistingPath);
-  network.add_option("--allow-host", server.allowed_hosts,
+  network.add_option("--allow-host", server.access.hosts,
                      "Another name of this server, such as a proxy's, or *; may be repeated");
-  network.add_option("--allow-origin", server.allowed_origins,
+  network.add_option("--allow-origin", server.access.origins,
                      "Another site whose pages may call the server, or *; may be repeated");
   network.add_flag("--log-requests", server.log_requests, "A line for each, without its content");
 }
@@ -52,7 +48,7 @@ void AddLimitOptions(CLI::App& command, ServeArguments& serving) {
   CLI::App& group = *command.add_option_group("Limits");
   http::Limits& limits = serving.server.limits;
   group.add_option("--max-queue", serving.max_queue, "For each model. Default: 512")
-      ->check(CLI::Range(size_t{1}, scheduling::kMaxQueueCapacity));
+      ->check(CLI::Range(size_t{1}, service::kMaxQueueCapacity));
   group.add_option("--max-connections", limits.max_connections, "Default: 4096")
       ->check(CLI::Range(1, 1'000'000));
   group
@@ -90,12 +86,12 @@ void AddRepositoryOptions(CLI::App& command, ServeArguments& serving) {
                    "Whether such a model fails readiness. Default: true");
 }
 
-void AddTranslationOptions(CLI::App& command, ServeArguments& serving, Arguments& arguments) {
-  CLI::App& group = AddTranslatorOptions(command, arguments.translator);
+void AddTranslationOptions(CLI::App& command, ServeArguments& serving) {
+  CLI::App& group = AddTranslatorOptions(command);
   AddText(group, "--translator", serving.translator,
           "Translate too, with a folder or a name on Hugging Face. Alone: tencent/Hy-MT2-1.8B")
       ->expected(0, 1);
-  group.add_option("--glossary", serving.server.glossary_file, "Terms for all: CSV, TSV or JSON")
+  group.add_option("--glossary", serving.glossary, "Terms for all: CSV, TSV or JSON")
       ->check(CLI::ExistingFile);
 }
 
@@ -113,30 +109,30 @@ void AddTuneOptions(CLI::App& command, TuneArguments& tuning) {
 }
 
 int Main(int argc, char** argv) {
-  Arguments arguments;
+  Format format = Format::kAuto;
   ServeArguments serving;
   TuneArguments tuning;
   CLI::App app("", "xiyi");
   app.require_subcommand(1);
 
   CLI::App& serve = *app.add_subcommand("serve", kServeSummary);
-  serve.add_option("--tasks", serving.server.tasks_file, "A JSON file of named tasks");
+  serve.add_option("--tasks", serving.tasks, "A JSON file of named tasks");
   serve.add_flag("--no-analyzer", serving.no_analyzer, "Serve a translator or a repository alone");
   AddNetworkOptions(serve, serving.server);
-  AddModelOptions(serve, arguments);
-  AddTranslationOptions(serve, serving, arguments);
+  AddAnalyzerOptions(serve);
+  AddTranslationOptions(serve, serving);
   AddRepositoryOptions(serve, serving);
   AddLimitOptions(serve, serving);
   CLI::App& tune = *app.add_subcommand("tune", kTuneSummary);
   AddTuneOptions(tune, tuning);
-  AddReportFormat(tune, arguments);
+  AddReportFormat(tune, format);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;
   }
-  return serve ? Serve(serving, arguments) : Tune(tuning, arguments.format);
+  return serve ? Serve(serving, serve) : Tune(tuning, format);
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 
 #include "base/format.h"
 #include "http/event_queue.h"
-#include "http/head.h"
 
 namespace xiyi::http {
 namespace {
@@ -33,18 +32,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(Socket socket, Site& site, size_t listener)
       : socket_(std::move(socket)),
         site_(site),
-        limits_(site.admission.limits),
+        limits_(site.quotas.limits),
         listener_(listener),
-        seat_(listener == 0 ? site.connections : site.side_connections),
+        accepted_(listener == 0 ? site.connections : site.side_connections),
         refusal_(site.refused),
-        admitted_(site.admission.requests),
+        admitted_(site.quotas.requests),
+        unread_(site.quotas),
         timer_(socket_.get_executor()) {}
 
   void Start() {
     error_code ignored;
     std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
     std::ignore = socket_.non_blocking(true, ignored);
-    if (seat_.Grow(1)) {
+    peer_ = socket_.remote_endpoint(ignored).address().to_string();
+    if (accepted_.Grow(1)) {
       ExpireAt(Clock::now() + limits_.client_timeout);
       Read();
     } else if (refusal_.Grow(1)) {
@@ -60,19 +61,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // A write that is under way.
   struct Sending {
     Clock::time_point end;
-    Clock::time_point next_look{};
+    Clock::time_point next_check{};
     Clock::time_point last_taken{};
-    int buffered = -1;  // The system's unacknowledged bytes, if there was a look since this piece.
+    int buffered = -1;  // The system's unacknowledged bytes, if there was a check since this piece.
   };
 
-  class Turn final : public Exchange {
+  class OpenExchange final : public Exchange {
    public:
-    explicit Turn(Connection& connection)
-        : Exchange(connection.site_.admission.bytes, connection.site_.admission.unproven_bytes),
-          events(connection.limits_.BacklogBytes()),
+    explicit OpenExchange(Connection& connection)
+        : Exchange(connection.site_.quotas),
+          events(connection.site_.quotas),
+          quotas_(connection.site_.quotas),
           connection_(connection.weak_from_this()),
           executor_(connection.socket_.get_executor()),
-          number_(++connection.turns_) {}
+          number_(++connection.exchanges_) {}
+    ~OpenExchange() override { quotas_.NoteFreed(memory.size()); }
 
     void Respond(Response response) override {
       IfAwaited([response = std::move(response)](Connection& connection) mutable {
@@ -80,7 +83,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
       });
     }
     void SendEvent(std::string_view data) override {
-      if (events.Add(data)) IfAwaited([](Connection& connection) { connection.WriteEvents(); });
+      if (events.Add(data, request.client))
+        IfAwaited([](Connection& connection) { connection.WriteEvents(); });
     }
     void SetDeadline(Clock::time_point deadline) override {
       IfAwaited([deadline](Connection& connection) {
@@ -94,15 +98,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
    private:
     template <typename Action>
     void IfAwaited(Action action) {
-      asio::dispatch(executor_, [weak = connection_, number = number_,
-                                 action = std::move(action)]() mutable {
-        const std::shared_ptr<Connection> connection = weak.lock();
-        if (connection && connection->state_ == State::kWorking && connection->turns_ == number) {
-          action(*connection);
-        }
-      });
+      asio::dispatch(executor_,
+                     [weak = connection_, number = number_, action = std::move(action)]() mutable {
+                       const std::shared_ptr<Connection> connection = weak.lock();
+                       if (connection && connection->state_ == State::kWorking &&
+                           connection->exchanges_ == number) {
+                         action(*connection);
+                       }
+                     });
     }
 
+    Quotas& quotas_;
     std::weak_ptr<Connection> connection_;
     Executor executor_;
     uint64_t number_;
@@ -122,18 +128,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // While a request is worked on or answered.
   void ExpireAsDue() {
-    // A stall is found at most two looks late.
-    constexpr int kLooksInATimeout = 16;
-    if (const Clock::time_point now = Clock::now(); sending_ && sending_->next_look <= now) {
-      sending_->next_look = now + limits_.client_timeout / kLooksInATimeout;
+    // A stall is found at most two checks late.
+    constexpr int kChecksInATimeout = 16;
+    if (const Clock::time_point now = Clock::now(); sending_ && sending_->next_check <= now) {
+      sending_->next_check = now + limits_.client_timeout / kChecksInATimeout;
     }
     ExpireAt(std::min(state_ == State::kWorking ? deadline_ : kNever,
-                      sending_ ? sending_->next_look : kNever));
+                      sending_ ? sending_->next_check : kNever));
   }
 
   // The system asks for more only when much of its buffer has gone, which may be megabytes. So a
   // slow client is told from a stalled one by what that buffer still holds.
-  bool KeepsTaking(Sending& sending) {
+  bool KeepsReading(Sending& sending) {
     const Clock::time_point now = Clock::now();
     int buffered = 0;
     ioctl(socket_.native_handle(), SIOCOUTQ, &buffered);
@@ -149,7 +155,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (state_ == State::kWorking && Clock::now() >= deadline_) {
       return Write(exchange_->request.refusal(504, "the request's deadline has passed"));
     }
-    if (sending_ && KeepsTaking(*sending_)) return ExpireAsDue();
+    if (sending_ && KeepsReading(*sending_)) return ExpireAsDue();
     Close();
   }
 
@@ -187,7 +193,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_.emplace();
     parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(limits_.max_body_bytes);
-    exchange_ = std::make_shared<Turn>(*this);
+    exchange_ = std::make_shared<OpenExchange>(*this);
     exchange_->request.listener = listener_;
     exchange_->request.received = began_;
     exchange_->request.admitted = admitted_.Grow(1);
@@ -219,8 +225,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     std::string& body = parser_->get().body();
     const size_t more = body.size() - exchange_->memory.size();
     if (!exchange_->memory.Grow(more) ||
-        (exchange_->request.unproven && !exchange_->unproven_memory.Grow(more))) {
-      return Refuse(503, "the server holds too many bytes of requests");
+        (exchange_->request.unauthenticated && !exchange_->unauthenticated_memory.Grow(more))) {
+      return Refuse(503, Quotas::kTooManyRequestBytes);
     }
     if (!parser_->is_done()) {
       return ExpireAt(
@@ -247,6 +253,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       request.headers.emplace_back(InLowerCase(field.name_string()), field.value());
     }
     request.id = IdOf(request);
+    request.peer = peer_;
 
     if (std::optional<Response> refusal = site_.handler->Screen(request)) {
       keep_alive_ = parser_->is_done() && parser_->keep_alive();
@@ -268,12 +275,18 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Write(Response response) {
     state_ = State::kWriting;
-    keep_alive_ = keep_alive_ && !site_.admission.requests.closed();
-    site_.handler->Observe(exchange_->request, response.status);
+    keep_alive_ = keep_alive_ && !site_.quotas.requests.closed();
+    const Request& request = exchange_->request;
+    const bool streamed = exchange_->events.End(response.body);
+    // The side listeners have few connections, and must answer when the server is full.
+    if (!streamed && listener_ == 0 && !unread_.Resize(response.body.size(), request.client)) {
+      response = request.refusal(503, Quotas::kTooManyReplyBytes);
+    }
+    site_.handler->Observe(request, response.status);
     parser_.reset();
-    if (exchange_->events.End(response.body)) return WriteEvents();
+    if (streamed) return WriteEvents();
     response.headers.emplace_back("Content-Length", std::to_string(response.body.size()));
-    head_ = HeadOf(response, exchange_->request, keep_alive_);
+    head_ = HeadOf(response, request, keep_alive_);
     body_ = std::move(response.body);
     Send();
   }
@@ -284,11 +297,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (sending_) return ExpireAsDue();
     body_ = exchange_->events.Take();
     if (body_.empty()) return ExpireAsDue();
+    if (!unread_.Resize(body_.size(), exchange_->request.client)) return Close();
     head_.clear();
     if (!std::exchange(streaming_, true)) {
       // For HTTP/1.0, the end of the connection is the end of the body.
-      keep_alive_ = keep_alive_ && knows_chunks_ && !site_.admission.requests.closed();
-      head_ = HeadOf(EventStream(knows_chunks_), exchange_->request, keep_alive_);
+      keep_alive_ = keep_alive_ && knows_chunks_ && !site_.quotas.requests.closed();
+      Response stream{200, "", "text/event-stream", {{"Cache-Control", "no-cache"}}};
+      stream.headers.emplace_back("X-Accel-Buffering", "no");  // Or nginx holds events back.
+      if (knows_chunks_) stream.headers.emplace_back("Transfer-Encoding", "chunked");
+      head_ = HeadOf(stream, exchange_->request, keep_alive_);
     }
     if (knows_chunks_ && !head_only_) {
       head_ += Formatted("{:x}\r\n", body_.size());
@@ -315,6 +332,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void OnWritten(error_code error) {
     std::string().swap(body_);
+    std::ignore = unread_.Resize(0, 0);
     sending_.reset();
     if (exchange_ && !error) return WriteEvents();
     admitted_.Release();
@@ -343,9 +361,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Site& site_;
   const Limits& limits_;
   const size_t listener_;
-  Quota::Share seat_;
+  Quota::Share accepted_;
   Quota::Share refusal_;
   Quota::Share admitted_;
+  Quotas::Unread unread_;
+  std::string peer_;
 
   // Its wait also keeps the connection alive while no read is under way.
   Timer timer_;
@@ -361,10 +381,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool streaming_ = false;  // The head of a stream of events has been made.
   Clock::time_point deadline_ = kNever;
   std::optional<Sending> sending_;
-  uint64_t turns_ = 0;
+  uint64_t exchanges_ = 0;
   Clock::time_point began_;
   std::optional<beast::request_parser<beast::string_body>> parser_;
-  std::shared_ptr<Turn> exchange_;
+  std::shared_ptr<OpenExchange> exchange_;
   std::string unparsed_;
   std::string head_;
   std::string body_;

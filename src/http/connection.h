@@ -15,16 +15,15 @@ using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, Executor>;
 struct Site {
   // Those that are being told that there are too many.
   static constexpr size_t kMostRefused = 1024;
-  static constexpr size_t kMostOnTheSide = 64;
+  static constexpr size_t kMostSideConnections = 64;
 
-  explicit Site(Admission& shared)
-      : admission(shared), connections(shared.limits.max_connections) {}
+  explicit Site(Quotas& shared) : quotas(shared), connections(shared.limits.max_connections) {}
 
-  Admission& admission;
+  Quotas& quotas;
   Handler* handler = nullptr;
   Quota connections;
   // Of the listeners after the first, so that a full server can still be watched.
-  Quota side_connections{kMostOnTheSide};
+  Quota side_connections{kMostSideConnections};
   Quota refused{kMostRefused};
 };
 

@@ -1,7 +1,5 @@
 #include "http/encoding.h"
 
-#include <curl/curl.h>
-
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -105,12 +103,16 @@ std::string Decompress(std::string_view bytes, size_t max_size) {
 }
 
 std::string PercentDecode(std::string_view text) {
-  if (text.find('%') == std::string_view::npos) return std::string(text);
-  int size = 0;
-  const std::unique_ptr<char, void (*)(void*)> decoded(
-      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
-  if (!decoded) throw std::bad_alloc();
-  return {decoded.get(), static_cast<size_t>(size)};
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char* digits = text.data() + at + 1;
+    unsigned char byte = 0;
+    const bool escape = text[at] == '%' && at + 2 < text.size() &&
+                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    decoded += escape ? static_cast<char>(byte) : text[at];
+    if (escape) at += 2;
+  }
+  return decoded;
 }
 
 }  // namespace xiyi::http

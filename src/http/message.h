@@ -1,7 +1,7 @@
 #pragma once
 
+#include <any>
 #include <atomic>
-#include <chrono>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,11 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/quota.h"
+#include "http/quotas.h"
 
 namespace xiyi::http {
-
-using Clock = std::chrono::steady_clock;
 
 // Values are sent as they are, so they must hold no line break.
 using Headers = std::vector<std::pair<std::string_view, std::string>>;
@@ -36,6 +34,7 @@ struct Request {
   std::optional<std::string_view> Header(std::string_view name) const;
 
   std::string id;
+  std::string peer;     // The address, without its port.
   size_t listener = 0;  // In the order of Server::Listen.
   std::string method;   // HEAD comes as GET.
   std::string path;     // Without its query, and not decoded.
@@ -47,18 +46,26 @@ struct Request {
   bool admitted = false;
 
   // The rest is for Handler::Screen to set.
-  std::string_view route = "-";  // What a log may call it.
+  std::any route;
+  uint64_t client = 0;  // As in CallContext.
   // Puts an error in the words that this route's clients know.
   Response (*refusal)(int status, std::string_view message) = ErrorResponse;
   Headers reply_headers;  // For whatever response it gets.
-  // Whether only its body can show that it may be served.
-  bool unproven = false;
+  // Whether its key has yet to be found in its body.
+  bool unauthenticated = false;
 };
+
+// The request's own X-Request-Id if that is fit to be sent back, or else a new one.
+std::string IdOf(const Request& request);
+
+// The status line and headers, with the empty line that ends them.
+std::string HeadOf(const Response& response, const Request& request, bool keep_alive);
 
 // A request that awaits its response. Its methods are safe from any thread.
 class Exchange {
  public:
-  Exchange(Quota& bytes, Quota& unproven_bytes) : memory(bytes), unproven_memory(unproven_bytes) {}
+  explicit Exchange(Quotas& quotas)
+      : memory(quotas.request_bytes), unauthenticated_memory(quotas.unauthenticated_bytes) {}
   virtual ~Exchange() = default;
 
   // Only the first counts. After SendEvent its body is the last event, and its status is only
@@ -73,8 +80,8 @@ class Exchange {
   Request request;
   // The body's part of what all bodies may take.
   Quota::Share memory;
-  // The same again for an unproven request, until the handler releases it.
-  Quota::Share unproven_memory;
+  // The same again for an unauthenticated request, until the handler releases it.
+  Quota::Share unauthenticated_memory;
   // Set when the client has left.
   std::atomic<bool> abandoned = false;
 };

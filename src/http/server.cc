@@ -31,7 +31,7 @@ struct Listener {
 }  // namespace
 
 struct Server::State {
-  State(Admission& admission, size_t threads) : site(admission), loops(threads) {}
+  State(Quotas& quotas, size_t threads) : site(quotas), loops(threads) {}
 
   void Accept(size_t index) {
     const Executor executor = loops[accepted++ % loops.size()].context.get_executor();
@@ -55,8 +55,7 @@ struct Server::State {
   size_t accepted = 0;
 };
 
-Server::Server(Admission& admission, size_t threads)
-    : state_(std::make_unique<State>(admission, threads)) {}
+Server::Server(Quotas& quotas, size_t threads) : state_(std::make_unique<State>(quotas, threads)) {}
 
 Server::~Server() {
   Stop();

@@ -13,10 +13,9 @@ endforeach()
 configure_file(web_files.cc.in web_files.cc @ONLY)
 
 xiyi_module(server
-  SOURCES allowed_hosts.cc allowed_origins.cc analysis_call.cc analysis_service.cc
-    analyzer_servable.cc api_keys.cc call_fields.cc chat_call.cc chat_routes.cc grpc_server.cc
-    handlers.cc immersive.cc libre_routes.cc metrics.cc routes.cc
-    server.cc stop_filter.cc translate_routes.cc translation_service.cc
+  SOURCES access.cc grpc_server.cc handlers.cc kserve_analyzer.cc kserve_routes.cc libre_routes.cc
+    metrics.cc native_routes.cc openai_immersive.cc openai_request.cc openai_routes.cc routes.cc
+    server.cc
     ${CMAKE_CURRENT_BINARY_DIR}/web_files.cc
-  PUBLIC xiyi_analysis xiyi_http xiyi_kserve
-  PRIVATE xiyi_hub gRPC::grpc++ prometheus-cpp::core)
+  PUBLIC xiyi_http xiyi_kserve xiyi_service
+  PRIVATE OpenSSL::Crypto gRPC::grpc++ prometheus-cpp::core)

@@ -9,9 +9,12 @@
 #include <grpcpp/server_builder.h>
 
 #include <deque>
+#include <list>
 #include <mutex>
 #include <thread>
 
+#include "base/error.h"
+#include "http/encoding.h"
 #include "kserve/control.h"
 #include "kserve/grpc_inference.h"
 #include "kserve/raw_tensor.h"
@@ -20,34 +23,89 @@
 namespace xiyi::server {
 namespace {
 
-using kserve::Failure;
-using kserve::Refuse;
-
 constexpr std::string_view kService = "/inference.GRPCInferenceService/";
 // A stream's requests that are read and not yet answered. Beyond it the client has to wait.
 constexpr size_t kMostUnanswered = 256;
-constexpr auto kWatchInterval = std::chrono::milliseconds(10);
 constexpr Clock::time_point kNever = Clock::time_point::max();
 constexpr int kMostCallsOnAConnection = 4096;
 
-grpc::Status StatusOf(const Failure& failure) {
+grpc::Status StatusOf(const Error& error) {
+  using enum ErrorCode;
   // A status travels in a header, and clients refuse long ones.
   constexpr size_t kLongestMessage = 2000;
-  static const std::map<int, grpc::StatusCode> kCodes = {
-      {400, grpc::INVALID_ARGUMENT}, {401, grpc::UNAUTHENTICATED}, {404, grpc::NOT_FOUND},
-      {413, grpc::INVALID_ARGUMENT}, {429, grpc::UNAVAILABLE},     {499, grpc::CANCELLED},
-      {501, grpc::UNIMPLEMENTED},    {503, grpc::UNAVAILABLE},     {504, grpc::DEADLINE_EXCEEDED}};
-  const auto code = kCodes.find(failure.status());
-  const std::string_view message = failure.what();
+  static const std::map<ErrorCode, grpc::StatusCode> kCodes = {
+      {kInvalidArgument, grpc::INVALID_ARGUMENT},
+      {kModel, grpc::INVALID_ARGUMENT},
+      {kLimitExceeded, grpc::INVALID_ARGUMENT},
+      {kForbidden, grpc::PERMISSION_DENIED},
+      {kNotFound, grpc::NOT_FOUND},
+      {kOverloaded, grpc::UNAVAILABLE},
+      {kUnavailable, grpc::UNAVAILABLE},
+      {kCancelled, grpc::CANCELLED},
+      {kUnsupported, grpc::UNIMPLEMENTED},
+      {kDeadlineExceeded, grpc::DEADLINE_EXCEEDED}};
+  const auto code = kCodes.find(error.code());
+  const std::string_view message = error.what();
   return {code != kCodes.end() ? code->second : grpc::INTERNAL,
           text::ToValidUtf8(message.substr(0, kLongestMessage)) +
               (message.size() > kLongestMessage ? "…" : "")};
 }
 
+// From "ipv4:127.0.0.1:5000" or "ipv6:%5B::1%5D:5000".
+std::string AddressOfPeer(std::string_view peer) {
+  peer = peer.substr(0, peer.rfind(':'));
+  std::string address = http::PercentDecode(peer.substr(peer.find(':') + 1));
+  std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
+  return address;
+}
+
+class Call;
+
+// One thread for all calls' deadlines, since an alarm for each would cost more than a small model's
+// run. It sleeps until the earliest.
+class Watchdog {
+ public:
+  using Entry = std::list<std::weak_ptr<Call>>::iterator;
+
+  ~Watchdog() {
+    const MutexLock lock(mutex_);
+    ending_ = true;
+    changed_.NotifyOne();
+  }
+
+  Entry Add(std::weak_ptr<Call> call) {
+    const MutexLock lock(mutex_);
+    return calls_.insert(calls_.end(), std::move(call));
+  }
+  void Remove(Entry entry) {
+    const MutexLock lock(mutex_);
+    calls_.erase(entry);
+  }
+  void WakeBy(Clock::time_point time) {
+    if (time >= next_.load()) return;
+    const MutexLock lock(mutex_);
+    next_ = std::min(time, next_.load());
+    changed_.NotifyOne();
+  }
+
+  // Once the server drains, the time by which replies that were under way must have been read.
+  std::atomic<Clock::time_point> drain_deadline{kNever};
+
+ private:
+  void Run();
+
+  Mutex mutex_;
+  ConditionVariable changed_;
+  std::list<std::weak_ptr<Call>> calls_ XIYI_GUARDED_BY(mutex_);
+  bool ending_ XIYI_GUARDED_BY(mutex_) = false;
+  std::atomic<Clock::time_point> next_{kNever};  // Changed under the lock.
+  std::jthread thread_{[this] { Run(); }};
+};
+
 // One message and its answer.
-struct Turn {
-  explicit Turn(http::Admission& admission)
-      : admitted(admission.requests), memory(admission.bytes) {}
+struct StreamItem {
+  explicit StreamItem(http::Quotas& shared)
+      : admitted(shared.requests), memory(shared.request_bytes) {}
 
   Quota::Share admitted;
   Quota::Share memory;
@@ -58,14 +116,19 @@ struct Turn {
   Clock::time_point deadline = kNever;  // Set when `form` is complete.
   bool answered = false;
   grpc::ByteBuffer response;
+  size_t response_bytes = 0;  // Of those that count as unread.
   grpc::Status status;
 };
 
 // A call of any method. A unary one is a stream that ends after its first message.
 class Call final : public grpc::ServerGenericBidiReactor {
  public:
-  Call(const Services& services, grpc::GenericCallbackServerContext& context)
-      : services_(services), self_(this), context_(&context) {
+  Call(const Services& services, Watchdog& watchdog, grpc::GenericCallbackServerContext& context)
+      : services_(services),
+        watchdog_(watchdog),
+        self_(this),
+        context_(&context),
+        unread_(services.quotas) {
     const std::string_view path = context.method();
     const std::string_view method = path.starts_with(kService) ? path.substr(kService.size()) : "";
     control_ = kserve::ControlNamed(method);
@@ -77,35 +140,50 @@ class Call final : public grpc::ServerGenericBidiReactor {
     };
     const bool open =
         control_ == kserve::Control::kServerLive || control_ == kserve::Control::kServerReady;
-    if (!open && !services.keys.Admit(metadata("authorization"), metadata("x-api-key"))) {
-      Finish(StatusOf({401, std::string(ApiKeys::kRefusal)}));
+    const std::optional<uint64_t> client = services.access.Authenticate(
+        AddressOfPeer(context.peer()), metadata("authorization"), metadata("x-api-key"));
+    client_ = client.value_or(0);
+    const Clock::time_point due =
+        streamed_ ? kNever : Clock::now() + services.quotas.limits.IdleTimeout();
+    io_deadline_ = due;
+    entry_ = watchdog.Add(self_);
+    watchdog.WakeBy(due);
+    if (!open && !client) {
+      Finish({grpc::UNAUTHENTICATED, Access::kNeedsKey});
     } else if (!control_ && !streamed_ && method != "ModelInfer") {
-      Finish(StatusOf({501, Formatted("{} is not supported by xiyi", path)}));
+      Finish(StatusOf({ErrorCode::kUnsupported, Formatted("{} is not supported by xiyi", path)}));
     } else {
-      if (!streamed_) patience_ends_ = Clock::now() + services.admission.limits.IdleTimeout();
       StartRead(&incoming_);
     }
   }
 
-  // Only for its maker, since gRPC ends no call before that has returned it.
-  std::weak_ptr<Call> Watch() const { return self_; }
-
-  // Gives up on a client that is too slow, and answers the requests that are late.
+  // Cancels the call if its client is too slow, and answers the requests that are late.
   void Enforce(Clock::time_point now) {
-    std::vector<std::shared_ptr<Turn>> late;
-    Lock lock(mutex_);
-    const bool slow = now >= patience_ends_;
-    for (const std::shared_ptr<Turn>& turn : turns_) {
-      if (!turn->answered && now >= turn->deadline) late.push_back(turn);
+    std::vector<std::shared_ptr<StreamItem>> late;
+    bool slow = false;
+    {
+      const MutexLock lock(mutex_);
+      const Clock::time_point due = IoDeadline();
+      slow = now >= due;
+      if (!slow) watchdog_.WakeBy(due);
+      for (const std::shared_ptr<StreamItem>& item : items_) {
+        if (item->answered) continue;
+        now >= item->deadline ? late.push_back(item) : watchdog_.WakeBy(item->deadline);
+      }
     }
-    lock.unlock();
-    for (const auto& turn : late) Fail(*turn, {504, "the request's deadline has passed"});
+    for (const auto& item : late) {
+      Fail(*item, {ErrorCode::kDeadlineExceeded, "the request's deadline has passed"});
+    }
     const std::scoped_lock alive(context_mutex_);
     if (slow && context_ != nullptr) context_->TryCancel();
   }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  Clock::time_point IoDeadline() const XIYI_REQUIRES(mutex_) {
+    if (!writing_) return io_deadline_;
+    return std::min(io_deadline_, std::max(write_began_ + services_.quotas.limits.client_timeout,
+                                           watchdog_.drain_deadline.load()));
+  }
 
   // Also when the call's deadline passes.
   void OnCancel() override { cancelled_ = true; }
@@ -115,63 +193,72 @@ class Call final : public grpc::ServerGenericBidiReactor {
       const std::scoped_lock alive(context_mutex_);
       context_ = nullptr;
     }
-    Lock lock(mutex_);
-    turns_.clear();
+    watchdog_.Remove(entry_);
     const std::shared_ptr<Call> last = std::move(self_);
-    lock.unlock();
+    const MutexLock lock(mutex_);
+    items_.clear();
   }
 
   void OnReadDone(bool ok) override {
     const std::shared_ptr<Call> self = self_;
-    std::shared_ptr<Turn> turn;
-    Lock lock(mutex_);
-    reading_ = false;
-    if (!streamed_) patience_ends_ = kNever;
-    input_ended_ = !ok || !streamed_;
-    if (ok) {
-      turn = turns_.emplace_back(std::make_shared<Turn>(services_.admission));
-      turn->request.Swap(&incoming_);
-      turn->form.streamed = streamed_;
+    const auto item = std::make_shared<StreamItem>(services_.quotas);
+    item->request.Swap(&incoming_);
+    item->form.streamed = streamed_;
+    {
+      const MutexLock lock(mutex_);
+      reading_ = false;
+      if (!streamed_) io_deadline_ = kNever;
+      input_ended_ = !ok || !streamed_;
+      if (ok) items_.push_back(item);
     }
-    Proceed(std::move(lock));
+    Proceed();
     if (!ok) return;
 
     const bool changes = control_ && kserve::ChangesRepository(*control_);
-    if (!turn->admitted.Grow(1) && (!control_ || changes)) {
-      return Fail(*turn, {503, "the server is stopping"});
+    if (!item->admitted.Grow(1) && (!control_ || changes)) {
+      return Fail(*item, {ErrorCode::kUnavailable, "the server is stopping"});
     }
-    if (!turn->memory.Grow(turn->request.Length())) {
-      return Fail(*turn, {503, "the server holds too many bytes of requests"});
+    if (!item->memory.Grow(item->request.Length())) {
+      return Fail(*item, {ErrorCode::kUnavailable, http::Quotas::kTooManyRequestBytes});
     }
-    auto work = [self, turn] { self->Handle(self, turn); };
-    if (changes) return services_.model_changes.Post(std::move(work));
-    services_.RunBySize(turn->request.Length(), std::move(work));
+    auto work = [self, item] { self->Handle(self, item); };
+    if (changes) return services_.model_changes.Post(0, std::move(work));
+    services_.executor.Dispatch(item->request.Length(), std::move(work));
   }
 
   void OnWriteDone(bool /*ok*/) override {
     const std::shared_ptr<Call> self = self_;
-    Lock lock(mutex_);
-    writing_ = false;
-    patience_ends_ = kNever;
-    turns_.pop_front();
-    Proceed(std::move(lock));
+    {
+      const MutexLock lock(mutex_);
+      writing_ = false;
+      io_deadline_ = kNever;
+      unread_bytes_ -= items_.front()->response_bytes;
+      std::ignore = unread_.Resize(unread_bytes_, client_);
+      items_.pop_front();
+    }
+    Proceed();
   }
 
   // Decides under the lock, and acts without it, since gRPC may call back at once.
-  void Proceed(Lock lock) {
-    const bool read = !reading_ && !input_ended_ && turns_.size() < kMostUnanswered;
-    const bool write = !writing_ && !turns_.empty() && turns_.front()->answered;
-    const bool finish = !writing_ && input_ended_ && turns_.empty();
-    const std::shared_ptr<Turn> first = write ? turns_.front() : nullptr;
+  void Proceed() {
+    const MutexLock lock(mutex_);
+    const bool read = !reading_ && !input_ended_ && items_.size() < kMostUnanswered;
+    const bool write = !writing_ && !items_.empty() && items_.front()->answered;
+    const bool finish = !writing_ && input_ended_ && items_.empty();
+    const std::shared_ptr<StreamItem> first = write ? items_.front() : nullptr;
     reading_ = reading_ || read;
     writing_ = writing_ || write || finish;
-    if (write) {
-      patience_ends_ = Clock::now() + services_.admission.limits.TimeFor(first->response.Length());
+    if (write || finish) {
+      write_began_ = Clock::now();
+      io_deadline_ =
+          write_began_ + services_.quotas.limits.TimeFor(write ? first->response_bytes : 0);
+      watchdog_.WakeBy(IoDeadline());
     }
-    lock.unlock();
+    const MutexUnlock unlock(mutex_);
     if (read) StartRead(&incoming_);
     if (finish) {
-      Finish(streamed_ ? grpc::Status::OK : StatusOf({400, "the call has no message"}));
+      Finish(streamed_ ? grpc::Status::OK
+                       : StatusOf({ErrorCode::kInvalidArgument, "the call has no message"}));
     } else if (write && streamed_) {
       StartWrite(&first->response);
     } else if (write && first->status.ok()) {
@@ -181,76 +268,113 @@ class Call final : public grpc::ServerGenericBidiReactor {
     }
   }
 
-  void Answer(Turn& turn, const std::string& message, grpc::Status status = {}) {
+  void Answer(StreamItem& item, const std::string& message, grpc::Status status = {}) {
     const grpc::Slice slice(message);
     grpc::ByteBuffer buffer(&slice, 1);
-    Lock lock(mutex_);
-    if (std::exchange(turn.answered, true)) return;
-    turn.response.Swap(&buffer);
-    turn.status = std::move(status);
-    Proceed(std::move(lock));
-  }
-
-  void Fail(Turn& turn, const Failure& failure) {
-    Answer(turn, streamed_ ? kserve::WriteStreamedFailure(turn.form, failure) : "",
-           StatusOf(failure));
-  }
-
-  void Handle(const std::shared_ptr<Call>& self, const std::shared_ptr<Turn>& turn) try {
-    grpc::Slice slice;
-    if (!turn->request.TrySingleSlice(&slice).ok() &&
-        !turn->request.DumpToSingleSlice(&slice).ok()) {
-      Refuse(400, "the request's message cannot be read");
+    {
+      const MutexLock lock(mutex_);
+      if (item.answered) return;
+      const size_t bytes = status.ok() ? message.size() : 0;
+      if (!unread_.Resize(unread_bytes_ + bytes, client_)) {
+        const MutexUnlock unlock(mutex_);
+        return Fail(item, {ErrorCode::kUnavailable, http::Quotas::kTooManyReplyBytes});
+      }
+      unread_bytes_ += item.response_bytes = bytes;
+      item.answered = true;
+      item.response.Swap(&buffer);
+      item.status = std::move(status);
     }
-    turn->request.Clear();
+    services_.quotas.NoteFreed(item.memory.size());
+    Proceed();
+  }
+
+  void Fail(StreamItem& item, const Error& error) {
+    Answer(item, streamed_ ? kserve::WriteStreamedFailure(item.form, error) : "", StatusOf(error));
+  }
+
+  void Handle(const std::shared_ptr<Call>& self, const std::shared_ptr<StreamItem>& item) try {
+    grpc::Slice slice;
+    if (!item->request.TrySingleSlice(&slice).ok() &&
+        !item->request.DumpToSingleSlice(&slice).ok()) {
+      Invalid("the request's message cannot be read");
+    }
+    item->request.Clear();
     const std::string_view message(reinterpret_cast<const char*>(slice.begin()), slice.size());
     if (control_) {
       return Answer(
-          *turn, kserve::AnswerGrpc(*control_, message, services_.repository, services_.stopping));
+          *item, kserve::AnswerGrpc(*control_, message, services_.repository, services_.stopping));
     }
-    kserve::InferRequest request = kserve::ReadGrpcInference(message, turn->form);
-    const auto model = services_.repository.Find(turn->form.model, turn->form.version);
-    turn->form.version = std::to_string(model->version());
-    request.deadline = services_.Deadline(turn->received, std::nullopt);
-    if (request.deadline) {
-      const Lock lock(mutex_);
-      turn->deadline = *request.deadline;
+    kserve::InferRequest request = kserve::ReadGrpcInference(message, item->form);
+    const auto model = services_.repository.Find(item->form.model, item->form.version);
+    item->form.version = std::to_string(model->version());
+    request.context.deadline = services_.Deadline(item->received, std::nullopt);
+    request.context.cancelled = {self, &cancelled_};
+    request.context.client = client_;
+    if (request.context.deadline) {
+      const MutexLock lock(mutex_);
+      watchdog_.WakeBy(item->deadline = *request.context.deadline);
     }
-    request.cancelled = {self, &cancelled_};
-    model->Infer(std::move(request), [self, turn](OnnxOutcome outcome) {
-      if (outcome.error) return self->Fail(*turn, Failure(*outcome.error));
+    model->Infer(std::move(request), [self, item](OnnxOutcome outcome) {
+      if (outcome.error) return self->Fail(*item, *outcome.error);
       const size_t bytes = kserve::RawSize(outcome.outputs);
-      self->services_.RunBySize(bytes, [self, turn, outputs = std::move(outcome.outputs)] {
-        self->SendOutputs(*turn, outputs);
+      self->services_.executor.Dispatch(bytes, [self, item, outputs = std::move(outcome.outputs)] {
+        self->SendOutputs(*item, outputs);
       });
     });
   } catch (...) {
-    Fail(*turn, kserve::CurrentFailure());
+    Fail(*item, CurrentError());
   }
 
-  void SendOutputs(Turn& turn, const std::vector<Tensor>& outputs) try {
-    Answer(turn, kserve::WriteGrpcOutputs(turn.form, outputs));
+  void SendOutputs(StreamItem& item, const std::vector<Tensor>& outputs) try {
+    Answer(item, kserve::WriteGrpcOutputs(item.form, outputs));
   } catch (...) {
-    Fail(turn, kserve::CurrentFailure());
+    Fail(item, CurrentError());
   }
 
   const Services& services_;
+  Watchdog& watchdog_;
+  Watchdog::Entry entry_;
+  uint64_t client_ = 0;
   std::shared_ptr<Call> self_;  // Until gRPC is done with it.
   std::optional<kserve::Control> control_;
   bool streamed_ = false;
   std::atomic<bool> cancelled_ = false;
   grpc::ByteBuffer incoming_;
 
+  // Recursive, since TryCancel may call OnDone, and so beyond the thread-safety analysis.
   std::recursive_mutex context_mutex_;
   grpc::GenericCallbackServerContext* context_;
 
-  std::mutex mutex_;
-  std::deque<std::shared_ptr<Turn>> turns_;
-  bool reading_ = true;
-  bool writing_ = false;  // Or finished.
-  bool input_ended_ = false;
-  Clock::time_point patience_ends_ = kNever;
+  Mutex mutex_;
+  std::deque<std::shared_ptr<StreamItem>> items_ XIYI_GUARDED_BY(mutex_);
+  http::Quotas::Unread unread_ XIYI_GUARDED_BY(mutex_);
+  size_t unread_bytes_ XIYI_GUARDED_BY(mutex_) = 0;
+  bool reading_ XIYI_GUARDED_BY(mutex_) = true;
+  bool writing_ XIYI_GUARDED_BY(mutex_) = false;  // Or finished.
+  bool input_ended_ XIYI_GUARDED_BY(mutex_) = false;
+  Clock::time_point write_began_ XIYI_GUARDED_BY(mutex_);
+  // For the client to send its one request, or to read a reply.
+  Clock::time_point io_deadline_ XIYI_GUARDED_BY(mutex_) = kNever;
 };
+
+void Watchdog::Run() {
+  // Deadlines that are closer together share one pass over the calls.
+  constexpr auto kResolution = std::chrono::milliseconds(10);
+  const MutexLock lock(mutex_);
+  for (Clock::time_point last; !ending_;) {
+    if (const auto due = std::max(next_.load(), last + kResolution); Clock::now() < due) {
+      changed_.WaitUntil(mutex_, due);
+      continue;
+    }
+    next_ = kNever;
+    last = Clock::now();
+    const std::vector<std::weak_ptr<Call>> calls(calls_.begin(), calls_.end());
+    const MutexUnlock unlock(mutex_);
+    for (const std::weak_ptr<Call>& weak : calls) {
+      if (const std::shared_ptr<Call> call = weak.lock()) call->Enforce(last);
+    }
+  }
+}
 
 int WholeMilliseconds(Clock::duration time) {
   return static_cast<int>(std::min<int64_t>(time / std::chrono::milliseconds(1), INT_MAX));
@@ -267,36 +391,13 @@ struct GrpcServer::State final : grpc::CallbackGenericService {
 
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override {
-    auto* call = new Call(services, *context);
-    const std::scoped_lock lock(mutex);
-    new_calls.push_back(call->Watch());
-    return call;
-  }
-
-  // One thread for all calls, since an alarm for each would cost more than a small model's run.
-  void WatchCalls(const std::stop_token& stop) {
-    std::vector<std::weak_ptr<Call>> calls;
-    while (!stop.stop_requested()) {
-      std::this_thread::sleep_for(kWatchInterval);
-      {
-        const std::scoped_lock lock(mutex);
-        std::ranges::move(new_calls, std::back_inserter(calls));
-        new_calls.clear();
-      }
-      std::erase_if(calls, [now = Clock::now()](const std::weak_ptr<Call>& weak) {
-        const std::shared_ptr<Call> call = weak.lock();
-        if (call) call->Enforce(now);
-        return !call;
-      });
-    }
+    return new Call(services, watchdog, *context);
   }
 
   const Services& services;
   int port = 0;
-  std::mutex mutex;
-  std::vector<std::weak_ptr<Call>> new_calls;
+  Watchdog watchdog;
   std::unique_ptr<grpc::Server> server;
-  std::jthread watcher{[this](const std::stop_token& stop) { WatchCalls(stop); }};
 };
 
 GrpcServer::GrpcServer(const Services& services, const std::string& host, uint16_t port)
@@ -304,13 +405,13 @@ GrpcServer::GrpcServer(const Services& services, const std::string& host, uint16
   // Or any client could fill the log.
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
   grpc::EnableDefaultHealthCheckService(true);
-  const http::Limits& limits = services.admission.limits;
+  const http::Limits& limits = services.quotas.limits;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(Address(host, port), grpc::InsecureServerCredentials(), &state_->port)
       .RegisterCallbackGenericService(state_.get())
       .SetMaxReceiveMessageSize(static_cast<int>(std::min<size_t>(limits.max_body_bytes, INT_MAX)))
       .SetResourceQuota(grpc::ResourceQuota().Resize(
-          std::max<size_t>(services.admission.bytes.limit(), size_t{256} << 20)));
+          std::max<size_t>(services.quotas.request_bytes.limit(), size_t{256} << 20)));
   for (const auto& [key, value] : std::initializer_list<std::pair<const char*, int>>{
            {GRPC_ARG_ALLOW_REUSEPORT, 0},
            {GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, static_cast<int>(limits.max_connections)},
@@ -330,6 +431,11 @@ GrpcServer::GrpcServer(const Services& services, const std::string& host, uint16
 GrpcServer::~GrpcServer() {
   // Time for clients to take the last answers, and to close streams that are idle.
   state_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
+}
+
+void GrpcServer::BeginDrain() {
+  state_->watchdog.drain_deadline = Clock::now() + state_->services.quotas.limits.client_timeout;
+  state_->watchdog.WakeBy(state_->watchdog.drain_deadline);
 }
 
 uint16_t GrpcServer::port() const { return static_cast<uint16_t>(state_->port); }

@@ -19,6 +19,8 @@ class GrpcServer {
   uint16_t port() const;
   // For grpc.health.v1.
   void SetServing(bool serving);
+  // gRPC does not show how much of a reply was read, so from now on each has only client_timeout.
+  void BeginDrain();
 
  private:
   struct State;

@@ -1,156 +1,79 @@
 #include "server/handlers.h"
 
-#include "http/encoding.h"
-#include "kserve/http_inference.h"
-#include "kserve/raw_tensor.h"
-#include "server/analysis_service.h"
-#include "server/metrics.h"
-#include "server/translation_service.h"
-
 namespace xiyi::server {
-namespace {
 
-using kserve::Failure;
-using kserve::Refuse;
-using Milliseconds = std::chrono::duration<double, std::milli>;
+namespace json = kserve::json;
 
-AnalysisService& AnalysisOf(const HttpCall& call) {
-  if (call.services.analysis == nullptr) Refuse(404, "this server runs with --no-analyzer");
-  return *call.services.analysis;
+service::AnalysisService& HttpCall::Analyzer() const {
+  if (services.analysis != nullptr) return *services.analysis;
+  Fail(ErrorCode::kNotFound, "this server runs with --no-analyzer");
 }
 
-void Answer(http::Exchange& exchange, http::Response response, std::string model_version) {
-  response.headers.emplace_back("X-Model-Version", std::move(model_version));
-  RespondInTime(exchange, std::move(response));
+service::TranslationService& HttpCall::Translator() const {
+  if (services.translation != nullptr) return *services.translation;
+  Fail(ErrorCode::kNotFound,
+       "this server has no translator; start it with --translator or --upstream URL");
 }
 
-AnalysisService::Done SendAnalysis(const HttpCall& call, bool as_array) {
-  return [exchange = call.exchange, as_array](Analysis analysis) {
-    if (analysis.error) return RespondWith(Failure(*analysis.error), *exchange);
-    Answer(*exchange, {200, as_array ? JsonArray(analysis.rows) : std::move(analysis.rows.front())},
-           std::move(analysis.model_version));
-  };
+void HttpCall::SendTimed(http::Response response) const {
+  const std::chrono::duration<double, std::milli> time = Clock::now() - exchange->request.received;
+  response.headers.emplace_back("Server-Timing", Formatted("total;dur={:.3f}", time.count()));
+  exchange->Respond(std::move(response));
 }
 
-void SendOutputs(http::Exchange& exchange, const kserve::HttpForm& form,
-                 std::span<const Tensor> outputs) try {
-  kserve::HttpOutputs written = kserve::WriteHttpOutputs(form, outputs);
-  http::Response response{200, std::move(written.body)};
-  if (written.json_size) {
-    response.content_type = "application/octet-stream";
-    response.headers.emplace_back("Inference-Header-Content-Length",
-                                  std::to_string(*written.json_size));
+void HttpCall::Send(const Error& error) const {
+  exchange->Respond(exchange->request.refusal(HttpStatusOf(error.code()), error.what()));
+}
+
+int HttpStatusOf(ErrorCode code) {
+  using enum ErrorCode;
+  constexpr std::pair<ErrorCode, int> kStatuses[] = {
+      {kInvalidArgument, 400}, {kModel, 400},      {kForbidden, 403},   {kNotFound, 404},
+      {kLimitExceeded, 413},   {kIncomplete, 422}, {kOverloaded, 429},  {kCancelled, 499},
+      {kUnsupported, 501},     {kNetwork, 502},    {kUnavailable, 503}, {kDeadlineExceeded, 504}};
+  for (const auto& [known, status] : kStatuses) {
+    if (known == code) return status;
   }
-  const auto accepted = exchange.request.Header("accept-encoding");
-  if (const http::Coding coding = http::PreferredCoding(accepted.value_or(""));
-      coding != http::Coding::kIdentity) {
-    response.body = http::Compress(response.body, coding);
-    response.headers.emplace_back("Content-Encoding", http::NameOf(coding));
+  return 500;
+}
+
+bool IsString(json::Value& value) { return value.type().value() == json::Type::string; }
+
+int64_t Whole(json::Value value, std::string_view field, int64_t least, int64_t most) {
+  const int64_t number = json::Expect(value.get_int64(), field, "a whole number");
+  if (number < least || number > most) Invalid("{} must be from {} to {}", field, least, most);
+  return number;
+}
+
+std::vector<std::optional<std::string>> ReadTexts(json::Value list, std::string_view field) {
+  std::vector<std::optional<std::string>> texts;
+  for (json::Value item : json::Expect(list.get_array(), field, "an array")) {
+    if (texts.size() == kMaxTexts)
+      Fail(ErrorCode::kLimitExceeded, "there are more than {} texts", kMaxTexts);
+    std::optional<std::string>& text = texts.emplace_back();
+    if (IsString(item)) text = json::String(item, "a text");
   }
-  Answer(exchange, std::move(response), std::to_string(form.version));
-} catch (...) {
-  RespondWith(kserve::CurrentFailure(), exchange);
+  return texts;
 }
 
-}  // namespace
-
-std::optional<Clock::time_point> ArmDeadline(const HttpCall& call, std::optional<double> own_ms) {
-  constexpr double kLongestMs = 1e10;
-  const Clock::time_point received = call.exchange->request.received;
-  std::optional<Clock::time_point> own;
-  if (own_ms && *own_ms < kLongestMs) {
-    own = received + std::chrono::duration_cast<Clock::duration>(Milliseconds(*own_ms));
-  }
-  const std::optional<Clock::time_point> deadline = call.services.Deadline(received, own);
-  if (deadline) call.exchange->SetDeadline(*deadline);
-  return deadline;
-}
-
-std::shared_ptr<const std::atomic<bool>> Abandonment(const HttpCall& call) {
-  return {call.exchange, &call.exchange->abandoned};
-}
-
-std::string JsonArray(std::span<const std::string> items) {
+std::string JsonArray(size_t size, const std::function<OrderedJson(size_t)>& item) {
   std::string array = "[";
-  for (const std::string& item : items) array.append(array.size() > 1 ? "," : "").append(item);
+  for (size_t i = 0; i < size; ++i) array.append(i > 0 ? "," : "").append(ToJsonLine(item(i)));
   array += ']';
   return array;
 }
 
-void RespondInTime(http::Exchange& exchange, http::Response response) {
-  const Milliseconds time = Clock::now() - exchange.request.received;
-  response.headers.emplace_back("Server-Timing", Formatted("total;dur={:.3f}", time.count()));
-  exchange.Respond(std::move(response));
+// A row or a result takes about as long to write as so many bytes do to read.
+constexpr size_t kCostOfAnObject = 256;
+
+size_t WritingCost(const service::Analyses& analyses) {
+  size_t objects = 0;
+  for (const Outcome& outcome : analyses.outcomes) objects += 1 + outcome.results.size();
+  return analyses.texts.bytes() + objects * kCostOfAnObject;
 }
 
-void RespondWith(const Failure& failure, http::Exchange& exchange) {
-  // Triton's clients know only 503 for a full queue.
-  const bool full = failure.status() == 429 && exchange.request.route.starts_with("/v2");
-  exchange.Respond(exchange.request.refusal(full ? 503 : failure.status(), failure.what()));
-}
-
-void Analyze(const HttpCall& call, TaskKind kind) {
-  AnalysisService& service = AnalysisOf(call);
-  AnalysisCall asked = ReadAnalysisCall(call.exchange->request.body);
-  std::string().swap(call.exchange->request.body);
-  Options options;
-  options.deadline = ArmDeadline(call, asked.timeout_ms);
-  options.cancelled = Abandonment(call);
-  const bool many = asked.has_texts;
-  service.Submit(std::move(asked), kind, std::move(options), SendAnalysis(call, many));
-}
-
-void Explain(const HttpCall& call) {
-  AnalysisOf(call).Explain(ReadAnalysisCall(call.exchange->request.body).source,
-                           SendAnalysis(call, false));
-}
-
-void ListTasks(const HttpCall& call) {
-  call.exchange->Respond({200, AnalysisOf(call).ListTasks()});
-}
-
-void Infer(const HttpCall& call) {
-  http::Request& request = call.exchange->request;
-  const kserve::Repository::Model model = call.services.repository.Find(call.model, call.version);
-  kserve::HttpInference read = kserve::ReadHttpInference(
-      {call.exchange, &request.body}, request.Header("inference-header-content-length"), *model);
-  read.request.deadline = ArmDeadline(call, std::nullopt);
-  read.request.cancelled = Abandonment(call);
-  model->Infer(std::move(read.request), [&services = call.services, exchange = call.exchange,
-                                         form = std::move(read.form)](OnnxOutcome outcome) {
-    if (outcome.error) return RespondWith(Failure(*outcome.error), *exchange);
-    const size_t bytes = kserve::RawSize(outcome.outputs);
-    services.RunBySize(bytes, [exchange, form, outputs = std::move(outcome.outputs)] {
-      SendOutputs(*exchange, form, outputs);
-    });
-  });
-}
-
-void Control(const HttpCall& call, kserve::Control control) {
-  call.exchange->Respond(
-      {200, kserve::AnswerHttp(control, call.model, call.version, call.exchange->request.body,
-                               call.services.repository, call.services.stopping)});
-}
-
-void Health(const HttpCall& call) {
-  if (call.services.stopping) Refuse(503, "the server is stopping");
-  if (call.services.repository.Lost()) Refuse(503, "the GPU has failed; restart the server");
-  if (!call.services.repository.Ready()) Refuse(503, "a model failed to load");
-  call.exchange->Respond({200, R"({"status":"ok"})"});
-}
-
-void SendMetrics(const HttpCall& call) {
-  Metrics::Readings readings{call.services.repository.Serving(), call.server.connections()};
-  if (const AnalysisService* analysis = call.services.analysis) {
-    readings.analyzer = analysis->GetStatistics();
-    readings.queued_texts = analysis->queued_texts();
-  }
-  if (const TranslationService* translation = call.services.translation) {
-    readings.generator = translation->engine().generator().counts();
-    readings.queued_translations = translation->queued_texts();
-  }
-  call.exchange->Respond(
-      {200, call.services.metrics.Text(readings), "text/plain; version=0.0.4; charset=utf-8"});
+size_t WritingCost(const service::Translations& translations) {
+  return 3 * translations.texts.bytes() + translations.each.size() * kCostOfAnObject;
 }
 
 }  // namespace xiyi::server

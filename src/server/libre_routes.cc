@@ -3,17 +3,13 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/json_string.h"
 #include "http/form.h"
-#include "server/call_fields.h"
-#include "server/translation_handlers.h"
-#include "server/translation_service.h"
+#include "server/handlers.h"
 
 namespace xiyi::server {
 namespace {
 
 namespace json = kserve::json;
-using kserve::Refuse;
 
 struct LibreCall {
   std::string_view Field(std::string_view name) const {
@@ -22,13 +18,14 @@ struct LibreCall {
   }
 
   std::string_view Required(std::string_view name) const {
-    if (Field(name).empty()) Refuse(400, "Invalid request: missing {} parameter", name);
+    if (Field(name).empty()) Invalid("Invalid request: missing {} parameter", name);
     return Field(name);
   }
 
   http::Form fields;
   std::vector<std::optional<std::string>> texts;
   bool many = false;
+  uint64_t client = 0;
 };
 
 // As in LibreTranslate, a field that it does not know is ignored.
@@ -46,7 +43,7 @@ void ReadMember(std::string_view key, json::Value value, LibreCall& call) {
 
 LibreCall ReadLibreCall(const HttpCall& http_call) {
   http::Exchange& exchange = *http_call.exchange;
-  std::string body = std::exchange(exchange.request.body, {});
+  std::string body = http_call.TakeBody();
   const std::string_view type = exchange.request.Header("content-type").value_or("");
   LibreCall call;
   if (http::MediaType(type) == "application/json") {
@@ -59,19 +56,25 @@ LibreCall ReadLibreCall(const HttpCall& http_call) {
     call.fields = http::ReadForm("", exchange.request.query);
     call.fields.merge(http::ReadForm(type, body));
   }
-  if (exchange.request.unproven &&
-      !http_call.services.keys.Admit(std::nullopt, call.Field("api_key"))) {
+  const Access& access = http_call.services.access;
+  http::Request& request = exchange.request;
+  const std::optional<uint64_t> client =
+      request.unauthenticated
+          ? access.Authenticate(request.peer, std::nullopt, call.Field("api_key"))
+          : request.client;
+  if (!client) {
     // Its clients tell the two apart by these very words.
-    Refuse(403, "{}",
-           call.Field("api_key").empty() ? "Please contact the server operator to obtain an API key"
-                                         : "Invalid API key");
+    Fail(ErrorCode::kForbidden, "{}",
+         call.Field("api_key").empty() ? "Please contact the server operator to obtain an API key"
+                                       : "Invalid API key");
   }
-  exchange.unproven_memory.Release();
+  call.client = *client;
+  exchange.unauthenticated_memory.Release();
 
   if (!call.many) call.texts.emplace_back(call.Required("q"));
-  if (call.texts.empty()) Refuse(400, "Invalid request: missing q parameter");
+  if (call.texts.empty()) Invalid("Invalid request: missing q parameter");
   if (!std::ranges::all_of(call.texts, [](const auto& text) { return text.has_value(); })) {
-    Refuse(400, "Invalid request: each item of q must be a string");
+    Invalid("Invalid request: each item of q must be a string");
   }
   return call;
 }
@@ -86,13 +89,13 @@ std::string OwnCodeOf(std::string_view given, const std::vector<Language>& langu
   for (const Language& language : languages) {
     if (http::InLowerCase(language.code) == code) return language.code;
   }
-  Refuse(400, "{} is not supported", given.substr(0, 100));
+  Invalid("{} is not supported", given.substr(0, 100));
 }
 
 Markup MarkupOf(std::string_view format) {
   if (format.empty() || format == "text") return Markup::kText;
   if (format == "html") return Markup::kHtml;
-  Refuse(400, "{} format is not supported", format.substr(0, 100));
+  Invalid("{} format is not supported", format.substr(0, 100));
 }
 
 bool WantsAlternatives(std::string_view number) {
@@ -100,16 +103,36 @@ bool WantsAlternatives(std::string_view number) {
   int64_t count = 0;
   const auto [end, error] = std::from_chars(number.begin(), number.end(), count);
   if (error != std::errc() || end != number.end()) {
-    Refuse(400, "Invalid request: alternatives parameter is not a number");
+    Invalid("Invalid request: alternatives parameter is not a number");
   }
   return count > 0;
 }
 
 // Nothing recognised is English at 0.
-std::string Detected(std::string_view code, float confidence) {
-  return Formatted(R"({{"confidence":{:.1f},"language":"{}"}})",
-                   code.empty() ? 0 : std::round(100 * confidence),
-                   code.empty() ? "en" : LibreCodeOf(code));
+OrderedJson Detected(std::string_view code, double confidence) {
+  return {{"confidence", code.empty() ? 0 : std::round(100 * confidence)},
+          {"language", code.empty() ? "en" : LibreCodeOf(code)}};
+}
+
+http::Response LibreResponse(const std::vector<Translation>& made, bool many, bool detects,
+                             bool alternatives) {
+  OrderedJson body;
+  const auto add = [&](const char* key, OrderedJson value) {
+    (many ? body[key].emplace_back() : body[key]) = std::move(value);
+  };
+  for (const Translation& one : made) {
+    add("translatedText", one.text);
+    if (detects) add("detectedLanguage", Detected(one.source, one.source_confidence));
+    if (alternatives) add("alternatives", OrderedJson::array());
+  }
+  for (size_t i = 0; i < made.size(); ++i) {
+    const std::optional<Error>& error = made[i].error;
+    if (!error) continue;
+    const std::string which = many ? Formatted("q[{}]: ", i) : "";
+    body["error"] = Formatted("Cannot translate text: {}{}", which, error->what());
+    return {500, ToJsonLine(body)};
+  }
+  return {200, ToJsonLine(body)};
 }
 
 }  // namespace
@@ -124,92 +147,67 @@ http::Response LibreRefusal(int status, std::string_view message) {
 
 void LibreTranslate(const HttpCall& call) {
   LibreCall asked = ReadLibreCall(call);
-  TranslationService& service = TranslationOf(call);
-  const std::vector<Language> languages = service.engine().Languages();
+  const std::vector<Language> languages = call.Translator().Languages();
   const std::string_view source = asked.Required("source");
   const bool detects = http::InLowerCase(source) == "auto";
   const bool alternatives = WantsAlternatives(asked.Field("alternatives"));
-  TranslationJob job{std::move(asked.texts),
-                     {.target = OwnCodeOf(asked.Required("target"), languages),
-                      .source = detects ? "" : OwnCodeOf(source, languages),
-                      .markup = MarkupOf(asked.Field("format"))}};
-  job.options.deadline = ArmDeadline(call, std::nullopt);
-  job.options.cancelled = Abandonment(call);
+  service::TranslationCall job{service::Texts(std::move(asked.texts)),
+                               {.target = OwnCodeOf(asked.Required("target"), languages),
+                                .source = detects ? "" : OwnCodeOf(source, languages),
+                                .markup = MarkupOf(asked.Field("format"))}};
+  job.caller = call.Attach(job.options);
+  job.caller.client = asked.client;
   job.all_or_nothing = true;
-
-  const auto texts = std::make_shared<std::vector<std::string>>(job.texts.size());
-  const auto sources = std::make_shared<std::vector<std::string>>(job.texts.size());
-  const auto faults = std::make_shared<std::vector<std::optional<Error>>>(job.texts.size());
-  job.on_answer = [=](size_t index, const auto& /*text*/, const Translation& translation) {
-    (*faults)[index] = translation.error;
-    (*texts)[index] = JsonString(translation.text);
-    (*sources)[index] = Detected(translation.source, translation.source_confidence);
-  };
-  job.done = [=, many = asked.many, exchange = call.exchange](const std::optional<Error>& error) {
-    if (error) return RespondWith(kserve::Failure(*error), *exchange);
-    const auto each = [many](const std::vector<std::string>& items) {
-      return many ? JsonArray(items) : items.front();
-    };
-    std::string body = R"({"translatedText":)" + each(*texts);
-    if (detects) body += R"(,"detectedLanguage":)" + each(*sources);
-    if (alternatives) {
-      body += R"(,"alternatives":)" + each(std::vector<std::string>(texts->size(), "[]"));
-    }
-    for (size_t i = 0; const std::optional<Error>& fault : *faults) {
-      const std::string which = many ? Formatted("q[{}]: ", i++) : "";
-      if (!fault) continue;
-      const std::string message = Formatted("Cannot translate text: {}{}", which, fault->what());
-      return RespondInTime(*exchange, {500, body + R"(,"error":)" + JsonString(message) + "}"});
-    }
-    RespondInTime(*exchange, {200, body + "}"});
-  };
-  service.Submit(std::move(job));
+  call.Translator().Submit(std::move(job), [=, many = asked.many](service::Translations made) {
+    if (made.error) return call.Send(*made.error);
+    const size_t cost = WritingCost(made);
+    call.SendWritten(cost, [=, each = std::move(made.each)] {
+      return LibreResponse(each, many, detects, alternatives);
+    });
+  });
 }
 
 void LibreDetect(const HttpCall& call) {
   const LibreCall asked = ReadLibreCall(call);
-  TranslationOf(call);
+  call.Translator();
   std::string all;
   for (const auto& text : asked.texts) all.append(text.value_or("")).append("\n");
-  std::vector<std::string> items;
+  OrderedJson items;
   for (const DetectedLanguage& language : DetectLanguage(all)) {
     items.push_back(Detected(language.code, language.confidence));
   }
   if (items.empty()) items.push_back(Detected("", 0));
-  call.exchange->Respond({200, JsonArray(items)});
+  call.Send(items);
 }
 
 void LibreLanguages(const HttpCall& call) {
-  std::vector<std::string> codes;
-  std::vector<std::string> names;
-  for (const Language& language : TranslationOf(call).engine().Languages()) {
-    codes.push_back(JsonString(LibreCodeOf(language.code)));
-    names.push_back(JsonString(language.english_name));
-    if (language.code != "pt") continue;
-    codes.push_back(JsonString("pt-BR"));
-    names.push_back(JsonString("Portuguese (Brazil)"));
+  OrderedJson items;
+  OrderedJson targets;
+  const auto add = [&](std::string_view code, std::string_view name) {
+    items.push_back({{"code", code}, {"name", name}});
+    targets.push_back(code);
+  };
+  for (const Language& language : call.Translator().Languages()) {
+    add(LibreCodeOf(language.code), language.english_name);
+    if (language.code == "pt") add("pt-BR", "Portuguese (Brazil)");
   }
-  const std::string targets = JsonArray(codes);
-  std::vector<std::string> items(codes.size());
-  for (size_t i = 0; i < codes.size(); ++i) {
-    items[i] = Formatted(R"({{"code":{},"name":{},"targets":{}}})", codes[i], names[i], targets);
-  }
-  call.exchange->Respond({200, JsonArray(items)});
+  for (OrderedJson& item : items) item["targets"] = targets;
+  call.Send(items);
 }
 
 void LibreSettings(const HttpCall& call) {
-  TranslationOf(call);
+  call.Translator();
   call.exchange->Respond(
       {200, Formatted(R"({{"apiKeys":{0},"keyRequired":{0},"charLimit":-1,"frontendTimeout":500,)"
                       R"("suggestions":false,"filesTranslation":false,"supportedFilesFormat":[],)"
                       R"("language":{{"source":{{"code":"auto","name":"Auto Detect"}},)"
                       R"("target":{{"code":"en","name":"English"}}}}}})",
-                      call.services.keys.required())});
+                      call.services.access.needs_key())});
 }
 
 // Clients know the protocol by this title.
 void LibreSpec(const HttpCall& call) {
-  TranslationOf(call);
+  call.Translator();
   call.exchange->Respond(
       {200, R"({"openapi":"3.1.0","info":{"title":"LibreTranslate","version":"1.9.6",)"
             R"("description":"LibreTranslate's routes, as xiyi serves them."},"paths":{)"

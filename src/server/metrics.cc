@@ -72,7 +72,7 @@ void AddModel(const kserve::Servable& model, Scrape& scrape) {
                statistics.load_seconds.load(), labels);
 }
 
-void AddGenerator(const generation::Counts& counts, Scrape& scrape) {
+void AddGenerator(const service::GenerationCounts& counts, Scrape& scrape) {
   scrape.Counter("xiyi_generation_steps_total", "The decoder's steps", counts.steps);
   scrape.Counter("xiyi_generation_prompt_tokens_total", "Prompts' tokens", counts.prompt_tokens);
   scrape.Counter("xiyi_generation_cached_tokens_total", "Those that were not computed again",
@@ -104,7 +104,16 @@ const char* OutcomeOf(const std::optional<Error>& error) {
   return error->code() == ErrorCode::kCancelled ? "cancelled" : "error";
 }
 
-std::string TaskLabel(const std::string& task) { return task.empty() ? "ad_hoc" : task; }
+// A report's time counts only without an error.
+void Count(const service::Report& report, const prometheus::Labels& name,
+           prometheus::Family<prometheus::Counter>& counts,
+           prometheus::Family<prometheus::Histogram>& times,
+           const prometheus::Histogram::BucketBoundaries& bounds) {
+  counts.Add({*name.begin(), {"outcome", OutcomeOf(report.error)}})
+      .Increment(static_cast<double>(report.count));
+  if (!report.error)
+    times.Add(name, bounds).Observe(std::chrono::duration<double>(report.time).count());
+}
 
 }  // namespace
 
@@ -130,28 +139,20 @@ Metrics::Metrics()
                  .Help("Notes on translations")
                  .Register(registry_)) {}
 
-void Metrics::CountTexts(const std::string& task, const std::optional<Error>& error, size_t count) {
-  texts_.Add({{"task", TaskLabel(task)}, {"outcome", OutcomeOf(error)}})
-      .Increment(static_cast<double>(count));
+void Metrics::CountAnalysis(const service::Report& report) {
+  static const std::vector<double> kBounds = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
+                                              1,     2.5,  5,     10,   30,  60};
+  const std::string task(report.name.empty() ? "ad_hoc" : report.name);
+  Count(report, {{"task", task}}, texts_, durations_, kBounds);
 }
 
-void Metrics::TimeText(const std::string& task, std::chrono::duration<double> time) {
-  static const prometheus::Histogram::BucketBoundaries kBounds = {
-      0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60};
-  durations_.Add({{"task", TaskLabel(task)}}, kBounds).Observe(time.count());
-}
-
-void Metrics::CountTranslation(const char* kind, const std::optional<Error>& error,
-                               std::chrono::duration<double> time, size_t count) {
-  static const prometheus::Histogram::BucketBoundaries kBounds = {0.1, 0.25, 0.5, 1,   2.5, 5,
-                                                                  10,  30,   60,  300, 1800};
-  translations_.Add({{"kind", kind}, {"outcome", OutcomeOf(error)}})
-      .Increment(static_cast<double>(count));
-  if (!error) translation_durations_.Add({{"kind", kind}}, kBounds).Observe(time.count());
-}
-
-void Metrics::CountNote(std::string_view kind) {
-  notes_.Add({{"kind", std::string(kind)}}).Increment();
+void Metrics::CountTranslation(const service::Report& report) {
+  static const std::vector<double> kBounds = {0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800};
+  Count(report, {{"kind", std::string(report.name)}}, translations_, translation_durations_,
+        kBounds);
+  for (const TranslationNote& note : report.notes) {
+    notes_.Add({{"kind", std::string(NameOf(note.kind))}}).Increment();
+  }
 }
 
 double Metrics::CpuUtilization() {

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "generation/generator.h"
 #include "kserve/repository.h"
+#include "service/translation.h"
 #include "xiyi/statistics.h"
 
 namespace xiyi::server {
@@ -26,19 +26,14 @@ class Metrics {
     size_t connections = 0;
     std::optional<Statistics> analyzer{};
     size_t queued_texts = 0;
-    std::optional<generation::Counts> generator{};
+    std::optional<service::GenerationCounts> generator{};
     size_t queued_translations = 0;
   };
 
   Metrics();
 
-  // An empty `task` is one without a name.
-  void CountTexts(const std::string& task, const std::optional<Error>& error, size_t count = 1);
-  void TimeText(const std::string& task, std::chrono::duration<double> time);
-  // The time counts only without an error.
-  void CountTranslation(const char* kind, const std::optional<Error>& error,
-                        std::chrono::duration<double> time, size_t count = 1);
-  void CountNote(std::string_view kind);
+  void CountAnalysis(const service::Report& report);
+  void CountTranslation(const service::Report& report);
   void CountResponse(int status) { ++responses_[status % responses_.size()]; }
 
   std::string Text(const Readings& readings);

@@ -5,15 +5,12 @@
 #include "http/encoding.h"
 #include "server/handlers.h"
 #include "server/metrics.h"
-#include "server/translation_handlers.h"
 #include "server/web_files.h"
 
 namespace xiyi::server {
 namespace {
 
-using http::ErrorResponse;
 using ControlCall = kserve::Control;
-using kserve::Refuse;
 
 enum class Kind {
   kOpen,    // Needs no key.
@@ -29,7 +26,7 @@ struct Route {
   std::string_view pattern;
   Kind kind;
   void (*handle)(const HttpCall& call);
-  http::Response (*refusal)(int status, std::string_view message) = ErrorResponse;
+  http::Response (*refusal)(int status, std::string_view message) = http::ErrorResponse;
   // Whether the key may come in the body instead, which `handle` then checks.
   bool key_in_body = false;
 };
@@ -44,8 +41,30 @@ void AnalyzeAs(const HttpCall& call) {
   Analyze(call, kKind);
 }
 
+void Health(const HttpCall& call) {
+  if (call.services.stopping) Fail(ErrorCode::kUnavailable, "the server is stopping");
+  if (call.services.repository.Lost())
+    Fail(ErrorCode::kUnavailable, "the GPU has failed; restart the server");
+  if (!call.services.repository.Ready()) Fail(ErrorCode::kUnavailable, "a model failed to load");
+  call.exchange->Respond({200, R"({"status":"ok"})"});
+}
+
+void SendMetrics(const HttpCall& call) {
+  Metrics::Readings readings{call.services.repository.Serving(), call.server.connections()};
+  if (const auto* analysis = call.services.analysis) {
+    readings.analyzer = analysis->GetStatistics();
+    readings.queued_texts = analysis->queued_texts();
+  }
+  if (const auto* translation = call.services.translation) {
+    readings.generator = translation->counts();
+    readings.queued_translations = translation->queued_texts();
+  }
+  call.exchange->Respond(
+      {200, call.services.metrics.Text(readings), "text/plain; version=0.0.4; charset=utf-8"});
+}
+
 void Unsupported(const HttpCall& call) {
-  Refuse(501, "{} is not supported by xiyi", call.exchange->request.path);
+  Fail(ErrorCode::kUnsupported, "{} is not supported by xiyi", call.exchange->request.path);
 }
 
 const WebFile* WebFileAt(std::string_view path) {
@@ -72,7 +91,7 @@ constexpr Route kOpenMetrics = {"GET", "/metrics", Kind::kOpen, SendMetrics};
 
 // The first that fits. web/openapi.json describes them.
 constexpr Route kRoutes[] = {
-    {"POST", "/v2/models/{name}/infer", Kind::kWork, Infer},
+    {"POST", "/v2/models/{name}/infer", Kind::kWork, Infer, KServeRefusal},
     {"POST", "/v1/extract", Kind::kWork, AnalyzeAs<TaskKind::kExtract>},
     {"POST", "/v1/classify", Kind::kWork, AnalyzeAs<TaskKind::kClassify>},
     {"POST", "/v1/explain", Kind::kWork, Explain},
@@ -163,12 +182,13 @@ bool HasLongBody(const http::Request& head) {
 
 void Decompress(const HttpCall& call, std::string_view coding) {
   http::Exchange& exchange = *call.exchange;
-  if (!http::CodingNamed(coding)) Refuse(501, "the Content-Encoding {} is not supported", coding);
+  if (!http::CodingNamed(coding))
+    Fail(ErrorCode::kUnsupported, "the Content-Encoding {} is not supported", coding);
   if (http::CodingNamed(coding) == http::Coding::kIdentity) return;
   exchange.request.body =
-      http::Decompress(exchange.request.body, call.services.admission.limits.max_body_bytes);
+      http::Decompress(exchange.request.body, call.services.quotas.limits.max_body_bytes);
   if (!exchange.memory.Grow(exchange.request.body.size())) {
-    Refuse(503, "the server holds too many bytes of requests");
+    Fail(ErrorCode::kUnavailable, "{}", http::Quotas::kTooManyRequestBytes);
   }
 }
 
@@ -178,23 +198,31 @@ Routes::Routes(const Services& services, const http::Server& server, kserve::Rep
     : services_(services), server_(server), log_(std::move(log)) {}
 
 std::optional<http::Response> Routes::Screen(http::Request& head) {
-  const Route* route = FindRoute(head).route;
-  if (route == nullptr) return ErrorResponse(404, "there is no such route; see /openapi.json");
-  head.route = route->pattern;
+  constexpr std::string_view kForeignOrigin =
+      "another site's page may not post here, unless --allow-origin names it";
+  const Access& access = services_.access;
+  const Match match = FindRoute(head);
+  const Route* route = match.route;
+  if (route == nullptr)
+    return http::ErrorResponse(404, "there is no such route; see /openapi.json");
+  head.route = match;
   head.refusal = route->refusal;
-  if (!services_.hosts.Admit(head, head.listener == 0 && services_.keys.required())) {
-    return head.refusal(403, AllowedHosts::kRefusal);
+  if (!access.AllowsHost(head)) {
+    return head.refusal(403,
+                        "this server does not answer for that Host, unless --allow-host names it");
   }
   // No other site may change the repository.
-  const bool invited = route->kind != Kind::kChange && services_.origins.Admit(head);
-  if (IsPreflight(head)) {
-    return invited ? AnswerPreflight(head) : head.refusal(403, AllowedOrigins::kRefusal);
+  const bool allowed_origin = route->kind != Kind::kChange && access.AllowsOrigin(head);
+  if (head.method == "OPTIONS" && head.Header("access-control-request-method")) {
+    return allowed_origin ? AnswerPreflight(head) : head.refusal(403, kForeignOrigin);
   }
-  head.unproven = route->kind != Kind::kOpen &&
-                  !services_.keys.Admit(head.Header("authorization"), head.Header("x-api-key"));
-  // Nothing is decompressed for a stranger.
-  if (head.unproven && (!route->key_in_body || head.Header("content-encoding"))) {
-    http::Response response = head.refusal(401, ApiKeys::kRefusal);
+  const std::optional<uint64_t> client =
+      access.Authenticate(head.peer, head.Header("authorization"), head.Header("x-api-key"));
+  head.client = client ? *client : std::hash<std::string>()(head.peer);
+  head.unauthenticated = route->kind != Kind::kOpen && !client;
+  // Nothing is decompressed for a client without a key.
+  if (head.unauthenticated && (!route->key_in_body || head.Header("content-encoding"))) {
+    http::Response response = head.refusal(401, Access::kNeedsKey);
     response.headers.emplace_back("WWW-Authenticate", "Bearer");
     return response;
   }
@@ -204,8 +232,8 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
     return response;
   }
   if (head.method == "GET" && HasLongBody(head)) return head.refusal(400, "a GET takes no body");
-  if (head.method == "POST" && !invited && services_.hosts.FromAnotherSite(head)) {
-    return head.refusal(403, AllowedOrigins::kRefusal);
+  if (head.method == "POST" && !allowed_origin && access.FromAnotherSite(head)) {
+    return head.refusal(403, kForeignOrigin);
   }
   if (route->kind >= Kind::kWork && !head.admitted) {
     return head.refusal(503, "the server is stopping");
@@ -215,33 +243,34 @@ std::optional<http::Response> Routes::Screen(http::Request& head) {
 
 void Routes::Handle(const std::shared_ptr<http::Exchange>& exchange) {
   const http::Request& request = exchange->request;
-  const Match match = FindRoute(request);
+  const auto& match = std::any_cast<const Match&>(request.route);
   const std::optional<std::string_view> coding =
       request.method == "GET" ? std::nullopt : request.Header("content-encoding");
   auto work = [route = match.route, coding,
-               call = HttpCall{services_, server_, exchange, http::PercentDecode(match.model),
-                               std::string(match.version)}] {
+               call = HttpCall{services_, server_, exchange, match.model, match.version}] {
     try {
       if (call.exchange->abandoned) return;
       if (coding) Decompress(call, *coding);
       route->handle(call);
     } catch (...) {
-      RespondWith(kserve::CurrentFailure(), *call.exchange);
+      call.Send(CurrentError());
     }
   };
-  if (match.route->kind == Kind::kChange) return services_.model_changes.Post(std::move(work));
+  if (match.route->kind == Kind::kChange) return services_.model_changes.Post(0, std::move(work));
   constexpr size_t kLikelyCompression = 16;
   const size_t size = request.body.size();
-  services_.RunBySize(coding ? Services::kLightBytes + 1 + size * kLikelyCompression : size,
-                      std::move(work));
+  services_.executor.Dispatch(
+      coding ? service::Executor::kTrivialCost + 1 + size * kLikelyCompression : size,
+      std::move(work));
 }
 
 void Routes::Observe(const http::Request& request, int status) {
   services_.metrics.CountResponse(status);
   if (!log_) return;
   const std::chrono::duration<double, std::milli> time = Clock::now() - request.received;
-  log_(Formatted("request id={} route={} status={} ms={:.2f}", request.id, request.route, status,
-                 time.count()));
+  const auto* match = std::any_cast<Match>(&request.route);
+  log_(Formatted("request id={} route={} status={} ms={:.2f}", request.id,
+                 match != nullptr ? match->route->pattern : "-", status, time.count()));
 }
 
 }  // namespace xiyi::server

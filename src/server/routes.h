@@ -1,7 +1,6 @@
 #pragma once
 
-#include <functional>
-
+#include "http/server.h"
 #include "server/services.h"
 
 namespace xiyi::server {

@@ -1,15 +1,13 @@
 #include "server/server.h"
 
-#include <condition_variable>
+#include <semaphore>
 #include <thread>
 
 #include "base/error.h"
-#include "server/analysis_service.h"
-#include "server/analyzer_servable.h"
+#include "base/topology.h"
 #include "server/grpc_server.h"
 #include "server/metrics.h"
 #include "server/routes.h"
-#include "server/translation_service.h"
 
 namespace xiyi::server {
 namespace {
@@ -19,15 +17,15 @@ using Log = kserve::Repository::Log;
 constexpr uint16_t kGrpcPort = 8001;
 constexpr uint16_t kMetricsPort = 8002;
 constexpr size_t kCoresForAnEventLoop = 8;
-constexpr auto kTasksPoll = std::chrono::milliseconds(250);
+// Enough of one request's short texts to fill a batch.
+constexpr size_t kTextsAtOnce = 16;
 
 // What `work` throws is logged.
 std::jthread Every(Clock::duration interval, const Log& log, std::function<void()> work) {
   return std::jthread([interval, log, work = std::move(work)](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!never.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+    std::binary_semaphore stopped(0);
+    const std::stop_callback on_stop(stop, [&] { stopped.release(); });
+    while (!stopped.try_acquire_for(interval)) {
       try {
         work();
       } catch (const std::exception& error) {
@@ -50,11 +48,8 @@ std::optional<uint16_t> ListenOn(std::optional<uint16_t> asked, uint16_t otherwi
   }
 }
 
-size_t EventLoops() { return CeilDiv(ReadTopology().UsableCores(), kCoresForAnEventLoop); }
-
-std::vector<kserve::Repository::Model> BuiltIn(std::optional<AnalysisService>& analysis) {
-  if (!analysis) return {};
-  return {ServeAnalyzer(*analysis)};
+size_t EventLoops() {
+  return (ReadTopology().UsableCores() + kCoresForAnEventLoop - 1) / kCoresForAnEventLoop;
 }
 
 }  // namespace
@@ -63,36 +58,37 @@ struct Server::State {
   // Ports come before models, so that one that is taken is found out at once.
   State(const ServerOptions& options, const Log& log)
       : host(options.host),
-        keys(options.api_keys, options.api_key_file),
-        origins(options.allowed_origins),
-        admission(options.limits),
-        http(admission, options.io_threads > 0 ? options.io_threads : EventLoops()),
+        quotas(options.limits),
+        http(quotas, options.io_threads > 0 ? options.io_threads : EventLoops()),
         port(http.Listen(host, options.port)),
-        hosts(options.allowed_hosts, host, http.OnLoopback()),
+        access(options.access, host, http.OnLoopback()),
         metrics_port(ListenOn(options.metrics_port, kMetricsPort, "--metrics-port", log,
                               [this](uint16_t chosen) { return http.Listen(host, chosen); })),
-        medium_work(2 * EventLoops()),
-        heavy_work(EventLoops()) {
+        executor(2 * EventLoops()) {
     if (options.translator) {
-      translation.emplace(*options.translator, options.glossary_file, metrics);
+      translation
+          .emplace(*options.translator,
+                   service::ServiceOptions{
+                       .observer = std::bind_front(&Metrics::CountTranslation, &metrics),
+                       .log = log,
+                       .document_bytes = 2 * options.translator->max_text_bytes})
+          .WarmUp();
     }
-    if (options.analyzer) analysis.emplace(*options.analyzer, options.tasks_file, metrics);
-    repository.emplace(options.repository, BuiltIn(analysis), log);
+    std::vector<kserve::Repository::Model> built_in;
+    if (options.analyzer) {
+      const auto observer = std::bind_front(&Metrics::CountAnalysis, &metrics);
+      analysis.emplace(*options.analyzer, service::ServiceOptions{observer, log, kTextsAtOnce})
+          .WarmUp();
+      built_in.push_back(ServeAnalyzer(*analysis, executor));
+    }
+    repository.emplace(options.repository, built_in, log);
     services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,
-                     *repository, metrics, keys, hosts, origins, admission, medium_work, heavy_work,
-                     model_changes, stopping, options.request_timeout);
+                     *repository, metrics, access, quotas, executor, model_changes, stopping,
+                     options.request_timeout);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
     });
     http.Start(routes.emplace(*services, http, options.log_requests ? log : Log()));
-
-    if (!options.tasks_file.empty()) {
-      tasks_watcher = Every(kTasksPoll, log, [this, log] {
-        if (analysis->named_tasks().Poll(reload_tasks.exchange(false))) {
-          log("reloaded the named tasks");
-        }
-      });
-    }
     if (options.repository.mode == kserve::ControlMode::kPoll) {
       repository_watcher = Every(options.repository_poll, log, [this] { repository->Poll(); });
     }
@@ -100,40 +96,33 @@ struct Server::State {
 
   // Whatever may start work ends before the models do, and what their answers use after them.
   ~State() {
-    tasks_watcher = {};
     repository_watcher = {};
     http.Stop();
     grpc.reset();
     model_changes.Finish();
-    heavy_work.Finish();
-    medium_work.Finish();
+    executor.Finish();
     repository.reset();
     analysis.reset();
     translation.reset();
   }
 
   const std::string host;
-  const ApiKeys keys;
-  const AllowedOrigins origins;
-  http::Admission admission;
+  http::Quotas quotas;
   Metrics metrics;
   std::atomic<bool> stopping = false;
-  std::atomic<bool> reload_tasks = false;
   http::Server http;
   const uint16_t port;
-  const AllowedHosts hosts;
+  const Access access;
   const std::optional<uint16_t> metrics_port;
   std::optional<uint16_t> grpc_port;
-  http::Pool medium_work;
-  http::Pool heavy_work;
-  http::Pool model_changes{1};
-  std::optional<TranslationService> translation;
-  std::optional<AnalysisService> analysis;
+  service::Executor executor;
+  service::Executor model_changes{1};
+  std::optional<service::TranslationService> translation;
+  std::optional<service::AnalysisService> analysis;
   std::optional<kserve::Repository> repository;
   std::optional<Services> services;
   std::optional<Routes> routes;
   std::optional<GrpcServer> grpc;
-  std::jthread tasks_watcher;
   std::jthread repository_watcher;
 };
 
@@ -149,7 +138,9 @@ std::string Server::Addresses() const {
   return addresses;
 }
 
-void Server::ReloadTasks() { state_->reload_tasks = true; }
+void Server::ReloadTasks() {
+  if (state_->analysis) state_->analysis->ReloadTasks();
+}
 
 void Server::FailReadiness() {
   state_->stopping = true;
@@ -157,9 +148,10 @@ void Server::FailReadiness() {
 }
 
 bool Server::Drain(Clock::time_point deadline) {
-  state_->admission.requests.Close();
-  for (const kserve::Repository::Model& model : state_->repository->Serving()) model->Hurry();
-  return state_->admission.requests.AwaitUnused(deadline);
+  state_->quotas.requests.Close();
+  if (state_->grpc) state_->grpc->BeginDrain();
+  for (const kserve::Repository::Model& model : state_->repository->Serving()) model->Flush();
+  return state_->quotas.requests.AwaitUnused(deadline);
 }
 
 }  // namespace xiyi::server

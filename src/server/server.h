@@ -8,6 +8,7 @@
 
 #include "http/server.h"
 #include "kserve/repository.h"
+#include "server/access.h"
 #include "xiyi/config.h"
 #include "xiyi/translator_config.h"
 
@@ -21,19 +22,14 @@ struct ServerOptions {
   std::optional<uint16_t> metrics_port;
   size_t io_threads = 0;  // 0 means one for each 8 cores.
   http::Limits limits;
-  std::optional<http::Clock::duration> request_timeout;
-  std::vector<std::string> api_keys;
-  std::string api_key_file;
-  std::vector<std::string> allowed_hosts;
-  std::vector<std::string> allowed_origins;
+  std::optional<Clock::duration> request_timeout;
+  AccessOptions access;
   bool log_requests = false;
 
   std::optional<Config> analyzer;
-  std::string tasks_file;
   std::optional<TranslatorConfig> translator;
-  std::string glossary_file;
   kserve::RepositoryOptions repository;
-  http::Clock::duration repository_poll = std::chrono::seconds(15);
+  Clock::duration repository_poll = std::chrono::seconds(15);
 };
 
 // All that is served, and both protocols. It serves from when it is made.
@@ -51,7 +47,7 @@ class Server {
   void ReloadTasks();
   void FailReadiness();
   // Refuses new work. False if some that was accepted is still unanswered at `deadline`.
-  bool Drain(http::Clock::time_point deadline);
+  bool Drain(Clock::time_point deadline);
 
  private:
   struct State;

@@ -1,18 +1,17 @@
-#include "server/chat_call.h"
+#include "server/openai_request.h"
 
 #include <algorithm>
 #include <random>
 
-#include "server/call_fields.h"
+#include "server/handlers.h"
 
 namespace xiyi::server {
 namespace {
 
 namespace json = kserve::json;
-using generation::Message;
+using Message = service::ChatMessage;
 using json::Expect;
 using json::Value;
-using kserve::Refuse;
 
 constexpr size_t kMostMessages = 10'000;
 constexpr size_t kMostStops = 16;
@@ -44,8 +43,8 @@ bool AsksForNothing(Value value) {
   }
 }
 
-void RefuseUnlessIdle(std::string_view key, Value value) {
-  if (!AsksForNothing(value)) Refuse(400, "{} is not supported by xiyi", key.substr(0, 100));
+void RefuseUnlessUnused(std::string_view key, Value value) {
+  if (!AsksForNothing(value)) Invalid("{} is not supported by xiyi", key.substr(0, 100));
 }
 
 // Calls visit(key, value) for each member but `type`, which must be "text".
@@ -54,7 +53,7 @@ void ReadOfTypeText(Value object, std::string_view field, const Visit& visit) {
   json::ForEachMember(Expect(object.get_object(), field, "an object"), [&](auto key, Value value) {
     if (key != "type") return visit(key, value);
     if (const std::string_view type = json::String(value, key); type != "text") {
-      Refuse(400, "{} of type {} is not supported by xiyi", field, type.substr(0, 100));
+      Invalid("{} of type {} is not supported by xiyi", field, type.substr(0, 100));
     }
   });
 }
@@ -74,7 +73,7 @@ Message::Role RoleNamed(std::string_view name) {
   if (name == "system" || name == "developer") return Message::Role::kSystem;
   if (name == "user") return Message::Role::kUser;
   if (name == "assistant") return Message::Role::kAssistant;
-  Refuse(400, "the role {} is not supported by xiyi", name.substr(0, 100));
+  Invalid("the role {} is not supported by xiyi", name.substr(0, 100));
 }
 
 Message ReadMessage(Value object) {
@@ -87,10 +86,10 @@ Message ReadMessage(Value object) {
                         } else if (key == "content") {
                           content = ReadContent(value);
                         } else if (key != "name") {
-                          RefuseUnlessIdle(key, value);
+                          RefuseUnlessUnused(key, value);
                         }
                       });
-  if (!role || !content) Refuse(400, "each of messages needs a role and a content");
+  if (!role || !content) Invalid("each of messages needs a role and a content");
   return {*role, std::move(*content)};
 }
 
@@ -98,7 +97,7 @@ void ReadStops(Value given, std::vector<std::string>& stops) {
   const auto add = [&](Value value) {
     const std::string_view stop = json::String(value, "each of stop");
     if (stops.size() == kMostStops || stop.size() > kLongestStop) {
-      Refuse(400, "stop may have {} strings of up to {} bytes", kMostStops, kLongestStop);
+      Invalid("stop may have {} strings of up to {} bytes", kMostStops, kLongestStop);
     }
     if (!stop.empty()) stops.emplace_back(stop);
   };
@@ -109,8 +108,7 @@ void ReadStops(Value given, std::vector<std::string>& stops) {
 void CheckStopTokens(Value list) {
   for (Value item : Expect(list.get_array(), "stop_token_ids", "an array")) {
     if (std::ranges::count(kEndTokens, Whole(item, "each of stop_token_ids", 0, INT32_MAX)) == 0) {
-      Refuse(400,
-             "stop_token_ids other than HY-MT's end tokens are not supported by xiyi; use stop");
+      Invalid("stop_token_ids other than HY-MT's end tokens are not supported by xiyi; use stop");
     }
   }
 }
@@ -140,14 +138,15 @@ bool ReadSamplingMember(std::string_view key, Value value, Sampling& sampling) {
 void ReadMember(std::string_view key, Value value, ChatCall& call) {
   if (key == "messages") {
     for (Value item : Expect(value.get_array(), key, "an array")) {
-      if (call.messages.size() == kMostMessages) {
-        Refuse(413, "there are more than {} messages", kMostMessages);
+      if (call.request.messages.size() == kMostMessages) {
+        Fail(ErrorCode::kLimitExceeded, "there are more than {} messages", kMostMessages);
       }
-      call.messages.push_back(ReadMessage(item));
+      call.request.messages.push_back(ReadMessage(item));
     }
   } else if (key == "max_tokens" || key == "max_completion_tokens") {
     const size_t cap = Whole(value, key, 1, INT32_MAX);
-    call.max_tokens = std::min(cap, call.max_tokens.value_or(cap));
+    size_t& max_tokens = call.request.max_tokens;
+    if (max_tokens == 0 || cap < max_tokens) max_tokens = cap;
   } else if (key == "stop") {
     ReadStops(value, call.stops);
   } else if (key == "stop_token_ids") {
@@ -155,25 +154,25 @@ void ReadMember(std::string_view key, Value value, ChatCall& call) {
   } else if ((key == "tool_choice" || key == "function_call") && IsString(value)) {
     // Tools themselves are refused, so there is nothing to choose.
     const std::string_view choice = json::String(value, key);
-    if (choice != "auto" && choice != "none") Refuse(400, "{} is not supported by xiyi", key);
+    if (choice != "auto" && choice != "none") Invalid("{} is not supported by xiyi", key);
   } else if (key == "chat_template_kwargs") {
-    json::ForEachMember(Expect(value.get_object(), key, "an object"), RefuseUnlessIdle);
+    json::ForEachMember(Expect(value.get_object(), key, "an object"), RefuseUnlessUnused);
   } else if (key == "stream") {
     call.stream = Expect(value.get_bool(), key, "true or false");
   } else if (key == "stream_options") {
     json::ForEachMember(Expect(value.get_object(), key, "an object"), [&](auto name, Value option) {
-      if (name != "include_usage") return RefuseUnlessIdle(name, option);
+      if (name != "include_usage") return RefuseUnlessUnused(name, option);
       call.include_usage = Expect(option.get_bool(), name, "true or false");
     });
   } else if (key == "n") {
     if (Expect(value.get_int64(), key, "a whole number") != 1) {
-      Refuse(400, "n other than 1 is not supported by xiyi");
+      Invalid("n other than 1 is not supported by xiyi");
     }
   } else if (key == "response_format") {
     ReadOfTypeText(value, key, [](std::string_view, Value) {});
-  } else if (!ReadSamplingMember(key, value, call.sampling) &&
+  } else if (!ReadSamplingMember(key, value, call.request.sampling) &&
              std::ranges::count(kIgnored, key) == 0) {
-    RefuseUnlessIdle(key, value);
+    RefuseUnlessUnused(key, value);
   }
 }
 
@@ -181,11 +180,11 @@ void ReadMember(std::string_view key, Value value, ChatCall& call) {
 
 ChatCall ReadChatCall(std::string body) {
   ChatCall call;
-  call.sampling.seed = std::random_device()();
+  call.request.sampling.seed = std::random_device()();
   json::ReadObject(body, body.size(), "the request", [&](json::Object object) {
     json::ForEachMember(object, [&](auto key, Value value) { ReadMember(key, value, call); });
   });
-  if (call.messages.empty()) Refuse(400, "give messages, at least one");
+  if (call.request.messages.empty()) Invalid("give messages, at least one");
   return call;
 }
 

@@ -1,16 +1,15 @@
-#include "server/immersive.h"
-
+// Recognises the prompts of the browser extension Immersive Translate.
 #include <algorithm>
 #include <cctype>
 
-#include "kserve/failure.h"
-#include "server/texts_call.h"
+#include "server/handlers.h"
+#include "server/openai_request.h"
 #include "text/unicode.h"
 
 namespace xiyi::server {
 namespace {
 
-using Role = generation::Message::Role;
+using Role = service::ChatMessage::Role;
 constexpr size_t kNowhere = std::string_view::npos;
 
 std::string_view FirstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
@@ -33,7 +32,7 @@ std::vector<ImmersivePrompt::Paragraph> Split(std::string_view all) {
   // `end` is where the paragraph's lines end, and `next` where the next one's begin.
   const auto add = [&](size_t end, size_t next) {
     if (paragraphs.size() == kMaxTexts) {
-      kserve::Refuse(413, "there are more than {} paragraphs", kMaxTexts);
+      Fail(ErrorCode::kLimitExceeded, "there are more than {} paragraphs", kMaxTexts);
     }
     const std::string_view lines = all.substr(begin, end - begin);
     const std::string_view words = lines.substr(0, lines.find_last_not_of(" \t\r\n") + 1);
@@ -56,7 +55,7 @@ std::vector<ImmersivePrompt::Paragraph> Split(std::string_view all) {
 
 }  // namespace
 
-std::optional<ImmersivePrompt> ReadImmersivePrompt(std::span<const generation::Message> chat) {
+std::optional<ImmersivePrompt> ReadImmersivePrompt(std::span<const service::ChatMessage> chat) {
   constexpr std::string_view kOrder = "Translate to ";
   constexpr std::string_view kAlone = " (output translation only)";
   if (chat.size() != 2 || chat[0].role != Role::kSystem || chat[1].role != Role::kUser) return {};
