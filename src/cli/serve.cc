@@ -111,10 +111,8 @@ int Serve(const ServeArguments& serving, const CLI::App& command) {
   server.FailReadiness();
   Tell("stopping, when all that was accepted is answered");
   std::this_thread::sleep_for(serving.drain_delay);
-  if (server.Drain(serving.exit_timeout ? Clock::now() + *serving.exit_timeout
-                                        : Clock::time_point::max())) {
-    return 0;
-  }
+  constexpr Clock::duration kForever = std::chrono::years(10);
+  if (server.Drain(Clock::now() + serving.exit_timeout.value_or(kForever))) return 0;
   Tell("requests were still unanswered after --exit-timeout-secs");
   _exit(kFailed);
 }

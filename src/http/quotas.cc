@@ -45,12 +45,14 @@ void Quotas::NoteFreed(size_t bytes) {
 void Quotas::TrimWhenIdle() {
   const MutexLock lock(mutex_);
   while (!ending_) {
-    if (trim_at_ && *trim_at_ <= Clock::now()) {
+    if (!trim_at_) {
+      changed_.Wait(mutex_);
+    } else if (const Clock::time_point due = *trim_at_; Clock::now() < due) {
+      changed_.WaitUntil(mutex_, due);
+    } else {
       trim_at_.reset();
       const MutexUnlock unlock(mutex_);
       malloc_trim(0);
-    } else {
-      changed_.WaitUntil(mutex_, trim_at_.value_or(Clock::time_point::max()));
     }
   }
 }

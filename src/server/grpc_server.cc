@@ -363,7 +363,8 @@ void Watchdog::Run() {
   const MutexLock lock(mutex_);
   for (Clock::time_point last; !ending_;) {
     if (const auto due = std::max(next_.load(), last + kResolution); Clock::now() < due) {
-      changed_.WaitUntil(mutex_, due);
+      if (due == kNever) changed_.Wait(mutex_);
+      if (due != kNever) changed_.WaitUntil(mutex_, due);
       continue;
     }
     next_ = kNever;
