@@ -17,7 +17,7 @@ struct OnnxModel::State {
 
   onnx::BatchedModel model;
   const std::vector<size_t> all_outputs;
-  std::atomic<size_t> turn = 0;
+  std::atomic<size_t> next_instance = 0;
   service::Admission admission;  // Last, so that calls end before the model.
 };
 
@@ -49,8 +49,8 @@ std::vector<Tensor> OnnxModel::Run(const std::vector<Tensor>& inputs,
                                    const std::vector<std::string>& outputs) const {
   const onnx::Sessions& sessions = state_->model.sessions();
   onnx::CheckInputs(sessions.inputs(), inputs);
-  if (outputs.empty()) return sessions.Run(state_->turn++, inputs, state_->all_outputs);
-  return sessions.Run(state_->turn++, inputs, sessions.OutputIndices(outputs));
+  if (outputs.empty()) return sessions.Run(state_->next_instance++, inputs, state_->all_outputs);
+  return sessions.Run(state_->next_instance++, inputs, sessions.OutputIndices(outputs));
 }
 
 void OnnxModel::Submit(OnnxRequest request, Callback done) {

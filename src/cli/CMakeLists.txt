@@ -18,7 +18,7 @@ set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)
 
 # `xiyi serve` and `xiyi tune`.
 add_executable(xiyi_server_command serve.cc server_main.cc tune.cc)
-target_link_libraries(xiyi_server_command PRIVATE xiyi_server xiyi_console)
+target_link_libraries(xiyi_server_command PRIVATE xiyi_console xiyi_onnx_api xiyi_server)
 set_target_properties(xiyi_server_command PROPERTIES OUTPUT_NAME xiyi-server)
 
 add_custom_target(xiyi_cli DEPENDS xiyi_command xiyi_server_command xiyi_products)
