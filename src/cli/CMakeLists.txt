@@ -1,4 +1,3 @@
-find_package(ICU REQUIRED COMPONENTS uc)
 xiyi_import(indicators_headers HEADER indicators/progress_bar.hpp)
 
 xiyi_module(console
@@ -7,11 +6,9 @@ xiyi_module(console
   PRIVATE imported::indicators_headers)
 
 add_executable(xiyi_command
-  answers.cc bench.cc commands.cc evaluate.cc evaluate_translation.cc finetune.cc interrupt.cc
-  main.cc pipeline.cc read_files.cc report.cc rereadable.cc row_io.cc run_settings.cc translate.cc
-  translation_input.cc translation_output.cc translation_settings.cc)
-target_link_libraries(xiyi_command
-  PRIVATE xiyi_console xiyi_hub xiyi_markup xiyi_quality xiyi_translation ICU::uc)
+  analyze.cc answers.cc bench.cc evaluate.cc evaluate_translation.cc finetune.cc inputs.cc
+  interrupt.cc main.cc output.cc report.cc translate.cc)
+target_link_libraries(xiyi_command PRIVATE xiyi_console xiyi_quality)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")
 set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)

@@ -1,7 +1,6 @@
 // `xiyi bench`: how fast a model does a task on this machine.
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <deque>
 #include <fstream>
 #include <numeric>
@@ -9,16 +8,13 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/evaluate.h"
-#include "cli/pretty.h"
-#include "cli/progress.h"
-#include "cli/settings.h"
-#include "xiyi/analyzer.h"
+#include "cli/inputs.h"
+#include "cli/output.h"
+#include "cli/pipeline.h"
+#include "service/identity.h"
 
 namespace xiyi::cli {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr size_t kMostTexts = 10'000;
 constexpr size_t kWarmUpRequests = 10;
@@ -46,40 +42,57 @@ double Megabytes(std::string_view key) {
 
 class Benchmark {
  public:
-  explicit Benchmark(const Arguments& arguments)
-      : arguments_(arguments),
-        task_(arguments.HasTask()
-                  ? ReadTask(arguments, arguments.multi ? TaskKind::kClassify : TaskKind::kExtract)
-                  : Task::FromDescription(kSampleTask)),
-        config_(ReadConfig(arguments)) {
-    ReadTexts();
+  explicit Benchmark(CLI::App& command) : command_(command) {
+    task_options_.AddTo(command, true).require_option(0, 1);
+    input_.AddTo(command);
+    AddReportFormat(command, format_);
+    AddAnalysisOptions(command);
+    command.add_option("--seconds", seconds_, "Of each measurement. Default: 3")
+        ->check(Within(0.01, 86'400.0));
+    command.add_flag("--latency-only", latency_only_, "Leave out throughput");
   }
 
-  size_t faults() const { return faults_; }
+  int Run() {
+    const Config config = ReadRunConfig(command_);
+    const Options options = ReadAnalysisOptions(command_);
+    if (!task_options_.given()) task_options_.task = kSampleTask;
+    const Task task = task_options_.Read(TaskKind::kExtract);
+    ReadTexts();
 
-  OrderedJson Run() {
     const Clock::time_point start = Clock::now();
-    analyzer_ = SemanticAnalyzer(config_);
-    const double loading = SecondsSince(start);
-    analyzer_.Validate(task_, arguments_.options);
-    const double first = WarmUp();
+    analyzer_ = std::make_unique<service::AnalysisService>(
+        config, service::ServiceOptions{.texts_at_once = kRowsInFlight});
+    const double load_ms = SecondsSince(start) * 1000;
+    task_ = std::make_unique<service::BoundTask>(analyzer_->Bind(task, options));
+    const double first_ms = WarmUp() * 1000;
 
-    const Statistics statistics = analyzer_.GetStatistics();
-    const char* on_cpu = config_.precision == Precision::kInt8 ? "int8" : "fp32";
-    OrderedJson report = {{"model", config_.model.empty() ? "default" : config_.model},
-                          {"precision", statistics.device == "cpu" ? on_cpu : "fp16"},
-                          {"device", statistics.device},
-                          {"instruction_set", statistics.instruction_set},
-                          {"threads", statistics.threads},
-                          {"workers", statistics.workers},
-                          {"texts", texts_.size()},
-                          {"start_ms", {{"load", loading * 1000}, {"first_answer", first * 1000}}},
-                          {"latency_ms", Latency()}};
-    if (!arguments_.latency_only) report["throughput"] = Throughput();
+    const Statistics statistics = analyzer_->GetStatistics();
+    const bool on_cpu = statistics.device == "cpu";
+    const std::string model = config.model.empty() ? "default" : config.model;
+    const char* precision = on_cpu ? service::NameOf(config.precision) : "fp16";
+    json_ = {{"model", model},
+             {"precision", precision},
+             {"device", statistics.device},
+             {"instruction_set", statistics.instruction_set},
+             {"threads", statistics.threads},
+             {"workers", statistics.workers},
+             {"texts", texts_.size()},
+             {"start_ms", {{"load", load_ms}, {"first_answer", first_ms}}}};
+    table_ = Formatted(
+        "model       {}, {}, {}\nthreads     {}, workers: {}\n"
+        "start       {:.1f} ms to load, {:.1f} ms for the first answer\n",
+        Printable(model), precision, on_cpu ? statistics.instruction_set : statistics.device,
+        statistics.threads, statistics.workers, load_ms, first_ms);
+    MeasureLatency();
+    if (!latency_only_) MeasureThroughput();
     HideProgress();
-    report["memory_mb"] = {{"resident", Megabytes("VmRSS:")}, {"peak", Megabytes("VmHWM:")}};
-    report["faulty_rows"] = faults_;
-    return report;
+    const double resident = Megabytes("VmRSS:");
+    const double peak = Megabytes("VmHWM:");
+    json_["memory_mb"] = {{"resident", resident}, {"peak", peak}};
+    json_["faulty_rows"] = faults_.count();
+    table_ += Formatted("memory      {:.0f} MB, at most {:.0f} MB\n", resident, peak);
+    Print(WantsPrettyReport(format_) ? table_ : ToJsonLine(json_) + "\n");
+    return faults_.count() == 0 ? 0 : kFailed;
   }
 
  private:
@@ -90,39 +103,36 @@ class Benchmark {
   };
 
   void ReadTexts() {
-    if (arguments_.text) {
-      texts_.push_back({*arguments_.text});
-    } else if (arguments_.input.path.empty()) {
+    if (input_.text) {
+      texts_.push_back({*input_.text});
+    } else if (input_.file.path.empty()) {
       for (const std::string_view text : kSampleTexts) texts_.push_back({std::string(text)});
     } else {
-      const std::unique_ptr<rows::Reader> reader = OpenRows(arguments_.input);
+      const std::unique_ptr<rows::Reader> reader = OpenRows(input_.file);
       for (rows::Row row; reader->Next(row);) {
         if (texts_.size() == kMostTexts)
           return Tell(Formatted("only the first {} rows are used", kMostTexts));
         if (row.error.empty()) {
           texts_.push_back({std::move(row.text), row.line});
         } else {
-          Fault(row.line, row.error);
+          faults_.Add(row.line, row.error);
         }
       }
     }
   }
 
-  void Fault(size_t line, const std::string& reason) {
-    if (++faults_ <= kMostNotes) Tell(line > 0 ? Formatted("line {}: {}", line, reason) : reason);
-  }
-
-  // The texts come round in turn, but for those that have failed.
+  // Cycles through the texts, and skips those that have failed.
   Text& NextText() {
     for (size_t tries = 0; tries < texts_.size(); ++tries) {
       Text& text = texts_[next_++ % texts_.size()];
       if (!text.failed) return text;
     }
-    Fail(ErrorCode::kInvalidArgument, "there is no text that can be analysed");
+    Invalid("there is no text that can be analysed");
   }
 
   bool Succeeded(Text& text, const Outcome& outcome) {
-    if (outcome.error && !std::exchange(text.failed, true)) Fault(text.line, outcome.error->what());
+    if (outcome.error && !std::exchange(text.failed, true))
+      faults_.Add(text.line, outcome.error->what());
     return !outcome.error;
   }
 
@@ -131,13 +141,13 @@ class Benchmark {
     for (;;) {
       Text& text = NextText();
       const Clock::time_point start = Clock::now();
-      const Outcome outcome = analyzer_.Submit(text.text, task_, arguments_.options).get();
+      const Outcome outcome = Submit(*analyzer_, text.text, *task_).get();
       if (const double seconds = SecondsSince(start); Succeeded(text, outcome)) return seconds;
     }
   }
 
   bool HasTime(std::string_view step, Clock::time_point start) const {
-    const double fraction = SecondsSince(start) / arguments_.seconds;
+    const double fraction = SecondsSince(start) / seconds_;
     ShowProgress(step, std::min(fraction, 1.0));
     return fraction < 1;
   }
@@ -153,12 +163,12 @@ class Benchmark {
   }
 
   // Of one request at a time.
-  OrderedJson Latency() {
-    const Statistics before = analyzer_.GetStatistics();
+  void MeasureLatency() {
+    const Statistics before = analyzer_->GetStatistics();
     const Clock::time_point start = Clock::now();
     std::vector<double> times = {TimeRequest()};
     while (HasTime("latency", start)) times.push_back(TimeRequest());
-    const Statistics after = analyzer_.GetStatistics();
+    const Statistics after = analyzer_->GetStatistics();
 
     std::ranges::sort(times);
     const auto percentile = [&](size_t rank) {
@@ -166,20 +176,22 @@ class Benchmark {
     };
     const double total = std::reduce(times.begin(), times.end());
     const auto count = static_cast<double>(times.size());
-    return {
-        {"requests", times.size()},
-        {"tokens_per_request", static_cast<double>(after.tokens - before.tokens) / count},
-        {"p50", percentile(50)},
-        {"p95", percentile(95)},
-        {"p99", percentile(99)},
-        {"mean", total / count * 1000},
-        {"share_outside_encoder", 1 - (after.encoder_seconds - before.encoder_seconds) / total}};
+    const double tokens = static_cast<double>(after.tokens - before.tokens) / count;
+    const double outside = 1 - (after.encoder_seconds - before.encoder_seconds) / total;
+    json_["latency_ms"] = {{"requests", times.size()},        {"tokens_per_request", tokens},
+                           {"p50", percentile(50)},           {"p95", percentile(95)},
+                           {"p99", percentile(99)},           {"mean", total / count * 1000},
+                           {"share_outside_encoder", outside}};
+    table_ += Formatted(
+        "latency     p50 {:.1f} ms, p95 {:.1f} ms, p99 {:.1f} ms\n"
+        "            of {} requests with {:.0f} tokens each; {:.1f}% outside the encoder\n",
+        percentile(50), percentile(95), percentile(99), times.size(), tokens, 100 * outside);
   }
 
   // With enough waiting to keep every worker's batches full. The time runs until the last answer.
-  OrderedJson Throughput() {
-    const size_t most_rows = RowsInFlight(analyzer_, config_);
-    const Statistics before = analyzer_.GetStatistics();
+  void MeasureThroughput() {
+    const size_t most_rows = analyzer_->texts_at_once();
+    const Statistics before = analyzer_->GetStatistics();
     std::deque<std::pair<Text*, std::future<Outcome>>> waiting;
     size_t bytes = 0;
     size_t submitted = 0;
@@ -196,7 +208,7 @@ class Benchmark {
         ++submitted;
         Text& text = NextText();
         bytes += text.text.size();
-        waiting.emplace_back(&text, analyzer_.Submit(text.text, task_, arguments_.options));
+        waiting.emplace_back(&text, Submit(*analyzer_, text.text, *task_));
       }
       if (waiting.empty()) break;
       auto& [text, outcome] = waiting.front();
@@ -205,55 +217,34 @@ class Benchmark {
       waiting.pop_front();
     }
     const double seconds = SecondsSince(start);
-    const uint64_t tokens = analyzer_.GetStatistics().tokens - before.tokens;
-    return {{"requests", answered},
-            {"requests_per_second", static_cast<double>(answered) / seconds},
-            {"tokens_per_second", static_cast<double>(tokens) / seconds}};
+    const double requests = static_cast<double>(answered) / seconds;
+    const double tokens =
+        static_cast<double>(analyzer_->GetStatistics().tokens - before.tokens) / seconds;
+    json_["throughput"] = {
+        {"requests", answered}, {"requests_per_second", requests}, {"tokens_per_second", tokens}};
+    table_ +=
+        Formatted("throughput  {:.1f} requests and {:.0f} tokens a second\n", requests, tokens);
   }
 
-  const Arguments& arguments_;
-  const Task task_;
-  const Config config_;
-  SemanticAnalyzer analyzer_;
+  const CLI::App& command_;
+  TaskOptions task_options_;
+  Input input_;
+  Format format_ = Format::kAuto;
+  double seconds_ = 3;
+  bool latency_only_ = false;
+
+  std::unique_ptr<service::AnalysisService> analyzer_;
+  std::unique_ptr<service::BoundTask> task_;
   std::vector<Text> texts_;
   size_t next_ = 0;
-  size_t faults_ = 0;
+  RowMessages faults_;
+  // The report, for a program and for a person.
+  OrderedJson json_;
+  std::string table_;
 };
-
-std::string Describe(const OrderedJson& report) {
-  const auto number = [&](const char* part, const char* key) {
-    return report[part][key].get<double>();
-  };
-  const auto word = [&](const char* key) { return Printable(report[key].get<std::string>()); };
-  std::string out =
-      Formatted("model       {}, {}, {}\nthreads     {}, workers: {}\n", word("model"),
-                word("precision"), word(report["device"] == "cpu" ? "instruction_set" : "device"),
-                report["threads"].get<size_t>(), report["workers"].get<size_t>());
-  out += Formatted("start       {:.1f} ms to load, {:.1f} ms for the first answer\n",
-                   number("start_ms", "load"), number("start_ms", "first_answer"));
-  out += Formatted("latency     p50 {:.1f} ms, p95 {:.1f} ms, p99 {:.1f} ms\n",
-                   number("latency_ms", "p50"), number("latency_ms", "p95"),
-                   number("latency_ms", "p99"));
-  out += Formatted(
-      "            of {:.0f} requests with {:.0f} tokens each; {:.1f}% outside the encoder\n",
-      number("latency_ms", "requests"), number("latency_ms", "tokens_per_request"),
-      100 * number("latency_ms", "share_outside_encoder"));
-  if (report.contains("throughput")) {
-    out += Formatted("throughput  {:.1f} requests and {:.0f} tokens a second\n",
-                     number("throughput", "requests_per_second"),
-                     number("throughput", "tokens_per_second"));
-  }
-  return out + Formatted("memory      {:.0f} MB, at most {:.0f} MB\n",
-                         number("memory_mb", "resident"), number("memory_mb", "peak"));
-}
 
 }  // namespace
 
-int Bench(const Arguments& arguments) {
-  Benchmark benchmark(arguments);
-  const OrderedJson report = benchmark.Run();
-  Print(WantsPrettyReport(arguments) ? Describe(report) : ToJsonLine(report) + "\n");
-  return benchmark.faults() == 0 ? 0 : kFailed;
-}
+Runner SetUpBench(CLI::App& command) { return SetUp<Benchmark>(command); }
 
 }  // namespace xiyi::cli

@@ -1,28 +1,29 @@
 #pragma once
 
-#include "cli/arguments.h"
-#include "xiyi/task.h"
+#include <functional>
+#include <memory>
 
-// Each returns the exit status, or throws Error.
+#include "cli/options.h"
+
 namespace xiyi::cli {
 
-inline constexpr int kFailed = 1;
-inline constexpr int kWrongCall = 2;
+// Runs a subcommand whose options have been parsed. Returns the exit status, or throws Error.
+using Runner = std::function<int()>;
 
-// `kind` is what a bare schema means.
-int Analyze(const Arguments& arguments, TaskKind kind);
-int Explain(const Arguments& arguments);
-int Tokenize(const Arguments& arguments);
-int Pull(const Arguments& arguments);
-int Bench(const Arguments& arguments);
-int Evaluate(const Arguments& arguments);
-int Finetune(const Arguments& arguments);
-int Translate(const Arguments& arguments);
-int PullTranslator(const Arguments& arguments);
-int EvaluateTranslation(const Arguments& arguments);
+// Each adds its subcommand's options to `command`.
+Runner SetUpExtract(CLI::App& command);
+Runner SetUpClassify(CLI::App& command);
+Runner SetUpExplain(CLI::App& command);
+Runner SetUpTokenize(CLI::App& command);
+Runner SetUpTranslate(CLI::App& command);
+Runner SetUpEval(CLI::App& command);
+Runner SetUpFinetune(CLI::App& command);
+Runner SetUpBench(CLI::App& command);
 
-// Takes what --to and --from leave open from the NAME.schema.json beside `eval`'s file, if that
-// names a source and a target language and no task is given.
-void ReadLanguagesBeside(Arguments& arguments);
+// For a class whose constructor adds the options, and which has `int Run()`.
+template <typename Subcommand>
+Runner SetUp(CLI::App& command, auto... parameters) {
+  return [own = std::make_shared<Subcommand>(command, parameters...)] { return own->Run(); };
+}
 
 }  // namespace xiyi::cli

@@ -10,6 +10,7 @@
 
 #include "base/call_context.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/mutex.h"
 #include "text/unicode.h"
 
@@ -54,6 +55,12 @@ void Tell(std::string_view message) {
 }
 
 void Warn(std::string_view message) { Tell("warning: " + std::string(message)); }
+
+void RowMessages::Add(size_t line, std::string_view message, std::string_view file) {
+  if (++count_ > kMostTold) return;
+  if (line == 0) return Tell(message);
+  Tell(Formatted("{}{}line {}: {}", file, file.empty() ? "" : ", ", line, message));
+}
 
 void ShowProgress(std::string_view caption, double fraction) {
   namespace option = indicators::option;

@@ -7,9 +7,6 @@
 // All that a command says on standard output and standard error. Safe from any thread.
 namespace xiyi::cli {
 
-// A file with a fault on every row should not bury the terminal.
-inline constexpr size_t kMostNotes = 20;
-
 // Valid UTF-8 with control characters made visible, so that users' text cannot drive a terminal.
 std::string Printable(std::string_view text);
 
@@ -19,6 +16,20 @@ void Print(std::string_view text);
 // One line on standard error, above any progress bar.
 void Tell(std::string_view message);
 void Warn(std::string_view message);
+
+// Counts messages about rows, and tells only the first few, so that a file with a fault on every
+// row does not bury the terminal. For one thread.
+class RowMessages {
+ public:
+  static constexpr size_t kMostTold = 20;
+
+  // `line` is 0 for a text that has none.
+  void Add(size_t line, std::string_view message, std::string_view file = {});
+  size_t count() const { return count_; }
+
+ private:
+  size_t count_ = 0;
+};
 
 // Draws a bar if standard error is a terminal, a few times a second at most.
 void ShowProgress(std::string_view caption, double fraction);

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "cli/arguments.h"
+#include "cli/inputs.h"
+#include "cli/output.h"
 #include "quality/labelled.h"
 
 // What `eval` and `finetune` share.
@@ -13,24 +14,35 @@ namespace xiyi::cli {
 // Reads labelled files and scores models on them. A faulty row is reported and left out.
 class Evaluation {
  public:
-  explicit Evaluation(Arguments arguments) : arguments_(std::move(arguments)) {}
+  // Adds its options. `names` are those of the file's.
+  Evaluation(CLI::App& command, const std::string& names);
 
+  // The files in which it would look for the task of the rows in `path`.
+  std::vector<NamedFile> TaskFilesBeside(const std::string& path) const;
   // The rows, each with its task. The first file settles the task of all. Throws if none is sound.
   std::vector<quality::LabelledRow> Read(const std::string& path);
-
   OrderedJson Score(const Config& config, std::span<const quality::LabelledRow> rows);
 
-  size_t faults() const { return faults_; }
+  TaskOptions task_options;
+  rows::InputOptions input;
+  Format format = Format::kAuto;
+  size_t mistakes = 10;
+  RowMessages faults;
 
  private:
   Task ChooseTask(const std::string& path, std::span<const quality::LabelledRow> rows) const;
-  void Fault(const std::string& file, size_t line, std::string_view reason);
 
-  Arguments arguments_;
+  const CLI::App& command_;
+  std::string label_column_;
   std::optional<Task> task_;
-  size_t faults_ = 0;
 };
 
-bool WantsPrettyReport(const Arguments& arguments);
+// Takes what --to and --from leave open from the NAME.schema.json beside a file of rows, if that
+// names a source and a target language.
+void ReadLanguagesBeside(const std::string& rows_path, TranslationOptions& options);
+
+// The report of `eval --to`, on the evaluation's input.
+OrderedJson ScoreTranslator(const CLI::App& command, TranslationOptions options,
+                            Evaluation& evaluation);
 
 }  // namespace xiyi::cli

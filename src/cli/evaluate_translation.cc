@@ -1,17 +1,12 @@
-#include <algorithm>
-#include <deque>
+// `xiyi eval --to`: scores a translator on rows that have references.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include "base/error.h"
-#include "base/file.h"
-#include "cli/commands.h"
 #include "cli/evaluate.h"
-#include "cli/pretty.h"
-#include "cli/progress.h"
-#include "cli/report.h"
-#include "cli/rereadable.h"
-#include "cli/settings.h"
-#include "cli/translation_output.h"
-#include "cli/translation_settings.h"
+#include "cli/pipeline.h"
 #include "quality/translation_scores.h"
 #include "rows/names.h"
 
@@ -20,15 +15,47 @@ namespace {
 
 using quality::ParallelRow;
 
-class Faults {
- public:
-  void Add(size_t line, std::string_view reason) {
-    if (++count_ <= kMostNotes) Tell(Formatted("line {}: {}", line, reason));
+// Puts what `input` holds in a file in memory, which becomes standard input.
+void CopyToStandardInput(const rows::InputOptions& input) {
+  const int copy = memfd_create("input", 0);
+  if (copy < 0) FailIo("keep", input.Name(), errno);
+  rows::ByteSource source(input);
+  off_t size = 0;
+  for (std::string_view bytes; !(bytes = source.Read()).empty(); size += std::ssize(bytes)) {
+    if (size + bytes.size() > input.max_row_bytes) {
+      Fail(ErrorCode::kLimitExceeded, "{} is longer than {} bytes; save it as a file", input.Name(),
+           input.max_row_bytes);
+    }
+    if (pwrite(copy, bytes.data(), bytes.size(), size) != std::ssize(bytes)) {
+      FailIo("keep", input.Name(), errno);
+    }
   }
-  size_t count() const { return count_; }
+  if (dup2(copy, STDIN_FILENO) < 0) FailIo("keep", input.Name(), errno);
+  if (copy != STDIN_FILENO) close(copy);
+}
+
+// An input that can be read more than once. A stream is first read to its end, into memory.
+class Rereadable {
+ public:
+  explicit Rereadable(rows::InputOptions input) : input_(std::move(input)) {
+    if (IsStream(input_.path)) {
+      CopyToStandardInput(input_);
+      input_.path = "-";
+    }
+    if (input_.path == "-") start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  }
+
+  // For one reading from the start.
+  const rows::InputOptions& Rewound() const {
+    if (input_.path == "-" && lseek(STDIN_FILENO, start_, SEEK_SET) < 0) {
+      FailIo("read", input_.Name(), errno);
+    }
+    return input_;
+  }
 
  private:
-  size_t count_ = 0;
+  rows::InputOptions input_;
+  off_t start_ = 0;  // Of standard input.
 };
 
 // A reader's advice, given that the column which it was asked for is the references'.
@@ -58,17 +85,16 @@ std::string FindReferenceColumn(const Rereadable& file, const std::string& targe
       if (std::string_view(error.what()).find("no column named") == std::string_view::npos) throw;
     }
   }
-  Fail(ErrorCode::kInvalidArgument,
-       "{} has no column of references; call it {} or {}, or name it with --reference-column",
-       file.Rewound().Name(), names[0], names[1]);
+  Invalid("{} has no column of references; call it {} or {}, or name it with --reference-column",
+          file.Rewound().Name(), names[0], names[1]);
 }
 
-std::vector<ParallelRow> ReadRows(const Arguments& arguments, const TranslationOptions& options,
-                                  Faults& faults) {
-  const Rereadable file(arguments.input);
-  const std::string column = arguments.label_column.empty()
-                                 ? FindReferenceColumn(file, options.target)
-                                 : arguments.label_column;
+std::vector<ParallelRow> ReadRows(const CLI::App& command, const TranslationOptions& options,
+                                  Evaluation& evaluation) {
+  const Rereadable file(evaluation.input);
+  std::string column = Given(command, "--reference-column").value_or("");
+  if (column.empty()) column = FindReferenceColumn(file, options.target);
+  const auto markup = Given(command, "--markup") ? std::optional(options.markup) : std::nullopt;
   rows::InputOptions input = file.Rewound();
   input.column = column;
   std::unique_ptr<rows::Reader> reader;
@@ -78,34 +104,31 @@ std::vector<ParallelRow> ReadRows(const Arguments& arguments, const TranslationO
     throw Error(error.code(), AboutReferences(error.what()));
   }
   std::vector<ParallelRow> read;
-  size_t warnings = 0;
+  RowMessages warnings;
   for (rows::Row row; reader->Next(row);) {
-    if (!row.warning.empty() && ++warnings <= kMostNotes) {
-      Tell(Formatted("line {}: warning: {}", row.line, row.warning));
-    }
+    if (!row.warning.empty()) warnings.Add(row.line, "warning: " + row.warning);
     row.error = AboutReferences(row.error);
     try {
-      read.push_back(quality::ReadParallel(row, options, arguments.input.column, arguments.markup));
+      read.push_back(quality::ReadParallel(row, options, evaluation.input.column, markup));
     } catch (const Error& error) {
-      faults.Add(row.line, error.what());
+      evaluation.faults.Add(row.line, error.what());
     }
   }
-  if (read.empty())
-    Fail(ErrorCode::kInvalidArgument, "{} has no row that can be used", input.Name());
+  if (read.empty()) Invalid("{} has no row that can be used", input.Name());
   return read;
 }
 
 // The code of the language that `schema` gives under `key`, or nothing.
 std::string LanguageIn(const Json& schema, const char* key) {
   if (!schema.contains(key) || !schema[key].is_string()) return {};
-  return translation::FindLanguage(schema[key].get<std::string>()).value_or(Language{}).code;
+  return service::FindLanguage(schema[key].get<std::string>()).value_or(Language{}).code;
 }
 
 }  // namespace
 
-void ReadLanguagesBeside(Arguments& arguments) {
-  const fs::path path = fs::path(arguments.input.path).replace_extension(".schema.json");
-  if (arguments.HasTask() || !fs::is_regular_file(path)) return;
+void ReadLanguagesBeside(const std::string& rows_path, TranslationOptions& options) {
+  const fs::path path = fs::path(rows_path).replace_extension(".schema.json");
+  if (!fs::is_regular_file(path)) return;
   rows::Row row;
   OpenRows({.path = path, .whole = true})->Next(row);
   Json schema;
@@ -118,9 +141,8 @@ void ReadLanguagesBeside(Arguments& arguments) {
   std::string target = LanguageIn(schema, "target");
   if (source.empty() || target.empty()) return;
 
-  TranslationOptions& options = arguments.translation;
   const auto names = [](const std::string& given, const std::string& code) {
-    return translation::FindLanguage(given).value_or(Language{}).code == code;
+    return service::FindLanguage(given).value_or(Language{}).code == code;
   };
   // The same rows serve the other direction.
   if (names(options.target, source) || names(options.source, target)) std::swap(source, target);
@@ -130,32 +152,30 @@ void ReadLanguagesBeside(Arguments& arguments) {
   Tell(Formatted("from {} to {}, by {}", options.source, options.target, path.string()));
 }
 
-int EvaluateTranslation(const Arguments& arguments) {
-  const TranslatorConfig config = ReadCpuTranslatorConfig(arguments);
-  const TranslationOptions options = ReadTranslationOptions(arguments, config);
-  Faults faults;
-  const std::vector<ParallelRow> rows = ReadRows(arguments, options, faults);
+OrderedJson ScoreTranslator(const CLI::App& command, TranslationOptions options,
+                            Evaluation& evaluation) {
+  const TranslatorConfig config = ReadTranslatorConfig(command);
+  RefuseToWriteReadFile(command, config, evaluation.TaskFilesBeside(evaluation.input.path));
+  service::Check(config);
+  ResolveLanguages(command, config, options);
+  const std::vector<ParallelRow> rows = ReadRows(command, options, evaluation);
 
-  Translator translator = OpenTranslator(config, options);
-  quality::TranslationScores scores(arguments.mistakes);
-  std::deque<std::future<Translation>> pending;
-  for (size_t done = 0; done < rows.size(); ++done, pending.pop_front()) {
-    while (pending.size() < std::min(RowsInFlight(config), rows.size() - done)) {
-      const ParallelRow& next = rows[done + pending.size()];
-      pending.push_back(translator.Submit(next.source, next.options));
-    }
-    Translation made = pending.front().get();
-    if (made.error) faults.Add(rows[done].line, made.error->what());
-    if (HasText(made)) made.error.reset();  // What there is of it is scored.
-    scores.Add(rows[done], made);
-    ShowProgress("scoring", static_cast<double>(done) / static_cast<double>(rows.size()));
+  service::TranslationService translator(config);
+  translator.Prepare(options);  // It throws for a target that only the loaded model can refuse.
+  std::vector<std::future<Translation>> translations;
+  translations.reserve(rows.size());
+  for (const ParallelRow& row : rows)
+    translations.push_back(Submit(translator, row.source, row.options));
+  quality::TranslationScores scores(evaluation.mistakes);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    Translation made = translations[i].get();
+    if (made.error) evaluation.faults.Add(rows[i].line, made.error->what());
+    if (service::HasText(made)) made.error.reset();  // What there is of it is scored.
+    scores.Add(rows[i], made);
+    ShowProgress("scoring", static_cast<double>(i) / static_cast<double>(rows.size()));
   }
   HideProgress();
-  OrderedJson report = scores.Report();
-  report["faulty_rows"] = faults.count();
-  Print(WantsPrettyReport(arguments) ? DescribeTranslationReport(report)
-                                     : ToJsonLine(report) + "\n");
-  return faults.count() == 0 ? 0 : kFailed;
+  return scores.Report();
 }
 
 }  // namespace xiyi::cli

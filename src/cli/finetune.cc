@@ -13,14 +13,10 @@
 #include "cli/commands.h"
 #include "cli/evaluate.h"
 #include "cli/interrupt.h"
-#include "cli/pretty.h"
-#include "cli/progress.h"
-#include "cli/read_files.h"
 #include "cli/report.h"
-#include "cli/settings.h"
-#include "models/source.h"
 #include "quality/training_rows.h"
 #include "rows/output_file.h"
+#include "service/identity.h"
 
 namespace xiyi::cli {
 namespace {
@@ -44,17 +40,17 @@ void WriteFile(const fs::path& path, std::string_view bytes) {
 }
 
 // Beside the output, under a fixed name, so that an interrupted run finds its checkpoint again.
-class Workshop {
+class TrainingFolder {
  public:
-  explicit Workshop(const fs::path& output) : folder_(output.string() + ".xiyi-training") {
+  explicit TrainingFolder(const fs::path& output) : folder_(output.string() + ".xiyi-training") {
     CreateDirectories(folder_);
     lock_.emplace(folder_, O_RDONLY);
     if (flock(lock_->descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       Fail(ErrorCode::kIo, "cannot write {}: another run is training it", output.string());
     }
   }
-  // After a failure, a checkpoint or a trained adapter keeps the folder in being.
-  ~Workshop() {
+  // After a failure, a checkpoint or a trained adapter keeps the folder from being removed.
+  ~TrainingFolder() {
     std::error_code ignored;
     for (const char* input : {kRowsFile, kStartFile}) fs::remove(folder_ / input, ignored);
     fs::remove(folder_, ignored);
@@ -90,8 +86,8 @@ void RunTrainer(std::vector<std::string> words) {
 }
 
 // Returns the new adapter's path.
-std::string Train(const Arguments& arguments, const Config& config, const Rows& rows,
-                  std::string_view start, const Workshop& workshop) {
+std::string Train(const Config& config, const Rows& rows, std::optional<double> given_epochs,
+                  const TrainingFolder& folder) {
   std::string lines;
   double windows = 0;
   for (const LabelledRow& row : rows) {
@@ -100,15 +96,15 @@ std::string Train(const Arguments& arguments, const Config& config, const Rows& 
       ++windows;
     }
   }
-  WriteFile(workshop / kRowsFile, lines);
-  WriteFile(workshop / kStartFile, start);
-  const double epochs = arguments.epochs.value_or(
+  WriteFile(folder / kRowsFile, lines);
+  WriteFile(folder / kStartFile, quality::AdapterBytes(config));
+  const double epochs = given_epochs.value_or(
       std::clamp(kWindowsSeen / std::max(windows, 1.0), kFewestEpochs, kMostEpochs));
 
   std::vector<std::string> words = {"train",
-                                    "--data=" + workshop / ".",
-                                    "--start=" + workshop / kStartFile,
-                                    "--output=" + workshop / kTrainedFile,
+                                    "--data=" + folder / ".",
+                                    "--start=" + folder / kStartFile,
+                                    "--output=" + folder / kTrainedFile,
                                     Formatted("--epochs={}", epochs),
                                     "--step-tokens=500",
                                     "--keep-wordings"};
@@ -117,20 +113,14 @@ std::string Train(const Arguments& arguments, const Config& config, const Rows& 
   if (!config.model.empty() && config.model != "default")
     words.push_back("--model=" + config.model);
   RunTrainer(std::move(words));
-  return workshop / kTrainedFile;
+  return folder / kTrainedFile;
 }
 
-bool IsAdapter(const fs::path& path, const models::Cache& cache) try {
-  return models::AdapterSource(path, cache).Open().metadata["format"] == "xiyi-adapter";
-} catch (const Error&) {
-  return false;
-}
-
-void CheckOutput(const fs::path& output, const models::Cache& cache) {
+void CheckOutput(const fs::path& output, const Config& config) {
   if (!fs::exists(output)) return;
-  if (fs::is_regular_file(output) && (fs::is_empty(output) || IsAdapter(output, cache))) return;
-  Fail(ErrorCode::kInvalidArgument, "--output would replace {}, which is not an adapter",
-       output.string());
+  if (fs::is_regular_file(output) && (fs::is_empty(output) || quality::IsAdapter(output, config)))
+    return;
+  Invalid("--output would replace {}, which is not an adapter", output.string());
 }
 
 // Not by renaming it, which would replace a link and lose the earlier file's permissions.
@@ -147,53 +137,71 @@ void MoveToOutput(const fs::path& trained, const std::string& path) {
 Rows TestRows(const std::string& file, Evaluation& evaluation, Rows& rows) {
   Rows test = file.empty() ? quality::HoldOut(rows) : evaluation.Read(file);
   if (const size_t seen = quality::DropSeen(test, rows); seen > 0) {
-    Tell(Formatted("warning: rows of --test that are also in --data are not scored: {}", seen));
+    Warn(Formatted("rows of --test that are also in --data are not scored: {}", seen));
   }
   if (test.empty()) {
-    Fail(ErrorCode::kInvalidArgument,
-         "no row is left to score on: give more rows, or a --test file of other texts");
+    Invalid("no row is left to score on: give more rows, or a --test file of other texts");
   }
   return test;
 }
 
+class Finetune {
+ public:
+  explicit Finetune(CLI::App& command) : command_(command), evaluation_(command, "--data,--input") {
+    command.add_option("--output", output_, "The adapter file to write")->required();
+    command.add_option("--test", test_file_, "Rows to score on. Default: a fifth of --data");
+    command.add_option("--epochs", epochs_, "Default: more for fewer rows")
+        ->check(Within(1.0, 1000.0));
+  }
+
+  int Run() {
+    Config config = ReadConfig(command_);
+    ReadAnalysisOptions(command_);  // A wrong value is refused before any file is made.
+    CheckOutput(output_, config);
+    for (const std::string& path : {evaluation_.input.path, test_file_}) {
+      RefuseToWriteReadFile(command_, config, evaluation_.TaskFilesBeside(path));
+    }
+    config.tasks.clear();
+    Rows rows = evaluation_.Read(evaluation_.input.path);
+    const Rows test = TestRows(test_file_, evaluation_, rows);
+    if (config.model == "rex" || service::IdentityOf(config).is_rex) {
+      Invalid("RexUniNLU takes no adapter; only the default model does");
+    }
+    const TrainingFolder folder(output_);
+
+    const OrderedJson before = evaluation_.Score(config, test);
+    Tell(Formatted("training on {} rows; {} others score {}", rows.size(), test.size(),
+                   Headline(before)));
+    config.adapter = Train(config, rows, epochs_, folder);
+    const OrderedJson after = evaluation_.Score(config, test);
+    MoveToOutput(config.adapter, output_);
+
+    if (after["exact"]["f1"] < before["exact"]["f1"]) {
+      Warn("the new adapter scores lower; check the labels, or add rows");
+    }
+    const OrderedJson report = {{"adapter", output_},
+                                {"trained_rows", rows.size()},
+                                {"faulty_rows", evaluation_.faults.count()},
+                                {"before", before},
+                                {"after", after}};
+    Print(WantsPrettyReport(evaluation_.format)
+              ? Formatted("On {} rows that it was not trained on:\n  before  {}\n  after   {}\n"
+                          "Use it with --adapter {}\n",
+                          test.size(), Headline(before), Headline(after), Printable(output_))
+              : ToJsonLine(report) + "\n");
+    return evaluation_.faults.count() == 0 ? 0 : kFailed;
+  }
+
+ private:
+  const CLI::App& command_;
+  Evaluation evaluation_;
+  std::string output_;
+  std::string test_file_;
+  std::optional<double> epochs_;
+};
+
 }  // namespace
 
-int Finetune(const Arguments& arguments) {
-  Config config = ReadConfig(arguments);
-  const models::Cache cache(config);
-  CheckOutput(arguments.output, cache);
-  RefuseToWriteReadFile(arguments);
-  Evaluation evaluation(arguments);
-  Rows rows = evaluation.Read(arguments.input.path);
-  const Rows test = TestRows(arguments.test_file, evaluation, rows);
-  if (config.model == "rex" ||
-      models::ModelSource(config, cache).family() == models::Family::kRex) {
-    Fail(ErrorCode::kInvalidArgument, "RexUniNLU takes no adapter; only the default model does");
-  }
-  const Workshop workshop(arguments.output);
-
-  const OrderedJson before = evaluation.Score(config, test);
-  Tell(Formatted("training on {} rows; {} others score {}", rows.size(), test.size(),
-                 Headline(before)));
-  config.adapter = Train(arguments, config, rows,
-                         models::AdapterSource(config.adapter, cache).bytes(), workshop);
-  const OrderedJson after = evaluation.Score(config, test);
-  MoveToOutput(config.adapter, arguments.output);
-
-  if (after["exact"]["f1"] < before["exact"]["f1"]) {
-    Tell("warning: the new adapter scores lower; check the labels, or add rows");
-  }
-  const OrderedJson report = {{"adapter", arguments.output},
-                              {"trained_rows", rows.size()},
-                              {"faulty_rows", evaluation.faults()},
-                              {"before", before},
-                              {"after", after}};
-  Print(WantsPrettyReport(arguments)
-            ? Formatted("On {} rows that it was not trained on:\n  before  {}\n  after   {}\n"
-                        "Use it with --adapter {}\n",
-                        test.size(), Headline(before), Headline(after), Printable(arguments.output))
-            : ToJsonLine(report) + "\n");
-  return evaluation.faults() == 0 ? 0 : kFailed;
-}
+Runner SetUpFinetune(CLI::App& command) { return SetUp<Finetune>(command); }
 
 }  // namespace xiyi::cli

@@ -9,7 +9,7 @@
 #include <string>
 #include <tuple>
 
-#include "cli/pretty.h"
+#include "cli/console.h"
 
 namespace xiyi::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/format.h"
-#include "cli/pretty.h"
+#include "cli/console.h"
 #include "text/unicode.h"
 
 // Names come last on a line, so that numbers line up however wide a terminal draws them.

@@ -124,4 +124,8 @@ ParallelRow ReadParallel(const rows::Row& row, const TranslationOptions& options
   return parallel;
 }
 
+void CheckXml(std::string_view text) {
+  const markup::Document parsed(text, Markup::kXml, [](std::string_view /*text*/) { return true; });
+}
+
 }  // namespace xiyi::quality

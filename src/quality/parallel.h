@@ -28,4 +28,7 @@ std::vector<std::string> ReferenceColumns(std::string_view target);
 ParallelRow ReadParallel(const rows::Row& row, const TranslationOptions& options,
                          std::string_view source_column, std::optional<Markup> written_in);
 
+// Throws if `text` is not well-formed XML.
+void CheckXml(std::string_view text);
+
 }  // namespace xiyi::quality

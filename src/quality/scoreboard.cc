@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "service/writers.h"
+
 namespace xiyi::quality {
 namespace {
 
@@ -74,6 +76,13 @@ std::vector<ExtractionResult> ToLabelledDepth(const LabelledRow& row,
     kept.push_back(std::move(result));
   }
   return kept;
+}
+
+// A class is judged by its whole path, and so has that path's confidence.
+float ConfidenceOf(const LabelledRow& row, std::span<const ExtractionResult> results,
+                   size_t index) {
+  return row.kind() == TaskKind::kClassify ? service::PathConfidence(results, index)
+                                           : results[index].confidence;
 }
 
 }  // namespace
@@ -165,7 +174,7 @@ void Scoreboard::Add(const LabelledRow& row, std::vector<ExtractionResult> resul
   const std::vector<std::string> given = PathsOf(results);
   for (size_t i = 0; i < given.size(); ++i) {
     if (!IsScored(row, results[i].parent)) continue;
-    reliability_.Add(results[i].confidence, matchings[kExact].right[i]);
+    reliability_.Add(ConfidenceOf(row, results, i), matchings[kExact].right[i]);
     for (Counts* counts : {&all, &by_label[given[i]]}) {
       ++counts->found;
       for (const Measure measure : {kExact, kOverlap}) {
@@ -201,8 +210,9 @@ void Scoreboard::NoteMistakes(const LabelledRow& row, std::span<const Extraction
   const std::vector<std::string> given = PathsOf(results);
   for (size_t i = 0; i < given.size(); ++i) {
     if (matching.right[i] || !IsScored(row, results[i].parent)) continue;
-    cost += results[i].confidence;
-    wrong.push_back({{"type", given[i]}, {"confidence", Rounded(results[i].confidence)}});
+    const float confidence = ConfidenceOf(row, results, i);
+    cost += confidence;
+    wrong.push_back({{"type", given[i]}, {"confidence", Rounded(confidence)}});
     if (spans) wrong.back()["text"] = results[i].text;
   }
   OrderedJson missed = OrderedJson::array();

@@ -6,6 +6,7 @@
 
 #include "analysis/adapted/wordings.h"
 #include "analysis/query.h"
+#include "models/source.h"
 #include "text/windows.h"
 
 namespace xiyi::quality {
@@ -136,6 +137,17 @@ size_t DropSeen(std::vector<LabelledRow>& test, const std::vector<LabelledRow>& 
   std::set<std::string_view> seen;
   for (const LabelledRow& row : trained) seen.insert(row.text);
   return std::erase_if(test, [&](const LabelledRow& row) { return seen.contains(row.text); });
+}
+
+std::string AdapterBytes(const Config& config) {
+  return std::string(models::AdapterSource(config.adapter, models::Cache(config)).bytes());
+}
+
+bool IsAdapter(const std::string& path, const Config& config) try {
+  const models::AdapterSource source(path, models::Cache(config));
+  return source.Open().metadata["format"] == "xiyi-adapter";
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace xiyi::quality

@@ -19,4 +19,8 @@ std::vector<LabelledRow> HoldOut(std::vector<LabelledRow>& rows);
 // Removes the rows of `test` whose text is in `trained`, and returns how many.
 size_t DropSeen(std::vector<LabelledRow>& test, const std::vector<LabelledRow>& trained);
 
+// The bytes of the adapter that `config` names, or of the built-in one.
+std::string AdapterBytes(const Config& config);
+bool IsAdapter(const std::string& path, const Config& config);
+
 }  // namespace xiyi::quality

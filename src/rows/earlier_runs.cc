@@ -95,7 +95,7 @@ std::string EarlierRuns::ReadRow(Run& run, const Row& row, std::string_view inpu
   }
   const OrderedJson parsed = layout_.ParseAddedPart(added);
   if (parsed.is_null()) return foreign();
-  run.last = OutcomeOf(parsed);
+  run.last = OutcomeOfWritten(parsed);
   if (run.recorded) return {};
   const std::string mismatch = options_.find_mismatch ? options_.find_mismatch(parsed) : "";
   if (!mismatch.empty()) return Formatted("its row {} {}", rows_ + 1, mismatch);

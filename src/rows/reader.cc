@@ -42,25 +42,28 @@ InputFormat FormatByExtension(const InputOptions& options) {
 
 }  // namespace
 
-std::unique_ptr<Reader> OpenReader(const InputOptions& options) {
-  InputFormat format =
+InputFormat FormatOf(const InputOptions& options) {
+  const InputFormat format =
       options.format == InputFormat::kAuto ? FormatByExtension(options) : options.format;
   const bool has_column = !options.column.empty();
   if (!options.sheet.empty() && format != InputFormat::kXlsx) {
     Refuse(options, "--sheet is for xlsx workbooks; if this is one, pass --input-format xlsx");
   }
-  if (options.whole) {
-    if (has_column || format == InputFormat::kXlsx) {
-      Refuse(options, "--whole reads a text file as one document, not a workbook or a --column");
-    }
-    return ReadWhole(options);
+  if (options.whole && (has_column || format == InputFormat::kXlsx)) {
+    Refuse(options, "--whole reads a text file as one document, not a workbook or a --column");
   }
-  if (format == InputFormat::kXlsx) return ReadTable(xlsx::ReadSheetRecords(options), options);
   if (format == InputFormat::kText && has_column) Refuse(options, "plain text has no --column");
+  return format;
+}
+
+std::unique_ptr<Reader> OpenReader(const InputOptions& options) {
+  InputFormat format = FormatOf(options);
+  if (options.whole) return ReadWhole(options);
+  if (format == InputFormat::kXlsx) return ReadTable(xlsx::ReadSheetRecords(options), options);
 
   auto lines = std::make_unique<LineSource>(options);
   if (format == InputFormat::kAuto) {
-    format = has_column ? InputFormat::kCsv : InputFormat::kText;
+    format = options.column.empty() ? InputFormat::kText : InputFormat::kCsv;
     if (StartsWithJson(*lines)) format = InputFormat::kJsonLines;
   }
   if (format == InputFormat::kText) return ReadLines(std::move(lines), options);

@@ -51,6 +51,10 @@ class Reader {
   virtual std::optional<double> FractionRead() const = 0;
 };
 
+// As the options and the file's name tell it, or kAuto if only its content can. Throws for a file
+// or options that cannot be used.
+InputFormat FormatOf(const InputOptions& options);
+
 // Reads as far as the header or first line, so it may wait on a pipe.
 std::unique_ptr<Reader> OpenReader(const InputOptions& options);
 

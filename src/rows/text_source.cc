@@ -137,6 +137,7 @@ TextSource::TextSource(const InputOptions& options) : bytes_(options) {
 
   if (const auto marked = TakeByteOrderMark(start_)) {
     encoding_ = *marked;
+    marked_ = true;
   } else if (IsOneOf(options.encoding, {"UTF-16", "UTF-32"}) && !start_.empty()) {
     Fail(ErrorCode::kInvalidArgument,
          "{0} has no byte-order mark; pass --encoding {1}le or --encoding {1}be", options.Name(),

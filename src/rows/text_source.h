@@ -29,6 +29,10 @@ class TextSource {
   // What has arrived, valid until the next call; empty at the end.
   std::string_view Read();
 
+  const std::string& encoding() const { return encoding_; }
+  // Whether the input begins with a byte-order mark.
+  bool marked() const { return marked_; }
+
   // Of the file, given that the caller has yet to use `unused` bytes of the last Read().
   std::optional<double> FractionRead(size_t unused = 0) const;
 
@@ -45,6 +49,7 @@ class TextSource {
   std::string encoding_ = "UTF-8";
   std::unique_ptr<Converter> converter_;
   std::string start_;  // Read to look for a byte-order mark.
+  bool marked_ = false;
   bool start_used_ = false;
   size_t last_size_ = 0;
   double fraction_before_last_ = 0;

@@ -41,12 +41,12 @@ class RowWriter final : public Writer {
     }
   }
 
-  void Write(const Row& row, const OrderedJson& added) override {
+  void Write(const Row& row, const OrderedJson& added, Outcome outcome) override {
     Start(&row);
     std::string whole;  // Apart, so that an exception cannot leave half a row waiting.
     layout_->AppendInputPart(row, whole);
     layout_->AppendAddedPart(row, added, whole);
-    Add(whole, OutcomeOf(added));
+    Add(whole, outcome);
   }
 
   bool AlreadyWritten(const Row& row) override {

@@ -45,21 +45,21 @@ class Writer {
   virtual ~Writer() = default;
 
   // `added` is an object. Rows are held until Flush(), or until 64 KiB are waiting.
-  virtual void Write(const Row& row, const OrderedJson& added) = 0;
+  virtual void Write(const Row& row, const OrderedJson& added, Outcome outcome) = 0;
 
   // Whether the output being resumed holds `row` next, settled. Call it for each input row in order
   // until it returns false. Throws, leaving the file as it is, if the output holds something else.
-  virtual bool AlreadyWritten(const Row& /*row*/) { return false; }
+  virtual bool AlreadyWritten(const Row& row) = 0;
 
   // Call it for the row that was not already written, and for each after. It throws likewise, and
   // may run ahead of the writing on another thread.
-  virtual EarlierRow Recall(const Row& /*row*/) { return {}; }
+  virtual EarlierRow Recall(const Row& row) = 0;
 
   // In place of Write(), for what Recall() gave.
-  virtual void WriteAgain(const EarlierRow& /*row*/) {}
+  virtual void WriteAgain(const EarlierRow& row) = 0;
 
   // How many of the rows already written have an error.
-  virtual size_t earlier_errors() const { return 0; }
+  virtual size_t earlier_errors() const = 0;
 
   virtual void Flush() = 0;
 

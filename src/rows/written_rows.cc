@@ -17,7 +17,7 @@ Outcome OutcomeOfLine(std::string_view line) {
     return Outcome::kAnswered;
   }
   try {
-    return OutcomeOf(ParseExactJson(line, ""));
+    return OutcomeOfWritten(ParseExactJson(line, ""));
   } catch (const Error&) {
     return Outcome::kAnswered;
   }
@@ -40,7 +40,12 @@ std::vector<std::string> CellsOfRecord(WrittenBytes& bytes, std::string& record)
 
 }  // namespace
 
-Outcome OutcomeOf(const OrderedJson& added) {
+Outcome OutcomeOf(const std::optional<Error>& error) {
+  if (!error) return Outcome::kAnswered;
+  return error->code() == ErrorCode::kIncomplete ? Outcome::kIncomplete : Outcome::kFailed;
+}
+
+Outcome OutcomeOfWritten(const OrderedJson& added) {
   if (!added.contains("error")) return Outcome::kAnswered;
   return added.contains("translation") ? Outcome::kIncomplete : Outcome::kFailed;
 }
@@ -78,7 +83,7 @@ RowCounts CountRows(const fs::path& path) {
     for (size_t index = 0; index < names.size(); ++index) {
       if (!cells[index].empty()) AddNewField(filled, names[index], true);
     }
-    counts.Add(OutcomeOf(filled));
+    counts.Add(OutcomeOfWritten(filled));
   }
   return counts;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,8 +15,9 @@ namespace xiyi::rows {
 // Worst first. An incomplete row has an error and some of its translation.
 enum class Outcome { kMissing, kFailed, kIncomplete, kAnswered };
 
-// `added` is what a run adds to an input row.
-Outcome OutcomeOf(const OrderedJson& added);
+Outcome OutcomeOf(const std::optional<Error>& error);
+// Of a row that is read back. `added` is what a run added to the input's row.
+Outcome OutcomeOfWritten(const OrderedJson& added);
 
 struct RowCounts {
   size_t answered = 0;

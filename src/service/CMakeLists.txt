@@ -1,5 +1,5 @@
 xiyi_module(service
-  SOURCES admission.cc analysis.cc call.cc executor.cc fields.cc named_tasks.cc options.cc tasks.cc
-    translation.cc writers.cc
+  SOURCES admission.cc analysis.cc call.cc executor.cc fields.cc identity.cc named_tasks.cc
+    options.cc tasks.cc translation.cc writers.cc
   PUBLIC xiyi_task xiyi_text
   PRIVATE xiyi_analysis xiyi_gpu xiyi_translation imported::boost_headers)

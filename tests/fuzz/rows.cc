@@ -23,7 +23,8 @@ void xiyi::fuzz::Try(std::string_view bytes) {
       .input_columns = reader->columns(),
       .added_columns = {"results", "error"}};
   auto writer = rows::OpenWriter(output);
-  for (rows::Row row; reader->Next(row);) writer->Write(row, {{"results", "x"}});
+  for (rows::Row row; reader->Next(row);)
+    writer->Write(row, {{"results", "x"}}, rows::Outcome::kAnswered);
   writer->Finish();
   writer.reset();
 

@@ -48,6 +48,14 @@ TEST(Scoreboard, AccuracyIsOfTheBestClassAtTheLabelledDepth) {
   EXPECT_EQ(board.Report()["found"], 2);
 }
 
+TEST(Scoreboard, AWrongSubclassHasItsWholePathsConfidence) {
+  quality::Scoreboard board(1);
+  board.Add(Labelled(R"({"text":"x","label":"a>c"})", Task::FromClassList("a>b,a>c,d")),
+            {Found("a", "", "", 0.5F), Found("b", "", "", 0.8F, 0)});
+  EXPECT_EQ(board.Report()["mistakes"][0]["wrong"],
+            OrderedJson::parse(R"([{"type":"a>b","confidence":0.4}])"));
+}
+
 TEST(Scoreboard, AChildCountsOnlyUnderItsOwnParent) {
   const auto row = Labelled(R"({"text":"甲去买菜，乙去做饭","spans":[{"type":"A","start":0,"end":4},
       {"type":"B","start":0,"end":1,"parent":0}]})",

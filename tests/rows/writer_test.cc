@@ -36,9 +36,11 @@ class Output : public FilesTest {
         writer->WriteAgain(earlier);
         continue;
       }
-      writer->Write(row, row.error.empty() && row.text != failing_
-                             ? OrderedJson{{added_[0], row.text}}
-                             : OrderedJson{{"error", "bad"}});
+      if (row.error.empty() && row.text != failing_) {
+        writer->Write(row, {{added_[0], row.text}}, rows::Outcome::kAnswered);
+      } else {
+        writer->Write(row, {{"error", "bad"}}, rows::Outcome::kFailed);
+      }
     }
     writer->Finish();
     errors_ += writer->earlier_errors();
@@ -102,7 +104,7 @@ TEST_F(Output, AnyTextSurvivesARoundTrip) {
       for (int piece = 0; piece < 3; ++piece)
         row.text += random.Text(4) + "\",;\r"[random.Below(4)];
       row.fields = {{"text", row.text}};
-      writer->Write(row, OrderedJson::object());
+      writer->Write(row, OrderedJson::object(), rows::Outcome::kAnswered);
       texts.push_back(text::ToValidUtf8(row.text));
     }
     writer->Finish();
@@ -179,10 +181,10 @@ TEST_F(Output, AFailedWriteLeavesWholeRows) {
   Row row;
   row.fields = {{"text", "一"}};
   const auto writer = OpenWriter({Path("out")});
-  writer->Write(row, {{"results", 1}});
+  writer->Write(row, {{"results", 1}}, rows::Outcome::kAnswered);
   writer->Flush();
   const std::string first_row = Written();
-  writer->Write(row, {{"results", 2}});
+  writer->Write(row, {{"results", 2}}, rows::Outcome::kAnswered);
 
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
