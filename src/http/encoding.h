@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
+// How bodies and paths are encoded: compression, percent escapes and forms.
 namespace xiyi::http {
 
 enum class Coding { kIdentity, kGzip, kDeflate };
@@ -19,5 +21,14 @@ std::string Compress(std::string_view bytes, Coding coding);
 std::string Decompress(std::string_view bytes, size_t max_size);
 
 std::string PercentDecode(std::string_view text);
+
+using Form = std::map<std::string, std::string, std::less<>>;
+
+// Of a Content-Type header: in lower case, and without its parameters.
+std::string MediaType(std::string_view content_type);
+
+// An HTML form's fields, multipart or else URL-encoded. Of two with one name the first counts.
+// Throws Error(kInvalidArgument).
+Form ReadForm(std::string_view content_type, std::string_view body);
 
 }  // namespace xiyi::http

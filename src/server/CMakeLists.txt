@@ -14,8 +14,7 @@ configure_file(web_files.cc.in web_files.cc @ONLY)
 
 xiyi_module(server
   SOURCES access.cc grpc_server.cc handlers.cc kserve_analyzer.cc kserve_routes.cc libre_routes.cc
-    metrics.cc native_routes.cc openai_immersive.cc openai_request.cc openai_routes.cc routes.cc
-    server.cc
+    metrics.cc native_routes.cc openai_request.cc openai_routes.cc routes.cc server.cc
     ${CMAKE_CURRENT_BINARY_DIR}/web_files.cc
   PUBLIC xiyi_http xiyi_kserve xiyi_service
   PRIVATE OpenSSL::Crypto gRPC::grpc++ prometheus-cpp::core)

@@ -116,7 +116,7 @@ struct StreamItem {
   Clock::time_point deadline = kNever;  // Set when `form` is complete.
   bool answered = false;
   grpc::ByteBuffer response;
-  size_t response_bytes = 0;  // Of those that count as unread.
+  size_t response_bytes = 0;  // Counted as unread. 0 for an error.
   grpc::Status status;
 };
 

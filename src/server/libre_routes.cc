@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "http/form.h"
+#include "http/encoding.h"
 #include "server/handlers.h"
 
 namespace xiyi::server {

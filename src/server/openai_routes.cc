@@ -185,11 +185,14 @@ void Generate(const HttpCall& call, ChatCall asked, const std::shared_ptr<Comple
       return !filter->stopped();
     };
   }
-  call.Translator().Chat(std::move(request), [=](const service::ChatReply& reply) {
+  call.Translator().Chat(std::move(request), [=](service::ChatReply reply) {
     if (reply.error) return call.Send(*reply.error);
-    completion->Add(piecewise ? filter->held() : reply.text);
-    completion->End(reply.finish == service::ChatFinish::kLength && !filter->stopped(),
-                    {reply.prompt_tokens, reply.output_tokens});
+    const size_t cost = reply.text.size();
+    call.services.executor.Dispatch(cost, [=, reply = std::move(reply)] {
+      completion->Add(piecewise ? filter->held() : reply.text);
+      completion->End(reply.finish == service::ChatFinish::kLength && !filter->stopped(),
+                      {reply.prompt_tokens, reply.output_tokens});
+    });
   });
 }
 

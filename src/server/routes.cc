@@ -5,7 +5,6 @@
 #include "http/encoding.h"
 #include "server/handlers.h"
 #include "server/metrics.h"
-#include "server/web_files.h"
 
 namespace xiyi::server {
 namespace {

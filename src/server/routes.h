@@ -5,6 +5,14 @@
 
 namespace xiyi::server {
 
+struct WebFile {
+  std::string_view name;
+  std::string_view bytes;
+};
+
+// Those of web/, inside the binary.
+std::span<const WebFile> WebFiles();
+
 // HTTP's routes. The first listener has them all, and any other only the metrics, without a key.
 class Routes final : public http::Handler {
  public:
