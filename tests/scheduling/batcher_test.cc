@@ -52,7 +52,7 @@ class BatcherTest : public ::testing::Test {
     batcher_->Submit(std::move(request));
     return ending;
   }
-  Ending Submit(Job job) { return Submit({std::move(job)}); }
+  Ending Submit(Job job) { return Submit(Request{std::move(job)}); }
 
   // Keeps the worker in a callback until Release, so that what is submitted meanwhile queues up.
   void Hold() {

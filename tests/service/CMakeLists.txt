@@ -1,1 +1,2 @@
 xiyi_test(service SOURCES admission_test.cc analysis_test.cc options_test.cc LIBRARIES xiyi_service)
+target_compile_options(service_test PRIVATE -Wno-missing-field-initializers)

@@ -489,8 +489,9 @@ TEST_F(EngineTest, WarnsWhenTheGenerationIsAGuess) {
   config.on_warning = [&](std::string_view line) { warnings.emplace_back(line); };
   Open(config);
   auto served = std::make_unique<FakeGenerator>();
-  served->model_root = "/models/HY-MT1.5-7B";
-  EXPECT_EQ(Engine(config, std::move(served)).generation(), Generation::k1p5);
+  served->model_root = "/models/Hy-MT3-7B";
+  EXPECT_EQ(Engine(config, std::move(served)).Languages().size(),
+            LanguagesOf(Generation::k3).size());
   config.model = "tencent/Hy-MT3-7B";
   Open(config);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("--generation")));
