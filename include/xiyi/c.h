@@ -23,6 +23,7 @@ typedef struct xiyi_task xiyi_task;
 typedef struct xiyi_analyzer xiyi_analyzer;
 typedef struct xiyi_results xiyi_results;
 typedef struct xiyi_translator xiyi_translator;
+typedef struct xiyi_glossary xiyi_glossary;
 typedef struct xiyi_translation xiyi_translation;
 
 XIYI_API const char* xiyi_version(void);
@@ -38,7 +39,11 @@ enum {
   XIYI_DEADLINE_EXCEEDED = 7,
   XIYI_CANCELLED = 8,
   XIYI_INTERNAL = 9,
-  XIYI_INCOMPLETE = 10
+  XIYI_INCOMPLETE = 10,
+  XIYI_NOT_FOUND = 11,
+  XIYI_UNSUPPORTED = 12,
+  XIYI_UNAVAILABLE = 13,
+  XIYI_FORBIDDEN = 14
 };
 
 XIYI_API int32_t xiyi_error_code(const xiyi_error* error);
@@ -49,6 +54,9 @@ XIYI_API void xiyi_error_free(xiyi_error* error);
 XIYI_API xiyi_error* xiyi_task_from_description(const char* description, xiyi_task** out);
 XIYI_API xiyi_error* xiyi_task_from_schema(const char* json, xiyi_task** out);
 XIYI_API xiyi_error* xiyi_task_from_classes(const char* classes, int32_t multi, xiyi_task** out);
+/* Each xiyi_analyze looks the name up in its analyzer's "tasks" file, and fails with XIYI_NOT_FOUND
+ * if it is not there. That call's threshold and top overrule the file's. */
+XIYI_API xiyi_error* xiyi_task_from_name(const char* name, xiyi_task** out);
 XIYI_API void xiyi_task_free(xiyi_task* task);
 
 /* `config` is a JSON object with the keys of a configuration file, or NULL for the defaults. */
@@ -58,7 +66,7 @@ XIYI_API const char* xiyi_analyzer_warnings(const xiyi_analyzer* analyzer);
 XIYI_API void xiyi_analyzer_free(xiyi_analyzer* analyzer);
 
 /* Waits for the answer; calls from several threads are batched. `options` is NULL or a JSON object
- * with any of threshold, top, timeout_ms and priority. */
+ * with any of threshold, top, adapter, timeout_ms and priority. */
 XIYI_API xiyi_error* xiyi_analyze(xiyi_analyzer* analyzer, const xiyi_task* task, const char* text,
                                   size_t text_size, const char* options, xiyi_results** out);
 
@@ -88,6 +96,21 @@ XIYI_API void xiyi_translator_free(xiyi_translator* translator);
  * context_sentences, sample, seed, timeout_ms and priority, as for /v1/translate. */
 XIYI_API xiyi_error* xiyi_translate(xiyi_translator* translator, const char* text, size_t text_size,
                                     const char* options, xiyi_translation** out);
+
+/* Index a glossary once. It belongs to no translator. A file is CSV, TSV or JSON. The languages
+ * choose among columns that are named for theirs; either may be NULL. */
+XIYI_API xiyi_error* xiyi_glossary_from_file(const char* path, const char* source,
+                                             const char* target, xiyi_glossary** out);
+XIYI_API xiyi_error* xiyi_glossary_from_json(const char* json, const char* source,
+                                             const char* target, xiyi_glossary** out);
+XIYI_API void xiyi_glossary_free(xiyi_glossary* glossary);
+
+/* As xiyi_translate. `glossary` may be NULL. Its terms overrule those of the translator's own file,
+ * and terms in `options` overrule both. */
+XIYI_API xiyi_error* xiyi_translate_with_glossary(xiyi_translator* translator,
+                                                  const xiyi_glossary* glossary, const char* text,
+                                                  size_t text_size, const char* options,
+                                                  xiyi_translation** out);
 
 /* What there is of a translation that failed with XIYI_INCOMPLETE, or NULL for any other error. It
  * is freed with the error. */

@@ -1,70 +1,133 @@
 #include "call.h"
 
-#include "base/json.h"
-#include "translation/notes.h"
+#include <sys/eventfd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "base/error.h"
+#include "service/writers.h"
 
 namespace xiyi::python {
 namespace {
 
-// An engine refuses a text on the thread that submits it, and before Submit returns.
-thread_local bool* refused = nullptr;
+using service::Analyses;
+using service::TaskSpec;
+using service::Texts;
 
-Mailbox::Content ContentOf(Outcome outcome) {
+Mailbox::Answer AnswerOf(Analyses analyses, bool flat) {
+  if (analyses.outcomes.empty()) return analyses.error.value();
+  Outcome& outcome = analyses.outcomes[0];
   if (outcome.error) return *outcome.error;
-  Mailbox::Found found;
-  found.reserve(outcome.results.size());
+  if (!flat) return service::ResultsJson(outcome.results, analyses.tasks[0].task);
+  FlatResults results;
+  results.reserve(outcome.results.size());
   for (ExtractionResult& result : outcome.results) {
-    found.emplace_back(std::move(result.type), result.start_char, result.end_char,
-                       result.confidence, result.parent);
+    results.emplace_back(std::move(result.type), result.start_char, result.end_char,
+                         result.confidence, result.parent);
   }
-  return found;
+  return Mailbox::Answer(std::in_place_type<FlatResults>, std::move(results));
 }
+
+Mailbox::Answer AnswerOf(service::Translations translations) {
+  Translation& made = translations.each[0];
+  if (!service::HasText(made)) return *made.error;
+  OrderedJson notes = service::NotesJson(made, translations.texts[0].value());
+  return Translated{std::move(made), std::move(notes)};
+}
+
+class AnalyzerCall : public Call {
+ public:
+  AnalyzerCall(std::shared_ptr<service::AnalysisService> analyzer,
+               const std::variant<Task, std::string>& task, Options options, bool flat)
+      : analyzer_(std::move(analyzer)), options_(std::move(options)), flat_(flat) {
+    options_.cancelled = cancelled_;
+    if (const auto* description = std::get_if<std::string>(&task)) {
+      *task_ = TaskSpec{TaskSpec::Form::kDescription, *description};
+    } else if (options_.adapter.empty()) {
+      *task_ = analyzer_->Bind(std::get<Task>(task), options_);
+    } else {
+      // The service binds a spec on its own threads, which is where an adapter must be loaded.
+      *task_ = TaskSpec{TaskSpec::Form::kSchema, std::get<Task>(task).ToJson()};
+    }
+  }
+
+  void Bind(const Receiver& receiver) override {
+    if (!std::holds_alternative<TaskSpec>(*task_)) return Call::Bind(receiver);
+    analyzer_->Submit({Texts(), *task_, options_}, [task = task_, receiver](Analyses bound) {
+      // After a deadline the spec stays unbound, and each text fails with that deadline.
+      if (bound.error && !service::EndsCall(*bound.error)) return receiver(*bound.error);
+      if (!bound.error) *task = std::move(bound.tasks[0]);
+      receiver(OrderedJson());
+    });
+  }
+
+  void Submit(std::string text, const Receiver& receiver) const override {
+    analyzer_->Submit({Texts(std::move(text)), *task_, options_},
+                      [receiver, flat = flat_](Analyses analyses) {
+                        receiver(AnswerOf(std::move(analyses), flat));
+                      });
+  }
+
+ private:
+  using SpecOrBound = std::variant<TaskSpec, service::BoundTask>;
+
+  std::shared_ptr<service::AnalysisService> analyzer_;
+  std::shared_ptr<SpecOrBound> task_ = MakeForThisProcess<SpecOrBound>();
+  Options options_;
+  bool flat_;
+};
+
+class TranslatorCall : public Call {
+ public:
+  TranslatorCall(std::shared_ptr<service::TranslationService> translator,
+                 TranslationOptions options)
+      : translator_(std::move(translator)), options_(std::move(options)) {
+    options_.cancelled = cancelled_;
+  }
+
+  void Submit(std::string text, const Receiver& receiver) const override {
+    translator_->Submit({Texts(std::move(text)), options_}, [receiver](service::Translations made) {
+      receiver(AnswerOf(std::move(made)));
+    });
+  }
+
+ private:
+  std::shared_ptr<service::TranslationService> translator_;
+  TranslationOptions options_;
+};
 
 }  // namespace
 
-Call::Call(std::shared_ptr<SemanticAnalyzer> analyzer, Task task, Options options)
-    : deadline_(options.deadline) {
-  analyzer->Validate(task, options);
-  options.cancelled = cancelled_;
-  submit_ = [analyzer = std::move(analyzer), task = std::move(task), options = std::move(options)](
-                std::string text, Done done) {
-    analyzer->Submit(std::move(text), task, options, [done = std::move(done)](Outcome outcome) {
-      done(ContentOf(std::move(outcome)));
-    });
-  };
+Mailbox::Mailbox() : descriptor_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (descriptor_ < 0) Fail(ErrorCode::kIo, "cannot open an eventfd: {}", std::strerror(errno));
 }
 
-Call::Call(std::shared_ptr<Translator> translator, TranslationOptions options)
-    : deadline_(options.deadline) {
-  options = translator->Prepare(options);
-  options.cancelled = cancelled_;
-  submit_ = [translator = std::move(translator), options = std::move(options)](
-                const std::string& text, Done done) {
-    translator->Submit(text, options, [text, done = std::move(done)](const Translation& made) {
-      if (made.error && made.error->code() != ErrorCode::kIncomplete) return done(*made.error);
-      done(ToJsonLine(translation::TranslationJson(made, text)));
-    });
-  };
+Mailbox::~Mailbox() { close(descriptor_); }
+
+void Mailbox::Post(uint64_t ticket, Answer answer) {
+  const MutexLock lock(mutex_);
+  answers_.emplace_back(ticket, std::move(answer));
+  if (answers_.size() == 1) eventfd_write(descriptor_, 1);
 }
 
-bool Call::Submit(const std::shared_ptr<Mailbox>& mailbox, uint64_t ticket,
-                  std::string text) const {
-  if (deadline_ && std::chrono::steady_clock::now() >= *deadline_) {
-    mailbox->Post(ticket, Error(ErrorCode::kDeadlineExceeded, "the deadline passed"));
-    return true;
-  }
-  bool full = false;
-  const auto forget = [](bool* /*flag*/) { refused = nullptr; };
-  const std::unique_ptr<bool, decltype(forget)> listening(refused = &full, forget);
-  submit_(std::move(text), [mailbox, ticket](Mailbox::Content content) {
-    const Error* error = std::get_if<Error>(&content);
-    if (refused != nullptr && error != nullptr && error->code() == ErrorCode::kOverloaded) {
-      *refused = true;
-    } else {
-      mailbox->Post(ticket, std::move(content));
-    }
-  });
-  return !full;
+Mailbox::Answers Mailbox::Take() {
+  const MutexLock lock(mutex_);
+  eventfd_t ignored = 0;
+  if (!answers_.empty()) eventfd_read(descriptor_, &ignored);
+  return std::exchange(answers_, {});
+}
+
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
+                              const std::variant<Task, std::string>& task, Options options,
+                              bool flat) {
+  return std::make_unique<AnalyzerCall>(std::move(analyzer), task, std::move(options), flat);
+}
+
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,
+                              TranslationOptions options) {
+  return std::make_unique<TranslatorCall>(std::move(translator), std::move(options));
 }
 
 }  // namespace xiyi::python

@@ -2,41 +2,92 @@
 
 #include <unistd.h>
 
-#include <functional>
 #include <memory>
+#include <string>
+#include <tuple>
+#include <variant>
+#include <vector>
 
-#include "mailbox.h"
-#include "xiyi/analyzer.h"
-#include "xiyi/translator.h"
+#include "base/json.h"
+#include "base/mutex.h"
+#include "service/analysis.h"
+#include "service/translation.h"
 
+// The part of a Python call that runs without the GIL.
 namespace xiyi::python {
 
-// A child of fork has none of an engine's threads, and would wait for them for ever if it destroyed
-// its copy. So only the process that made an engine does.
-template <typename Engine, typename Settings>
-std::shared_ptr<Engine> MakeEngine(const Settings& settings) {
-  return {new Engine(settings), [maker = getpid()](Engine* engine) {
-            if (getpid() == maker) delete engine;
+// A child of fork has none of a service's threads, and would wait for them for ever if it destroyed
+// its copy. So only the process that made the value destroys it.
+template <typename Value, typename... Arguments>
+std::shared_ptr<Value> MakeForThisProcess(Arguments&&... arguments) {
+  return {new Value(std::forward<Arguments>(arguments)...), [maker = getpid()](Value* value) {
+            if (getpid() == maker) delete value;
           }};
 }
 
-// Any number of texts with the same options, and so with one deadline.
-class Call {
- public:
-  // These throw if no text could run so.
-  Call(std::shared_ptr<SemanticAnalyzer> analyzer, Task task, Options options);
-  Call(std::shared_ptr<Translator> translator, TranslationOptions options);
+// Unrounded: type, start and end in code points, confidence, parent.
+using FlatResults = std::vector<std::tuple<std::string, size_t, size_t, float, int>>;
 
-  // Returns false if the queue is full. Otherwise `mailbox` gets one letter with this ticket.
-  bool Submit(const std::shared_ptr<Mailbox>& mailbox, uint64_t ticket, std::string text) const;
-  void Cancel() { *cancelled_ = true; }
+struct Translated {
+  Translation translation;
+  OrderedJson notes;  // With offsets in code points.
+};
+
+// Where workers leave answers for Python, so that they never need the GIL. Python waits on the
+// descriptor, and so Ctrl-C and event loops work as they do for any file.
+class Mailbox {
+ public:
+  // The JSON is a tree of results, or null when a task has been bound.
+  using Answer = std::variant<OrderedJson, FlatResults, Translated, Error>;
+  using Answers = std::vector<std::pair<uint64_t, Answer>>;
+
+  Mailbox();
+  ~Mailbox();
+  Mailbox(const Mailbox&) = delete;
+  Mailbox& operator=(const Mailbox&) = delete;
+
+  // Readable while there are answers.
+  int descriptor() const { return descriptor_; }
+
+  void Post(uint64_t ticket, Answer answer);
+  Answers Take();
 
  private:
-  using Done = std::function<void(Mailbox::Content)>;
-
-  std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>();
-  std::optional<std::chrono::steady_clock::time_point> deadline_;
-  std::function<void(std::string text, Done done)> submit_;
+  const int descriptor_;
+  Mutex mutex_;
+  Answers answers_ XIYI_GUARDED_BY(mutex_);
 };
+
+// Where one answer goes.
+struct Receiver {
+  void operator()(Mailbox::Answer answer) const { mailbox->Post(ticket, std::move(answer)); }
+
+  std::shared_ptr<Mailbox> mailbox;
+  uint64_t ticket;
+};
+
+// Any number of texts with the same options, and so with one deadline. No method waits: a text that
+// finds the queue full waits there, and each method's receiver gets one answer.
+class Call {
+ public:
+  virtual ~Call() = default;
+
+  // Compiles the task and loads its adapter, if that remains to be done. Texts may follow once the
+  // answer has come. It is an error if no text could run.
+  virtual void Bind(const Receiver& receiver) { receiver(OrderedJson()); }
+  virtual void Submit(std::string text, const Receiver& receiver) const = 0;
+  void Cancel() { *cancelled_ = true; }
+
+ protected:
+  std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>();
+};
+
+// A string is a description or a task's name.
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
+                              const std::variant<Task, std::string>& task, Options options,
+                              bool flat);
+// The options must have been prepared.
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,
+                              TranslationOptions options);
 
 }  // namespace xiyi::python

@@ -1,27 +1,48 @@
 // xiyi._core, which _core.pyi describes. What feels like Python is written in Python.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/options_json.h"
-#include "base/json.h"
 #include "call.h"
-#include "translation/glossary_file.h"
+#include "service/options.h"
 
 namespace xiyi::python {
 namespace {
 
 namespace nb = nanobind;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using service::AnalysisService;
+using service::TaskSpec;
+using service::TranslationService;
+
+// Releases the GIL for a scope. Before Python 3.14, a daemon thread that asks for it back during
+// exit is unwound by force, which would abort the process. It sleeps instead, as from 3.14 on.
+class GilReleased {
+ public:
+  GilReleased() = default;
+  GilReleased(const GilReleased&) = delete;
+  ~GilReleased() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+using WithoutGil = nb::call_guard<GilReleased>;
 
 // A message may quote a file's name or a server's answer, which need not be UTF-8.
 nb::object Decoded(std::string_view text) {
-  return nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal(decoded);
 }
 
 nb::object ExceptionOf(const Error& error) {
@@ -48,8 +69,8 @@ std::shared_ptr<Engine> Load(Settings settings, nb::handle on_progress, nb::hand
   settings.on_warning = [&](std::string_view message) { tell(on_warning, message); };
   std::shared_ptr<Engine> engine;
   try {
-    const nb::gil_scoped_release released;
-    engine = MakeEngine<Engine>(settings);
+    const GilReleased released;
+    engine = MakeForThisProcess<Engine>(settings);
   } catch (const Error&) {
     if (!raised) throw;
   }
@@ -57,26 +78,57 @@ std::shared_ptr<Engine> Load(Settings settings, nb::handle on_progress, nb::hand
   return engine;
 }
 
-nb::list TakeLetters(Mailbox& mailbox) {
-  nb::list letters;
-  for (const auto& [ticket, content] : mailbox.Take()) {
-    const auto* error = std::get_if<Error>(&content);
-    const auto* json = std::get_if<std::string>(&content);
-    letters.append(nb::make_tuple(ticket, error != nullptr  ? ExceptionOf(*error)
-                                          : json != nullptr ? nb::cast(*json)
-                                                            : nb::cast(std::get<0>(content))));
+nb::object ToPython(const OrderedJson& json) {
+  if (json.is_string()) return Decoded(json.get_ref<const std::string&>());
+  if (json.is_number_float()) return nb::float_(json.get<double>());
+  if (json.is_number()) return nb::int_(json.get<int64_t>());
+  if (json.is_object()) {
+    nb::dict members;
+    for (const auto& member : json.items())
+      members[member.key().c_str()] = ToPython(member.value());
+    return members;
   }
-  return letters;
+  nb::list items;
+  for (const OrderedJson& item : json) items.append(ToPython(item));
+  return items;
+}
+
+nb::object ToPython(const FlatResults& results) { return nb::cast(results); }
+
+nb::object ToPython(const Translated& translated) {
+  const Translation& made = translated.translation;
+  return nb::make_tuple(Decoded(made.text), made.source, made.target, ToPython(translated.notes),
+                        made.error ? Decoded(made.error->what()) : nb::object(nb::none()));
+}
+
+nb::object ToPython(const Error& error) { return ExceptionOf(error); }
+
+nb::list TakeAnswers(Mailbox& mailbox) {
+  nb::list answers;
+  for (const auto& [ticket, answer] : mailbox.Take()) {
+    const nb::object value = std::visit([](const auto& held) { return ToPython(held); }, answer);
+    answers.append(nb::make_tuple(ticket, value));
+  }
+  return answers;
+}
+
+TaskSpec SpecOf(std::string_view form, std::string text, bool multi) {
+  if (form == "description") return {TaskSpec::Form::kDescription, std::move(text)};
+  if (form == "class_list") return {TaskSpec::Form::kClassList, std::move(text), multi};
+  return {TaskSpec::Form::kSchema, std::move(text), multi,
+          form == "classes" ? TaskKind::kClassify : TaskKind::kExtract};
 }
 
 void BindTasks(nb::module_& module) {
   nb::class_<Task>(module, "Task")
-      .def_static("from_description", &Task::FromDescription, WithoutGil())
-      .def_static("from_class_list", &Task::FromClassList)
-      .def_static("from_schema",
-                  [](std::string_view json, bool classify, bool multi) {
-                    return Task::FromSchema(
-                        json, classify ? TaskKind::kClassify : TaskKind::kExtract, multi);
+      .def_static("find",
+                  [](std::string_view form, std::string text, bool multi) {
+                    return service::FindCompiled(SpecOf(form, std::move(text), multi));
+                  })
+      .def_static("compile",
+                  [](std::string_view form, std::string text, bool multi) {
+                    const GilReleased released;
+                    return service::Compile(SpecOf(form, std::move(text), multi));
                   })
       .def_static("from_plain_classes",
                   [](const std::vector<std::string>& names, bool multi) {
@@ -90,11 +142,7 @@ void BindTasks(nb::module_& module) {
 
   nb::class_<Glossary>(module, "Glossary")
       .def_static("from_file", &Glossary::FromFile, WithoutGil())
-      .def_static("from_json",
-                  [](std::string_view json, std::string_view source, std::string_view target) {
-                    return Glossary(translation::TermsFromJson(
-                        ParseJson(json, "glossary", ErrorCode::kInvalidArgument), source, target));
-                  });
+      .def_static("from_json", &service::GlossaryFromJson, WithoutGil());
 }
 
 void BindCalls(nb::module_& module) {
@@ -105,49 +153,61 @@ void BindCalls(nb::module_& module) {
   nb::class_<Shared>(module, "Mailbox")
       .def(nb::init<>())
       .def("fileno", [](const Shared& self) { return self.mailbox->descriptor(); })
-      .def("take", [](const Shared& self) { return TakeLetters(*self.mailbox); });
+      .def("take", [](const Shared& self) { return TakeAnswers(*self.mailbox); });
 
   nb::class_<Call>(module, "Call")
+      .def("bind",
+           [](Call& call, const Shared& to, uint64_t ticket) { call.Bind({to.mailbox, ticket}); })
       .def("submit",
            [](const Call& call, const Shared& to, uint64_t ticket, const nb::bytes& bytes) {
              // For a short text, getting the GIL back would take longer than submitting it.
              constexpr size_t kLongText = 16 << 10;
              std::string text(bytes.c_str(), bytes.size());
-             std::optional<nb::gil_scoped_release> released;
+             std::optional<GilReleased> released;
              if (text.size() > kLongText) released.emplace();
-             return call.Submit(to.mailbox, ticket, std::move(text));
+             call.Submit(std::move(text), {to.mailbox, ticket});
            })
       .def("cancel", &Call::Cancel);
 }
 
 void BindEngines(nb::module_& module) {
-  nb::class_<SemanticAnalyzer>(module, "Analyzer")
+  nb::class_<AnalysisService>(module, "Analyzer")
       .def_static("load",
                   [](const std::string& file, std::string_view json, nb::handle on_progress,
                      nb::handle on_warning) {
                     Config config = file.empty() ? Config() : Config::FromFile(file);
                     config.Apply(json);
-                    return Load<SemanticAnalyzer>(std::move(config), on_progress, on_warning);
+                    return Load<AnalysisService>(std::move(config), on_progress, on_warning);
                   })
-      .def("call",
-           [](std::shared_ptr<SemanticAnalyzer> self, const Task& task, std::string_view options) {
-             return Call(std::move(self), task, api::OptionsFromJson(options));
-           });
+      .def("call", [](std::shared_ptr<AnalysisService> self, nb::handle task,
+                      std::string_view options, bool flat) {
+        using Given = std::variant<Task, std::string>;
+        return NewCall(std::move(self),
+                       nb::isinstance<Task>(task) ? Given(nb::cast<const Task&>(task))
+                                                  : Given(nb::cast<std::string>(task)),
+                       service::OptionsFromJson(options), flat);
+      });
 
-  nb::class_<Translator>(module, "Translator")
+  nb::class_<TranslationService>(module, "Translator")
       .def_static("load",
                   [](std::string_view json, nb::handle on_progress, nb::handle on_warning) {
                     TranslatorConfig config;
                     config.Apply(json);
-                    return Load<Translator>(std::move(config), on_progress, on_warning);
+                    return Load<TranslationService>(std::move(config), on_progress, on_warning);
                   })
       .def("call",
-           [](std::shared_ptr<Translator> self, const Glossary& glossary, std::string_view json) {
-             TranslationOptions options = api::TranslationOptionsFromJson(json);
+           [](std::shared_ptr<TranslationService> self, const Glossary& glossary,
+              std::string_view json) {
+             TranslationOptions options = service::TranslationOptionsFromJson(json);
              options.glossary = glossary;
-             return Call(std::move(self), std::move(options));
+             {
+               std::optional<GilReleased> released;
+               if (!options.context.empty()) released.emplace();
+               options = self->Prepare(options);
+             }
+             return NewCall(std::move(self), std::move(options));
            })
-      .def("languages", [](const Translator& self) {
+      .def("languages", [](const TranslationService& self) {
         std::vector<std::tuple<std::string, std::string, std::string>> languages;
         for (const auto& [code, english, chinese] : self.Languages()) {
           languages.emplace_back(code, english, chinese);

@@ -1,40 +1,70 @@
 #include "xiyi/c.h"
 
-#include "analysis/result_tree.h"
-#include "api/options_json.h"
+#include <mutex>
+
 #include "base/error.h"
-#include "translation/notes.h"
-#include "xiyi/analyzer.h"
+#include "service/options.h"
+#include "service/writers.h"
+
+namespace xiyi::api {
+
+// JSON that is written when it is first asked for. Safe from any thread.
+class LazyJson {
+ public:
+  // Empty if there is no memory for it.
+  template <typename Build>
+  const char* Get(const Build& build) const noexcept {
+    std::call_once(once_, [&] {
+      try {
+        text_ = ToJsonLine(build());
+      } catch (...) {  // NOLINT(bugprone-empty-catch): C's accessors cannot fail.
+      }
+    });
+    return text_.c_str();
+  }
+
+ private:
+  mutable std::once_flag once_;
+  mutable std::string text_;
+};
+
+}  // namespace xiyi::api
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct xiyi_translation {
-  std::string text;
-  std::string json;
+  xiyi::Translation translation;
+  xiyi::service::Texts source;
+  xiyi::api::LazyJson json{};
 };
 
 struct xiyi_error {
   xiyi::Error error;
-  std::optional<xiyi_translation> translation{};
+  std::unique_ptr<xiyi_translation> translation{};
 };
 
 struct xiyi_task {
-  xiyi::Task task;
+  std::variant<xiyi::Task, xiyi::service::TaskSpec> task;  // A spec is a name.
 };
 
 struct xiyi_analyzer {
   std::string warnings;
-  xiyi::SemanticAnalyzer analyzer;
+  std::unique_ptr<xiyi::service::AnalysisService> service;
 };
 
 struct xiyi_results {
+  xiyi::Task task;
   std::vector<xiyi::ExtractionResult> owned;
   std::vector<xiyi_result> views;
-  std::string json;
+  xiyi::api::LazyJson json{};
 };
 
 struct xiyi_translator {
   std::string warnings;
-  xiyi::Translator translator;
+  std::unique_ptr<xiyi::service::TranslationService> service;
+};
+
+struct xiyi_glossary {
+  xiyi::Glossary glossary;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -42,18 +72,21 @@ namespace xiyi::api {
 namespace {
 
 static_assert(static_cast<int>(ErrorCode::kInvalidArgument) + 1 == XIYI_INVALID_ARGUMENT &&
-              static_cast<int>(ErrorCode::kIncomplete) + 1 == XIYI_INCOMPLETE);
+              static_cast<int>(ErrorCode::kIncomplete) + 1 == XIYI_INCOMPLETE &&
+              static_cast<int>(ErrorCode::kForbidden) + 1 == XIYI_FORBIDDEN);
 
 // Made beforehand, for when no error can be.
 xiyi_error out_of_memory{{ErrorCode::kInternal, "out of memory"}};
 
 template <typename Value>
 Value* Given(Value* pointer, std::string_view name) {
-  if (pointer == nullptr) Fail(ErrorCode::kInvalidArgument, "{} is NULL", name);
+  if (pointer == nullptr) Invalid("{} is NULL", name);
   return pointer;
 }
 
 std::string_view ObjectOr(const char* json) { return json != nullptr && *json != 0 ? json : "{}"; }
+
+std::string_view OrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 std::string_view TextOf(const char* text, size_t size) {
   return size == 0 ? "" : std::string_view(Given(text, "text"), size);
@@ -75,35 +108,41 @@ xiyi_error* Guarded(Handle** out, const Make& make) noexcept {
   }
 }
 
-template <typename Settings>
-Settings Configured(const char* json, std::string& warnings) {
+template <typename Handle, typename Settings>
+Handle Loaded(const char* json) {
+  Handle handle;
   Settings settings;
   settings.Apply(ObjectOr(json));
   // It is called only while the model loads.
-  settings.on_warning = [&warnings](std::string_view line) { (warnings += line) += '\n'; };
-  return settings;
+  settings.on_warning = [&handle](std::string_view line) { (handle.warnings += line) += '\n'; };
+  handle.service = std::make_unique<typename decltype(handle.service)::element_type>(settings);
+  return handle;
 }
 
-xiyi_results ResultsOf(std::vector<ExtractionResult> found, const Task& task) {
-  xiyi_results results{std::move(found), {}, {}};
-  results.json = ToJsonLine(analysis::ResultTree(results.owned, task));
-  results.views.reserve(results.owned.size());
-  for (const ExtractionResult& result : results.owned) {
-    results.views.push_back({result.type.c_str(), result.start_pos, result.end_pos,
-                             result.start_char, result.end_char, result.confidence, result.parent});
+xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
+                      std::string_view text, const Options& options) {
+  const auto* compiled = std::get_if<Task>(&task.task);
+  service::Analyses analyses = analyzer.Run(
+      {service::Texts::Borrow(text),
+       compiled != nullptr ? analyzer.Bind(*compiled, options)
+                           : analyzer.Bind(std::get<service::TaskSpec>(task.task), options)[0],
+       options});
+  Outcome& outcome = analyses.outcomes[0];
+  if (outcome.error) throw Error(*outcome.error);
+  std::vector<xiyi_result> views;
+  views.reserve(outcome.results.size());
+  for (const ExtractionResult& result : outcome.results) {
+    views.push_back({result.type.c_str(), result.start_pos, result.end_pos, result.start_char,
+                     result.end_char, result.confidence, result.parent});
   }
-  return results;
-}
-
-xiyi_translation HandleOf(Translation made, std::string_view source) {
-  std::string json = ToJsonLine(translation::TranslationJson(made, source));
-  return {std::move(made.text), std::move(json)};
+  return {analyses.tasks[0].task, std::move(outcome.results), std::move(views)};
 }
 
 }  // namespace
 }  // namespace xiyi::api
 
 namespace api = xiyi::api;
+namespace service = xiyi::service;
 
 const char* xiyi_version() { return XIYI_VERSION; }
 
@@ -136,14 +175,17 @@ xiyi_error* xiyi_task_from_classes(const char* classes, int32_t multi, xiyi_task
   });
 }
 
+xiyi_error* xiyi_task_from_name(const char* name, xiyi_task** out) {
+  return api::Guarded(out, [&] {
+    return xiyi_task{service::TaskSpec{.form = service::TaskSpec::Form::kNames,
+                                       .names = {api::Given(name, "name")}}};
+  });
+}
+
 void xiyi_task_free(xiyi_task* task) { delete task; }
 
 xiyi_error* xiyi_analyzer_new(const char* config, xiyi_analyzer** out) {
-  return api::Guarded(out, [&] {
-    std::string warnings;
-    xiyi::SemanticAnalyzer analyzer(api::Configured<xiyi::Config>(config, warnings));
-    return xiyi_analyzer{std::move(warnings), std::move(analyzer)};
-  });
+  return api::Guarded(out, [&] { return api::Loaded<xiyi_analyzer, xiyi::Config>(config); });
 }
 
 const char* xiyi_analyzer_warnings(const xiyi_analyzer* analyzer) {
@@ -155,11 +197,9 @@ void xiyi_analyzer_free(xiyi_analyzer* analyzer) { delete analyzer; }
 xiyi_error* xiyi_analyze(xiyi_analyzer* analyzer, const xiyi_task* task, const char* text,
                          size_t text_size, const char* options, xiyi_results** out) {
   return api::Guarded(out, [&] {
-    const xiyi::Task& compiled = api::Given(task, "task")->task;
-    return api::ResultsOf(api::Given(analyzer, "analyzer")
-                              ->analyzer.Analyze(api::TextOf(text, text_size), compiled,
-                                                 api::OptionsFromJson(api::ObjectOr(options))),
-                          compiled);
+    return api::Analyzed(*api::Given(analyzer, "analyzer")->service, *api::Given(task, "task"),
+                         api::TextOf(text, text_size),
+                         service::OptionsFromJson(api::ObjectOr(options)));
   });
 }
 
@@ -172,17 +212,15 @@ const xiyi_result* xiyi_results_at(const xiyi_results* results, size_t index) {
 }
 
 const char* xiyi_results_json(const xiyi_results* results) {
-  return results != nullptr ? results->json.c_str() : "";
+  if (results == nullptr) return "";
+  return results->json.Get([&] { return service::ResultsJson(results->owned, results->task); });
 }
 
 void xiyi_results_free(xiyi_results* results) { delete results; }
 
 xiyi_error* xiyi_translator_new(const char* config, xiyi_translator** out) {
-  return api::Guarded(out, [&] {
-    std::string warnings;
-    xiyi::Translator translator(api::Configured<xiyi::TranslatorConfig>(config, warnings));
-    return xiyi_translator{std::move(warnings), std::move(translator)};
-  });
+  return api::Guarded(out,
+                      [&] { return api::Loaded<xiyi_translator, xiyi::TranslatorConfig>(config); });
 }
 
 const char* xiyi_translator_warnings(const xiyi_translator* translator) {
@@ -193,34 +231,58 @@ void xiyi_translator_free(xiyi_translator* translator) { delete translator; }
 
 xiyi_error* xiyi_translate(xiyi_translator* translator, const char* text, size_t text_size,
                            const char* options, xiyi_translation** out) {
-  std::optional<xiyi_translation> incomplete;
+  return xiyi_translate_with_glossary(translator, nullptr, text, text_size, options, out);
+}
+
+xiyi_error* xiyi_glossary_from_file(const char* path, const char* source, const char* target,
+                                    xiyi_glossary** out) {
+  return api::Guarded(out, [&] {
+    return xiyi_glossary{xiyi::Glossary::FromFile(api::Given(path, "path"), api::OrEmpty(source),
+                                                  api::OrEmpty(target))};
+  });
+}
+
+xiyi_error* xiyi_glossary_from_json(const char* json, const char* source, const char* target,
+                                    xiyi_glossary** out) {
+  return api::Guarded(out, [&] {
+    return xiyi_glossary{service::GlossaryFromJson(api::Given(json, "json"), api::OrEmpty(source),
+                                                   api::OrEmpty(target))};
+  });
+}
+
+void xiyi_glossary_free(xiyi_glossary* glossary) { delete glossary; }
+
+xiyi_error* xiyi_translate_with_glossary(xiyi_translator* translator, const xiyi_glossary* glossary,
+                                         const char* text, size_t text_size, const char* options,
+                                         xiyi_translation** out) {
+  std::unique_ptr<xiyi_translation> incomplete;
   xiyi_error* error = api::Guarded(out, [&] {
-    const std::string_view source = api::TextOf(text, text_size);
-    try {
-      return api::HandleOf(api::Given(translator, "translator")
-                               ->translator.Translate(
-                                   source, api::TranslationOptionsFromJson(api::ObjectOr(options))),
-                           source);
-    } catch (const xiyi::IncompleteTranslation& thrown) {
-      incomplete = api::HandleOf(thrown.translation(), source);
-      throw;
-    }
+    const service::Texts source{std::string(api::TextOf(text, text_size))};
+    xiyi::TranslationOptions given = service::TranslationOptionsFromJson(api::ObjectOr(options));
+    if (glossary != nullptr) given.glossary = given.glossary.Over(glossary->glossary);
+    xiyi::Translation made = std::move(
+        api::Given(translator, "translator")->service->Run({source, std::move(given)}).each[0]);
+    if (!made.error) return xiyi_translation{std::move(made), source};
+    if (service::HasText(made)) incomplete = std::make_unique<xiyi_translation>(made, source);
+    throw xiyi::Error(*made.error);
   });
   if (xiyi_error_code(error) == XIYI_INCOMPLETE) error->translation = std::move(incomplete);
   return error;
 }
 
 const xiyi_translation* xiyi_error_translation(const xiyi_error* error) {
-  return error != nullptr && error->translation ? &*error->translation : nullptr;
+  return error != nullptr ? error->translation.get() : nullptr;
 }
 
 const char* xiyi_translation_text(const xiyi_translation* translation, size_t* size) {
-  if (size != nullptr) *size = translation != nullptr ? translation->text.size() : 0;
-  return translation != nullptr ? translation->text.c_str() : "";
+  if (size != nullptr) *size = translation != nullptr ? translation->translation.text.size() : 0;
+  return translation != nullptr ? translation->translation.text.c_str() : "";
 }
 
 const char* xiyi_translation_json(const xiyi_translation* translation) {
-  return translation != nullptr ? translation->json.c_str() : "";
+  if (translation == nullptr) return "";
+  return translation->json.Get(
+      [&] { return service::TranslationJson(translation->translation, translation->source[0]); });
 }
 
 void xiyi_translation_free(xiyi_translation* translation) { delete translation; }

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <memory>
+#include <thread>
 
+#include "support/errors.h"
 #include "support/temporary_folder.h"
 #include "support/tiny_decoder.h"
 #include "xiyi/xiyi.h"
@@ -72,6 +74,67 @@ TEST_F(CInterface, GivesWhatTheClassGives) {
   EXPECT_EQ(Json::parse(xiyi_results_json(results))[0]["text"], expected[0].text);
 }
 
+TEST_F(CInterface, ThreadsThatAskForJsonTogetherGetOneString) {
+  ASSERT_EQ(Analyze("周三下午开会", R"({"threshold":0,"top":2})"), kSuccess);
+  std::vector<const char*> strings(8);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(strings.size());
+    for (const char*& json : strings)
+      threads.emplace_back([&] { json = xiyi_results_json(results); });
+  }
+  EXPECT_THAT(strings, ::testing::Each(strings[0]));
+  EXPECT_EQ(Json::parse(strings[0]).size(), 2);
+}
+
+TEST_F(CInterface, AnAdapterForACallOrANamedTaskIsThatOfAnAnalyzer) {
+  TinyModel other = TinyModel::Adapted();
+  for (auto& [name, tensor] : other.adapter) {
+    for (float& value : tensor.values) value *= 0.5F;
+  }
+  const std::string text = "周三下午开会";
+  const std::string description = "提取每个会议的时间";
+  const Task compiled = Task::FromDescription(description);
+  Options options;
+  options.threshold = 0;
+  options.top = 2;
+  const float usual = SemanticAnalyzer(config).Analyze(text, compiled, options).at(0).confidence;
+  Config adapted = config;
+  adapted.adapter = folder / "other.safetensors";
+  WriteBytes(adapted.adapter, ToSafetensors(other.adapter, other.adapter_metadata));
+  const float wanted = SemanticAnalyzer(adapted).Analyze(text, compiled, options).at(0).confidence;
+  ASSERT_NE(wanted, usual);
+
+  config.tasks = folder / "tasks.json";
+  WriteBytes(config.tasks, R"({"tasks":{"when":
+      {"task":"提取每个会议的时间","threshold":0,"top":2,"adapter":"other.safetensors"}}})");
+  SemanticAnalyzer library(config);
+  options.adapter = adapted.adapter;
+  EXPECT_EQ(library.Analyze(text, compiled, options).at(0).confidence, wanted);
+  EXPECT_EQ(library.ZeroShotExtract(text, "when").at(0).confidence, wanted);
+  const NamedTask named = library.GetNamedTask("when");
+  EXPECT_EQ(library.Analyze(text, named.task, named.options).at(0).confidence, wanted);
+  EXPECT_THAT([&] { library.GetNamedTask("who"); }, FailsWith(ErrorCode::kNotFound, "who"));
+
+  const Json call = {{"threshold", 0}, {"top", 2}, {"adapter", adapted.adapter}};
+  ASSERT_EQ(Analyze(text, call.dump().c_str()), kSuccess);
+  EXPECT_EQ(xiyi_results_at(results, 0)->confidence, wanted);
+
+  xiyi_task_free(task);
+  ASSERT_EQ(Taken(xiyi_task_from_name("when", &task)), kSuccess);
+  EXPECT_THAT(Analyze(text, nullptr), Refused(XIYI_NOT_FOUND, "when"));
+  xiyi_analyzer_free(analyzer);
+  const Json settings = {{"model", config.model},
+                         {"adapter", config.adapter},
+                         {"cache_dir", config.cache_dir},
+                         {"tasks", config.tasks}};
+  ASSERT_EQ(Taken(xiyi_analyzer_new(settings.dump().c_str(), &analyzer)), kSuccess);
+  ASSERT_EQ(Analyze(text, nullptr), kSuccess);
+  EXPECT_EQ(xiyi_results_at(results, 0)->confidence, wanted);
+  ASSERT_EQ(Analyze(text, R"({"top":1})"), kSuccess);
+  EXPECT_EQ(Json::parse(xiyi_results_json(results)).size(), 1);
+}
+
 // Callers in other languages have these offsets written into them.
 TEST(CLayout, OfAResultIsFixed) {
   EXPECT_THAT((std::vector{offsetof(xiyi_result, type), offsetof(xiyi_result, start_byte),
@@ -130,6 +193,49 @@ TEST(CTranslator, GivesWhatTheClassGives) {
   EXPECT_THAT(xiyi_translation_json(xiyi_error_translation(error)),
               ::testing::HasSubstr("term_missed"));
   xiyi_error_free(error);
+  xiyi_translator_free(translator);
+}
+
+// Random weights miss every term, and so the notes tell which terms counted.
+TEST(CTranslator, OptionsOverruleAGlossaryWhichOverrulesTheTranslatorsFile) {
+  using ::testing::HasSubstr;
+  const TemporaryFolder folder;
+  TranslatorConfig config = TinyDecoder().Write(folder / "model");
+  config.glossary = folder / "terms.csv";
+  WriteBytes(config.glossary, "Hi,Salut\n");
+  WriteBytes(folder / "more.csv", "en,de,fr\nHi,Hallo,Coucou\n");
+  EXPECT_THAT(Translator(config).Submit("Hi", {.target = "fr"}).get().notes,
+              ::testing::Contains(::testing::Field(&TranslationNote::message, HasSubstr("Salut"))));
+
+  const Json settings = {
+      {"model", config.model}, {"cache_dir", config.cache_dir}, {"glossary", config.glossary}};
+  xiyi_translator* translator = nullptr;
+  ASSERT_EQ(Taken(xiyi_translator_new(settings.dump().c_str(), &translator)), kSuccess);
+  const auto translate = [&](const xiyi_glossary* glossary, const char* options) {
+    xiyi_translation* made = nullptr;
+    xiyi_error* error = xiyi_translate_with_glossary(translator, glossary, "Hi", 2, options, &made);
+    std::string json =
+        xiyi_translation_json(error != nullptr ? xiyi_error_translation(error) : made);
+    xiyi_error_free(error);
+    xiyi_translation_free(made);
+    return json;
+  };
+  const char* french = R"({"target":"fr"})";
+  EXPECT_THAT(translate(nullptr, french), HasSubstr("Salut"));
+  xiyi_glossary* glossary = nullptr;
+  ASSERT_EQ(Taken(xiyi_glossary_from_file((folder / "more.csv").c_str(), "en", "fr", &glossary)),
+            kSuccess);
+  EXPECT_THAT(translate(glossary, french), HasSubstr("Coucou"));
+  EXPECT_THAT(translate(glossary, R"({"target":"fr","glossary":{"Hi":"Bonjour"}})"),
+              HasSubstr("Bonjour"));
+  xiyi_glossary_free(glossary);
+  ASSERT_EQ(Taken(xiyi_glossary_from_json(R"({"Hi":"Bonsoir"})", nullptr, nullptr, &glossary)),
+            kSuccess);
+  EXPECT_THAT(translate(glossary, french), HasSubstr("Bonsoir"));
+  xiyi_glossary_free(glossary);
+  EXPECT_THAT(Taken(xiyi_glossary_from_json("{", nullptr, nullptr, &glossary)),
+              Refused(XIYI_INVALID_ARGUMENT, "JSON"));
+  EXPECT_EQ(glossary, nullptr);
   xiyi_translator_free(translator);
 }
 
