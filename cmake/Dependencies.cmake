@@ -23,3 +23,5 @@ xiyi_import(icu_headers HEADER unicode/utf8.h)
 xiyi_import(pcre2 HEADER pcre2.h LIBRARY pcre2-8)
 xiyi_import(xxhash_headers HEADER xxhash.h)
 xiyi_import(zip HEADER zip.h LIBRARY zip)
+
+include(${CMAKE_CURRENT_LIST_DIR}/Cld2.cmake)

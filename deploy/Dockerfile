@@ -1,11 +1,14 @@
 # From the repository's root:  docker build -f deploy/Dockerfile -t xiyi:0.1.0 .
 FROM mambaorg/micromamba:2.3.3 AS build
 WORKDIR /tmp/source
-COPY --chown=$MAMBA_USER environment.yml .
-RUN micromamba install --yes --name base --file environment.yml && micromamba clean --all --yes
+COPY --chown=$MAMBA_USER environment.yml environment-pip.yml ./
+RUN micromamba install --yes --name base --file environment.yml \
+    && micromamba create --yes --prefix /tmp/pip --file environment-pip.yml \
+    && micromamba clean --all --yes
 COPY --chown=$MAMBA_USER . .
 ARG MAMBA_DOCKERFILE_ACTIVATE=1
-RUN cmake --preset release -DXIYI_BUILD_TESTS=OFF -DCMAKE_PREFIX_PATH=/opt/conda \
+RUN PATH=$PATH:/tmp/pip/bin \
+    cmake --preset release -DXIYI_BUILD_TESTS=OFF -DCMAKE_PREFIX_PATH=/opt/conda \
     && cmake --build build/release --parallel "$(nproc)" --target xiyi xiyi_cli \
     && cmake --install build/release --prefix /tmp/xiyi
 

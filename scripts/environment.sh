@@ -9,6 +9,8 @@ trainer=$root/build/training-env
 installing=$root/build/install-env
 # Where environment-cuda.yml is installed, on a machine without nvcc.
 cuda=$root/build/cuda-env
+# Where environment-pip.yml is installed, on a machine without pip.
+fetching=$root/build/pip-env
 
 # Runs a command while holding the checkout's lock, so that two first runs do not collide.
 locked() {
@@ -55,7 +57,7 @@ ensure_environment() {
 with_toolchain() {
   local prefix=$root/build/env
   env -u CFLAGS -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u LIBRARY_PATH -u CPATH \
-    PATH="$prefix/bin:$PATH:$cuda/bin" CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" \
+    PATH="$prefix/bin:$PATH:$cuda/bin:$fetching/bin" CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" \
     CMAKE_PREFIX_PATH="$prefix" "$@"
 }
 
@@ -71,7 +73,10 @@ build() {
   found="$(PATH=$PATH:$cuda/bin command -v nvcc || true) ${python[*]}"
   if [[ ! $directory/.configured -nt $root/build/env/.spec || $(<"$directory/.configured") != "$found" ]]; then
     echo "xiyi: configuring the $preset build"
-    with_toolchain cmake -S "$root" --preset "$preset" "${python[@]}" --fresh --log-level=WARNING >/dev/null || return
+    python3 -m pip --version >/dev/null 2>&1 ||
+      ensure_environment "$root/environment-pip.yml" "$fetching" || return
+    with_toolchain cmake -S "$root" --preset "$preset" "${python[@]}" --fresh --log-level=WARNING \
+      "-DXIYI_DOWNLOADS=$root/build/downloads" >/dev/null || return
     echo "$found" >"$directory/.configured"
   fi
   [[ $(with_toolchain ninja -C "$directory" -n "${targets[@]}") == *"no work to do"* ]] ||

@@ -7,4 +7,4 @@ xiyi_module(translation
     glossary_columns.cc glossary_file.cc glossary_rows.cc halves.cc job.cc languages.cc
     loop_guard.cc planner.cc prompt.cc scripts.cc truncation.cc
   PUBLIC xiyi_generation
-  PRIVATE xiyi_markup xiyi_rows xiyi_text ICU::uc)
+  PRIVATE xiyi_markup xiyi_rows xiyi_text cld2 ICU::uc)

@@ -88,7 +88,6 @@ bool IsCasedProse(std::u32string text) {
   size_t words = 0;
   size_t small = 0;
   size_t others = 0;
-  size_t function_words = 0;
   bool unlike_command = sentence;
   for (const auto piece : std::views::split(text, U' ')) {
     std::u32string word(piece.begin(), piece.end());
@@ -105,10 +104,10 @@ bool IsCasedProse(std::u32string text) {
       }
       if (word.size() == 1) continue;
       ++(name ? others : small);
-      function_words += IsFunctionWord(word) ? 1 : 0;
     }
   }
-  return words >= 3 && small >= 2 && small > others && (unlike_command || function_words >= 2);
+  return words >= 3 && small >= 2 && small > others &&
+         (unlike_command || (words >= 5 && ReadsAsProse(text)));
 }
 
 // Without capitals only its length tells prose from a name, or the mark after a whole answer.

@@ -81,13 +81,33 @@ TEST(Languages, TheGenerationIsInTheModelsName) {
 }
 
 // A model wrote and labelled these.
-TEST(Detection, TellsLanguagesByScript) {
+TEST(Detection, TellsLanguagesByScriptAlphabetAndWords) {
   for (const auto& [code, text] : Pairs{{"zh", "你好，今天天气不错。"},
                                         {"zh", "请把 report 发到 Slack 群里"},
                                         {"zh-Hant", "你好，今天天氣不錯。"},
                                         {"zh", "鹦鹉螺"},
                                         {"ja", "今日は天気がいいですね。"},
                                         {"ko", "오늘 날씨가 좋네요."},
+                                        {"en", "Hello world"},
+                                        {"en", "The café on 长安街 is closed on Sundays."},
+                                        {"fr", "Bonjour, le temps est beau aujourd’hui."},
+                                        {"de", "DAS WETTER IST HEUTE SCHÖN."},
+                                        {"es", "Hoy hace muy buen tiempo y vamos a la playa."},
+                                        {"pt", "Não sei onde fica a estação."},
+                                        {"id", "Saya tidak bisa datang karena hujan."},
+                                        {"vi", "Hôm nay trời đẹp quá."},
+                                        {"ru", "Сегодня хорошая погода."},
+                                        {"uk", "Сьогодні гарна погода, і ми гуляємо."},
+                                        {"ar", "الطقس جميل في هذه المدينة"},
+                                        {"fa", "امروز هوا خیلی خوب است"},
+                                        {"hi", "आज मौसम अच्छा है।"},
+                                        {"he", "מזג האוויר יפה היום"},
+                                        {"tl", "Maganda ang panahon ngayon."},
+                                        {"nb", "Jeg vet ikke hva som skjedde etter møtet i går."},
+                                        {"jv", "Aku ora ngerti apa sing kudu dakgawe saiki."},
+                                        {"kk-Cyrl", "Бүгін ауа райы өте жақсы."},
+                                        {"ug", "بۈگۈن ھاۋا ناھايىتى ياخشى."},
+                                        {"en", "The weather \xFF\xC3 is nice today.\xE4\xBD"},
                                         {"th", "วันนี้อากาศดี"},
                                         {"bo", "བཀྲ་ཤིས་བདེ་ལེགས"}}) {
     const std::vector<DetectedLanguage> guesses = DetectLanguage(text);
@@ -95,12 +115,17 @@ TEST(Detection, TellsLanguagesByScript) {
     EXPECT_EQ(guesses[0].code, code) << text;
   }
   EXPECT_THAT(DetectLanguage(" 123 — 😡!"), IsEmpty());
-  EXPECT_EQ(DetectLanguage(std::string(100000, ' ') + "Καλημέρα").at(0).code, "el");
-  for (const char* text :
-       {"Hello world", "The café on 长安街 is closed on Sundays.", "Сегодня хорошая погода.",
-        "امروز هوا خیلی خوب است", "आज मौसम अच्छा है।"}) {
-    EXPECT_THAT(DetectLanguage(text), IsEmpty()) << text;
-  }
+  EXPECT_EQ(DetectLanguage(std::string(100000, ' ') + "Привет").at(0).code, "ru");
+}
+
+TEST(Detection, AGuessAtAShortTextHasLowConfidence) {
+  EXPECT_EQ(DetectLanguage("Hello").at(0).code, "en");
+  EXPECT_LE(DetectLanguage("Hello").at(0).confidence, 0.5);
+  EXPECT_GT(DetectLanguage("Please cancel the order.").at(0).confidence, 0.9);
+}
+
+TEST(Detection, ALanguageThatNoModelTranslatesIsUnknown) {
+  EXPECT_THAT(DetectLanguage("ᏣᎳᎩ ᎦᏬᏂᎯᏍᏗ"), IsEmpty());
 }
 
 TEST(Detection, AnyBytesGiveOrderedConfidences) {
@@ -122,7 +147,7 @@ TEST(Detection, TellsChineseNewsFromEnglish) {
   for (const OrderedJson& row : testing::ReadJsonLines(testing::SharedPath("eval/ntrex.jsonl"))) {
     for (const char* code : {"zh", "en"}) {
       const auto guesses = DetectLanguage(row.at(code).get<std::string>());
-      right += (guesses.empty() ? "en" : guesses[0].code) == code ? 1 : 0;
+      right += !guesses.empty() && guesses[0].code == code ? 1 : 0;
       ++all;
     }
   }
