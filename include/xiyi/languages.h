@@ -19,7 +19,8 @@ struct DetectedLanguage {
   float confidence;  // From 0 to 1.
 };
 
-// Best first, and empty if the text has no words. It needs no model.
+// Best first, and empty if the language is unknown. A word or two give only a guess, with a
+// confidence of at most 0.5. It needs no model.
 XIYI_API std::vector<DetectedLanguage> DetectLanguage(std::string_view text);
 
 }  // namespace xiyi

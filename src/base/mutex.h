@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -64,9 +65,11 @@ class ConditionVariable {
   bool WaitUntil(Mutex& mutex, std::chrono::steady_clock::time_point deadline)
       XIYI_REQUIRES(mutex) {
     std::unique_lock lock(mutex.mutex_, std::adopt_lock);
-    const std::cv_status status = variable_.wait_until(lock, deadline);
+    // A far deadline overflows where the library converts it to the system's clock.
+    const auto latest = std::chrono::steady_clock::now() + std::chrono::hours(24);
+    const std::cv_status status = variable_.wait_until(lock, std::min(deadline, latest));
     lock.release();
-    return status == std::cv_status::no_timeout;
+    return status == std::cv_status::no_timeout || deadline > latest;
   }
 
   void NotifyOne() { variable_.notify_one(); }

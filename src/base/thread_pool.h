@@ -64,7 +64,8 @@ class ThreadPool {
  private:
   using Function = void (*)(const void* context, size_t task, size_t thread);
 
-  struct Range {
+  // Aligned, so that clang too makes its atomic a single instruction.
+  struct alignas(8) Range {
     uint32_t begin = 0;
     uint32_t end = 0;
   };

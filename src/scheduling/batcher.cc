@@ -119,11 +119,7 @@ class Batcher::Group {
   Mode TakeIntake(Clock::time_point wait_until, std::list<Active>& arrived) {
     const MutexLock lock(intake_mutex_);
     while (intake_.empty() && mode_ != Mode::kClosed && Clock::now() < wait_until) {
-      if (wait_until == Clock::time_point::max()) {
-        arrival_.Wait(intake_mutex_);
-      } else {
-        arrival_.WaitUntil(intake_mutex_, wait_until);
-      }
+      arrival_.WaitUntil(intake_mutex_, wait_until);
     }
     arrived.swap(intake_);
     return mode_;

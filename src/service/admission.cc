@@ -169,9 +169,7 @@ void Admission::AdmitWaiting() {
 void Admission::ExpireWaiting() {
   const MutexLock lock(mutex_);
   while (!closed_) {
-    // A far deadline overflows where the library converts it to the system clock.
-    const Clock::time_point latest = Clock::now() + std::chrono::hours(24);
-    if (changed_.WaitUntil(mutex_, std::min(next_expiry_, latest))) continue;
+    if (changed_.WaitUntil(mutex_, next_expiry_)) continue;
     next_expiry_ = Clock::time_point::max();
     std::vector<Pointer> expired;
     waiting_.remove_if([&](const Pointer& call) {

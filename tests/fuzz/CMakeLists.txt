@@ -4,8 +4,6 @@ foreach(name checkpoint markup rows task tokenizer)
   if(XIYI_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${name} ${name}.cc)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-    # clang calls it for the thread pool.
-    target_link_libraries(fuzz_${name} PRIVATE xiyi_base atomic)
   else()
     add_library(fuzz_${name} OBJECT ${name}.cc)
   endif()
