@@ -17,6 +17,7 @@ from .errors import (
     DeadlineError,
     Error,
     FileError,
+    ForbiddenError,
     IncompleteError,
     InvalidArgumentError,
     LimitError,
@@ -24,7 +25,10 @@ from .errors import (
     ModelError,
     ModelWarning,
     NetworkError,
+    NotFoundError,
     OverloadedError,
+    UnavailableError,
+    UnsupportedError,
 )
 from .pipelines import pipeline
 from .results import Analysis, Language, Note, Result, Translation
@@ -42,6 +46,7 @@ __all__ = [
     "DeadlineError",
     "Error",
     "FileError",
+    "ForbiddenError",
     "IncompleteError",
     "InvalidArgumentError",
     "Language",
@@ -50,6 +55,7 @@ __all__ = [
     "ModelError",
     "ModelWarning",
     "NetworkError",
+    "NotFoundError",
     "Note",
     "Options",
     "OverloadedError",
@@ -59,6 +65,8 @@ __all__ = [
     "TranslationOptions",
     "Translator",
     "TranslatorSettings",
+    "UnavailableError",
+    "UnsupportedError",
     "__version__",
     "pipeline",
 ]

@@ -39,6 +39,12 @@ class Access:
         withheld = self._withheld or bool(self._key) or str(self) != self._url
         return vars(self) | {"_url": str(self), "_key": None, "_withheld": withheld}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # Only this process may have a key, as when a cluster's workers do and its driver does not.
+        if not self._withheld:
+            self._key = os.environ.get(self._variables[0])
+
     def __deepcopy__(self, _memo: object) -> Self:
         return self
 

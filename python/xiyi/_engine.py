@@ -1,5 +1,6 @@
 """A native engine that is known by its configuration, and loaded in each process that uses it."""
 
+import asyncio
 import os
 import sys
 import threading
@@ -9,14 +10,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from ._access import Access
-from ._waiting import Desks
+from ._waiting import Inboxes
 from .errors import ModelWarning
 
 Native = TypeVar("Native")
 OnProgress: TypeAlias = Callable[[str, int, int], None]
 OnWarning: TypeAlias = Callable[[str], None]
 
-_PATHS = ("config", "adapter", "cache_dir")
+_PATHS = ("config", "adapter", "tasks", "glossary", "cache_dir")
 _MODEL_NAMES = ("", "default", "rex")
 
 
@@ -52,7 +53,7 @@ class _Slot(Generic[Native]):
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.native: Native | None = None
-        self.desks: Desks = {}
+        self.inboxes: Inboxes = {}
 
 
 class Engine(ABC, Generic[Native]):
@@ -76,6 +77,10 @@ class Engine(ABC, Generic[Native]):
                     lambda message: warnings.warn(message, ModelWarning, stacklevel=6),
                 )
             return slot.native
+
+    async def _anative(self) -> Native:
+        loaded = self._slot().native
+        return await asyncio.to_thread(self._native) if loaded is None else loaded
 
     def close(self) -> None:
         """Frees the model once its calls have ended. A later call loads it again."""

@@ -1,8 +1,8 @@
 """A dataclass or a Pydantic model as a schema: the tasks that it asks for, and filling it in."""
 
+import asyncio
 import dataclasses
 import enum
-import functools
 import types
 import typing
 from collections.abc import Iterable, Iterator, Sequence
@@ -187,4 +187,18 @@ class Form:
         return self._record.filled(found)
 
 
-form_of = functools.lru_cache(maxsize=256)(Form)
+_MOST_FORMS = 256
+_forms: dict[type, Form] = {}
+
+
+def form_of(cls: type) -> Form:
+    if (form := _forms.get(cls)) is None:
+        if len(_forms) >= _MOST_FORMS:
+            _forms.clear()
+        form = _forms[cls] = Form(cls)
+    return form
+
+
+async def aform_of(cls: type) -> Form:
+    known = _forms.get(cls)
+    return await asyncio.to_thread(form_of, cls) if known is None else known

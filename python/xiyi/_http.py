@@ -19,19 +19,27 @@ from .errors import (
     AuthenticationError,
     DeadlineError,
     Error,
+    ForbiddenError,
     InvalidArgumentError,
     LimitError,
     NetworkError,
+    NotFoundError,
     OverloadedError,
+    UnavailableError,
+    UnsupportedError,
 )
 
 _BY_STATUS: dict[int, type[Error]] = {
-    **dict.fromkeys((400, 404, 405), InvalidArgumentError),
-    **dict.fromkeys((401, 403), AuthenticationError),
+    **dict.fromkeys((400, 405), InvalidArgumentError),
+    401: AuthenticationError,
+    403: ForbiddenError,
+    404: NotFoundError,
     **dict.fromkeys((408, 504), DeadlineError),
     **dict.fromkeys((413, 431), LimitError),
-    **dict.fromkeys((429, 503), OverloadedError),
+    429: OverloadedError,
+    501: UnsupportedError,
     502: NetworkError,
+    503: UnavailableError,
 }
 _FIRST_PAUSE = 0.2
 _LONGEST_PAUSE = 8.0

@@ -14,10 +14,10 @@ from contextlib import ExitStack, closing
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 from ._arguments import Source, all_of, fields_of, many, only
-from ._form import Form, form_of
+from ._form import Form, aform_of, form_of
 from .errors import Error
 from .results import Analysis, Language, Translation
-from .task import Classes, Schema, Task
+from .task import Classes, Schema, Spec, Task
 
 T = TypeVar("T")
 Fields: TypeAlias = dict[str, Any]
@@ -31,11 +31,13 @@ _MORE_THAN_ANY_CONTEXT = 40_000
 class Options(TypedDict, total=False):
     """Keeps results of at least `threshold` confidence, and the `top` best of them.
 
-    `timeout` is in seconds, for the whole call. A lower `priority` goes first.
+    `timeout` is in seconds, for the whole call. A lower `priority` goes first. `adapter` is a
+    file to use in place of a local analyzer's own.
     """
 
     threshold: float | None
     top: int | None
+    adapter: str | os.PathLike[str] | None
     timeout: float | None
     priority: int | None
 
@@ -62,12 +64,20 @@ def _translation_fields(to: str, options: TranslationOptions) -> Fields:
 
 
 def _compiled(task: Task | Schema) -> Task | str:
-    """A string stays one, since a server may know it as the name of a task."""
+    """A string stays one, since it may be the name of a task."""
     return task if isinstance(task, Task | str) else Task.from_schema(task)
 
 
 def _classes(labels: Task | Classes, multi: bool) -> Task:
     return labels if isinstance(labels, Task) else Task.from_classes(labels, multi=multi)
+
+
+async def _acompiled(task: Task | Schema) -> Task | str:
+    return task if isinstance(task, Task | str) else await Spec.of_schema(task).acompiled()
+
+
+async def _aclasses(labels: Task | Classes, multi: bool) -> Task:
+    return labels if isinstance(labels, Task) else await Spec.of_classes(labels, multi).acompiled()
 
 
 def _filled(form: Form, outcomes: Sequence[Analysis | Error]) -> object:
@@ -119,8 +129,8 @@ class AnalysisMethods(ABC):
     async def _aextract(self, texts: Sequence[str], task: Any, options: Options) -> list[Any]:
         fields = fields_of(options)
         if not isinstance(task, type):
-            return await self._aanalyze(texts, _compiled(task), fields)
-        form = form_of(task)
+            return await self._aanalyze(texts, await _acompiled(task), fields)
+        form = await aform_of(task)
         columns = await asyncio.gather(*(self._aanalyze(texts, one, fields) for one in form.tasks))
         return [_filled(form, outcomes) for outcomes in zip(*columns, strict=True)]
 
@@ -131,8 +141,8 @@ class AnalysisMethods(ABC):
     def extract(self, text: str, task: Any, **options: Unpack[Options]) -> Any:
         """Does what `task` asks, a classification too.
 
-        It is a description in plain words, a schema such as `{"人物": {"国籍": None}}`, a Task, or
-        a dataclass or Pydantic model, which comes back filled in.
+        It is a description in plain words, a named task's name, a Task, a schema such as
+        `{"人物": {"国籍": None}}`, or a dataclass or Pydantic model, which comes back filled in.
         """
         return only(self._extract([text], task, options))
 
@@ -213,7 +223,7 @@ class AnalysisMethods(ABC):
     async def aclassify(
         self, text: str, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
     ) -> Analysis:
-        return await self.aextract(text, _classes(labels, multi), **options)
+        return await self.aextract(text, await _aclasses(labels, multi), **options)
 
     async def aclassify_batch(
         self,
@@ -223,7 +233,7 @@ class AnalysisMethods(ABC):
         multi: bool = False,
         **options: Unpack[Options],
     ) -> list[Analysis]:
-        return await self.aextract_batch(texts, _classes(labels, multi), **options)
+        return await self.aextract_batch(texts, await _aclasses(labels, multi), **options)
 
 
 class TranslationMethods(ABC):

@@ -14,67 +14,70 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from . import _core
-from ._arguments import encoded
+from ._arguments import encoded, only
 from .errors import Error
 
 T = TypeVar("T")
 
 # Of one call: enough to fill a GPU's batches.
 TEXTS_AT_ONCE = 256
-# Of all calls in an event loop. Further ones wait their turn there, and do not poll a full queue.
-TEXTS_OF_A_LOOP = 2048
-RETRY_SECONDS = 0.005
-# An interrupt that is not a signal to the waiting thread, as a debugger's, takes this long.
-WAKE_SECONDS = 0.1
+# Answers and signals end a wait at once. Python sees an interrupt that is no signal to the waiting
+# thread, such as a debugger's, only when the wait times out.
+INTERRUPT_MILLISECONDS = 100
+# A text of more characters is submitted, and its answer read, off the event loop.
+LONG_TEXT = 16 << 10
 
 
-class Desk:
-    """An event loop's mailbox for one engine, which is there while someone waits."""
+class Inbox:
+    """An event loop's mailbox for one engine. It exists while a call uses it."""
 
     def __init__(self) -> None:
         self.mailbox = _core.Mailbox()
-        self.room = asyncio.Semaphore(TEXTS_OF_A_LOOP)
-        self.tickets = itertools.count()
-        self.waiting: dict[int, asyncio.Future[Any]] = {}
         self.users = 0
+        self._tickets = itertools.count()
+        self._waiting: dict[int, asyncio.Future[Any]] = {}
+
+    def expect(self) -> tuple[int, asyncio.Future[Any]]:
+        """A new ticket, and the future that gets its answer."""
+        ticket = next(self._tickets)
+        future = self._waiting[ticket] = asyncio.get_running_loop().create_future()
+        return ticket, future
 
     def deliver(self) -> None:
-        for ticket, content in self.mailbox.take():
-            future = self.waiting.pop(ticket, None)
-            if future is not None and not future.done():
-                future.set_result(content)
-
-    async def ask(self, call: _core.Call, text: bytes) -> Any:
-        async with self.room:
-            ticket = next(self.tickets)
-            while not call.submit(self.mailbox, ticket, text):
-                await asyncio.sleep(RETRY_SECONDS)
-            future = self.waiting[ticket] = asyncio.get_running_loop().create_future()
-            return await future
+        for ticket, answer in self.mailbox.take():
+            future = self._waiting.pop(ticket)
+            if not future.done():
+                future.set_result(answer)
 
 
-Desks = dict[asyncio.AbstractEventLoop, Desk]
+Inboxes = dict[asyncio.AbstractEventLoop, Inbox]
 
 
 @contextmanager
-def _desk(desks: Desks) -> Iterator[Desk]:
+def _inbox(inboxes: Inboxes) -> Iterator[Inbox]:
     loop = asyncio.get_running_loop()
-    if loop not in desks:
-        desks[loop] = Desk()
-        loop.add_reader(desks[loop].mailbox.fileno(), desks[loop].deliver)
-    desk = desks[loop]
-    desk.users += 1
+    if loop not in inboxes:
+        inboxes[loop] = Inbox()
+        loop.add_reader(inboxes[loop].mailbox.fileno(), inboxes[loop].deliver)
+    inbox = inboxes[loop]
+    inbox.users += 1
     try:
-        yield desk
+        yield inbox
     finally:
-        desk.users -= 1
-        if desk.users == 0:
-            del desks[loop]
-            loop.remove_reader(desk.mailbox.fileno())
+        inbox.users -= 1
+        if inbox.users == 0:
+            del inboxes[loop]
+            loop.remove_reader(inbox.mailbox.fileno())
+
+
+def _wait_for(mailbox: _core.Mailbox) -> None:
+    poller = select.poll()
+    poller.register(mailbox, select.POLLIN)
+    poller.poll(INTERRUPT_MILLISECONDS)
 
 
 class Run(Generic[T]):
-    """`read` makes an answer of a text and its letter. Leaving early cancels what is unfinished."""
+    """`read` makes a result of a text and its answer. Leaving early cancels what is unfinished."""
 
     def __init__(
         self, call: _core.Call, read: Callable[[str, Any], T | Error], *, exactly: bool
@@ -82,60 +85,84 @@ class Run(Generic[T]):
         self._call, self._read, self._exactly = call, read, exactly
         self._process = os.getpid()
 
-    def _outcome(self, text: str, content: Any) -> T | Error:
-        return content if isinstance(content, Error) else self._read(text, content)
+    def _outcome(self, text: str, answer: Any) -> T | Error:
+        return answer if isinstance(answer, Error) else self._read(text, answer)
 
     def _check_process(self) -> None:
         if os.getpid() != self._process:
             raise Error("this call began before a fork; begin it again in the child")
 
     def over(self, texts: Iterable[str]) -> Generator[T | Error, None, None]:
+        """A wrong call is raised at once, and not from the generator."""
         mailbox = _core.Mailbox()
-        poller = select.poll()
-        poller.register(mailbox, select.POLLIN)
-        unanswered: deque[tuple[int, str]] = deque()
-        letters: dict[int, Any] = {}
+        try:
+            self._call.bind(mailbox, 0)
+            while not (answers := mailbox.take()):
+                _wait_for(mailbox)
+        except BaseException:
+            self._call.cancel()
+            raise
+        only(answer for _, answer in answers)
+        return self._outcomes(texts, mailbox)
 
-        def ready(patience: float) -> Iterator[T | Error]:
+    def _outcomes(
+        self, texts: Iterable[str], mailbox: _core.Mailbox
+    ) -> Generator[T | Error, None, None]:
+        unanswered: deque[tuple[int, str]] = deque()
+        answers: dict[int, Any] = {}
+
+        def ready(*, wait: bool) -> Iterator[T | Error]:
             self._check_process()
-            if patience and not (unanswered and unanswered[0][0] in letters):
-                poller.poll(1000 * patience)
-            letters.update(mailbox.take())
-            while unanswered and unanswered[0][0] in letters:
+            if wait and unanswered[0][0] not in answers:
+                _wait_for(mailbox)
+            answers.update(mailbox.take())
+            while unanswered and unanswered[0][0] in answers:
                 ticket, text = unanswered.popleft()
-                yield self._outcome(text, letters.pop(ticket))
+                yield self._outcome(text, answers.pop(ticket))
 
         try:
             for ticket, text in enumerate(texts):
                 self._check_process()
                 data = encoded(text, exactly=self._exactly)
                 if isinstance(data, Error):
-                    letters[ticket] = data
+                    answers[ticket] = data
                 else:
-                    while not self._call.submit(mailbox, ticket, data):
-                        yield from ready(RETRY_SECONDS)
+                    self._call.submit(mailbox, ticket, data)
                 unanswered.append((ticket, text))
-                yield from ready(0)
+                yield from ready(wait=False)
                 while len(unanswered) >= TEXTS_AT_ONCE:
-                    yield from ready(WAKE_SECONDS)
+                    yield from ready(wait=True)
             while unanswered:
-                yield from ready(WAKE_SECONDS)
+                yield from ready(wait=True)
         finally:
             self._call.cancel()
 
-    async def awaiting(self, texts: Sequence[str], desks: Desks) -> list[T | Error]:
+    async def _ask(self, inbox: Inbox, text: str) -> T | Error:
+        data = encoded(text, exactly=self._exactly)
+        if isinstance(data, Error):
+            return data
+        ticket, answer = inbox.expect()
+        if len(text) <= LONG_TEXT:
+            self._call.submit(inbox.mailbox, ticket, data)
+            return self._outcome(text, await answer)
+        await asyncio.to_thread(self._call.submit, inbox.mailbox, ticket, data)
+        return await asyncio.to_thread(self._outcome, text, await answer)
+
+    async def awaiting(self, texts: Sequence[str], inboxes: Inboxes) -> list[T | Error]:
         outcomes: list[Any] = [None] * len(texts)
         untaken = enumerate(texts)
 
-        async def work(desk: Desk) -> None:
+        async def work(inbox: Inbox) -> None:
             for index, text in untaken:
-                data = encoded(text, exactly=self._exactly)
-                content = data if isinstance(data, Error) else await desk.ask(self._call, data)
-                outcomes[index] = self._outcome(text, content)
+                outcomes[index] = await self._ask(inbox, text)
 
-        with _desk(desks) as desk:
+        with _inbox(inboxes) as inbox:
             try:
-                await asyncio.gather(*(work(desk) for _ in range(min(len(texts), TEXTS_AT_ONCE))))
+                ticket, bound = inbox.expect()
+                self._call.bind(inbox.mailbox, ticket)
+                inbox.deliver()  # A known task is bound already, and need not wait for the loop.
+                only([await bound])
+                await asyncio.gather(*(work(inbox) for _ in range(min(len(texts), TEXTS_AT_ONCE))))
             finally:
                 self._call.cancel()
         return outcomes

@@ -1,6 +1,5 @@
 """Extraction and classification in this process."""
 
-import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
@@ -12,7 +11,7 @@ from ._methods import AnalysisMethods, Fields, Outcomes
 from ._waiting import Run
 from .errors import Error
 from .results import Analysis
-from .task import Task, described
+from .task import Task, checked
 
 
 class AnalyzerSettings(TypedDict, total=False):
@@ -20,6 +19,7 @@ class AnalyzerSettings(TypedDict, total=False):
 
     config: str | os.PathLike[str] | None
     adapter: str | os.PathLike[str] | None
+    tasks: str | os.PathLike[str] | None
     precision: Literal["int8", "fp32"]
     device: str
     threads: int
@@ -63,20 +63,22 @@ class Analyzer(Engine[_core.Analyzer], AnalysisMethods):
         file = settings.pop("config", "")
         return _core.Analyzer.load(file, to_json(settings), on_progress, on_warning)
 
-    def _call(self, task: Task, fields: Fields) -> _core.Call:
-        return self._native().call(task._native, to_json(fields))
-
-    def _run(self, task: Task | str, fields: Fields) -> Run[Analysis]:
-        task = described(task) if isinstance(task, str) else task
-        read = functools.partial(Analysis._from_found, spans=not task._native.classifies())
-        return Run(self._call(task, fields), read, exactly=False)
+    def _flat_call(self, task: Task, fields: Fields) -> _core.Call:
+        """Its answers are lists of `Found`."""
+        return self._native().call(task._native, to_json(fields), True)
 
     def _analyze(
         self, texts: Iterable[str], task: Task | str, fields: Fields
     ) -> Outcomes[Analysis]:
-        return self._run(task, fields).over(texts)
+        return _run(self._native(), task, fields).over(texts)
 
     async def _aanalyze(
         self, texts: Sequence[str], task: Task | str, fields: Fields
     ) -> list[Analysis | Error]:
-        return await self._run(task, fields).awaiting(texts, self._slot().desks)
+        run = _run(await self._anative(), task, fields)
+        return await run.awaiting(texts, self._slot().inboxes)
+
+
+def _run(analyzer: _core.Analyzer, task: Task | str, fields: Fields) -> Run[Analysis]:
+    given = checked(task) if isinstance(task, str) else task._native
+    return Run(analyzer.call(given, to_json(fields), False), Analysis._from_entries, exactly=False)

@@ -10,8 +10,8 @@ from typing import Any, Generic, Self, TypeVar
 from ._access import Access
 from ._arguments import encoded
 from ._methods import AnalysisMethods, Fields, Outcomes, TranslationMethods
-from .errors import Error, InvalidArgumentError, _translation_of
-from .results import Analysis, Language, Translation
+from .errors import Error, IncompleteError, InvalidArgumentError
+from .results import Analysis, Language, Note, Translation
 from .task import Task
 
 T = TypeVar("T")
@@ -133,12 +133,20 @@ class Client(AnalysisMethods, TranslationMethods):
                 return Error(row["error"])
             return Analysis._from_entries(text, row["results"])
 
+        if "adapter" in fields:
+            raise InvalidArgumentError(
+                "a client cannot name an adapter's file; give it to a task in the server's --tasks"
+            )
         asked = {"task": task} if isinstance(task, str) else {"schema": task._native.to_json()}
         return _Job("/v1/extract", fields | asked, read, False, self._patience)
 
     def _translation(self, fields: Fields) -> _Job[Translation]:
         def read(_text: str, row: Any) -> Translation | Error:
-            return _translation_of(row)
+            if "translation" not in row:
+                return Error(row["error"])
+            notes = tuple(map(Note._from_entry, row.get("notes", ())))
+            made = Translation(row["text"], row["translation"], row["source"], row["target"], notes)
+            return IncompleteError(row["error"], made) if "error" in row else made
 
         if isinstance(fields.get("glossary"), str | os.PathLike):
             raise InvalidArgumentError(

@@ -1,6 +1,5 @@
 """What xiyi raises. Each is an `Error`, and also the built-in exception that fits."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from .results import Translation
@@ -12,6 +11,14 @@ class Error(Exception):
 
 class InvalidArgumentError(Error, ValueError):
     """A text, task, option or configuration that cannot be used."""
+
+
+class NotFoundError(InvalidArgumentError):
+    """There is no such named task, or on a server no such model."""
+
+
+class UnsupportedError(Error):
+    """Another server offers this, and xiyi does not."""
 
 
 class LimitError(Error, ValueError):
@@ -34,6 +41,10 @@ class OverloadedError(Error):
     """A server stayed busy through all retries."""
 
 
+class UnavailableError(OverloadedError):
+    """A server is stopping, or holds all that it can."""
+
+
 class DeadlineError(Error, TimeoutError):
     """The timeout passed."""
 
@@ -44,6 +55,10 @@ class CancelledError(Error):
 
 class AuthenticationError(Error, PermissionError):
     """A server refused the API key, or an unpickled object lacks its key."""
+
+
+class ForbiddenError(AuthenticationError):
+    """A server's key or settings do not allow it."""
 
 
 class MissingFieldError(Error, LookupError):
@@ -79,15 +94,7 @@ class ModelWarning(UserWarning):
     """Something doubtful about a model, or a licence that limits its use."""
 
 
-def _translation_of(row: Mapping[str, Any]) -> Translation | Error:
-    """From the JSON that the engine and the server give for a text."""
-    if "translation" not in row:
-        return Error(row["error"])
-    made = Translation._from_row(row)
-    return IncompleteError(row["error"], made) if "error" in row else made
-
-
-# In the order of xiyi::ErrorCode. The last of those, kIncomplete, comes as a row.
+# In the order of xiyi::ErrorCode.
 _BY_CODE = (
     InvalidArgumentError,
     LimitError,
@@ -98,4 +105,9 @@ _BY_CODE = (
     DeadlineError,
     CancelledError,
     Error,
+    Error,  # kIncomplete, which in practice comes with its translation.
+    NotFoundError,
+    UnsupportedError,
+    UnavailableError,
+    ForbiddenError,
 )

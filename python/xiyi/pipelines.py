@@ -94,7 +94,7 @@ class ZeroShotClassificationPipeline:
             return {"sequence": text, "labels": ranked, "scores": values}
 
         task = _wrapped(_core.Task.from_plain_classes(names, apart))
-        call = self.analyzer._call(task, {"threshold": 0, "top": len(names)})
+        call = self.analyzer._flat_call(task, {"threshold": 0, "top": len(names)})
         return _answer(Run(call, read, exactly=False), sequences)
 
 
@@ -115,7 +115,7 @@ class RexUniNLUPipeline:
                 paths[-1].append({"type": name, "span": text[start:end], "offset": [start, end]})
             return {"output": paths}
 
-        call = self.analyzer._call(Task.from_schema(schema), {"rex_compatible": True})
+        call = self.analyzer._flat_call(Task.from_schema(schema), {"rex_compatible": True})
         return _answer(Run(call, read, exactly=False), input)
 
 

@@ -143,10 +143,14 @@ def extract(
     `actors` have `cpus` threads each, and by default fill the cluster. `settings` are the arguments
     of each one's Analyzer.
     """
-    if not isinstance(task, Task):
-        task = Task(task) if isinstance(task, str) else Task.from_schema(task)
-    given = anchored(settings or {})
-    labelled = task._native.classifies()
+    given, asked = anchored(settings or {}), anchored(options)
+    # It may be a name, which only an analyzer can look up. So it may classify.
+    if isinstance(task, str) and given.get("tasks"):
+        labelled = True
+    else:
+        if not isinstance(task, Task):
+            task = Task(task) if isinstance(task, str) else Task.from_schema(task)
+        labelled = task._native.classifies()
     gpu = given.get("device", "").startswith("cuda")
 
     def open_analyzer(threads: int) -> Analyzer:
@@ -157,11 +161,12 @@ def extract(
         return Analyzer(**shared | given)
 
     def answer(analyzer: Analyzer, texts: list[Any]) -> Iterator[Answer | Error]:
-        for outcome in analyzer.extract_iter(texts, task, **options):
+        for outcome in analyzer.extract_iter(texts, task, **asked):
             if isinstance(outcome, Error):
                 yield outcome
             else:
-                label = {"label": outcome.label} if labelled else {}
+                spans = bool(outcome) and outcome[0].start is not None
+                label = {"label": None if spans else outcome.label} if labelled else {}
                 yield label | {"results": outcome.to_dict()["results"]}
 
     keys = ("label", "results", "error") if labelled else ("results", "error")
@@ -187,14 +192,14 @@ def translate(
     **options: Unpack[TranslationOptions],
 ) -> None:
     """As `extract`, with a Translator. It adds `translation`, `notes` and `error`."""
-    given = anchored(settings or {})
+    given, asked = anchored(settings or {}), anchored(options)
 
     def cells(made: Translation) -> Answer:
         notes = {"notes": made.to_dict()["notes"]} if made.notes else {}
         return {"translation": made.translation} | notes
 
     def answer(translator: Translator, texts: list[Any]) -> Iterator[Answer | Error]:
-        for outcome in translator.translate_iter(texts, to, **options):
+        for outcome in translator.translate_iter(texts, to, **asked):
             if isinstance(outcome, IncompleteError):
                 yield cells(outcome.translation) | {"error": str(outcome)}
             else:

@@ -2,7 +2,6 @@
 
 import html
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -59,20 +58,6 @@ class Analysis(Sequence[Result]):
 
     text: str
     results: tuple[Result, ...]
-
-    @classmethod
-    def _from_found(cls, text: str, found: Sequence[Found], *, spans: bool) -> Self:
-        children: defaultdict[int, list[Result]] = defaultdict(list)
-        for index in reversed(range(len(found))):
-            name, start, end, confidence, parent = found[index]
-            rounded = math.floor(confidence * 1e4 + 0.5) / 1e4  # As the server rounds.
-            below = tuple(reversed(children.pop(index, ())))
-            children[parent].append(
-                Result(name, rounded, text[start:end], start, end, below)
-                if spans
-                else Result(name, rounded, children=below)
-            )
-        return cls(text, tuple(reversed(children[-1])))
 
     @classmethod
     def _from_entries(cls, text: str, entries: Iterable[Mapping[str, Any]]) -> Self:
@@ -138,6 +123,10 @@ class Note:
     start: int
     end: int
 
+    @classmethod
+    def _from_entry(cls, entry: Mapping[str, Any]) -> Self:
+        return cls(entry["kind"], entry["message"], entry["start"], entry["end"])
+
 
 @dataclass(frozen=True, slots=True)
 class Translation:
@@ -148,14 +137,6 @@ class Translation:
     source: str | None
     target: str
     notes: tuple[Note, ...] = ()
-
-    @classmethod
-    def _from_row(cls, row: Mapping[str, Any]) -> Self:
-        notes = tuple(
-            Note(note["kind"], note["message"], note["start"], note["end"])
-            for note in row.get("notes", ())
-        )
-        return cls(row["text"], row["translation"], row["source"], row["target"], notes)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"notes": [asdict(note) for note in self.notes]}

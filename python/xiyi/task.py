@@ -1,9 +1,9 @@
 """What to do with a text."""
 
-import functools
+import asyncio
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _core
 from ._arguments import encoded, only, to_json
@@ -20,20 +20,17 @@ class Task:
     __slots__ = ("_native",)
 
     def __init__(self, description: str) -> None:
-        self._native = _core.Task.from_description(_checked(description))
+        self._native = _core.Task.compile("description", checked(description), False)
 
     @classmethod
     def from_schema(cls, schema: Schema) -> "Task":
         """Such as `{"人物": {"国籍": None}}`, its JSON, or what `to_dict` gave."""
-        text = _checked(schema) if isinstance(schema, str) else to_json(schema)
-        return _of_schema(text, False, False)
+        return Spec.of_schema(schema).compiled()
 
     @classmethod
     def from_classes(cls, classes: Classes, *, multi: bool = False) -> "Task":
         """Names, an Enum, a dict of descriptions or subclasses, or a string as for --labels."""
-        if isinstance(classes, str):
-            return _wrapped(_core.Task.from_class_list(_checked(classes), bool(multi)))
-        return _of_schema(to_json(classes), True, bool(multi))
+        return Spec.of_classes(classes, multi).compiled()
 
     def to_dict(self) -> dict[str, Any]:
         """As `xiyi explain` prints it."""
@@ -47,7 +44,35 @@ class Task:
         return f"Task.from_schema({self.to_dict()})"
 
 
-def _checked(text: str) -> str:
+class Spec(NamedTuple):
+    """A task that is not yet compiled."""
+
+    form: Literal["schema", "classes", "class_list"]
+    text: str
+    multi: bool
+
+    @staticmethod
+    def of_schema(schema: Schema) -> "Spec":
+        return Spec(
+            "schema", checked(schema) if isinstance(schema, str) else to_json(schema), False
+        )
+
+    @staticmethod
+    def of_classes(classes: Classes, multi: bool) -> "Spec":
+        if isinstance(classes, str):
+            return Spec("class_list", checked(classes), bool(multi))
+        return Spec("classes", to_json(classes), bool(multi))
+
+    def compiled(self) -> Task:
+        # `compile` gives up the GIL, which takes longer to get back than a task takes to find.
+        return _wrapped(_core.Task.find(*self) or _core.Task.compile(*self))
+
+    async def acompiled(self) -> Task:
+        known = _core.Task.find(*self)
+        return _wrapped(known) if known else await asyncio.to_thread(self.compiled)
+
+
+def checked(text: str) -> str:
     only([encoded(text, exactly=True)])
     return text
 
@@ -56,11 +81,3 @@ def _wrapped(native: _core.Task) -> Task:
     task = Task.__new__(Task)
     task._native = native
     return task
-
-
-@functools.lru_cache(maxsize=256)
-def _of_schema(text: str, classify: bool, multi: bool) -> Task:
-    return _wrapped(_core.Task.from_schema(text, classify, multi))
-
-
-described = functools.lru_cache(maxsize=256)(Task)

@@ -1,7 +1,7 @@
 """Translation in this process, or through an OpenAI-compatible server."""
 
+import asyncio
 import functools
-import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,8 +13,8 @@ from ._arguments import to_json
 from ._engine import Engine, OnProgress, OnWarning
 from ._methods import Fields, Outcomes, TranslationMethods
 from ._waiting import Run
-from .errors import Error, FileError, _translation_of
-from .results import Language, Translation
+from .errors import Error, FileError, IncompleteError
+from .results import Language, Note, Translation
 
 
 class TranslatorSettings(TypedDict, total=False):
@@ -23,6 +23,7 @@ class TranslatorSettings(TypedDict, total=False):
     generation: Literal["1.5", "2", "3"]
     upstream: str | None
     upstream_key: str | None
+    glossary: str | os.PathLike[str] | None
     precision: Literal["int8", "fp32"]
     device: str
     threads: int
@@ -43,10 +44,13 @@ def _glossary_file(path: Path, _version: object, source: str, target: str) -> _c
 
 
 _glossary_json = functools.lru_cache(maxsize=16)(_core.Glossary.from_json)
+_NO_GLOSSARY = _core.Glossary.from_json("{}", "", "")
 
 
 def _glossary(given: Any, fields: Fields) -> _core.Glossary:
     """Indexed once for as long as it stays the same."""
+    if given is None:
+        return _NO_GLOSSARY
     languages = fields.get("source", ""), fields.get("target", "")
     if not isinstance(given, str | os.PathLike):
         return _glossary_json(to_json(given), *languages)
@@ -59,8 +63,15 @@ def _glossary(given: Any, fields: Fields) -> _core.Glossary:
     return _glossary_file(path, version, *languages)
 
 
-def _read(_source: str, row: str) -> Translation | Error:
-    return _translation_of(json.loads(row))
+def _read(text: str, answer: Any) -> Translation | Error:
+    words, source, target, notes, error = answer
+    made = Translation(text, words, source or None, target, tuple(map(Note._from_entry, notes)))
+    return made if error is None else IncompleteError(error, made)
+
+
+def _run(translator: _core.Translator, fields: Fields) -> Run[Translation]:
+    glossary = _glossary(fields.pop("glossary", None), fields)
+    return Run(translator.call(glossary, to_json(fields)), _read, exactly=True)
 
 
 class Translator(Engine[_core.Translator], TranslationMethods):
@@ -89,12 +100,11 @@ class Translator(Engine[_core.Translator], TranslationMethods):
             settings["upstream_key"] = key or ""
         return _core.Translator.load(to_json(settings), on_progress, on_warning)
 
-    def _run(self, fields: Fields) -> Run[Translation]:
-        glossary = _glossary(fields.pop("glossary", {}), fields)
-        return Run(self._native().call(glossary, to_json(fields)), _read, exactly=True)
-
     def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]:
-        return self._run(fields).over(texts)
+        return _run(self._native(), fields).over(texts)
 
     async def _atranslate(self, texts: Sequence[str], fields: Fields) -> list[Translation | Error]:
-        return await self._run(fields).awaiting(texts, self._slot().desks)
+        native = await self._anative()
+        slow = "glossary" in fields or "context" in fields
+        run = await asyncio.to_thread(_run, native, fields) if slow else _run(native, fields)
+        return await run.awaiting(texts, self._slot().inboxes)

@@ -117,6 +117,8 @@ Statistics Engine::GetStatistics() const {
 models::Model Engine::WithAdapter(const std::string& path) const {
   Config config = config_;
   config.adapter = path;
+  // Its owner expects calls only while the model loads, and it may refer to what has since ended.
+  config.on_progress = nullptr;
   return Load(config);
 }
 

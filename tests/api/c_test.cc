@@ -84,7 +84,7 @@ TEST_F(CInterface, ThreadsThatAskForJsonTogetherGetOneString) {
       threads.emplace_back([&] { json = xiyi_results_json(results); });
   }
   EXPECT_THAT(strings, ::testing::Each(strings[0]));
-  EXPECT_EQ(Json::parse(strings[0]).size(), 2);
+  EXPECT_EQ(Json::parse(strings[0]).at(0).at("type"), xiyi_results_at(results, 0)->type);
 }
 
 TEST_F(CInterface, AnAdapterForACallOrANamedTaskIsThatOfAnAnalyzer) {
