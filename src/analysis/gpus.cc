@@ -68,7 +68,7 @@ void Compare(const Sample& sample, nn::Output expected, gpu::Feeder& feeder,
 Gpus::Gpus(const Config& config) : batch_tokens_(config.gpu_batch_tokens) {
   const std::vector<int> cards = gpu::CardsNamed(config.device);
   if (!cards.empty() && config.precision == Precision::kFp32) {
-    Fail(ErrorCode::kInvalidArgument, "a GPU computes in half precision; fp32 needs the CPU");
+    Invalid("a GPU computes in half precision; fp32 needs the CPU");
   }
   for (const int card : cards) {
     workers_.push_back(std::make_unique<gpu::Worker>(gpu::OpenDevice(card), batch_tokens_));

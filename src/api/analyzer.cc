@@ -12,8 +12,7 @@ using service::Texts;
 
 std::string_view Borrow(const char* data, size_t size, std::string_view field) {
   if (data == nullptr && size > 0) {
-    Fail(ErrorCode::kInvalidArgument, "AnalysisRequest::{} is null, but its length is {}", field,
-         size);
+    Invalid("AnalysisRequest::{} is null, but its length is {}", field, size);
   }
   return {data, size};
 }
@@ -91,7 +90,7 @@ bool SemanticAnalyzer::Initialize(const std::string& model_path, const std::stri
   if (!state_) state_ = std::make_unique<State>();
   try {
     if (num_threads < 0) {
-      Fail(ErrorCode::kInvalidArgument, "num_threads must not be negative, but is {}", num_threads);
+      Invalid("num_threads must not be negative, but is {}", num_threads);
     }
     Config config = config_path.empty() ? Config() : Config::FromFile(config_path);
     if (!model_path.empty()) config.model = model_path;

@@ -10,8 +10,7 @@ std::string FormatArguments(std::string_view format, std::format_args arguments)
 
 void CheckRange(std::string_view setting, size_t value, size_t least, size_t most) {
   if (value >= least && value <= most) return;
-  Fail(ErrorCode::kInvalidArgument, "{} must be from {} to {}, not {}", setting, least, most,
-       value);
+  Invalid("{} must be from {} to {}, not {}", setting, least, most, value);
 }
 
 Error CurrentError() {

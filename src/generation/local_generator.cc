@@ -26,8 +26,8 @@ size_t Pages(const TranslatorConfig& config, const nn::DecoderShape& shape) {
   // No more are ever in use, and those of a tiny model would be millions.
   const size_t most = config.max_streams * CeilDiv(shape.positions, kPageTokens);
   if (config.kv_cache_bytes < shape.PageBytes()) {
-    Fail(ErrorCode::kInvalidArgument, "kv_cache_bytes must be at least {} for this model, not {}",
-         shape.PageBytes(), config.kv_cache_bytes);
+    Invalid("kv_cache_bytes must be at least {} for this model, not {}", shape.PageBytes(),
+            config.kv_cache_bytes);
   }
   return std::min(config.kv_cache_bytes / shape.PageBytes(), most);
 }
@@ -55,8 +55,7 @@ struct LocalGenerator::State {
   void CheckIds(std::span<const int32_t> ids) const {
     for (const int32_t id : ids) {
       if (id >= 0 && static_cast<size_t>(id) < shape.vocabulary) continue;
-      Fail(ErrorCode::kInvalidArgument, "the token id {} is not from 0 to {}", id,
-           shape.vocabulary - 1);
+      Invalid("the token id {} is not from 0 to {}", id, shape.vocabulary - 1);
     }
   }
 
@@ -75,7 +74,7 @@ struct LocalGenerator::State {
 
     std::vector<int32_t> prompt =
         request.messages.empty() ? std::move(request.ids) : chat_template.Apply(request.messages);
-    if (prompt.empty()) Fail(ErrorCode::kInvalidArgument, "the prompt is empty");
+    if (prompt.empty()) Invalid("the prompt is empty");
     if (prompt.size() >= context) too_long(Formatted("{} tokens", prompt.size()));
     CheckIds(prompt);
     request.max_tokens = std::min(request.max_tokens, context - prompt.size());

@@ -17,7 +17,7 @@ constexpr float kNegligible = -30;
 
 void Check(const Sampling& sampling) {
   const auto check = [](bool valid, std::string_view name, std::string_view range, float value) {
-    if (!valid) Fail(ErrorCode::kInvalidArgument, "{} must be {}, not {}", name, range, value);
+    if (!valid) Invalid("{} must be {}, not {}", name, range, value);
   };
   check(sampling.temperature >= 0 && sampling.temperature <= 100, "temperature", "from 0 to 100",
         sampling.temperature);

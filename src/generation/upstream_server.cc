@@ -40,8 +40,7 @@ UpstreamServer::UpstreamServer(std::string_view url, std::string_view key,
   hub::CheckToken(key_, "the upstream key");
   hub::Url parts{std::string(text::Trim(url))};
   if (!parts.IsHttp()) {
-    Fail(ErrorCode::kInvalidArgument,
-         "the upstream must be an http or https URL, such as http://localhost:8000/v1");
+    Invalid("the upstream must be an http or https URL, such as http://localhost:8000/v1");
   }
   if (const std::string query = parts.Part(CURLUPART_QUERY); !query.empty()) query_ = '?' + query;
   const std::string path = BasePath(parts.Part(CURLUPART_PATH));

@@ -21,16 +21,15 @@ decltype(&XiyiOpenCard1) Entry(int index) {
   void* module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (module == nullptr) {
     const std::string reason = dlerror();
-    Fail(ErrorCode::kInvalidArgument, "cannot use cuda:{}: {} ({})", index,
-         reason.starts_with(kModule)
-             ? "this xiyi was built without CUDA; build it with nvcc on PATH"
-             : "the CUDA module or a library that it needs is missing",
-         reason);
+    Invalid("cannot use cuda:{}: {} ({})", index,
+            reason.starts_with(kModule)
+                ? "this xiyi was built without CUDA; build it with nvcc on PATH"
+                : "the CUDA module or a library that it needs is missing",
+            reason);
   }
   void* entry = dlsym(module, "XiyiOpenCard1");
   if (entry == nullptr) {
-    Fail(ErrorCode::kInvalidArgument, "cannot use cuda:{}: {} is not this version's CUDA module",
-         index, path);
+    Invalid("cannot use cuda:{}: {} is not this version's CUDA module", index, path);
   }
   return reinterpret_cast<decltype(&XiyiOpenCard1)>(entry);
 }
@@ -54,11 +53,11 @@ std::vector<int> CardsNamed(std::string_view device) {
     int card = -1;
     const char* end = std::from_chars(number.begin(), number.end(), card).ptr;
     if (!plain.starts_with(kPrefix) || end != number.end() || card < 0) {
-      Fail(ErrorCode::kInvalidArgument,
-           "the device must be cpu, cuda, cuda:N or a list such as cuda:0,1, not \"{}\"", device);
+      Invalid("the device must be cpu, cuda, cuda:N or a list such as cuda:0,1, not \"{}\"",
+              device);
     }
     if (std::ranges::count(cards, card) > 0) {
-      Fail(ErrorCode::kInvalidArgument, "the device \"{}\" names cuda:{} twice", device, card);
+      Invalid("the device \"{}\" names cuda:{} twice", device, card);
     }
     cards.push_back(card);
   }
@@ -70,7 +69,7 @@ std::shared_ptr<Device> OpenDevice(int index) {
   Status status;
   Entry(index)(index, &card, &status);
   if (!status.ok()) {
-    Fail(ErrorCode::kInvalidArgument, "cannot use cuda:{}: {}", index, status.message.data());
+    Invalid("cannot use cuda:{}: {}", index, status.message.data());
   }
   return std::make_shared<Device>(index, std::unique_ptr<Card>(card));
 }

@@ -166,8 +166,8 @@ std::string Decompress(std::string_view bytes, size_t max_size) {
   const Ending ending(&stream, inflateEnd);
   std::string output;
   if (Pump(stream, inflate, bytes, max_size, output) != Z_STREAM_END || stream.avail_in > 0) {
-    Fail(ErrorCode::kInvalidArgument, "the body cannot be decompressed: {}",
-         stream.msg != nullptr ? stream.msg : "it is cut short, or more follows it");
+    Invalid("the body cannot be decompressed: {}",
+            stream.msg != nullptr ? stream.msg : "it is cut short, or more follows it");
   }
   return output;
 }

@@ -86,7 +86,7 @@ std::string EscapeUrl(std::string_view text) {
 
 void CheckToken(std::string_view token, std::string_view what) {
   if (std::ranges::all_of(token, [](char byte) { return byte >= ' ' && byte <= '~'; })) return;
-  Fail(ErrorCode::kInvalidArgument, "{} must be printable ASCII on one line", what);
+  Invalid("{} must be printable ASCII on one line", what);
 }
 
 std::optional<std::chrono::milliseconds> HttpFailure::RetryDelay(int attempts,

@@ -75,8 +75,8 @@ void CheckRepositoryName(std::string_view repository) {
   const size_t slash = repository.find('/');
   if (!IsNamePart(repository.substr(0, slash)) ||
       (slash != std::string_view::npos && !IsNamePart(repository.substr(slash + 1)))) {
-    Fail(ErrorCode::kInvalidArgument,
-         "\"{}\" is neither a folder nor a name on Hugging Face, such as owner/model", repository);
+    Invalid("\"{}\" is neither a folder nor a name on Hugging Face, such as owner/model",
+            repository);
   }
 }
 

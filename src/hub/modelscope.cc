@@ -57,8 +57,7 @@ std::string WithoutDots(std::string_view name) {
 ModelScopeCache::ModelScopeCache(std::string_view repository, std::string_view revision) {
   const size_t slash = repository.find('/');
   if (slash == std::string_view::npos) {
-    Fail(ErrorCode::kInvalidArgument, "a ModelScope model is named owner/model, not {}",
-         repository);
+    Invalid("a ModelScope model is named owner/model, not {}", repository);
   }
   const std::string_view name = repository.substr(slash + 1);
   std::vector<std::string_view> owners = {repository.substr(0, slash)};

@@ -43,8 +43,7 @@ Isa ChooseIsa(std::string_view name) {
     if (IsaName(isa) == name) return isa;
     names += Formatted(" {}", IsaName(isa));
   }
-  Fail(ErrorCode::kInvalidArgument, "this processor has no instruction set \"{}\"; it has:{}", name,
-       names);
+  Invalid("this processor has no instruction set \"{}\"; it has:{}", name, names);
 }
 
 }  // namespace xiyi::kernels

@@ -60,8 +60,8 @@ class Parser {
   }
 
   [[noreturn]] void Refuse() const {
-    Fail(ErrorCode::kInvalidArgument, "the XML is not well formed at line {}: {}",
-         XML_GetCurrentLineNumber(parser_.get()), XML_ErrorString(XML_GetErrorCode(parser_.get())));
+    Invalid("the XML is not well formed at line {}: {}", XML_GetCurrentLineNumber(parser_.get()),
+            XML_ErrorString(XML_GetErrorCode(parser_.get())));
   }
 
   // But for known blocks, an element is inline in mixed content, and so is all that it holds.

@@ -105,7 +105,7 @@ class Loader {
 
   RexModel LoadRex() {
     if (!config_.adapter.empty()) {
-      Fail(ErrorCode::kInvalidArgument, "RexUniNLU takes no adapter; only the default model does");
+      Invalid("RexUniNLU takes no adapter; only the default model does");
     }
     const Pack pack = Get("frame", "", [&](PackWriter& writer) {
       const ModelSource::Files& files = source_.Open();

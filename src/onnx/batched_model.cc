@@ -185,17 +185,17 @@ class Instance final : public scheduling::Runner {
 size_t RowsOf(std::span<const Tensor> inputs) {
   for (const Tensor& input : inputs) {
     if (input.shape.empty() || input.shape[0] == 0) {
-      Fail(ErrorCode::kInvalidArgument, "input '{}' has no rows", input.name);
+      Invalid("input '{}' has no rows", input.name);
     }
     if (input.shape[0] != inputs[0].shape[0]) {
-      Fail(ErrorCode::kInvalidArgument, "input '{}' has a batch size of {}, but '{}' has {}",
-           input.name, input.shape[0], inputs[0].name, inputs[0].shape[0]);
+      Invalid("input '{}' has a batch size of {}, but '{}' has {}", input.name, input.shape[0],
+              inputs[0].name, inputs[0].shape[0]);
     }
   }
   // A few bytes could otherwise ask for any number of batches.
   const auto empty = [](const Tensor& input) { return input.bytes == 0 && input.strings.empty(); };
   if (inputs[0].shape[0] > 1 && std::ranges::all_of(inputs, empty)) {
-    Fail(ErrorCode::kInvalidArgument, "the rows of input '{}' are empty", inputs[0].name);
+    Invalid("the rows of input '{}' are empty", inputs[0].name);
   }
   return inputs[0].shape[0];
 }
@@ -211,10 +211,10 @@ std::vector<Tensor> JoinParts(std::vector<std::vector<Tensor>>& results) {
       if (std::equal(shape.begin() + 1, shape.end(), part.shape.begin() + 1, part.shape.end())) {
         continue;
       }
-      Fail(ErrorCode::kInvalidArgument,
-           "the parts of this request gave '{}' the shapes {} and {}; send no more rows than "
-           "max_batch_size",
-           part.name, ShapeText(shape), ShapeText(part.shape));
+      Invalid(
+          "the parts of this request gave '{}' the shapes {} and {}; send no more rows than "
+          "max_batch_size",
+          part.name, ShapeText(shape), ShapeText(part.shape));
     }
     outputs.push_back(Stack(parts));
   }
@@ -224,13 +224,12 @@ std::vector<Tensor> JoinParts(std::vector<std::vector<Tensor>>& results) {
 size_t CheckedMaxRows(const Sessions& sessions, size_t max_rows) {
   if (max_rows == 0) return 0;
   if (std::ranges::all_of(sessions.inputs(), &TensorSpec::optional)) {
-    Fail(ErrorCode::kInvalidArgument, "max_batch_size is {}, but the model has no input", max_rows);
+    Invalid("max_batch_size is {}, but the model has no input", max_rows);
   }
   for (const TensorSpec& spec : sessions.inputs()) {
     if (spec.optional || spec.any_rank || (!spec.shape.empty() && spec.shape[0] < 0)) continue;
-    Fail(ErrorCode::kInvalidArgument,
-         "max_batch_size is {}, but the first dimension of input '{}' is not variable: {}",
-         max_rows, spec.name, ShapeText(spec.shape));
+    Invalid("max_batch_size is {}, but the first dimension of input '{}' is not variable: {}",
+            max_rows, spec.name, ShapeText(spec.shape));
   }
   return max_rows;
 }

@@ -13,8 +13,7 @@ Padding::Padding(const Sessions& sessions, const std::string& mask) : mask_(mask
     if (spec.shape.size() > 1 && spec.shape[1] < 0) inputs_.push_back(spec.name);
   }
   if (!Pads(mask)) {
-    Fail(ErrorCode::kInvalidArgument,
-         "padding_mask '{}' must name an input whose second dimension is variable", mask);
+    Invalid("padding_mask '{}' must name an input whose second dimension is variable", mask);
   }
   constexpr int64_t kWidth = 16;
   const auto run = [&](int64_t length) {
@@ -22,8 +21,7 @@ Padding::Padding(const Sessions& sessions, const std::string& mask) : mask_(mask
       return sessions.Run(0, SampleInputs(sessions.inputs(), 1, length, kWidth, mask),
                           sessions.OutputIndices({}));
     } catch (const Error& error) {
-      Fail(ErrorCode::kInvalidArgument, "padding_mask: the model fails on zeros of length {}: {}",
-           length, error.what());
+      Invalid("padding_mask: the model fails on zeros of length {}: {}", length, error.what());
     }
   };
   constexpr int64_t kShort = 11;
@@ -39,10 +37,10 @@ Padding::Padding(const Sessions& sessions, const std::string& mask) : mask_(mask
       axes.push_back(axis);
     }
     if (expected == longer[i].shape) continue;
-    Fail(ErrorCode::kInvalidArgument,
-         "padding_mask: output '{}' has shape {} at length {} and {} at length {}, so padding "
-         "cannot be cut from it",
-         longer[i].name, ShapeText(shorter[i].shape), kShort, ShapeText(longer[i].shape), kLong);
+    Invalid(
+        "padding_mask: output '{}' has shape {} at length {} and {} at length {}, so padding "
+        "cannot be cut from it",
+        longer[i].name, ShapeText(shorter[i].shape), kShort, ShapeText(longer[i].shape), kLong);
   }
 }
 

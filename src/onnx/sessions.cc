@@ -22,9 +22,9 @@ struct InstanceThreads {
 
 void UseCuda(Ort::SessionOptions& settings, int device) {
   if (std::ranges::count(Ort::GetAvailableProviders(), "CUDAExecutionProvider") == 0) {
-    Fail(ErrorCode::kInvalidArgument,
-         "a GPU was asked for, but this ONNX Runtime has no CUDA provider; set XIYI_ONNXRUNTIME "
-         "to the libonnxruntime.so of a build that has it");
+    Invalid(
+        "a GPU was asked for, but this ONNX Runtime has no CUDA provider; set XIYI_ONNXRUNTIME "
+        "to the libonnxruntime.so of a build that has it");
   }
   OrtCUDAProviderOptions cuda;
   cuda.device_id = device;
@@ -205,7 +205,7 @@ std::vector<size_t> Sessions::OutputIndices(std::span<const std::string> names) 
     RefuseLeftOut(name);
     const size_t index = IndexOf(outputs_, name, "output", indices.size());
     if (std::ranges::count(indices, index) > 0) {
-      Fail(ErrorCode::kInvalidArgument, "output '{}' is asked for twice", name);
+      Invalid("output '{}' is asked for twice", name);
     }
     indices.push_back(index);
   }

@@ -102,14 +102,14 @@ std::string ShapeText(std::span<const int64_t> shape) {
 size_t ElementCount(std::span<const int64_t> shape, std::string_view tensor) {
   constexpr size_t kMostElements = size_t{1} << 40;
   if (shape.size() > kMaxRank) {
-    Fail(ErrorCode::kInvalidArgument, "'{}' has more than {} dimensions", tensor, kMaxRank);
+    Invalid("'{}' has more than {} dimensions", tensor, kMaxRank);
   }
   // Zeros count as 1 here, so that no sub-product of an accepted shape can overflow.
   size_t count = 1;
   for (const int64_t size : shape) {
     if (size < 0 || __builtin_mul_overflow(count, std::max<size_t>(size, 1), &count) ||
         count > kMostElements) {
-      Fail(ErrorCode::kInvalidArgument, "'{}' cannot have the shape {}", tensor, ShapeText(shape));
+      Invalid("'{}' cannot have the shape {}", tensor, ShapeText(shape));
     }
   }
   return std::ranges::count(shape, 0) > 0 ? 0 : count;
@@ -127,7 +127,7 @@ size_t IndexOf(std::span<const TensorSpec> specs, std::string_view name, std::st
   }
   std::string known;
   for (const TensorSpec& spec : specs) known += (known.empty() ? "" : ", ") + spec.name;
-  Fail(ErrorCode::kInvalidArgument, "the model has no {} '{}'; it has: {}", role, name, known);
+  Invalid("the model has no {} '{}'; it has: {}", role, name, known);
 }
 
 void CheckInputs(std::span<const TensorSpec> specs, std::span<const Tensor> inputs) {
@@ -135,13 +135,13 @@ void CheckInputs(std::span<const TensorSpec> specs, std::span<const Tensor> inpu
   for (size_t i = 0; i < inputs.size(); ++i) {
     const size_t index = IndexOf(specs, inputs[i].name, "input", i);
     if (std::exchange(seen[index], 1) != 0) {
-      Fail(ErrorCode::kInvalidArgument, "input '{}' is given twice", inputs[i].name);
+      Invalid("input '{}' is given twice", inputs[i].name);
     }
     CheckInput(specs[index], inputs[i]);
   }
   for (size_t i = 0; i < specs.size(); ++i) {
     if (seen[i] != 0 || specs[i].optional) continue;
-    Fail(ErrorCode::kInvalidArgument, "input '{}' is missing", specs[i].name);
+    Invalid("input '{}' is missing", specs[i].name);
   }
 }
 

@@ -22,9 +22,7 @@ struct Field {
   std::string_view whole{};  // With its tag.
 };
 
-[[noreturn]] inline void FailMalformed() {
-  Fail(ErrorCode::kInvalidArgument, "the protobuf message cannot be parsed");
-}
+[[noreturn]] inline void FailMalformed() { Invalid("the protobuf message cannot be parsed"); }
 
 inline uint64_t TakeVarint(std::string_view& bytes) {
   uint64_t value = 0;

@@ -42,13 +42,11 @@ std::string SourceOf(const rows::Row& row, const Names& names, const Translation
   }
   if (!found) found = rows::FindTextColumn(names, column);
   if (!found) {
-    Fail(ErrorCode::kInvalidArgument, "the row has no source; choose one of {} with --column",
-         rows::QuotedList(names));
+    Invalid("the row has no source; choose one of {} with --column", rows::QuotedList(names));
   }
   const OrderedJson& field = row.fields[names[*found]];
   if (!field.is_string() || rows::IsBlank(field.get_ref<const std::string&>())) {
-    Fail(ErrorCode::kInvalidArgument, "the source, {}, is blank or no text",
-         rows::Quoted(names[*found]));
+    Invalid("the source, {}, is blank or no text", rows::Quoted(names[*found]));
   }
   return field.get<std::string>();
 }
@@ -93,7 +91,7 @@ Names ReferenceColumns(std::string_view target) {
 ParallelRow ReadParallel(const rows::Row& row, const TranslationOptions& options,
                          std::string_view source_column, std::optional<Markup> written_in) {
   if (!row.error.empty()) throw Error(ErrorCode::kInvalidArgument, row.error);
-  if (rows::IsBlank(row.text)) Fail(ErrorCode::kInvalidArgument, "the reference is blank");
+  if (rows::IsBlank(row.text)) Invalid("the reference is blank");
   Names names;
   for (const auto& field : row.fields.items()) names.push_back(field.key());
   ParallelRow parallel{row.line, SourceOf(row, names, options, source_column), row.text, options};

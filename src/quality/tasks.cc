@@ -38,8 +38,8 @@ const Label& RequireLabel(const std::vector<Label>& labels, std::string_view nam
                           const Label* parent) {
   const Label* label = FindLabel(labels, name);
   if (label == nullptr) {
-    Fail(ErrorCode::kInvalidArgument, "the task has no label \"{}\" {}", name,
-         parent == nullptr ? "at its top level" : "under " + parent->name);
+    Invalid("the task has no label \"{}\" {}", name,
+            parent == nullptr ? "at its top level" : "under " + parent->name);
   }
   return *label;
 }
@@ -98,7 +98,7 @@ std::vector<std::string> ClassesIn(const std::string& cell, const Task& task) {
 }
 
 void AssignClasses(LabelledRow& row, const Task& task) {
-  if (row.answers.empty() && !task.multi()) Fail(ErrorCode::kInvalidArgument, "its label is empty");
+  if (row.answers.empty() && !task.multi()) Invalid("its label is empty");
   std::vector<Answer> unfolded;
   std::map<const Label*, int> placed;
   const auto place = [&](const std::string& path) {
@@ -141,15 +141,15 @@ Task TaskOfAnswers(std::span<const LabelledRow> rows, bool multi) {
     }
     for (const std::vector<std::string>& path : paths) AddPath(tree, path);
   }
-  if (tree.empty()) Fail(ErrorCode::kInvalidArgument, "no row has a label, so give a task");
+  if (tree.empty()) Invalid("no row has a label, so give a task");
   return Task::FromSchema(ToJsonLine(tree), kind, multi && kind == TaskKind::kClassify);
 }
 
 void AssignTask(LabelledRow& row, const Task& task, Unasked& unasked) {
   if (row.kind() != task.kind()) {
-    Fail(ErrorCode::kInvalidArgument, "its answers are {}, but the task is {}",
-         row.kind() == TaskKind::kExtract ? "spans" : "classes",
-         task.kind() == TaskKind::kExtract ? "an extraction" : "a classification");
+    Invalid("its answers are {}, but the task is {}",
+            row.kind() == TaskKind::kExtract ? "spans" : "classes",
+            task.kind() == TaskKind::kExtract ? "an extraction" : "a classification");
   }
   if (task.kind() == TaskKind::kExtract) {
     AssignSpans(row, task, unasked);

@@ -51,9 +51,9 @@ void CheckNotGroup(const Record& top, const Header& header, std::string_view col
   }
   const size_t end = std::min<size_t>(group->right + 1, header.cells.size());
   const std::vector<std::string> names = ColumnNames(header.cells);
-  Fail(ErrorCode::kInvalidArgument, "{} is a group of columns; choose one of {} with --column",
-       Quoted(top.cells[group->left]),
-       QuotedList(std::span(names).subspan(group->left, end - group->left)));
+  Invalid("{} is a group of columns; choose one of {} with --column",
+          Quoted(top.cells[group->left]),
+          QuotedList(std::span(names).subspan(group->left, end - group->left)));
 }
 
 // How many characters that lines are drawn with `text` starts with. Removes them.

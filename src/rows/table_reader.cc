@@ -161,8 +161,8 @@ class TableReader final : public Reader {
 
   [[noreturn]] void FailEncoding() const {
     const TextSource* source = records_->text();
-    Fail(ErrorCode::kInvalidArgument, "{} {}", options_.Name(),
-         source != nullptr ? source->Describe(Damage::kMostly) : "is damaged");
+    Invalid("{} {}", options_.Name(),
+            source != nullptr ? source->Describe(Damage::kMostly) : "is damaged");
   }
 
   void CheckHeader(const Record& header) const {

@@ -88,8 +88,7 @@ class TextSource::Converter {
     ucnv_setToUCallBack(from_.get(), MarkUndecodable, nullptr, nullptr, nullptr, &status);
     ucnv_setSubstChars(to_.get(), "\xFF", 1, &status);
     if (U_FAILURE(status)) {
-      Fail(ErrorCode::kInvalidArgument,
-           "--encoding {} is unknown; try gb18030, big5, utf-16le or utf-8", Quoted(encoding));
+      Invalid("--encoding {} is unknown; try gb18030, big5, utf-16le or utf-8", Quoted(encoding));
     }
   }
 
@@ -130,26 +129,23 @@ TextSource::TextSource(const InputOptions& options) : bytes_(options) {
     start_ += more;
   }
   if (start_.starts_with("PK\3\4") || start_.starts_with("\xD0\xCF\x11\xE0\xA1\xB1")) {
-    Fail(ErrorCode::kInvalidArgument,
-         "{} is an Office or zip file, not text; for an .xlsx workbook pass --input-format xlsx",
-         options.Name());
+    Invalid("{} is an Office or zip file, not text; for an .xlsx workbook pass --input-format xlsx",
+            options.Name());
   }
 
   if (const auto marked = TakeByteOrderMark(start_)) {
     encoding_ = *marked;
     marked_ = true;
   } else if (IsOneOf(options.encoding, {"UTF-16", "UTF-32"}) && !start_.empty()) {
-    Fail(ErrorCode::kInvalidArgument,
-         "{0} has no byte-order mark; pass --encoding {1}le or --encoding {1}be", options.Name(),
-         options.encoding);
+    Invalid("{0} has no byte-order mark; pass --encoding {1}le or --encoding {1}be", options.Name(),
+            options.encoding);
   } else if (IsOneOf(options.encoding, {"GBK", "GB2312", "cp936"})) {
     encoding_ = "GB18030";
   } else if (!IsOneOf(options.encoding, {"", "UTF-8", "UTF-8-sig"})) {
     encoding_ = options.encoding;
   } else if (const bool little = IsUnmarkedUtf16(start_, 0); little || IsUnmarkedUtf16(start_, 1)) {
-    Fail(ErrorCode::kInvalidArgument,
-         "{} is not valid UTF-8 text; if it is UTF-16, pass --encoding utf-16{}", options.Name(),
-         little ? "le" : "be");
+    Invalid("{} is not valid UTF-8 text; if it is UTF-16, pass --encoding utf-16{}", options.Name(),
+            little ? "le" : "be");
   }
   if (encoding_ != "UTF-8") converter_ = std::make_unique<Converter>(encoding_);
 }

@@ -32,9 +32,8 @@ void Check(const Policy& policy) {
              kMaxDelayMicroseconds);
   for (const size_t size : batching.preferred_batch_sizes) {
     if (size >= 1 && size <= batching.max_batch_size) continue;
-    Fail(ErrorCode::kInvalidArgument,
-         "a preferred batch size must be from 1 to max_batch_size, which is {}, not {}",
-         batching.max_batch_size, size);
+    Invalid("a preferred batch size must be from 1 to max_batch_size, which is {}, not {}",
+            batching.max_batch_size, size);
   }
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 struct Setter {
   void Require(bool valid, std::string_view needed) const {
-    if (!valid) Fail(ErrorCode::kInvalidArgument, "{} must be {}", name, needed);
+    if (!valid) Invalid("{} must be {}", name, needed);
   }
 
   void operator()(std::string* target) const {
@@ -69,8 +69,8 @@ struct Setter {
     for (const auto& [key, member] : value.items()) {
       const Field* field = FindField(fields, key);
       if (field == nullptr) {
-        Fail(ErrorCode::kInvalidArgument, "{} has an unknown key \"{}\"; the keys are:{}", name,
-             key.substr(0, kLongestQuote), KeysOf(fields));
+        Invalid("{} has an unknown key \"{}\"; the keys are:{}", name, key.substr(0, kLongestQuote),
+                KeysOf(fields));
       }
       if (!member.is_null()) std::visit(Setter{member, key}, field->target);
     }
@@ -119,8 +119,7 @@ void Field::CheckRange(std::string_view name) const {
   if (const auto* share = std::get_if<std::optional<float>*>(&target)) value = **share;
   if (const auto* members = std::get_if<Fields>(&target)) CheckRanges(*members);
   if (!value || (*value >= range.least && *value <= range.most)) return;
-  Fail(ErrorCode::kInvalidArgument, "{} must be from {:.15g} to {:.15g}, not {:.7g}", name,
-       range.least, range.most, *value);
+  Invalid("{} must be from {:.15g} to {:.15g}, not {:.7g}", name, range.least, range.most, *value);
 }
 
 Fields operator+(Fields first, const Fields& second) {

@@ -36,9 +36,8 @@ std::vector<Listed> SplitClasses(const Phrase& list) {
     if (!runs_on || (!has_semicolons && !has_commas && piece.text.Is(words::kCatchAll))) {
       classes.push_back({piece.text});
     } else if (one_colon && !has_semicolons && !has_commas) {
-      Fail(ErrorCode::kInvalidArgument,
-           "\"{}\" could be a class or an example; put examples in brackets, as in \"{}\"",
-           piece.text.Text(), kExample);
+      Invalid("\"{}\" could be a class or an example; put examples in brackets, as in \"{}\"",
+              piece.text.Text(), kExample);
     } else {
       classes.back().examples = classes.back().examples.Through(piece.text);
     }
@@ -56,9 +55,9 @@ void Describe(Label& label, std::string_view description) {
 LabelTree::Node AddClass(const Listed& listed, LabelTree& tree) {
   const std::vector<Piece> levels = listed.path.Split(words::kLevelMark);
   const auto blank = [&] {
-    Fail(ErrorCode::kInvalidArgument, R"(a class has no name in "{}"; write a list such as "{}")",
-         listed.path.Through(listed.examples.empty() ? listed.path : listed.examples).Verbatim(),
-         kExample);
+    Invalid(R"(a class has no name in "{}"; write a list such as "{}")",
+            listed.path.Through(listed.examples.empty() ? listed.path : listed.examples).Verbatim(),
+            kExample);
   };
   if (levels.size() != listed.path.Count(words::kLevelMark) + 1) blank();
   LabelTree::Node node = LabelTree::kRoot;
@@ -83,12 +82,11 @@ Task Task::FromClassList(std::string_view classes, bool multi) {
        task::SplitClasses(task::Phrase(classes, task::Syntax::kList))) {
     const task::LabelTree::Node node = task::AddClass(listed, tree);
     if (!seen.insert(node).second) {
-      Fail(ErrorCode::kInvalidArgument, "the label \"{}\" is given twice", tree[node].name);
+      Invalid("the label \"{}\" is given twice", tree[node].name);
     }
   }
   if (tree.empty()) {
-    Fail(ErrorCode::kInvalidArgument, "the list of classes is empty; write one such as \"{}\"",
-         task::kExample);
+    Invalid("the list of classes is empty; write one such as \"{}\"", task::kExample);
   }
   return FromLabels(std::move(tree).Build(TaskKind::kClassify), TaskKind::kClassify, multi);
 }

@@ -267,8 +267,8 @@ class Folder {
       }
     }
     constexpr size_t kShown = 20;
-    Fail(ErrorCode::kInvalidArgument, "the bracket at \"{}\" is never closed",
-         Written(at_, std::min(at_ + kShown, codes_.size())));
+    Invalid("the bracket at \"{}\" is never closed",
+            Written(at_, std::min(at_ + kShown, codes_.size())));
   }
 
   bool TakeQuotation() {

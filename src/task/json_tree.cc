@@ -39,7 +39,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     std::unordered_set<std::string_view> keys;
     for (const JsonTree& member : open_.back().items) {
       if (!keys.insert(member.key).second) {
-        Fail(ErrorCode::kInvalidArgument, "the schema's key \"{}\" is given twice", member.key);
+        Invalid("the schema's key \"{}\" is given twice", member.key);
       }
     }
     return Close();
@@ -49,8 +49,8 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     // The library's message starts with its own bracketed code, and may quote a long token.
     constexpr size_t kMaxReasonBytes = 200;
     const std::string_view what = error.what();
-    Fail(ErrorCode::kInvalidArgument, "the schema is not valid JSON: {}",
-         text::ToValidUtf8(text::Trim(what.substr(what.find(']') + 1, kMaxReasonBytes))));
+    Invalid("the schema is not valid JSON: {}",
+            text::ToValidUtf8(text::Trim(what.substr(what.find(']') + 1, kMaxReasonBytes))));
   }
 
  private:
@@ -91,7 +91,7 @@ const JsonTree* JsonTree::Find(std::string_view name) const {
 JsonTree ParseJsonTree(std::string_view json) {
   // The parser would take a NUL for the end, and ignore what follows.
   if (json.find('\0') != std::string_view::npos) {
-    Fail(ErrorCode::kInvalidArgument, "the schema is not valid JSON: it holds a NUL byte");
+    Invalid("the schema is not valid JSON: it holds a NUL byte");
   }
   TreeBuilder builder;
   Json::sax_parse(json, &builder);

@@ -27,7 +27,7 @@ inline void CheckSize(std::string_view what, std::string_view text, size_t limit
 // For text that is to be read as a Phrase.
 inline void CheckText(std::string_view what, std::string_view text, size_t limit) {
   CheckSize(what, text, limit);
-  if (!text::IsValidUtf8(text)) Fail(ErrorCode::kInvalidArgument, "{} is not valid UTF-8", what);
+  if (!text::IsValidUtf8(text)) Invalid("{} is not valid UTF-8", what);
 }
 
 // Top-level labels are at depth 1.

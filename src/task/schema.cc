@@ -21,7 +21,7 @@ const JsonTree* Member(const JsonTree& object, std::string_view key, Type type,
   const JsonTree* member = object.Find(key);
   if (member == nullptr || member->type == Type::kNull) return nullptr;
   if (member->type != type) {
-    Fail(ErrorCode::kInvalidArgument, R"("{}" in a schema must be {})", key, expected);
+    Invalid(R"("{}" in a schema must be {})", key, expected);
   }
   return member;
 }
@@ -29,8 +29,7 @@ const JsonTree* Member(const JsonTree& object, std::string_view key, Type type,
 void CheckKeys(const JsonTree& object, std::initializer_list<std::string_view> known) {
   for (const JsonTree& member : object.items) {
     if (std::ranges::find(known, member.key) == known.end()) {
-      Fail(ErrorCode::kInvalidArgument, R"(the schema has an unknown key "{}" beside "{}")",
-           member.key, *known.begin());
+      Invalid(R"(the schema has an unknown key "{}" beside "{}")", member.key, *known.begin());
     }
   }
 }
@@ -65,9 +64,8 @@ Label ReadRecord(const JsonTree& record, TaskKind kind) {
 void AppendMembers(const JsonTree& object, TaskKind kind, std::vector<Label>& labels) {
   for (const JsonTree& member : object.items) {
     if (member.type == Type::kBoolean || member.type == Type::kNumber) {
-      Fail(ErrorCode::kInvalidArgument,
-           R"(the value of "{}" in a schema must be null, a description, or further labels)",
-           member.key);
+      Invalid(R"(the value of "{}" in a schema must be null, a description, or further labels)",
+              member.key);
     }
     labels.push_back({member.key, member.string, ReadLabels(member, kind)});
   }
@@ -82,7 +80,7 @@ std::vector<Label> ReadLabels(const JsonTree& tree, TaskKind kind) {
       if (item.type == Type::kString) {
         labels.push_back({item.string});
       } else if (item.type != Type::kObject) {
-        Fail(ErrorCode::kInvalidArgument, "a list in a schema must hold names or objects");
+        Invalid("a list in a schema must hold names or objects");
       } else if (IsRecord(item)) {
         labels.push_back(ReadRecord(item, kind));
       } else {
@@ -105,7 +103,7 @@ Task ReadWholeTask(const JsonTree& root, const JsonTree& labels, bool multi) {
     if (given->string == "extract") {
       kind = TaskKind::kExtract;
     } else if (given->string != "classify") {
-      Fail(ErrorCode::kInvalidArgument, R"("kind" in a schema must be {})", kKinds);
+      Invalid(R"("kind" in a schema must be {})", kKinds);
     }
   }
   if (const auto* given = Member(root, "multi", Type::kBoolean, "true or false")) {
@@ -120,8 +118,7 @@ Task Task::FromSchema(std::string_view json, TaskKind kind, bool multi) {
   task::CheckSize("the schema", json, task::kMaxSchemaBytes);
   const JsonTree root = task::ParseJsonTree(json);
   if (root.type != Type::kObject && root.type != Type::kArray) {
-    Fail(ErrorCode::kInvalidArgument, "a schema is a JSON object or list, such as {}",
-         R"({"人物":{"国籍":null}})");
+    Invalid("a schema is a JSON object or list, such as {}", R"({"人物":{"国籍":null}})");
   }
   const JsonTree* labels = root.Find("labels");
   if (labels != nullptr && labels->type == Type::kArray) return ReadWholeTask(root, *labels, multi);

@@ -16,11 +16,10 @@ void ValidateWords(const Label& label) {
   task::CheckSize("a label's name", label.name, task::kMaxLabelBytes);
   task::CheckSize("a label's description", label.description, task::kMaxLabelBytes);
   if (!text::IsValidUtf8(label.name) || !text::IsValidUtf8(label.description)) {
-    Fail(ErrorCode::kInvalidArgument, "the label \"{}\" is not valid UTF-8",
-         text::ToValidUtf8(label.name));
+    Invalid("the label \"{}\" is not valid UTF-8", text::ToValidUtf8(label.name));
   }
   if (text::Trim(label.name).empty()) {
-    Fail(ErrorCode::kInvalidArgument, "a label has a blank name");
+    Invalid("a label has a blank name");
   }
 }
 
@@ -28,14 +27,13 @@ void ValidateCatchAll(const std::vector<Label>& siblings, TaskKind kind) {
   const auto count = std::ranges::count_if(siblings, &Label::catch_all);
   if (count == 0) return;
   if (kind != TaskKind::kClassify) {
-    Fail(ErrorCode::kInvalidArgument, "only a classification can have a catch-all label");
+    Invalid("only a classification can have a catch-all label");
   }
   if (count > 1) {
-    Fail(ErrorCode::kInvalidArgument, "only one of a set of classes can be the catch-all");
+    Invalid("only one of a set of classes can be the catch-all");
   }
   if (siblings.size() == 1) {
-    Fail(ErrorCode::kInvalidArgument, "the catch-all class \"{}\" needs another class beside it",
-         siblings.front().name);
+    Invalid("the catch-all class \"{}\" needs another class beside it", siblings.front().name);
   }
 }
 
@@ -47,7 +45,7 @@ void Validate(const std::vector<Label>& siblings, TaskKind kind, size_t depth, s
   for (const Label& label : siblings) {
     ValidateWords(label);
     if (!names.insert(label.name).second) {
-      Fail(ErrorCode::kInvalidArgument, "the label \"{}\" is given twice", label.name);
+      Invalid("the label \"{}\" is given twice", label.name);
     }
     if (!label.children.empty()) Validate(label.children, kind, depth + 1, count);
   }
@@ -77,7 +75,7 @@ struct Task::Definition {
 Task::Task(std::shared_ptr<const Definition> definition) : definition_(std::move(definition)) {}
 
 Task Task::FromLabels(std::vector<Label> labels, TaskKind kind, bool multi) {
-  if (labels.empty()) Fail(ErrorCode::kInvalidArgument, "a task needs at least one label");
+  if (labels.empty()) Invalid("a task needs at least one label");
   size_t count = 0;
   Validate(labels, kind, 1, count);
   return Task(std::make_shared<const Definition>(

@@ -105,9 +105,8 @@ Glossary::Glossary(std::vector<Term> terms) {
   const auto repeats = std::ranges::unique(entries, [](const Entry& first, const Entry& second) {
     if (first.written != second.written) return false;
     if (first.term.target == second.term.target) return true;
-    Fail(ErrorCode::kInvalidArgument, "the term {} has two translations, {} and {}",
-         rows::Quoted(first.term.source), rows::Quoted(first.term.target),
-         rows::Quoted(second.term.target));
+    Invalid("the term {} has two translations, {} and {}", rows::Quoted(first.term.source),
+            rows::Quoted(first.term.target), rows::Quoted(second.term.target));
   });
   entries.erase(repeats.begin(), repeats.end());
   index_ = std::make_shared<const Index>(
@@ -155,12 +154,11 @@ namespace translation {
 Term Checked(const Term& term) {
   Term checked{OnOneLine(term.source), OnOneLine(term.target)};
   if (checked.source.empty()) {
-    Fail(ErrorCode::kInvalidArgument, "the translation {} has a blank term",
-         rows::Quoted(checked.target));
+    Invalid("the translation {} has a blank term", rows::Quoted(checked.target));
   }
   const auto require = [&](bool holds, std::string_view fault) {
     if (holds) return;
-    Fail(ErrorCode::kInvalidArgument, "the term {} {}", rows::Quoted(checked.source), fault);
+    Invalid("the term {} {}", rows::Quoted(checked.source), fault);
   };
   require(!checked.target.empty(), "has a blank translation");
   for (const std::string& side : {checked.source, checked.target}) {

@@ -81,8 +81,7 @@ std::optional<Generation> NamedGeneration(std::string_view setting, std::string_
   if (setting == "2") return Generation::k2;
   if (setting == "3") return Generation::k3;
   if (!setting.empty()) {
-    Fail(ErrorCode::kInvalidArgument, "generation must be 1.5, 2 or 3, not {}",
-         rows::Quoted(setting));
+    Invalid("generation must be 1.5, 2 or 3, not {}", rows::Quoted(setting));
   }
   std::string name = KeyOf(model);
   std::erase_if(name, [](char byte) { return !IsLetter(byte) && !IsDigit(byte); });
@@ -135,17 +134,15 @@ Language TargetLanguage(std::string_view name, Generation generation) {
         "tencent/Hy-MT3-1.8B",
         later->code, later->english_name);
   }
-  Fail(ErrorCode::kInvalidArgument,
-       "{}; this model knows these, by code or by name in English or Chinese: {}", cause,
-       CodesOf(generation));
+  Invalid("{}; this model knows these, by code or by name in English or Chinese: {}", cause,
+          CodesOf(generation));
 }
 
 std::optional<Language> SourceLanguage(std::string_view name) {
   if (const std::string key = KeyOf(name); key.empty() || key == "auto") return std::nullopt;
   if (std::optional<Language> language = FindLanguage(name)) return language;
-  Fail(ErrorCode::kInvalidArgument,
-       "the source language {} is unknown; give a code such as en or zh, a name, or auto",
-       rows::Quoted(name));
+  Invalid("the source language {} is unknown; give a code such as en or zh, a name, or auto",
+          rows::Quoted(name));
 }
 
 bool IsChinese(std::string_view code) { return code == "zh" || code == "zh-Hant" || code == "yue"; }
