@@ -343,8 +343,11 @@ def test_eval_reads_a_table_and_counts_a_failed_row_as_empty(remote, upstream, t
 @pytest.mark.parametrize("name", ["wmt23_terms", "salesforce_xml"])
 def test_eval_reads_the_public_sets(upstream, shared, name):
     upstream.model = echo
-    (report,) = Command("--upstream", upstream.url).rows("eval", shared / f"eval/{name}.jsonl")
-    assert report["faulty_rows"] == 0 and 0 < report["chrf"] < 100
+    command = Command("--upstream", upstream.url)
+    # An echo is no translation, so rows fail as incomplete. They are scored all the same.
+    (report,) = command.rows("eval", shared / f"eval/{name}.jsonl", status=1)
+    assert report["rows"] == len((shared / f"eval/{name}.jsonl").read_bytes().splitlines())
+    assert 0 < report["chrf"] < 100
     if name == "wmt23_terms":
         assert report["terms"]["expected"] >= 300 and report["terms"]["rate"] < 0.1
     else:

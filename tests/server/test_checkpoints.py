@@ -103,6 +103,7 @@ def test_a_zero_that_can_be_text_is_never_taken_for_padding(server, options):
 @both_protocols
 def test_with_a_target_the_ids_are_source_text(server, tiny, upstream, bare, protocol):
     text = "今天天气不错"
+    upstream.model = lambda _: "Nice weather today"
     bare.run("translate", text, "--to", "en", "--upstream", upstream.url)
     chat = {"messages": upstream.calls[0].body["messages"], "max_tokens": 6}
     wanted = server.post("/v1/chat/completions", chat).json()["choices"][0]["message"]["content"]

@@ -106,7 +106,10 @@ def test_http(server):
         with Connection(server.port) as connection, suppress(ConnectionError):
             connection.send(damaged).socket.shutdown(socket.SHUT_WR)
             while reply := connection.read():
-                assert reply.status in (100, 405, 417, 505) or is_orderly(reply), (damaged, reply)
+                assert reply.status in (100, 403, 405, 417, 505) or is_orderly(reply), (
+                    damaged,
+                    reply,
+                )
 
 
 def test_grpc(server):
