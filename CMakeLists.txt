@@ -10,35 +10,25 @@ set(XIYI_SANITIZE "" CACHE STRING "Value for -fsanitize=")
 include(GNUInstallDirs)
 include(cmake/Modules.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Messages.cmake)
 
 if(XIYI_BUILD_TESTS)
   enable_testing()
 endif()
 
-# Dependencies point up this list.
-add_subdirectory(src/base)
-add_subdirectory(src/text)
-add_subdirectory(src/kernels)
-add_subdirectory(src/kernels/gpu)
-add_subdirectory(src/task)
-add_subdirectory(src/hub)
-add_subdirectory(src/nn)
-add_subdirectory(src/gpu)
-add_subdirectory(src/models)
-add_subdirectory(src/scheduling)
-add_subdirectory(src/analysis)
-add_subdirectory(src/onnx)
-add_subdirectory(src/rows)
-add_subdirectory(src/generation)
-add_subdirectory(src/markup)
-add_subdirectory(src/translation)
-add_subdirectory(src/service)
-add_subdirectory(src/api)
-add_subdirectory(src/quality)
-add_subdirectory(src/http)
-add_subdirectory(src/kserve)
-add_subdirectory(src/server)
-add_subdirectory(src/cli)
+# By layer, from the bottom. A module comes after those that it links.
+foreach(folder
+    base base/text
+    files/rows
+    compute/kernels compute/cuda compute/nn compute/gpu
+    models/tokenizers models/hub models
+    runtime/scheduling runtime/generation runtime/onnx
+    translation/markup translation
+    analysis/task analysis
+    service service/quality service/repository
+    apps/api apps/server/http apps/server/kserve apps/server apps/cli)
+  add_subdirectory(src/${folder})
+endforeach()
 add_subdirectory(training/native)
 if(XIYI_PYTHON)
   add_subdirectory(python)
@@ -49,4 +39,5 @@ add_subdirectory(bench)
 
 if(XIYI_BUILD_TESTS)
   add_subdirectory(tests)
+  xiyi_link_layers()
 endif()

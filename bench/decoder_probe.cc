@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "base/json.h"
-#include "generation/local_generator.h"
 #include "models/packed_decoder.h"
+#include "runtime/generation/local_generator.h"
 
 namespace xiyi {
 namespace {

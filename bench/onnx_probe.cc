@@ -10,7 +10,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "onnx/runtime.h"
+#include "runtime/onnx/runtime.h"
 #include "xiyi/onnx.h"
 
 namespace xiyi {

@@ -7,8 +7,8 @@
 #include "analysis/rex/hint.h"
 #include "analysis/self_check.h"
 #include "base/error.h"
-#include "gpu/module.h"
-#include "scheduling/placement.h"
+#include "compute/gpu/module.h"
+#include "runtime/scheduling/placement.h"
 
 namespace xiyi::analysis {
 namespace {

@@ -9,7 +9,7 @@
 #include "analysis/gpus.h"
 #include "analysis/pass.h"
 #include "models/model.h"
-#include "scheduling/batcher.h"
+#include "runtime/scheduling/batcher.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
 #include "xiyi/statistics.h"

@@ -5,7 +5,7 @@
 
 #include "analysis/self_check.h"
 #include "base/error.h"
-#include "gpu/module.h"
+#include "compute/gpu/module.h"
 
 namespace xiyi::analysis {
 namespace {

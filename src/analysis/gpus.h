@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/worker.h"
+#include "compute/gpu/worker.h"
 #include "models/model.h"
 
 namespace xiyi::analysis {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "nn/encoder.h"
-#include "scheduling/job.h"
+#include "compute/nn/encoder.h"
+#include "runtime/scheduling/job.h"
 
 // The encoder, as the batcher sees it.
 namespace xiyi::analysis {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/kernels.h"
-#include "text/token.h"
+#include "base/text/token.h"
+#include "compute/kernels/kernels.h"
 #include "xiyi/config.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"

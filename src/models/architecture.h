@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/file.h"
-#include "kernels/kernels.h"
-#include "nn/decoder.h"
+#include "compute/kernels/kernels.h"
+#include "compute/nn/decoder.h"
 
 namespace xiyi::models {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "compute/nn/encoder.h"
 #include "models/packed_tokenizer.h"
-#include "nn/encoder.h"
 
 // Calibrates each int8 matrix's kernels::Balance on its inputs for a few built-in sentences. No
 // input is ever clipped, so a very different text only loses part of the benefit.

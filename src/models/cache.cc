@@ -11,7 +11,7 @@
 #include "base/cache_folder.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
-#include "hub/sha256.h"
+#include "models/hub/sha256.h"
 
 namespace xiyi::models {
 

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "hub/hugging_face.h"
+#include "models/hub/hugging_face.h"
 
 namespace xiyi::models {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "hub/sha256.h"
 #include "models/adapter.h"
 #include "models/cache.h"
+#include "models/hub/sha256.h"
 #include "models/packed_encoder.h"
 #include "models/source.h"
 

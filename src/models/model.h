@@ -4,9 +4,9 @@
 #include <variant>
 #include <vector>
 
+#include "compute/nn/encoder.h"
 #include "models/pack.h"
 #include "models/packed_tokenizer.h"
-#include "nn/encoder.h"
 #include "xiyi/config.h"
 
 namespace xiyi::models {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "kernels/matmul.h"
+#include "compute/kernels/matmul.h"
 #include "models/checkpoint.h"
 
 // A pack is a file of named arrays in this build's own layout, which is used in place once mapped.

@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
+#include "compute/nn/decoder.h"
 #include "models/pack.h"
-#include "nn/decoder.h"
-#include "text/byte_bpe.h"
+#include "models/tokenizers/byte_bpe.h"
 #include "xiyi/translator_config.h"
 
 namespace xiyi::models {

@@ -4,11 +4,11 @@
 #include <functional>
 #include <string>
 
+#include "compute/nn/encoder.h"
 #include "models/architecture.h"
 #include "models/balancing.h"
 #include "models/checkpoint.h"
 #include "models/pack.h"
-#include "nn/encoder.h"
 
 // Packs an encoder's checkpoint, and reads the pack as an nn::Encoder.
 namespace xiyi::models {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "text/bom.h"
+#include "base/text/bom.h"
 
 namespace xiyi::models {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "models/pack.h"
-#include "text/unigram.h"
-#include "text/word_piece.h"
+#include "models/tokenizers/unigram.h"
+#include "models/tokenizers/word_piece.h"
 
 // Packs a tokenizer's files, and reads the pack as a tokenizer.
 namespace xiyi::models {

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/error.h"
-#include "hub/hugging_face.h"
-#include "hub/modelscope.h"
+#include "models/hub/hugging_face.h"
+#include "models/hub/modelscope.h"
 
 extern "C" const char xiyi_adapter_begin[], xiyi_adapter_end[];
 

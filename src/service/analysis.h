@@ -5,9 +5,9 @@
 #include <variant>
 #include <vector>
 
+#include "base/text/token.h"
 #include "service/call.h"
 #include "service/tasks.h"
-#include "text/token.h"
 #include "xiyi/config.h"
 #include "xiyi/result.h"
 #include "xiyi/statistics.h"

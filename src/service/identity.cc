@@ -1,9 +1,9 @@
 #include "service/identity.h"
 
-#include "generation/upstream_generator.h"
-#include "hub/sha256.h"
 #include "models/decoder_source.h"
+#include "models/hub/sha256.h"
 #include "models/source.h"
+#include "runtime/generation/upstream_generator.h"
 #include "translation/languages.h"
 
 namespace xiyi::service {

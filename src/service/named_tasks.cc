@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/task/json_tree.h"
+#include "analysis/task/phrase.h"
+#include "analysis/task/words/extraction.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
 #include "base/json.h"
+#include "base/text/unicode.h"
 #include "service/options.h"
-#include "task/json_tree.h"
-#include "task/phrase.h"
-#include "task/words/extraction.h"
-#include "text/unicode.h"
 
 namespace xiyi::service {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "gpu/module.h"
+#include "compute/gpu/module.h"
 #include "service/admission.h"
 #include "translation/glossary_file.h"
 

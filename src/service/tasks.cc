@@ -4,10 +4,10 @@
 
 #include <unordered_map>
 
+#include "analysis/task/limits.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/mutex.h"
-#include "task/limits.h"
 
 namespace xiyi::service {
 namespace {

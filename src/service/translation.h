@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "generation/generator.h"
+#include "runtime/generation/generator.h"
 #include "service/call.h"
 #include "xiyi/translator.h"
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/format.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 
 namespace xiyi::service {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <tuple>
 #include "base/format.h"
-#include "rows/messages.h"
+#include "files/rows/messages.h"
 #include "translation/folding.h"
 #include "translation/scripts.h"
 #include "translation/terms.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "markup/document.h"
+#include "translation/markup/document.h"
 #include "translation/scripts.h"
 #include "xiyi/translator.h"
 

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/format.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 
 namespace xiyi::translation {
 namespace {

@@ -15,7 +15,7 @@
 #include <cld2/public/compact_lang_det.h>
 #include <cld2/public/encodings.h>
 
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 #include "translation/folding.h"
 #include "translation/languages.h"
 

@@ -1,9 +1,9 @@
 #include "translation/engine.h"
 
 #include "base/error.h"
-#include "generation/local_generator.h"
-#include "generation/upstream_generator.h"
-#include "rows/messages.h"
+#include "files/rows/messages.h"
+#include "runtime/generation/local_generator.h"
+#include "runtime/generation/upstream_generator.h"
 #include "translation/job.h"
 
 namespace xiyi::translation {

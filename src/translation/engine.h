@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "generation/generator.h"
+#include "runtime/generation/generator.h"
 #include "translation/planner.h"
 #include "xiyi/translator.h"
 

@@ -5,7 +5,7 @@
 #include <unicode/uscript.h>
 
 #include "base/error.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 
 namespace xiyi::translation {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "base/error.h"
-#include "rows/messages.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
+#include "files/rows/messages.h"
 #include "translation/folding.h"
 #include "translation/terms.h"
 

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/error.h"
-#include "rows/messages.h"
-#include "rows/names.h"
+#include "files/rows/messages.h"
+#include "files/rows/names.h"
 #include "translation/languages.h"
 
 namespace xiyi::translation {

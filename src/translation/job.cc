@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 #include "base/error.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 #include "translation/prompt.h"
 #include "translation/scripts.h"
 

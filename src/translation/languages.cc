@@ -8,8 +8,8 @@
 #include <unordered_map>
 
 #include "base/error.h"
-#include "rows/messages.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
+#include "files/rows/messages.h"
 #include "translation/language_list.h"
 
 namespace xiyi::translation {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 #include "translation/folding.h"
 
 namespace xiyi::translation {

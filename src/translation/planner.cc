@@ -10,8 +10,8 @@
 #include <vector>
 #include "base/error.h"
 #include "base/format.h"
-#include "generation/generator.h"
-#include "markup/document.h"
+#include "runtime/generation/generator.h"
+#include "translation/markup/document.h"
 #include "translation/prompt.h"
 
 namespace xiyi::translation {

@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "generation/generator.h"
-#include "markup/document.h"
+#include "runtime/generation/generator.h"
 #include "translation/answer.h"
 #include "translation/languages.h"
+#include "translation/markup/document.h"
 #include "translation/scripts.h"
 #include "xiyi/translator.h"
 

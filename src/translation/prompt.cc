@@ -1,7 +1,7 @@
 #include "translation/prompt.h"
 
 #include "base/format.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 #include "translation/control_tokens.h"
 
 namespace xiyi::translation {

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <utility>
 
-#include "text/unicode.h"
+#include "base/text/unicode.h"
 #include "translation/detection.h"
 #include "translation/folding.h"
 

@@ -1,12 +1,12 @@
 #include <cstring>
 #include <thread>
 
+#include "base/text/unicode.h"
 #include "hub/loopback_server.h"
 #include "hub/temporary_home.h"
 #include "support/errors.h"
 #include "support/random.h"
 #include "support/tiny_model.h"
-#include "text/unicode.h"
 #include "xiyi/xiyi.h"
 
 namespace xiyi {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "fuzz/fuzz.h"
-#include "markup/document.h"
+#include "translation/markup/document.h"
 
 void xiyi::fuzz::Try(std::string_view bytes) {
   if (bytes.empty()) return;

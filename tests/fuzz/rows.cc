@@ -1,9 +1,9 @@
 // A byte that picks the format and encoding, then a user's file.
 #include <array>
 
+#include "files/rows/reader.h"
+#include "files/rows/writer.h"
 #include "fuzz/fuzz.h"
-#include "rows/reader.h"
-#include "rows/writer.h"
 #include "support/temporary_folder.h"
 
 void xiyi::fuzz::Try(std::string_view bytes) {

@@ -1,8 +1,8 @@
 // A tokenizer's file, a byte 1, and a text to cut into windows and tokens.
+#include "base/text/windows.h"
 #include "fuzz/fuzz.h"
 #include "models/packed_tokenizer.h"
 #include "support/temporary_folder.h"
-#include "text/windows.h"
 
 void xiyi::fuzz::Try(std::string_view bytes) {
   const std::string_view file = bytes.substr(0, bytes.find('\1'));

@@ -1,12 +1,12 @@
 #include <future>
 #include <semaphore>
 
-#include "generation/local_generator.h"
+#include "base/text/unicode.h"
+#include "runtime/generation/local_generator.h"
 #include "support/errors.h"
 #include "support/random.h"
 #include "support/temporary_folder.h"
 #include "support/tiny_decoder.h"
-#include "text/unicode.h"
 
 namespace xiyi::testing {
 namespace {

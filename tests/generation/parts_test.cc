@@ -1,10 +1,10 @@
 #include <cmath>
 #include <list>
 
-#include "generation/chat_template.h"
-#include "generation/page_pool.h"
-#include "generation/sampler.h"
 #include "models/packed_decoder.h"
+#include "runtime/generation/chat_template.h"
+#include "runtime/generation/page_pool.h"
+#include "runtime/generation/sampler.h"
 #include "support/errors.h"
 #include "support/random.h"
 #include "support/temporary_folder.h"

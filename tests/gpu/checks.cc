@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 
-#include "kernels/gpu/warp_host.h"
+#include "compute/cuda/warp_host.h"
 
 namespace xiyi::testing {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "compute/gpu/worker.h"
 #include "gpu/plain_encoder.h"
 #include "gpu/synthetic_encoder.h"
-#include "gpu/worker.h"
 
 // What a card must get right. The tests run these on a simulated one, bench/gpu/run on a real one.
 namespace xiyi::testing {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "kernels/gpu/warp_host.h"
+#include "compute/cuda/warp_host.h"
 
 namespace xiyi::testing {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "nn/encoder.h"
+#include "compute/nn/encoder.h"
 
 // An fp32 nn::Encoder in plain loops, for where nn::Encode cannot be built. A test holds the two
 // to the same results.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/arena.h"
-#include "kernels/gpu/dispatch.h"
+#include "compute/cuda/dispatch.h"
 
 namespace xiyi::testing {
 namespace {

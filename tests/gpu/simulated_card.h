@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/mutex.h"
-#include "kernels/gpu/card.h"
+#include "compute/cuda/card.h"
 
 namespace xiyi::testing {
 

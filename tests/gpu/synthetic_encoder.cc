@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/gpu/warp_host.h"
+#include "compute/cuda/warp_host.h"
 
 namespace xiyi::testing {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "nn/encoder.h"
+#include "compute/nn/encoder.h"
 #include "support/random.h"
 
 // This file, plain_encoder.h and checks.h are also compiled by bench/gpu/run, with no library.

@@ -1,7 +1,7 @@
 #include <future>
 
+#include "compute/gpu/module.h"
 #include "gpu/checks.h"
-#include "gpu/module.h"
 #include "gpu/simulated_card.h"
 #include "support/errors.h"
 

@@ -1,11 +1,11 @@
-#include "hub/server.h"
+#include "models/hub/server.h"
 
 #include <sys/resource.h>
 
 #include <csignal>
 
 #include "hub/helpers.h"
-#include "hub/sha256.h"
+#include "models/hub/sha256.h"
 
 namespace xiyi::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "hub/hugging_face.h"
+#include "models/hub/hugging_face.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include <csignal>
 
 #include "hub/helpers.h"
-#include "hub/hugging_face_files.h"
-#include "hub/sha256.h"
+#include "models/hub/hugging_face_files.h"
+#include "models/hub/sha256.h"
 
 namespace xiyi::testing {
 namespace {

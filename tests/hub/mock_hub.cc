@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/format.h"
-#include "hub/sha256.h"
+#include "models/hub/sha256.h"
 
 namespace xiyi::testing {
 namespace {

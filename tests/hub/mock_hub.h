@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "hub/hugging_face.h"
 #include "hub/loopback_server.h"
+#include "models/hub/hugging_face.h"
 
 namespace xiyi::testing {
 

@@ -1,4 +1,4 @@
-#include "hub/modelscope.h"
+#include "models/hub/modelscope.h"
 
 #include "hub/helpers.h"
 

@@ -1,4 +1,4 @@
-#include "kernels/attention.h"
+#include "compute/kernels/attention.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "kernels/matmul.h"
+#include "compute/kernels/matmul.h"
 
 namespace xiyi::kernels {
 

@@ -1,4 +1,4 @@
-#include "kernels/matmul.h"
+#include "compute/kernels/matmul.h"
 
 #include <cmath>
 #include <numbers>

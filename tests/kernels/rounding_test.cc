@@ -1,4 +1,4 @@
-#include "kernels/rounding.h"
+#include "compute/kernels/rounding.h"
 
 #include <gmock/gmock.h>
 

@@ -1,14 +1,14 @@
 #include <cmath>
 
-#include "kserve/config_file.h"
-#include "kserve/grpc_inference.h"
-#include "kserve/http_inference.h"
-#include "kserve/raw_tensor.h"
-#include "onnx/tensors.h"
-#include "onnx/wire.h"
+#include "apps/server/kserve/grpc_inference.h"
+#include "apps/server/kserve/http_inference.h"
+#include "apps/server/kserve/raw_tensor.h"
+#include "base/text/unicode.h"
+#include "runtime/onnx/tensors.h"
+#include "runtime/onnx/wire.h"
+#include "service/repository/config_file.h"
 #include "support/errors.h"
 #include "support/random.h"
-#include "text/unicode.h"
 
 namespace xiyi::kserve {
 namespace {

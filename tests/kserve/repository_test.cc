@@ -1,4 +1,4 @@
-#include "kserve/repository.h"
+#include "service/repository/repository.h"
 
 #include <future>
 

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <thread>
 
-#include "markup/document.h"
 #include "support/errors.h"
+#include "translation/markup/document.h"
 
 namespace xiyi::markup {
 namespace {

@@ -1,16 +1,16 @@
 // What the model is asked, and what is made of given answers.
-#include "markup/document.h"
+#include "translation/markup/document.h"
 
 #include <gmock/gmock.h>
 
 #include <thread>
 
-#include "markup/foreign.h"
 #include "markup/judge.h"
-#include "markup/markdown_inlines.h"
-#include "markup/markdown_tree.h"
 #include "markup/models.h"
 #include "support/errors.h"
+#include "translation/markup/foreign.h"
+#include "translation/markup/markdown_inlines.h"
+#include "translation/markup/markdown_tree.h"
 
 namespace xiyi::markup {
 namespace {

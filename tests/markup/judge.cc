@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "text/bom.h"
+#include "base/text/bom.h"
 
 extern "C" void cmark_gfm_core_extensions_ensure_registered();  // NOLINT(*-identifier-naming)
 

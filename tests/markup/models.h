@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "markup/document.h"
 #include "support/random.h"
+#include "translation/markup/document.h"
 
 // Stand-ins for a translation model.
 namespace xiyi::markup {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "nn/sequence.h"
+#include "compute/nn/sequence.h"
 #include "support/tiny_model.h"
 
 namespace xiyi::testing {

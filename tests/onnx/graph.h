@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "onnx/wire.h"
+#include "runtime/onnx/wire.h"
 #include "xiyi/tensor.h"
 
 // Writes ONNX files, whose messages need only protobuf's varints and length-prefixed fields.

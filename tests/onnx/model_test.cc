@@ -1,5 +1,5 @@
 #include "onnx/graph.h"
-#include "onnx/sessions.h"
+#include "runtime/onnx/sessions.h"
 #include "support/errors.h"
 #include "support/temporary_folder.h"
 #include "xiyi/onnx.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "quality/labelled.h"
-#include "quality/tasks.h"
+#include "service/quality/labelled.h"
+#include "service/quality/tasks.h"
 
 namespace xiyi::testing {
 

@@ -1,7 +1,7 @@
 
 #include "base/format.h"
 #include "quality/labelled_rows.h"
-#include "quality/training_rows.h"
+#include "service/quality/training_rows.h"
 #include "support/errors.h"
 #include "support/random.h"
 

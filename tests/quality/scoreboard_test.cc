@@ -1,9 +1,9 @@
-#include "quality/scoreboard.h"
+#include "service/quality/scoreboard.h"
 
 #include <gmock/gmock.h>
 
 #include "quality/labelled_rows.h"
-#include "quality/translation_scores.h"
+#include "service/quality/translation_scores.h"
 #include "support/random.h"
 
 namespace xiyi::testing {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/file.h"
-#include "rows/exact_json.h"
+#include "files/rows/exact_json.h"
 
 namespace xiyi::rows {
 

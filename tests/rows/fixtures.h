@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rows/reader.h"
+#include "files/rows/reader.h"
 
 namespace xiyi::rows {
 

@@ -1,4 +1,4 @@
-#include "rows/writer.h"
+#include "files/rows/writer.h"
 
 #include <sys/resource.h>
 
@@ -6,10 +6,10 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/text/unicode.h"
 #include "rows/fixtures.h"
 #include "support/errors.h"
 #include "support/random.h"
-#include "text/unicode.h"
 
 namespace xiyi::rows {
 namespace {

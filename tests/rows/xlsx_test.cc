@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/file.h"
+#include "files/rows/xlsx/workbook.h"
 #include "rows/fixtures.h"
-#include "rows/xlsx/workbook.h"
 #include "support/errors.h"
 #include "support/random.h"
 

@@ -1,4 +1,4 @@
-#include "scheduling/batcher.h"
+#include "runtime/scheduling/batcher.h"
 
 #include <future>
 #include <latch>

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "scheduling/job.h"
+#include "runtime/scheduling/job.h"
 
 namespace xiyi::scheduling {
 

@@ -1,4 +1,4 @@
-#include "scheduling/placement.h"
+#include "runtime/scheduling/placement.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "scheduling/queue.h"
+#include "runtime/scheduling/queue.h"
 
 #include "scheduling/letters.h"
 #include "support/errors.h"

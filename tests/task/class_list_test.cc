@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "analysis/task/limits.h"
 #include "support/errors.h"
 #include "support/random.h"
-#include "task/limits.h"
 #include "task/sketch.h"
 
 namespace xiyi::testing {

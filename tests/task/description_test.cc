@@ -5,12 +5,12 @@
 #include <thread>
 #include <vector>
 
+#include "analysis/task/limits.h"
+#include "base/text/unicode.h"
 #include "support/errors.h"
 #include "support/random.h"
 #include "support/shared_data.h"
-#include "task/limits.h"
 #include "task/sketch.h"
-#include "text/unicode.h"
 
 namespace xiyi::testing {
 namespace {

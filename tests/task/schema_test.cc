@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "analysis/task/limits.h"
+#include "base/text/unicode.h"
 #include "support/errors.h"
 #include "support/random.h"
-#include "task/limits.h"
 #include "task/sketch.h"
-#include "text/unicode.h"
 
 namespace xiyi::testing {
 namespace {

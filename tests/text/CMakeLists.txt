@@ -1,1 +1,1 @@
-xiyi_test(text SOURCES byte_bpe_test.cc tokenizers_test.cc windows_test.cc LIBRARIES xiyi_text)
+xiyi_test(text SOURCES byte_bpe_test.cc tokenizers_test.cc windows_test.cc LIBRARIES xiyi_tokenizers)

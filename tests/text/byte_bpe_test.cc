@@ -1,4 +1,4 @@
-#include "text/byte_bpe.h"
+#include "models/tokenizers/byte_bpe.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -8,8 +8,8 @@
 
 #include "base/format.h"
 #include "base/json_string.h"
+#include "base/text/unicode.h"
 #include "support/errors.h"
-#include "text/unicode.h"
 
 namespace xiyi::text {
 namespace {

@@ -1,9 +1,9 @@
 #include <map>
 
+#include "models/tokenizers/unigram.h"
+#include "models/tokenizers/word_piece.h"
 #include "support/errors.h"
 #include "support/random.h"
-#include "text/unigram.h"
-#include "text/word_piece.h"
 
 namespace xiyi::text {
 namespace {

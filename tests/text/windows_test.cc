@@ -1,4 +1,4 @@
-#include "text/windows.h"
+#include "base/text/windows.h"
 
 #include <gmock/gmock.h>
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "generation/generator.h"
-#include "text/unicode.h"
+#include "base/text/unicode.h"
+#include "runtime/generation/generator.h"
 
 namespace xiyi::testing {
 

@@ -5,11 +5,11 @@
 #include <csignal>
 #include <future>
 
-#include "generation/upstream_generator.h"
-#include "generation/upstream_protocol.h"
-#include "generation/upstream_server.h"
 #include "hub/loopback_server.h"
 #include "hub/temporary_home.h"
+#include "runtime/generation/upstream_generator.h"
+#include "runtime/generation/upstream_protocol.h"
+#include "runtime/generation/upstream_server.h"
 #include "support/errors.h"
 #include "support/random.h"
 

@@ -2,7 +2,7 @@
 // xiyi_training/products.py, which checks the shapes. A failure returns null or false.
 #include <memory>
 
-#include "kernels/matmul.h"
+#include "compute/kernels/matmul.h"
 #include "xiyi/export.h"
 
 namespace {

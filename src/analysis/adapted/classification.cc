@@ -10,7 +10,7 @@
 
 #include "analysis/adapted/wordings.h"
 #include "analysis/jobs.h"
-#include "text/windows.h"
+#include "base/text/windows.h"
 
 namespace xiyi::analysis {
 namespace {

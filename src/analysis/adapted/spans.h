@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "analysis/query.h"
+#include "base/text/windows.h"
+#include "compute/nn/sequence.h"
 #include "models/model.h"
-#include "nn/sequence.h"
-#include "text/windows.h"
 
 // From the default model's scores to spans.
 namespace xiyi::analysis::adapted {

@@ -1,0 +1,87 @@
+#include "apps/cli/console.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <indicators/progress_bar.hpp>
+#include <iostream>
+#include <utility>
+
+#include "base/call_context.h"
+#include "base/file.h"
+#include "base/format.h"
+#include "base/mutex.h"
+#include "base/text/unicode.h"
+
+namespace xiyi::cli {
+namespace {
+
+Mutex screen_mutex;
+bool bar_shown XIYI_GUARDED_BY(screen_mutex) = false;
+Clock::time_point last_drawn XIYI_GUARDED_BY(screen_mutex);
+
+void EraseBar() XIYI_REQUIRES(screen_mutex) {
+  if (std::exchange(bar_shown, false)) std::cerr << "\r\x1b[K";
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  constexpr char32_t kControlPictures = 0x2400;
+  std::string out;
+  for (size_t at = 0; at < text.size();) {
+    auto [code, size, valid] = text::Decode(text, at);
+    const bool carriage_return_of_line = text.substr(at, 2) == "\r\n";
+    at += size;
+    if (carriage_return_of_line) continue;
+    if (code < ' ' && code != '\n' && code != '\t') code += kControlPictures;
+    if (code >= 0x7F && code < 0xA0) code = text::kReplacementCharacter;
+    text::AppendUtf8(code, out);
+  }
+  return out;
+}
+
+void Print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    FailIo("write", "standard output", errno);
+  }
+}
+
+void Tell(std::string_view message) {
+  const MutexLock lock(screen_mutex);
+  EraseBar();
+  std::cerr << "xiyi: " + Printable(message) + "\n";
+}
+
+void Warn(std::string_view message) { Tell("warning: " + std::string(message)); }
+
+void RowMessages::Add(size_t line, std::string_view message, std::string_view file) {
+  if (++count_ > kMostTold) return;
+  if (line == 0) return Tell(message);
+  Tell(Formatted("{}{}line {}: {}", file, file.empty() ? "" : ", ", line, message));
+}
+
+void ShowProgress(std::string_view caption, double fraction) {
+  namespace option = indicators::option;
+  constexpr size_t kSteps = 1000;
+  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  const MutexLock lock(screen_mutex);
+  const auto now = Clock::now();
+  if (!terminal || now - last_drawn < std::chrono::milliseconds(100)) return;
+  last_drawn = now;
+  EraseBar();
+  bar_shown = true;
+  indicators::ProgressBar bar(option::BarWidth{24}, option::MaxProgress{kSteps},
+                              option::ShowPercentage{true},
+                              option::PostfixText{std::string(caption)}, option::Stream{std::cerr});
+  // A full bar would end its line, and could not be erased.
+  bar.set_progress(std::min(static_cast<size_t>(fraction * kSteps), kSteps - 1));
+}
+
+void HideProgress() {
+  const MutexLock lock(screen_mutex);
+  EraseBar();
+}
+
+}  // namespace xiyi::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "apps/cli/inputs.h"
+#include "apps/cli/output.h"
+#include "service/quality/labelled.h"
+
+// What `eval` and `finetune` share.
+namespace xiyi::cli {
+
+// Reads labelled files and scores models on them. A faulty row is reported and left out.
+class Evaluation {
+ public:
+  // Adds its options. `names` are those of the file's.
+  Evaluation(CLI::App& command, const std::string& names);
+
+  // The files in which it would look for the task of the rows in `path`.
+  std::vector<NamedFile> TaskFilesBeside(const std::string& path) const;
+  // The rows, each with its task. The first file settles the task of all. Throws if none is sound.
+  std::vector<quality::LabelledRow> Read(const std::string& path);
+  OrderedJson Score(const Config& config, std::span<const quality::LabelledRow> rows);
+
+  TaskOptions task_options;
+  rows::InputOptions input;
+  Format format = Format::kAuto;
+  size_t mistakes = 10;
+  RowMessages faults;
+
+ private:
+  Task ChooseTask(const std::string& path, std::span<const quality::LabelledRow> rows) const;
+
+  const CLI::App& command_;
+  std::string label_column_;
+  std::optional<Task> task_;
+};
+
+// Takes what --to and --from leave open from the NAME.schema.json beside a file of rows, if that
+// names a source and a target language.
+void ReadLanguagesBeside(const std::string& rows_path, TranslationOptions& options);
+
+// The report of `eval --to`, on the evaluation's input.
+OrderedJson ScoreTranslator(const CLI::App& command, TranslationOptions options,
+                            Evaluation& evaluation);
+
+}  // namespace xiyi::cli

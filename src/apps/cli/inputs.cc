@@ -1,0 +1,174 @@
+#include "apps/cli/inputs.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text/unicode.h"
+#include "service/tasks.h"
+#include "service/translation.h"
+
+namespace xiyi::cli {
+namespace {
+
+std::string ReadTaskFile(const std::string& path) {
+  rows::Row row;
+  OpenNamedFile([&] {
+    return rows::OpenReader({.path = path, .format = rows::InputFormat::kText, .whole = true})
+        ->Next(row);
+  });
+  if (!row.error.empty() || !row.warning.empty()) {
+    Invalid("{} cannot be read as a task: it must be short UTF-8 text", path);
+  }
+  return row.text;
+}
+
+class OneRowReader final : public rows::Reader {
+ public:
+  explicit OneRowReader(rows::Row row) : row_(std::move(row)) {}
+
+  bool Next(rows::Row& row) override {
+    if (!row_) return false;
+    row = *std::exchange(row_, std::nullopt);
+    return true;
+  }
+  const std::vector<std::string>& columns() const override { return columns_; }
+  std::optional<double> FractionRead() const override { return std::nullopt; }
+
+ private:
+  std::optional<rows::Row> row_;
+  std::vector<std::string> columns_ = {"text"};
+};
+
+}  // namespace
+
+CLI::App& TaskOptions::AddTo(CLI::App& command, bool classes) {
+  CLI::App& group = *GroupOf(command, "Task").require_option(1);
+  if (classes) {
+    AddText(group, "--labels", labels, "Classes, as in \"物流（丢件、错发）,售后>退货,其他\"");
+    GroupOf(command, "Analysis").add_flag("--multi", multi, "A text may have several classes");
+  }
+  AddText(group, "--task", task, "What to do, in plain Chinese or English");
+  AddText(group, "--task-file", task_file, "The same, from a file");
+  AddText(group, "--schema", schema, R"(JSON such as {"人物":{"国籍":null}}, or a file of it)");
+  return group;
+}
+
+Task TaskOptions::Read(TaskKind kind) const {
+  using Form = service::TaskSpec::Form;
+  service::TaskSpec spec{.multi = multi, .kind = kind};
+  if (labels) spec.Choose(Form::kClassList, *labels);
+  if (task) spec.Choose(Form::kDescription, *task);
+  if (task_file) spec.Choose(Form::kDescription, ReadTaskFile(*task_file));
+  if (schema) {
+    const std::string_view words = text::Trim(*schema);
+    const bool json = words.empty() || words.starts_with('{') || words.starts_with('[');
+    spec.Choose(Form::kSchema, json ? *schema : ReadTaskFile(*schema));
+  }
+  return service::Compile(spec);
+}
+
+void Input::AddTo(CLI::App& command) {
+  CLI::Option* positional = AddText(command, "text", text, "One text; or use --input");
+  CLI::Option* path =
+      AddRowFile(command, "--input", "Text, JSON Lines, CSV, TSV or xlsx; - is stdin", file);
+  path->excludes(positional);
+  CLI::App& files = GroupOf(command, "Files");
+  files.add_flag("--whole", file.whole, "Read the file as one document")->needs(path);
+}
+
+std::unique_ptr<rows::Reader> Input::Open() const {
+  if (text) return OneRow(*text, 0);
+  if (file.path.empty()) Invalid("give a text, or --input FILE (- for standard input)");
+  return OpenRows(file);
+}
+
+CLI::Option* AddRowFile(CLI::App& command, const std::string& names, const std::string& help,
+                        rows::InputOptions& input) {
+  CLI::App& files = GroupOf(command, "Files");
+  CLI::Option* path = files.add_option(names, input.path, help);
+  using rows::InputFormat;
+  AddChoice<InputFormat>(files, "--input-format", input.format,
+                         {{"text", InputFormat::kText},
+                          {"jsonl", InputFormat::kJsonLines},
+                          {"csv", InputFormat::kCsv},
+                          {"tsv", InputFormat::kTsv},
+                          {"xlsx", InputFormat::kXlsx}},
+                         "Default: by the extension")
+      ->needs(path);
+  files.add_option("--column", input.column, "The column or field that holds the text")
+      ->needs(path);
+  files.add_option("--sheet", input.sheet, "A workbook's sheet, by name or number")->needs(path);
+  files.add_option("--encoding", input.encoding, "Such as gb18030. Default: UTF-8")->needs(path);
+  return path;
+}
+
+std::unique_ptr<rows::Reader> OpenRows(const rows::InputOptions& input) {
+  return OpenNamedFile([&] { return rows::OpenReader(input); });
+}
+
+std::unique_ptr<rows::Reader> OneRow(std::string text, size_t line) {
+  rows::Row row;
+  row.line = line;
+  row.fields["text"] = row.text = std::move(text);
+  return std::make_unique<OneRowReader>(std::move(row));
+}
+
+bool IsStream(const std::string& path) {
+  struct stat status{};
+  const int result = path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status);
+  return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+bool HasExtension(const std::string& path, std::initializer_list<const char*> extensions) {
+  const fs::path own = fs::path(path).extension();
+  return std::ranges::any_of(
+      extensions, [&](const char* extension) { return strcasecmp(own.c_str(), extension) == 0; });
+}
+
+void AddAnalysisOptions(CLI::App& command) {
+  Options options;
+  AddFlags(command, "Analysis", service::FieldsOf(options));
+  AddAnalyzerOptions(command);
+}
+
+Options ReadAnalysisOptions(const CLI::App& command) {
+  Options options;
+  ApplyFlags(command, service::FieldsOf(options));
+  return options;
+}
+
+void AddTranslationOptions(CLI::App& command) {
+  service::TranslationArguments arguments;
+  CLI::App& group = AddFlags(command, "Translation", service::FieldsOf(arguments));
+  group.get_option("--seed")->needs(group.get_option("--sample"));
+  group.add_option("--glossary", "Terms to keep to: CSV, TSV or JSON")->type_name("FILE");
+  AddTranslatorOptions(command);
+}
+
+TranslationOptions ReadTranslationOptions(const CLI::App& command) {
+  service::TranslationArguments arguments;
+  ApplyFlags(command, service::FieldsOf(arguments));
+  return arguments.Resolve();
+}
+
+void ResolveLanguages(const CLI::App& command, const TranslatorConfig& config,
+                      TranslationOptions& options) {
+  if (options.target.empty()) Invalid("name the target with --to; --list-languages shows them all");
+  service::CheckLanguages(config, options);
+  if (!service::FindLanguage(options.source)) options.source.clear();  // It was "auto".
+  const std::string file = Given(command, "--glossary").value_or("");
+  if (file.empty()) return;
+  options.glossary =
+      OpenNamedFile([&] { return Glossary::FromFile(file, options.source, options.target); });
+}
+
+void RefuseOptions(const CLI::App& group, std::string_view predicate) {
+  for (const CLI::Option* option : group.get_options()) {
+    if (option->count() > 0) Invalid("{} {}", option->get_name(), predicate);
+  }
+}
+
+}  // namespace xiyi::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "apps/cli/options.h"
+#include "files/rows/reader.h"
+#include "xiyi/task.h"
+
+// Groups of options that several subcommands take, and the reading of what they name.
+namespace xiyi::cli {
+
+struct TaskOptions {
+  // Returns the group, of which one option is required. `classes` adds --labels and --multi.
+  CLI::App& AddTo(CLI::App& command, bool classes);
+  bool given() const { return task || task_file || schema || labels; }
+  // `kind` is what a bare schema means without --multi.
+  Task Read(TaskKind kind) const;
+
+  std::optional<std::string> task;
+  std::optional<std::string> task_file;
+  std::optional<std::string> schema;
+  std::optional<std::string> labels;
+  bool multi = false;
+};
+
+// A text on the command line, or --input.
+struct Input {
+  void AddTo(CLI::App& command);
+  std::unique_ptr<rows::Reader> Open() const;
+
+  std::optional<std::string> text;
+  rows::InputOptions file;
+};
+
+// Adds the option `names` for a file of rows, and those that say how to read it.
+CLI::Option* AddRowFile(CLI::App& command, const std::string& names, const std::string& help,
+                        rows::InputOptions& input);
+std::unique_ptr<rows::Reader> OpenRows(const rows::InputOptions& input);
+std::unique_ptr<rows::Reader> OneRow(std::string text, size_t line);
+
+// Whether `path`, where "-" is standard input, is a pipe or a terminal.
+bool IsStream(const std::string& path);
+// In any letter case.
+bool HasExtension(const std::string& path, std::initializer_list<const char*> extensions);
+
+// --threshold and --top, in the group "Analysis", and the analyzer's options.
+void AddAnalysisOptions(CLI::App& command);
+Options ReadAnalysisOptions(const CLI::App& command);
+
+// Those of a call, in the group "Translation", and the translator's options.
+void AddTranslationOptions(CLI::App& command);
+TranslationOptions ReadTranslationOptions(const CLI::App& command);
+// Checks the languages as far as that needs no model, and then reads --glossary for them.
+void ResolveLanguages(const CLI::App& command, const TranslatorConfig& config,
+                      TranslationOptions& options);
+
+// Throws if an option of the group was given. The message is its name and then `predicate`.
+void RefuseOptions(const CLI::App& group, std::string_view predicate);
+
+}  // namespace xiyi::cli

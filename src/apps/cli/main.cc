@@ -1,0 +1,88 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "apps/cli/commands.h"
+#include "apps/cli/inputs.h"
+#include "apps/cli/interrupt.h"
+#include "base/file.h"
+#include "service/analysis.h"
+#include "service/translation.h"
+
+namespace xiyi::cli {
+namespace {
+
+template <typename Service>
+int Pull(auto config) {
+  config.verify_cache = true;
+  const Service service(config);
+  Tell("the model is ready");
+  return 0;
+}
+
+Runner SetUpPull(CLI::App& command) {
+  const CLI::App& analyzer = AddAnalyzerOptions(command);
+  const CLI::Option* translator =
+      command.add_flag("--translator", "The translation model, or the one that --model names");
+  return [&command, &analyzer, translator] {
+    if (!translator->as<bool>()) return Pull<service::AnalysisService>(ReadConfig(command));
+    RefuseOptions(analyzer, "is not for translation");
+    return Pull<service::TranslationService>(ReadTranslatorConfig(command));
+  };
+}
+
+// These commands are another program, since its libraries would slow the start of all the others.
+[[noreturn]] void HandOverToServer(char** argv) {
+  const fs::path program = fs::canonical("/proc/self/exe").replace_filename("xiyi-server");
+  execv(program.c_str(), argv);
+  FailIo("run", program, errno);
+}
+
+int Main(int argc, char** argv) {
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "serve" || first == "tune") HandOverToServer(argv);
+  CLI::App app(
+      "Zero-shot Chinese text analysis (say what you want, get spans and classes), "
+      "and translation.",
+      "xiyi");
+  app.set_version_flag("--version", "xiyi " XIYI_VERSION);
+  app.require_subcommand(0, 1);
+
+  std::map<const CLI::App*, Runner> runners;
+  const auto add = [&](const char* name, Runner (*set_up)(CLI::App&), const char* summary) {
+    CLI::App* command = app.add_subcommand(name, summary);
+    runners[command] = set_up(*command);
+  };
+  add("extract", SetUpExtract, "Do what a task asks, a classification too");
+  add("classify", SetUpClassify, "Choose among classes");
+  add("explain", SetUpExplain, "Show how a task is understood; loads no model");
+  add("translate", SetUpTranslate, "Translate a text, rows or a document");
+  add("tokenize", SetUpTokenize, "Show a text's token ids and offsets");
+  add("pull", SetUpPull, "Download, pack and check a model ahead of use");
+  add("eval", SetUpEval, "Score a model on labelled or parallel rows");
+  add("finetune", SetUpFinetune, "Train the adapter on your labelled rows");
+  add("bench", SetUpBench, "Measure latency, throughput and memory");
+  app.add_subcommand("serve", kServeSummary);
+  app.add_subcommand("tune", kTuneSummary);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kWrongCall;
+  }
+  for (const auto& [command, run] : runners) {
+    if (command->parsed()) return run();
+  }
+  std::fputs(app.help().c_str(), stderr);
+  return kWrongCall;
+}
+
+}  // namespace
+}  // namespace xiyi::cli
+
+int main(int argc, char** argv) {
+  const int status = xiyi::cli::ExitStatusOf([&] { return xiyi::cli::Main(argc, argv); });
+  xiyi::cli::TellExitMessage();
+  return status;
+}

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "apps/cli/console.h"
+#include "service/options.h"
+
+// What the command and the server's program, to which it hands over, share of their command lines.
+namespace xiyi::cli {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kWrongCall = 2;
+
+inline constexpr const char* kServeSummary = "Serve analysis and ONNX models over HTTP and gRPC";
+inline constexpr const char* kTuneSummary = "Find an ONNX model's best threads and batch size";
+
+enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex, kText };
+
+template <typename Enum, typename Target>
+CLI::Option* AddChoice(CLI::App& group, const std::string& name, Target& target,
+                       const std::vector<std::pair<std::string, Enum>>& choices,
+                       const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  const auto choose = [&target, choices](const std::string& chosen) {
+    target = std::ranges::find(choices, chosen, &std::pair<std::string, Enum>::first)->second;
+  };
+  return group.add_option_function<std::string>(name, choose, help)
+      ->transform(CLI::IsMember(names, CLI::ignore_case));
+}
+
+CLI::Validator Within(double least, double most);
+
+// For an option whose value may be an empty string.
+CLI::Option* AddText(CLI::App& group, const std::string& name, std::optional<std::string>& target,
+                     const std::string& help);
+
+// The command's group of options with that heading, which is added if need be.
+CLI::App& GroupOf(CLI::App& command, const std::string& heading);
+
+// Adds the flags of a table that the command lacks, and returns their group. The command keeps
+// their values, so the table need not outlive this call.
+CLI::App& AddFlags(CLI::App& command, const std::string& heading, const service::Fields& table);
+// After parsing: sets the fields whose flags were given, and checks their ranges.
+void ApplyFlags(const CLI::App& command, const service::Fields& table);
+// The value that the command line gave an option, if it has that option.
+std::optional<std::string> Given(const CLI::App& command, std::string_view flag);
+
+// Both return the group of the options that only their kind of model has. Those that the two kinds
+// share (--model, --device, --precision and --threads) go once into the group "Model".
+CLI::App& AddAnalyzerOptions(CLI::App& command);
+CLI::App& AddTranslatorOptions(CLI::App& command);
+
+// What those options say, with callbacks that report progress and warnings. Flags overrule
+// --config, which may be a pipe, so call ReadConfig once.
+Config ReadConfig(const CLI::App& command);
+TranslatorConfig ReadTranslatorConfig(const CLI::App& command);
+
+// --format, for a command that prints one report.
+void AddReportFormat(CLI::App& command, Format& format);
+bool WantsPrettyReport(Format format);
+
+// A file that the caller names and that cannot be opened is a wrong call.
+template <typename Open>
+auto OpenNamedFile(const Open& open) try {
+  return open();
+} catch (const Error& error) {
+  throw Error(ErrorCode::kInvalidArgument, error.what());
+}
+
+// Returns what `run` does, or else tells what it threw and returns the exit status for that.
+int ExitStatusOf(const std::function<int()>& run);
+
+}  // namespace xiyi::cli

@@ -1,0 +1,168 @@
+#include "apps/cli/output.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "apps/cli/inputs.h"
+#include "apps/cli/interrupt.h"
+#include "base/cache_folder.h"
+#include "base/error.h"
+#include "service/identity.h"
+
+namespace xiyi::cli {
+namespace {
+
+rows::OutputFile::OnBeside TellIfLeftBeside(const std::string& output, const char* advice) {
+  return [output, advice](const fs::path& beside) {
+    SetExitMessage(beside.empty() ? ""
+                                  : Formatted("{} is kept as it was; what this run made is in {}{}",
+                                              output, beside.string(), advice));
+  };
+}
+
+// A terminal or a socket may be both read and written.
+bool IsSameRegularFile(const fs::path& a, const fs::path& b) {
+  std::error_code ignored;
+  return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
+}
+
+bool HasModelFileName(const fs::path& file) {
+  constexpr std::array kNames = {"config.json",
+                                 "generation_config.json",
+                                 "tokenizer.json",
+                                 "tokenizer_config.json",
+                                 "vocab.txt",
+                                 "pytorch_model.bin",
+                                 "model.safetensors.index.json"};
+  const std::string name = file.filename();
+  return std::ranges::find(kNames, name) != kNames.end() ||
+         (name.ends_with(".safetensors") &&
+          (name.starts_with("model") || name.find("-of-") != std::string::npos));
+}
+
+// Which of a cache's files a run needs is known only once its model is loaded, so all count.
+bool IsCachedModelFile(const fs::path& file, const Config& config) {
+  constexpr size_t kPackHashDigits = 32;
+  std::error_code ignored;
+  const fs::path real = fs::canonical(file, ignored);
+  const std::string path = real;
+  if (path.find("/models--") != std::string::npos) return true;  // Hugging Face's.
+  if (path.find("/nlp_deberta_rex-uninlu") != std::string::npos) return HasModelFileName(real);
+  const size_t dash = path.find_last_not_of("0123456789abcdef");
+  return dash != std::string::npos && path[dash] == '-' &&
+         path.size() - dash - 1 == kPackHashDigits &&
+         path.starts_with(fs::weakly_canonical(CacheFolder(config.cache_dir)).string());
+}
+
+void AddFilesRead(const CLI::App& command, const Config& config, std::vector<NamedFile>& files) {
+  for (const auto& [flag, role] : {std::pair("--input", "the input file"),
+                                   {"--test", "the --test file"},
+                                   {"--task-file", "the task file"},
+                                   {"--schema", "the schema"},
+                                   {"--glossary", "the glossary"},
+                                   {"--config", "the configuration"}}) {
+    const std::string path = Given(command, flag).value_or("");
+    files.push_back({role, path == "-" ? "/dev/stdin" : path});
+  }
+  files.push_back({"the adapter", config.adapter});
+  files.push_back({"the file of named tasks", config.tasks});
+  std::error_code ignored;
+  for (const fs::path& file : fs::directory_iterator(config.model, ignored)) {
+    if (HasModelFileName(file)) files.push_back({"a file of the model", file});
+  }
+}
+
+}  // namespace
+
+void Output::AddTo(CLI::App& command, std::vector<std::pair<std::string, Format>> formats,
+                   const std::string& help) {
+  CLI::App& files = GroupOf(command, "Files");
+  CLI::Option* output = files.add_option("--output", path, "Default: stdout");
+  files.add_flag("--resume", resume, "Continue --output, and retry its failed rows")->needs(output);
+  formats.insert(
+      formats.begin(),
+      {{"pretty", Format::kPretty}, {"jsonl", Format::kJsonLines}, {"csv", Format::kCsv}});
+  AddChoice(files, "--format", format, formats, help);
+}
+
+bool Output::IsTerminal() const { return IsStandard() && isatty(STDOUT_FILENO) != 0; }
+
+Format Output::ChosenFormat() const {
+  if (HasExtension(path, {".xlsx", ".xls"})) {
+    Invalid("xiyi writes no workbooks; Excel opens a .csv --output");
+  }
+  if (format == Format::kPretty && !path.empty()) {
+    Invalid("--format pretty is for the screen; --output takes jsonl or csv");
+  }
+  if (format != Format::kAuto) return format;
+  if (IsTerminal()) return Format::kPretty;
+  return HasExtension(path, {".csv"}) ? Format::kCsv : Format::kJsonLines;
+}
+
+std::unique_ptr<rows::OutputFile> Output::OpenFile() const {
+  return std::make_unique<rows::OutputFile>(IsStandard() ? "" : path, TellIfLeftBeside(path, ""));
+}
+
+std::unique_ptr<rows::Writer> Output::OpenWriter(const rows::Reader& reader, Format chosen,
+                                                 rows::OutputOptions options) const {
+  using rows::OutputFormat;
+  options.path = path;
+  options.format = chosen == Format::kCsv ? OutputFormat::kCsv : OutputFormat::kJsonLines;
+  options.input_columns = reader.columns();
+  options.resume = resume;
+  options.on_warning = Warn;
+  options.on_beside = TellIfLeftBeside(path, ", and --resume continues it");
+  return rows::OpenWriter(options);
+}
+
+// A table's output does not show which of its columns was read.
+OrderedJson CommonSettings(const char* subcommand, const rows::InputOptions& input) {
+  return {{"the command", subcommand},
+          {"--column", input.column.empty() ? OrderedJson() : OrderedJson(input.column)}};
+}
+
+OrderedJson Digest(std::string_view content) {
+  constexpr size_t kDigits = 16;
+  if (content.empty()) return nullptr;
+  return "#" + service::Sha256(content).substr(0, kDigits);
+}
+
+void RefuseToWriteReadFile(const CLI::App& command, const Config& config,
+                           std::vector<NamedFile> others) {
+  const Output output{Given(command, "--output").value_or("")};
+  const bool named = !output.IsStandard();
+  std::vector<fs::path> written = {named ? output.path : "/dev/stdout"};
+  if (named) {
+    std::error_code ignored;
+    std::ranges::copy(rows::FilesBeside(fs::weakly_canonical(output.path, ignored)),
+                      std::back_inserter(written));
+  }
+  AddFilesRead(command, config, others);
+  for (const fs::path& file : written) {
+    const auto refuse = [&](const char* role) {
+      Invalid("{} is {}; choose another --output", named ? file.string() : "standard output", role);
+    };
+    for (const auto& [role, path] : others) {
+      if (IsSameRegularFile(file, path)) refuse(role);
+    }
+    if (IsCachedModelFile(file, config)) refuse("a file of a cached model");
+  }
+}
+
+void RefuseToWriteReadFile(const CLI::App& command, const TranslatorConfig& config,
+                           std::vector<NamedFile> others) {
+  Config folders;
+  folders.model = config.model;
+  RefuseToWriteReadFile(command, folders, std::move(others));
+}
+
+Config ReadRunConfig(const CLI::App& command, std::vector<NamedFile> others) {
+  Config config = ReadConfig(command);
+  RefuseToWriteReadFile(command, config, std::move(others));
+  config.tasks.clear();
+  return config;
+}
+
+}  // namespace xiyi::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "service/repository/servable.h"
+
+// Inference in HTTP's bodies: JSON, which binary tensors may follow.
+namespace xiyi::kserve {
+
+// What a response needs to know of its request.
+struct HttpForm {
+  std::string model;
+  int64_t version = 0;
+  std::optional<std::string> id{};
+  std::vector<bool> binary{};  // For each output that was listed.
+  bool all_binary = false;     // If none was.
+};
+
+struct HttpInference {
+  InferRequest request;
+  HttpForm form;
+};
+
+// `json_size` is the Inference-Header-Content-Length. Inputs may point into `body`, and share it.
+HttpInference ReadHttpInference(const std::shared_ptr<std::string>& body,
+                                std::optional<std::string_view> json_size, const Servable& model);
+
+struct HttpOutputs {
+  std::string body;
+  std::optional<size_t> json_size;  // If binary tensors follow.
+};
+
+HttpOutputs WriteHttpOutputs(const HttpForm& form, std::span<const Tensor> outputs);
+
+}  // namespace xiyi::kserve

@@ -1,0 +1,184 @@
+// xiyi's own routes, under /v1.
+#include "apps/server/handlers.h"
+#include "service/options.h"
+#include "service/writers.h"
+
+namespace xiyi::server {
+namespace {
+
+namespace json = kserve::json;
+using service::Fields;
+using service::TaskSpec;
+
+// What any request about texts says, beside its options.
+struct TextsRequest {
+  service::Texts Take() {
+    if (!one && !many) Invalid("give text or texts");
+    return service::Texts(std::exchange(texts, {}));
+  }
+
+  // The id is spliced in as it came, so that a long number keeps its digits.
+  std::string WithId(const OrderedJson& row) const {
+    std::string line = ToJsonLine(row);
+    if (one && !id.empty()) line.insert(1, R"("id":)" + id + ",");
+    return line;
+  }
+
+  std::vector<std::optional<std::string>> texts;
+  bool one = false;
+  bool many = false;
+  std::string id;  // JSON.
+};
+
+// simdjson includes the white space that follows.
+std::string_view RawJson(json::Value value) {
+  const std::string_view raw = value.raw_json().value();
+  return raw.substr(0, raw.find_last_not_of(" \t\r\n") + 1);
+}
+
+// `spec` is null for a route that has no task.
+TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
+  constexpr size_t kMaxIdBytes = 4096;
+  TextsRequest request;
+  fields.push_back({"id", service::Field::Raw{&request.id, kMaxIdBytes}});
+  const auto read = [&](std::string_view key, json::Value value) {
+    if (key == "text" || key == "texts") {
+      if (request.one || request.many) Invalid("give text or texts, and only once");
+      (key == "text" ? request.one : request.many) = true;
+      if (request.many) request.texts = ReadTexts(value, key);
+      if (request.one) request.texts.emplace_back(json::String(value, key));
+    } else if (const service::Field* field = service::FindField(fields, key)) {
+      // A string may be long, and simdjson reads it many times faster.
+      std::string* const* text = std::get_if<std::string*>(&field->target);
+      if (text != nullptr) **text = json::String(value, key);
+      if (text == nullptr) field->SetJson(RawJson(value), key);
+    } else if (spec == nullptr || !spec->ReadMember(key, RawJson(value))) {
+      Invalid("unknown field \"{}\"; the fields are: text texts{}{}", key.substr(0, 100),
+              spec != nullptr ? " task schema labels tasks multi" : "", service::KeysOf(fields));
+    }
+  };
+  json::ReadObject(body, body.size(), "the request",
+                   [&](json::Object object) { json::ForEachMember(object, read); });
+  service::CheckRanges(fields);
+  if (!request.id.empty()) std::ignore = ParseJson(request.id, "id", ErrorCode::kInvalidArgument);
+  // No string holds a bare line break, and an event must be one line.
+  std::erase_if(request.id, [](char c) { return c == '\n' || c == '\r'; });
+  return request;
+}
+
+TextsRequest ReadAnalysis(const HttpCall& call, service::AnalysisCall& analysis) {
+  Options& options = analysis.options;
+  TextsRequest request = ReadTextsRequest(
+      call.TakeBody(),
+      service::FieldsOf(options) + service::CallFieldsOf(options, call.exchange->request.received),
+      &std::get<TaskSpec>(analysis.task));
+  analysis.caller = call.Attach(options);
+  return request;
+}
+
+http::Response WithVersion(std::string body, const service::BoundTask& task) {
+  return {.body = std::move(body), .headers = {{"X-Model-Version", task.model_version}}};
+}
+
+void StreamTranslations(const HttpCall& call, const TextsRequest& request,
+                        service::TranslationCall job) {
+  const auto event = [many = request.many](size_t index, const OrderedJson& members) {
+    OrderedJson json;
+    if (many) json["index"] = index;
+    json.update(members);
+    return json;
+  };
+  job.on_text = [=](size_t index, std::string_view piece) {
+    call.exchange->SendEvent(ToJsonLine(event(index, {{"delta", piece}})));
+  };
+  const auto last = std::make_shared<http::Response>(200, std::string(kLastEvent));
+  job.on_answer = [=, texts = job.texts](size_t index, const Translation& made) {
+    std::string row = request.WithId(event(index, service::TranslationJson(made, texts[index])));
+    if (request.many || !made.error) return call.exchange->SendEvent(row);
+    *last = {HttpStatusOf(made.error->code()), std::move(row)};
+  };
+  call.Translator().Submit(std::move(job), [=](const service::Translations& made) {
+    made.error ? call.Send(*made.error) : call.exchange->Respond(std::move(*last));
+  });
+}
+
+}  // namespace
+
+void Analyze(const HttpCall& call, TaskKind kind) {
+  service::AnalysisService& analyzer = call.Analyzer();
+  service::AnalysisCall analysis{service::Texts(), TaskSpec{.kind = kind}};
+  TextsRequest request = ReadAnalysis(call, analysis);
+  analysis.texts = request.Take();
+  const bool by_name = std::get<TaskSpec>(analysis.task).form == TaskSpec::Form::kNames;
+  analyzer.Submit(std::move(analysis), [=](service::Analyses made) {
+    if (!made.error && request.one && made.tasks.size() == 1) made.error = made.Of(0, 0).error;
+    if (made.error) return call.Send(*made.error);
+    const size_t cost = WritingCost(made);
+    call.SendWritten(cost, [request, by_name, made = std::move(made)] {
+      const auto row = [&](size_t i) { return service::AnalysisJson(made, i, by_name); };
+      return WithVersion(request.one ? request.WithId(row(0)) : JsonArray(made.texts.size(), row),
+                         made.tasks[0]);
+    });
+  });
+}
+
+void Explain(const HttpCall& call) {
+  service::AnalysisService& analyzer = call.Analyzer();
+  service::AnalysisCall analysis{service::Texts(), TaskSpec()};
+  ReadAnalysis(call, analysis);
+  if (std::get<TaskSpec>(analysis.task).form == TaskSpec::Form::kNames) {
+    Invalid("give one of task, schema and labels");
+  }
+  analyzer.Submit(std::move(analysis), [call](const service::Analyses& made) {
+    if (made.error) return call.Send(*made.error);
+    call.SendWritten(0, [task = made.tasks[0]] { return WithVersion(task.task.ToJson(), task); });
+  });
+}
+
+void ListTasks(const HttpCall& call) {
+  OrderedJson tasks = OrderedJson::array();
+  for (const service::BoundTask& task : call.Analyzer().NamedTasks()) {
+    tasks.push_back(service::NamedTaskJson(task));
+  }
+  call.Send({{"tasks", std::move(tasks)}});
+}
+
+void Translate(const HttpCall& call) {
+  service::TranslationService& translator = call.Translator();
+  service::TranslationArguments arguments;
+  bool stream = false;
+  TextsRequest request = ReadTextsRequest(
+      call.TakeBody(),
+      service::FieldsOf(arguments) + Fields{{"stream", &stream}} +
+          service::CallFieldsOf(arguments.options, call.exchange->request.received),
+      nullptr);
+  service::TranslationCall job{request.Take(), arguments.Resolve()};
+  if (job.options.target.empty()) Invalid("give target, one of those that /v1/languages lists");
+  if (stream && job.texts.size() == 0) Invalid("texts is empty, so nothing can stream");
+  job.all_or_nothing = request.one;
+  job.caller = call.Attach(job.options);
+  if (stream) return StreamTranslations(call, request, std::move(job));
+
+  translator.Submit(std::move(job), [=](service::Translations made) {
+    if (made.error) return call.Send(*made.error);
+    const size_t cost = WritingCost(made);
+    call.SendWritten(cost, [request, made = std::move(made)]() -> http::Response {
+      const auto row = [&](size_t i) {
+        return service::TranslationJson(made.each[i], made.texts[i]);
+      };
+      if (request.many) return {200, JsonArray(made.each.size(), row)};
+      const std::optional<Error>& error = made.each[0].error;
+      return {error ? HttpStatusOf(error->code()) : 200, request.WithId(row(0))};
+    });
+  });
+}
+
+void ListLanguages(const HttpCall& call) {
+  OrderedJson languages;
+  for (const Language& language : call.Translator().Languages()) {
+    languages.push_back(service::LanguageJson(language));
+  }
+  call.Send({{"languages", std::move(languages)}});
+}
+
+}  // namespace xiyi::server

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <type_traits>
+#include <variant>
+
+#include "compute/cuda/attention_kernel.h"
+#include "compute/cuda/row_kernels.h"
+
+namespace xiyi::gpu {
+
+// A row of up to this width takes few enough registers to keep a multiprocessor full.
+inline constexpr int kUsualWidth = 768;
+inline constexpr int kGreatestWidth = 4096;
+
+// Calls launch(kernel) with the kernel that computes the operation.
+template <typename Launch>
+void Dispatch(const Operation& operation, const Launch& launch) {
+  const auto choose = [&]<typename Kind>(const Kind& kind) {
+    if constexpr (std::is_same_v<Kind, Embed>) {
+      if (kind.width <= kUsualWidth) return launch(EmbedKernel<kUsualWidth>{kind});
+      launch(EmbedKernel<kGreatestWidth>{kind});
+    } else if constexpr (std::is_same_v<Kind, Normalize>) {
+      if (kind.width > kUsualWidth) return launch(NormalizeKernel<kGreatestWidth, true>{kind});
+      if (kind.activation == Activation::kNone) {
+        return launch(NormalizeKernel<kUsualWidth, false>{kind});
+      }
+      launch(NormalizeKernel<kUsualWidth, true>{kind});
+    } else if constexpr (std::is_same_v<Kind, Attend>) {
+      if (kind.head_width == 64) return launch(AttentionKernel<64>{kind});
+      if (kind.head_width == 32) return launch(AttentionKernel<32>{kind});
+      launch(AttentionKernel<16>{kind});
+    } else if constexpr (std::is_same_v<Kind, Gelu>) {
+      launch(GeluKernel{kind});
+    } else if constexpr (std::is_same_v<Kind, Activate>) {
+      launch(ActivateKernel{kind});
+    } else if constexpr (std::is_same_v<Kind, GatherNeighbours>) {
+      launch(GatherNeighboursKernel{kind});
+    } else {
+      launch(NarrowKernel{kind});
+    }
+  };
+  std::visit(choose, operation);
+}
+
+}  // namespace xiyi::gpu

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "compute/kernels/isa.h"
+#include "xiyi/config.h"
+
+// The single-threaded kernels, and the memory layouts that they share. Every kernel computes a
+// row from that row alone and sums in a fixed order, which is why an answer depends neither on
+// its batch nor on the number of threads.
+namespace xiyi::kernels {
+
+using xiyi::Precision;
+
+// Weights are stored in strips of 16 output columns. One step along a strip is one cache line:
+// 16 floats, or 16 times 4 bytes. Every instruction set reads the same layout.
+inline constexpr size_t kStripColumns = 16;
+inline constexpr size_t kStepBytes = 64;
+// The widest register tile. The columns of a matrix are a multiple of this.
+inline constexpr size_t kPanelColumns = 64;
+// With 4 vectors across, 24 of AVX-512's 32 registers accumulate; with 2, 12 of AVX2's 16.
+inline constexpr size_t kTileRows = 6;
+inline constexpr size_t kMaxBlock = 256;
+// The inner loop takes this many steps a round. The depth of a matrix is a multiple of it.
+inline constexpr size_t kDepthUnit = 4;
+
+// Input i of an int8 matrix is transformed to (x - centres[i]) · gains[i] before it is quantised.
+// See Balance. These gains include the Hadamard rotation's random signs.
+struct BalanceView {
+  const float* centres = nullptr;
+  const float* gains = nullptr;
+
+  BalanceView From(size_t input) const { return {centres + input, gains + input}; }
+};
+
+// The weights of y = x·Wᵀ + bias.
+//
+// In int8, each `block` values of a row of x and of W are first turned by the same orthogonal
+// transform (fixed signs, then Walsh-Hadamard). That leaves the product as it is, but spreads an
+// outlier over its block, where it no longer sets the step for all the small values.
+struct Matrix {
+  Precision precision = Precision::kFp32;
+  size_t columns = 0;
+  size_t depth = 0;
+  size_t block = 0;                   // 64, 128 or 256 in int8.
+  const std::byte* strips = nullptr;  // int8 weights are stored plus 128, as unsigned bytes.
+  const float* scales = nullptr;      // int8 only: one a column.
+  const float* bias = nullptr;
+  BalanceView balance{};  // int8 only.
+
+  size_t strip_bytes() const {
+    return depth * kStripColumns * (precision == Precision::kInt8 ? 1 : sizeof(float));
+  }
+};
+
+struct BlockScale {
+  float scale;
+  int32_t offset;  // -128 times the block's sum, which cancels the 128 added to each weight.
+};
+
+// The input of a matmul: rows in fp32, or rotated and quantised to int8.
+struct Operand {
+  Precision precision = Precision::kFp32;
+  size_t width = 0;
+  size_t block = 0;
+  std::byte* values = nullptr;
+  size_t stride = 0;             // In bytes.
+  BlockScale* scales = nullptr;  // int8 only: width / block a row.
+  BalanceView balance{};         // The balance of the next matrix that reads this operand.
+};
+
+enum class Activation { kNone, kGelu, kTanh };
+
+// activation(input · matrixᵀ + bias) + residual, written to `output` or else to `next`.
+struct Product {
+  const Operand* input = nullptr;
+  const Matrix* matrix = nullptr;
+  Activation activation = Activation::kNone;
+  const float* residual = nullptr;     // Optional; laid out like `output`, and may be the same.
+  float* output = nullptr;             // Rows of matrix->columns.
+  const Operand* next = nullptr;       // The input of the next product.
+  const Product* following = nullptr;  // Optional, for prefetching: only its shape is read.
+};
+
+// Half-open. Columns are whole panels and, with Product::next, whole blocks of it.
+struct Tile {
+  size_t row_begin, row_end, column_begin, column_end;
+  // The weights that this thread will most likely need next. Short inputs are bound by reading
+  // weights from memory, so these are fetched evenly while the tile is computed.
+  std::span<const std::byte> upcoming{};
+};
+
+struct Norm {
+  const float* gain = nullptr;  // Null, with `bias`, for the plain normalised row.
+  const float* bias = nullptr;
+  float epsilon = 0;
+};
+
+struct AttentionHead;
+
+// Widths are multiples of 16.
+struct Kernels {
+  // A tile of at most kMaxBlock columns.
+  void (*multiply)(const Product& product, const Tile& tile);
+  // Writes `values`, whole blocks, to a row of `operand` from `column` on.
+  void (*store)(std::span<const float> values, const Operand& operand, size_t row, size_t column);
+  // The Hadamard rotation for int8, in place and not normalised: it scales a block's norm by
+  // √block.
+  void (*rotate)(std::span<float> values, size_t block, BalanceView balance);
+  // `output` may be `row`.
+  void (*layer_norm)(std::span<const float> row, const Norm& norm, float* output);
+  void (*attend)(const AttentionHead& head);
+  void (*widen_halves)(std::span<const uint16_t> halves, float* output);
+  float (*dot)(std::span<const float> a, const float* b);
+  // For packing. `strip` has rows of kStripColumns, as many as `left` and `weights` have values.
+  // Adds left·rightᵀ to it, and then sets `right` to weightsᵀ·strip.
+  void (*update_strip)(std::span<float> strip, const float* left, const float* weights,
+                       float* right);
+  // For benchmarks: the instructions of the int8 product's inner loop, with no memory traffic.
+  // Returns how many multiplications and additions that was.
+  double (*multiply_in_registers)(size_t steps);
+};
+
+// `isa` must be among SupportedIsas().
+const Kernels& KernelsFor(Isa isa);
+
+}  // namespace xiyi::kernels

@@ -1,0 +1,75 @@
+#include "files/rows/reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/file.h"
+#include "files/rows/csv_grammar.h"
+#include "files/rows/names.h"
+#include "files/rows/records.h"
+#include "files/rows/text_readers.h"
+#include "files/rows/xlsx/workbook.h"
+
+namespace xiyi::rows {
+namespace {
+
+[[noreturn]] void Refuse(const InputOptions& options, const std::string& reason) {
+  throw Error(ErrorCode::kInvalidArgument, "cannot read " + options.Name() + ": " + reason);
+}
+
+InputFormat FormatByExtension(const InputOptions& options) {
+  const std::string extension = fs::path(options.path).extension();
+  const auto is = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(names, [&](auto name) { return IsSameName(extension, name); });
+  };
+  // Excel saves tab-separated tables as .txt.
+  if (is({".txt"})) return options.column.empty() ? InputFormat::kText : InputFormat::kAuto;
+  if (is({".jsonl", ".ndjson", ".json"})) return InputFormat::kJsonLines;
+  if (is({".csv"})) return InputFormat::kCsv;
+  if (is({".tsv", ".tab"})) return InputFormat::kTsv;
+  if (is({".xlsx", ".xlsm"})) return InputFormat::kXlsx;
+  if (is({".xls", ".xlsb", ".ods", ".et", ".numbers"})) {
+    Refuse(options, extension + " workbooks are not supported; save it as .xlsx or CSV");
+  }
+  if (is({".doc", ".docx", ".pdf", ".rtf", ".odt", ".wps"})) {
+    Refuse(options, extension + " documents are not supported; save it as plain text (.txt)");
+  }
+  if (is({".gz", ".bz2", ".xz", ".zst", ".zip", ".7z", ".rar"})) {
+    Refuse(options, "it is compressed; unpack it first, or pipe it to --input -");
+  }
+  return InputFormat::kAuto;
+}
+
+}  // namespace
+
+InputFormat FormatOf(const InputOptions& options) {
+  const InputFormat format =
+      options.format == InputFormat::kAuto ? FormatByExtension(options) : options.format;
+  const bool has_column = !options.column.empty();
+  if (!options.sheet.empty() && format != InputFormat::kXlsx) {
+    Refuse(options, "--sheet is for xlsx workbooks; if this is one, pass --input-format xlsx");
+  }
+  if (options.whole && (has_column || format == InputFormat::kXlsx)) {
+    Refuse(options, "--whole reads a text file as one document, not a workbook or a --column");
+  }
+  if (format == InputFormat::kText && has_column) Refuse(options, "plain text has no --column");
+  return format;
+}
+
+std::unique_ptr<Reader> OpenReader(const InputOptions& options) {
+  InputFormat format = FormatOf(options);
+  if (options.whole) return ReadWhole(options);
+  if (format == InputFormat::kXlsx) return ReadTable(xlsx::ReadSheetRecords(options), options);
+
+  auto lines = std::make_unique<LineSource>(options);
+  if (format == InputFormat::kAuto) {
+    format = options.column.empty() ? InputFormat::kText : InputFormat::kCsv;
+    if (StartsWithJson(*lines)) format = InputFormat::kJsonLines;
+  }
+  if (format == InputFormat::kText) return ReadLines(std::move(lines), options);
+  if (format == InputFormat::kJsonLines) return ReadJsonLines(std::move(lines), options);
+  const char separator = format == InputFormat::kTsv ? '\t' : ',';
+  return ReadTable(ReadCsvRecords(std::move(lines), separator, options), options);
+}
+
+}  // namespace xiyi::rows

@@ -1,0 +1,353 @@
+
+#include <unicode/utf16.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/text/unicode.h"
+#include "files/rows/messages.h"
+#include "files/rows/names.h"
+#include "files/rows/spill_buffer.h"
+#include "files/rows/xlsx/archive.h"
+#include "files/rows/xlsx/merged_cells.h"
+#include "files/rows/xlsx/workbook.h"
+#include "files/rows/xlsx/xml_part.h"
+#include "xiyi/error.h"
+
+namespace xiyi::rows::xlsx {
+namespace {
+
+// Only the beginning of `text` is kept if it is too long.
+struct CellText {
+  std::string text;
+  bool too_long = false;
+
+  void Append(std::string_view piece, size_t max_bytes);
+};
+
+// Follows the elements of a shared or inline string, to tell its text from its phonetic guides.
+class RichTextState {
+ public:
+  void Start(std::string_view name) { Set(name, true); }
+  void End(std::string_view name) { Set(name, false); }
+  bool InText() const { return in_text_ && !in_guide_; }
+
+ private:
+  void Set(std::string_view name, bool inside) {
+    if (name == "t") in_text_ = inside;
+    if (name == "rPh") in_guide_ = inside;
+  }
+
+  bool in_text_ = false;
+  bool in_guide_ = false;
+};
+
+// The workbook's table of strings, in constant memory.
+class SharedStrings {
+ public:
+  // `part` is empty if the workbook has no table.
+  SharedStrings(Archive& archive, const std::string& part, size_t max_bytes);
+
+  std::optional<CellText> Find(uint64_t index);
+
+ private:
+  class Loader;
+
+  SpillBuffer entries_;
+  SpillBuffer bytes_;
+};
+
+constexpr size_t kEscapeBytes = 7;
+
+struct Entry {
+  uint64_t offset;
+  uint64_t size : 63;
+  uint64_t too_long : 1;
+};
+
+std::optional<char32_t> LeadingEscape(std::string_view text) {
+  if (text.size() < kEscapeBytes || !text.starts_with("_x") || text[6] != '_') return std::nullopt;
+  uint16_t unit = 0;
+  if (std::from_chars(&text[2], &text[6], unit, 16).ptr != &text[6]) return std::nullopt;
+  return unit;
+}
+
+void CellText::Append(std::string_view piece, size_t max_bytes) {
+  if (too_long) return;
+  too_long = text.size() + piece.size() > max_bytes;
+  if (too_long) {
+    CutToExcerpt(text, piece);
+  } else {
+    text += piece;
+  }
+}
+
+// Replaces each _xHHHH_, the format's spelling of a UTF-16 code unit that XML cannot hold.
+void Unescape(std::string& text) {
+  if (text.find("_x") == std::string::npos) return;
+  std::string plain;
+  for (std::string_view rest = text; !rest.empty();) {
+    std::optional<char32_t> code = LeadingEscape(rest);
+    if (!code) {
+      plain += rest.front();
+      rest.remove_prefix(1);
+      continue;
+    }
+    rest.remove_prefix(kEscapeBytes);
+    if (const auto trail = LeadingEscape(rest);
+        U16_IS_LEAD(*code) && trail && U16_IS_TRAIL(*trail)) {
+      code = U16_GET_SUPPLEMENTARY(*code, *trail);
+      rest.remove_prefix(kEscapeBytes);
+    }
+    text::AppendUtf8(U_IS_SURROGATE(*code) ? text::kReplacementCharacter : *code, plain);
+  }
+  text = std::move(plain);
+}
+
+class SharedStrings::Loader final : public XmlPart {
+ public:
+  Loader(Archive& archive, const std::string& part, size_t max_bytes, SharedStrings& table)
+      : XmlPart(archive, part), max_bytes_(max_bytes), table_(table) {}
+
+ private:
+  void Start(std::string_view name, const Attributes& /*attributes*/) override {
+    state_.Start(name);
+  }
+
+  void Text(std::string_view piece) override {
+    if (state_.InText()) string_.Append(piece, max_bytes_);
+  }
+
+  void End(std::string_view name) override {
+    state_.End(name);
+    if (name != "si") return;
+    Unescape(string_.text);
+    table_.entries_.AppendValue(Entry{table_.bytes_.size(), string_.text.size(), string_.too_long});
+    table_.bytes_.Append(string_.text);
+    string_ = {};
+  }
+
+  size_t max_bytes_;
+  SharedStrings& table_;
+  RichTextState state_;
+  CellText string_;
+};
+
+SharedStrings::SharedStrings(Archive& archive, const std::string& part, size_t max_bytes) {
+  if (!part.empty()) Loader(archive, part, max_bytes, *this).Parse();
+}
+
+std::optional<CellText> SharedStrings::Find(uint64_t index) {
+  if (index >= entries_.size() / sizeof(Entry)) return std::nullopt;
+  const auto entry = entries_.ReadValue<Entry>(index * sizeof(Entry));
+  CellText found{std::string(entry.size, '\0'), entry.too_long != 0};
+  bytes_.Read(entry.offset, entry.size, found.text.data());
+  return found;
+}
+
+// Pauses after each row.
+class SheetRows final : public XmlPart {
+ public:
+  SheetRows(Archive& archive, const Workbook& workbook, const std::string& part,
+            size_t max_row_bytes)
+      : XmlPart(archive, part),
+        workbook_(workbook),
+        strings_(archive, workbook.shared_strings_part, max_row_bytes),
+        max_row_bytes_(max_row_bytes) {}
+
+  Record TakeRow() { return std::exchange(row_, {}); }
+
+ private:
+  struct Cell {
+    size_t column = 0;
+    std::string type;
+    size_t style = 0;
+    CellText value;
+    CellText inline_text;
+    CellText formula;
+  };
+
+  void Start(std::string_view name, const Attributes& attributes) override {
+    rich_text_.Start(name);
+    if (name == "row") {
+      line_ = ParseNumber<size_t>(attributes["r"]).value_or(line_ + 1);
+      next_column_ = 0;
+      row_bytes_ = 0;
+      row_ = {};
+      row_.line = line_;
+    } else if (name == "c") {
+      cell_ = {};
+      cell_.column = ColumnOf(attributes["r"]).value_or(next_column_);
+      cell_.type = attributes["t"];
+      cell_.style = ParseNumber<size_t>(attributes["s"]).value_or(0);
+      next_column_ = cell_.column + 1;
+    } else if (name == "v" || name == "f") {
+      receiver_ = name == "v" ? &cell_.value : &cell_.formula;
+    }
+  }
+
+  void Text(std::string_view piece) override {
+    CellText* receiver = rich_text_.InText() ? &cell_.inline_text : receiver_;
+    if (receiver != nullptr) receiver->Append(piece, max_row_bytes_);
+  }
+
+  void End(std::string_view name) override {
+    rich_text_.End(name);
+    receiver_ = nullptr;
+    if (name == "c") Store(Spell());
+    if (name == "row") Pause();
+  }
+
+  CellText Spell() {
+    // Some writers give an inline string a <v> as well. The type says which of the two counts.
+    if (!cell_.inline_text.text.empty() &&
+        (cell_.type == "inlineStr" || cell_.value.text.empty())) {
+      cell_.value = std::move(cell_.inline_text);
+      cell_.type = "inlineStr";
+    }
+    CellText value = std::move(cell_.value);
+    const std::string& type = cell_.type;
+    const bool unsaved = value.text.empty() || (workbook_.uncalculated && value.text == "0");
+    if (unsaved && !cell_.formula.text.empty() && type != "str") {
+      row_.warning = "a formula in the row has no saved value, so the formula itself is read";
+      return {'=' + cell_.formula.text, cell_.formula.too_long};
+    }
+    if (value.text.empty() || value.too_long) return value;
+    if (type == "s") {
+      const auto index = ParseNumber<uint64_t>(text::Trim(value.text));
+      if (auto shared = index ? strings_.Find(*index) : std::nullopt) return std::move(*shared);
+      row_.error = "the row refers to a string that the workbook does not hold";
+      return {};
+    }
+    if (type == "b") return {value.text == "0" || value.text == "false" ? "FALSE" : "TRUE"};
+    if (type.empty() || type == "n") {
+      const auto& formats = workbook_.formats;
+      const NumberFormat format =
+          cell_.style < formats.size() ? formats[cell_.style] : NumberFormat{};
+      return {SpellNumber(text::Trim(value.text), format, workbook_.dates_from_1904)};
+    }
+    Unescape(value.text);
+    return value;
+  }
+
+  void Store(CellText value) {
+    if (value.text.empty()) return;
+    if (cell_.column >= kMaxColumns) {
+      row_.error = TooWideMessage(kMaxColumns);
+      return;
+    }
+    row_bytes_ += value.text.size();
+    if (value.too_long || row_bytes_ > max_row_bytes_) {
+      row_.error = TooLongMessage(max_row_bytes_);
+      CutToExcerpt(value.text);
+    }
+    row_.cells.resize(std::max(row_.cells.size(), cell_.column + 1));
+    row_.cells[cell_.column] = std::move(value.text);
+  }
+
+  const Workbook& workbook_;
+  SharedStrings strings_;
+  size_t max_row_bytes_;
+
+  size_t line_ = 0;
+  size_t next_column_ = 0;
+  size_t row_bytes_ = 0;
+  Record row_;
+  Cell cell_;
+  RichTextState rich_text_;
+  CellText* receiver_ = nullptr;
+};
+
+// Pauses at the first value.
+class FirstValue final : public XmlPart {
+ public:
+  using XmlPart::XmlPart;
+
+ private:
+  void Start(std::string_view name, const Attributes& /*attributes*/) override {
+    if (name == "v" || name == "t") Pause();
+  }
+};
+
+const Workbook::Sheet& ChooseSheet(const Workbook& workbook, const InputOptions& options) {
+  const auto& sheets = workbook.sheets;
+  if (options.sheet.empty()) {
+    const auto visible = std::ranges::find(sheets, true, &Workbook::Sheet::visible);
+    return visible != sheets.end() ? *visible : sheets.front();
+  }
+  std::vector<std::string> names;
+  names.reserve(sheets.size());
+  for (const Workbook::Sheet& sheet : sheets) names.push_back(sheet.name);
+  if (const auto found = FindName(names, options.sheet)) return sheets[*found];
+  const size_t position = ParseNumber<size_t>(options.sheet).value_or(0);
+  if (position >= 1 && position <= sheets.size()) return sheets[position - 1];
+  throw Error(ErrorCode::kInvalidArgument, options.Name() + " has no sheet " +
+                                               Quoted(options.sheet) + "; choose one of " +
+                                               QuotedList(names) + " with --sheet");
+}
+
+class SheetRecords final : public RecordSource {
+ public:
+  explicit SheetRecords(const InputOptions& options)
+      : archive_(options),
+        workbook_(ReadWorkbook(archive_)),
+        sheet_(ChooseSheet(workbook_, options)),
+        rows_(archive_, workbook_, sheet_.part, options.max_row_bytes),
+        merged_(archive_, sheet_.part, options.max_row_bytes) {
+    if (!options.sheet.empty()) return;
+    for (const Workbook::Sheet& other : workbook_.sheets) {
+      if (&other != &sheet_ && FirstValue(archive_, other.part).Parse()) {
+        others_with_data_.push_back(other.name);
+      }
+    }
+  }
+
+  bool Next(Record& record) override {
+    if (rows_.Parse()) {
+      record = rows_.TakeRow();
+      merged_.Apply(record);
+      if (!record.cells.empty()) ++rows_with_data_;
+      return true;
+    }
+    // With a header at most, there is no row to carry the notice.
+    if (rows_with_data_ <= 1 && !others_with_data_.empty()) {
+      throw Error(ErrorCode::kInvalidArgument, "the sheet " + Quoted(sheet_.name) + " of " +
+                                                   archive_.name() +
+                                                   " has no rows of data; choose one of " +
+                                                   QuotedList(others_with_data_) + " with --sheet");
+    }
+    return false;
+  }
+
+  std::optional<double> FractionRead() const override { return rows_.FractionRead(); }
+  const TextSource* text() const override { return nullptr; }
+
+  std::string Notice() const override {
+    if (others_with_data_.empty()) return {};
+    return "only the sheet " + Quoted(sheet_.name) + " is read; pass --sheet to read " +
+           QuotedList(others_with_data_);
+  }
+
+ private:
+  Archive archive_;
+  Workbook workbook_;
+  const Workbook::Sheet& sheet_;
+  SheetRows rows_;
+  MergedCells merged_;
+  std::vector<std::string> others_with_data_;
+  size_t rows_with_data_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordSource> ReadSheetRecords(const InputOptions& options) {
+  return std::make_unique<SheetRecords>(options);
+}
+
+}  // namespace xiyi::rows::xlsx

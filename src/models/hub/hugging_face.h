@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/hub/sha256.h"
+#include "xiyi/progress.h"
+
+namespace xiyi::hub {
+
+struct PinnedRepository {
+  std::string name;  // "owner/model"
+  std::string commit;
+  std::vector<PinnedFile> files;
+};
+
+// Returns a folder of the standard Hugging Face cache that holds every file, each hashed during
+// this call. Downloads those that are missing or damaged, and writes nothing if a snapshot has them
+// all. Throws Error(kNetwork) or Error(kIo). An exception from `progress` cancels and is rethrown.
+std::filesystem::path FetchFromHuggingFace(const PinnedRepository& repository,
+                                           const ProgressCallback& progress);
+
+// For a model whose files cannot be pinned: returns a folder of the same cache that holds those of
+// the top-level files of its main branch that are `wanted`. The snapshot that refs/main names,
+// xiyi's or Python's, is returned with no network use and no hashing if it is complete: if it has,
+// as far as they are wanted, config.json, tokenizer.json, and model.safetensors or every shard that
+// model.safetensors.index.json lists. `verify` checks it against the hub's listing all the same.
+// `before_download` is called before the network is first used. Throws as above,
+// Error(kInvalidArgument) for what is no repository's name, and Error(kModel) for an incomplete
+// one.
+std::filesystem::path FetchLatestFromHuggingFace(
+    std::string_view repository, const std::function<bool(std::string_view file)>& wanted,
+    const ProgressCallback& progress, const std::function<void()>& before_download,
+    bool verify = false);
+
+}  // namespace xiyi::hub
