@@ -92,7 +92,7 @@ struct TranslationService::State {
       own.on_text = nullptr;
       if (call->on_text)
         own.on_text = [call, index](std::string_view piece) { call->on_text(index, piece); };
-      engine.Submit(*text, std::move(own), call->context, record);
+      engine.Submit(*text, std::move(own), call->context, record, call->whole_passages);
     });
   }
 

@@ -22,6 +22,8 @@ struct TranslationCall {
 
   // As TranslationOptions::on_text.
   std::function<void(size_t index, std::string_view piece)> on_text{};
+  // Whether on_text gets only finished passages, which leaves every retry free to start afresh.
+  bool whole_passages = false;
   // If it is set it gets each text's translation as soon as that is made, and `each` stays empty.
   std::function<void(size_t index, Translation)> on_answer{};
 };

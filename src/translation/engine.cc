@@ -56,7 +56,7 @@ TranslationOptions Engine::Prepare(const TranslationOptions& options) const {
 }
 
 void Engine::Submit(std::string_view text, TranslationOptions prepared, const CallContext& context,
-                    std::function<void(Translation)> done) {
+                    std::function<void(Translation)> done, bool whole_passages) {
   // It may run on the generator's thread, where an exception would harm other texts.
   const Job::Done finish = [done = std::move(done)](Translation translation) {
     try {
@@ -72,7 +72,7 @@ void Engine::Submit(std::string_view text, TranslationOptions prepared, const Ca
   } catch (...) {
     return finish(Failed(CurrentError()));
   }
-  job->Start(finish);
+  job->Start(finish, whole_passages);
 }
 
 generation::Request Engine::RequestFor(std::string_view text,

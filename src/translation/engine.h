@@ -26,9 +26,10 @@ class Engine {
   TranslationOptions Prepare(const TranslationOptions& options) const;
 
   // Never waits for the model or throws. It parses the text on the caller's thread, and borrows it
-  // until `done` is called: exactly once, on any thread. `prepared` must come from Prepare.
+  // until `done` is called: exactly once, on any thread. `prepared` must come from Prepare. With
+  // `whole_passages`, its on_text gets no part of a passage before the passage is finished.
   void Submit(std::string_view text, TranslationOptions prepared, const CallContext& context,
-              std::function<void(Translation)> done);
+              std::function<void(Translation)> done, bool whole_passages = false);
 
   // The request for one passage of plain text, as it is, with its prompt and its cap on tokens.
   // For callers that want the model's own tokens. Throws as Prepare does.

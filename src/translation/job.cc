@@ -73,7 +73,8 @@ Job::Job(Setup& setup, std::string_view text, TranslationOptions options, CallCo
   whole_bytes_ = translation_.text.size();
 }
 
-void Job::Start(Done done) {
+void Job::Start(Done done, bool whole_passages) {
+  whole_passages_ = whole_passages;
   done_ = std::move(done);
   ++setup_.unfinished_texts;
   Post([] {});
@@ -155,7 +156,7 @@ void Job::Ask(size_t passage, Try which) {
 // Anything else may yet be retried, mended or escaped.
 bool Job::CanStream(size_t passage) const {
   const markup::Passage& part = document_.passages()[passage];
-  return options_.on_text && options_.markup == Markup::kText && !part.tagged &&
+  return options_.on_text && !whole_passages_ && options_.markup == Markup::kText && !part.tagged &&
          slots_.at(passage).terms.empty() && part.source.In(text_) == part.text;
 }
 

@@ -26,7 +26,7 @@ class Job : public std::enable_shared_from_this<Job> {
   // Borrows `setup` and, until it is done, `text`, which it parses. Throws Error.
   Job(Setup& setup, std::string_view text, TranslationOptions options, CallContext context);
 
-  void Start(Done done);
+  void Start(Done done, bool whole_passages);
 
  private:
   // A passage that is incomplete, or lacks a term, is asked for again with a prompt that says so.
@@ -65,6 +65,7 @@ class Job : public std::enable_shared_from_this<Job> {
   const markup::Document document_;
   const Planner planner_;
   Done done_;
+  bool whole_passages_ = false;
   const std::shared_ptr<std::atomic<bool>> finished_ = std::make_shared<std::atomic<bool>>(false);
 
   Mutex mutex_;

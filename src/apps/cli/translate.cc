@@ -228,6 +228,7 @@ class Translate {
                              const std::function<void(size_t, std::string_view)>& on_text) const {
     service::TranslationCall call{service::Texts::Borrow(text), options_};
     call.on_text = on_text;
+    call.whole_passages = !output_.IsTerminal();
     Translation made = std::move(translator.Run(std::move(call)).each[0]);
     HideProgress();
     if (document_ && made.error && made.error->code() == ErrorCode::kLimitExceeded) {
@@ -258,14 +259,10 @@ class Translate {
     const std::unique_ptr<rows::OutputFile> file = output_.OpenFile();
     const auto lines = static_cast<double>(std::ranges::count(document.text, '\n') + 1);
     double done = 0;
-    std::function<void(size_t, std::string_view)> progress;
-    // Markup comes out in finished passages. Plain text would be streamed.
-    if (options_.markup != Markup::kText) {
-      progress = [&](size_t /*index*/, std::string_view piece) {
-        done += static_cast<double>(std::ranges::count(piece, '\n'));
-        ShowProgress("translating", done / lines);
-      };
-    }
+    const auto progress = [&](size_t /*index*/, std::string_view piece) {
+      done += static_cast<double>(std::ranges::count(piece, '\n'));
+      ShowProgress("translating", done / lines);
+    };
     ShowProgress("translating", 0);
     const Translation made = TranslateWhole(translator, document.text, progress);
     const int status = Conclude(made, document.text);
