@@ -12,15 +12,15 @@ namespace xiyi::generation {
 using Markers = std::array<std::string_view, 4>;
 
 struct ChatFormat {
-  struct Turn {
+  struct RoleTokens {
     Markers before;
     Markers after;
   };
 
   Markers start;
-  std::array<Turn, 3> turns;  // By Message::Role.
-  Markers ends;               // Stop tokens. The first identifies the format.
-  Markers restart{};          // Before a message that follows the assistant's.
+  std::array<RoleTokens, 3> turns;  // By Message::Role.
+  Markers ends;                     // Stop tokens. The first identifies the format.
+  Markers restart{};                // Before a message that follows the assistant's.
   bool omits_empty_system = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmark-gfm-extension_api.h>
 
+#include <pthread.h>
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/mutex.h"
 #include "translation/markup/characters.h"
 #include "translation/markup/run.h"
 
@@ -100,17 +102,23 @@ cmark_parser* NewParser(cmark_mem* memory) {
 class InlineLock {
  public:
   InlineLock() {
+    // A child of fork must not inherit the locks from a thread that it does not have.
+    [[maybe_unused]] static const int registered = pthread_atfork(LockBoth, UnlockBoth, UnlockBoth);
     Acquire();
     held = this;
   }
   InlineLock(const InlineLock&) = delete;
   InlineLock& operator=(const InlineLock&) = delete;
-  ~InlineLock() { held = nullptr; }
+  ~InlineLock() {
+    held = nullptr;
+    table_mutex.Unlock();
+  }
 
-  static void OnAllocation() {
+  // The analysis cannot see that `held` stands for the lock.
+  static void OnAllocation() XIYI_ANNOTATE(no_thread_safety_analysis) {
     if (held == nullptr || ++held->allocations_ % kAllocationsPerLock != 0) return;
-    held->lock_.unlock();
-    held->Acquire();
+    table_mutex.Unlock();
+    Acquire();
     // Another parse may have cleared the table.
     static cmark_parser* const idle = NewParser(cmark_get_default_mem_allocator());
     cmark_manage_extensions_special_characters(idle, 1);
@@ -120,15 +128,22 @@ class InlineLock {
   static constexpr size_t kAllocationsPerLock = 4096;
 
   // The thread that waits holds `next_mutex`, so the one that unlocked cannot overtake it.
-  void Acquire() {
-    const std::scoped_lock next(next_mutex);
-    lock_.lock();
+  static void Acquire() XIYI_ANNOTATE(acquire_capability(table_mutex)) {
+    const MutexLock next(next_mutex);
+    table_mutex.Lock();
+  }
+  static void LockBoth() XIYI_ANNOTATE(acquire_capability(next_mutex, table_mutex)) {
+    next_mutex.Lock();
+    table_mutex.Lock();
+  }
+  static void UnlockBoth() XIYI_ANNOTATE(release_capability(next_mutex, table_mutex)) {
+    table_mutex.Unlock();
+    next_mutex.Unlock();
   }
 
-  static inline std::mutex next_mutex;
-  static inline std::mutex table_mutex;
+  static inline Mutex next_mutex;
+  static inline Mutex table_mutex;
   static inline thread_local InlineLock* held = nullptr;
-  std::unique_lock<std::mutex> lock_{table_mutex, std::defer_lock};
   size_t allocations_ = 0;
 };
 
