@@ -3,3 +3,5 @@ xiyi_module(service
     options.cc tasks.cc translation.cc writers.cc
   PUBLIC xiyi_task xiyi_text
   PRIVATE xiyi_analysis xiyi_gpu xiyi_translation imported::boost_headers)
+# GCC takes the unused alternatives of Field's variant for uninitialised.
+target_compile_options(xiyi_service PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -6,11 +6,6 @@
 #include "base/error.h"
 
 namespace xiyi::service {
-namespace {
-
-Error Closed() { return {ErrorCode::kCancelled, "the model was closed"}; }
-
-}  // namespace
 
 struct Admission::Running : Call {
   explicit Running(Call call) : Call(std::move(call)) {}
@@ -40,7 +35,7 @@ void Admission::Run(Call call) {
   const auto running = std::make_shared<Running>(std::move(call));
   const MutexLock lock(mutex_);
   ++busy_;
-  if (closed_) return End(*running, Closed());
+  if (closed_) return End(*running, ModelClosed());
   const bool waits = running->when_full == WhenFull::kWait;
   if ((!waits || waiting_.empty()) && Admit(*running)) return Advance(running);
   if (!waits) return End(*running, Error(ErrorCode::kOverloaded, full_));
@@ -56,7 +51,7 @@ void Admission::Close() {
   const MutexLock lock(mutex_);
   closed_ = true;
   changed_.NotifyAll();
-  for (const Pointer& call : std::exchange(waiting_, {})) End(*call, Closed());
+  for (const Pointer& call : std::exchange(waiting_, {})) End(*call, ModelClosed());
 }
 
 bool Admission::Admit(const Call& call) {
@@ -100,25 +95,41 @@ bool Admission::MayStartItem(const Running& call) const {
          (used_.places < half && call.running_items < std::min(call.width, half / admitted_));
 }
 
+// An rvalue `start` is destroyed here, without the lock, since its captures may call back.
+template <typename Start>
+void Admission::StartItem(const Pointer& call, Start&& start, size_t item) {
+  const MutexUnlock unlock(mutex_);
+  const Start own = std::forward<Start>(start);
+  const Finish finish = [this, call](std::optional<Error> error) {
+    FinishItem(call, std::move(error));
+  };
+  try {
+    own(item, finish);
+  } catch (...) {
+    finish(CurrentError());
+  }
+}
+
 // One thread at a time starts a call's items, so items that finish at once do not recurse.
 void Admission::Advance(const Pointer& call) {
   if (std::exchange(call->starting, true)) return;
   while (MayStartItem(*call)) {
     if (closed_) {
-      call->error = Closed();
+      call->error = ModelClosed();
       break;
     }
     if (call->running_items++ > 0) Charge(call->context.client, {1, 0});
     const size_t item = call->next_item++;
-    const MutexUnlock unlock(mutex_);
-    const Finish finish = [this, call](std::optional<Error> error) {
-      FinishItem(call, std::move(error));
-    };
-    try {
-      call->start(item, finish);
-    } catch (...) {
-      finish(CurrentError());
+    if (call->next_item < call->items) {
+      StartItem(call, call->start, item);
+      continue;
     }
+    // Whoever finishes the last item ends the call, so `done` does not run on its submitter.
+    call->starting = false;
+    ++busy_;
+    StartItem(call, std::exchange(call->start, nullptr), item);
+    AdmitWaiting();
+    return Leave();
   }
   call->starting = false;
   const bool ended = call->running_items == 0;

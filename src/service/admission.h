@@ -15,6 +15,8 @@ namespace xiyi::service {
 // A batcher looks through its queue each millisecond, for requests that are late or cancelled.
 inline constexpr size_t kMaxQueueCapacity = 65'000;
 
+inline Error ModelClosed() { return {ErrorCode::kCancelled, "the model was closed"}; }
+
 enum class WhenFull { kRefuse, kWait };
 
 // Decides which calls run on a model, and starts their items (texts, usually) a few at a time.
@@ -67,6 +69,8 @@ class Admission {
   void Charge(uint64_t client, Load load) XIYI_REQUIRES(mutex_);
   void Refund(uint64_t client, Load load) XIYI_REQUIRES(mutex_);
   bool MayStartItem(const Running& call) const XIYI_REQUIRES(mutex_);
+  template <typename Start>
+  void StartItem(const Pointer& call, Start&& start, size_t item) XIYI_REQUIRES(mutex_);
   void Advance(const Pointer& call) XIYI_REQUIRES(mutex_);
   void FinishItem(const Pointer& call, std::optional<Error> error);
   void End(Running& call, std::optional<Error> error) XIYI_REQUIRES(mutex_);

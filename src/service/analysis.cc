@@ -84,6 +84,7 @@ struct AnalysisService::State {
 
   // Admission's destructor then waits for the calls that these two end.
   ~State() {
+    closed = true;
     admission.Close();
     engine.batcher().Close();
   }
@@ -130,6 +131,7 @@ struct AnalysisService::State {
         spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte);
     const auto work = [this, call, spec = std::move(spec),
                        given = std::move(given)]() -> std::optional<Error> {
+      if (closed) return ModelClosed();
       try {
         call->context.Check();
         call->analyses.tasks = BindSpec(spec, given, true);
@@ -198,6 +200,7 @@ struct AnalysisService::State {
   Adapters adapters{engine};
   service::NamedTasks named;
   size_t width = 0;
+  std::atomic<bool> closed = false;  // Specs that wait to be compiled are then skipped.
   Executor executor{2};
   Admission admission;  // Last, so that calls end before what they use.
 };

@@ -66,6 +66,7 @@ struct TranslationService::State {
 
   // Admission's destructor then waits for the calls that these two end.
   ~State() {
+    closed = true;
     admission.Close();
     engine.generator().Close();
   }
@@ -86,6 +87,7 @@ struct TranslationService::State {
     // Always posted: the caller may be an event loop, or the model's thread ending another text.
     executor.Post(cost, [=, this] {
       const std::optional<std::string_view> text = call->texts[index];
+      if (closed) return record(translation::Failed(ModelClosed()));
       if (!text) return record(translation::Failed(NotAString()));
       TranslationOptions own = call->options;
       if (!call->markups.empty()) own.markup = call->markups[index];
@@ -121,8 +123,9 @@ struct TranslationService::State {
   const size_t width;
   const bool local;
   const translation::GlossaryFile glossary;
+  std::atomic<bool> closed = false;  // Texts that wait to be parsed are then skipped.
+  Executor executor{2};              // Outlives the generator's thread, which posts to it.
   translation::Engine engine;
-  Executor executor{2};
   Admission admission;  // Last, so that calls end before what they use.
 };
 

@@ -370,3 +370,9 @@ def test_an_incomplete_document_is_written_but_replaces_none(remote, upstream, f
     assert "out.md.xiyi-new" in remote.run(*call, status=1)[1]
     assert (folder / "out.md").read_text() == f"# {LONG.upper()}\n"
     assert (folder / "out.md.xiyi-new").read_text() == incomplete
+
+
+def test_a_glossary_from_a_pipe_cannot_be_resumed(remote):
+    call = translate("out.jsonl", "--glossary", "/dev/stdin")
+    remote.run(*call, stdin=b"row,rang\nline,ligne\n")
+    assert "pipe" in remote.run(*call, "--resume", stdin=b"row,file\nline,trait\n", status=2)[1]

@@ -99,7 +99,8 @@ TEST(Sampler, DrawsAsItsSettingsSay) {
 }
 
 // A chat of all three roles, with each special token written as its number in brackets.
-std::string Framed(const std::vector<std::string>& special_tokens, const std::string& question) {
+std::string Framed(const std::vector<std::string>& special_tokens, const std::string& question,
+                   const std::string& system = "S") {
   TinyDecoder tiny;
   tiny.special_tokens = special_tokens;
   tiny.config["eos_token_id"] = int{'$'};
@@ -107,7 +108,7 @@ std::string Framed(const std::vector<std::string>& special_tokens, const std::st
   kernels::Device device(kernels::ChooseIsa(), 1);
   const models::LanguageModel model = models::LoadLanguageModel(tiny.Write(folder.path()), device);
   const generation::ChatTemplate chat_template(model.tokenizer, model.end_tokens);
-  const std::vector<Message> chat = {{Message::Role::kSystem, "S"},
+  const std::vector<Message> chat = {{Message::Role::kSystem, system},
                                      {Message::Role::kUser, "U"},
                                      {Message::Role::kAssistant, "A"},
                                      {Message::Role::kUser, question}};
@@ -125,6 +126,8 @@ TEST(ChatTemplate, FollowsTheVocabularyAndLeavesTextAsText) {
             "[0]S[5][2]U[3]A[4][2]<｜hy_User｜>[3]");
   EXPECT_EQ(Framed({"<|startoftext|>", "<|eos|>", "<|extra_0|>", "<|extra_4|>"}, "Q"),
             "[0]S[3]U[2]A[1][0]Q[2]");
+  EXPECT_EQ(Framed({"<|startoftext|>", "<|eos|>", "<|extra_0|>", "<|extra_4|>"}, "Q", ""),
+            "[0]U[2]A[1][0]Q[2]");
   EXPECT_EQ(Framed({"<|im_start|>", "<|im_end|>"}, "Q"),
             "[0]system\nS[1]\n[0]user\nU[1]\n[0]assistant\nA[1]\n[0]user\nQ[1]\n[0]assistant\n");
   EXPECT_THAT(

@@ -146,6 +146,17 @@ TEST_F(AdmissionTest, ItemsAndCallsThatEndAtOnceDoNotRecurse) {
   EXPECT_EQ(items, 200'000);
 }
 
+TEST(Admission, TheThreadThatFinishesACallEndsItEvenBeforeItsStartReturns) {
+  Admission admission({1, 0}, "full");
+  std::thread::id ended_on;
+  admission.Run(
+      {.start = [](size_t /*item*/,
+                   const Admission::Finish& finish) { std::jthread(finish, std::nullopt).join(); },
+       .done = [&](const auto&) { ended_on = std::this_thread::get_id(); }});
+  EXPECT_THAT(ended_on,
+              ::testing::Not(::testing::AnyOf(std::thread::id(), std::this_thread::get_id())));
+}
+
 TEST(Admission, RunsEveryItemOnceFromManyThreads) {
   constexpr size_t kThreads = 4;
   constexpr size_t kCalls = 300;

@@ -353,7 +353,11 @@ class Translate {
   OrderedJson GlossaryDigest() const {
     const std::string path = Given(command_, "--glossary").value_or("");
     if (path.empty()) return nullptr;
-    if (!fs::is_regular_file(path)) return "a pipe";
+    if (!fs::is_regular_file(path)) {
+      if (output_.resume)
+        Invalid("--resume cannot compare a --glossary that is a pipe; give a file");
+      return "a pipe";
+    }
     return Digest(service::Sha256(ReadFile(path, fs::file_size(path))));
   }
 
