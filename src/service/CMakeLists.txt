@@ -5,3 +5,6 @@ xiyi_module(service
   PRIVATE xiyi_analysis xiyi_gpu xiyi_translation imported::boost_headers)
 # GCC takes the unused alternatives of Field's variant for uninitialised.
 target_compile_options(xiyi_service PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+# OnnxModel is apart, so that the command does not wait for it to be built.
+xiyi_module(onnx_api SOURCES onnx_model.cc PUBLIC xiyi_onnx xiyi_service)

@@ -186,7 +186,7 @@ TEST_F(Classification, IsASoftmaxInWhichTheCatchAllScoresZero) {
   const Task task = Task::FromClassList("甲,乙,其他");
   EXPECT_EQ(Ask("乙乙甲", task), "乙");
   EXPECT_NEAR(results[0].confidence, std::exp(3) / (std::exp(3) + std::exp(1) + 1), 1e-6);
-  EXPECT_EQ(results[0].text, "乙乙甲");
+  EXPECT_EQ(results[0].end_char, 3);
   EXPECT_EQ(passes[0].outputs.size(), 2);
   EXPECT_EQ(Ask("好", task), "其他");
   EXPECT_EQ(Ask("", task), "");

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 import pytest
 from conftest import Command, parse_lines
-from upstream import Refusal, Upstream, echo, failing, loop, slow, upper, wreck_tags
+from upstream import TAG, Refusal, Upstream, echo, failing, loop, slow, upper, wreck_tags
 
 DOCUMENTS = {
     "page.HTML": "<!DOCTYPE html>\r\n<title>a shop</title><!-- a note -->\r\n<p class=x>press <b>"
@@ -155,8 +155,10 @@ def test_a_chat_is_its_own_context_also_when_resumed(remote, upstream, tmp_path)
 
 
 @pytest.mark.parametrize("name", DOCUMENTS)
-def test_a_document_comes_back_byte_for_byte(remote, upstream, tmp_path, name):
+def test_a_document_comes_back_byte_for_byte(upstream, tmp_path, name):
+    """Into its own language, since an echo for any other is an incomplete translation."""
     upstream.model = echo
+    remote = Command("--upstream", upstream.url, "--to", "en")
     path, output = tmp_path / name, tmp_path / f"out.{name}"
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         path.write_text(DOCUMENTS[name], encoding, newline="")
@@ -340,15 +342,27 @@ def test_eval_reads_a_table_and_counts_a_failed_row_as_empty(remote, upstream, t
     assert "line 5: the reference is blank" in err
 
 
-@pytest.mark.parametrize("name", ["wmt23_terms", "salesforce_xml"])
-def test_eval_reads_the_public_sets(upstream, shared, name):
+def test_eval_scores_terms_on_a_public_set(upstream, shared):
     upstream.model = echo
-    command = Command("--upstream", upstream.url)
+    rows = shared / "eval/wmt23_terms.jsonl"
     # An echo is no translation, so rows fail as incomplete. They are scored all the same.
-    (report,) = command.rows("eval", shared / f"eval/{name}.jsonl", status=1)
-    assert report["rows"] == len((shared / f"eval/{name}.jsonl").read_bytes().splitlines())
-    assert 0 < report["chrf"] < 100
-    if name == "wmt23_terms":
-        assert report["terms"]["expected"] >= 300 and report["terms"]["rate"] < 0.1
-    else:
-        assert report["tags"]["kept"] == report["tags"]["expected"] > 200
+    (report,) = Command("--upstream", upstream.url).rows("eval", rows, status=1)
+    assert report["rows"] == len(rows.read_bytes().splitlines()) and 0 < report["chrf"] < 100
+    assert report["terms"]["expected"] >= 300 and report["terms"]["rate"] < 0.1
+
+
+def test_eval_scores_tags_on_a_public_set(upstream, shared):
+    def chinese(call):
+        """Each word becomes a character of its own, and the tags stay."""
+        parts = TAG.split(call.source)
+        parts[::2] = [
+            re.sub("[A-Za-z]+", lambda word: chr(0x4E00 + sum(word[0].encode())), part)
+            for part in parts[::2]
+        ]
+        return "".join(parts)
+
+    upstream.model = chinese
+    rows = shared / "eval/salesforce_xml.jsonl"
+    (report,) = Command("--upstream", upstream.url).rows("eval", rows)
+    assert report["faulty_rows"] == 0 and 0 < report["chrf"] < 100
+    assert report["tags"]["kept"] == report["tags"]["expected"] > 200

@@ -1,8 +1,6 @@
 xiyi_module(api
   SOURCES analyzer.cc c.cc translator.cc
   PUBLIC xiyi_service)
-# Apart, so that the command does not wait for it to be built.
-xiyi_module(onnx_api SOURCES onnx_model.cc PUBLIC xiyi_onnx xiyi_service)
 target_compile_definitions(xiyi_api PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 
 # The installed library. It carries its own C++ runtime, so that a program built with an older

@@ -40,7 +40,7 @@ class Stream::Slot {
   explicit Slot(Stream& stream)
       : stream_(stream),
         decoder_(stream.decoder_),
-        turn_(decoder_.waiting.Push(stream.request_.context.priority, &stream)) {}
+        turn_(decoder_.waiting.Push(stream.request_.context.priority, &stream, stream.arrived_)) {}
   Slot(const Slot&) = delete;
 
   ~Slot() {

@@ -57,6 +57,7 @@ class Stream {
 
   DecoderState& decoder_;
   const Request request_;
+  const Clock::time_point arrived_ = Clock::now();
   std::vector<int32_t> tokens_;
   Sampler sampler_;
   std::optional<PagePool::Chain> chain_;
