@@ -1,7 +1,6 @@
 #pragma once
 
 #include "service/quality/labelled.h"
-#include "service/quality/tasks.h"
 
 namespace xiyi::testing {
 

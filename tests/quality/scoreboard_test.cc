@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "quality/labelled_rows.h"
-#include "service/quality/translation_scores.h"
+#include "service/quality/parallel.h"
 #include "support/random.h"
 
 namespace xiyi::testing {

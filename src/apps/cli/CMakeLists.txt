@@ -6,15 +6,15 @@ xiyi_module(console
   PRIVATE imported::indicators_headers)
 
 add_executable(xiyi_command
-  analyze.cc answers.cc bench.cc evaluate.cc evaluate_translation.cc finetune.cc inputs.cc
-  interrupt.cc main.cc output.cc report.cc translate.cc)
+  analyze.cc bench.cc evaluate.cc evaluate_translation.cc finetune.cc inputs.cc
+  main.cc output.cc translate.cc)
 target_link_libraries(xiyi_command PRIVATE xiyi_console xiyi_quality)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")
 set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)
 
 # `xiyi serve` and `xiyi tune`.
-add_executable(xiyi_server_command serve.cc server_main.cc tune.cc)
+add_executable(xiyi_server_command server_main.cc tune.cc)
 target_link_libraries(xiyi_server_command PRIVATE xiyi_console xiyi_onnx_api xiyi_server)
 set_target_properties(xiyi_server_command PROPERTIES OUTPUT_NAME xiyi-server)
 

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <numeric>
 
-#include "apps/cli/commands.h"
 #include "apps/cli/inputs.h"
+#include "apps/cli/options.h"
 #include "apps/cli/output.h"
 #include "apps/cli/pipeline.h"
 #include "base/arena.h"

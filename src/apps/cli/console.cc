@@ -2,10 +2,15 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
+#include <deque>
 #include <indicators/progress_bar.hpp>
+#include <initializer_list>
 #include <iostream>
+#include <tuple>
 #include <utility>
 
 #include "base/call_context.h"
@@ -23,6 +28,36 @@ Clock::time_point last_drawn XIYI_GUARDED_BY(screen_mutex);
 
 void EraseBar() XIYI_REQUIRES(screen_mutex) {
   if (std::exchange(bar_shown, false)) std::cerr << "\r\x1b[K";
+}
+
+constexpr int kFree = 0;
+constexpr int kBusy = -1;
+// One of those, or the signal that has come.
+std::atomic<int> state = kFree;
+
+std::atomic<const std::string*> exit_message = nullptr;
+
+void Die(int signal) {
+  TellExitMessage();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void OnSignal(int signal) {
+  if (state.exchange(signal) != kBusy) Die(signal);
+}
+
+void Enter(int next) {
+  if (const int previous = state.exchange(next); previous > 0) Die(previous);
+}
+
+void HandleSignals() {
+  [[maybe_unused]] static const bool installed = [] {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      if (std::signal(signal, OnSignal) == SIG_IGN) std::signal(signal, SIG_IGN);  // As by nohup.
+    }
+    return true;
+  }();
 }
 
 }  // namespace
@@ -83,5 +118,25 @@ void HideProgress() {
   const MutexLock lock(screen_mutex);
   EraseBar();
 }
+
+void SetExitMessage(std::string_view message) {
+  static std::deque<std::string> messages;  // A signal's handler may be reading an earlier one.
+  HandleSignals();
+  exit_message =
+      message.empty() ? nullptr : &messages.emplace_back("xiyi: " + Printable(message) + "\n");
+}
+
+void TellExitMessage() {
+  if (const std::string* message = exit_message.exchange(nullptr)) {
+    std::ignore = write(STDERR_FILENO, message->data(), message->size());
+  }
+}
+
+Uninterrupted::Uninterrupted() {
+  HandleSignals();
+  Enter(kBusy);
+}
+
+Uninterrupted::~Uninterrupted() { Enter(kFree); }
 
 }  // namespace xiyi::cli

@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-// All that a command says on standard output and standard error. Safe from any thread.
+// All that a command says on standard output and standard error, and how a signal ends it. Safe
+// from any thread, but for SetExitMessage() and Uninterrupted.
 namespace xiyi::cli {
 
 // Valid UTF-8 with control characters made visible, so that users' text cannot drive a terminal.
@@ -34,5 +35,20 @@ class RowMessages {
 // Draws a bar if standard error is a terminal, a few times a second at most.
 void ShowProgress(std::string_view caption, double fraction);
 void HideProgress();
+
+// One line for standard error when the run ends, by a signal too. An empty one takes it back.
+void SetExitMessage(std::string_view message);
+void TellExitMessage();
+
+// While one lives, a first Ctrl-C, SIGTERM or hang-up waits for its end, so that no row is torn.
+// One at a time.
+class Uninterrupted {
+ public:
+  Uninterrupted();
+  ~Uninterrupted();
+
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+};
 
 }  // namespace xiyi::cli

@@ -37,6 +37,9 @@ class Evaluation {
   std::optional<Task> task_;
 };
 
+// A Scoreboard's report in one line: the accuracy, or the F1 by both measures, with intervals.
+std::string Headline(const OrderedJson& report);
+
 // Takes what --to and --from leave open from the NAME.schema.json beside a file of rows, if that
 // names a source and a target language.
 void ReadLanguagesBeside(const std::string& rows_path, TranslationOptions& options);

@@ -8,7 +8,7 @@
 #include "apps/cli/pipeline.h"
 #include "base/error.h"
 #include "files/rows/names.h"
-#include "service/quality/translation_scores.h"
+#include "service/quality/parallel.h"
 
 namespace xiyi::cli {
 namespace {

@@ -8,10 +8,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "apps/cli/commands.h"
+#include "apps/cli/console.h"
 #include "apps/cli/evaluate.h"
-#include "apps/cli/interrupt.h"
-#include "apps/cli/report.h"
+#include "apps/cli/options.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "files/rows/output_file.h"

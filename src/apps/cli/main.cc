@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "apps/cli/commands.h"
+#include "apps/cli/console.h"
 #include "apps/cli/inputs.h"
-#include "apps/cli/interrupt.h"
+#include "apps/cli/options.h"
 #include "base/file.h"
 #include "service/analysis.h"
 #include "service/translation.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "apps/cli/console.h"
 #include "apps/cli/inputs.h"
-#include "apps/cli/interrupt.h"
 #include "base/cache_folder.h"
 #include "base/error.h"
 #include "service/identity.h"

@@ -5,7 +5,6 @@
 #include <future>
 
 #include "apps/cli/console.h"
-#include "apps/cli/interrupt.h"
 #include "base/format.h"
 #include "base/mutex.h"
 #include "files/rows/writer.h"

@@ -4,13 +4,12 @@
 #include <deque>
 #include <ranges>
 
-#include "apps/cli/commands.h"
 #include "apps/cli/inputs.h"
+#include "apps/cli/options.h"
 #include "apps/cli/output.h"
 #include "apps/cli/pipeline.h"
 #include "base/error.h"
 #include "base/text/unicode.h"
-#include "files/rows/document.h"
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
 #include "files/rows/text_readers.h"
@@ -24,31 +23,6 @@ namespace {
 using rows::InputFormat;
 using service::HasText;
 using service::TranslationService;
-
-// Plain text that is translated as it arrives. A blank line is a row too, so that it comes out.
-class EveryLine final : public rows::Reader {
- public:
-  EveryLine(std::unique_ptr<rows::LineSource> lines, size_t max_row_bytes)
-      : lines_(std::move(lines)), max_row_bytes_(max_row_bytes) {}
-
-  bool Next(rows::Row& row) override {
-    rows::Line line;
-    if (!lines_->Next(line)) return false;
-    row = {};
-    row.line = line.facts.number;
-    row.text = std::move(line.text);
-    if (line.facts.too_long) row.error = rows::TooLongMessage(max_row_bytes_);
-    lines_->text().Check(row.text, row.error, row.warning);
-    return true;
-  }
-  const std::vector<std::string>& columns() const override { return columns_; }
-  std::optional<double> FractionRead() const override { return lines_->FractionRead(); }
-
- private:
-  std::unique_ptr<rows::LineSource> lines_;
-  size_t max_row_bytes_;
-  std::vector<std::string> columns_ = {"text"};
-};
 
 std::optional<Markup> MarkupByExtension(const std::string& path) {
   if (HasExtension(path, {".html", ".htm", ".xhtml"})) return Markup::kHtml;
@@ -201,7 +175,7 @@ class Translate {
     if (!is_document && format_ != Format::kText) {
       rows_ = rows::ReadLines(std::move(lines), file);
     } else if (!is_document && IsStream(file.path)) {
-      rows_ = std::make_unique<EveryLine>(std::move(lines), file.max_row_bytes);
+      rows_ = rows::ReadEveryLine(std::move(lines), file);
     } else {
       OpenDocument(*lines);
     }

@@ -7,7 +7,6 @@
 #include <random>
 
 #include "apps/cli/options.h"
-#include "apps/cli/server_commands.h"
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/topology.h"
@@ -22,6 +21,16 @@ namespace {
 
 using inference::ModelConfig;
 using Seconds = std::chrono::duration<double>;
+
+struct TuneArguments {
+  std::string model;
+  double p99_ms = 10;
+  double seconds = 1;
+  size_t max_batch_size = 64;
+  int64_t length = 128;
+  std::string output;
+  Format format = Format::kAuto;
+};
 
 struct Trial {
   double requests_per_second = 0;
@@ -193,9 +202,7 @@ void Write(const fs::path& path, const ModelConfig& config) {
   file.Commit();
 }
 
-}  // namespace
-
-int Tune(const TuneArguments& tuning, Format format) {
+int Tune(const TuneArguments& tuning) {
   const fs::path path = ConfigPathOf(tuning);
   const kserve::ConfigPointer config = kserve::ReadConfigFile(path);
   const fs::path file_name = fs::path(tuning.model).filename();
@@ -209,7 +216,7 @@ int Tune(const TuneArguments& tuning, Format format) {
     if (row.trial.p99_ms > tuning.p99_ms) continue;
     if (!best || row.trial.requests_per_second > best->trial.requests_per_second) best = &row;
   }
-  Print(Table(rows, best, tuning.p99_ms, WantsPrettyReport(format)));
+  Print(Table(rows, best, tuning.p99_ms, WantsPrettyReport(tuning.format)));
   if (best == nullptr) {
     Tell(Formatted("no setting has a p99 within the budget of {} ms (--p99)", tuning.p99_ms));
     return kFailed;
@@ -218,6 +225,24 @@ int Tune(const TuneArguments& tuning, Format format) {
   Write(path, *config);
   Tell("wrote " + path.string());
   return 0;
+}
+
+}  // namespace
+
+Runner SetUpTune(CLI::App& command) {
+  const auto tuning = std::make_shared<TuneArguments>();
+  command.add_option("model", tuning->model, "An ONNX file")->required()->check(CLI::ExistingFile);
+  command.add_option("--p99", tuning->p99_ms, "The budget, in milliseconds. Default: 10")
+      ->check(Within(1e-6, 1e7));
+  command.add_option("--seconds", tuning->seconds, "Of each measurement. Default: 1")
+      ->check(Within(0.01, 3600.0));
+  command.add_option("--max-batch-size", tuning->max_batch_size, "Default: 64")
+      ->check(CLI::Range(1, 4096));
+  command.add_option("--length", tuning->length, "For variable dimensions. Default: 128")
+      ->check(CLI::Range(1, 1 << 20));
+  command.add_option("--output", tuning->output, "Default: the model's config.pbtxt");
+  AddReportFormat(command, tuning->format);
+  return [tuning] { return Tune(*tuning); };
 }
 
 }  // namespace xiyi::cli

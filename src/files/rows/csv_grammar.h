@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-// RFC 4180, a line at a time, plus what people write: blanks around a quoted cell are dropped, and
-// quotes that do not enclose a whole cell are part of its text. Tabs after the closing quote, with
-// which banks keep Excel from reading a number, stay in the cell as they do in a bare one.
 #include "files/rows/line_source.h"
 #include "files/rows/reader.h"
 #include "files/rows/records.h"
 
+// RFC 4180, a line at a time, plus what people write: blanks around a quoted cell are dropped, and
+// quotes that do not enclose a whole cell are part of its text. Tabs after the closing quote, with
+// which banks keep Excel from reading a number, stay in the cell as they do in a bare one.
 namespace xiyi::rows {
 
 // The separator of a one-column file. It never occurs within a line.

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-// Tables as their formats give them, before any row is known to be the header.
 #include "files/rows/reader.h"
 
+// Tables as their formats give them, before any row is known to be the header.
 namespace xiyi::rows {
 
 class TextSource;

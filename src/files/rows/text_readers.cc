@@ -1,48 +1,22 @@
 #include "files/rows/text_readers.h"
 
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 
+#include "base/error.h"
 #include "base/text/unicode.h"
 #include "files/rows/exact_json.h"
-#include "files/rows/line_source.h"
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
 
 namespace xiyi::rows {
 namespace {
-
-// Cuts JSON into rows as it arrives: the elements of arrays, and values that stand in none. It does
-// not parse them, so a bad row harms no other as long as the start of the next can be told.
-class JsonValues {
- public:
-  JsonValues(LineSource& source, size_t max_bytes) : source_(source), max_bytes_(max_bytes) {}
-
-  // Gives a value as if it were a line, with the number of the line that it starts on.
-  bool Next(Line& value);
-
-  // Whether Next() met the end of the input between the elements of an array. True only once.
-  bool TakeCutShort();
-  size_t line() const { return line_; }
-
-  std::optional<double> FractionRead() const { return source_.text().FractionRead(unused_.size()); }
-
- private:
-  bool Fill();
-  char Take();
-  bool FindStart();
-
-  LineSource& source_;
-  size_t max_bytes_;
-  std::string_view unused_;
-  size_t line_ = 1;
-  bool after_return_ = false;
-  bool in_array_ = false;
-};
 
 bool IsJsonSpace(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
 
@@ -63,64 +37,85 @@ class StringState {
   bool escaped_ = false;
 };
 
-bool JsonValues::Fill() {
-  if (unused_.empty()) unused_ = source_.TakeBytes();
-  return !unused_.empty();
-}
+// Cuts JSON into rows as it arrives: the elements of arrays, and values that stand in none. It does
+// not parse them, so a bad row harms no other as long as the start of the next can be told.
+class JsonValues {
+ public:
+  JsonValues(LineSource& source, size_t max_bytes) : source_(source), max_bytes_(max_bytes) {}
 
-char JsonValues::Take() {
-  const char byte = unused_.front();
-  unused_.remove_prefix(1);
-  if (byte == '\r' || (byte == '\n' && !after_return_)) ++line_;
-  after_return_ = byte == '\r';
-  return byte;
-}
-
-bool JsonValues::FindStart() {
-  for (; Fill(); Take()) {
-    const char byte = unused_.front();
-    if (byte == (in_array_ ? ']' : '[')) {
-      in_array_ = !in_array_;
-    } else if (byte != ',' && !IsJsonSpace(byte)) {
-      return true;
+  // Gives a value as if it were a line, with the number of the line that it starts on.
+  bool Next(Line& value) {
+    if (!FindStart()) return false;
+    value = {};
+    value.facts.number = line_;
+    const bool object = unused_.front() == '{';
+    StringState strings;
+    size_t depth = 0;
+    char previous = 0;  // White space aside.
+    while (Fill()) {
+      const char byte = unused_.front();
+      const bool quoted = strings.Pass(byte);
+      if (!quoted && previous != 0) {
+        if (depth == 0 && std::string_view(",]{\r\n").find(byte) != std::string_view::npos) break;
+        // Where no value may stand, this is the next row, and the brace before it is missing.
+        if (object && depth == 1 && byte == '{' && previous != ':') break;
+      }
+      Take();
+      if (++value.facts.size <= max_bytes_) {
+        value.text += byte;
+      } else if (!std::exchange(value.facts.too_long, true)) {
+        CutToExcerpt(value.text);
+      }
+      if (!IsJsonSpace(byte)) previous = byte;
+      if (quoted) continue;
+      if (byte == '{' || byte == '[') ++depth;
+      if ((byte == '}' || byte == ']') && depth > 0 && --depth == 0) return true;
     }
+    // A value that is itself cut short will say so.
+    if (depth > 0 && unused_.empty()) in_array_ = false;
+    return true;
   }
-  return false;
-}
 
-bool JsonValues::Next(Line& value) {
-  if (!FindStart()) return false;
-  value = {};
-  value.facts.number = line_;
-  const bool object = unused_.front() == '{';
-  StringState strings;
-  size_t depth = 0;
-  char previous = 0;  // White space aside.
-  while (Fill()) {
-    const char byte = unused_.front();
-    const bool quoted = strings.Pass(byte);
-    if (!quoted && previous != 0) {
-      if (depth == 0 && std::string_view(",]{\r\n").find(byte) != std::string_view::npos) break;
-      // Where no value may stand, this is the next row, and the brace before it is missing.
-      if (object && depth == 1 && byte == '{' && previous != ':') break;
-    }
-    Take();
-    if (++value.facts.size <= max_bytes_) {
-      value.text += byte;
-    } else if (!std::exchange(value.facts.too_long, true)) {
-      CutToExcerpt(value.text);
-    }
-    if (!IsJsonSpace(byte)) previous = byte;
-    if (quoted) continue;
-    if (byte == '{' || byte == '[') ++depth;
-    if ((byte == '}' || byte == ']') && depth > 0 && --depth == 0) return true;
+  // Whether Next() met the end of the input between the elements of an array. True only once.
+  bool TakeCutShort() { return std::exchange(in_array_, false); }
+
+  size_t line() const { return line_; }
+
+  std::optional<double> FractionRead() const { return source_.text().FractionRead(unused_.size()); }
+
+ private:
+  bool Fill() {
+    if (unused_.empty()) unused_ = source_.TakeBytes();
+    return !unused_.empty();
   }
-  // A value that is itself cut short will say so.
-  if (depth > 0 && unused_.empty()) in_array_ = false;
-  return true;
-}
 
-bool JsonValues::TakeCutShort() { return std::exchange(in_array_, false); }
+  char Take() {
+    const char byte = unused_.front();
+    unused_.remove_prefix(1);
+    if (byte == '\r' || (byte == '\n' && !after_return_)) ++line_;
+    after_return_ = byte == '\r';
+    return byte;
+  }
+
+  bool FindStart() {
+    for (; Fill(); Take()) {
+      const char byte = unused_.front();
+      if (byte == (in_array_ ? ']' : '[')) {
+        in_array_ = !in_array_;
+      } else if (byte != ',' && !IsJsonSpace(byte)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  LineSource& source_;
+  size_t max_bytes_;
+  std::string_view unused_;
+  size_t line_ = 1;
+  bool after_return_ = false;
+  bool in_array_ = false;
+};
 
 // `json` with `nan` for each of Python's NaN, and null for its Infinity and -Infinity.
 std::string WithoutNonFinite(std::string_view json, std::string_view nan) {
@@ -177,7 +172,7 @@ class WholeReader final : public Reader {
   bool done_ = false;
 };
 
-enum class RowSyntax { kTextLine, kJsonLine, kJsonValue };
+enum class RowSyntax { kEveryLine, kTextLine, kJsonLine, kJsonValue };
 
 class LineReader final : public Reader {
  public:
@@ -185,14 +180,17 @@ class LineReader final : public Reader {
       : lines_(std::move(lines)),
         max_row_bytes_(options.max_row_bytes),
         text_field_(options.column.empty() ? "text" : options.column),
-        json_(syntax != RowSyntax::kTextLine) {
+        json_(syntax == RowSyntax::kJsonLine || syntax == RowSyntax::kJsonValue),
+        bare_(syntax == RowSyntax::kEveryLine) {
     if (!json_) columns_.push_back(text_field_);
     if (syntax == RowSyntax::kJsonValue) values_.emplace(*lines_, max_row_bytes_);
   }
 
   bool Next(Row& row) override {
     Line line;
-    if (!(values_ ? values_->Next(line) : lines_->NextNotBlank(line))) {
+    if (!(values_ ? values_->Next(line)
+          : bare_ ? lines_->Next(line)
+                  : lines_->NextNotBlank(line))) {
       if (!values_ || !values_->TakeCutShort()) return false;
       row = {};
       row.line = values_->line();
@@ -206,7 +204,7 @@ class LineReader final : public Reader {
     if (line.facts.too_long) row.error = TooLongMessage(max_row_bytes_);
     lines_->text().Check(row.text, row.error, row.warning);
     if (json_ && !line.facts.too_long) ParseFields(row);
-    if (row.fields.is_null()) SetOnlyField(row, text_field_);
+    if (!bare_ && row.fields.is_null()) SetOnlyField(row, text_field_);
     return true;
   }
 
@@ -257,6 +255,7 @@ class LineReader final : public Reader {
   size_t max_row_bytes_;
   std::string text_field_;
   bool json_;
+  bool bare_;
   std::vector<std::string> columns_;
 };
 
@@ -287,6 +286,11 @@ std::unique_ptr<Reader> ReadLines(std::unique_ptr<LineSource> lines, const Input
   return std::make_unique<LineReader>(std::move(lines), options, RowSyntax::kTextLine);
 }
 
+std::unique_ptr<Reader> ReadEveryLine(std::unique_ptr<LineSource> lines,
+                                      const InputOptions& options) {
+  return std::make_unique<LineReader>(std::move(lines), options, RowSyntax::kEveryLine);
+}
+
 std::unique_ptr<Reader> ReadJsonLines(std::unique_ptr<LineSource> lines,
                                       const InputOptions& options) {
   // Anything else is a line, if a bad one.
@@ -298,6 +302,51 @@ std::unique_ptr<Reader> ReadJsonLines(std::unique_ptr<LineSource> lines,
 
 bool StartsWithJson(LineSource& lines) {
   return StartsWithAny(Opening(lines), {"{\"", "{}\n", "{\n", "[{\"", "[{\n", "[]\n", "[\n"});
+}
+
+Document::Document(LineSource& source, const InputOptions& input, size_t max_bytes)
+    : marked(source.text().marked()) {
+  for (std::string_view piece; !(piece = source.TakeBytes()).empty(); text += piece) {
+    if (text.size() + piece.size() <= max_bytes) continue;
+    Fail(ErrorCode::kLimitExceeded,
+         "{} has more than the {} bytes that a document may have; plain text of any length can be "
+         "piped to --input - --format text",
+         input.Name(), max_bytes);
+  }
+  // A page in another encoding is still mostly ASCII, so only its other characters tell.
+  size_t valid = 0;
+  size_t invalid = 0;
+  for (size_t at = 0; at < text.size();) {
+    const text::Character character = text::Decode(text, at);
+    at += character.size;
+    if (!character.valid) ++invalid;
+    if (character.valid && character.size > 1) ++valid;
+  }
+  if (invalid > std::max<size_t>(valid, 1)) {
+    Invalid("{} {}", input.Name(), source.text().Describe(Damage::kMostly));
+  }
+  if (invalid > 0) warning = input.Name() + " " + source.text().Describe(Damage::kStray);
+
+  // Not the source's for an unmarked file, since it reads GBK as GB18030.
+  encoding = marked ? source.text().encoding() : input.encoding;
+  for (const char* utf8 : {"UTF-8", "UTF-8-sig"}) {
+    if (ucnv_compareNames(encoding.c_str(), utf8) == 0) encoding.clear();
+  }
+}
+
+std::string Document::Encode(const std::string& utf8) const {
+  std::string whole = marked ? "\uFEFF" + utf8 : utf8;
+  if (encoding.empty()) return whole;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding.c_str(), &status));
+  ucnv_setFromUCallBack(converter.getAlias(), UCNV_FROM_U_CALLBACK_ESCAPE, UCNV_ESCAPE_XML_DEC,
+                        nullptr, nullptr, &status);
+  const icu::UnicodeString units = icu::UnicodeString::fromUTF8(whole);
+  UErrorCode measuring = status;
+  std::string bytes(units.extract(nullptr, 0, converter.getAlias(), measuring), '\0');
+  units.extract(bytes.data(), static_cast<int32_t>(bytes.size()), converter.getAlias(), status);
+  if (U_FAILURE(status)) Fail(ErrorCode::kIo, "cannot write {}: {}", encoding, u_errorName(status));
+  return bytes;
 }
 
 }  // namespace xiyi::rows

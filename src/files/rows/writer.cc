@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <list>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
+
 #include "base/error.h"
 #include "files/rows/layout.h"
 #include "files/rows/names.h"
@@ -21,14 +21,79 @@ namespace {
 class EarlierRuns {
  public:
   // Borrows `options` and `layout`. Refuses if there are rows, but only of other settings.
-  EarlierRuns(const fs::path& output, const OutputOptions& options, const Layout& layout);
+  EarlierRuns(const fs::path& output, const OutputOptions& options, const Layout& layout)
+      : output_(output), options_(options), layout_(layout) {
+    bool resuming_output = true;
+    for (const fs::path& file : FilesBeside(output)) {
+      const std::optional<RunRecord> record = RunRecord::Of(file);
+      if (!record || !fs::is_regular_file(file)) continue;
+      if (!record->DifferencesFrom(options.settings).empty()) continue;
+      if (runs_.empty()) resuming_output = record->resumes_output;
+      runs_.emplace_back(file, runs_.empty(), true);
+    }
+
+    std::optional<RunRecord> record = RunRecord::Of(output);
+    if (record && !record->Describes(output)) record.reset();
+    const std::string differences = record ? record->DifferencesFrom(options.settings) : "";
+    if (!differences.empty() && runs_.empty()) {
+      Refuse(output, "it was made with other settings: " + differences);
+    }
+    if (record ? differences.empty() : resuming_output) {
+      runs_.emplace_back(output, resuming_output, record.has_value());
+    }
+  }
 
   // Call it first, and once.
-  void ReadHeader(std::string_view header);
+  void ReadHeader(std::string_view header) {
+    for (auto run = runs_.begin(); run != runs_.end();) {
+      const WrittenBytes::Match match = run->bytes.Expect(header);
+      run->has_header = match == WrittenBytes::Match::kSame;
+      run->ended = !run->has_header;
+      run = match == WrittenBytes::Match::kDifferent
+                ? DropOrRefuse(run, "it has other columns, so it comes from another input or task")
+                : std::next(run);
+    }
+  }
+
   // The best that any run made of the input's next row.
-  EarlierRow Read(const Row& row);
+  EarlierRow Read(const Row& row) {
+    EarlierRow best;
+    if (std::ranges::all_of(runs_, &Run::ended)) {
+      runs_.front().last = Outcome::kMissing;
+      return best;
+    }
+    layout_.AppendInputPart(row, best.bytes);
+    std::string best_added;
+    for (auto run = runs_.begin(); run != runs_.end();) {
+      std::string added;
+      if (const std::string reason = ReadRow(*run, row, best.bytes, added); !reason.empty()) {
+        run = DropOrRefuse(run, reason);
+      } else if (!run->required && run->last == Outcome::kAnswered &&
+                 best.outcome == Outcome::kAnswered && added != best_added) {
+        run = runs_.erase(run);  // Something that no setting shows has changed between the two.
+      } else {
+        if (run->last > best.outcome) {
+          best.outcome = run->last;
+          best_added = std::move(added);
+        }
+        ++run;
+      }
+    }
+    ++rows_;
+    best.bytes += best_added;
+    best.settled = best.outcome == Outcome::kAnswered ||
+                   (best.outcome != Outcome::kMissing && !row.error.empty());
+    return best;
+  }
+
   // Refuses if the input has ended before the rows.
-  void ReadEnd();
+  void ReadEnd() {
+    for (Run& run : runs_) {
+      if (run.required && !run.ended && !run.bytes.AtEnd()) {
+        Refuse(run.path, "it has more rows than the input");
+      }
+    }
+  }
 
   // The file of the run that is resumed, and what it held for the last row read.
   const fs::path& path() const { return runs_.front().path; }
@@ -54,9 +119,47 @@ class EarlierRuns {
   using Runs = std::list<Run>;
 
   // Returns why the run is not of this input or these settings, or nothing.
-  std::string ReadRow(Run& run, const Row& row, std::string_view input_part, std::string& added);
-  Runs::iterator DropOrRefuse(Runs::iterator run, std::string_view reason);
-  [[noreturn]] void Refuse(const fs::path& file, std::string_view reason) const;
+  std::string ReadRow(Run& run, const Row& row, std::string_view input_part, std::string& added) {
+    const auto foreign = [&] {
+      return Formatted(
+          "its row {} is not line {} of the input, so it comes from another input or other options",
+          rows_ + 1, row.line);
+    };
+    run.last = Outcome::kMissing;
+    if (run.ended) return {};
+    if (run.bytes.Expect(input_part) == WrittenBytes::Match::kDifferent) return foreign();
+    for (size_t start = 0;; start = added.size()) {
+      run.ended = !run.bytes.AppendLine(added);
+      if (run.ended) return {};  // What there is of a last row was torn, and counts for nothing.
+      if (layout_.IsComplete(std::string_view(added).substr(start), start == 0)) break;
+    }
+    const OrderedJson parsed = layout_.ParseAddedPart(added);
+    if (parsed.is_null()) return foreign();
+    run.last = OutcomeOfWritten(parsed);
+    if (run.recorded) return {};
+    const std::string mismatch = options_.find_mismatch ? options_.find_mismatch(parsed) : "";
+    if (!mismatch.empty()) return Formatted("its row {} {}", rows_ + 1, mismatch);
+    if (rows_ == 0 && options_.on_warning) {
+      options_.on_warning(Formatted(
+          "{} has no record of its settings, so only its rows are checked against this command",
+          run.path.string()));
+    }
+    return {};
+  }
+
+  Runs::iterator DropOrRefuse(Runs::iterator run, std::string_view reason) {
+    // A later run of another input is not the one that is meant, if there is another to resume.
+    const bool gives_way = rows_ == 0 && run == runs_.begin() && runs_.size() > 1;
+    if (run->required && !gives_way) Refuse(run->path, reason);
+    run = runs_.erase(run);
+    runs_.front().required = true;
+    return run;
+  }
+
+  [[noreturn]] void Refuse(const fs::path& file, std::string_view reason) const {
+    Invalid("cannot resume {}: {}; choose another --output, or leave out --resume to replace {}",
+            file.string(), reason, file == output_ ? "it" : output_.string());
+  }
 
   fs::path output_;
   const OutputOptions& options_;
@@ -64,120 +167,6 @@ class EarlierRuns {
   Runs runs_;  // The latest first. Never empty.
   size_t rows_ = 0;
 };
-
-EarlierRuns::EarlierRuns(const fs::path& output, const OutputOptions& options, const Layout& layout)
-    : output_(output), options_(options), layout_(layout) {
-  bool resuming_output = true;
-  for (const fs::path& file : FilesBeside(output)) {
-    const std::optional<RunRecord> record = RunRecord::Of(file);
-    if (!record || !fs::is_regular_file(file)) continue;
-    if (!record->DifferencesFrom(options.settings).empty()) continue;
-    if (runs_.empty()) resuming_output = record->resumes_output;
-    runs_.emplace_back(file, runs_.empty(), true);
-  }
-
-  std::optional<RunRecord> record = RunRecord::Of(output);
-  if (record && !record->Describes(output)) record.reset();
-  const std::string differences = record ? record->DifferencesFrom(options.settings) : "";
-  if (!differences.empty() && runs_.empty()) {
-    Refuse(output, "it was made with other settings: " + differences);
-  }
-  if (record ? differences.empty() : resuming_output) {
-    runs_.emplace_back(output, resuming_output, record.has_value());
-  }
-}
-
-void EarlierRuns::ReadHeader(std::string_view header) {
-  for (auto run = runs_.begin(); run != runs_.end();) {
-    const WrittenBytes::Match match = run->bytes.Expect(header);
-    run->has_header = match == WrittenBytes::Match::kSame;
-    run->ended = !run->has_header;
-    run = match == WrittenBytes::Match::kDifferent
-              ? DropOrRefuse(run, "it has other columns, so it comes from another input or task")
-              : std::next(run);
-  }
-}
-
-EarlierRow EarlierRuns::Read(const Row& row) {
-  EarlierRow best;
-  if (std::ranges::all_of(runs_, &Run::ended)) {
-    runs_.front().last = Outcome::kMissing;
-    return best;
-  }
-  layout_.AppendInputPart(row, best.bytes);
-  std::string best_added;
-  for (auto run = runs_.begin(); run != runs_.end();) {
-    std::string added;
-    if (const std::string reason = ReadRow(*run, row, best.bytes, added); !reason.empty()) {
-      run = DropOrRefuse(run, reason);
-    } else if (!run->required && run->last == Outcome::kAnswered &&
-               best.outcome == Outcome::kAnswered && added != best_added) {
-      run = runs_.erase(run);  // Something that no setting shows has changed between the two.
-    } else {
-      if (run->last > best.outcome) {
-        best.outcome = run->last;
-        best_added = std::move(added);
-      }
-      ++run;
-    }
-  }
-  ++rows_;
-  best.bytes += best_added;
-  best.settled = best.outcome == Outcome::kAnswered ||
-                 (best.outcome != Outcome::kMissing && !row.error.empty());
-  return best;
-}
-
-void EarlierRuns::ReadEnd() {
-  for (Run& run : runs_) {
-    if (run.required && !run.ended && !run.bytes.AtEnd()) {
-      Refuse(run.path, "it has more rows than the input");
-    }
-  }
-}
-
-std::string EarlierRuns::ReadRow(Run& run, const Row& row, std::string_view input_part,
-                                 std::string& added) {
-  const auto foreign = [&] {
-    return Formatted(
-        "its row {} is not line {} of the input, so it comes from another input or other options",
-        rows_ + 1, row.line);
-  };
-  run.last = Outcome::kMissing;
-  if (run.ended) return {};
-  if (run.bytes.Expect(input_part) == WrittenBytes::Match::kDifferent) return foreign();
-  for (size_t start = 0;; start = added.size()) {
-    run.ended = !run.bytes.AppendLine(added);
-    if (run.ended) return {};  // What there is of a last row was torn, and counts for nothing.
-    if (layout_.IsComplete(std::string_view(added).substr(start), start == 0)) break;
-  }
-  const OrderedJson parsed = layout_.ParseAddedPart(added);
-  if (parsed.is_null()) return foreign();
-  run.last = OutcomeOfWritten(parsed);
-  if (run.recorded) return {};
-  const std::string mismatch = options_.find_mismatch ? options_.find_mismatch(parsed) : "";
-  if (!mismatch.empty()) return Formatted("its row {} {}", rows_ + 1, mismatch);
-  if (rows_ == 0 && options_.on_warning) {
-    options_.on_warning(Formatted(
-        "{} has no record of its settings, so only its rows are checked against this command",
-        run.path.string()));
-  }
-  return {};
-}
-
-EarlierRuns::Runs::iterator EarlierRuns::DropOrRefuse(Runs::iterator run, std::string_view reason) {
-  // A later run of another input is not the one that is meant, if there is another to resume.
-  const bool gives_way = rows_ == 0 && run == runs_.begin() && runs_.size() > 1;
-  if (run->required && !gives_way) Refuse(run->path, reason);
-  run = runs_.erase(run);
-  runs_.front().required = true;
-  return run;
-}
-
-void EarlierRuns::Refuse(const fs::path& file, std::string_view reason) const {
-  Invalid("cannot resume {}: {}; choose another --output, or leave out --resume to replace {}",
-          file.string(), reason, file == output_ ? "it" : output_.string());
-}
 
 class RowWriter final : public Writer {
  public:
@@ -352,9 +341,9 @@ class RowWriter final : public Writer {
 std::unique_ptr<Writer> OpenWriter(const OutputOptions& options) {
   const std::string extension = fs::path(options.path).extension();
   if (IsSameName(extension, ".xlsx") || IsSameName(extension, ".xls")) {
-    throw Error(ErrorCode::kInvalidArgument,
-                "cannot write the workbook " + options.path +
-                    "; name a .csv file, which Excel opens, and pass --format csv");
+    Invalid(
+        "cannot write the workbook {}; name a .csv file, which Excel opens, and pass --format csv",
+        options.path);
   }
   return std::make_unique<RowWriter>(options);
 }

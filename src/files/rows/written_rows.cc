@@ -1,7 +1,6 @@
 #include "files/rows/written_rows.h"
 
 #include <algorithm>
-#include <tuple>
 #include <vector>
 
 #include "files/rows/csv_grammar.h"
@@ -48,16 +47,6 @@ Outcome OutcomeOf(const std::optional<Error>& error) {
 Outcome OutcomeOfWritten(const OrderedJson& added) {
   if (!added.contains("error")) return Outcome::kAnswered;
   return added.contains("translation") ? Outcome::kIncomplete : Outcome::kFailed;
-}
-
-void RowCounts::Add(Outcome outcome) {
-  if (outcome == Outcome::kAnswered) ++answered;
-  if (outcome == Outcome::kIncomplete) ++incomplete;
-  if (outcome == Outcome::kFailed) ++failed;
-}
-
-bool RowCounts::IsAsCompleteAs(const RowCounts& other) const {
-  return std::tie(answered, incomplete) >= std::tie(other.answered, other.incomplete);
 }
 
 RowCounts CountRows(const fs::path& path) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "base/json.h"
 #include "files/rows/byte_source.h"
@@ -24,8 +25,15 @@ struct RowCounts {
   size_t incomplete = 0;
   size_t failed = 0;
 
-  void Add(Outcome outcome);
-  bool IsAsCompleteAs(const RowCounts& other) const;
+  void Add(Outcome outcome) {
+    if (outcome == Outcome::kAnswered) ++answered;
+    if (outcome == Outcome::kIncomplete) ++incomplete;
+    if (outcome == Outcome::kFailed) ++failed;
+  }
+
+  bool IsAsCompleteAs(const RowCounts& other) const {
+    return std::tie(answered, incomplete) >= std::tie(other.answered, other.incomplete);
+  }
 };
 
 // Of JSON Lines or CSV that xiyi wrote. In any other file, a line that is not blank is an answer.

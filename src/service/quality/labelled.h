@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,7 +12,8 @@
 #include "xiyi/result.h"
 #include "xiyi/task.h"
 
-// Rows that come with their right answers. docs/evaluation.md gives the formats.
+// Rows that come with their right answers, tied to a task's labels. docs/evaluation.md gives the
+// formats.
 namespace xiyi::quality {
 
 using text::Span;
@@ -58,5 +61,17 @@ std::vector<std::string> PathsOf(const Nodes& nodes) {
   }
   return paths;
 }
+
+// How many spans each label has that the task does not ask for.
+using Unasked = std::map<std::string, size_t>;
+
+// The labels that the rows without a task of their own use, in the order of their first use. There
+// must be such a row, and the first settles the kind.
+Task TaskOfAnswers(std::span<const LabelledRow> rows, bool multi);
+
+// Gives `row` the task, spells its answers as the task does, and unfolds a class such as "a>b"
+// into a and its child b. Spans of other labels are counted and left out; another class throws
+// Error(kInvalidArgument).
+void AssignTask(LabelledRow& row, const Task& task, Unasked& unasked);
 
 }  // namespace xiyi::quality

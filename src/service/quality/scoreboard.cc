@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 
 #include "service/writers.h"
@@ -36,11 +35,6 @@ constexpr double kMissCost = 0.5;
 
 double Share(double part, size_t whole) {
   return whole > 0 ? Rounded(part / static_cast<double>(whole)) : 0;
-}
-
-OrderedJson Bounds(const Ratio& ratio) {
-  const Interval interval = ratio.interval();
-  return {Rounded(interval.low), Rounded(interval.high)};
 }
 
 // A relation's subject is scored only as part of its relations.

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
+
+#include "base/json.h"
 
 namespace xiyi::quality {
 
@@ -17,14 +20,34 @@ struct Interval {
 // A sum over rows divided by another, such as an accuracy or an F1.
 class Ratio {
  public:
-  void AddRow(size_t part, size_t whole);
+  void AddRow(size_t part, size_t whole) {
+    const auto a = static_cast<double>(part);
+    const auto b = static_cast<double>(whole);
+    rows_ += whole > 0 ? 1 : 0;
+    part_ += a;
+    whole_ += b;
+    part_squares_ += a * a;
+    whole_squares_ += b * b;
+    products_ += a * b;
+  }
 
   // 0 if there is nothing to divide by.
   double value() const { return whole_ > 0 ? part_ / whole_ : 0; }
 
   // Wilson's 95% interval. Spans in one row are correlated, so the effective sample size is
   // estimated from the variance between rows. For an accuracy it is the number of rows.
-  Interval interval() const;
+  Interval interval() const {
+    constexpr double kZ = 1.96;
+    if (rows_ == 0) return {0, 1};
+    const double p = value();
+    const double residuals = part_squares_ - 2 * p * products_ + p * p * whole_squares_;
+    const double n =
+        residuals > 1e-9 ? std::min(whole_, p * (1 - p) * whole_ * whole_ / residuals) : rows_;
+    const double centre = p + kZ * kZ / (2 * n);
+    const double radius = kZ * std::sqrt(p * (1 - p) / n + kZ * kZ / (4 * n * n));
+    const double shrink = 1 + kZ * kZ / n;
+    return {std::max(0.0, (centre - radius) / shrink), std::min(1.0, (centre + radius) / shrink)};
+  }
 
  private:
   double rows_ = 0;
@@ -35,6 +58,11 @@ class Ratio {
   double products_ = 0;
 };
 
+inline OrderedJson Bounds(const Ratio& ratio) {
+  const Interval interval = ratio.interval();
+  return {Rounded(interval.low), Rounded(interval.high)};
+}
+
 // Measures calibration: how well confidences match the observed accuracy.
 class Reliability {
  public:
@@ -44,12 +72,26 @@ class Reliability {
     double confidence = 0;  // The sum.
   };
 
-  void Add(float confidence, bool right);
+  void Add(float confidence, bool right) {
+    const auto place = static_cast<size_t>(confidence * static_cast<float>(bins_.size()));
+    Bin& bin = bins_[std::min(place, bins_.size() - 1)];
+    ++bin.results;
+    bin.right += right ? 1 : 0;
+    bin.confidence += confidence;
+  }
 
   // Each a tenth wide.
   const std::array<Bin, 10>& bins() const { return bins_; }
   // The expected calibration error: the mean gap over the bins, weighted by their results.
-  double error() const;
+  double error() const {
+    double gaps = 0;
+    size_t results = 0;
+    for (const Bin& bin : bins_) {
+      gaps += std::abs(bin.confidence - static_cast<double>(bin.right));
+      results += bin.results;
+    }
+    return results > 0 ? gaps / static_cast<double>(results) : 0;
+  }
 
  private:
   std::array<Bin, 10> bins_{};

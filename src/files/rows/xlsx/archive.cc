@@ -1,21 +1,24 @@
 #include "files/rows/xlsx/archive.h"
 
+#include <expat.h>
 #include <zip.h>
 
 #include <algorithm>
+#include <new>
 
+#include "base/error.h"
 #include "files/rows/byte_source.h"
 #include "files/rows/messages.h"
 #include "files/rows/spill_buffer.h"
-#include "xiyi/error.h"
 
 namespace xiyi::rows::xlsx {
 namespace {
 
 [[noreturn]] void FailTooLarge(const std::string& name, uint64_t allowed_bytes) {
-  throw Error(ErrorCode::kLimitExceeded,
-              name + " unpacks to more than the limit of " + std::to_string(allowed_bytes) +
-                  " bytes for a workbook of its size; save the sheet as CSV");
+  Fail(ErrorCode::kLimitExceeded,
+       "{} unpacks to more than the limit of {} bytes for a workbook of its size; save the sheet "
+       "as CSV",
+       name, allowed_bytes);
 }
 
 // Letter case does not count in the names of parts, and some Windows programs write \ for /.
@@ -26,6 +29,14 @@ std::string KeyOf(std::string name) {
   }
   return fs::path(name).lexically_normal().relative_path();
 }
+
+constexpr int kChunkBytes = 1 << 16;
+
+// The parser holds each open element, and a whole tag, in memory.
+constexpr size_t kMaxDepth = 128;
+constexpr size_t kMaxTagBytes = 16 << 20;
+
+std::string_view LocalName(std::string_view name) { return name.substr(name.find(':') + 1); }
 
 }  // namespace
 
@@ -45,10 +56,10 @@ Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(null
   zip_.reset(zip_fdopen(descriptor, 0, nullptr));  // Owns the descriptor if it succeeds.
   if (!zip_) {
     close(descriptor);
-    throw Error(ErrorCode::kInvalidArgument,
-                name_ +
-                    " is not an xlsx workbook: it is cut short, has a password, or is an .xls or "
-                    "text file under another name; save it again as .xlsx, or pass --input-format");
+    Invalid(
+        "{} is not an xlsx workbook: it is cut short, has a password, or is an .xls or "
+        "text file under another name; save it again as .xlsx, or pass --input-format",
+        name_);
   }
   const auto count = static_cast<uint64_t>(zip_get_num_entries(zip_.get(), 0));
   for (uint64_t index = 0; index < count; ++index) {
@@ -61,24 +72,10 @@ Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(null
 bool Archive::Has(const std::string& part) const { return indexes_.contains(KeyOf(part)); }
 
 void Archive::FailDamaged(std::string_view cause) const {
-  throw Error(ErrorCode::kInvalidArgument,
-              (name_ + " is damaged or not an xlsx workbook: ").append(cause));
+  Invalid("{} is damaged or not an xlsx workbook: {}", name_, cause);
 }
 
-Archive::Part::Part(Archive& archive, const std::string& name)
-    : archive_(archive), name_(name), file_(nullptr, zip_fclose) {
-  zip* const whole = archive.zip_.get();
-  const auto found = archive.indexes_.find(KeyOf(name));
-  if (found == archive.indexes_.end()) FailDamaged("it is missing");
-  zip_stat_t status;
-  if (zip_stat_index(whole, found->second, 0, &status) != 0) FailDamaged(zip_strerror(whole));
-  size_ = status.size;
-  if (size_ > archive.allowed_bytes_) FailTooLarge(archive.name_, archive.allowed_bytes_);
-  file_.reset(zip_fopen_index(whole, status.index, 0));
-  if (!file_) FailDamaged(zip_strerror(whole));
-}
-
-size_t Archive::Part::Read(char* buffer, size_t capacity) {
+size_t XmlPart::Read(char* buffer, size_t capacity) {
   const zip_int64_t size = zip_fread(file_.get(), buffer, capacity);
   if (size < 0) FailDamaged(zip_file_strerror(file_.get()));
   bytes_read_ += size;
@@ -90,12 +87,91 @@ size_t Archive::Part::Read(char* buffer, size_t capacity) {
   return size;
 }
 
-double Archive::Part::FractionRead() const {
-  return bytes_read_ >= size_ ? 1 : static_cast<double>(bytes_read_) / static_cast<double>(size_);
-}
-
-void Archive::Part::FailDamaged(std::string_view cause) const {
+void XmlPart::FailDamaged(std::string_view cause) const {
   archive_.FailDamaged((Quoted(name_) + ": ").append(cause));
 }
+
+std::string_view Attributes::operator[](std::string_view name) const {
+  for (const char** pair = pairs_; *pair != nullptr; pair += 2) {
+    if (LocalName(pair[0]) == name) return pair[1];
+  }
+  return {};
+}
+
+template <typename Handler>
+void XmlPart::Handle(void* self, const Handler& handler) noexcept {
+  XmlPart& part = *static_cast<XmlPart*>(self);
+  if (part.thrown_) return;
+  part.bytes_since_event_ = 0;
+  try {
+    handler(part);
+  } catch (...) {
+    part.thrown_ = std::current_exception();
+    XML_StopParser(part.parser_.get(), /*resumable=*/XML_FALSE);
+  }
+}
+
+XmlPart::XmlPart(Archive& archive, const std::string& name)
+    : archive_(archive),
+      name_(name),
+      file_(nullptr, zip_fclose),
+      parser_(XML_ParserCreate(nullptr), XML_ParserFree) {
+  zip* const whole = archive.zip_.get();
+  const auto found = archive.indexes_.find(KeyOf(name));
+  if (found == archive.indexes_.end()) FailDamaged("it is missing");
+  zip_stat_t status;
+  if (zip_stat_index(whole, found->second, 0, &status) != 0) FailDamaged(zip_strerror(whole));
+  size_ = status.size;
+  if (size_ > archive.allowed_bytes_) FailTooLarge(archive.name_, archive.allowed_bytes_);
+  file_.reset(zip_fopen_index(whole, status.index, 0));
+  if (!file_) FailDamaged(zip_strerror(whole));
+
+  if (!parser_) throw std::bad_alloc();
+  XML_SetUserData(parser_.get(), this);
+  XML_SetStartElementHandler(parser_.get(), [](void* self, const char* tag, const char** pairs) {
+    Handle(self, [&](XmlPart& part) {
+      if (++part.depth_ > kMaxDepth) part.FailDamaged("it is nested more than 128 levels deep");
+      part.Start(LocalName(tag), Attributes(pairs));
+    });
+  });
+  XML_SetEndElementHandler(parser_.get(), [](void* self, const char* tag) {
+    Handle(self, [&](XmlPart& part) {
+      --part.depth_;
+      part.End(LocalName(tag));
+    });
+  });
+  XML_SetCharacterDataHandler(parser_.get(), [](void* self, const char* text, int size) {
+    Handle(self, [&](XmlPart& part) { part.Text({text, static_cast<size_t>(size)}); });
+  });
+  // The format forbids them, and their entities could expand past the archive's limit.
+  XML_SetStartDoctypeDeclHandler(
+      parser_.get(), [](void* self, const char*, const char*, const char*, int) {
+        Handle(self, [](XmlPart& part) { part.FailDamaged("it has a DOCTYPE"); });
+      });
+}
+
+bool XmlPart::Parse() {
+  while (paused_ || !ended_) {
+    XML_Status status = XML_STATUS_OK;
+    if (paused_) {
+      status = XML_ResumeParser(parser_.get());
+    } else {
+      auto* buffer = static_cast<char*>(XML_GetBuffer(parser_.get(), kChunkBytes));
+      if (buffer == nullptr) FailDamaged(XML_ErrorString(XML_GetErrorCode(parser_.get())));
+      const size_t size = Read(buffer, kChunkBytes);
+      ended_ = size == 0;
+      bytes_since_event_ += size;
+      if (bytes_since_event_ > kMaxTagBytes) FailDamaged("it has a tag of more than 16 MiB");
+      status = XML_ParseBuffer(parser_.get(), static_cast<int>(size), static_cast<int>(ended_));
+    }
+    if (thrown_) std::rethrow_exception(thrown_);
+    if (status == XML_STATUS_ERROR) FailDamaged(XML_ErrorString(XML_GetErrorCode(parser_.get())));
+    paused_ = status == XML_STATUS_SUSPENDED;
+    if (paused_) return true;
+  }
+  return false;
+}
+
+void XmlPart::Pause() { XML_StopParser(parser_.get(), /*resumable=*/XML_TRUE); }
 
 }  // namespace xiyi::rows::xlsx

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
 #include "files/rows/reader.h"
 
+struct XML_ParserStruct;
 struct zip;
 struct zip_file;
 
@@ -21,25 +25,6 @@ inline constexpr uint64_t kMaxUnpackedRatio = 200;
 // The zip file that a workbook is. A pipe is first copied to a temporary file.
 class Archive {
  public:
-  // Must not outlive its archive.
-  class Part {
-   public:
-    Part(Archive& archive, const std::string& name);
-
-    // Returns 0 at the end.
-    size_t Read(char* buffer, size_t capacity);
-    double FractionRead() const;
-
-    [[noreturn]] void FailDamaged(std::string_view cause) const;
-
-   private:
-    Archive& archive_;
-    std::string name_;
-    std::unique_ptr<zip_file, int (*)(zip_file*)> file_;
-    uint64_t size_ = 0;
-    uint64_t bytes_read_ = 0;
-  };
-
   explicit Archive(const InputOptions& options);
 
   const std::string& name() const { return name_; }
@@ -56,11 +41,75 @@ class Archive {
   [[noreturn]] void FailDamaged(std::string_view cause) const;
 
  private:
+  friend class XmlPart;
+
   std::string name_;
   std::unique_ptr<zip, void (*)(zip*)> zip_;
   std::unordered_map<std::string, uint64_t> indexes_;
   uint64_t allowed_bytes_ = 0;
   uint64_t unpacked_bytes_ = 0;
+};
+
+// The number that is the whole of `text`.
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+class Attributes {
+ public:
+  explicit Attributes(const char** pairs) : pairs_(pairs) {}
+
+  // Empty if absent.
+  std::string_view operator[](std::string_view name) const;
+
+ private:
+  const char** pairs_;
+};
+
+// An XML file in a workbook, streamed to the methods of a subclass, which may throw. Names come
+// without their namespace prefix: writers differ in those, and the names used here do not clash.
+class XmlPart {
+ public:
+  // Must not outlive `archive`.
+  XmlPart(Archive& archive, const std::string& name);
+  virtual ~XmlPart() = default;
+
+  // Reads on to the next Pause() and returns true, or to the end and returns false.
+  bool Parse();
+
+  double FractionRead() const {
+    return bytes_read_ >= size_ ? 1 : static_cast<double>(bytes_read_) / static_cast<double>(size_);
+  }
+
+ protected:
+  virtual void Start(std::string_view name, const Attributes& attributes) = 0;
+  virtual void End(std::string_view /*name*/) {}
+  virtual void Text(std::string_view /*piece*/) {}
+
+  void Pause();
+  [[noreturn]] void FailDamaged(std::string_view cause) const;
+
+ private:
+  template <typename Handler>
+  static void Handle(void* self, const Handler& handler) noexcept;
+  // Returns 0 at the end.
+  size_t Read(char* buffer, size_t capacity);
+
+  Archive& archive_;
+  std::string name_;
+  std::unique_ptr<zip_file, int (*)(zip_file*)> file_;
+  uint64_t size_ = 0;
+  uint64_t bytes_read_ = 0;
+  std::unique_ptr<XML_ParserStruct, void (*)(XML_ParserStruct*)> parser_;
+  std::exception_ptr thrown_;  // Must not pass through the parser's C frames.
+  size_t depth_ = 0;
+  size_t bytes_since_event_ = 0;
+  bool paused_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace xiyi::rows::xlsx

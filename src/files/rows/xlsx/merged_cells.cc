@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "files/rows/messages.h"
-#include "files/rows/xlsx/xml_part.h"
 #include "xiyi/error.h"
 
 namespace xiyi::rows::xlsx {

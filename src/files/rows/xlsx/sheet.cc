@@ -1,4 +1,3 @@
-
 #include <unicode/utf16.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/error.h"
 #include "base/text/unicode.h"
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
@@ -17,8 +17,6 @@
 #include "files/rows/xlsx/archive.h"
 #include "files/rows/xlsx/merged_cells.h"
 #include "files/rows/xlsx/workbook.h"
-#include "files/rows/xlsx/xml_part.h"
-#include "xiyi/error.h"
 
 namespace xiyi::rows::xlsx {
 namespace {
@@ -28,7 +26,15 @@ struct CellText {
   std::string text;
   bool too_long = false;
 
-  void Append(std::string_view piece, size_t max_bytes);
+  void Append(std::string_view piece, size_t max_bytes) {
+    if (too_long) return;
+    too_long = text.size() + piece.size() > max_bytes;
+    if (too_long) {
+      CutToExcerpt(text, piece);
+    } else {
+      text += piece;
+    }
+  }
 };
 
 // Follows the elements of a shared or inline string, to tell its text from its phonetic guides.
@@ -48,44 +54,13 @@ class RichTextState {
   bool in_guide_ = false;
 };
 
-// The workbook's table of strings, in constant memory.
-class SharedStrings {
- public:
-  // `part` is empty if the workbook has no table.
-  SharedStrings(Archive& archive, const std::string& part, size_t max_bytes);
-
-  std::optional<CellText> Find(uint64_t index);
-
- private:
-  class Loader;
-
-  SpillBuffer entries_;
-  SpillBuffer bytes_;
-};
-
 constexpr size_t kEscapeBytes = 7;
-
-struct Entry {
-  uint64_t offset;
-  uint64_t size : 63;
-  uint64_t too_long : 1;
-};
 
 std::optional<char32_t> LeadingEscape(std::string_view text) {
   if (text.size() < kEscapeBytes || !text.starts_with("_x") || text[6] != '_') return std::nullopt;
   uint16_t unit = 0;
   if (std::from_chars(&text[2], &text[6], unit, 16).ptr != &text[6]) return std::nullopt;
   return unit;
-}
-
-void CellText::Append(std::string_view piece, size_t max_bytes) {
-  if (too_long) return;
-  too_long = text.size() + piece.size() > max_bytes;
-  if (too_long) {
-    CutToExcerpt(text, piece);
-  } else {
-    text += piece;
-  }
 }
 
 // Replaces each _xHHHH_, the format's spelling of a UTF-16 code unit that XML cannot hold.
@@ -110,46 +85,62 @@ void Unescape(std::string& text) {
   text = std::move(plain);
 }
 
-class SharedStrings::Loader final : public XmlPart {
+// The workbook's table of strings, in constant memory.
+class SharedStrings {
  public:
-  Loader(Archive& archive, const std::string& part, size_t max_bytes, SharedStrings& table)
-      : XmlPart(archive, part), max_bytes_(max_bytes), table_(table) {}
+  // `part` is empty if the workbook has no table.
+  SharedStrings(Archive& archive, const std::string& part, size_t max_bytes) {
+    if (!part.empty()) Loader(archive, part, max_bytes, *this).Parse();
+  }
+
+  std::optional<CellText> Find(uint64_t index) {
+    if (index >= entries_.size() / sizeof(Entry)) return std::nullopt;
+    const auto entry = entries_.ReadValue<Entry>(index * sizeof(Entry));
+    CellText found{std::string(entry.size, '\0'), entry.too_long != 0};
+    bytes_.Read(entry.offset, entry.size, found.text.data());
+    return found;
+  }
 
  private:
-  void Start(std::string_view name, const Attributes& /*attributes*/) override {
-    state_.Start(name);
-  }
+  struct Entry {
+    uint64_t offset;
+    uint64_t size : 63;
+    uint64_t too_long : 1;
+  };
 
-  void Text(std::string_view piece) override {
-    if (state_.InText()) string_.Append(piece, max_bytes_);
-  }
+  class Loader final : public XmlPart {
+   public:
+    Loader(Archive& archive, const std::string& part, size_t max_bytes, SharedStrings& table)
+        : XmlPart(archive, part), max_bytes_(max_bytes), table_(table) {}
 
-  void End(std::string_view name) override {
-    state_.End(name);
-    if (name != "si") return;
-    Unescape(string_.text);
-    table_.entries_.AppendValue(Entry{table_.bytes_.size(), string_.text.size(), string_.too_long});
-    table_.bytes_.Append(string_.text);
-    string_ = {};
-  }
+   private:
+    void Start(std::string_view name, const Attributes& /*attributes*/) override {
+      state_.Start(name);
+    }
 
-  size_t max_bytes_;
-  SharedStrings& table_;
-  RichTextState state_;
-  CellText string_;
+    void Text(std::string_view piece) override {
+      if (state_.InText()) string_.Append(piece, max_bytes_);
+    }
+
+    void End(std::string_view name) override {
+      state_.End(name);
+      if (name != "si") return;
+      Unescape(string_.text);
+      table_.entries_.AppendValue(
+          Entry{table_.bytes_.size(), string_.text.size(), string_.too_long});
+      table_.bytes_.Append(string_.text);
+      string_ = {};
+    }
+
+    size_t max_bytes_;
+    SharedStrings& table_;
+    RichTextState state_;
+    CellText string_;
+  };
+
+  SpillBuffer entries_;
+  SpillBuffer bytes_;
 };
-
-SharedStrings::SharedStrings(Archive& archive, const std::string& part, size_t max_bytes) {
-  if (!part.empty()) Loader(archive, part, max_bytes, *this).Parse();
-}
-
-std::optional<CellText> SharedStrings::Find(uint64_t index) {
-  if (index >= entries_.size() / sizeof(Entry)) return std::nullopt;
-  const auto entry = entries_.ReadValue<Entry>(index * sizeof(Entry));
-  CellText found{std::string(entry.size, '\0'), entry.too_long != 0};
-  bytes_.Read(entry.offset, entry.size, found.text.data());
-  return found;
-}
 
 // Pauses after each row.
 class SheetRows final : public XmlPart {
@@ -287,9 +278,8 @@ const Workbook::Sheet& ChooseSheet(const Workbook& workbook, const InputOptions&
   if (const auto found = FindName(names, options.sheet)) return sheets[*found];
   const size_t position = ParseNumber<size_t>(options.sheet).value_or(0);
   if (position >= 1 && position <= sheets.size()) return sheets[position - 1];
-  throw Error(ErrorCode::kInvalidArgument, options.Name() + " has no sheet " +
-                                               Quoted(options.sheet) + "; choose one of " +
-                                               QuotedList(names) + " with --sheet");
+  Invalid("{} has no sheet {}; choose one of {} with --sheet", options.Name(),
+          Quoted(options.sheet), QuotedList(names));
 }
 
 class SheetRecords final : public RecordSource {
@@ -317,10 +307,8 @@ class SheetRecords final : public RecordSource {
     }
     // With a header at most, there is no row to carry the notice.
     if (rows_with_data_ <= 1 && !others_with_data_.empty()) {
-      throw Error(ErrorCode::kInvalidArgument, "the sheet " + Quoted(sheet_.name) + " of " +
-                                                   archive_.name() +
-                                                   " has no rows of data; choose one of " +
-                                                   QuotedList(others_with_data_) + " with --sheet");
+      Invalid("the sheet {} of {} has no rows of data; choose one of {} with --sheet",
+              Quoted(sheet_.name), archive_.name(), QuotedList(others_with_data_));
     }
     return false;
   }
