@@ -327,26 +327,6 @@ class Analyze {
   Output output_;
 };
 
-class Explain {
- public:
-  explicit Explain(CLI::App& command) : command_(command) {
-    task_.AddTo(command, true);
-    AddReportFormat(command, format_);
-  }
-
-  int Run() const {
-    RefuseToWriteReadFile(command_, Config());
-    const Task task = task_.Read(TaskKind::kExtract);
-    Print(WantsPrettyReport(format_) ? Describe(task) : task.ToJson() + "\n");
-    return 0;
-  }
-
- private:
-  const CLI::App& command_;
-  TaskOptions task_;
-  Format format_ = Format::kAuto;
-};
-
 class Tokenize {
  public:
   explicit Tokenize(CLI::App& command) : command_(command) {
@@ -398,7 +378,19 @@ class Tokenize {
 
 Runner SetUpExtract(CLI::App& command) { return SetUp<Analyze>(command, TaskKind::kExtract); }
 Runner SetUpClassify(CLI::App& command) { return SetUp<Analyze>(command, TaskKind::kClassify); }
-Runner SetUpExplain(CLI::App& command) { return SetUp<Explain>(command); }
 Runner SetUpTokenize(CLI::App& command) { return SetUp<Tokenize>(command); }
+
+Runner SetUpExplain(CLI::App& command) {
+  const auto options = std::make_shared<TaskOptions>();
+  const auto format = std::make_shared<Format>(Format::kAuto);
+  options->AddTo(command, true);
+  AddReportFormat(command, *format);
+  return [&command, options, format] {
+    RefuseToWriteReadFile(command, Config());
+    const Task task = options->Read(TaskKind::kExtract);
+    Print(WantsPrettyReport(*format) ? Describe(task) : task.ToJson() + "\n");
+    return 0;
+  };
+}
 
 }  // namespace xiyi::cli

@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <deque>
 #include <indicators/progress_bar.hpp>
-#include <initializer_list>
 #include <iostream>
 #include <tuple>
 #include <utility>

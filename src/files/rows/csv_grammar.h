@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "files/rows/line_source.h"
 #include "files/rows/reader.h"
 #include "files/rows/records.h"
+#include "files/rows/text_source.h"
 
 // RFC 4180, a line at a time, plus what people write: blanks around a quoted cell are dropped, and
 // quotes that do not enclose a whole cell are part of its text. Tabs after the closing quote, with

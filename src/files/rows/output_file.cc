@@ -5,15 +5,46 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <tuple>
+#include <vector>
 
 #include "base/error.h"
+#include "files/rows/csv_grammar.h"
+#include "files/rows/exact_json.h"
+#include "files/rows/names.h"
 #include "files/rows/run_record.h"
 
 namespace xiyi::rows {
 namespace {
+
+Outcome OutcomeOfLine(std::string_view line) {
+  if (IsBlank(line)) return Outcome::kMissing;
+  if (!line.starts_with('{') || line.find(R"("error":)") == std::string_view::npos) {
+    return Outcome::kAnswered;
+  }
+  try {
+    return OutcomeOfWritten(ParseExactJson(line, ""));
+  } catch (const Error&) {
+    return Outcome::kAnswered;
+  }
+}
+
+// Extends `record`, a first line, to its end. Empty if it is not a whole record of xiyi's CSV.
+std::vector<std::string> CellsOfRecord(WrittenBytes& bytes, std::string& record) {
+  for (auto quotes = std::ranges::count(record, '"'); quotes % 2 != 0;) {
+    const size_t start = record.size();
+    if (!bytes.AppendLine(record)) return {};
+    quotes += std::ranges::count(std::string_view(record).substr(start), '"');
+  }
+  std::vector<std::string> cells;
+  if (record.ends_with("\r\n")) {
+    SplitCsvLine(std::string_view(record).substr(0, record.size() - 2), ',',
+                 LineStart::kWholeRecord, cells);
+  }
+  return cells;
+}
 
 // What `path`, which exists, is a link to. Empty if that is an open descriptor.
 fs::path LinkTarget(fs::path path) {
@@ -49,6 +80,44 @@ void MoveRecord(const fs::path& from, const fs::path& to) {
 }
 
 }  // namespace
+
+Outcome OutcomeOf(const std::optional<Error>& error) {
+  if (!error) return Outcome::kAnswered;
+  return error->code() == ErrorCode::kIncomplete ? Outcome::kIncomplete : Outcome::kFailed;
+}
+
+Outcome OutcomeOfWritten(const OrderedJson& added) {
+  if (!added.contains("error")) return Outcome::kAnswered;
+  return added.contains("translation") ? Outcome::kIncomplete : Outcome::kFailed;
+}
+
+RowCounts CountRows(const fs::path& path) {
+  RowCounts counts;
+  std::string line;
+  WrittenBytes table(path);
+  std::vector<std::string> names;
+  if (table.Expect("\xEF\xBB\xBF") == WrittenBytes::Match::kSame && table.AppendLine(line)) {
+    names = CellsOfRecord(table, line);
+  }
+  if (names.empty() || names.back() != "error") {
+    for (WrittenBytes lines(path); !lines.AtEnd();) {
+      line.clear();
+      lines.AppendLine(line);
+      counts.Add(OutcomeOfLine(line));
+    }
+    return counts;
+  }
+  for (line.clear(); table.AppendLine(line); line.clear()) {
+    const std::vector<std::string> cells = CellsOfRecord(table, line);
+    if (cells.size() < names.size()) continue;
+    OrderedJson filled = OrderedJson::object();
+    for (size_t index = 0; index < names.size(); ++index) {
+      if (!cells[index].empty()) AddNewField(filled, names[index], true);
+    }
+    counts.Add(OutcomeOfWritten(filled));
+  }
+  return counts;
+}
 
 std::array<fs::path, 2> FilesBeside(const fs::path& output) {
   return {output.string() + ".xiyi-new", output.string() + ".xiyi-previous"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "files/rows/csv_grammar.h"
 #include "files/rows/names.h"
@@ -14,7 +15,7 @@ namespace xiyi::rows {
 namespace {
 
 [[noreturn]] void Refuse(const InputOptions& options, const std::string& reason) {
-  throw Error(ErrorCode::kInvalidArgument, "cannot read " + options.Name() + ": " + reason);
+  Invalid("cannot read {}: {}", options.Name(), reason);
 }
 
 InputFormat FormatByExtension(const InputOptions& options) {

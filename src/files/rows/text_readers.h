@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "files/rows/line_source.h"
 #include "files/rows/reader.h"
+#include "files/rows/text_source.h"
 
 // Readers of the formats that have no header.
 namespace xiyi::rows {

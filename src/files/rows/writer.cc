@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "files/rows/layout.h"
 #include "files/rows/names.h"
+#include "files/rows/output_file.h"
 #include "files/rows/run_record.h"
-#include "files/rows/written_rows.h"
 
 namespace xiyi::rows {
 namespace {

@@ -1,7 +1,6 @@
 #include "service/quality/scoreboard.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "service/writers.h"
@@ -32,10 +31,6 @@ bool ParentsAgree(const LabelledRow& row, const Answer& answer,
 
 // For ranking the worst rows: a missed answer costs as much as a wrong result of confidence 0.5.
 constexpr double kMissCost = 0.5;
-
-double Share(double part, size_t whole) {
-  return whole > 0 ? Rounded(part / static_cast<double>(whole)) : 0;
-}
 
 // A relation's subject is scored only as part of its relations.
 bool IsScored(const LabelledRow& row, int parent) {
@@ -143,8 +138,8 @@ void Scoreboard::Tally::AddRow(const Counts& row) {
 OrderedJson Scoreboard::Tally::Report(bool spans) const {
   const auto scores = [&](Measure measure) {
     const auto right = static_cast<double>(counts.right[measure]);
-    return OrderedJson{{"precision", Share(right, counts.found)},
-                       {"recall", Share(right, counts.expected)},
+    return OrderedJson{{"precision", RoundedShare(right, counts.found)},
+                       {"recall", RoundedShare(right, counts.expected)},
                        {"f1", Rounded(f1[measure].value())},
                        {"f1_interval", Bounds(f1[measure])}};
   };
@@ -238,14 +233,7 @@ OrderedJson Scoreboard::Report() const {
   report["labels"] = std::move(labels);
   if (!confusion_.empty()) report["confusion"] = confusion_;
 
-  OrderedJson bins = OrderedJson::array();
-  for (const Reliability::Bin& bin : reliability_.bins()) {
-    if (bin.results == 0) continue;
-    bins.push_back({{"results", bin.results},
-                    {"confidence", Share(bin.confidence, bin.results)},
-                    {"right", Share(static_cast<double>(bin.right), bin.results)}});
-  }
-  report["calibration"] = {{"error", Rounded(reliability_.error())}, {"bins", bins}};
+  report["calibration"] = reliability_.Report();
   report["mistakes"] = OrderedJson::array();
   for (const auto& [cost, mistake] : mistakes_) report["mistakes"].push_back(mistake);
   return report;

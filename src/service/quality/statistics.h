@@ -12,6 +12,10 @@ namespace xiyi::quality {
 // Rounds to the four decimals that reports show.
 inline double Rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
+inline double RoundedShare(double part, size_t whole) {
+  return whole > 0 ? Rounded(part / static_cast<double>(whole)) : 0;
+}
+
 struct Interval {
   double low;
   double high;
@@ -66,12 +70,6 @@ inline OrderedJson Bounds(const Ratio& ratio) {
 // Measures calibration: how well confidences match the observed accuracy.
 class Reliability {
  public:
-  struct Bin {
-    size_t results = 0;
-    size_t right = 0;
-    double confidence = 0;  // The sum.
-  };
-
   void Add(float confidence, bool right) {
     const auto place = static_cast<size_t>(confidence * static_cast<float>(bins_.size()));
     Bin& bin = bins_[std::min(place, bins_.size() - 1)];
@@ -80,21 +78,32 @@ class Reliability {
     bin.confidence += confidence;
   }
 
-  // Each a tenth wide.
-  const std::array<Bin, 10>& bins() const { return bins_; }
-  // The expected calibration error: the mean gap over the bins, weighted by their results.
-  double error() const {
+  // The error is the expected calibration error: the mean gap over the bins, weighted by their
+  // results.
+  OrderedJson Report() const {
     double gaps = 0;
     size_t results = 0;
+    OrderedJson bins = OrderedJson::array();
     for (const Bin& bin : bins_) {
-      gaps += std::abs(bin.confidence - static_cast<double>(bin.right));
+      if (bin.results == 0) continue;
+      const auto right = static_cast<double>(bin.right);
+      gaps += std::abs(bin.confidence - right);
       results += bin.results;
+      bins.push_back({{"results", bin.results},
+                      {"confidence", RoundedShare(bin.confidence, bin.results)},
+                      {"right", RoundedShare(right, bin.results)}});
     }
-    return results > 0 ? gaps / static_cast<double>(results) : 0;
+    return {{"error", RoundedShare(gaps, results)}, {"bins", bins}};
   }
 
  private:
-  std::array<Bin, 10> bins_{};
+  struct Bin {
+    size_t results = 0;
+    size_t right = 0;
+    double confidence = 0;  // The sum.
+  };
+
+  std::array<Bin, 10> bins_{};  // Each a tenth wide.
 };
 
 }  // namespace xiyi::quality

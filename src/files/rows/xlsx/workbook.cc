@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <utility>
 
 #include "base/file.h"
 #include "base/format.h"
