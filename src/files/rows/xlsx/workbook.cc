@@ -6,11 +6,10 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
-
-#include "base/file.h"
-#include "base/format.h"
+#include <utility>
 
 namespace xiyi::rows::xlsx {
 namespace {
@@ -24,6 +23,12 @@ constexpr size_t kMostPaddedDigits = 64;
 bool IsDigits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
+
+std::string Padded(std::string digits, size_t size) {
+  return digits.insert(0, size - std::min(size, digits.size()), '0');
+}
+
+std::string TwoDigits(int64_t number) { return Padded(std::to_string(number), 2); }
 
 // To the 15 digits that Excel keeps, which drops binary noise. Long ids get no exponent.
 std::string Decimal(double value) {
@@ -47,7 +52,8 @@ std::string Decimal(double value) {
 }
 
 std::string Clock(int64_t seconds) {
-  return Formatted("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return TwoDigits(seconds / 3600) + ':' + TwoDigits(seconds / 60 % 60) + ':' +
+         TwoDigits(seconds % 60);
 }
 
 std::string DateOrTime(int64_t seconds, bool from_1904) {
@@ -59,12 +65,14 @@ std::string DateOrTime(int64_t seconds, bool from_1904) {
   const sys_days day_zero =
       from_1904 ? year(1904) / 1 / 1 : year(1899) / 12 / (days < 60 ? 31 : 30);
   const std::chrono::year_month_day date(day_zero + std::chrono::days(days));
-  std::string spelled =
-      Formatted("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  std::string spelled = std::to_string(static_cast<int>(date.year())) + '-' +
+                        TwoDigits(static_cast<unsigned>(date.month())) + '-' +
+                        TwoDigits(static_cast<unsigned>(date.day()));
   if (seconds % kSecondsInDay != 0) spelled += ' ' + Clock(seconds % kSecondsInDay);
   return spelled;
 }
+
+namespace fs = std::filesystem;
 
 // What these parts say is held in memory. Excel itself stops at 65,490 styles.
 constexpr size_t kMaxElements = 4'000'000;
@@ -190,10 +198,7 @@ std::string SpellNumber(std::string_view stored, NumberFormat format, bool dates
     return format.kind == Kind::kDuration ? Clock(seconds) : DateOrTime(seconds, dates_from_1904);
   }
   std::string spelled = IsDigits(stored) ? std::string(stored) : Decimal(*value);
-  if (IsDigits(spelled) && spelled.size() < format.least_digits) {
-    spelled.insert(0, format.least_digits - spelled.size(), '0');
-  }
-  return spelled;
+  return IsDigits(spelled) ? Padded(spelled, format.least_digits) : spelled;
 }
 
 Workbook ReadWorkbook(Archive& archive) {
