@@ -1,9 +1,11 @@
 #include "analysis/engine.h"
 
+#include <chrono>
 #include <future>
+#include <utility>
 
 #include "analysis/jobs.h"
-#include "analysis/results.h"
+#include "analysis/query.h"
 #include "analysis/rex/hint.h"
 #include "analysis/self_check.h"
 #include "base/error.h"
@@ -20,6 +22,46 @@ constexpr size_t kBytesOfAPrompt = 64;
 // also tokenise and decode.
 constexpr size_t kFewestFeeders = 2;
 constexpr size_t kMostFeeders = 6;
+
+// The encoder, as the batcher sees it.
+class PassRunner final : public scheduling::Runner {
+ public:
+  PassRunner(std::unique_ptr<nn::Backend> backend, size_t threads, Work& work)
+      : work_(work), backend_(std::move(backend)), threads_(threads) {}
+
+  void Run(std::span<scheduling::Step* const> batch) override {
+    sequences_.clear();
+    first_rows_.clear();
+    size_t rows = 0;
+    for (const scheduling::Step* step : batch) override {
+        const nn::Sequence& sequence = static_cast<const Pass*>(step)->sequence;
+        sequences_.push_back(&sequence);
+        first_rows_.push_back(std::exchange(rows, rows + sequence.outputs.size()));
+        work_.tokens += sequence.size();
+      }
+    const auto start = std::chrono::steady_clock::now();
+    output_ = backend_->Encode(*static_cast<const Pass*>(batch[0])->encoder, sequences_);
+    work_.seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    ++work_.batches;
+  }
+
+  void Deliver(scheduling::Step& step, size_t index) override {
+    const Pass& pass = static_cast<Pass&>(step);
+    pass.decode(pass.sequence, output_.From(first_rows_[index]));
+  }
+
+  size_t threads() const override { return threads_; }
+  bool Lost() const override { return backend_->Lost(); }
+
+ private:
+  Work& work_;
+  const std::unique_ptr<nn::Backend> backend_;
+  const size_t threads_;
+  std::vector<const nn::Sequence*> sequences_;
+  std::vector<size_t> first_rows_;
+  nn::Output output_{};
+};
 
 scheduling::Policy PolicyOf(const Config& config) {
   const bool on_cpu = gpu::CardsNamed(config.device).empty();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -7,7 +8,6 @@
 #include <vector>
 
 #include "analysis/gpus.h"
-#include "analysis/pass.h"
 #include "models/model.h"
 #include "runtime/scheduling/batcher.h"
 #include "xiyi/options.h"
@@ -16,6 +16,16 @@
 #include "xiyi/task.h"
 
 namespace xiyi::analysis {
+
+// Of all of an engine's runners together.
+struct Work {
+  size_t threads = 0;
+  std::atomic<uint64_t> batches = 0;
+  std::atomic<uint64_t> tokens = 0;
+  std::atomic<double> seconds = 0;
+  std::atomic<uint64_t> started = 0;
+  std::atomic<double> queue_seconds = 0;
+};
 
 // A model and its batcher. Every method is safe from any thread.
 class Engine {

@@ -8,6 +8,83 @@
 #include "base/error.h"
 
 namespace xiyi::analysis {
+namespace {
+
+class Arranger {
+ public:
+  explicit Arranger(const Query& query) : query_(query), findings_(query.findings) {}
+
+  // Each finding before its children; spans in the text's order, classes as they were found.
+  std::vector<ExtractionResult> AsTree() {
+    children_.resize(findings_.size() + 1);
+    for (size_t i = 0; i < findings_.size(); ++i) ChildrenOf(findings_[i].parent).push_back(i);
+    AddChildren(kNoParent, kNoParent);
+    return std::move(results_);
+  }
+
+  // For each finding of a leaf label, its ancestors and then itself.
+  std::vector<ExtractionResult> AsPaths() {
+    for (const Finding& finding : findings_) {
+      if (finding.label->children.empty()) AddPath(finding);
+    }
+    return std::move(results_);
+  }
+
+ private:
+  std::vector<size_t>& ChildrenOf(int finding) { return children_[finding - kNoParent]; }
+
+  int Add(const Finding& finding, int parent) {
+    const Span whole{0, query_.body.begin > 0 ? query_.body.begin : query_.text.size()};
+    const Span span = query_.kind == TaskKind::kClassify ? whole : finding.span;
+    const bool is_whole = query_.kind == TaskKind::kClassify && query_.body.begin == 0;
+    results_.push_back({.type = finding.label->name,
+                        .text = std::string(is_whole ? "" : span.In(query_.text)),
+                        .confidence = finding.confidence,
+                        .start_pos = span.begin,
+                        .end_pos = span.end,
+                        .parent = parent});
+    return static_cast<int>(results_.size() - 1);
+  }
+
+  void AddChildren(int finding, int result) {
+    std::vector<size_t>& children = ChildrenOf(finding);
+    if (query_.kind == TaskKind::kExtract) {
+      // Sibling labels lie in one array, so their addresses are in the task's order.
+      std::ranges::sort(children, {},
+                        [&](size_t i) { return std::pair(findings_[i].span, findings_[i].label); });
+    }
+    for (const size_t i : children) AddChildren(static_cast<int>(i), Add(findings_[i], result));
+  }
+
+  int AddPath(const Finding& finding) {
+    return Add(finding,
+               finding.parent == kNoParent ? kNoParent : AddPath(findings_[finding.parent]));
+  }
+
+  const Query& query_;
+  const std::vector<Finding>& findings_;
+  std::vector<std::vector<size_t>> children_;
+  std::vector<ExtractionResult> results_;
+};
+
+// In one sweep over the text.
+void CountCharacters(std::string_view text, std::vector<ExtractionResult>& results) {
+  std::vector<std::pair<size_t, size_t*>> offsets;
+  for (ExtractionResult& result : results) {
+    offsets.emplace_back(result.start_pos, &result.start_char);
+    offsets.emplace_back(result.end_pos, &result.end_char);
+  }
+  std::ranges::sort(offsets);
+  size_t bytes = 0;
+  size_t characters = 0;
+  for (const auto& [offset, count] : offsets) {
+    characters += text::CountCodePoints(Span{bytes, offset}.In(text));
+    bytes = offset;
+    *count = characters;
+  }
+}
+
+}  // namespace
 
 Query::Query(std::string_view input, Task asked, Options chosen, const Config& settings,
              const kernels::Kernels& arithmetic)
@@ -75,6 +152,14 @@ std::vector<int32_t> IdsOf(std::span<const text::Token> tokens) {
   std::vector<int32_t> ids(tokens.size());
   std::ranges::transform(tokens, ids.begin(), &text::Token::id);
   return ids;
+}
+
+std::vector<ExtractionResult> ResultsOf(const Query& query) {
+  Arranger arranger(query);
+  std::vector<ExtractionResult> results =
+      query.options.rex_compatible ? arranger.AsPaths() : arranger.AsTree();
+  CountCharacters(query.text, results);
+  return results;
 }
 
 }  // namespace xiyi::analysis

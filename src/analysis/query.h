@@ -83,4 +83,7 @@ std::string ClassWording(const Label& label);
 
 std::vector<int32_t> IdsOf(std::span<const text::Token> tokens);
 
+// A finished query's findings, in the order and form that Outcome describes.
+std::vector<ExtractionResult> ResultsOf(const Query& query);
+
 }  // namespace xiyi::analysis

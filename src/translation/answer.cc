@@ -1,15 +1,15 @@
 #include "translation/answer.h"
 
 #include <unicode/uchar.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
-#include <string_view>
 #include <tuple>
+
 #include "base/format.h"
 #include "files/rows/messages.h"
 #include "translation/folding.h"
-#include "translation/scripts.h"
 #include "translation/terms.h"
 
 namespace xiyi::translation {

@@ -1,20 +1,85 @@
 #include "translation/glossary_file.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <unordered_map>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json.h"
+#include "base/text/unicode.h"
+#include "files/rows/csv_grammar.h"
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
 #include "files/rows/records.h"
 #include "translation/glossary_columns.h"
-#include "translation/glossary_rows.h"
 #include "translation/terms.h"
 
-namespace xiyi {
-namespace translation {
+namespace xiyi::translation {
 namespace {
+
+// A glossary's file, before anything in it is known to be a term. Errors do not name the file.
+
+using Cells = std::vector<std::string>;
+
+struct Row {
+  size_t place;  // Its line, or its number in an array.
+  Cells cells;   // The last is not blank.
+};
+
+void CheckSize(size_t bytes) {
+  constexpr size_t kMostMegabytes = 64;
+  if (bytes <= kMostMegabytes << 20) return;
+  Fail(ErrorCode::kLimitExceeded, "it is longer than {} MB", kMostMegabytes);
+}
+
+bool HasExtension(const std::string& path, std::string_view extension) {
+  return rows::IsSameName(fs::path(path).extension().string(), extension);
+}
+
+// Appends the row, unless it is blank.
+void AddRow(size_t place, Cells cells, std::vector<Row>& table) {
+  while (!cells.empty() && rows::IsBlank(cells.back())) cells.pop_back();
+  if (!cells.empty()) table.push_back({place, std::move(cells)});
+}
+
+bool IsJsonFile(const std::string& path) { return HasExtension(path, ".json"); }
+
+// As UTF-8, without a byte-order mark.
+std::string ReadText(const std::string& path) {
+  rows::TextSource file({.path = path});
+  std::string text;
+  for (std::string_view more = file.Read(); !more.empty(); more = file.Read()) {
+    CheckSize(text.append(more).size());
+  }
+  return text;
+}
+
+// Of CSV or TSV, whichever the separator.
+std::vector<Row> ReadRows(const std::string& path, size_t most = SIZE_MAX) {
+  if (HasExtension(path, ".xlsx") || HasExtension(path, ".xls")) {
+    Invalid("it is a workbook; save it as CSV UTF-8");
+  }
+  // No cell has this name, so the separator is the one that splits most lines.
+  const rows::InputOptions options{.path = path, .column = "\x01", .max_row_bytes = 1 << 20};
+  const auto records = rows::ReadCsvRecords(std::make_unique<rows::LineSource>(options),
+                                            HasExtension(path, ".csv") ? ',' : '\t', options);
+  std::vector<Row> table;
+  size_t bytes = 0;
+  for (rows::Record record; table.size() < most && records->Next(record);) {
+    const auto require = [&](bool holds, std::string_view fault) {
+      if (!holds) Invalid("line {}: {}", record.line, fault);
+    };
+    require(record.error.empty(), "the row is too long");
+    require(record.warning.empty(), "a quote is not closed on its line");
+    for (const std::string& cell : record.cells) {
+      require(text::IsValidUtf8(cell), "it is not valid UTF-8; in Excel, save it as CSV UTF-8");
+      CheckSize(bytes += cell.size() + 1);
+    }
+    AddRow(record.line, std::move(record.cells), table);
+  }
+  return table;
+}
 
 // Gathers terms, so that a fault is told with its place: a line, or an array's item.
 class TermList {
@@ -206,27 +271,6 @@ std::vector<std::string> GlossaryLanguages(const std::string& path) try {
   FailNaming(path);
 }
 
-}  // namespace translation
-
-Glossary Glossary::FromFile(const std::string& path, std::string_view source,
-                            std::string_view target) {
-  const translation::ColumnFinder finder(source, target);
-  try {
-    if (translation::IsJsonFile(path)) {
-      return Glossary(translation::TermsFromJsonText(translation::ReadText(path), source, target));
-    }
-    translation::TermList terms("line");
-    translation::ReadTable(translation::ReadRows(path), finder, terms);
-    return Glossary(terms.Take());
-  } catch (...) {
-    translation::FailNaming(path);
-  }
-}
-
-}  // namespace xiyi
-
-namespace xiyi::translation {
-
 GlossaryFile::GlossaryFile(const std::string& path, const Warn& warn) {
   if (path.empty()) return;
   const std::vector<std::string> languages = GlossaryLanguages(path);
@@ -265,3 +309,22 @@ Glossary GlossaryFile::For(std::string_view source, std::string_view target) con
 }
 
 }  // namespace xiyi::translation
+
+namespace xiyi {
+
+Glossary Glossary::FromFile(const std::string& path, std::string_view source,
+                            std::string_view target) {
+  const translation::ColumnFinder finder(source, target);
+  try {
+    if (translation::IsJsonFile(path)) {
+      return Glossary(translation::TermsFromJsonText(translation::ReadText(path), source, target));
+    }
+    translation::TermList terms("line");
+    translation::ReadTable(translation::ReadRows(path), finder, terms);
+    return Glossary(terms.Take());
+  } catch (...) {
+    translation::FailNaming(path);
+  }
+}
+
+}  // namespace xiyi

@@ -1,12 +1,11 @@
 #include "translation/job.h"
 
 #include <unicode/uchar.h>
+
 #include <algorithm>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
+
 #include "base/error.h"
 #include "base/text/unicode.h"
 #include "translation/prompt.h"

@@ -1,17 +1,14 @@
 #include "translation/planner.h"
 
 #include <unicode/ubrk.h>
+
 #include <algorithm>
 #include <ranges>
-#include <span>
-#include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
+
 #include "base/error.h"
 #include "base/format.h"
-#include "runtime/generation/generator.h"
-#include "translation/markup/document.h"
 #include "translation/prompt.h"
 
 namespace xiyi::translation {

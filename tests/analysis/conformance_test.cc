@@ -4,7 +4,7 @@
 
 #include "analysis/adapted/spans.h"
 #include "analysis/jobs.h"
-#include "analysis/rex/links.h"
+#include "analysis/rex/hint.h"
 #include "support/shared_data.h"
 #include "support/temporary_folder.h"
 

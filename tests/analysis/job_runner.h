@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "analysis/jobs.h"
-#include "analysis/results.h"
+#include "analysis/query.h"
 #include "support/temporary_folder.h"
 #include "support/tiny_model.h"
 

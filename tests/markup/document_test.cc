@@ -8,9 +8,8 @@
 #include "markup/judge.h"
 #include "markup/models.h"
 #include "support/errors.h"
-#include "translation/markup/foreign.h"
-#include "translation/markup/markdown_inlines.h"
 #include "translation/markup/markdown_tree.h"
+#include "translation/markup/readers.h"
 
 namespace xiyi::markup {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "analysis/jobs.h"
-#include "analysis/rex/links.h"
+#include "analysis/rex/hint.h"
 
 namespace xiyi::analysis {
 namespace {

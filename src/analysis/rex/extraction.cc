@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/jobs.h"
-#include "analysis/rex/links.h"
+#include "analysis/rex/hint.h"
 
 namespace xiyi::analysis {
 namespace {

@@ -1,5 +1,3 @@
-#include "analysis/task/class_reader.h"
-
 #include <algorithm>
 #include <optional>
 #include <span>
@@ -7,12 +5,11 @@
 #include <utility>
 
 #include "analysis/task/class_rules.h"
+#include "analysis/task/classification.h"
 #include "analysis/task/framing.h"
 #include "analysis/task/label_tree.h"
 #include "analysis/task/limits.h"
 #include "analysis/task/naming.h"
-#include "analysis/task/outline.h"
-#include "analysis/task/scale.h"
 #include "analysis/task/words/classification.h"
 #include "analysis/task/words/extraction.h"
 

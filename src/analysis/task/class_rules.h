@@ -8,7 +8,8 @@
 #include "analysis/task/phrase.h"
 #include "xiyi/task.h"
 
-// Classes given as rules: "如果…，归为甲；…的算乙；否则…".
+// Classes that are not listed, but given as rules ("如果…，归为甲；…的算乙；否则…") or as a range
+// of numbers ("1到5星", "from 1 to 3").
 namespace xiyi::task {
 
 // Whether the first of `clauses` is a condition, and the second says which class follows from it.
@@ -21,5 +22,12 @@ std::optional<size_t> FindRules(std::span<const Piece> clauses);
 void AppendFallback(const Phrase& text, std::vector<Label>& classes);
 // The same, for a bracket in `text`.
 void AppendBracketedFallback(const Phrase& text, std::vector<Label>& classes);
+
+// One class for each number of `scale`, which must be a words::kScale.
+std::vector<Label> ScaleSteps(const Phrase& scale);
+
+// The steps of the scale that `description` asks to rate on, with what it says they mean, and any
+// catch-all. Empty if it asks for no such thing.
+std::vector<Label> ReadRating(const Phrase& description);
 
 }  // namespace xiyi::task

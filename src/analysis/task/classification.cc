@@ -1,14 +1,11 @@
 #include "analysis/task/classification.h"
 
 #include <algorithm>
-#include <optional>
 #include <span>
 #include <utility>
 
-#include "analysis/task/class_reader.h"
 #include "analysis/task/class_rules.h"
 #include "analysis/task/framing.h"
-#include "analysis/task/scale.h"
 #include "analysis/task/words/classification.h"
 #include "analysis/task/words/extraction.h"
 

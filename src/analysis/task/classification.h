@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "analysis/task/phrase.h"
 #include "xiyi/task.h"
@@ -15,5 +16,9 @@ std::optional<Phrase> ListInBracket(const Phrase& clause);
 
 // Throws Error if it names no classes and implies none.
 Task ReadClassification(const Phrase& description, bool multi);
+
+// Reads classes written in prose, from the first of them on, with the sentences that explain or
+// divide them. With `two_levels`, what would be a class's examples are its subclasses.
+std::vector<Label> ReadClasses(const Phrase& list, bool two_levels);
 
 }  // namespace xiyi::task

@@ -7,8 +7,6 @@
 #include "analysis/task/framing.h"
 #include "analysis/task/item_reader.h"
 #include "analysis/task/naming.h"
-#include "analysis/task/outline.h"
-#include "analysis/task/request.h"
 #include "analysis/task/words/extraction.h"
 #include "analysis/task/words/framing.h"
 

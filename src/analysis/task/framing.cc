@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <span>
 #include <utility>
-#include <vector>
-#include "analysis/task/outline.h"
-#include "analysis/task/phrase.h"
+
 #include "analysis/task/words/background.h"
 #include "analysis/task/words/classification.h"
 #include "analysis/task/words/extraction.h"
 #include "analysis/task/words/framing.h"
 #include "base/error.h"
-#include "xiyi/task.h"
 
 namespace xiyi::task {
 namespace {
@@ -180,6 +177,25 @@ bool IsAscii(std::string_view text) {
 
 const words::Implied& ImpliedLabels(const Phrase& description) {
   return IsAscii(description.key()) ? words::kImpliedEnglish : words::kImpliedChinese;
+}
+
+std::vector<Entry> Outline(const Phrase& text) {
+  using Rank = std::pair<size_t, int>;
+  std::vector<Entry> entries;
+  std::vector<std::pair<Rank, size_t>> open;
+  for (const Piece& line : text.Split(words::kLineBreak)) {
+    const std::string_view opener = line.opener.key();
+    const int mark = opener.ends_with(kBulletMark) ? 2 : opener.ends_with(kNumberMark) ? 1 : 0;
+    const Rank rank{opener.empty() ? 0 : line.opener.Indentation() + 1, mark};
+    while (!open.empty() && open.back().first >= rank) open.pop_back();
+    entries.push_back({line.text, mark != 0});
+    if (!open.empty()) {
+      entries.back().parent = open.back().second;
+      entries.back().indented = rank.first > std::max<size_t>(open.back().first.first, 1);
+    }
+    open.emplace_back(rank, entries.size() - 1);
+  }
+  return entries;
 }
 
 }  // namespace xiyi::task

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/task/extraction.h"
 #include "analysis/task/framing.h"
 #include "analysis/task/limits.h"
-#include "analysis/task/request.h"
 #include "analysis/task/words/extraction.h"
 #include "analysis/task/words/framing.h"
 

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "analysis/task/label_tree.h"
-#include "analysis/task/mentions.h"
 #include "analysis/task/naming.h"
 #include "analysis/task/phrase.h"
 

@@ -1,7 +1,6 @@
-#include "analysis/task/request.h"
-
 #include <algorithm>
 
+#include "analysis/task/extraction.h"
 #include "analysis/task/framing.h"
 #include "analysis/task/words/background.h"
 #include "analysis/task/words/extraction.h"

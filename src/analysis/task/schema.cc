@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/task/catch_all.h"
 #include "analysis/task/json_tree.h"
+#include "analysis/task/label_tree.h"
 #include "analysis/task/limits.h"
 #include "base/error.h"
 #include "xiyi/task.h"

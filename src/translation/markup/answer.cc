@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "translation/markup/characters.h"
-#include "translation/markup/tokens.h"
 
 namespace xiyi::markup {
 namespace {

@@ -15,6 +15,10 @@
 namespace xiyi::markup {
 namespace {
 
+// In the view of a run that patterns read, a letter of a script whose words follow a URL with no
+// space between.
+constexpr char kUnspacedLetter = '\x80';
+
 // Patterns read one byte for each unit: ASCII, \x01 for markup, \x80 for kUnspacedLetter,
 // \x81 for another letter, \x83 for a masked template and \x82 for the rest. A repeat that
 // can fail is bounded, which keeps a search linear. A mark gives the kind of atom.
@@ -94,93 +98,6 @@ char Project(const Unit& unit) {
   return unspaced ? kUnspacedLetter : '\x81';
 }
 
-struct Merge {
-  size_t begin;
-  size_t end;
-  Traits traits;
-};
-
-void Apply(const std::vector<Merge>& merges, Run& run) {
-  std::vector<Unit>& units = run.units;
-  size_t kept = 0;
-  auto merge = merges.begin();
-  for (size_t i = 0; i < units.size(); ++kept) {
-    ParseBudget::Step();
-    while (merge != merges.end() && merge->begin < i) ++merge;
-    if (merge == merges.end() || merge->begin > i) {
-      units[kept] = units[i++];
-      continue;
-    }
-    units[kept] = {units[i].begin, units[merge->end - 1].end, 0, kNone, Kind::kAtom, merge->traits};
-    i = merge->end;
-    while (i < units.size() && units[i].span().empty()) ++i;
-  }
-  units.resize(kept);
-  run.Pair();
-}
-
-std::vector<Merge> Search(const Run& run) {
-  std::string subject;
-  for (const Unit& unit : run.units) {
-    ParseBudget::Step();
-    subject += Project(unit);
-  }
-  std::vector<Merge> merges;
-  if (subject.find_first_of(":@<{}%&wW\\") == subject.npos) return merges;
-
-  const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
-      pcre2_match_data_create(2, nullptr), pcre2_match_data_free);
-  if (match == nullptr) throw std::bad_alloc();
-  for (size_t from = 0;
-       pcre2_match(PatternFor(run.place), reinterpret_cast<PCRE2_SPTR>(subject.data()),
-                   subject.size(), from, 0, match.get(), nullptr) >= 0;) {
-    ParseBudget::Step();
-    const PCRE2_SIZE* found = pcre2_get_ovector_pointer(match.get());
-    const std::string_view mark = reinterpret_cast<const char*>(pcre2_get_mark(match.get()));
-    Merge merge{found[0], found[1], {.url = mark == "url", .ordered = mark == "ordered"}};
-    if (merge.traits.url) merge.end = EndOfUrl(run, subject, {merge.begin, merge.end});
-    from = std::max(merge.end, found[1]);
-    if (!run.units[merge.begin].span().empty()) merges.push_back(merge);
-  }
-  return merges;
-}
-
-}  // namespace
-
-void CollapsePairs(Run& run, const std::vector<size_t>& opens) {
-  std::vector<Merge> merges;
-  for (const size_t open : opens) {
-    if (!merges.empty() && open < merges.back().end) continue;
-    const size_t end = run.units[open].partner + 1;
-    const bool silent = std::all_of(&run.units[open], run.units.data() + end, [](const Unit& unit) {
-      return unit.kind == Kind::kAtom ? unit.traits.silent
-                                      : unit.kind != Kind::kCharacter || unit.IsBlank();
-    });
-    merges.push_back(
-        {open, end, {.silent = silent, .opens_block = run.units[open].traits.opens_block}});
-  }
-  Apply(merges, run);
-}
-
-void FindAtoms(Run& run) {
-  Apply(Search(run), run);
-
-  // Emphasis stays a pair, since its delimiters depend on what comes to stand beside them.
-  std::vector<size_t> textless;
-  size_t next_text = run.units.size();
-  for (size_t i = run.units.size(); i-- > 0;) {
-    const Unit& unit = run.units[i];
-    if (unit.kind == Kind::kCharacter && !unit.IsBlank()) next_text = i;
-    if (unit.kind == Kind::kOpen && unit.partner < next_text && !unit.traits.emphasis) {
-      textless.push_back(i);
-    }
-  }
-  std::ranges::reverse(textless);
-  if (!textless.empty()) CollapsePairs(run, textless);
-}
-
-namespace {
-
 // So many letters are one word, and a few more may name a folder. More are likely a clause.
 constexpr size_t kLongestWord = 4;
 constexpr size_t kLongestFolder = 8;
@@ -237,11 +154,14 @@ bool GoesOn(std::string_view rest, size_t size) {
          IsAsciiWord(rest[2]) && skip(1, IsAsciiWord) <= 6;
 }
 
+// Finds where a URL ends, without the punctuation and the words of the sentence around it. `view`
+// has a byte for each unit of `run`.
 class UrlFinder {
  public:
   UrlFinder(const Run& run, std::string_view view, size_t begin)
       : units_(run.units), view_(view), begin_(begin) {}
 
+  // `end` is that of its beginning, up to any unspaced letter.
   size_t Find(size_t end) const {
     bool undelimited = false;
     while (At(end) == kUnspacedLetter) {
@@ -320,10 +240,89 @@ class UrlFinder {
   size_t begin_;
 };
 
+struct Merge {
+  size_t begin;
+  size_t end;
+  Traits traits;
+};
+
+void Apply(const std::vector<Merge>& merges, Run& run) {
+  std::vector<Unit>& units = run.units;
+  size_t kept = 0;
+  auto merge = merges.begin();
+  for (size_t i = 0; i < units.size(); ++kept) {
+    ParseBudget::Step();
+    while (merge != merges.end() && merge->begin < i) ++merge;
+    if (merge == merges.end() || merge->begin > i) {
+      units[kept] = units[i++];
+      continue;
+    }
+    units[kept] = {units[i].begin, units[merge->end - 1].end, 0, kNone, Kind::kAtom, merge->traits};
+    i = merge->end;
+    while (i < units.size() && units[i].span().empty()) ++i;
+  }
+  units.resize(kept);
+  run.Pair();
+}
+
+std::vector<Merge> Search(const Run& run) {
+  std::string subject;
+  for (const Unit& unit : run.units) {
+    ParseBudget::Step();
+    subject += Project(unit);
+  }
+  std::vector<Merge> merges;
+  if (subject.find_first_of(":@<{}%&wW\\") == subject.npos) return merges;
+
+  const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
+      pcre2_match_data_create(2, nullptr), pcre2_match_data_free);
+  if (match == nullptr) throw std::bad_alloc();
+  for (size_t from = 0;
+       pcre2_match(PatternFor(run.place), reinterpret_cast<PCRE2_SPTR>(subject.data()),
+                   subject.size(), from, 0, match.get(), nullptr) >= 0;) {
+    ParseBudget::Step();
+    const PCRE2_SIZE* found = pcre2_get_ovector_pointer(match.get());
+    const std::string_view mark = reinterpret_cast<const char*>(pcre2_get_mark(match.get()));
+    Merge merge{found[0], found[1], {.url = mark == "url", .ordered = mark == "ordered"}};
+    if (merge.traits.url) merge.end = UrlFinder(run, subject, merge.begin).Find(merge.end);
+    from = std::max(merge.end, found[1]);
+    if (!run.units[merge.begin].span().empty()) merges.push_back(merge);
+  }
+  return merges;
+}
+
 }  // namespace
 
-size_t EndOfUrl(const Run& run, std::string_view view, text::Span start) {
-  return UrlFinder(run, view, start.begin).Find(start.end);
+void CollapsePairs(Run& run, const std::vector<size_t>& opens) {
+  std::vector<Merge> merges;
+  for (const size_t open : opens) {
+    if (!merges.empty() && open < merges.back().end) continue;
+    const size_t end = run.units[open].partner + 1;
+    const bool silent = std::all_of(&run.units[open], run.units.data() + end, [](const Unit& unit) {
+      return unit.kind == Kind::kAtom ? unit.traits.silent
+                                      : unit.kind != Kind::kCharacter || unit.IsBlank();
+    });
+    merges.push_back(
+        {open, end, {.silent = silent, .opens_block = run.units[open].traits.opens_block}});
+  }
+  Apply(merges, run);
+}
+
+void FindAtoms(Run& run) {
+  Apply(Search(run), run);
+
+  // Emphasis stays a pair, since its delimiters depend on what comes to stand beside them.
+  std::vector<size_t> textless;
+  size_t next_text = run.units.size();
+  for (size_t i = run.units.size(); i-- > 0;) {
+    const Unit& unit = run.units[i];
+    if (unit.kind == Kind::kCharacter && !unit.IsBlank()) next_text = i;
+    if (unit.kind == Kind::kOpen && unit.partner < next_text && !unit.traits.emphasis) {
+      textless.push_back(i);
+    }
+  }
+  std::ranges::reverse(textless);
+  if (!textless.empty()) CollapsePairs(run, textless);
 }
 
 }  // namespace xiyi::markup

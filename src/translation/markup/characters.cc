@@ -54,4 +54,16 @@ bool Cling(char32_t first, char32_t second) {
                                   static_cast<utf8proc_int32_t>(second));
 }
 
+std::string AsciiLowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+bool IsListed(std::string_view name, std::string_view list) {
+  return list.find(' ' + std::string(name) + ' ') != list.npos;
+}
+
 }  // namespace xiyi::markup

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 // The classes of characters that splitting, mending and escaping go by.
@@ -30,5 +31,10 @@ bool IsLineEnd(char32_t code);
 bool IsControl(char32_t code);
 // Whether a reader sees the two as one character.
 bool Cling(char32_t first, char32_t second);
+
+std::string AsciiLowerCase(std::string_view text);
+
+// Whether `name` is in a list that has a space on both sides of each name.
+bool IsListed(std::string_view name, std::string_view list);
 
 }  // namespace xiyi::markup

@@ -4,10 +4,9 @@
 
 #include "base/error.h"
 #include "base/text/bom.h"
+#include "translation/markup/answer.h"
 #include "translation/markup/characters.h"
-#include "translation/markup/foreign.h"
 #include "translation/markup/frame.h"
-#include "translation/markup/placement.h"
 #include "translation/markup/readers.h"
 #include "translation/markup/writer.h"
 

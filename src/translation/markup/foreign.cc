@@ -1,11 +1,9 @@
-#include "translation/markup/foreign.h"
-
 #include <algorithm>
 #include <array>
 
 #include "translation/markup/characters.h"
+#include "translation/markup/readers.h"
 #include "translation/markup/run.h"
-#include "translation/markup/tokens.h"
 
 namespace xiyi::markup {
 namespace {

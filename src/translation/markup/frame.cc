@@ -4,18 +4,16 @@
 #include <functional>
 #include <ranges>
 #include <span>
-#include <string>
-#include <vector>
+
 #include "translation/markup/atoms.h"
 #include "translation/markup/characters.h"
-#include "translation/markup/run.h"
-#include "translation/markup/tokens.h"
 
 namespace xiyi::markup {
 namespace {
 
 // A half-open range of a run's units.
 using Range = text::Span;
+using Units = std::span<const Unit>;
 
 // How good a place is for a cut, worst first.
 enum class Cut : uint8_t {
@@ -29,7 +27,7 @@ enum class Cut : uint8_t {
 };
 
 // Whether the full stop at `stop` is that of "Dr.", "e.g.", "J." or a list's "1.".
-bool EndsAbbreviation(std::span<const Unit> units, size_t stop) {
+bool EndsAbbreviation(Units units, size_t stop) {
   std::string word;
   size_t begin = stop;
   for (; begin > 0 && word.size() < 6 && IsAsciiWord(units[begin - 1].code); --begin) {
@@ -47,7 +45,7 @@ bool Trails(const Unit& unit) {
 }
 
 // The cut that the punctuation at `at` makes before the unit `next`.
-Cut CutAfter(std::span<const Unit> units, size_t at, size_t next) {
+Cut CutAfter(Units units, size_t at, size_t next) {
   const char32_t code = units[at].code;
   if (IsAmong(code, U"。！？｡؟۔।॥។။།።։")) return Cut::kSentence;
   if (IsAmong(code, U"，；：、،؛၊")) return Cut::kClause;
@@ -76,7 +74,7 @@ Cut CutBetween(const Unit& left, const Unit& right) {
 }
 
 // For the place before each unit.
-std::vector<Cut> FindCuts(std::span<const Unit> units) {
+std::vector<Cut> FindCuts(Units units) {
   std::vector<Cut> cuts(units.size(), Cut::kNever);
   for (size_t i = 1; i < units.size(); ++i) {
     ParseBudget::Step();
@@ -159,8 +157,6 @@ std::vector<Range> Split(const Run& run, const std::function<bool(Range)>& fits)
   Splitter(run, fits).Divide(whole, Cut::kSentence, ranges);
   return ranges;
 }
-
-using Units = std::span<const Unit>;
 
 bool Holds(Range range, size_t index) { return index >= range.begin && index < range.end; }
 

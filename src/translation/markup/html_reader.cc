@@ -1,9 +1,11 @@
 #include <gumbo.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <string_view>
 #include <unordered_set>
+
 #include "base/error.h"
 #include "translation/markup/budget.h"
 #include "translation/markup/characters.h"

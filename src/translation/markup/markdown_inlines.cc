@@ -1,4 +1,3 @@
-#include "translation/markup/markdown_inlines.h"
 
 #include <algorithm>
 #include <string>

@@ -8,7 +8,6 @@
 
 #include "base/text/bom.h"
 #include "translation/markup/characters.h"
-#include "translation/markup/markdown_inlines.h"
 #include "translation/markup/markdown_tree.h"
 #include "translation/markup/readers.h"
 

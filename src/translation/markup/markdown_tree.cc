@@ -1,8 +1,8 @@
 #include "translation/markup/markdown_tree.h"
 
 #include <cmark-gfm-extension_api.h>
-
 #include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -14,7 +14,6 @@
 #include "base/error.h"
 #include "base/mutex.h"
 #include "translation/markup/characters.h"
-#include "translation/markup/run.h"
 
 // Its own header includes one that is not installed.
 extern "C" void cmark_gfm_core_extensions_ensure_registered();  // NOLINT(*-identifier-naming)

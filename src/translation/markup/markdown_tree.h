@@ -3,9 +3,12 @@
 #include <cmark-gfm.h>
 
 #include <memory>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "translation/markup/budget.h"
+#include "translation/markup/run.h"
 
 namespace xiyi::markup {
 
@@ -43,5 +46,14 @@ inline std::string_view ViewOf(const char* text) { return text == nullptr ? "" :
 inline bool HasType(cmark_node* node, std::string_view type) {
   return ViewOf(cmark_node_get_type_string(node)) == type;
 }
+
+// cmark-gfm's positions of inline nodes are often wrong, so the nodes are laid along the text
+// that they were parsed from. Spans are offsets into that `content`.
+
+// Tokens that cover all of `content`, or nothing if the nodes do not match it.
+std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content);
+
+// Only the stretches of plain words, so that all around them stays as it is.
+Tokens FindPlainWords(cmark_node* block, std::string_view content);
 
 }  // namespace xiyi::markup

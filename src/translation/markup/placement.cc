@@ -1,10 +1,9 @@
-#include "translation/markup/placement.h"
-
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <span>
 
+#include "translation/markup/answer.h"
 #include "translation/markup/characters.h"
 
 namespace xiyi::markup {
@@ -309,18 +308,10 @@ class Placer {
   Placement result_;
 };
 
-}  // namespace
-
-Placement PlaceTags(const Pieces& answer, const Frame& frame, std::string_view words) {
-  return Placer(answer, frame, words).Finish();
-}
-
-namespace {
-
 // The pieces that a break could replace: spaces, or none between Chinese characters. Some browsers
 // show a break there as a space, so unless `anywhere` is set it must follow punctuation.
-std::vector<text::Span> FindGaps(const Pieces& pieces, bool anywhere) {
-  std::vector<text::Span> gaps;
+std::vector<Span> FindGaps(const Pieces& pieces, bool anywhere) {
+  std::vector<Span> gaps;
   // To Markdown, a first line with nothing but a tag would start a block of HTML.
   bool begun = false;
   for (size_t i = 0; i < pieces.size(); ++i) {
@@ -343,9 +334,13 @@ std::vector<text::Span> FindGaps(const Pieces& pieces, bool anywhere) {
 
 }  // namespace
 
+Placement PlaceTags(const Pieces& answer, const Frame& frame, std::string_view words) {
+  return Placer(answer, frame, words).Finish();
+}
+
 Pieces Wrap(const Pieces& pieces, const Frame& frame, size_t source_size) {
   const size_t count = frame.breaks.size();
-  std::vector<text::Span> gaps = FindGaps(pieces, false);
+  std::vector<Span> gaps = FindGaps(pieces, false);
   if (gaps.size() < count) gaps = FindGaps(pieces, true);
   const size_t placed = std::min(count, gaps.size());
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "translation/markup/run.h"
-#include "translation/markup/tokens.h"
+#include "xiyi/markup.h"
 
 // The readers of each markup. `start` is the offset in `source` after any byte-order mark.
 namespace xiyi::markup {
@@ -26,5 +26,10 @@ struct HtmlTag {
 };
 
 HtmlTag DescribeTag(std::string_view tag);
+
+// A copy of HTML or Markdown, of the same length, in which kMaskedAtom or kMaskedBlock stands for
+// each byte of what another program reads first: templates, maths and directives. A parser would
+// find tags, emphasis or the end of a link in those. Line ends are kept.
+std::string MaskForeignSyntax(std::string_view source, Markup markup);
 
 }  // namespace xiyi::markup

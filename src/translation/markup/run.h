@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -104,5 +107,37 @@ class RunBuilder {
   std::function<void(Run&)> take_;
   Run run_;
 };
+
+// What a parser found, before it is known which of it is to be translated.
+
+enum class Translate : uint8_t {
+  kInherit,
+  kYes,
+  kNo,
+  kNever,  // Code, whatever the elements within it say.
+};
+
+// From the value of a `translate` attribute.
+Translate TranslateFrom(std::string_view value);
+
+struct Token {
+  Kind kind = Kind::kCharacter;  // Stands for any number of characters.
+  text::Span span;
+  Traits traits = {};
+  Translate translate = Translate::kInherit;  // Of what a kOpen holds.
+  bool block = false;                         // It ends a run, and is in none.
+  std::optional<Place> place = {};            // Of what follows a block token, if that changes.
+  std::string decoded = {};                   // If the characters are an escape or a reference.
+};
+
+using Tokens = BudgetVector<Token>;
+
+// Emits one token, whatever it says of translating.
+void Emit(const Token& token, std::string_view bytes, RunBuilder& builder);
+
+// Emits what is to be translated, and as atoms the inline elements that are not. Pairs must be
+// balanced. `translating` holds outside them all.
+void EmitTranslated(std::span<const Token> tokens, std::string_view bytes, bool translating,
+                    RunBuilder& builder);
 
 }  // namespace xiyi::markup

@@ -29,9 +29,6 @@ Pieces TightenEmphasis(const Pieces& pieces, const Frame& frame);
 std::string WriteMarkdown(const Pieces& pieces, const Frame& frame,
                           const Surroundings& surroundings);
 
-// The bytes of a piece that is no character.
-std::string_view BytesOf(const Piece& piece, const Frame& frame);
-
 void AppendReference(char32_t code, std::string& out);
 
 // A piece of an answer, with the source bytes of its tag or line break.
@@ -55,10 +52,6 @@ Cells CellsOf(const Pieces& pieces, const Frame& frame);
 
 // The first character, as far as it is ASCII, of a cell or of what follows the passage.
 char32_t FirstAt(const Cells& cells, size_t index, const Surroundings& surroundings);
-
-// Whether a delimiter opens or closes emphasis depends on the characters beside it. This adds the
-// spaces, and failing those the fillers, that make each do its job, those around the passage too.
-Cells SecureEmphasis(Cells cells, const Surroundings& surroundings);
 
 // Escapes for template engines, maths renderers and extensions: for each of an answer's cells, the
 // bytes to write, or nothing if the parser's own rules decide.

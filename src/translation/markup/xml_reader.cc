@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "translation/markup/characters.h"
 #include "translation/markup/readers.h"
-#include "translation/markup/tokens.h"
+#include "translation/markup/run.h"
 
 namespace xiyi::markup {
 namespace {
