@@ -33,12 +33,12 @@ class PassRunner final : public scheduling::Runner {
     sequences_.clear();
     first_rows_.clear();
     size_t rows = 0;
-    for (const scheduling::Step* step : batch) override {
-        const nn::Sequence& sequence = static_cast<const Pass*>(step)->sequence;
-        sequences_.push_back(&sequence);
-        first_rows_.push_back(std::exchange(rows, rows + sequence.outputs.size()));
-        work_.tokens += sequence.size();
-      }
+    for (const scheduling::Step* step : batch) {
+      const nn::Sequence& sequence = static_cast<const Pass*>(step)->sequence;
+      sequences_.push_back(&sequence);
+      first_rows_.push_back(std::exchange(rows, rows + sequence.outputs.size()));
+      work_.tokens += sequence.size();
+    }
     const auto start = std::chrono::steady_clock::now();
     output_ = backend_->Encode(*static_cast<const Pass*>(batch[0])->encoder, sequences_);
     work_.seconds +=

@@ -1,5 +1,3 @@
-#include "translation/detection.h"
-
 #include <unicode/uchar.h>
 #include <unicode/uniset.h>
 #include <unicode/ures.h>
@@ -17,7 +15,7 @@
 
 #include "base/text/unicode.h"
 #include "translation/folding.h"
-#include "translation/languages.h"
+#include "translation/scripts.h"
 
 // ICU tells a letter's script and a language's alphabet. CLD2 tells apart the languages that share
 // a script.

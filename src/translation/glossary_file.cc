@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
+#include <set>
+#include <span>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -12,13 +15,13 @@
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
 #include "files/rows/records.h"
-#include "translation/glossary_columns.h"
+#include "translation/languages.h"
 #include "translation/terms.h"
 
 namespace xiyi::translation {
 namespace {
 
-// A glossary's file, before anything in it is known to be a term. Errors do not name the file.
+// First a file's rows, before anything in them is known to be a term. Errors do not name the file.
 
 using Cells = std::vector<std::string>;
 
@@ -80,6 +83,131 @@ std::vector<Row> ReadRows(const std::string& path, size_t most = SIZE_MAX) {
   }
   return table;
 }
+
+constexpr std::string_view kSource = "source";
+constexpr std::string_view kTarget = "target";
+
+bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](auto other) { return rows::IsSameName(name, other); });
+}
+
+std::string MeaningOf(std::string_view name) {
+  if (IsOneOf(name, {"source", "src", "from", "term", "source term", "source_term", "original",
+                     "原文", "源文", "术语", "源术语", "源语言", "原词"})) {
+    return std::string(kSource);
+  }
+  if (IsOneOf(name, {"target", "tgt", "dst", "to", "translation", "target term", "target_term",
+                     "译文", "译名", "译法", "翻译", "目标术语", "目标语言"})) {
+    return std::string(kTarget);
+  }
+  if (const std::optional<Language> language = FindLanguage(name)) return language->code;
+  // As in "English (US)", "Chinese term" and "英文名称".
+  for (const std::string_view rest :
+       {"(", "（", " term", " Term", "_term", " name", " Name", "术语", "名称", "名", "词汇",
+        "词条", "原文", "译文", "翻译"}) {
+    const size_t at = name.find(rest);
+    if (at == 0 || at == name.npos) continue;
+    const std::optional<Language> language = FindLanguage(name.substr(0, at));
+    if (!language) continue;
+    const auto says = [&](const char* word) { return name.find(word, at) != name.npos; };
+    const bool traditional = says("raditional") || says("繁") || says("TW") || says("HK");
+    return language->code == "zh" && traditional ? "zh-Hant" : language->code;
+  }
+  return "";
+}
+
+bool IsLanguage(std::string_view meaning) {
+  return !meaning.empty() && meaning != kSource && meaning != kTarget;
+}
+
+struct GlossaryColumns {
+  size_t source;
+  size_t target;
+  // With other languages beside them, a term need not be given in each.
+  bool may_be_blank;
+};
+
+// Finds a glossary's two columns by their names: languages, or such as "source" and "译文".
+class ColumnFinder {
+ public:
+  // Either language may be empty. Throws Error(kInvalidArgument) for an unknown one.
+  ColumnFinder(std::string_view source, std::string_view target) {
+    if (const std::optional<Language> language = SourceLanguage(source)) source_ = language->code;
+    if (!rows::IsBlank(target)) target_ = TargetLanguage(target, Generation::k3).code;
+  }
+
+  // Whether `names` name two different columns, and so are no term and its translation.
+  bool IsHeader(std::span<const std::string> names) const {
+    const std::vector<std::string> meanings = MeaningsOf(names);
+    std::set<std::string> different(meanings.begin(), meanings.end());
+    different.erase("");
+    return different.size() >= 2;
+  }
+
+  // The codes of those that are languages.
+  std::vector<std::string> LanguagesIn(std::span<const std::string> names) const {
+    std::vector<std::string> codes = MeaningsOf(names);
+    std::erase_if(codes, std::not_fn(IsLanguage));
+    return codes;
+  }
+
+  // Nothing if `names` do not settle it. If they are `ordered` and no language is given, the
+  // first of two languages is the source.
+  std::optional<GlossaryColumns> Find(std::span<const std::string> names, bool ordered) const {
+    const std::vector<std::string> meanings = MeaningsOf(names);
+    std::vector<size_t> languages;
+    for (size_t column = 0; column < meanings.size(); ++column) {
+      if (IsLanguage(meanings[column])) languages.push_back(column);
+    }
+    const bool many_languages = languages.size() > 2;
+    const auto take = [&](const std::string& code, std::string_view role) {
+      std::optional<size_t> column;
+      if (!code.empty()) column = rows::FindName(meanings, code);
+      if (!column) column = rows::FindName(meanings, role);
+      if (column) std::erase(languages, *column);
+      return column;
+    };
+    std::optional<size_t> target = take(target_, kTarget);
+    // Mixed text may be in its target language for the most part.
+    const std::string source_code = source_ == target_ ? "" : source_;
+    std::optional<size_t> source = take(source_code, kSource);
+
+    // A language that is not given is the one that is left.
+    if (!source && source_code.empty()) {
+      if (target && languages.size() == 1) source = languages.front();
+      if (!target && ordered && languages.size() == 2) source = languages.front();
+      if (source) std::erase(languages, *source);
+    }
+    if (!target && target_.empty() && languages.size() == 1) target = languages.front();
+    if (!source || !target) return std::nullopt;
+    return GlossaryColumns{*source, *target, many_languages};
+  }
+
+  // Why Find gave nothing.
+  std::string Complaint(std::span<const std::string> names) const {
+    return Formatted(
+        "cannot tell which of {} hold the terms{} and their translations{}; name two of them "
+        "source and target, or name them by language and give both languages (--from and --to)",
+        rows::QuotedList(names), source_.empty() ? "" : " in " + source_,
+        target_.empty() ? "" : " into " + target_);
+  }
+
+ private:
+  // Each is "source", "target", a language's code, or empty.
+  std::vector<std::string> MeaningsOf(std::span<const std::string> names) const {
+    std::vector<std::string> meanings;
+    for (const std::string& name : names) {
+      std::string& meaning = meanings.emplace_back(MeaningOf(name));
+      // Beside two other columns these are the rows' numbers, and not Indonesian and Norwegian.
+      const bool asked_for = meaning == source_ || meaning == target_;
+      if (IsOneOf(name, {"id", "no"}) && names.size() > 2 && !asked_for) meaning.clear();
+    }
+    return meanings;
+  }
+
+  std::string source_;
+  std::string target_;
+};
 
 // Gathers terms, so that a fault is told with its place: a line, or an array's item.
 class TermList {

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/text/unicode.h"
-#include "translation/detection.h"
 #include "translation/folding.h"
 
 namespace xiyi::translation {

@@ -9,7 +9,7 @@ target_link_libraries(markup_parsers INTERFACE
 
 xiyi_module(markup
   SOURCES answer.cc atoms.cc budget.cc characters.cc document.cc foreign.cc frame.cc html_reader.cc
-    markdown_inlines.cc markdown_reader.cc markdown_tree.cc markdown_writer.cc placement.cc run.cc
-    writer.cc xml_reader.cc
+    markdown_inlines.cc markdown_reader.cc markdown_tree.cc markdown_writer.cc run.cc writer.cc
+    xml_reader.cc
   PUBLIC xiyi_base xiyi_text
   PRIVATE markup_parsers imported::pcre2 utf8proc::utf8proc)

@@ -1,5 +1,3 @@
-#include "translation/markup/atoms.h"
-
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
@@ -11,6 +9,7 @@
 #include <utility>
 
 #include "translation/markup/characters.h"
+#include "translation/markup/frame.h"
 
 namespace xiyi::markup {
 namespace {

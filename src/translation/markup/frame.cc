@@ -5,7 +5,6 @@
 #include <ranges>
 #include <span>
 
-#include "translation/markup/atoms.h"
 #include "translation/markup/characters.h"
 
 namespace xiyi::markup {

@@ -12,6 +12,13 @@
 // Makes passages of a run, each with the frame that its answer is put into.
 namespace xiyi::markup {
 
+// Turns into atoms what a model must not see: placeholders, URLs, text that looks like a prompt's
+// tags, and pairs with no text in them. Leaves the run paired.
+void FindAtoms(Run& run);
+
+// Makes one atom of each pair, given by the indexes of their kOpen in order. Leaves the run paired.
+void CollapsePairs(Run& run, const std::vector<size_t>& opens);
+
 // What <sN> stands for. Tags are in the order of their starts, so descendants follow their tag.
 struct Tag {
   bool atom = false;

@@ -15,32 +15,7 @@
 namespace xiyi::markup {
 namespace {
 
-// Gumbo's tree of a page. Gumbo has no limits of its own, and takes time quadratic in a page's
-// depth, so its allocator checks the tree as it grows, and throws through Gumbo's frames. Those own
-// nothing outside the arena.
-class HtmlTree {
- public:
-  // Borrows `html`. Throws Error(kLimitExceeded).
-  explicit HtmlTree(std::string_view html);
-
-  const GumboNode& document() const { return *output_->document; }
-  // The <body> of a page that has one.
-  const GumboElement& body() const;
-
- private:
-  void* Allocate(size_t size);
-  void CheckLatestNode() const;
-
-  Arena memory_;
-  size_t bytes_left_;
-  // Blocks of a node's size. A few are something else, but then name no node as their parent.
-  std::pmr::unordered_set<const GumboNode*> nodes_{&memory_};
-  const GumboNode* latest_ = nullptr;
-  size_t attributes_ = 0;  // Since the latest node.
-  GumboOutput* output_ = nullptr;
-};
-
-inline const GumboNode& ChildOf(const GumboVector& children, size_t index) {
+const GumboNode& ChildOf(const GumboVector& children, size_t index) {
   return *static_cast<const GumboNode*>(children.data[index]);
 }
 
@@ -53,53 +28,71 @@ constexpr size_t kLeastMemory = size_t{16} << 20;
   Fail(ErrorCode::kLimitExceeded, "an HTML tag has more than {} attributes", kMaxAttributes);
 }
 
-HtmlTree::HtmlTree(std::string_view html)
-    : bytes_left_(kLeastMemory + kMemoryPerByte * html.size()) {
-  GumboOptions options = kGumboDefaultOptions;
-  options.allocator = [](void* tree, size_t size) {
-    return static_cast<HtmlTree*>(tree)->Allocate(size);
-  };
-  options.deallocator = [](void*, void*) {};
-  options.userdata = this;
-  options.max_errors = 0;
-  output_ = gumbo_parse_with_options(&options, html.data(), html.size());
-}
-
-const GumboElement& HtmlTree::body() const {
-  const GumboVector& children = output_->root->v.element.children;
-  return ChildOf(children, children.length - 1).v.element;
-}
-
-void* HtmlTree::Allocate(size_t size) {
-  if (size > bytes_left_) {
-    Fail(ErrorCode::kLimitExceeded,
-         "the HTML needs over {} times its size in memory; look for tags that are never closed",
-         kMemoryPerByte);
+// Gumbo's tree of a page. Gumbo has no limits of its own, and takes time quadratic in a page's
+// depth, so its allocator checks the tree as it grows, and throws through Gumbo's frames. Those own
+// nothing outside the arena.
+class HtmlTree {
+ public:
+  // Borrows `html`. Throws Error(kLimitExceeded).
+  explicit HtmlTree(std::string_view html)
+      : bytes_left_(kLeastMemory + kMemoryPerByte * html.size()) {
+    GumboOptions options = kGumboDefaultOptions;
+    options.allocator = [](void* tree, size_t size) {
+      return static_cast<HtmlTree*>(tree)->Allocate(size);
+    };
+    options.deallocator = [](void*, void*) {};
+    options.userdata = this;
+    options.max_errors = 0;
+    output_ = gumbo_parse_with_options(&options, html.data(), html.size());
   }
-  bytes_left_ -= size;
-  void* block = memory_.allocate(size, alignof(GumboNode));
-  if (size == sizeof(GumboAttribute) && ++attributes_ > kMaxAttributes) FailTooManyAttributes();
-  if (size == sizeof(GumboNode)) {
-    CheckLatestNode();
-    std::memset(block, 0, size);
-    latest_ = static_cast<const GumboNode*>(block);
-    nodes_.insert(latest_);
-    attributes_ = 0;
-  }
-  return block;
-}
 
-void HtmlTree::CheckLatestNode() const {
-  if (latest_ == nullptr || !nodes_.contains(latest_->parent)) return;
-  // The parser adds the document, <html> and <body>.
-  size_t levels_left = kMaxDepth + 3;
-  for (const GumboNode* node = latest_->parent; node != nullptr; node = node->parent) {
-    if (levels_left-- == 0) FailTooDeep();
-    if (node->type == GUMBO_NODE_ELEMENT && node->v.element.attributes.length > kMaxAttributes) {
-      FailTooManyAttributes();
+  const GumboNode& document() const { return *output_->document; }
+  // The <body> of a page that has one.
+  const GumboElement& body() const {
+    const GumboVector& children = output_->root->v.element.children;
+    return ChildOf(children, children.length - 1).v.element;
+  }
+
+ private:
+  void* Allocate(size_t size) {
+    if (size > bytes_left_) {
+      Fail(ErrorCode::kLimitExceeded,
+           "the HTML needs over {} times its size in memory; look for tags that are never closed",
+           kMemoryPerByte);
+    }
+    bytes_left_ -= size;
+    void* block = memory_.allocate(size, alignof(GumboNode));
+    if (size == sizeof(GumboAttribute) && ++attributes_ > kMaxAttributes) FailTooManyAttributes();
+    if (size == sizeof(GumboNode)) {
+      CheckLatestNode();
+      std::memset(block, 0, size);
+      latest_ = static_cast<const GumboNode*>(block);
+      nodes_.insert(latest_);
+      attributes_ = 0;
+    }
+    return block;
+  }
+
+  void CheckLatestNode() const {
+    if (latest_ == nullptr || !nodes_.contains(latest_->parent)) return;
+    // The parser adds the document, <html> and <body>.
+    size_t levels_left = kMaxDepth + 3;
+    for (const GumboNode* node = latest_->parent; node != nullptr; node = node->parent) {
+      if (levels_left-- == 0) FailTooDeep();
+      if (node->type == GUMBO_NODE_ELEMENT && node->v.element.attributes.length > kMaxAttributes) {
+        FailTooManyAttributes();
+      }
     }
   }
-}
+
+  Arena memory_;
+  size_t bytes_left_;
+  // Blocks of a node's size. A few are something else, but then name no node as their parent.
+  std::pmr::unordered_set<const GumboNode*> nodes_{&memory_};
+  const GumboNode* latest_ = nullptr;
+  size_t attributes_ = 0;  // Since the latest node.
+  GumboOutput* output_ = nullptr;
+};
 
 constexpr std::string_view kBlanks = " \t\n\r\f";
 

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "translation/markup/budget.h"
 #include "translation/markup/run.h"

@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "translation/markup/run.h"
 #include "xiyi/markup.h"
