@@ -40,6 +40,7 @@ using WithoutGil = nb::call_guard<GilReleased>;
 
 // A message may quote a file's name or a server's answer, which need not be UTF-8.
 nb::object Decoded(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed.
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
   if (decoded == nullptr) throw nb::python_error();
   return nb::steal(decoded);

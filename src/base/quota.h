@@ -70,7 +70,7 @@ class Quota {
       if (used_.compare_exchange_weak(used, used - amount)) return;
     }
     const MutexLock lock(mutex_);
-    if ((used_ -= amount) == 0) unused_.NotifyAll();
+    if (used_.fetch_sub(amount) == amount) unused_.NotifyAll();
   }
 
   mutable Mutex mutex_;

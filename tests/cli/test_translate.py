@@ -352,11 +352,15 @@ def test_eval_scores_terms_on_a_public_set(upstream, shared):
 
 
 def test_eval_scores_tags_on_a_public_set(upstream, shared):
+    characters = "在中和的是有个人上下大小工作用户名字可以不同时分出入文本"
+
     def chinese(call):
         """Each word becomes a character of its own, and the tags stay."""
         parts = TAG.split(call.source)
         parts[::2] = [
-            re.sub("[A-Za-z]+", lambda word: chr(0x4E00 + sum(word[0].encode())), part)
+            re.sub(
+                "[A-Za-z]+", lambda word: characters[sum(word[0].encode()) % len(characters)], part
+            )
             for part in parts[::2]
         ]
         return "".join(parts)
@@ -366,3 +370,21 @@ def test_eval_scores_tags_on_a_public_set(upstream, shared):
     (report,) = Command("--upstream", upstream.url).rows("eval", rows)
     assert report["faulty_rows"] == 0 and 0 < report["chrf"] < 100
     assert report["tags"]["kept"] == report["tags"]["expected"] > 200
+
+
+@pytest.mark.parametrize("name", ["ntrex", "wmt22_enzh", "wmt22_zhen"])
+@pytest.mark.parametrize(("source", "target"), [("en", "zh"), ("zh", "en")])
+def test_peoples_translations_are_complete(upstream, shared, name, source, target):
+    """The model answers with a public set's own translation of each sentence."""
+    rows = parse_lines((shared / f"eval/{name}.jsonl").read_bytes())
+    answers = {row[source].strip(): row[target] for row in rows}
+    upstream.model = lambda call: answers.get(call.source.strip(), "")
+    stdin = "".join(json.dumps({"text": text}) + "\n" for text in answers).encode()
+    call = ("translate", "--to", target, "--input", "-", "--passage-tokens", "4096")
+    process = Command("--upstream", upstream.url).start(*call, stdin=subprocess.PIPE)
+    made = parse_lines(process.communicate(stdin, timeout=600)[0])
+    # A text with a URL or a placeholder reaches the model with tags, and has no answer here.
+    asked = {call.source.strip() for call in upstream.calls}
+    judged = [row for row in made if row["text"] in asked]
+    assert len(judged) > 0.9 * len(rows)
+    assert [row for row in judged if "error" in row] == []
