@@ -5,8 +5,8 @@ set_source_files_properties(built_in_adapter.S source.cc PROPERTIES
   COMPILE_DEFINITIONS "XIYI_ADAPTER_FILE=\"${adapter}\";XIYI_ADAPTER_SHA256=\"${adapter_sha256}\"")
 
 xiyi_module(models
-  SOURCES adapter.cc architecture.cc balancing.cc built_in_adapter.S cache.cc checkpoint.cc
-    decoder_source.cc model.cc pack.cc packed_decoder.cc packed_encoder.cc packed_tokenizer.cc
+  SOURCES architecture.cc balancing.cc built_in_adapter.S checkpoint.cc
+    model.cc pack.cc packed_decoder.cc packed_encoder.cc packed_tokenizer.cc
     pytorch.cc source.cc
   PUBLIC xiyi_nn xiyi_tokenizers
   PRIVATE xiyi_hub hwy::hwy imported::boost_headers imported::xxhash_headers imported::zip)

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -13,6 +15,7 @@
 #include "base/file.h"
 #include "compute/kernels/matmul.h"
 #include "models/checkpoint.h"
+#include "xiyi/config.h"
 
 // A pack is a file of named arrays in this build's own layout, which is used in place once mapped.
 // It is only a cache: nothing else reads it, and any doubt about one means building it again.
@@ -86,6 +89,11 @@ class Pack {
             entry->size / sizeof(T)};
   }
 
+  std::string_view Bytes(std::string_view name) const {
+    const std::span<const char> bytes = Array<char>(name);
+    return {bytes.data(), bytes.size()};
+  }
+
   // The name must exist.
   template <typename T>
   const T& Value(std::string_view name) const {
@@ -106,5 +114,25 @@ void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::Pac
                  std::span<const float> bias);
 
 kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name);
+
+// The folder of packs. Any file in it may be deleted at any time, and several processes may share
+// it. Once it is filled it may be read-only.
+class Cache {
+ public:
+  explicit Cache(const Config& config);
+
+  // The path of the pack of this kind, named by a hash of the `facts` that it depends on.
+  fs::path PathOf(std::string_view kind, std::initializer_list<std::string_view> facts) const;
+
+  // Opens the pack, calling `build` first if it is missing or damaged.
+  Pack Get(const fs::path& path, const std::function<void(PackWriter&)>& build) const;
+
+  // A file's SHA-256, remembered for as long as the file stays untouched.
+  std::string Sha256Of(const fs::path& file) const;
+
+ private:
+  fs::path folder_;
+  bool verify_;
+};
 
 }  // namespace xiyi::models

@@ -4,8 +4,7 @@
 
 #include "base/error.h"
 #include "models/architecture.h"
-#include "models/decoder_source.h"
-#include "models/pack.h"
+#include "models/source.h"
 
 namespace xiyi::models {
 namespace {
@@ -144,16 +143,11 @@ class DecoderPacker {
   const Checkpoint checkpoint_ = source_.Open();
 };
 
-std::string_view BytesOf(const Pack& pack, std::string_view name) {
-  const std::span<const char> bytes = pack.Array<char>(name);
-  return {bytes.data(), bytes.size()};
-}
-
 nn::Decoder ReadDecoder(const Pack& pack) {
   const auto gain = [&](const std::string& name) { return pack.Array<float>(name).data(); };
   nn::Decoder decoder{.shape = pack.Value<nn::DecoderShape>("shape"),
                       .file = &pack.file(),
-                      .embeddings = BytesOf(pack, "embeddings"),
+                      .embeddings = pack.Bytes("embeddings"),
                       .embedding_element = pack.Value<Element>("embedding_element"),
                       .frequencies = pack.Array<float>("frequencies"),
                       .layers = {},
@@ -186,7 +180,7 @@ LanguageModel LoadLanguageModel(const TranslatorConfig& config, kernels::Device&
       });
   // Verifying has paged in the embeddings, which should not stay resident.
   if (config.verify_cache) pack.file().Evict();
-  return {source.name(), pack, text::ByteBpe(BytesOf(pack, "tokenizer")), ReadDecoder(pack),
+  return {source.name(), pack, text::ByteBpe(pack.Bytes("tokenizer")), ReadDecoder(pack),
           pack.Array<int32_t>("end_tokens")};
 }
 

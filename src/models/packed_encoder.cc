@@ -270,10 +270,8 @@ nn::Encoder ReadCommonWeights(const Pack& pack) {
   nn::Encoder encoder;
   encoder.width = architecture.width;
   const bool halves = pack.Has("embeddings.halves");
-  const std::span<const char> table =
-      pack.Array<char>(halves ? "embeddings.halves" : "embeddings.floats");
   encoder.embeddings = {.file = &pack.file(),
-                        .table = {table.data(), table.size()},
+                        .table = pack.Bytes(halves ? "embeddings.halves" : "embeddings.floats"),
                         .halves = halves,
                         .types = pack.Array<float>("embeddings.types"),
                         .norm = ReadNorm(pack, "embeddings.norm")};

@@ -28,7 +28,15 @@ int32_t IdOf(const std::vector<std::string>& pieces, std::string_view piece,
   return static_cast<int32_t>(found - pieces.begin());
 }
 
-size_t PackUnigram(const Json& tokenizer, const std::string& file, PackWriter& writer) {
+text::Vocabulary ReadVocabulary(const Pack& pack) {
+  return text::Vocabulary(pack.Array<text::Vocabulary::Node>("tokenizer.vocabulary"));
+}
+
+}  // namespace
+
+size_t PackUnigram(std::string_view tokenizer_json, const std::string& file,
+                   PackWriter& writer) try {
+  const Json tokenizer = ParseJson(tokenizer_json, file, ErrorCode::kModel);
   const Json& model = tokenizer.at("model");
   if (model.value("type", "") != "Unigram" || model.value("byte_fallback", false)) {
     Fail(ErrorCode::kModel, "{} is not a Unigram tokenizer without byte fallback", file);
@@ -60,20 +68,8 @@ size_t PackUnigram(const Json& tokenizer, const std::string& file, PackWriter& w
   writer.AddValue("tokenizer.unknown", unknown);
   writer.AddValue("tokenizer.special", special);
   return pieces.size();
-}
-
-text::Vocabulary ReadVocabulary(const Pack& pack) {
-  return text::Vocabulary(pack.Array<text::Vocabulary::Node>("tokenizer.vocabulary"));
-}
-
-}  // namespace
-
-size_t PackUnigram(std::string_view tokenizer_json, const std::string& file, PackWriter& writer) {
-  try {
-    return PackUnigram(ParseJson(tokenizer_json, file, ErrorCode::kModel), file, writer);
-  } catch (const Json::exception& error) {
-    Fail(ErrorCode::kModel, "{} is not a tokenizer that xiyi reads: {}", file, error.what());
-  }
+} catch (const Json::exception& error) {
+  Fail(ErrorCode::kModel, "{} is not a tokenizer that xiyi reads: {}", file, error.what());
 }
 
 size_t PackWordPiece(std::string_view vocabulary, std::string_view tokenizer_config_json,
@@ -112,8 +108,7 @@ size_t PackWordPiece(std::string_view vocabulary, std::string_view tokenizer_con
 }
 
 text::Unigram ReadUnigram(const Pack& pack) {
-  const std::span<const char> characters = pack.Array<char>("tokenizer.characters");
-  return {text::CharacterMap({characters.data(), characters.size()}), ReadVocabulary(pack),
+  return {text::CharacterMap(pack.Bytes("tokenizer.characters")), ReadVocabulary(pack),
           pack.Array<double>("tokenizer.scores"),
           pack.Value<text::Unigram::Unknown>("tokenizer.unknown")};
 }

@@ -2,7 +2,6 @@
 #include <zip.h>
 
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <string>
 #include <string_view>

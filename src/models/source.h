@@ -3,15 +3,18 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file_stamp.h"
 #include "models/architecture.h"
-#include "models/cache.h"
 #include "models/checkpoint.h"
+#include "models/pack.h"
+#include "xiyi/translator_config.h"
 
 namespace xiyi::models {
 
 inline constexpr std::string_view kDefaultModelName = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli";
+inline constexpr std::string_view kDefaultDecoderName = "tencent/Hy-MT2-1.8B";
 
 // A model's original files. They are identified at once, but opened, and for the default model
 // even fetched, only if a pack has to be built.
@@ -63,6 +66,27 @@ class AdapterSource {
   std::string path_;
   std::string content_;
   std::string fingerprint_;
+};
+
+// A decoder's original files, downloaded if need be.
+class DecoderSource {
+ public:
+  explicit DecoderSource(const TranslatorConfig& config);
+
+  const std::string& name() const { return name_; }
+  const fs::path& folder() const { return folder_; }
+  // Differs whenever any of the files does.
+  std::string Fingerprint(const Cache& cache);
+  // Opens all the shards as one checkpoint.
+  Checkpoint Open() const;
+  // Throws if a file has changed since Fingerprint. Call it before committing a pack.
+  void RequireUnchanged() const { stamps_.RequireUnchanged(); }
+
+ private:
+  std::string name_;
+  fs::path folder_;
+  std::vector<std::string> shards_;
+  FileStamps stamps_;
 };
 
 }  // namespace xiyi::models

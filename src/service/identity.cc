@@ -1,6 +1,5 @@
 #include "service/identity.h"
 
-#include "models/decoder_source.h"
 #include "models/hub/sha256.h"
 #include "models/source.h"
 #include "runtime/generation/upstream_generator.h"

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "hub/helpers.h"
-#include "models/hub/hugging_face_files.h"
+#include "models/hub/server.h"
 #include "models/hub/sha256.h"
 
 namespace xiyi::testing {

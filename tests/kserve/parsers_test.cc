@@ -1,12 +1,11 @@
 #include <cmath>
 
-#include "apps/server/kserve/grpc_inference.h"
-#include "apps/server/kserve/http_inference.h"
-#include "apps/server/kserve/raw_tensor.h"
+#include "apps/server/kserve/inference.h"
 #include "base/text/unicode.h"
 #include "runtime/onnx/tensors.h"
 #include "runtime/onnx/wire.h"
 #include "service/repository/config_file.h"
+#include "service/repository/tensors.h"
 #include "support/errors.h"
 #include "support/random.h"
 

@@ -8,7 +8,6 @@
 #include "hub/loopback_server.h"
 #include "hub/temporary_home.h"
 #include "runtime/generation/upstream_generator.h"
-#include "runtime/generation/upstream_protocol.h"
 #include "runtime/generation/upstream_server.h"
 #include "support/errors.h"
 #include "support/random.h"

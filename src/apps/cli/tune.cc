@@ -11,9 +11,9 @@
 #include "base/error.h"
 #include "base/topology.h"
 #include "service/admission.h"
-#include "service/repository/completion.h"
+#include "service/repository/config_file.h"
 #include "service/repository/model_config.pb.h"
-#include "service/repository/model_folder.h"
+#include "service/repository/repository.h"
 #include "service/repository/tensors.h"
 
 namespace xiyi::cli {

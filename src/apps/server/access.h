@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/server/http/message.h"
+#include "apps/server/http/server.h"
 
 namespace xiyi::server {
 

@@ -6,7 +6,7 @@
 #include "apps/server/services.h"
 #include "base/json.h"
 
-// What the HTTP routes do. Each responds, now or later, or throws.
+// The HTTP routes. Each handler responds, now or later, or throws.
 namespace xiyi::server {
 
 inline constexpr size_t kMaxTexts = 100'000;
@@ -92,5 +92,30 @@ http::Response OpenAiRefusal(int status, std::string_view message);
 void Chat(const HttpCall& call);
 void ListModels(const HttpCall& call);
 void DescribeModel(const HttpCall& call);
+
+struct WebFile {
+  std::string_view name;
+  std::string_view bytes;
+};
+
+// Those of web/, inside the binary.
+std::span<const WebFile> WebFiles();
+
+// HTTP's routes. The first listener has them all, and any other only the metrics, without a key.
+class Routes final : public http::Handler {
+ public:
+  // `log`, if there is one, gets a line for each request.
+  Routes(const Services& services, const http::Server& server, kserve::Repository::Log log)
+      : services_(services), server_(server), log_(std::move(log)) {}
+
+  std::optional<http::Response> Screen(http::Request& head) override;
+  void Handle(const std::shared_ptr<http::Exchange>& exchange) override;
+  void Observe(const http::Request& request, int status) override;
+
+ private:
+  const Services& services_;
+  const http::Server& server_;
+  const kserve::Repository::Log log_;
+};
 
 }  // namespace xiyi::server

@@ -1,7 +1,5 @@
 #include "apps/server/metrics.h"
 
-#include <prometheus/counter.h>
-#include <prometheus/histogram.h>
 #include <prometheus/text_serializer.h>
 #include <unistd.h>
 
@@ -72,14 +70,6 @@ void AddModel(const kserve::Servable& model, Scrape& scrape) {
                statistics.load_seconds.load(), labels);
 }
 
-void AddGenerator(const service::GenerationCounts& counts, Scrape& scrape) {
-  scrape.Counter("xiyi_generation_steps_total", "The decoder's steps", counts.steps);
-  scrape.Counter("xiyi_generation_prompt_tokens_total", "Prompts' tokens", counts.prompt_tokens);
-  scrape.Counter("xiyi_generation_cached_tokens_total", "Those that were not computed again",
-                 counts.cached_prompt_tokens);
-  scrape.Counter("xiyi_generation_output_tokens_total", "Tokens made", counts.output_tokens);
-}
-
 void AddMemory(Scrape& scrape) {
   std::ifstream machine("/proc/meminfo");
   std::map<std::string, uint64_t> kibibytes;
@@ -117,28 +107,6 @@ void Count(const service::Report& report, const prometheus::Labels& name,
 
 }  // namespace
 
-Metrics::Metrics()
-    : texts_(prometheus::BuildCounter()
-                 .Name("xiyi_task_texts_total")
-                 .Help("Texts, by what became of them")
-                 .Register(registry_)),
-      durations_(prometheus::BuildHistogram()
-                     .Name("xiyi_task_duration_seconds")
-                     .Help("From a text's entering the queue to its answer")
-                     .Register(registry_)),
-      translations_(prometheus::BuildCounter()
-                        .Name("xiyi_translation_texts_total")
-                        .Help("Texts and chats, by what became of them")
-                        .Register(registry_)),
-      translation_durations_(prometheus::BuildHistogram()
-                                 .Name("xiyi_translation_duration_seconds")
-                                 .Help("From a text's or chat's entering the queue to its answer")
-                                 .Register(registry_)),
-      notes_(prometheus::BuildCounter()
-                 .Name("xiyi_translation_notes_total")
-                 .Help("Notes on translations")
-                 .Register(registry_)) {}
-
 void Metrics::CountAnalysis(const service::Report& report) {
   static const std::vector<double> kBounds = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                               1,     2.5,  5,     10,   30,  60};
@@ -169,30 +137,37 @@ double Metrics::CpuUtilization() {
   return elapsed > 0 ? std::min(worked / elapsed, 1.0) : 0;
 }
 
-std::string Metrics::Text(const Readings& readings) {
+std::string Metrics::Text(const Services& services, size_t connections) {
   Scrape scrape(registry_.Collect());
-  if (readings.analyzer) {
-    scrape.Gauge("xiyi_analysis_queue_texts", "Places held in the queue", readings.queued_texts);
+  if (services.analysis != nullptr) {
+    const Statistics analyzer = services.analysis->GetStatistics();
+    scrape.Gauge("xiyi_analysis_queue_texts", "Places held in the queue",
+                 services.analysis->queued_texts());
     scrape.Counter("xiyi_analysis_started_texts_total", "Texts whose first batch has begun",
-                   readings.analyzer->started);
+                   analyzer.started);
     scrape.Counter("xiyi_analysis_queue_seconds_total", "How long they waited for it",
-                   readings.analyzer->queue_seconds);
-    scrape.Counter("xiyi_analysis_batches_total", "The encoder's batches",
-                   readings.analyzer->batches);
-    scrape.Counter("xiyi_analysis_tokens_total", "The encoder's tokens", readings.analyzer->tokens);
+                   analyzer.queue_seconds);
+    scrape.Counter("xiyi_analysis_batches_total", "The encoder's batches", analyzer.batches);
+    scrape.Counter("xiyi_analysis_tokens_total", "The encoder's tokens", analyzer.tokens);
   }
-  if (readings.generator) {
+  if (services.translation != nullptr) {
     scrape.Gauge("xiyi_translation_queue_texts", "Places held in the translator's queue",
-                 readings.queued_translations);
-    AddGenerator(*readings.generator, scrape);
+                 services.translation->queued_texts());
+    const service::GenerationCounts counts = services.translation->counts();
+    scrape.Counter("xiyi_generation_steps_total", "The decoder's steps", counts.steps);
+    scrape.Counter("xiyi_generation_prompt_tokens_total", "Prompts' tokens", counts.prompt_tokens);
+    scrape.Counter("xiyi_generation_cached_tokens_total", "Those that were not computed again",
+                   counts.cached_prompt_tokens);
+    scrape.Counter("xiyi_generation_output_tokens_total", "Tokens made", counts.output_tokens);
   }
   for (size_t status = 0; status < responses_.size(); ++status) {
     if (responses_[status] == 0) continue;
     scrape.Counter("xiyi_http_requests_total", "Responses", responses_[status].load(),
                    {{"status", std::to_string(status)}});
   }
-  scrape.Gauge("xiyi_http_connections", "Open connections", readings.connections);
-  for (const kserve::Repository::Model& model : readings.models) AddModel(*model, scrape);
+  scrape.Gauge("xiyi_http_connections", "Open connections", connections);
+  for (const kserve::Repository::Model& model : services.repository.Serving())
+    AddModel(*model, scrape);
   scrape.Gauge("nv_cpu_utilization", "Of the machine, since the last scrape", CpuUtilization());
   AddMemory(scrape);
   return scrape.Text();

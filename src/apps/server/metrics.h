@@ -1,52 +1,47 @@
 #pragma once
 
-#include <prometheus/family.h>
-#include <prometheus/metric_family.h>
+#include <prometheus/counter.h>
+#include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
 #include <array>
 #include <atomic>
-#include <chrono>
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "service/repository/repository.h"
-#include "service/translation.h"
-#include "xiyi/statistics.h"
+#include "apps/server/services.h"
 
 namespace xiyi::server {
 
 // All that Prometheus is told. Safe from any thread.
 class Metrics {
  public:
-  // What is read at the time of a scrape.
-  struct Readings {
-    std::vector<kserve::Repository::Model> models;
-    size_t connections = 0;
-    std::optional<Statistics> analyzer{};
-    size_t queued_texts = 0;
-    std::optional<service::GenerationCounts> generator{};
-    size_t queued_translations = 0;
-  };
-
-  Metrics();
-
   void CountAnalysis(const service::Report& report);
   void CountTranslation(const service::Report& report);
   void CountResponse(int status) { ++responses_[status % responses_.size()]; }
 
-  std::string Text(const Readings& readings);
+  std::string Text(const Services& services, size_t connections);
 
  private:
   double CpuUtilization();
 
+  auto& Register(auto builder, const char* name, const char* help) {
+    return builder.Name(name).Help(help).Register(registry_);
+  }
+
   prometheus::Registry registry_;
-  prometheus::Family<prometheus::Counter>& texts_;
-  prometheus::Family<prometheus::Histogram>& durations_;
-  prometheus::Family<prometheus::Counter>& translations_;
-  prometheus::Family<prometheus::Histogram>& translation_durations_;
-  prometheus::Family<prometheus::Counter>& notes_;
+  prometheus::Family<prometheus::Counter>& texts_ = Register(
+      prometheus::BuildCounter(), "xiyi_task_texts_total", "Texts, by what became of them");
+  prometheus::Family<prometheus::Histogram>& durations_ =
+      Register(prometheus::BuildHistogram(), "xiyi_task_duration_seconds",
+               "From a text's entering the queue to its answer");
+  prometheus::Family<prometheus::Counter>& translations_ =
+      Register(prometheus::BuildCounter(), "xiyi_translation_texts_total",
+               "Texts and chats, by what became of them");
+  prometheus::Family<prometheus::Histogram>& translation_durations_ =
+      Register(prometheus::BuildHistogram(), "xiyi_translation_duration_seconds",
+               "From a text's or chat's entering the queue to its answer");
+  prometheus::Family<prometheus::Counter>& notes_ =
+      Register(prometheus::BuildCounter(), "xiyi_translation_notes_total", "Notes on translations");
   std::array<std::atomic<uint64_t>, 600> responses_{};
   // The machine's clock ticks at the last scrape.
   std::atomic<uint64_t> busy_ticks_ = 0;

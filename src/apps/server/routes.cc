@@ -1,5 +1,3 @@
-#include "apps/server/routes.h"
-
 #include <algorithm>
 
 #include "apps/server/handlers.h"
@@ -49,17 +47,8 @@ void Health(const HttpCall& call) {
 }
 
 void SendMetrics(const HttpCall& call) {
-  Metrics::Readings readings{call.services.repository.Serving(), call.server.connections()};
-  if (const auto* analysis = call.services.analysis) {
-    readings.analyzer = analysis->GetStatistics();
-    readings.queued_texts = analysis->queued_texts();
-  }
-  if (const auto* translation = call.services.translation) {
-    readings.generator = translation->counts();
-    readings.queued_translations = translation->queued_texts();
-  }
-  call.exchange->Respond(
-      {200, call.services.metrics.Text(readings), "text/plain; version=0.0.4; charset=utf-8"});
+  call.exchange->Respond({200, call.services.metrics.Text(call.services, call.server.connections()),
+                          "text/plain; version=0.0.4; charset=utf-8"});
 }
 
 void Unsupported(const HttpCall& call) {
@@ -192,9 +181,6 @@ void Decompress(const HttpCall& call, std::string_view coding) {
 }
 
 }  // namespace
-
-Routes::Routes(const Services& services, const http::Server& server, kserve::Repository::Log log)
-    : services_(services), server_(server), log_(std::move(log)) {}
 
 std::optional<http::Response> Routes::Screen(http::Request& head) {
   constexpr std::string_view kForeignOrigin =

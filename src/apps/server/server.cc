@@ -3,9 +3,9 @@
 #include <semaphore>
 #include <thread>
 
+#include "apps/server/handlers.h"
 #include "apps/server/kserve/grpc_server.h"
 #include "apps/server/metrics.h"
-#include "apps/server/routes.h"
 #include "base/error.h"
 #include "base/topology.h"
 

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "apps/server/access.h"
 #include "apps/server/http/server.h"

@@ -11,6 +11,11 @@
 
 namespace xiyi::hub {
 
+struct Server;
+
+// The hub or its mirror, as the environment sets it.
+Server HuggingFace(const ProgressCallback& progress = {});
+
 struct PinnedRepository {
   std::string name;  // "owner/model"
   std::string commit;

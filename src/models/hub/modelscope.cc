@@ -4,9 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
-#include <span>
-#include <string_view>
 #include <vector>
 
 #include "base/error.h"
@@ -18,18 +15,6 @@
 
 namespace xiyi::hub {
 namespace {
-
-// Where the versions of ModelScope's Python client keep one revision of a model.
-struct ModelScopeCache {
-  ModelScopeCache(std::string_view repository, std::string_view revision);
-
-  // In the present layout. Only this is written to: the older ones hold any revision under one
-  // name.
-  std::filesystem::path snapshot;
-  std::filesystem::path lock;
-  std::vector<std::filesystem::path> this_revision;  // By preference, `snapshot` first.
-  std::vector<std::filesystem::path> any_revision;   // May hold files with the same content.
-};
 
 bool Exists(const fs::path& path) {
   std::error_code error;
@@ -54,30 +39,40 @@ std::string WithoutDots(std::string_view name) {
   return result;
 }
 
-ModelScopeCache::ModelScopeCache(std::string_view repository, std::string_view revision) {
-  const size_t slash = repository.find('/');
-  if (slash == std::string_view::npos) {
-    Invalid("a ModelScope model is named owner/model, not {}", repository);
-  }
-  const std::string_view name = repository.substr(slash + 1);
-  std::vector<std::string_view> owners = {repository.substr(0, slash)};
-  if (owners[0] == "iic") owners.emplace_back("damo");  // The owner's former name.
-
-  fs::path root = PathVariable({"MODELSCOPE_CACHE"});
-  if (root.empty()) root = HomeFolder() / ".cache/modelscope";
-  for (const std::string_view owner : owners) {
-    const fs::path snapshots = root / "models" / Formatted("{}--{}", owner, name) / "snapshots";
-    this_revision.push_back(snapshots / revision);
-    for (const fs::path& folder : ListFolder(snapshots)) any_revision.push_back(folder);
-    for (const char* layout : {"models", "hub/models", "hub", ""}) {
-      const fs::path folder = root / layout / owner / WithoutDots(name);
-      if (!NotesOtherRevision(folder, revision)) this_revision.push_back(folder);
-      any_revision.push_back(folder);
+// Where the versions of ModelScope's Python client keep one revision of a model.
+struct ModelScopeCache {
+  ModelScopeCache(std::string_view repository, std::string_view revision) {
+    const size_t slash = repository.find('/');
+    if (slash == std::string_view::npos) {
+      Invalid("a ModelScope model is named owner/model, not {}", repository);
     }
+    const std::string_view name = repository.substr(slash + 1);
+    std::vector<std::string_view> owners = {repository.substr(0, slash)};
+    if (owners[0] == "iic") owners.emplace_back("damo");  // The owner's former name.
+
+    fs::path root = PathVariable({"MODELSCOPE_CACHE"});
+    if (root.empty()) root = HomeFolder() / ".cache/modelscope";
+    for (const std::string_view owner : owners) {
+      const fs::path snapshots = root / "models" / Formatted("{}--{}", owner, name) / "snapshots";
+      this_revision.push_back(snapshots / revision);
+      for (const fs::path& folder : ListFolder(snapshots)) any_revision.push_back(folder);
+      for (const char* layout : {"models", "hub/models", "hub", ""}) {
+        const fs::path folder = root / layout / owner / WithoutDots(name);
+        if (!NotesOtherRevision(folder, revision)) this_revision.push_back(folder);
+        any_revision.push_back(folder);
+      }
+    }
+    snapshot = this_revision.front();
+    lock = root / ".lock" / Formatted("xiyi--{}--{}", owners[0], name);
   }
-  snapshot = this_revision.front();
-  lock = root / ".lock" / Formatted("xiyi--{}--{}", owners[0], name);
-}
+
+  // In the present layout. Only this is written to: the older ones hold any revision under one
+  // name.
+  std::filesystem::path snapshot;
+  std::filesystem::path lock;
+  std::vector<std::filesystem::path> this_revision;  // By preference, `snapshot` first.
+  std::vector<std::filesystem::path> any_revision;   // May hold files with the same content.
+};
 
 // A marker file that exists for as long as a download into `folder` is incomplete.
 fs::path UnfinishedMark(const fs::path& folder) { return folder / ".xiyi.unfinished"; }

@@ -9,14 +9,28 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/format.h"
 #include "models/hub/environment.h"
-#include "models/hub/sha256.h"
 
 namespace xiyi::hub {
 namespace {
 
 constexpr const char* kMirrorsVariable = "XIYI_SEND_TOKEN_TO";
+
+// Receives a response body. An exception from any method stops the request and reaches its caller.
+class Receiver {
+ public:
+  virtual ~Receiver() = default;
+
+  // The bytes held so far. A request asks for those that follow.
+  virtual uint64_t Size() const = 0;
+  // The server is sending the body from its start: drop what is held.
+  virtual void Restart(std::optional<uint64_t> announced_size) = 0;
+  virtual void Append(std::string_view bytes) = 0;
+  // Without a Content-Length, a dropped connection looks like the end of the body.
+  virtual bool ExpectsMore() const { return false; }
+  // Called about once a second or more often, whether or not bytes arrive.
+  virtual void Tick() {}
+};
 
 std::string RefusalCause(long status, const Server& server) {
   if (!server.may_have_token && (status == 401 || status == 403 || status == 404)) {
@@ -80,6 +94,31 @@ void WaitAsAsked(const Server& server, std::chrono::seconds wait) {
     if (!server.progress) continue;
     server.progress(Formatted("waiting {} seconds, as the server asks", wait.count()), done.count(),
                     wait.count());
+  }
+}
+
+// Gets `target`, a path and query under the endpoint, retrying and resuming after failures that may
+// pass. Returns also if the server has nothing beyond what `receiver` holds.
+void Get(const Server& server, std::string_view target, Receiver& receiver) {
+  bool reached = false;
+  uint64_t furthest = receiver.Size();
+  int attempts_without_progress = 0;
+  while (const std::optional<HttpFailure> failure = Attempt(server, target, receiver, reached)) {
+    attempts_without_progress = receiver.Size() > furthest ? 0 : attempts_without_progress + 1;
+    furthest = std::max(furthest, receiver.Size());
+    // At first contact, silence or no connection means no network, which should fail quickly.
+    const auto pause =
+        failure->RetryDelay(attempts_without_progress, server.retry_policy,
+                            reached ? HttpFailure::Kind::kStalled : HttpFailure::Kind::kTransient);
+    if (!pause) {
+      FailDownload(
+          server, target,
+          failure->status == 0
+              ? failure->cause
+              : Formatted("{} ({})", RefusalCause(failure->status, server), failure->cause));
+    }
+    if (failure->wait.count() > 0) WaitAsAsked(server, failure->wait);
+    std::this_thread::sleep_for(*pause - failure->wait);
   }
 }
 
@@ -166,29 +205,6 @@ void SetToken(Server& server, std::string token, std::initializer_list<std::stri
   if (!server.may_have_token) return;
   CheckToken(token, Formatted("the token ({} or the saved login)", server.token_variable));
   server.token = std::move(token);
-}
-
-void Get(const Server& server, std::string_view target, Receiver& receiver) {
-  bool reached = false;
-  uint64_t furthest = receiver.Size();
-  int attempts_without_progress = 0;
-  while (const std::optional<HttpFailure> failure = Attempt(server, target, receiver, reached)) {
-    attempts_without_progress = receiver.Size() > furthest ? 0 : attempts_without_progress + 1;
-    furthest = std::max(furthest, receiver.Size());
-    // At first contact, silence or no connection means no network, which should fail quickly.
-    const auto pause =
-        failure->RetryDelay(attempts_without_progress, server.retry_policy,
-                            reached ? HttpFailure::Kind::kStalled : HttpFailure::Kind::kTransient);
-    if (!pause) {
-      FailDownload(
-          server, target,
-          failure->status == 0
-              ? failure->cause
-              : Formatted("{} ({})", RefusalCause(failure->status, server), failure->cause));
-    }
-    if (failure->wait.count() > 0) WaitAsAsked(server, failure->wait);
-    std::this_thread::sleep_for(*pause - failure->wait);
-  }
 }
 
 std::string GetText(const Server& server, std::string_view target, size_t max_size) {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <initializer_list>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,27 +28,7 @@ struct Server {
 // that the user has named in XIYI_SEND_TOKEN_TO.
 void SetToken(Server& server, std::string token, std::initializer_list<std::string_view> origins);
 
-// Receives a response body. An exception from any method stops the request and reaches its caller.
-class Receiver {
- public:
-  virtual ~Receiver() = default;
-
-  // The bytes held so far. A request asks for those that follow.
-  virtual uint64_t Size() const = 0;
-  // The server is sending the body from its start: drop what is held.
-  virtual void Restart(std::optional<uint64_t> announced_size) = 0;
-  virtual void Append(std::string_view bytes) = 0;
-  // Without a Content-Length, a dropped connection looks like the end of the body.
-  virtual bool ExpectsMore() const { return false; }
-  // Called about once a second or more often, whether or not bytes arrive.
-  virtual void Tick() {}
-};
-
-// Gets `target`, a path and query under the endpoint, retrying and resuming after failures that may
-// pass. Returns also if the server has nothing beyond what `receiver` holds.
-void Get(const Server& server, std::string_view target, Receiver& receiver);
-
-// For answers small enough to hold in memory.
+// Gets a path and query under the endpoint, whose answer is small enough to hold in memory.
 std::string GetText(const Server& server, std::string_view target, size_t max_size);
 
 // Throws Error(kNetwork) with the URL, the cause and the ways out.

@@ -14,6 +14,7 @@ namespace xiyi::text {
 namespace {
 
 using bpe::kNoToken;
+using bpe::Splitter;
 
 constexpr int64_t kMaxTokens = 1 << 22;
 constexpr size_t kMaxSplits = 32;

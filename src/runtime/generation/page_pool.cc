@@ -27,15 +27,13 @@ Match BestChild(const Page& parent, std::span<const int32_t> tokens) {
 
 }  // namespace
 
-void PagePool::Unmap::operator()(std::byte* memory) const { munmap(memory, bytes); }
-
 PagePool::PagePool(size_t pages, size_t page_bytes) : page_bytes_(page_bytes), pages_(pages) {
   const size_t bytes = pages * page_bytes;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) {
     Fail(ErrorCode::kLimitExceeded, "there is no memory for a KV cache of {} bytes", bytes);
   }
-  memory_ = {static_cast<std::byte*>(memory), Unmap{bytes}};
+  memory_.reset(static_cast<std::byte*>(memory), [bytes](std::byte* own) { munmap(own, bytes); });
   madvise(memory, bytes, MADV_HUGEPAGE);
   for (size_t i = 0; i < pages; ++i) {
     pages_[i].memory = memory_.get() + i * page_bytes;

@@ -74,16 +74,11 @@ class PagePool {
   size_t Known(std::span<const int32_t> tokens) const;
 
  private:
-  struct Unmap {
-    void operator()(std::byte* memory) const;
-    size_t bytes;
-  };
-
   Page& Take(Page& parent);
   void Hold(Page& page);
 
   const size_t page_bytes_;
-  std::unique_ptr<std::byte, Unmap> memory_;
+  std::shared_ptr<std::byte> memory_;
   std::vector<Page> pages_;
   Page root_;
   // The pages not in use, least recently used first. A page comes before its parent.

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <random>
 #include <span>
-#include <vector>
 
 #include "xiyi/translator_config.h"
 

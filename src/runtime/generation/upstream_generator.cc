@@ -4,64 +4,18 @@
 #include <cctype>
 #include <list>
 #include <map>
-#include <optional>
-#include <string>
 #include <thread>
 #include <utility>
+
 #include "base/error.h"
 #include "base/json_string.h"
 #include "base/mutex.h"
 #include "base/text/unicode.h"
-#include "runtime/generation/generator.h"
-#include "runtime/generation/upstream_protocol.h"
 #include "runtime/generation/upstream_server.h"
 #include "runtime/scheduling/priority.h"
 
 namespace xiyi::generation {
 namespace {
-
-// One request, through as many attempts as it takes. It belongs to the generator's thread.
-class UpstreamCall {
- public:
-  // Borrows the first four.
-  UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
-               std::chrono::steady_clock::time_point& server_heard, Request request);
-  ~UpstreamCall() { Disconnect(); }
-  UpstreamCall(const UpstreamCall&) = delete;
-  UpstreamCall& operator=(const UpstreamCall&) = delete;
-
-  // Null between attempts.
-  CURL* handle() const { return transfer_ ? transfer_->handle() : nullptr; }
-
-  // Starts an attempt if it is time to, and passes on what has come. `result` is libcurl's, once it
-  // has finished with handle(). Returns the reply when there is one, and may throw Error instead.
-  std::optional<Reply> Advance(std::optional<CURLcode> result);
-
-  size_t cached_prompt_tokens() const { return reader_.completion().cached_prompt_tokens; }
-
- private:
-  void Connect();
-  void Disconnect();
-  bool PassOnText();
-  Reply ReplyThatEnds(Finish finish);
-
-  const UpstreamServer& server_;
-  const std::string& model_;
-  CURLM* multi_;
-  std::chrono::steady_clock::time_point& server_heard_;
-  const Request request_;
-
-  int attempts_ = 0;
-  std::chrono::steady_clock::time_point next_attempt_;
-  bool capped_ = true;  // Whether the server is told max_tokens.
-  std::string unread_;
-  std::optional<hub::Transfer> transfer_;
-  CompletionReader reader_;
-  std::string passed_on_;
-  size_t compared_ = 0;  // How much of this attempt's text has been compared with passed_on_.
-};
-
-using Clock = std::chrono::steady_clock;
 
 // The limit on a response's size. Each streamed token comes in a JSON object of its own.
 size_t MostBytes(size_t tokens) {
@@ -92,92 +46,124 @@ size_t EstimateTokens(std::string_view text) {
   return (thirds + 2) / 3;
 }
 
-UpstreamCall::UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
-                           Clock::time_point& server_heard, Request request)
-    : server_(server),
-      model_(model),
-      multi_(multi),
-      server_heard_(server_heard),
-      request_(std::move(request)) {}
+// One request, through as many attempts as it takes. It belongs to the generator's thread.
+class UpstreamCall {
+ public:
+  // Borrows the first four.
+  UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
+               Clock::time_point& server_heard, Request request)
+      : server_(server),
+        model_(model),
+        multi_(multi),
+        server_heard_(server_heard),
+        request_(std::move(request)) {}
+  ~UpstreamCall() { Disconnect(); }
+  UpstreamCall(const UpstreamCall&) = delete;
+  UpstreamCall& operator=(const UpstreamCall&) = delete;
 
-std::optional<Reply> UpstreamCall::Advance(std::optional<CURLcode> result) {
-  if (!transfer_) {
-    if (Clock::now() >= next_attempt_) Connect();
+  // Null between attempts.
+  CURL* handle() const { return transfer_ ? transfer_->handle() : nullptr; }
+
+  // Starts an attempt if it is time to, and passes on what has come. `result` is libcurl's, once it
+  // has finished with handle(). Returns the reply when there is one, and may throw Error instead.
+  std::optional<Reply> Advance(std::optional<CURLcode> result) {
+    if (!transfer_) {
+      if (Clock::now() >= next_attempt_) Connect();
+      return std::nullopt;
+    }
+    std::optional<hub::HttpFailure> failure = result ? transfer_->FailureOf(*result) : std::nullopt;
+    try {
+      reader_.Add(std::exchange(unread_, {}));
+      if (result && !failure) reader_.End();
+    } catch (const Error& error) {
+      throw server_.ErrorFor(error.what());
+    }
+    if (!PassOnText()) return ReplyThatEnds(Finish::kStopped);
+    if (!capped_ && reader_.completion().pieces > request_.max_tokens)
+      return ReplyThatEnds(Finish::kLength);
+    if (!result) return std::nullopt;
+
+    // A connection that drops after the last token has lost only the counts.
+    if (const std::optional<Finish> finish = reader_.completion().finish) {
+      return ReplyThatEnds(*finish);
+    }
+    if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kTransient};
+    Disconnect();
+    // Retry without max_tokens: the server then allows whatever the prompt leaves of its context.
+    if (capped_ && MayBeAboutTheCap(*failure)) {
+      capped_ = false;
+      --attempts_;
+    } else {
+      next_attempt_ = Clock::now() + server_.RetryDelayAfter(*failure, attempts_);
+    }
     return std::nullopt;
   }
-  std::optional<hub::HttpFailure> failure = result ? transfer_->FailureOf(*result) : std::nullopt;
-  try {
-    reader_.Add(std::exchange(unread_, {}));
-    if (result && !failure) reader_.End();
-  } catch (const Error& error) {
-    throw server_.ErrorFor(error.what());
-  }
-  if (!PassOnText()) return ReplyThatEnds(Finish::kStopped);
-  if (!capped_ && reader_.completion().pieces > request_.max_tokens)
-    return ReplyThatEnds(Finish::kLength);
-  if (!result) return std::nullopt;
 
-  // A connection that drops after the last token has lost only the counts.
-  if (const std::optional<Finish> finish = reader_.completion().finish) {
-    return ReplyThatEnds(*finish);
-  }
-  if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kTransient};
-  Disconnect();
-  // Retry without max_tokens: the server then allows whatever the prompt leaves of its context.
-  if (capped_ && MayBeAboutTheCap(*failure)) {
-    capped_ = false;
-    --attempts_;
-  } else {
-    next_attempt_ = Clock::now() + server_.RetryDelayAfter(*failure, attempts_);
-  }
-  return std::nullopt;
-}
+  size_t cached_prompt_tokens() const { return reader_.completion().cached_prompt_tokens; }
 
-void UpstreamCall::Connect() {
-  ++attempts_;
-  reader_ = {};
-  compared_ = 0;
-  hub::Transfer::Request request =
-      server_.RequestFor("/chat/completions", unread_, MostBytes(request_.max_tokens));
-  request.json = CompletionBody(model_, request_, capped_);
-  request.server_heard = &server_heard_;
-  transfer_.emplace(std::move(request), server_.retry_policy());
-  if (const CURLMcode code = curl_multi_add_handle(multi_, handle()); code != CURLM_OK) {
-    Fail(ErrorCode::kInternal, "libcurl failed: {}", curl_multi_strerror(code));
+ private:
+  void Connect() {
+    ++attempts_;
+    reader_ = {};
+    compared_ = 0;
+    hub::Transfer::Request request =
+        server_.RequestFor("/chat/completions", unread_, MostBytes(request_.max_tokens));
+    request.json = CompletionBody(model_, request_, capped_);
+    request.server_heard = &server_heard_;
+    transfer_.emplace(std::move(request), server_.retry_policy());
+    if (const CURLMcode code = curl_multi_add_handle(multi_, handle()); code != CURLM_OK) {
+      Fail(ErrorCode::kInternal, "libcurl failed: {}", curl_multi_strerror(code));
+    }
   }
-}
 
-void UpstreamCall::Disconnect() {
-  if (transfer_) curl_multi_remove_handle(multi_, handle());
-  transfer_.reset();
-}
-
-// Streams new text to the caller. Streamed text cannot be retracted, so a retry's answer must begin
-// with it.
-bool UpstreamCall::PassOnText() {
-  const Completion& completion = reader_.completion();
-  const std::string_view text = completion.text;
-  const size_t shared = std::min(text.size(), passed_on_.size());
-  if (passed_on_.compare(compared_, shared - compared_, text, compared_, shared - compared_) != 0 ||
-      (completion.finish && shared < passed_on_.size())) {
-    throw server_.ErrorFor(
-        "the connection was dropped, and a second answer differed from the first");
+  void Disconnect() {
+    if (transfer_) curl_multi_remove_handle(multi_, handle());
+    transfer_.reset();
   }
-  compared_ = text.size();
-  if (text.size() == shared) return true;
-  passed_on_ += text.substr(shared);
-  return !request_.on_text || request_.on_text(text.substr(shared));
-}
 
-Reply UpstreamCall::ReplyThatEnds(Finish finish) {
-  const Completion& completion = reader_.completion();
-  size_t estimate = 0;
-  for (const Message& message : request_.messages) estimate += EstimateTokens(message.content);
-  return {.text = std::move(passed_on_),
-          .finish = finish,
-          .prompt_tokens = completion.prompt_tokens.value_or(estimate),
-          .output_tokens = completion.output_tokens.value_or(completion.pieces)};
-}
+  // Streams new text to the caller. Streamed text cannot be retracted, so a retry's answer must
+  // begin with it.
+  bool PassOnText() {
+    const Completion& completion = reader_.completion();
+    const std::string_view text = completion.text;
+    const size_t shared = std::min(text.size(), passed_on_.size());
+    if (passed_on_.compare(compared_, shared - compared_, text, compared_, shared - compared_) !=
+            0 ||
+        (completion.finish && shared < passed_on_.size())) {
+      throw server_.ErrorFor(
+          "the connection was dropped, and a second answer differed from the first");
+    }
+    compared_ = text.size();
+    if (text.size() == shared) return true;
+    passed_on_ += text.substr(shared);
+    return !request_.on_text || request_.on_text(text.substr(shared));
+  }
+
+  Reply ReplyThatEnds(Finish finish) {
+    const Completion& completion = reader_.completion();
+    size_t estimate = 0;
+    for (const Message& message : request_.messages) estimate += EstimateTokens(message.content);
+    return {.text = std::move(passed_on_),
+            .finish = finish,
+            .prompt_tokens = completion.prompt_tokens.value_or(estimate),
+            .output_tokens = completion.output_tokens.value_or(completion.pieces)};
+  }
+
+  const UpstreamServer& server_;
+  const std::string& model_;
+  CURLM* multi_;
+  Clock::time_point& server_heard_;
+  const Request request_;
+
+  int attempts_ = 0;
+  Clock::time_point next_attempt_;
+  bool capped_ = true;  // Whether the server is told max_tokens.
+  std::string unread_;
+  std::optional<hub::Transfer> transfer_;
+  CompletionReader reader_;
+  std::string passed_on_;
+  size_t compared_ = 0;  // How much of this attempt's text has been compared with passed_on_.
+};
 
 // How soon a flag, a deadline or the end of a pause is noticed.
 constexpr std::chrono::milliseconds kTick{20};

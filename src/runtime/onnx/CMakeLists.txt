@@ -2,7 +2,7 @@ find_path(onnxruntime_INCLUDE_DIR onnxruntime_cxx_api.h REQUIRED
   PATH_SUFFIXES onnxruntime onnxruntime/core/session)
 
 xiyi_module(onnx
-  SOURCES batched_model.cc model_file.cc padding.cc row_check.cc runtime.cc
+  SOURCES batched_model.cc model_file.cc row_check.cc runtime.cc
     sessions.cc tensors.cc
   PUBLIC xiyi_scheduling
   PRIVATE hwy::hwy imported::xxhash_headers ${CMAKE_DL_LIBS})

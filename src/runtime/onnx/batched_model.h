@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "base/quota.h"
-#include "runtime/onnx/padding.h"
 #include "runtime/onnx/phases.h"
 #include "runtime/onnx/row_check.h"
 #include "runtime/onnx/sessions.h"

@@ -2,12 +2,9 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "base/error.h"
-#include "runtime/onnx/tensors.h"
 
 namespace xiyi::onnx {
 namespace {
@@ -50,66 +47,10 @@ Loaded& Once() {
   return *loaded;
 }
 
-// By DataType.
-constexpr std::array kElementTypes = {
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED, ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8,     ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32,    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8,      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32,     ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,   ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE,    ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING,
-    ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16};
-
 }  // namespace
 
 Ort::Env& Runtime() { return Once().environment; }
 
 std::string RuntimeVersion() { return Once().version; }
-
-std::optional<TensorSpec> SpecOf(std::string name, const Ort::TypeInfo& type) {
-  if (type.GetONNXType() != ONNX_TYPE_TENSOR) return std::nullopt;
-  const auto tensor = type.GetTensorTypeAndShapeInfo();
-  const auto element =
-      std::find(kElementTypes.begin() + 1, kElementTypes.end(), tensor.GetElementType());
-  if (element == kElementTypes.end()) return std::nullopt;
-  TensorSpec spec{std::move(name), static_cast<DataType>(element - kElementTypes.begin()),
-                  tensor.GetShape(), !tensor.HasShape()};
-  for (int64_t& size : spec.shape) size = std::max<int64_t>(size, -1);
-  return spec;
-}
-
-Ort::Value ToValue(const Tensor& tensor) {
-  static const OrtMemoryInfo* const host =
-      Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
-  const ONNXTensorElementDataType element = kElementTypes[static_cast<size_t>(tensor.type)];
-  if (tensor.type != DataType::kString) {
-    return Ort::Value::CreateTensor(host, const_cast<void*>(tensor.data), tensor.bytes,
-                                    tensor.shape.data(), tensor.shape.size(), element);
-  }
-  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(),
-                                              tensor.shape.data(), tensor.shape.size(), element);
-  for (size_t i = 0; i < tensor.strings.size(); ++i) {
-    const std::string& string = tensor.strings[i];
-    std::ranges::copy(string, value.GetResizedStringTensorElementBuffer(i, string.size()));
-  }
-  return value;
-}
-
-Tensor ToTensor(const TensorSpec& spec, Ort::Value value) {
-  ONNXTensorElementDataType element{};
-  Ort::Value::Shape sizes{};
-  value.GetTensorElementTypeAndShapeDataReference(element, sizes);
-  Tensor tensor{spec.name, spec.type, {sizes.shape, sizes.shape + sizes.shape_len}};
-  const size_t count = ElementCount(tensor.shape, spec.name);
-  if (spec.type == DataType::kString) {
-    for (size_t i = 0; i < count; ++i) tensor.strings.push_back(value.GetStringTensorElement(i));
-  } else {
-    tensor.data = value.GetTensorRawData();
-    tensor.bytes = count * ElementSize(spec.type);
-    tensor.owner = std::make_shared<Ort::Value>(std::move(value));
-  }
-  return tensor;
-}
 
 }  // namespace xiyi::onnx

@@ -6,12 +6,70 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "runtime/onnx/model_file.h"
 #include "runtime/onnx/runtime.h"
 #include "runtime/onnx/tensors.h"
 
 namespace xiyi::onnx {
 namespace {
+
+// By DataType.
+constexpr std::array kElementTypes = {
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED, ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8,     ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32,    ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8,      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32,     ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,   ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE,    ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING,
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16};
+
+// None for what is not a tensor of one of xiyi's types.
+std::optional<TensorSpec> SpecOf(std::string name, const Ort::TypeInfo& type) {
+  if (type.GetONNXType() != ONNX_TYPE_TENSOR) return std::nullopt;
+  const auto tensor = type.GetTensorTypeAndShapeInfo();
+  const auto element =
+      std::find(kElementTypes.begin() + 1, kElementTypes.end(), tensor.GetElementType());
+  if (element == kElementTypes.end()) return std::nullopt;
+  TensorSpec spec{std::move(name), static_cast<DataType>(element - kElementTypes.begin()),
+                  tensor.GetShape(), !tensor.HasShape()};
+  for (int64_t& size : spec.shape) size = std::max<int64_t>(size, -1);
+  return spec;
+}
+
+// Borrows the tensor's data. Strings are copied.
+Ort::Value ToValue(const Tensor& tensor) {
+  static const OrtMemoryInfo* const host =
+      Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault).release();
+  const ONNXTensorElementDataType element = kElementTypes[static_cast<size_t>(tensor.type)];
+  if (tensor.type != DataType::kString) {
+    return Ort::Value::CreateTensor(host, const_cast<void*>(tensor.data), tensor.bytes,
+                                    tensor.shape.data(), tensor.shape.size(), element);
+  }
+  Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(),
+                                              tensor.shape.data(), tensor.shape.size(), element);
+  for (size_t i = 0; i < tensor.strings.size(); ++i) {
+    const std::string& string = tensor.strings[i];
+    std::ranges::copy(string, value.GetResizedStringTensorElementBuffer(i, string.size()));
+  }
+  return value;
+}
+
+// The returned tensor keeps the value's data alive.
+Tensor ToTensor(const TensorSpec& spec, Ort::Value value) {
+  ONNXTensorElementDataType element{};
+  Ort::Value::Shape sizes{};
+  value.GetTensorElementTypeAndShapeDataReference(element, sizes);
+  Tensor tensor{spec.name, spec.type, {sizes.shape, sizes.shape + sizes.shape_len}};
+  const size_t count = ElementCount(tensor.shape, spec.name);
+  if (spec.type == DataType::kString) {
+    for (size_t i = 0; i < count; ++i) tensor.strings.push_back(value.GetStringTensorElement(i));
+  } else {
+    tensor.data = value.GetTensorRawData();
+    tensor.bytes = count * ElementSize(spec.type);
+    tensor.owner = std::make_shared<Ort::Value>(std::move(value));
+  }
+  return tensor;
+}
 
 // Where one session computes.
 struct InstanceThreads {
@@ -134,12 +192,7 @@ std::string WhyLeftOut(std::string_view output) {
 
 }  // namespace
 
-struct Sessions::Loaded {
-  std::vector<Ort::Session> sessions;
-};
-
-Sessions::Sessions(const std::string& path, const OnnxOptions& options)
-    : loaded_(std::make_unique<Loaded>()) {
+Sessions::Sessions(const std::string& path, const OnnxOptions& options) {
   CheckRange("instances", options.instances, 1, 1024);
   CheckRange("threads", options.threads, 0, 1024);
   CheckRange("inter_op_threads", options.inter_op_threads, 1, 1024);
@@ -165,12 +218,12 @@ Sessions::Sessions(const std::string& path, const OnnxOptions& options)
     // weights.
     if (i > 0 && threads == 1 && options.inter_op_threads == 1 && devices.empty()) continue;
     bool hit = false;
-    loaded_->sessions.push_back(Open(path, model, options, placement, hit));
+    sessions_.push_back(Open(path, model, options, placement, hit));
     if (i == 0) cached_ = hit;
   }
-  inputs_ = InputsOf(loaded_->sessions[0]);
-  for (size_t i = 0; const std::string& name : loaded_->sessions[0].GetOutputNames()) {
-    const auto spec = SpecOf(name, loaded_->sessions[0].GetOutputTypeInfo(i++));
+  inputs_ = InputsOf(sessions_[0]);
+  for (size_t i = 0; const std::string& name : sessions_[0].GetOutputNames()) {
+    const auto spec = SpecOf(name, sessions_[0].GetOutputTypeInfo(i++));
     spec ? outputs_.push_back(*spec) : left_out_.push_back(name);
   }
   if (outputs_.empty()) {
@@ -231,9 +284,9 @@ std::vector<Tensor> Sessions::Run(size_t instance, std::span<const Tensor> input
       values.emplace_back(nullptr);
     }
     const size_t first = inputs.size();
-    loaded_->sessions[instance % loaded_->sessions.size()].Run(
-        Ort::RunOptions(nullptr), names.data(), values.data(), first, &names[first], &values[first],
-        outputs.size());
+    sessions_[instance % sessions_.size()].Run(Ort::RunOptions(nullptr), names.data(),
+                                               values.data(), first, &names[first], &values[first],
+                                               outputs.size());
 
     std::vector<Tensor> results;
     results.reserve(outputs.size());
@@ -254,7 +307,7 @@ std::vector<Tensor> Sessions::Run(size_t instance, std::span<const Tensor> input
 
 void Sessions::WarmUp(std::span<const Tensor> inputs) const {
   CheckInputs(inputs_, inputs);
-  for (size_t i = 0; i < loaded_->sessions.size(); ++i) Run(i, inputs, OutputIndices({}));
+  for (size_t i = 0; i < sessions_.size(); ++i) Run(i, inputs, OutputIndices({}));
 }
 
 }  // namespace xiyi::onnx

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,6 +7,10 @@
 #include "base/topology.h"
 #include "runtime/onnx/model_file.h"
 #include "xiyi/onnx.h"
+
+namespace Ort {
+struct Session;
+}
 
 namespace xiyi::onnx {
 
@@ -43,9 +46,7 @@ class Sessions {
   void WarmUp(std::span<const Tensor> inputs) const;
 
  private:
-  struct Loaded;
-
-  std::unique_ptr<Loaded> loaded_;
+  mutable std::vector<Ort::Session> sessions_;  // Their Run is not const, but is thread-safe.
   std::vector<TensorSpec> inputs_;
   std::vector<TensorSpec> outputs_;
   std::vector<std::string> left_out_;

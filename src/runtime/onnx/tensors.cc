@@ -61,25 +61,24 @@ void CopyElements(Tensor& blank, size_t at, const Tensor& source, size_t first, 
 }
 
 void CheckInput(const TensorSpec& spec, const Tensor& input) {
-  constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
   if (input.type != spec.type) {
-    Fail(kInvalid, "input '{}' has datatype {}, but the model takes {}", input.name,
-         DataTypeName(input.type), DataTypeName(spec.type));
+    Invalid("input '{}' has datatype {}, but the model takes {}", input.name,
+            DataTypeName(input.type), DataTypeName(spec.type));
   }
   const size_t count = ElementCount(input.shape, input.name);
   if (!spec.any_rank && !Fits(input.shape, spec.shape)) {
-    Fail(kInvalid, "input '{}' has shape {}, but the model takes {}", input.name,
-         ShapeText(input.shape), ShapeText(spec.shape));
+    Invalid("input '{}' has shape {}, but the model takes {}", input.name, ShapeText(input.shape),
+            ShapeText(spec.shape));
   }
   const size_t size = ElementSize(input.type);
   const size_t given = size == 0 ? input.strings.size() : input.bytes;
   if (const size_t needed = count * std::max<size_t>(size, 1); given != needed) {
-    Fail(kInvalid, "input '{}' has {} {}, but its shape {} needs {}", input.name, given,
-         size == 0 ? "strings" : "bytes", ShapeText(input.shape), needed);
+    Invalid("input '{}' has {} {}, but its shape {} needs {}", input.name, given,
+            size == 0 ? "strings" : "bytes", ShapeText(input.shape), needed);
   }
   if (size > 0 && count > 0 &&
       (input.data == nullptr || reinterpret_cast<uintptr_t>(input.data) % size != 0)) {
-    Fail(kInvalid, "the data of input '{}' is null or not aligned for its type", input.name);
+    Invalid("the data of input '{}' is null or not aligned for its type", input.name);
   }
 }
 

@@ -1,10 +1,10 @@
 xiyi_messages(xiyi_repository_messages model_config)
 xiyi_module(repository
-  SOURCES checkpoint_servable.cc completion.cc config_file.cc model_folder.cc onnx_servable.cc
-    repository.cc servable.cc statistics.cc tensors.cc
+  SOURCES checkpoint_servable.cc config_file.cc onnx_servable.cc
+    repository.cc servable.cc tensors.cc
   PUBLIC xiyi_repository_messages xiyi_service
   PRIVATE xiyi_generation xiyi_onnx xiyi_text xiyi_translation)
 
 # No inference goes through these, and they are slow to compile.
-set_source_files_properties(completion.cc config_file.cc
+set_source_files_properties(config_file.cc
   ${generated}/service/repository/model_config.pb.cc PROPERTIES COMPILE_OPTIONS -O1)

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "service/admission.h"
-#include "service/repository/model_folder.h"
 #include "service/repository/repository.h"
 
 // The two kinds of model that a repository holds, and what they share.

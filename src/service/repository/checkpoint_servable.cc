@@ -4,7 +4,7 @@
 #include "base/text/unicode.h"
 #include "runtime/generation/local_generator.h"
 #include "service/repository/backends.h"
-#include "service/repository/completion.h"
+#include "service/repository/config_file.h"
 #include "service/repository/model_config.pb.h"
 #include "service/repository/tensors.h"
 #include "service/translation.h"

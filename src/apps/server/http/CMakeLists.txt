@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
 xiyi_module(http
-  SOURCES connection.cc encoding.cc message.cc quotas.cc server.cc
+  SOURCES connection.cc encoding.cc quotas.cc server.cc
   PUBLIC xiyi_base
   PRIVATE imported::boost_headers ZLIB::ZLIB)

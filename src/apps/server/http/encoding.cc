@@ -11,7 +11,7 @@
 #include <memory>
 #include <ranges>
 
-#include "apps/server/http/message.h"
+#include "apps/server/http/server.h"
 #include "base/error.h"
 
 namespace xiyi::http {

@@ -1,10 +1,9 @@
-#include "apps/server/kserve/grpc_inference.h"
-
 #include <algorithm>
 
 #include "apps/server/kserve/infer.pb.h"
-#include "apps/server/kserve/raw_tensor.h"
+#include "apps/server/kserve/inference.h"
 #include "base/text/unicode.h"
+#include "service/repository/tensors.h"
 
 namespace xiyi::kserve {
 namespace {

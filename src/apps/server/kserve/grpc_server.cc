@@ -15,10 +15,10 @@
 
 #include "apps/server/http/encoding.h"
 #include "apps/server/kserve/control.h"
-#include "apps/server/kserve/grpc_inference.h"
-#include "apps/server/kserve/raw_tensor.h"
+#include "apps/server/kserve/inference.h"
 #include "base/error.h"
 #include "base/text/unicode.h"
+#include "service/repository/tensors.h"
 
 namespace xiyi::server {
 namespace {

@@ -1,13 +1,12 @@
-#include "apps/server/kserve/http_inference.h"
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
+#include "apps/server/kserve/inference.h"
 #include "apps/server/kserve/json_reader.h"
-#include "apps/server/kserve/raw_tensor.h"
 #include "base/json_string.h"
 #include "base/text/unicode.h"
+#include "service/repository/tensors.h"
 
 namespace xiyi::kserve {
 namespace {

@@ -1,8 +1,8 @@
 // KServe's routes, under /v2.
 #include "apps/server/handlers.h"
 #include "apps/server/http/encoding.h"
-#include "apps/server/kserve/http_inference.h"
-#include "apps/server/kserve/raw_tensor.h"
+#include "apps/server/kserve/inference.h"
+#include "service/repository/tensors.h"
 
 namespace xiyi::server {
 namespace {
