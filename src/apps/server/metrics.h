@@ -24,11 +24,13 @@ class Metrics {
  private:
   double CpuUtilization();
 
-  auto& Register(auto builder, const char* name, const char* help) {
+  prometheus::Registry registry_;
+
+  auto Register(auto builder, const char* name, const char* help)
+      -> decltype(builder.Register(registry_)) {
     return builder.Name(name).Help(help).Register(registry_);
   }
 
-  prometheus::Registry registry_;
   prometheus::Family<prometheus::Counter>& texts_ = Register(
       prometheus::BuildCounter(), "xiyi_task_texts_total", "Texts, by what became of them");
   prometheus::Family<prometheus::Histogram>& durations_ =
