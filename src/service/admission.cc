@@ -184,7 +184,8 @@ void Admission::ExpireWaiting() {
     next_expiry_ = Clock::time_point::max();
     std::vector<Pointer> expired;
     waiting_.remove_if([&](const Pointer& call) {
-      if ((call->error = call->context.Ended())) expired.push_back(call);
+      call->error = call->context.Ended();
+      if (call->error) expired.push_back(call);
       return call->error.has_value();
     });
     for (const Pointer& call : waiting_) {

@@ -140,6 +140,7 @@ std::vector<BoundTask> NamedTasks::Find(const TaskSpec& spec) const {
 std::vector<BoundTask> NamedTasks::All() const {
   const MutexLock lock(mutex_);
   std::vector<BoundTask> all;
+  all.reserve(tasks_.size());
   for (const auto& [name, task] : tasks_) all.push_back(task);
   return all;
 }

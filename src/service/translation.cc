@@ -16,11 +16,6 @@ namespace {
 constexpr std::string_view kText = "text";
 constexpr std::string_view kChat = "chat";
 
-const TranslatorConfig& CheckedSettings(const TranslatorConfig& config) {
-  Check(config);
-  return config;
-}
-
 // The third generation knows every language that the others do.
 translation::Generation GenerationOf(const TranslatorConfig& config) {
   const bool unknown =
@@ -129,8 +124,9 @@ struct TranslationService::State {
   Admission admission;  // Last, so that calls end before what they use.
 };
 
-TranslationService::TranslationService(const TranslatorConfig& config, ServiceOptions options) try
-    : state_(std::make_unique<State>(CheckedSettings(config), std::move(options))) {
+TranslationService::TranslationService(const TranslatorConfig& config, ServiceOptions options) try {
+  Check(config);
+  state_ = std::make_unique<State>(config, std::move(options));
 } catch (...) {
   throw CurrentError();
 }

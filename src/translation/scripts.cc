@@ -181,7 +181,7 @@ bool TargetScripts::AreMissedBy(std::string_view answer, std::string_view source
       HasCharactersOfAnotherLanguage(SumOfWeights(unquoted) > 0 ? unquoted : text, code_);
   const auto is_own = [&](char32_t code) {
     const UScriptCode script = ScriptOfLetter(code);
-    return Include(script) && !(other_han && script == USCRIPT_HAN);
+    return Include(script) && (!other_han || script != USCRIPT_HAN);
   };
   const bool alone = std::ranges::none_of(text, is_own);
   const size_t total = SumOfWeights(text);

@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "base/format.h"
 #include "markup/judge.h"
 #include "markup/models.h"
 #include "support/errors.h"
@@ -98,7 +99,9 @@ TEST(Passages, KeepTheWordsThatFollowAUrl) {
       for (const std::string words : {"下载最新版本并重启电脑。", "下载。", "下载最新的App并重启",
                                       "下载新版本,然后重启", "에서。"}) {
         for (const std::string lead : {"请到", "请到 "}) {
-          EXPECT_EQ(Asked(lead + url + words, markup), Texts{lead + "<s1/>" + words}) << url;
+          EXPECT_EQ(Asked(Formatted("{}{}{}", lead, url, words), markup),
+                    Texts{Formatted("{}<s1/>{}", lead, words)})
+              << url;
         }
       }
     }
@@ -117,8 +120,8 @@ TEST(Passages, HideTheChineseOfAUrlThatIsSetOff) {
                                                           {"见“", "”。"},
                                                           {"网址：", ""},
                                                           {"See ", "."}}) {
-      EXPECT_EQ(Asked(before + "https://a.example/中华人民共和国A股" + after, markup),
-                Texts{before + "<s1/>" + after});
+      EXPECT_EQ(Asked(Formatted("{}https://a.example/中华人民共和国A股{}", before, after), markup),
+                Texts{Formatted("{}<s1/>{}", before, after)});
     }
     for (const std::string url : {"https://a.example/文档/安装和升级的说明2024.pdf",
                                   "https://a.example/s?q=手机壳和贴膜&p=2",

@@ -164,6 +164,7 @@ TEST(Admission, RunsEveryItemOnceFromManyThreads) {
   Admission admission({6, 0}, "full");
   std::latch ended(kThreads * kCalls);
   std::vector<std::jthread> threads;
+  threads.reserve(kThreads);
   for (size_t seed = 0; seed < kThreads; ++seed) {
     threads.emplace_back([&, seed] {
       testing::Random random(seed);

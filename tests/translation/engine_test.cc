@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/format.h"
 #include "support/errors.h"
 #include "support/random.h"
 #include "translation/fake_generator.h"
@@ -460,7 +461,7 @@ TEST_F(EngineTest, ControlTokensStayTextAndComeBack) {
     SCOPED_TRACE(token);
     options = {.target = "fr", .context = "Avant" + token, .context_sentences = 1};
     options.glossary = Glossary({Term{"Un", "Un " + token}});
-    const std::string text = "Un " + token + " {x}\nDeux" + token + token;
+    const std::string text = Formatted("Un {0} {{x}}\nDeux{0}{0}", token);
     fake->prompts.clear();
     const Translation made = Translate(text);
     EXPECT_EQ(made.text, text);

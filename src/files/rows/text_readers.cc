@@ -69,7 +69,8 @@ class JsonValues {
       if (!IsJsonSpace(byte)) previous = byte;
       if (quoted) continue;
       if (byte == '{' || byte == '[') ++depth;
-      if ((byte == '}' || byte == ']') && depth > 0 && --depth == 0) return true;
+      if ((byte != '}' && byte != ']') || depth == 0) continue;
+      if (--depth == 0) return true;
     }
     // A value that is itself cut short will say so.
     if (depth > 0 && unused_.empty()) in_array_ = false;

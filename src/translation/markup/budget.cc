@@ -30,7 +30,9 @@ ParseBudget::~ParseBudget() { current_budget = outer_; }
 
 void ParseBudget::Step(size_t steps) {
   ParseBudget* budget = current_budget;
-  if (budget == nullptr || (budget->steps_ += steps) < kStepsPerCheck) return;
+  if (budget == nullptr) return;
+  budget->steps_ += steps;
+  if (budget->steps_ < kStepsPerCheck) return;
   budget->steps_ = 0;
   if (budget->check_) budget->check_();
 }

@@ -307,7 +307,7 @@ class HtmlBlocks {
       size_t& count = open[tag.name];
       if (!tag.closes || count > 0) {
         count += tag.closes ? -1 : 1;
-      } else if ((at = source.find(html, at)) != kNoOffset) {
+      } else if (at = source.find(html, at); at != kNoOffset) {
         page_.replace(at, html.size(), html);
         at += html.size();
       }

@@ -151,7 +151,8 @@ cmark_node* ParseWith(cmark_mem* memory, std::string_view markdown) {
   while (!markdown.empty()) {
     const size_t line_end = std::min(markdown.find('\n', kFeedBytes), markdown.size() - 1);
     ParseBudget::Step(line_end / 16);
-    cmark_parser_feed(parser, markdown.data(), line_end + 1);
+    const std::string_view lines = markdown.substr(0, line_end + 1);
+    cmark_parser_feed(parser, lines.data(), lines.size());
     markdown.remove_prefix(line_end + 1);
   }
   const InlineLock lock;
