@@ -193,7 +193,7 @@ class RowWriter final : public Writer {
       } else {
         Flush();
       }
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): Finish() is what reports failure.
+    } catch (...) {  // NOLINT(bugprone-empty-catch): Finish() is what reports failure.
     }
   }
 
