@@ -24,8 +24,10 @@ bool IsPartOfSpacedWord(char32_t character) {
 
 std::u32string Normalised(std::string_view text) {
   if (text.size() > INT32_MAX) Fail(ErrorCode::kLimitExceeded, "the text is longer than 2 GiB");
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* nfkc = icu::Normalizer2::getNFKCInstance(status);
+  // Fetched once, since the thread sanitizer cannot see how ICU orders its own first use.
+  static UErrorCode loading = U_ZERO_ERROR;
+  static const icu::Normalizer2* const nfkc = icu::Normalizer2::getNFKCInstance(loading);
+  UErrorCode status = loading;
   icu::UnicodeString units =
       icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())});
   if (U_SUCCESS(status)) units = nfkc->normalize(units, status);
