@@ -30,7 +30,8 @@ REQUESTS = 1_000_000
 SIDE_RATE = 100
 MAX_QUEUE = 8
 VARIANTS = 32
-TEXTS = [f"第{i}号：{(TEXT * 3)[: 5 + i]}" for i in range(VARIANTS)]
+# Long enough that the generator, which shares the cores, can offer twice what the server answers.
+TEXTS = [f"第{i}号：{(TEXT * 12)[: 5 + 4 * i]}" for i in range(VARIANTS)]
 LENGTH = "Inference-Header-Content-Length"
 
 
@@ -252,7 +253,8 @@ async def soak(server, folder, expected):
     saturated = await native.run("--concurrency", MAX_QUEUE, "--seconds", 5)
     await native.judge_all(saturated)
     capacity = native.counts["valid", "right"] / saturated["seconds"]
-    options = ("--rate", 2 * capacity, "--seconds", REQUESTS / (2 * capacity), "--patience", 300)
+    rate = 2.05 * capacity
+    options = ("--rate", rate, "--seconds", REQUESTS / rate, "--patience", 300)
     offering = asyncio.create_task(native.run(*options))
     beside = asyncio.create_task(side.offer_until(offering))
     while not (await asyncio.wait([offering], timeout=0.5))[0]:
