@@ -1,6 +1,7 @@
 import json
 import resource
 import signal
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, Command
@@ -177,6 +178,8 @@ def test_a_removed_name_is_not_found_whatever_it_reads_as(serve, tmp_path):
 def test_a_change_is_read_once_descriptors_are_free_again(serve, tmp_path):
     path = write_tasks(tmp_path / "tasks.json", old=TASKS["工单"])
     server = serve("--tasks", path)
+    if "libubsan" in Path(f"/proc/{server.process.pid}/maps").read_text():
+        pytest.skip("the sanitizer needs a descriptor to check a virtual call")
     limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (0, limits[1]))
     write_tasks(path, new=TASKS["工单"])
