@@ -280,6 +280,8 @@ def test_soak(serve, xiyi, tiny, tmp_path):
         *("--model-repository", repository, "--model-control-mode=explicit", "--load-model=*"),
         *("--tasks", write_tasks(tmp_path / "tasks.json", ticket={"labels": LABELS})),
         *("--max-queue", MAX_QUEUE, "--threads", 1),
+        # The generator's spare connections may idle for the whole run.
+        *("--client-timeout", 120),
     )
     classify = ("classify", "--labels", ",".join(LABELS))
     expected = {
