@@ -44,8 +44,8 @@ def build_wheel(
     wheel_directory: str, config_settings: Any = None, metadata_directory: str | None = None
 ) -> str:
     # The pip that fetches CLD2 would inherit this, and look for its own backend in our folder.
-    for name in ("_PYPROJECT_HOOKS_BACKEND_PATH", "PEP517_BACKEND_PATH"):
-        os.environ.pop(name, None)
+    for name in [name for name in os.environ if "_BACKEND_PATH" in name]:
+        del os.environ[name]
     # A compiler takes up to 1.5 GB, and ninja would start two more than there are cores.
     os.environ.setdefault("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
     with tempfile.TemporaryDirectory(prefix="xiyi-") as folder:
