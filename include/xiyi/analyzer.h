@@ -40,7 +40,7 @@ class XIYI_API BatchError : public Error {
   std::shared_ptr<const std::vector<Outcome>> outcomes_;
 };
 
-// A task of Config::tasks, with its threshold, top and adapter.
+// A task of Config::tasks, with its options.
 struct NamedTask {
   Task task;
   Options options;

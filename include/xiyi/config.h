@@ -96,6 +96,12 @@ struct XIYI_API Config {
 
   // A file of named tasks, as a server's --tasks. It is read again when it changes.
   std::string tasks{};
+
+  // An OpenAI-compatible server that gives a second opinion; see Options::ask_below. An empty
+  // model means the server's first.
+  std::string upstream{};
+  std::string upstream_key{};
+  std::string upstream_model{};
 };
 
 }  // namespace xiyi

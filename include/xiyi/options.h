@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "xiyi/examples.h"
+
 namespace xiyi {
 
 // What may differ from one request to the next.
@@ -36,6 +38,17 @@ struct Options {
   // seconds; Validate does that ahead. Adapters share one batcher and the weights that they leave
   // alone, and a file that changes is loaded again.
   std::string adapter{};
+
+  // For a classification with the default model. Their first use with a task runs each through the
+  // model; Validate does that ahead.
+  Examples examples{};
+  // How many of the nearest labelled examples an outcome shows.
+  size_t nearest = 0;
+
+  // A text whose answer is less confident than this goes to Config::upstream.
+  std::optional<float> ask_below{};
+  // A file to which the upstream's answers are added, as model-labelled examples.
+  std::string save_examples{};
 };
 
 }  // namespace xiyi

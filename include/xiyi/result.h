@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "xiyi/error.h"
+#include "xiyi/examples.h"
 
 namespace xiyi {
 
@@ -26,11 +27,29 @@ struct ExtractionResult {
   int parent = kNoParent;
 };
 
+enum class Answerer {
+  kModel,
+  kExample,  // The text is one of the examples, and has its labels.
+  kUpstream,
+};
+
+struct NearExample {
+  Example example;
+  float similarity = 0;  // At most 1.
+};
+
 // What became of one text. Spans are in the text's order and classes best first, each followed by
 // its children.
 struct Outcome {
   std::vector<ExtractionResult> results;  // Empty if there is an error.
   std::optional<Error> error;
+
+  // Set if there are examples, or the upstream could have been asked.
+  std::optional<Answerer> answered_by{};
+  // If the upstream was asked in vain, the reason. The results are then the model's own.
+  std::string unconfirmed{};
+  // The nearest first. See Options::nearest.
+  std::vector<NearExample> nearest{};
 };
 
 }  // namespace xiyi

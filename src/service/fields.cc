@@ -62,7 +62,7 @@ struct Setter {
     if (time >= kLongest) return;
     *timeout.deadline = timeout.start + std::chrono::duration_cast<Clock::duration>(time);
   }
-  void operator()(const Field::Raw& raw) const { *raw.json = value.dump(); }
+  void operator()(const Field::Raw& raw) const { raw.set(value.dump()); }
   void operator()(const Fields& fields) const {
     constexpr size_t kLongestQuote = 100;
     Require(value.is_object(), "a JSON object");
@@ -92,7 +92,7 @@ void Field::SetJson(std::string_view json, std::string_view name) const {
   if (json.size() > limit)
     Fail(ErrorCode::kLimitExceeded, "{} is longer than {} bytes", name, limit);
   if (raw != nullptr) {
-    *raw->json = json;
+    raw->set(json);
   } else {
     std::visit(Setter{ParseJson(json, name, ErrorCode::kInvalidArgument), name}, target);
   }

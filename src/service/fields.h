@@ -34,7 +34,7 @@ struct Field {
   };
   // Any JSON, as it is written.
   struct Raw {
-    std::string* json;
+    std::function<void(std::string_view json)> set;
     size_t max_bytes;
   };
   using Target = std::variant<std::string*, size_t*, int*, bool*, std::optional<float>*,

@@ -50,16 +50,17 @@ OrderedJson ReadEntries(const fs::path& path) {
   return file["tasks"];
 }
 
-void ReadEntry(const OrderedJson& entry, TaskSpec& spec, Options& options) {
+void ReadEntry(const OrderedJson& entry, const fs::path& folder, TaskSpec& spec, Options& options) {
   if (!entry.is_object()) Invalid("it must be an object");
-  const Fields fields = FieldsOf(options) + Fields{{"adapter", &options.adapter}};
+  const Fields fields = LocalFieldsOf(options, folder);
   for (const auto& [key, value] : entry.items()) {
     if (value.is_null()) continue;
     if (const Field* field = FindField(fields, key)) {
       field->SetJson(ToJsonLine(value), key);
     } else if (key == "tasks" || !spec.ReadMember(key, ToJsonLine(value))) {
       Invalid("{}; the keys are: task schema labels multi{}",
-              UnknownKey(key, {"task", "schema", "labels", "multi", "threshold", "top", "adapter"}),
+              UnknownKey(key, {"task", "schema", "labels", "multi", "threshold", "top", "adapter",
+                               "examples", "nearest", "ask_below", "save_examples"}),
               KeysOf(fields));
     }
   }
@@ -204,10 +205,16 @@ void NamedTasks::Reload() try {
       if (name.empty()) Invalid("it needs a name");
       TaskSpec spec;
       Options options;
-      ReadEntry(entry.value(), spec, options);
+      ReadEntry(entry.value(), path_.parent_path(), spec, options);
       if (!options.adapter.empty()) {
         options.adapter = path_.parent_path() / options.adapter;
         stamps_[options.adapter] = FileStamp(options.adapter);
+      }
+      if (!options.save_examples.empty()) {
+        options.save_examples = path_.parent_path() / options.save_examples;
+      }
+      for (const ExampleFile& file : options.examples.files()) {
+        stamps_[file.path] = FileStamp(file.path);
       }
       tasks.emplace(name, bind_(CompileForLog(spec, bind_), options)).first->second.name = name;
     });

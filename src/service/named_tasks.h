@@ -13,9 +13,9 @@
 
 namespace xiyi::service {
 
-// The tasks of a file, which is read again when it or one of its adapters changes. The old tasks
-// serve until the new ones are loaded, and go on serving if those cannot be. No message about the
-// file quotes a task's words, since a server logs them. Safe from any thread.
+// The tasks of a file, which is read again when it, an adapter or a file of examples changes. The
+// old tasks serve until the new ones are loaded, and go on serving if those cannot be. No message
+// about the file quotes a task's words, since a server logs them. Safe from any thread.
 class NamedTasks {
  public:
   using Bind = std::function<BoundTask(const Task&, const Options&)>;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "compute/gpu/module.h"
 #include "service/admission.h"
+#include "service/examples.h"
 #include "translation/glossary_file.h"
 
 namespace xiyi {
@@ -24,6 +25,14 @@ Fields ComputeFieldsOf(Settings& config) {
           {"verify_cache", &config.verify_cache},
           {"batch_tokens", &config.batch_tokens, {1, 65'536}},
           {"queue_capacity", &config.queue_capacity, {1, kMaxQueueCapacity}}};
+}
+
+Field::Raw ExamplesField(Examples& examples, std::optional<fs::path> folder) {
+  constexpr size_t kMaxBytes = 64 << 20;
+  return {[&examples, folder = std::move(folder)](std::string_view json) {
+            examples = ExamplesFromJson(json, folder);
+          },
+          kMaxBytes};
 }
 
 void SetAndCheck(const Fields& fields, std::string_view json) {
@@ -91,6 +100,20 @@ Fields FieldsOf(Options& options) {
   return {
       {"threshold", &options.threshold, {0, 1}, "--threshold", "Keep results this confident"},
       {"top", &options.top, {}, "--top", "Keep this many of the best results"},
+      {"examples", ExamplesField(options.examples, std::nullopt)},
+      {"nearest", &options.nearest, {0, 100}, "--nearest", "Show this many of the nearest examples"},
+      {"ask_below", &options.ask_below, {0, 1}, "--ask-below",
+       "Ask the upstream about answers less confident than this"},
+  };
+}
+
+Fields LocalFieldsOf(Options& options, const fs::path& folder) {
+  Fields fields = FieldsOf(options);
+  std::ranges::find(fields, "examples", &Field::key)->target = ExamplesField(options.examples, folder);
+  return fields + Fields{
+      {"adapter", &options.adapter},
+      {"save_examples", &options.save_examples, {}, "--save-examples",
+       "Add the upstream's answers to this file, as model-labelled examples"},
   };
 }
 
@@ -101,7 +124,8 @@ Fields FieldsOf(TranslationArguments& arguments) {
       {"source", &options.source, {}, "--from", "The source language. Default: detected"},
       {"markup", Field::Choice(&options.markup, {"text", "html", "xml", "markdown"}), {}, "--markup",
        "What the text is written in"},
-      {"glossary", Field::Raw{&arguments.glossary, size_t{4} << 20}},
+      {"glossary", Field::Raw{[&arguments](std::string_view json) { arguments.glossary = json; },
+                              size_t{4} << 20}},
       {"context", &options.context, {}, "--context", "Background that is not itself translated"},
       {"context_sentences", &options.context_sentences, {}, "--context-sentences",
        "How many preceding sentences, or rows, the model is shown"},
@@ -125,10 +149,9 @@ bool NamesGpu(const std::string& device) { return !gpu::CardsNamed(device).empty
 
 Options OptionsFromJson(std::string_view json) {
   Options options;
-  SetAndCheck(
-      FieldsOf(options) + CallFieldsOf(options) +
-          Fields{{"adapter", &options.adapter}, {"rex_compatible", &options.rex_compatible}},
-      json);
+  SetAndCheck(LocalFieldsOf(options) + CallFieldsOf(options) +
+                  Fields{{"rex_compatible", &options.rex_compatible}},
+              json);
   return options;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/file.h"
 #include "service/fields.h"
 #include "xiyi/config.h"
 #include "xiyi/options.h"
@@ -10,7 +11,11 @@ namespace xiyi::service {
 
 Fields FieldsOf(Config& config);
 Fields FieldsOf(TranslatorConfig& config);
+// Those that a request over the network may set.
 Fields FieldsOf(Options& options);
+// With those that name files, for named tasks and callers in this process. The relative paths of
+// examples start at `folder`.
+Fields LocalFieldsOf(Options& options, const fs::path& folder = {});
 
 // Translation options as a request words them.
 struct TranslationArguments {
@@ -34,7 +39,7 @@ Fields CallFieldsOf(PublicOptions& options, Clock::time_point start = Clock::now
 // Whether a `device` setting names GPUs. Throws if it cannot be read.
 bool NamesGpu(const std::string& device);
 
-// For callers in this process, who may also name an adapter's file.
+// For callers in this process, who may also name files.
 Options OptionsFromJson(std::string_view json);
 TranslationOptions TranslationOptionsFromJson(std::string_view json);
 

@@ -12,6 +12,10 @@ namespace xiyi::models {
 struct Model;
 }
 
+namespace xiyi::learning {
+class Learner;
+}
+
 namespace xiyi::service {
 
 // A task as a caller words it.
@@ -45,6 +49,10 @@ struct BoundTask {
   Options options;  // Without a deadline, a cancel flag or a priority.
   std::shared_ptr<const models::Model> model;
   std::string model_version;
+  // What its examples taught, if it has any.
+  std::shared_ptr<const learning::Learner> learner{};
+  // The rows of its examples that were left out. They quote no text and no label.
+  std::vector<std::string> faults{};
 };
 
 // Both use one cache for the process. A long description may take most of a second to compile.

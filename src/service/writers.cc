@@ -1,5 +1,6 @@
 #include "service/writers.h"
 
+#include <array>
 #include <cmath>
 
 #include "base/format.h"
@@ -43,10 +44,29 @@ OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& t
   return Tree(results, next, ExtractionResult::kNoParent, task.kind() == TaskKind::kExtract);
 }
 
+std::string_view NameOf(Answerer answerer) {
+  constexpr std::array kNames = {"model", "example", "upstream"};
+  return kNames[static_cast<size_t>(answerer)];
+}
+
+OrderedJson ExampleJson(const Example& example) {
+  OrderedJson json = {{"text", example.text}};
+  if (example.labels) json["labels"] = *example.labels;
+  if (example.model_labelled) json["model_labelled"] = true;
+  return json;
+}
+
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task) {
   OrderedJson json;
   if (outcome.error) json["error"] = outcome.error->what();
-  if (!outcome.error) json["results"] = ResultsJson(outcome.results, task);
+  if (outcome.error) return json;
+  json["results"] = ResultsJson(outcome.results, task);
+  if (outcome.answered_by) json["answered_by"] = NameOf(*outcome.answered_by);
+  if (!outcome.unconfirmed.empty()) json["unconfirmed"] = outcome.unconfirmed;
+  for (const NearExample& near : outcome.nearest) {
+    OrderedJson& entry = json["nearest"].emplace_back(ExampleJson(near.example));
+    entry["similarity"] = Rounded(near.similarity);
+  }
   return json;
 }
 

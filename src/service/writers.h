@@ -20,7 +20,12 @@ float PathConfidence(std::span<const ExtractionResult> results, size_t index);
 // [{"type","text","confidence","start","end","children"}]. A class has no span.
 OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task);
 
-// {"results"} or {"error"}.
+std::string_view NameOf(Answerer answerer);
+
+// {"text","labels","model_labelled"}, each if it is set. It is a row of a file of examples.
+OrderedJson ExampleJson(const Example& example);
+
+// {"results","answered_by","unconfirmed","nearest"}, each if there is one, or else {"error"}.
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);
 
 // One text's row: {"text"}, and then its outcome or, if it is `by_name`, "tasks" with each task's.

@@ -1,6 +1,7 @@
 #include "service/quality/labelled.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "base/error.h"
@@ -12,6 +13,7 @@ namespace {
 using Form = LabelledRow::Form;
 
 constexpr ErrorCode kBadRow = ErrorCode::kInvalidArgument;
+constexpr std::array kClassColumns = {"label", "labels", "标签", "类别", "分类"};
 
 const OrderedJson* Find(const OrderedJson& object, std::string_view key) {
   if (!object.is_object()) return nullptr;
@@ -58,8 +60,7 @@ class RowReader {
                !ReadList("relations", Form::kRelations, &RowReader::AddRelation) &&
                !ReadList("events", Form::kEvents, &RowReader::AddEvent) &&
                !ReadList("aspects", Form::kClasses, &RowReader::AddAspect) && !ReadQuestion() &&
-               !ReadClass("label") && !ReadClass("labels") && !ReadClass("标签") &&
-               !ReadClass("类别")) {
+               std::ranges::none_of(kClassColumns, [&](auto key) { return ReadClass(key); })) {
       Fail(kBadRow,
            "there is no answer to compare with: give spans, label, labels, aspects, relations, "
            "events, or question and answers; or name the class's column with --label-column");
@@ -90,6 +91,7 @@ class RowReader {
     const std::string cell = value->is_string() ? value->get<std::string>() : "";
     const bool list =
         value->is_array() || (text::Trim(cell).starts_with('[') && Json::accept(cell));
+    row_.blank = IsEmpty(*value);
     row_.form = list || key == "labels" ? Form::kClasses : Form::kClass;
     for (const OrderedJson& name : list ? List(*value, key) : OrderedJson::array({*value})) {
       if (!IsEmpty(name)) row_.answers.push_back({std::string(text::Trim(AsWords(name, key)))});
@@ -293,13 +295,32 @@ std::vector<std::string> SplitCell(const std::string& cell) {
   return {cell};
 }
 
+// Where classes are judged one by one, a cell may say that none applies, or answer a lone class
+// with yes or no. Returns the classes that it then means.
+std::optional<std::vector<std::string>> ReadYesOrNo(const std::string& cell, const Task& task) {
+  constexpr std::array kYes = {"是", "yes", "y", "true", "1"};
+  constexpr std::array kNo = {"否", "无", "no", "n", "none", "false", "0"};
+  const auto is = [&](std::string_view word) { return rows::IsSameName(cell, word); };
+  const std::vector<Label>& labels = task.labels();
+  if (FindLabel(labels, cell) != nullptr) return std::nullopt;
+  const bool lone = labels.size() == 1;
+  const bool question =
+      labels.size() == 2 && labels[1].catch_all && std::ranges::count(kYes, labels[0].name) > 0;
+  if ((lone || question) && std::ranges::any_of(kYes, is)) return std::vector{labels[0].name};
+  if (std::ranges::none_of(kNo, is)) return std::nullopt;
+  if (question) return std::vector{labels[1].name};
+  return lone || task.multi() ? std::optional(std::vector<std::string>()) : std::nullopt;
+}
+
 std::vector<std::string> ClassesIn(const std::string& cell, const Task& task) {
+  if (auto meant = ReadYesOrNo(cell, task)) return std::move(*meant);
   const bool whole = !task.multi() || FindLabel(task.labels(), cell) != nullptr;
   return whole ? std::vector{cell} : SplitCell(cell);
 }
 
 void AssignClasses(LabelledRow& row, const Task& task) {
-  if (row.answers.empty() && !task.multi()) Invalid("its label is empty");
+  const bool needs_one = !task.multi() && (task.labels().size() > 1 || row.blank);
+  if (row.answers.empty() && needs_one) Invalid("its label is empty");
   std::vector<Answer> unfolded;
   std::map<const Label*, int> placed;
   const auto place = [&](const std::string& path) {
@@ -320,6 +341,13 @@ void AssignClasses(LabelledRow& row, const Task& task) {
 }
 
 }  // namespace
+
+bool HasAnswerColumn(const rows::Row& row, std::string_view label_column) {
+  constexpr std::array kListColumns = {"spans", "relations", "events", "aspects", "answers"};
+  const auto has = [&](std::string_view key) { return Find(row.fields, key) != nullptr; };
+  if (!label_column.empty()) return has(label_column);
+  return std::ranges::any_of(kClassColumns, has) || std::ranges::any_of(kListColumns, has);
+}
 
 LabelledRow ReadLabelled(const rows::Row& row, std::string_view label_column) {
   if (!row.error.empty()) throw Error(kBadRow, row.error);

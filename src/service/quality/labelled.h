@@ -40,12 +40,17 @@ struct LabelledRow {
   bool by_words = false;
   // The row's own task, if it has one. AssignTask sets the task that is used.
   std::optional<Task> task{};
+  // Whether its class's cell is empty or null, and not an empty list.
+  bool blank = false;
 
   TaskKind kind() const {
     return form == Form::kClass || form == Form::kClasses ? TaskKind::kClassify
                                                           : TaskKind::kExtract;
   }
 };
+
+// Whether a row has a column for its answers, even an empty one.
+bool HasAnswerColumn(const rows::Row& row, std::string_view label_column);
 
 // `label_column` overrules the usual names. Throws Error(kInvalidArgument) for a faulty row.
 LabelledRow ReadLabelled(const rows::Row& row, std::string_view label_column);

@@ -40,7 +40,9 @@ std::string_view RawJson(json::Value value) {
 TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
   constexpr size_t kMaxIdBytes = 4096;
   TextsRequest request;
-  fields = std::move(fields) + Fields{{"id", service::Field::Raw{&request.id, kMaxIdBytes}}};
+  fields = std::move(fields) +
+           Fields{{"id", service::Field::Raw{[&request](std::string_view id) { request.id = id; },
+                                             kMaxIdBytes}}};
   const auto read = [&](std::string_view key, json::Value value) {
     if (key == "text" || key == "texts") {
       if (request.one || request.many) Invalid("give text or texts, and only once");

@@ -1,0 +1,220 @@
+#include "service/examples.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "files/rows/names.h"
+#include "models/hub/sha256.h"
+#include "service/options.h"
+#include "service/quality/labelled.h"
+#include "service/writers.h"
+
+namespace xiyi {
+
+struct Examples::Content {
+  std::vector<Example> rows;
+  std::vector<ExampleFile> files;
+  std::string digest{};
+};
+
+Examples::Examples(std::vector<Example> rows, std::vector<ExampleFile> files) {
+  if (rows.empty() && files.empty()) return;
+  std::string all;
+  for (const Example& row : rows) all += ToJsonLine(service::ExampleJson(row));
+  for (const auto& [path, column, label_column, sheet, encoding] : files) {
+    all += ToJsonLine(OrderedJson::array({path, column, label_column, sheet, encoding}));
+  }
+  content_ = std::make_shared<Content>(std::move(rows), std::move(files), hub::Sha256(all));
+}
+
+const std::vector<Example>& Examples::rows() const {
+  static const std::vector<Example> kNone;
+  return content_ ? content_->rows : kNone;
+}
+
+const std::vector<ExampleFile>& Examples::files() const {
+  static const std::vector<ExampleFile> kNone;
+  return content_ ? content_->files : kNone;
+}
+
+std::string_view Examples::digest() const {
+  return content_ ? std::string_view(content_->digest) : "";
+}
+
+namespace service {
+namespace {
+
+constexpr const char* kSpansNeedTraining =
+    "examples teach classes; to teach spans, train an adapter on them with `xiyi finetune`";
+
+// A spreadsheet spells true in several ways.
+bool IsModelLabelled(const OrderedJson& fields) {
+  const auto mark = fields.find("model_labelled");
+  if (mark == fields.end()) return false;
+  const std::string words = mark->is_string() ? mark->get<std::string>() : mark->dump();
+  return rows::IsSameName(words, "true") || words == "1";
+}
+
+Example ExampleOf(const rows::Row& row, std::string_view label_column) {
+  if (row.error.empty() && !quality::HasAnswerColumn(row, label_column)) return {row.text};
+  quality::LabelledRow read = quality::ReadLabelled(row, label_column);
+  if (read.kind() != TaskKind::kClassify) Invalid("{}", kSpansNeedTraining);
+  Example example{std::move(read.text), std::nullopt, IsModelLabelled(row.fields)};
+  if (read.blank) return example;
+  example.labels.emplace();
+  for (quality::Answer& answer : read.answers) example.labels->push_back(std::move(answer.type));
+  return example;
+}
+
+Example ExampleFromJson(OrderedJson item) {
+  if (item.is_string()) return {item.get<std::string>()};
+  if (!item.is_object() || !item["text"].is_string()) {
+    Invalid(R"(it must be a text, or an object such as {{"text":"…","label":"…"}})");
+  }
+  // A misspelt key would silently leave the row unlabelled.
+  const size_t keys = item.size() - item.count("model_labelled");
+  const rows::Row row{.text = item["text"], .fields = std::move(item), .error = {}, .warning = {}};
+  if (keys > 1 && !quality::HasAnswerColumn(row, "")) {
+    Invalid(R"(its class must be under "label" or "labels", which is null if it has none yet)");
+  }
+  return ExampleOf(row, "");
+}
+
+ExampleFile FileFromJson(const OrderedJson& item, const std::optional<fs::path>& folder) {
+  if (!folder) Invalid("a request cannot name a file of examples; send its rows, or name a task");
+  ExampleFile file;
+  SetFields({{"file", &file.path},
+             {"column", &file.column},
+             {"label_column", &file.label_column},
+             {"sheet", &file.sheet},
+             {"encoding", &file.encoding}},
+            ToJsonLine(item), "a file of examples");
+  if (file.path.empty()) Invalid("the path of a file of examples is empty");
+  file.path = *folder / file.path;
+  return file;
+}
+
+// Spells an example's labels as the task does, and keeps only the ends of their paths.
+void Respell(Example& example, const Task& task) {
+  quality::LabelledRow row{.text = {}, .form = quality::LabelledRow::Form::kClasses};
+  for (std::string& label : *example.labels) row.answers.push_back({std::move(label)});
+  quality::Unasked unused;
+  quality::AssignTask(row, task, unused);
+  std::vector<size_t> children(row.answers.size() + 1);
+  for (const quality::Answer& answer : row.answers) ++children[answer.parent + 1];
+  if (!task.multi() && std::ranges::max(children) > 1) {
+    Invalid("it has several classes, but the task gives a text one");
+  }
+  example.labels->clear();
+  for (size_t i = 0; std::string& path : quality::PathsOf(row.answers)) {
+    if (children[++i] == 0) example.labels->push_back(std::move(path));
+  }
+  std::ranges::sort(*example.labels);
+}
+
+// Keeps one row for each text. They are ordered by a hash, so that neither the sample nor anything
+// that is learnt depends on the order of a file.
+class Collection {
+ public:
+  void Add(Example example, const Task& task) {
+    const std::string_view text = text::Trim(example.text);
+    if (text.empty()) return;
+    const uint64_t key = XXH3_64bits(text.data(), text.size());
+    if (!example.labels) {
+      unlabelled_.try_emplace(key, std::move(example));
+      if (unlabelled_.size() > kUnlabelledSample) unlabelled_.erase(std::prev(unlabelled_.end()));
+      return;
+    }
+    Respell(example, task);
+    // A later row corrects an earlier one, but a model never corrects a person.
+    const auto [known, added] = labelled_.try_emplace(key, example);
+    if (!added && (known->second.model_labelled || !example.model_labelled)) {
+      known->second = std::move(example);
+    }
+    if (labelled_.size() > kMaxLabelledExamples) {
+      Fail(ErrorCode::kLimitExceeded, "there are more than {} labelled examples",
+           kMaxLabelledExamples);
+    }
+  }
+
+  std::vector<Example> Rows() && {
+    labelled_.merge(unlabelled_);
+    std::vector<Example> rows;
+    rows.reserve(labelled_.size());
+    for (auto& [key, example] : labelled_) rows.push_back(std::move(example));
+    return rows;
+  }
+
+ private:
+  std::map<uint64_t, Example> labelled_;
+  std::map<uint64_t, Example> unlabelled_;
+};
+
+void ReadExampleFile(const ExampleFile& file, const Task& task, Collection& collection,
+                     std::vector<std::string>& faults) {
+  constexpr size_t kMostFaultsNamed = 20;
+  const std::unique_ptr<rows::Reader> reader = rows::OpenReader(
+      {.path = file.path, .column = file.column, .sheet = file.sheet, .encoding = file.encoding});
+  size_t faulty = 0;
+  bool sound = false;
+  std::string first;
+  for (rows::Row row; reader->Next(row);) {
+    const char* cause = "it cannot be read";
+    try {
+      Example example = ExampleOf(row, file.label_column);
+      cause = "its class does not fit the task";
+      const bool labelled = example.labels.has_value();
+      collection.Add(std::move(example), task);
+      sound |= labelled;
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kLimitExceeded) throw;
+      const std::string place = Formatted("{}:{}", file.path, row.line);
+      if (faulty++ == 0) first = Formatted("{}: {}", place, error.what());
+      if (faulty <= kMostFaultsNamed) faults.push_back(Formatted("{}: left out: {}", place, cause));
+    }
+  }
+  if (faulty > 0 && !sound) Invalid("{}", first);
+  if (faulty > kMostFaultsNamed) {
+    faults.push_back(Formatted("{}: {} more were left out", file.path, faulty - kMostFaultsNamed));
+  }
+}
+
+}  // namespace
+
+Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder) {
+  auto items = ParseJson<OrderedJson>(json, "examples", ErrorCode::kInvalidArgument);
+  if (items.is_string()) items = {{"file", items}};
+  if (items.is_object() && items.contains("file")) items = OrderedJson::array({items});
+  if (!items.is_array()) Invalid("examples must be an array of rows");
+  std::vector<Example> rows;
+  std::vector<ExampleFile> files;
+  for (size_t i = 0; i < items.size(); ++i) {
+    WithPrefix(Formatted("examples[{}]", i), [&] {
+      if (items[i].contains("file") && !items[i].contains("text")) {
+        files.push_back(FileFromJson(items[i], folder));
+      } else {
+        rows.push_back(ExampleFromJson(std::move(items[i])));
+      }
+    });
+  }
+  return Examples(std::move(rows), std::move(files));
+}
+
+TaskExamples ReadExamples(const Examples& examples, const Task& task) {
+  if (task.kind() != TaskKind::kClassify) Invalid("{}", kSpansNeedTraining);
+  Collection collection;
+  std::vector<std::string> faults;
+  for (const ExampleFile& file : examples.files()) ReadExampleFile(file, task, collection, faults);
+  for (size_t i = 0; const Example& example : examples.rows()) {
+    WithPrefix(Formatted("examples[{}]", i++), [&] { collection.Add(example, task); });
+  }
+  return {std::move(collection).Rows(), std::move(faults)};
+}
+
+}  // namespace service
+}  // namespace xiyi

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "xiyi/examples.h"
+#include "xiyi/task.h"
+
+// Users' examples, from JSON and from files. docs/examples.md gives the formats and the limits.
+namespace xiyi::service {
+
+inline constexpr size_t kMaxLabelledExamples = 100'000;
+// More would teach no more, so a larger number is sampled.
+inline constexpr size_t kUnlabelledSample = 2000;
+
+// From a path, or an array of rows, of unlabelled texts and of {"file":PATH}. Relative paths start
+// at `folder`. Without one, files are refused.
+Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder);
+
+struct TaskExamples {
+  // No text is there twice, and the order is not that of the input. Labels are whole paths, spelt
+  // as the task spells them.
+  std::vector<Example> rows;
+  // The files' rows that were left out, and why. They quote no text and no label.
+  std::vector<std::string> faults;
+};
+
+// A faulty row throws Error(kInvalidArgument), unless it is in a file that has sound ones too.
+TaskExamples ReadExamples(const Examples& examples, const Task& task);
+
+}  // namespace xiyi::service
