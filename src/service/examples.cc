@@ -52,14 +52,6 @@ namespace {
 constexpr const char* kSpansNeedTraining =
     "examples teach classes; to teach spans, train an adapter on them with `xiyi finetune`";
 
-// A spreadsheet spells true in several ways.
-bool IsModelLabelled(const OrderedJson& fields) {
-  const auto mark = fields.find("model_labelled");
-  if (mark == fields.end()) return false;
-  const std::string words = mark->is_string() ? mark->get<std::string>() : mark->dump();
-  return rows::IsSameName(words, "true") || words == "1";
-}
-
 Example ExampleOf(const rows::Row& row, std::string_view label_column) {
   if (row.error.empty() && !quality::HasAnswerColumn(row, label_column)) return {row.text};
   quality::LabelledRow read = quality::ReadLabelled(row, label_column);
@@ -185,6 +177,14 @@ void ReadExampleFile(const ExampleFile& file, const Task& task, Collection& coll
 }
 
 }  // namespace
+
+// A spreadsheet spells true in several ways.
+bool IsModelLabelled(const OrderedJson& fields) {
+  const auto mark = fields.find("model_labelled");
+  if (mark == fields.end()) return false;
+  const std::string words = mark->is_string() ? mark->get<std::string>() : mark->dump();
+  return rows::IsSameName(words, "true") || words == "1";
+}
 
 Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder) {
   auto items = ParseJson<OrderedJson>(json, "examples", ErrorCode::kInvalidArgument);

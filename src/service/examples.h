@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "xiyi/examples.h"
 #include "xiyi/task.h"
 
@@ -19,6 +20,9 @@ inline constexpr size_t kUnlabelledSample = 2000;
 // From a path, or an array of rows, of unlabelled texts and of {"file":PATH}. Relative paths start
 // at `folder`. Without one, files are refused.
 Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder);
+
+// Whether the columns of a row say that a model gave its labels.
+bool IsModelLabelled(const OrderedJson& fields);
 
 struct TaskExamples {
   // No text is there twice, and the order is not that of the input. Labels are whole paths, spelt

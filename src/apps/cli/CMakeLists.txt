@@ -6,7 +6,8 @@ xiyi_module(console
   PRIVATE imported::indicators_headers)
 
 add_executable(xiyi_command
-  analyze.cc bench.cc evaluate.cc evaluate_translation.cc finetune.cc inputs.cc
+  analyze.cc answer_forms.cc bench.cc eval_report.cc evaluate.cc evaluate_translation.cc
+  example_options.cc finetune.cc inputs.cc
   main.cc output.cc translate.cc)
 target_link_libraries(xiyi_command PRIVATE xiyi_console xiyi_quality)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"

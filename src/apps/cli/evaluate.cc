@@ -3,145 +3,55 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
+#include "apps/cli/answerers.h"
 #include "apps/cli/console.h"
 #include "apps/cli/options.h"
 #include "apps/cli/pipeline.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
-#include "service/quality/scoreboard.h"
+#include "service/examples.h"
+#include "service/writers.h"
 
 namespace xiyi::cli {
 namespace {
 
-// In reports for people, names come last on a line, so that numbers line up however wide a terminal
-// draws them.
+// Binds each distinct task once, so that examples which grow meanwhile are not prepared again.
+class RowTasks {
+ public:
+  struct Entry {
+    service::BoundTask bound;
+    std::set<std::string, std::less<>> labelled_by_people{};  // Examples' texts, trimmed.
+  };
 
-// A larger matrix would not fit a screen. The JSON has it all the same.
-constexpr size_t kMostMatrixClasses = 30;
-constexpr size_t kMostMistakeCharacters = 200;
+  RowTasks(const service::AnalysisService& analyzer, Options options, RowMessages& faults)
+      : analyzer_(analyzer), options_(std::move(options)), faults_(faults) {}
 
-std::string WithInterval(const OrderedJson& scores, const std::string& key) {
-  const auto [low, high] = scores[key + "_interval"].get<std::pair<double, double>>();
-  return Formatted("{:.3f} ({:.2f}-{:.2f})", scores[key].get<double>(), low, high);
-}
-
-std::string Words(const OrderedJson& value) { return Printable(value.get<std::string>()); }
-
-std::string LabelLine(const OrderedJson& tally, std::string_view name) {
-  std::string line =
-      Formatted("{:>8} {:>6}", tally["expected"].get<size_t>(), tally["found"].get<size_t>());
-  for (const char* measure : {"exact", "overlap"}) {
-    if (!tally.contains(measure)) continue;
-    const OrderedJson& scores = tally[measure];
-    line += Formatted("   {:.3f} {:.3f} {}", scores["precision"].get<double>(),
-                      scores["recall"].get<double>(), WithInterval(scores, "f1"));
-  }
-  return Formatted("{}  {}\n", line, name);
-}
-
-std::string LabelTable(const OrderedJson& report) {
-  std::string out =
-      report.contains("overlap")
-          ? "expected  found   P     R     F1, exact           P     R     F1, by overlap\n"
-          : "expected  found   P     R     F1\n";
-  for (const OrderedJson& tally : report["labels"]) out += LabelLine(tally, Words(tally["label"]));
-  return out + LabelLine(report, "all");
-}
-
-std::string ConfusionMatrix(const OrderedJson& confusion) {
-  std::map<std::string, size_t> numbers;
-  for (const auto& truth : confusion.items()) {
-    numbers[truth.key()];
-    for (const auto& chosen : truth.value().items()) numbers[chosen.key()];
-  }
-  if (numbers.size() > kMostMatrixClasses) return "";
-  std::string out = "\nA row is the true class, and a column the chosen one.\n     ";
-  for (size_t count = 0; auto& [name, number] : numbers) {
-    number = ++count;
-    out += Formatted("{:>5}", Formatted("#{}", number));
-  }
-  for (const auto& [truth, number] : numbers) {
-    out += Formatted("\n{:>5}", Formatted("#{}", number));
-    const OrderedJson row = confusion.value(truth, OrderedJson::object());
-    for (const auto& [chosen, column] : numbers) {
-      out += Formatted("{:>5}", row.contains(chosen) ? row[chosen].dump() : ".");
+  const Entry& Get(const Task& task, bool is_question) {
+    std::pair key(task.ToJson(), is_question);
+    if (const auto known = entries_.find(key); known != entries_.end()) return known->second;
+    Options options = options_;
+    if (is_question) options.top = 1;
+    std::vector<Example> examples;
+    if (!options.examples.empty()) examples = service::ReadExamples(options.examples, task).rows;
+    if (!options.examples.empty() && entries_.empty()) TellOfExamples(examples, task);
+    Entry entry{analyzer_.Bind(task, options)};
+    for (const std::string& fault : entry.bound.faults) faults_.Add(0, "warning: " + fault);
+    for (const Example& example : examples) {
+      if (!example.labels || example.model_labelled) continue;
+      entry.labelled_by_people.emplace(text::Trim(example.text));
     }
-    out += "  " + (truth.empty() ? "(no class)" : Printable(truth));
+    return entries_.emplace(std::move(key), std::move(entry)).first->second;
   }
-  return out + "\n";
-}
 
-std::string CalibrationTable(const OrderedJson& calibration) {
-  std::string out = Formatted("\nCalibration error {:.3f}\n results  confidence  right\n",
-                              calibration["error"].get<double>());
-  for (const OrderedJson& bin : calibration["bins"]) {
-    out += Formatted("{:>8}  {:>10.2f}  {:>5.2f}\n", bin["results"].get<size_t>(),
-                     bin["confidence"].get<double>(), bin["right"].get<double>());
-  }
-  return out;
-}
-
-std::string Opening(const OrderedJson& value) {
-  const std::string whole = value.get<std::string>();
-  const size_t shown = text::SkipCodePoints(whole, 0, kMostMistakeCharacters);
-  return Printable(whole.substr(0, shown)) + (shown < whole.size() ? "…" : "");
-}
-
-std::string Mistake(const OrderedJson& mistake) {
-  std::string out =
-      Formatted("line {}: {}\n", mistake["line"].get<size_t>(), Opening(mistake["text"]));
-  for (const char* kind : {"wrong", "missed"}) {
-    for (const OrderedJson& entry : mistake[kind]) {
-      out += Formatted("  {:<6}  {}", kind, Words(entry["type"]));
-      if (entry.contains("text")) out += ": " + Words(entry["text"]);
-      if (entry.contains("confidence"))
-        out += Formatted("  {:.2f}", entry["confidence"].get<double>());
-      out += "\n";
-    }
-  }
-  return out;
-}
-
-std::string DescribeReport(const OrderedJson& report) {
-  std::string out = Formatted("Rows: {}; {}. Brackets hold 95% intervals.\n",
-                              report["rows"].get<size_t>(), Headline(report));
-  if (const auto faulty = report["faulty_rows"].get<size_t>(); faulty > 0) {
-    out += Formatted("Rows with a fault: {}.\n", faulty);
-  }
-  out += "\n" + LabelTable(report);
-  if (report.contains("confusion")) out += ConfusionMatrix(report["confusion"]);
-  out += CalibrationTable(report["calibration"]);
-  if (!report["mistakes"].empty()) out += "\nWorst mistakes\n";
-  for (const OrderedJson& mistake : report["mistakes"]) out += Mistake(mistake);
-  return out;
-}
-
-std::string DescribeTranslationReport(const OrderedJson& report) {
-  std::string out = Formatted("Rows: {}; chrF {:.1f}.\n", report["rows"].get<size_t>(),
-                              report["chrf"].get<double>());
-  for (const auto& [key, caption] :
-       {std::pair("terms", "Terms hit"), std::pair("tags", "Rows whose tags needed no mending")}) {
-    if (!report.contains(key)) continue;
-    const OrderedJson& share = report[key];
-    out += Formatted("{}: {} of {}, {}.\n", caption, share["kept"].get<size_t>(),
-                     share["expected"].get<size_t>(), WithInterval(share, "rate"));
-  }
-  for (const auto& note : report["notes"].items()) {
-    out += Formatted("Notes of {}: {}.\n", note.key(), note.value().get<size_t>());
-  }
-  if (const auto faulty = report["faulty_rows"].get<size_t>(); faulty > 0) {
-    out += Formatted("Rows with a fault: {}.\n", faulty);
-  }
-  if (!report["mistakes"].empty()) out += "\nFurthest from their references\n";
-  for (const OrderedJson& row : report["mistakes"]) {
-    out += Formatted("line {}, chrF {:.1f}: {}\n  translation  {}\n  reference    {}\n",
-                     row["line"].get<size_t>(), row["chrf"].get<double>(), Opening(row["text"]),
-                     Opening(row["translation"]), Opening(row["reference"]));
-  }
-  return out;
-}
+ private:
+  const service::AnalysisService& analyzer_;
+  Options options_;
+  RowMessages& faults_;
+  std::map<std::pair<std::string, bool>, Entry> entries_;
+};
 
 class Eval {
  public:
@@ -149,6 +59,11 @@ class Eval {
       : command_(command), evaluation_(command, "--input,--data,file") {
     command.add_option("--mistakes", evaluation_.mistakes, "How many of the worst rows to show")
         ->check(CLI::Range(0, 1'000'000));
+    GroupOf(command, "Analysis")
+        .add_option("--target-precision", evaluation_.target_precision,
+                    "Name the threshold that reaches this. Default: 0.9")
+        ->check(Within(0.0, 1.0));
+    AddExampleOptions(command);
     AddTranslationOptions(command);
     GroupOf(command, "Translation")
         .add_option("--reference-column", "The one that holds the reference")
@@ -164,12 +79,12 @@ class Eval {
 
     OrderedJson report;
     if (translates) {
-      Refuse({"Task", "Analysis", "Analyzer"}, "is not for translation");
+      Refuse({"Task", "Analysis", "Examples", "Analyzer"}, "is not for translation");
       report = ScoreTranslator(command_, std::move(options), evaluation_);
     } else {
       Refuse({"Translation", "Translator"}, "is for translation, and needs --to");
       const Config config = ReadRunConfig(command_, evaluation_.TaskFilesBeside(path));
-      report = evaluation_.Score(config, evaluation_.Read(path));
+      report = ScoreAnalyzer(config);
     }
     report["faulty_rows"] = evaluation_.faults.count();
     const auto describe = translates ? DescribeTranslationReport : DescribeReport;
@@ -178,6 +93,23 @@ class Eval {
   }
 
  private:
+  OrderedJson ScoreAnalyzer(const Config& config) {
+    const rows::InputOptions& input = evaluation_.input;
+    const std::vector<ExampleFile> files = ReadExampleFiles(command_, input, InputRole::kScored);
+    evaluation_.examples = Examples({}, files);
+    const std::vector<quality::LabelledRow> rows = evaluation_.Read(input.path);
+    if (ExamplesNameInput(command_, input)) {
+      Tell(
+          Formatted("{} is being scored, so only its texts serve as examples, without their labels",
+                    input.Name()));
+      std::vector<Example> texts;
+      texts.reserve(rows.size());
+      for (const quality::LabelledRow& row : rows) texts.push_back({row.text});
+      evaluation_.examples = Examples(std::move(texts), files);
+    }
+    return evaluation_.Score(config, rows);
+  }
+
   // It serves both kinds of model, and must not ignore an option of the other kind.
   void Refuse(std::initializer_list<const char*> groups, std::string_view predicate) {
     for (const char* heading : groups) RefuseOptions(GroupOf(command_, heading), predicate);
@@ -221,7 +153,10 @@ Task Evaluation::ChooseTask(const std::string& path, std::span<const LabelledRow
     chosen.schema = fs::absolute(schema);
   } else {
     Tell("no task was given, so the labels are those that the rows use");
-    return quality::TaskOfAnswers(rows, chosen.multi);
+    if (examples.empty()) return quality::TaskOfAnswers(rows, chosen.multi);
+    std::vector<LabelledRow> all = LabelledRowsOf(examples.files());
+    all.insert(all.begin(), rows.begin(), rows.end());
+    return quality::TaskOfAnswers(all, chosen.multi);
   }
   Tell(Formatted("the task is in {}", chosen.task_file.value_or(schema)));
   return chosen.Read(first.kind());
@@ -272,36 +207,63 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
 }
 
 OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow> rows) {
-  const Options given = ReadAnalysisOptions(command_);
+  Options given = ReadAnalysisOptions(command_);
+  given.examples = examples;
   service::AnalysisService analyzer(config);
-  if (task_) analyzer.Bind(*task_, given);
-  std::vector<std::future<Outcome>> outcomes;
+  RowTasks tasks(analyzer, given, faults);
+  // Rows that bring their own tasks fail one by one, unless examples fit none of them.
+  const std::optional<Task> first = task_ || examples.empty() ? task_ : rows.front().task;
+  if (first) tasks.Get(*first, false);
+
+  std::vector<std::pair<const LabelledRow*, std::future<Outcome>>> scored;
   for (const LabelledRow& row : rows) {
-    Options options = given;
-    if (row.form == LabelledRow::Form::kQuestion) options.top = 1;
     try {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): Read gave every row a task.
-      outcomes.push_back(Submit(analyzer, row.text, analyzer.Bind(*row.task, options)));
+      const RowTasks::Entry& task = tasks.Get(*row.task, row.form == LabelledRow::Form::kQuestion);
+      if (task.labelled_by_people.contains(text::Trim(row.text))) continue;
+      scored.emplace_back(&row, Submit(analyzer, row.text, task.bound));
     } catch (const Error& error) {
-      outcomes.push_back(std::async(std::launch::deferred, [error] { return Outcome{{}, error}; }));
+      scored.emplace_back(
+          &row, std::async(std::launch::deferred, [error] { return Outcome{{}, error}; }));
     }
   }
-  quality::Scoreboard board(mistakes);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    Outcome outcome = outcomes[i].get();
+  const size_t left_out = rows.size() - scored.size();
+  if (left_out > 0 && scored.empty()) {
+    Invalid("every row is also a labelled example, and would score itself; score other rows");
+  }
+  if (left_out > 0)
+    Warn(Formatted("rows that are also labelled examples are not scored: {}", left_out));
+
+  quality::Scoreboard board(mistakes, given.threshold);
+  AnswererTally answerers;
+  std::map<std::string, OrderedJson> nearest;  // By text.
+  for (double done = 0; auto& [row, future] : scored) {
+    Outcome outcome = future.get();
     // Its answers then count as missed.
-    if (outcome.error) faults.Add(rows[i].line, outcome.error->what());
-    board.Add(rows[i], std::move(outcome.results));
-    ShowProgress("scoring", static_cast<double>(i) / static_cast<double>(rows.size()));
+    if (outcome.error) faults.Add(row->line, outcome.error->what());
+    answerers.Add(outcome);
+    if (!outcome.nearest.empty() && row->task) {
+      nearest[row->text] = service::OutcomeJson(outcome, *row->task)["nearest"];
+    }
+    board.Add(*row, std::move(outcome.results));
+    ShowProgress("scoring", done++ / static_cast<double>(scored.size()));
   }
   HideProgress();
-  return board.Report();
-}
+  answerers.WarnOfUnconfirmed();
 
-std::string Headline(const OrderedJson& report) {
-  if (report.contains("accuracy")) return "accuracy " + WithInterval(report, "accuracy");
-  return Formatted("F1 {} exact, {} by overlap", WithInterval(report["exact"], "f1"),
-                   WithInterval(report["overlap"], "f1"));
+  OrderedJson report = board.Report(target_precision);
+  for (OrderedJson& mistake : report["mistakes"]) {
+    const auto found = nearest.find(mistake["text"]);
+    if (found != nearest.end()) mistake["nearest"] = found->second;
+  }
+  if (!examples.empty()) report["rows_in_examples"] = left_out;
+  if (!examples.empty() || given.ask_below) report["answered_by"] = answerers.Json();
+  if (given.ask_below) {
+    report["upstream_share"] =
+        quality::RoundedShare(report["answered_by"]["upstream"], scored.size());
+    report["unconfirmed"] = answerers.unconfirmed();
+  }
+  return report;
 }
 
 Runner SetUpEval(CLI::App& command) { return SetUp<Eval>(command); }

@@ -4,9 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "apps/cli/eval_report.h"
 #include "apps/cli/inputs.h"
 #include "apps/cli/output.h"
 #include "service/quality/labelled.h"
+#include "service/quality/scoreboard.h"
 
 // What `eval` and `finetune` share.
 namespace xiyi::cli {
@@ -21,12 +23,15 @@ class Evaluation {
   std::vector<NamedFile> TaskFilesBeside(const std::string& path) const;
   // The rows, each with its task. The first file settles the task of all. Throws if none is sound.
   std::vector<quality::LabelledRow> Read(const std::string& path);
+  // A row that a person labelled among the examples is left out, since it would score itself.
   OrderedJson Score(const Config& config, std::span<const quality::LabelledRow> rows);
 
   TaskOptions task_options;
   rows::InputOptions input;
   Format format = Format::kAuto;
   size_t mistakes = 10;
+  double target_precision = quality::Scoreboard::kUsualPrecision;
+  Examples examples;
   RowMessages faults;
 
  private:
@@ -36,9 +41,6 @@ class Evaluation {
   std::string label_column_;
   std::optional<Task> task_;
 };
-
-// A Scoreboard's report in one line: the accuracy, or the F1 by both measures, with intervals.
-std::string Headline(const OrderedJson& report);
 
 // Takes what --to and --from leave open from the NAME.schema.json beside a file of rows, if that
 // names a source and a target language.

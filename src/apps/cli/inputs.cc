@@ -122,6 +122,15 @@ bool IsStream(const std::string& path) {
   return result == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+bool IsSameFile(const std::string& a, const std::string& b) {
+  const fs::path first = a == "-" ? "/dev/stdin" : a;
+  const fs::path second = b == "-" ? "/dev/stdin" : b;
+  std::error_code ignored;
+  if (a == b || fs::equivalent(first, second, ignored)) return true;
+  const fs::path real = fs::weakly_canonical(fs::absolute(first, ignored), ignored);
+  return !real.empty() && real == fs::weakly_canonical(fs::absolute(second, ignored), ignored);
+}
+
 bool HasExtension(const std::string& path, std::initializer_list<const char*> extensions) {
   const fs::path own = fs::path(path).extension();
   return std::ranges::any_of(
@@ -130,13 +139,17 @@ bool HasExtension(const std::string& path, std::initializer_list<const char*> ex
 
 void AddAnalysisOptions(CLI::App& command) {
   Options options;
-  AddFlags(command, "Analysis", service::FieldsOf(options));
+  service::Fields fields = service::FieldsOf(options);
+  std::erase_if(fields,
+                [](const auto& field) { return field.key != "threshold" && field.key != "top"; });
+  AddFlags(command, "Analysis", fields);
   AddAnalyzerOptions(command);
 }
 
 Options ReadAnalysisOptions(const CLI::App& command) {
   Options options;
-  ApplyFlags(command, service::FieldsOf(options));
+  ApplyFlags(command, service::LocalFieldsOf(options));
+  if (Given(command, "--save-examples") == "") Invalid("--save-examples: the path is empty");
   return options;
 }
 

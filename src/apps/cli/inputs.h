@@ -3,9 +3,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "apps/cli/options.h"
 #include "files/rows/reader.h"
+#include "service/quality/labelled.h"
 #include "xiyi/task.h"
 
 // Groups of options that several subcommands take, and the reading of what they name.
@@ -42,12 +44,33 @@ std::unique_ptr<rows::Reader> OneRow(std::string text, size_t line);
 
 // Whether `path`, where "-" is standard input, is a pipe or a terminal.
 bool IsStream(const std::string& path);
+// By any name, and even if it does not exist yet. "-" is standard input.
+bool IsSameFile(const std::string& a, const std::string& b);
 // In any letter case.
 bool HasExtension(const std::string& path, std::initializer_list<const char*> extensions);
 
 // --threshold and --top, in the group "Analysis", and the analyzer's options.
 void AddAnalysisOptions(CLI::App& command);
+// With those of the group "Examples" if the command has it, but without the examples themselves.
 Options ReadAnalysisOptions(const CLI::App& command);
+
+// The group "Examples": --examples, --label-column, --nearest, --ask-below and --save-examples.
+// Call it after the input's options and the analysis's have been added.
+void AddExampleOptions(CLI::App& command);
+// The paths and sheets that --examples names, unchecked.
+std::vector<ExampleFile> NamedExampleFiles(const CLI::App& command);
+bool ExamplesNameInput(const CLI::App& command, const rows::InputOptions& input);
+
+// A scored input has the --label-column itself, and is never among the files of examples.
+enum class InputRole { kAnalysed, kScored };
+// The files of --examples, each with those of the input's settings that fit it. Throws if one
+// cannot be opened, or could not be read again.
+std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::InputOptions& input,
+                                          InputRole role = InputRole::kAnalysed);
+// For quality::TaskOfAnswers. A model's rows come last, so that saving more changes no task.
+std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>& files);
+// One line on what service::ReadExamples gave.
+void TellOfExamples(const std::vector<Example>& examples, const Task& task);
 
 // Those of a call, in the group "Translation", and the translator's options.
 void AddTranslationOptions(CLI::App& command);

@@ -140,6 +140,16 @@ void RefuseToWriteReadFile(const CLI::App& command, const Config& config,
                       std::back_inserter(written));
   }
   AddFilesRead(command, config, others);
+  const std::optional<std::string> saved = Given(command, "--save-examples");
+  if (saved) {
+    for (const auto& [role, path] : others) {
+      if (!IsSameRegularFile(*saved, path)) continue;
+      Invalid("{} is {}; choose another --save-examples", *saved, role);
+    }
+  }
+  for (const ExampleFile& examples : NamedExampleFiles(command)) {
+    others.push_back({"a file of examples", examples.path});
+  }
   for (const fs::path& file : written) {
     const auto refuse = [&](const char* role) {
       Invalid("{} is {}; choose another --output", named ? file.string() : "standard output", role);
@@ -147,6 +157,7 @@ void RefuseToWriteReadFile(const CLI::App& command, const Config& config,
     for (const auto& [role, path] : others) {
       if (IsSameRegularFile(file, path)) refuse(role);
     }
+    if (saved && IsSameFile(file, *saved)) refuse("the file of --save-examples");
     if (IsCachedModelFile(file, config)) refuse("a file of a cached model");
   }
 }

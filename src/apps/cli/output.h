@@ -42,7 +42,8 @@ struct NamedFile {
 };
 
 // Throws Error(kInvalidArgument) if --output, or else standard output, is a file that the run
-// reads, by any name: one that an option or `config` names, or one of `others`.
+// reads, by any name: one that an option or `config` names, or one of `others`. So it does
+// if --save-examples is one of those, other than a file of examples.
 void RefuseToWriteReadFile(const CLI::App& command, const Config& config,
                            std::vector<NamedFile> others = {});
 void RefuseToWriteReadFile(const CLI::App& command, const TranslatorConfig& config,

@@ -37,12 +37,45 @@ bool IsScored(const LabelledRow& row, int parent) {
   return row.form != LabelledRow::Form::kRelations || parent != kNoParent;
 }
 
+// The index of the first leaf, which is also its depth.
+template <typename Nodes>
+size_t FirstLeafIndex(const Nodes& nodes) {
+  size_t last = 0;
+  while (last + 1 < nodes.size() && nodes[last + 1].parent == static_cast<int>(last)) ++last;
+  return last;
+}
+
 // The path of the first leaf, or "" if there is none.
 template <typename Nodes>
 std::string FirstLeaf(const Nodes& nodes) {
-  size_t last = 0;
-  while (last + 1 < nodes.size() && nodes[last + 1].parent == static_cast<int>(last)) ++last;
-  return nodes.empty() ? "" : PathsOf(nodes)[last];
+  return nodes.empty() ? "" : PathsOf(nodes)[FirstLeafIndex(nodes)];
+}
+
+// Whether the best class has all the levels that the row is labelled to, or all that it can have.
+bool HasWholeChoice(const LabelledRow& row, const Task& task,
+                    std::span<const ExtractionResult> results) {
+  if (results.empty()) return false;
+  const size_t leaf = FirstLeafIndex(results);
+  const std::vector<Label>* below = &task.labels();
+  for (const ExtractionResult& result : results.first(leaf + 1)) {
+    const auto label = std::ranges::find(*below, result.type, &Label::name);
+    if (label == below->end()) return true;
+    below = &label->children;
+  }
+  return below->empty() || leaf >= FirstLeafIndex(row.answers);
+}
+
+// The same results, each with the highest threshold that keeps it as its confidence. A class is
+// judged by its path's product, and a span goes when its parent does.
+std::vector<ExtractionResult> ByThreshold(const LabelledRow& row,
+                                          std::vector<ExtractionResult> results) {
+  for (ExtractionResult& result : results) {
+    if (result.parent == kNoParent) continue;
+    const float above = results[result.parent].confidence;
+    result.confidence = row.kind() == TaskKind::kClassify ? above * result.confidence
+                                                          : std::min(above, result.confidence);
+  }
+  return results;
 }
 
 // A row that is labelled only to some level says nothing about the subclasses below it.
@@ -120,7 +153,9 @@ std::vector<ExtractionResult> WithoutRepeats(std::span<const ExtractionResult> r
     if (result.parent != kNoParent) result.parent = moved_to[result.parent];
     const auto [first, added] =
         seen.try_emplace({result.type, result.text, result.parent}, kept.size());
+    const float confidence = result.confidence;
     if (added) kept.push_back(std::move(result));
+    kept[first->second].confidence = std::max(kept[first->second].confidence, confidence);
     moved_to.push_back(first->second);
   }
   return kept;
@@ -150,8 +185,12 @@ OrderedJson Scoreboard::Tally::Report(bool spans) const {
 }
 
 void Scoreboard::Add(const LabelledRow& row, std::vector<ExtractionResult> results) {
-  if (row.by_words) results = WithoutRepeats(results);
   if (row.kind() == TaskKind::kClassify) results = ToLabelledDepth(row, std::move(results));
+  std::vector<ExtractionResult> by_threshold = ByThreshold(row, results);
+  if (row.by_words) {
+    results = WithoutRepeats(results);
+    by_threshold = WithoutRepeats(by_threshold);
+  }
   const std::array matchings = {Match(row, results, kExact), Match(row, results, kOverlap)};
   Counts all;
   std::map<std::string, Counts> by_label;
@@ -180,6 +219,7 @@ void Scoreboard::Add(const LabelledRow& row, std::vector<ExtractionResult> resul
   } else {
     AddChoice(row, results, all.right[kExact] == all.expected && all.expected == all.found);
   }
+  AddCoverage(row, results, by_threshold, matchings[kExact], all.expected);
   NoteMistakes(row, results, matchings[kExact]);
 }
 
@@ -189,6 +229,27 @@ void Scoreboard::AddChoice(const LabelledRow& row, std::span<const ExtractionRes
   const bool right = single ? FirstLeaf(row.answers) == FirstLeaf(results) : same_set;
   accuracy_.AddRow(right ? 1 : 0, 1);
   if (single) ++confusion_[FirstLeaf(row.answers)][FirstLeaf(results)];
+}
+
+void Scoreboard::AddCoverage(const LabelledRow& row, std::span<const ExtractionResult> results,
+                             std::span<const ExtractionResult> by_threshold,
+                             const Matching& matching, size_t expected) {
+  constexpr float kUsualThreshold = 0.5;
+  std::vector<Coverage::Item> items;
+  // A lone class is kept or dropped as one of several is.
+  if (row.kind() == TaskKind::kClassify && row.task && !row.task->multi() &&
+      row.task->labels().size() > 1) {
+    if (HasWholeChoice(row, *row.task, results)) {
+      items.push_back({by_threshold[FirstLeafIndex(results)].confidence,
+                       FirstLeaf(row.answers) == FirstLeaf(results)});
+    }
+    return coverage_.AddChoice(items);
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!IsScored(row, results[i].parent)) continue;
+    items.push_back({by_threshold[i].confidence, matching.right[i]});
+  }
+  coverage_.AddResults(items, expected, threshold_.value_or(kUsualThreshold));
 }
 
 void Scoreboard::NoteMistakes(const LabelledRow& row, std::span<const ExtractionResult> results,
@@ -219,7 +280,7 @@ void Scoreboard::NoteMistakes(const LabelledRow& row, std::span<const Extraction
   if (mistakes_.size() > most_mistakes_) mistakes_.erase(std::prev(mistakes_.end()));
 }
 
-OrderedJson Scoreboard::Report() const {
+OrderedJson Scoreboard::Report(double wanted_precision) const {
   OrderedJson report{{"rows", rows_}};
   if (!spans_) {
     report["accuracy"] = Rounded(accuracy_.value());
@@ -234,6 +295,7 @@ OrderedJson Scoreboard::Report() const {
   if (!confusion_.empty()) report["confusion"] = confusion_;
 
   report["calibration"] = reliability_.Report();
+  report["coverage"] = coverage_.Report(wanted_precision);
   report["mistakes"] = OrderedJson::array();
   for (const auto& [cost, mistake] : mistakes_) report["mistakes"].push_back(mistake);
   return report;

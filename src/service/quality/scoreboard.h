@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "service/quality/coverage.h"
 #include "service/quality/labelled.h"
 #include "service/quality/statistics.h"
 
@@ -24,20 +25,24 @@ struct Matching {
 // counts only under a parent that overlaps its answer's.
 Matching Match(const LabelledRow& row, std::span<const ExtractionResult> results, Measure measure);
 
-// Leaves one of the results that have the same label, words and parent's words.
+// Leaves one of the results that have the same label, words and parent's words, with the highest of
+// their confidences.
 std::vector<ExtractionResult> WithoutRepeats(std::span<const ExtractionResult> results);
 
 // Sums up how a model's results compare with rows' answers.
 class Scoreboard {
  public:
-  // It keeps that many of the worst rows.
-  explicit Scoreboard(size_t mistakes) : most_mistakes_(mistakes) {}
+  static constexpr double kUsualPrecision = 0.9;
+
+  // It keeps that many of the worst rows. `threshold` is the one that the results have passed.
+  explicit Scoreboard(size_t mistakes, std::optional<float> threshold = {})
+      : most_mistakes_(mistakes), threshold_(threshold) {}
 
   // `row` has been assigned its task.
   void Add(const LabelledRow& row, std::vector<ExtractionResult> results);
 
   // As docs/evaluation.md describes it.
-  OrderedJson Report() const;
+  OrderedJson Report(double wanted_precision = kUsualPrecision) const;
 
  private:
   struct Counts {
@@ -55,10 +60,14 @@ class Scoreboard {
   };
 
   void AddChoice(const LabelledRow& row, std::span<const ExtractionResult> results, bool same_set);
+  void AddCoverage(const LabelledRow& row, std::span<const ExtractionResult> results,
+                   std::span<const ExtractionResult> by_threshold, const Matching& matching,
+                   size_t expected);
   void NoteMistakes(const LabelledRow& row, std::span<const ExtractionResult> results,
                     const Matching& matching);
 
   size_t most_mistakes_;
+  std::optional<float> threshold_;
   size_t rows_ = 0;
   bool spans_ = false;
   Tally overall_;
@@ -67,6 +76,7 @@ class Scoreboard {
   // From the true class to the chosen one.
   std::map<std::string, std::map<std::string, size_t>> confusion_;
   Reliability reliability_;
+  Coverage coverage_;
   std::multimap<double, OrderedJson, std::greater<>> mistakes_;
 };
 

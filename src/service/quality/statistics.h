@@ -21,6 +21,15 @@ struct Interval {
   double high;
 };
 
+// Wilson's 95% interval of the share `p` of `n` independent trials.
+inline Interval WilsonInterval(double p, double n) {
+  constexpr double kZ = 1.96;
+  const double centre = p + kZ * kZ / (2 * n);
+  const double radius = kZ * std::sqrt(p * (1 - p) / n + kZ * kZ / (4 * n * n));
+  const double shrink = 1 + kZ * kZ / n;
+  return {std::max(0.0, (centre - radius) / shrink), std::min(1.0, (centre + radius) / shrink)};
+}
+
 // A sum over rows divided by another, such as an accuracy or an F1.
 class Ratio {
  public:
@@ -41,16 +50,12 @@ class Ratio {
   // Wilson's 95% interval. Spans in one row are correlated, so the effective sample size is
   // estimated from the variance between rows. For an accuracy it is the number of rows.
   Interval interval() const {
-    constexpr double kZ = 1.96;
     if (rows_ == 0) return {0, 1};
     const double p = value();
     const double residuals = part_squares_ - 2 * p * products_ + p * p * whole_squares_;
     const double n =
         residuals > 1e-9 ? std::min(whole_, p * (1 - p) * whole_ * whole_ / residuals) : rows_;
-    const double centre = p + kZ * kZ / (2 * n);
-    const double radius = kZ * std::sqrt(p * (1 - p) / n + kZ * kZ / (4 * n * n));
-    const double shrink = 1 + kZ * kZ / n;
-    return {std::max(0.0, (centre - radius) / shrink), std::min(1.0, (centre + radius) / shrink)};
+    return WilsonInterval(p, n);
   }
 
  private:

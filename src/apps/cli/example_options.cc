@@ -1,0 +1,229 @@
+// The options that name examples, and the reading of what they name.
+#include <algorithm>
+#include <set>
+
+#include "apps/cli/console.h"
+#include "apps/cli/inputs.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "files/rows/text_source.h"
+#include "service/examples.h"
+
+namespace xiyi::cli {
+namespace {
+
+// FILE or FILE#SHEET. A file that has the whole name comes first.
+ExampleFile ParseExampleName(const std::string& name) {
+  std::error_code ignored;
+  if (fs::exists(name, ignored)) return {name};
+  for (size_t at = name.find('#'); at != std::string::npos; at = name.find('#', at + 1)) {
+    const std::string path = name.substr(0, at);
+    if (fs::is_regular_file(path, ignored)) return {.path = path, .sheet = name.substr(at + 1)};
+  }
+  return {name};
+}
+
+bool IsInput(const ExampleFile& file, const rows::InputOptions& input) {
+  return !input.path.empty() && IsSameFile(file.path, input.path) &&
+         (file.sheet.empty() || file.sheet == input.sheet);
+}
+
+std::unique_ptr<rows::Reader> OpenExamples(const ExampleFile& file) {
+  return OpenRows(
+      {.path = file.path, .column = file.column, .sheet = file.sheet, .encoding = file.encoding});
+}
+
+// The first few that can be read. Rows of JSON each have their own columns.
+std::vector<rows::Row> FirstRows(const ExampleFile& file) {
+  constexpr size_t kRowsSeen = 1000;
+  const std::unique_ptr<rows::Reader> reader = OpenExamples(file);
+  std::vector<rows::Row> sound;
+  rows::Row row;
+  for (size_t seen = 0; seen < kRowsSeen && reader->Next(row); ++seen) {
+    if (row.error.empty()) sound.push_back(std::move(row));
+  }
+  return sound;
+}
+
+bool IsInAnotherEncoding(const std::string& path) {
+  constexpr size_t kBytesSeen = 1 << 20;
+  if (rows::FormatOf({.path = path}) == rows::InputFormat::kXlsx) return false;
+  return OpenNamedFile([&] {
+    const MappedFile file(path);
+    return rows::MeasureDamage(file.bytes().substr(0, kBytesSeen)) == rows::Damage::kMostly;
+  });
+}
+
+// Gives a file other than the input those of the input's settings that fit it.
+void AdoptSettings(ExampleFile& file, const rows::InputOptions& input) {
+  if (!input.encoding.empty() && IsInAnotherEncoding(file.path)) file.encoding = input.encoding;
+  if (input.column.empty()) return;
+  ExampleFile named = file;
+  named.column = input.column;
+  try {
+    if (!FirstRows(named).empty()) file = std::move(named);
+  } catch (const Error&) {
+    const std::exception_ptr lacks_column = std::current_exception();
+    try {
+      FirstRows(file);
+    } catch (const Error&) {
+      std::rethrow_exception(lacks_column);
+    }
+  }
+}
+
+void AdoptInputSettings(ExampleFile& file, const rows::InputOptions& input) {
+  file = {file.path, input.column, "", input.sheet, input.encoding};
+  rows::InputOptions by_name{.path = file.path, .column = file.column};
+  if (input.format == rows::InputFormat::kAuto || rows::FormatOf(by_name) == input.format) return;
+  Invalid("--input-format does not apply to --examples; give {} the extension of its format",
+          file.path);
+}
+
+bool HasColumn(const std::vector<rows::Row>& sample, std::string_view label_column) {
+  return std::ranges::any_of(
+      sample, [&](const rows::Row& row) { return quality::HasAnswerColumn(row, label_column); });
+}
+
+void CollectUnusedClasses(const std::vector<Label>& labels, const std::string& above,
+                          const std::set<std::string>& used, std::vector<std::string>& unused) {
+  for (const Label& label : labels) {
+    const std::string path = above + label.name;
+    CollectUnusedClasses(label.children, path + quality::kPathSeparator, used, unused);
+    if (label.children.empty() && !used.contains(path)) unused.push_back(path);
+  }
+}
+
+}  // namespace
+
+void AddExampleOptions(CLI::App& command) {
+  CLI::App& group = GroupOf(command, "Examples");
+  group.add_option("--examples", "Rows to learn from, labelled or not. Repeat it for more files")
+      ->type_name("FILE[#SHEET]")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (command.get_option_no_throw("--label-column") == nullptr) {
+    group.add_option("--label-column", "The one that holds an example's class")
+        ->type_name("TEXT")
+        ->needs("--examples");
+  }
+  Options options;
+  AddFlags(command, "Examples", service::LocalFieldsOf(options));
+  group.get_option("--nearest")->needs("--examples");
+  // They may be meant for the examples alone. ReadExampleFiles refuses them if they are for none.
+  for (const char* flag : {"--column", "--encoding"}) {
+    command.get_option(flag)->remove_needs(command.get_option("--input"));
+  }
+}
+
+std::vector<ExampleFile> NamedExampleFiles(const CLI::App& command) {
+  std::vector<ExampleFile> files;
+  if (const CLI::Option* option = command.get_option_no_throw("--examples")) {
+    std::ranges::transform(option->results(), std::back_inserter(files), ParseExampleName);
+  }
+  return files;
+}
+
+bool ExamplesNameInput(const CLI::App& command, const rows::InputOptions& input) {
+  return std::ranges::any_of(NamedExampleFiles(command),
+                             [&](const ExampleFile& file) { return IsInput(file, input); });
+}
+
+std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::InputOptions& input,
+                                          InputRole role) {
+  const std::vector<ExampleFile> named = NamedExampleFiles(command);
+  for (const char* flag : {"--column", "--encoding"}) {
+    if (named.empty() && input.path.empty() && Given(command, flag)) {
+      Invalid("{} requires --input or --examples", flag);
+    }
+  }
+  const std::string label_column = Given(command, "--label-column").value_or("");
+  const std::optional<std::string> saved = Given(command, "--save-examples");
+  bool has_label_column = role == InputRole::kScored;
+  std::vector<ExampleFile> files;
+  for (ExampleFile file : named) {
+    const bool is_input = IsInput(file, input);
+    if (is_input && role == InputRole::kScored) continue;
+    if (file.path.empty()) Invalid("--examples: the path is empty");
+    if (file.path == "-" || IsStream(file.path)) {
+      Invalid(
+          "--examples {}: examples are read more than once, which standard input and pipes "
+          "cannot be; save the rows to a file",
+          file.path);
+    }
+    // The first run has saved nothing yet.
+    if (saved && !fs::exists(file.path) && IsSameFile(file.path, *saved)) continue;
+    is_input ? AdoptInputSettings(file, input) : AdoptSettings(file, input);
+
+    const std::vector<rows::Row> sample = FirstRows(file);
+    if (!label_column.empty() && HasColumn(sample, label_column)) {
+      file.label_column = label_column;
+      has_label_column = true;
+    } else if (!is_input && !sample.empty() && sample[0].fields.size() > 1 &&
+               !HasColumn(sample, "")) {
+      Warn(
+          Formatted("{} has no column of classes, so its rows count as unlabelled; "
+                    "--label-column names one",
+                    file.path));
+    }
+    files.push_back(std::move(file));
+  }
+  if (!label_column.empty() && !has_label_column) {
+    Invalid("no file of examples has the column {}", label_column);
+  }
+  return files;
+}
+
+std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>& files) {
+  using quality::LabelledRow;
+  std::vector<LabelledRow> by_people;
+  std::vector<LabelledRow> by_models;
+  for (const ExampleFile& file : files) {
+    const std::unique_ptr<rows::Reader> reader = OpenExamples(file);
+    for (rows::Row row; reader->Next(row);) {
+      if (!quality::HasAnswerColumn(row, file.label_column)) continue;
+      LabelledRow read;
+      try {
+        read = quality::ReadLabelled(row, file.label_column);
+      } catch (const Error&) {
+        continue;  // Binding the examples reports it.
+      }
+      if (read.answers.empty()) continue;
+      read.task.reset();
+      const bool by_model = service::IsModelLabelled(row.fields);
+      // A saved answer is a list even if its task gives a text one class.
+      if (by_model && read.form == LabelledRow::Form::kClasses && read.answers.size() == 1) {
+        read.form = LabelledRow::Form::kClass;
+      }
+      (by_model ? by_models : by_people).push_back(std::move(read));
+    }
+  }
+  std::ranges::move(by_models, std::back_inserter(by_people));
+  return by_people;
+}
+
+void TellOfExamples(const std::vector<Example>& examples, const Task& task) {
+  constexpr size_t kMostNamed = 10;
+  size_t labelled = 0;
+  size_t by_models = 0;
+  std::set<std::string> used;
+  for (const Example& example : examples) {
+    if (!example.labels) continue;
+    ++labelled;
+    by_models += example.model_labelled ? 1 : 0;
+    used.insert(example.labels->begin(), example.labels->end());
+  }
+  std::string line = Formatted("examples: {} labelled", labelled);
+  if (by_models > 0) line += Formatted(" ({} by a model)", by_models);
+  line += Formatted(", {} unlabelled", examples.size() - labelled);
+
+  std::vector<std::string> unused;
+  if (labelled > 0) CollectUnusedClasses(task.labels(), "", used, unused);
+  for (size_t i = 0; i < std::min(unused.size(), kMostNamed); ++i) {
+    line += i == 0 ? "; classes with none: " : ", ";
+    line += unused[i];
+  }
+  if (unused.size() > kMostNamed) line += Formatted(" and {} more", unused.size() - kMostNamed);
+  Tell(line);
+}
+
+}  // namespace xiyi::cli
