@@ -77,9 +77,15 @@ void Measure(const std::vector<Label>& labels, size_t level, size_t& count, size
   for (const Label& label : labels) Measure(label.children, level + 1, count, depth);
 }
 
-Outcome Conclude(const Query& query, std::optional<Error> error) {
+Outcome Conclude(Query& query, std::optional<Error> error) {
   try {
-    if (!error) return {ResultsOf(query), std::nullopt};
+    if (!error) {
+      Outcome outcome{ResultsOf(query), std::nullopt};
+      if (query.learner == nullptr) return outcome;
+      outcome.answered_by = query.verdict.is_example ? Answerer::kExample : Answerer::kModel;
+      outcome.nearest = std::move(query.verdict.nearest);
+      return outcome;
+    }
   } catch (...) {
     error = CurrentError();
   }
@@ -217,22 +223,40 @@ void Engine::Validate(const Task& task, const Options& options) const {
   }
 }
 
+void Engine::Start(const models::Model& model, Query& query, const CallContext& context,
+                   std::function<void(std::optional<Error>)> done) {
+  const auto count_wait = [this, since = Clock::now()] {
+    work_.queue_seconds += std::chrono::duration<double>(Clock::now() - since).count();
+    ++work_.started;
+  };
+  batcher_.Submit({Analyse(model, query),
+                   context,
+                   std::move(done),
+                   query.text.size() + kBytesOfAPrompt,
+                   {.on_start = count_wait}});
+}
+
 void Engine::Submit(const models::Model& model, std::string_view text, const Task& task,
                     const Options& options, const CallContext& context,
-                    const std::function<void(Outcome)>& done) {
+                    const std::function<void(Outcome)>& done, const learning::Learner* learner) {
   try {
-    const auto query =
-        std::make_shared<Query>(text, task, options, config_, kernels::KernelsFor(isa_));
-    const auto count_wait = [this, since = Clock::now()] {
-      work_.queue_seconds += std::chrono::duration<double>(Clock::now() - since).count();
-      ++work_.started;
-    };
-    batcher_.Submit(
-        {Analyse(model, *query),
-         context,
-         [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); },
-         text.size() + kBytesOfAPrompt,
-         {.on_start = count_wait}});
+    const auto query = std::make_shared<Query>(text, task, options, config_, kernels());
+    query->learner = learner;
+    Start(model, *query, context,
+          [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); });
+  } catch (...) {
+    done({{}, CurrentError()});
+  }
+}
+
+void Engine::SubmitReading(const models::Model& model, std::string_view text, const Task& task,
+                           const CallContext& context, const std::function<void(Read)>& done) {
+  try {
+    const auto query = std::make_shared<Query>(text, task, Options(), config_, kernels());
+    query->only_reads = true;
+    Start(model, *query, context, [query, done](std::optional<Error> error) {
+      done({std::move(query->reading), std::move(error)});
+    });
   } catch (...) {
     done({{}, CurrentError()});
   }

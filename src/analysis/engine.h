@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/gpus.h"
+#include "analysis/query.h"
 #include "models/model.h"
 #include "runtime/scheduling/batcher.h"
 #include "xiyi/options.h"
@@ -49,13 +50,25 @@ class Engine {
   // Throws if the task is past the limits.
   void Validate(const Task& task, const Options& options) const;
 
-  // `model` and `text` must live until `done` is called, which it is exactly once. The task must be
-  // valid. A class whose span is the whole text does not get a copy of it.
+  // `model`, `text` and any `learner` must live until `done` is called, which it is exactly once.
+  // The task must be valid. A class whose span is the whole text does not get a copy of it.
   void Submit(const models::Model& model, std::string_view text, const Task& task,
               const Options& options, const CallContext& context,
-              const std::function<void(Outcome)>& done);
+              const std::function<void(Outcome)>& done, const learning::Learner* learner = nullptr);
+
+  struct Read {
+    learning::Reading reading;
+    std::optional<Error> error;
+  };
+  // The same for a classification by the default model, which stops before it chooses classes.
+  void SubmitReading(const models::Model& model, std::string_view text, const Task& task,
+                     const CallContext& context, const std::function<void(Read)>& done);
+
+  const kernels::Kernels& kernels() const { return kernels::KernelsFor(isa_); }
 
  private:
+  void Start(const models::Model& model, Query& query, const CallContext& context,
+             std::function<void(std::optional<Error>)> done);
   size_t Threads() const;
   models::Model Load(Config config) const;
   std::vector<std::vector<scheduling::Worker>> Workers();

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/learning/learner.h"
 #include "base/text/token.h"
 #include "compute/kernels/kernels.h"
 #include "xiyi/config.h"
@@ -60,6 +61,12 @@ class Query {
   bool multi;
   // The part of the text to analyse, which excludes that marker.
   Span body;
+
+  // For the default model's classification. The first two are set before the job starts.
+  const learning::Learner* learner = nullptr;
+  bool only_reads = false;
+  learning::Reading reading;
+  learning::Verdict verdict;
 
   std::vector<Finding> findings;
 

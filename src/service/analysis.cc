@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file_stamp.h"
 #include "service/executor.h"
+#include "service/learners.h"
 #include "service/named_tasks.h"
 #include "service/options.h"
 
@@ -72,7 +73,14 @@ struct AnalysisService::State {
   State(Config& config, ServiceOptions chosen)
       : options(std::move(chosen)),
         engine(Checked(config)),
-        named(config.tasks, std::bind_front(&State::Bind, this), options.log),
+        learners(engine, config, options.on_progress),
+        named(
+            config.tasks,
+            [this](const Task& task, const Options& given) {
+              // Requests go first while a named task's examples are read again.
+              return Bind(task, given, {.priority = 1});
+            },
+            options.log),
         admission({config.queue_capacity, 0}, QueueIsFull(config.queue_capacity)) {
     // A short text with its labels has about so many tokens.
     constexpr size_t kTokensOfAText = 32;
@@ -89,27 +97,57 @@ struct AnalysisService::State {
     engine.batcher().Close();
   }
 
-  BoundTask Bind(const Task& task, const Options& given) {
-    Options kept{given.threshold, given.top, {}, {}, given.rex_compatible, 0, given.adapter};
+  // All but its learner.
+  BoundTask BindModel(const Task& task, const Options& given) {
+    Options kept = given;
+    kept.deadline = {};
+    kept.cancelled = {};
+    kept.priority = 0;
     CheckRanges(FieldsOf(kept));
     engine.Validate(task, kept);
+    if (kept.nearest > 0 && kept.examples.empty()) Invalid("nearest needs examples");
+    if (kept.rex_compatible && !kept.examples.empty()) {
+      Invalid("examples cannot be used with RexUniNLU's format of answers");
+    }
     const ModelPointer model = adapters.Get(kept.adapter);
     return {"", task, std::move(kept), model, model->version};
   }
 
-  // Returns none if the spec would have to be compiled, unless it `may_compile`.
-  std::vector<BoundTask> BindSpec(const TaskSpec& spec, const Options& given, bool may_compile) {
-    std::vector<BoundTask> tasks = named.Find(spec);
-    for (BoundTask& task : tasks) {
-      if (given.threshold) task.options.threshold = given.threshold;
-      if (given.top > 0) task.options.top = given.top;
-      CheckRanges(FieldsOf(task.options));
-      if (!given.adapter.empty()) Invalid("the adapter cannot be changed for a named task");
+  BoundTask Bind(const Task& task, const Options& given, const CallContext& context) {
+    BoundTask bound = BindModel(task, given);
+    if (given.examples.empty() || learners.Find(bound)) return bound;
+    if (engine.batcher().OnWorkerThread()) Invalid("a callback must not wait for examples");
+    learners.Fit(bound, context);
+    return bound;
+  }
+
+  static void Overrule(Options& own, const Options& given) {
+    if (!given.adapter.empty()) Invalid("the adapter cannot be changed for a named task");
+    if (!given.examples.empty()) Invalid("the examples cannot be changed for a named task");
+    // The examples are the owner's texts, which callers see only if the owner says so.
+    if (given.nearest > own.nearest) {
+      Invalid("nearest may be at most {}, as this named task sets it", own.nearest);
     }
-    if (tasks.empty()) {
-      const std::optional<Task> task = may_compile ? Compile(spec) : FindCompiled(spec);
-      if (!task || (!may_compile && !given.adapter.empty())) return {};
-      tasks.push_back(Bind(*task, given));
+    if (given.threshold) own.threshold = given.threshold;
+    if (given.top > 0) own.top = given.top;
+    if (given.nearest > 0) own.nearest = given.nearest;
+    if (given.ask_below) own.ask_below = given.ask_below;
+    if (!given.save_examples.empty()) own.save_examples = given.save_examples;
+    CheckRanges(FieldsOf(own));
+  }
+
+  // Without a context it does nothing slow, and returns none if it would have to.
+  std::vector<BoundTask> BindSpec(const TaskSpec& spec, const Options& given,
+                                  const CallContext* context) {
+    std::vector<BoundTask> tasks = named.Find(spec);
+    for (BoundTask& task : tasks) Overrule(task.options, given);
+    if (tasks.empty() && context != nullptr) {
+      tasks.push_back(Bind(Compile(spec), given, *context));
+    } else if (tasks.empty()) {
+      const std::optional<Task> task = FindCompiled(spec);
+      if (!task || !given.adapter.empty()) return {};
+      tasks.push_back(BindModel(*task, given));
+      if (!given.examples.empty() && !learners.Find(tasks[0])) return {};
     }
     for (const BoundTask& task : tasks) {
       if (spec.kind == TaskKind::kExtract || task.task.kind() == spec.kind) continue;
@@ -128,13 +166,14 @@ struct AnalysisService::State {
     // A description's rules are about so many times slower than reading JSON.
     constexpr size_t kCostOfAByte = 1024;
     const size_t cost =
-        spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte);
+        spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte) +
+        (given.examples.empty() ? 0 : Executor::kLightCost + 1);
     const auto work = [this, call, spec = std::move(spec),
                        given = std::move(given)]() -> std::optional<Error> {
       if (closed) return ModelClosed();
       try {
         call->context.Check();
-        call->analyses.tasks = BindSpec(spec, given, true);
+        call->analyses.tasks = BindSpec(spec, given, &call->context);
         return std::nullopt;
       } catch (...) {
         return CurrentError();
@@ -179,7 +218,8 @@ struct AnalysisService::State {
     const std::optional<std::string_view> text = analyses.texts[item / analyses.tasks.size()];
     ++call->started;
     if (!text) return record({{}, NotAString()});
-    engine.Submit(*task.model, *text, task.task, task.options, call->context, record);
+    engine.Submit(*task.model, *text, task.task, task.options, call->context, record,
+                  task.learner.get());
   }
 
   void End(Pending& call, std::optional<Error> error) const {
@@ -198,6 +238,7 @@ struct AnalysisService::State {
   const ServiceOptions options;
   analysis::Engine engine;
   Adapters adapters{engine};
+  Learners learners;
   service::NamedTasks named;
   size_t width = 0;
   std::atomic<bool> closed = false;  // Specs that wait to be compiled are then skipped.
@@ -214,11 +255,12 @@ AnalysisService::AnalysisService(Config config, ServiceOptions options) try
 AnalysisService::~AnalysisService() = default;
 
 BoundTask AnalysisService::Bind(const Task& task, const Options& options) const {
-  return state_->Bind(task, options);
+  return state_->Bind(task, options, ContextOf(options, {}));
 }
 
 std::vector<BoundTask> AnalysisService::Bind(const TaskSpec& spec, const Options& options) const {
-  return state_->BindSpec(spec, options, true);
+  const CallContext context = ContextOf(options, {});
+  return state_->BindSpec(spec, options, &context);
 }
 
 void AnalysisService::Submit(AnalysisCall call, std::function<void(Analyses)> done) {
@@ -229,7 +271,7 @@ void AnalysisService::Submit(AnalysisCall call, std::function<void(Analyses)> do
   TaskSpec* spec = std::get_if<TaskSpec>(&call.task);
   try {
     if (spec == nullptr) tasks.push_back(std::get<BoundTask>(std::move(call.task)));
-    if (spec != nullptr) tasks = state_->BindSpec(*spec, call.options, false);
+    if (spec != nullptr) tasks = state_->BindSpec(*spec, call.options, nullptr);
   } catch (...) {
     return state_->End(*pending, CurrentError());
   }
@@ -278,6 +320,7 @@ std::vector<std::string> AnalysisService::Warnings() const {
   std::vector<std::string> warnings = state_->engine.warnings();
   if (std::string failure = state_->named.failure(); !failure.empty())
     warnings.push_back(std::move(failure));
+  std::ranges::copy(state_->learners.Faults(), std::back_inserter(warnings));
   return warnings;
 }
 

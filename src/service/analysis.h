@@ -18,7 +18,7 @@ struct AnalysisCall {
   Texts texts;
   // A spec is compiled off the caller's thread, unless the cache has it.
   std::variant<TaskSpec, BoundTask> task;
-  // Its threshold, top and adapter count only for a spec.
+  // With a bound task, only its deadline, cancel flag and priority count.
   Options options{};
   Caller caller{};
 };
@@ -46,8 +46,8 @@ class AnalysisService {
   // Ends unfinished calls with kCancelled.
   ~AnalysisService();
 
-  // Both throw if no text could run so, and may take seconds to load an adapter. A spec of kind
-  // kClassify refuses an extraction. The options overrule a named task's.
+  // Both throw if no text could run so, and may take long to load an adapter or to read examples. A
+  // spec of kind kClassify refuses an extraction. The options overrule a named task's.
   BoundTask Bind(const Task& task, const Options& options) const;
   std::vector<BoundTask> Bind(const TaskSpec& spec, const Options& options) const;
 
@@ -70,7 +70,7 @@ class AnalysisService {
   // Whether all of its GPUs have failed for good.
   bool Lost() const;
 
-  // What loading found doubtful, and why the named tasks are out of date, if they are.
+  // What loading found doubtful, why the named tasks are out of date, and examples left out.
   std::vector<std::string> Warnings() const;
   Statistics GetStatistics() const;
   size_t queued_texts() const;

@@ -59,6 +59,8 @@ struct ServiceOptions {
   std::function<void(const Report&)> observer{};
   // Told of reloads. It gets no text or task.
   std::function<void(const std::string& line)> log{};
+  // Told how far examples have been read, on the thread that binds their task.
+  ProgressCallback on_progress{};
   // Of one call, for each of an analyzer's workers. Fewer let other calls in sooner.
   size_t texts_at_once = 64;
   // Long texts that may be under translation at once. Parsed, they take many times their size.

@@ -116,7 +116,7 @@ bool TaskSpec::ReadMember(std::string_view key, std::string_view json) {
 }
 
 std::optional<Task> FindCompiled(const TaskSpec& spec) {
-  return TaskCache::OfProcess().Find(KeyOf(spec));
+  return spec.compiled ? spec.compiled : TaskCache::OfProcess().Find(KeyOf(spec));
 }
 
 Task Compile(const TaskSpec& spec) {

@@ -27,6 +27,7 @@ struct TaskSpec {
     kClassList,
     kClassArray,  // JSON.
     kNames,
+    kCompiled,
   };
 
   // Throws if it has a form already.
@@ -40,6 +41,7 @@ struct TaskSpec {
   bool multi = false;
   TaskKind kind = TaskKind::kExtract;  // What a bare schema means.
   std::vector<std::string> names{};
+  std::optional<Task> compiled{};
 };
 
 // A task with all that it runs with. It belongs to the service that bound it.

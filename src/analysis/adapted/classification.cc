@@ -10,12 +10,14 @@
 
 #include "analysis/adapted/wordings.h"
 #include "analysis/jobs.h"
+#include "analysis/learning/class_tree.h"
 #include "base/text/windows.h"
 
 namespace xiyi::analysis {
 namespace {
 
 using adapted::Wording;
+using learning::ClassTree;
 using models::AdaptedModel;
 
 constexpr float kNoScore = -std::numeric_limits<float>::infinity();
@@ -77,24 +79,23 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> text,
 }
 
 // Independent probabilities. A catch-all class gets 1 minus that of the best other class.
-std::vector<float> Sigmoids(const std::vector<Label>& siblings, const Scores& scores) {
+std::vector<float> Sigmoids(const ClassTree& tree, std::span<const size_t> siblings,
+                            std::span<const float> logits) {
   float best = kNoScore;
-  for (const Label& label : siblings) {
-    if (!label.catch_all) best = std::max(best, scores.at(&label).Anywhere());
+  for (const size_t i : siblings) {
+    if (!tree.classes[i].label->catch_all) best = std::max(best, logits[i]);
   }
   std::vector<float> confidences(siblings.size());
-  std::ranges::transform(siblings, confidences.begin(), [&](const Label& label) {
-    return Sigmoid(label.catch_all ? -best : scores.at(&label).Anywhere());
+  std::ranges::transform(siblings, confidences.begin(), [&](size_t i) {
+    return Sigmoid(tree.classes[i].label->catch_all ? -best : logits[i]);
   });
   return confidences;
 }
 
-// Mutually exclusive probabilities. A catch-all class has the logit 0.
-std::vector<float> Softmax(const std::vector<Label>& siblings, const Scores& scores) {
+// Mutually exclusive probabilities.
+std::vector<float> Softmax(std::span<const size_t> siblings, std::span<const float> logits) {
   std::vector<float> values(siblings.size());
-  std::ranges::transform(siblings, values.begin(), [&](const Label& label) {
-    return label.catch_all ? 0 : scores.at(&label).Overall();
-  });
+  std::ranges::transform(siblings, values.begin(), [&](size_t i) { return logits[i]; });
   const float best = std::ranges::max(values);
   float sum = 0;
   for (float& value : values) sum += value = std::exp(value - best);
@@ -102,29 +103,39 @@ std::vector<float> Softmax(const std::vector<Label>& siblings, const Scores& sco
   return values;
 }
 
-// Adds the chosen siblings to the findings, and recurses into their children. `of_parent` is the
-// product of the ancestors' confidences.
-void Choose(const std::vector<Label>& siblings, const Scores& scores, int parent, float of_parent,
-            Query& query) {
-  // A single class is a binary decision, since its softmax would always be 1.
-  const bool each_alone = query.multi || siblings.size() == 1;
-  std::vector<Finding> judged;
+// Adds a group's chosen classes to the findings, and recurses into their children. `of_parent` is
+// the product of the ancestors' confidences.
+void Choose(const ClassTree& tree, size_t group, std::span<const float> logits, int parent,
+            float of_parent, Query& query) {
+  const auto& [above, independent, siblings] = tree.groups[group];
+  std::vector<std::pair<float, size_t>> judged;
   for (const float confidence :
-       each_alone ? Sigmoids(siblings, scores) : Softmax(siblings, scores)) {
-    judged.push_back({&siblings[judged.size()], {}, confidence, parent});
+       independent ? Sigmoids(tree, siblings, logits) : Softmax(siblings, logits)) {
+    judged.emplace_back(confidence, siblings[judged.size()]);
   }
-  std::ranges::stable_sort(judged, std::greater(), &Finding::confidence);
-  const size_t usual = each_alone ? judged.size() : 1;
+  std::ranges::stable_sort(judged, std::greater(), &std::pair<float, size_t>::first);
+  const size_t usual = independent ? judged.size() : 1;
   judged.resize(std::min(judged.size(), query.options.top > 0 ? query.options.top : usual));
-  for (const Finding& finding : judged) {
-    const float of_path = of_parent * finding.confidence;
+  for (const auto& [confidence, index] : judged) {
+    const float of_path = of_parent * confidence;
     if (query.options.threshold && !query.Passes(of_path)) break;
-    if (each_alone && !query.Passes(finding.confidence)) break;
-    query.findings.push_back(finding);
-    if (finding.label->children.empty()) continue;
-    Choose(finding.label->children, scores, static_cast<int>(query.findings.size() - 1), of_path,
+    if (independent && !query.Passes(confidence)) break;
+    const ClassTree::Class& chosen = tree.classes[index];
+    query.findings.push_back({chosen.label, {}, confidence, parent});
+    if (chosen.children == ClassTree::kNone) continue;
+    Choose(tree, chosen.children, logits, static_cast<int>(query.findings.size() - 1), of_path,
            query);
   }
+}
+
+std::vector<float> LogitsOf(const ClassTree& tree, const Scores& scores) {
+  std::vector<float> logits(tree.classes.size());
+  std::ranges::transform(tree.classes, logits.begin(), [&](const ClassTree::Class& one) {
+    if (one.label->catch_all) return 0.0F;
+    const WindowScores& own = scores.at(one.label);
+    return tree.groups[one.group].independent ? own.Anywhere() : own.Overall();
+  });
+  return logits;
 }
 
 }  // namespace
@@ -133,6 +144,8 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
   std::vector<Wording> wordings;
   CollectWordings(model, query.task.labels(), wordings);
   const auto shares = adapted::SplitAmongPasses(wordings, wordings.size());
+  const bool pools = query.learner != nullptr || query.only_reads;
+  learning::Reading& reading = query.reading;
   Scores scores;
 
   text::WindowCutter cutter(query.text, query.body,
@@ -145,6 +158,9 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
         for (size_t i = 0; i < share.size(); ++i) {
           const float score = query.kernels.dot(model.score_weights, rows[i].data());
           scores[share[i].label].Add(score + model.score_bias, tokens);
+          if (!pools) continue;
+          reading.states.resize(rows.width);
+          std::ranges::transform(reading.states, rows[i], reading.states.begin(), std::plus());
         }
       };
       Pass pass{&model.classifier, Prompt(model, text, share), decode};
@@ -153,7 +169,15 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
   }
   co_yield scheduling::AwaitSteps();
   // A blank text has no class.
-  if (!scores.empty()) Choose(query.task.labels(), scores, kNoParent, 1, query);
+  if (scores.empty()) co_return;
+  const ClassTree tree(query.task, query.multi);
+  reading.logits = LogitsOf(tree, scores);
+  if (query.only_reads) co_return;
+  if (query.learner != nullptr) {
+    query.verdict = query.learner->Judge(query.text, reading, query.options.nearest);
+  }
+  Choose(tree, 0, query.learner != nullptr ? query.verdict.logits : reading.logits, kNoParent, 1,
+         query);
 }
 
 }  // namespace xiyi::analysis

@@ -1,0 +1,146 @@
+#include "service/readings.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "models/pack.h"
+#include "service/call.h"
+
+namespace xiyi::service {
+namespace {
+
+using learning::Reading;
+using learning::SharedReading;
+
+size_t FloatsIn(const Reading& reading) { return reading.logits.size() + reading.states.size(); }
+
+// Fills in the readings that the pack has.
+void LoadReadings(const fs::path& path, bool verify, std::span<const uint64_t> keys,
+                  std::span<SharedReading> readings) try {
+  const std::optional<models::Pack> pack = models::Pack::Open(path, verify);
+  if (!pack) return;
+  const auto stored = pack->Array<uint64_t>("keys");
+  const auto logits = pack->Array<float>("logits");
+  const auto states = pack->Array<float>("states");
+  std::unordered_map<uint64_t, size_t> places;
+  for (size_t i = 0; i < stored.size(); ++i) places[stored[i]] = i;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto place = places.find(keys[i]);
+    if (readings[i] || place == places.end()) continue;
+    const auto row = [&](std::span<const float> all) {
+      const size_t width = all.size() / stored.size();
+      const std::span<const float> own = all.subspan(place->second * width, width);
+      return std::vector(own.begin(), own.end());
+    };
+    readings[i] = std::make_shared<Reading>(row(logits), row(states));
+  }
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): it may be another user's.
+}
+
+void StoreReadings(const fs::path& path, std::span<const uint64_t> keys,
+                   std::span<const SharedReading> readings) try {
+  CreateDirectories(path.parent_path());
+  const FileLock lock(path);
+  models::PackWriter writer(path);
+  const auto add = [&](const char* name, std::vector<float> Reading::* part) {
+    std::vector<float> all;
+    for (const SharedReading& reading : readings) {
+      all.insert(all.end(), ((*reading).*part).begin(), ((*reading).*part).end());
+    }
+    writer.Add(name, all);
+  };
+  writer.Add("keys", keys);
+  add("logits", &Reading::logits);
+  add("states", &Reading::states);
+  writer.Commit();
+  // States tell something of the texts, which the cache's other users may not be allowed to read.
+  std::error_code ignored;
+  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the cache may be read-only, or full.
+}
+
+}  // namespace
+
+std::vector<SharedReading> Readings::Of(std::span<const Example> rows, const BoundTask& task,
+                                        const CallContext& context) {
+  const std::string setting =
+      Formatted("{} {} {} {}", learning::kReadingVersion, task.model_version,
+                config_.classify_window, task.task.ToJson());
+  const uint64_t seed = XXH3_64bits(setting.data(), setting.size());
+  std::vector<uint64_t> keys(rows.size());
+  std::ranges::transform(rows, keys.begin(), [&](const Example& row) {
+    return XXH3_64bits_withSeed(row.text.data(), row.text.size(), seed);
+  });
+  std::vector<SharedReading> readings(rows.size());
+  {
+    const MutexLock lock(mutex_);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (const auto known = recent_.find(keys[i]); known != recent_.end()) {
+        readings[i] = known->second;
+      }
+    }
+  }
+  const auto missing = [&] { return std::ranges::count(readings, nullptr) > 0; };
+  if (!missing()) return readings;
+
+  // A pack is named by the files' paths and not their contents, so an edit replaces it.
+  std::string files;
+  for (const ExampleFile& file : task.options.examples.files()) {
+    files += fs::absolute(file.path).string() + '\n';
+  }
+  const fs::path pack =
+      files.empty() ? "" : models::Cache(config_).PathOf("examples", {setting, files});
+  if (!pack.empty()) LoadReadings(pack, config_.verify_cache, keys, readings);
+  if (missing()) {
+    Run(rows, task, context, readings);
+    if (!pack.empty()) StoreReadings(pack, keys, readings);
+  }
+  Remember(keys, readings);
+  return readings;
+}
+
+void Readings::Run(std::span<const Example> rows, const BoundTask& task, const CallContext& context,
+                   std::span<SharedReading> readings) {
+  // Enough to fill the batches, and few enough to let other requests by.
+  const size_t at_once = 32 * engine_.batcher().workers();
+  std::deque<std::pair<size_t, std::future<analysis::Engine::Read>>> running;
+  std::optional<Error> error;
+  const auto finish_first = [&] {
+    const size_t row = running.front().first;
+    analysis::Engine::Read read = running.front().second.get();
+    running.pop_front();
+    if (!error) error = std::move(read.error);
+    readings[row] = std::make_shared<Reading>(std::move(read.reading));
+    if (progress_) progress_("reading the examples", row, rows.size());
+  };
+  for (size_t row = 0; row < rows.size() && !error; ++row) {
+    if (readings[row]) continue;
+    auto [done, future] = Promise<analysis::Engine::Read>();
+    engine_.SubmitReading(*task.model, rows[row].text, task.task, context, done);
+    running.emplace_back(row, std::move(future));
+    if (running.size() == at_once) finish_first();
+  }
+  // They borrow their texts, so all must end even after an error.
+  while (!running.empty()) finish_first();
+  if (progress_) progress_("reading the examples", rows.size(), rows.size());
+  if (error && EndsCall(*error)) throw Error(*error);
+  if (error) Fail(error->code(), "an example: {}", error->what());
+}
+
+void Readings::Remember(std::span<const uint64_t> keys, std::span<const SharedReading> readings) {
+  constexpr size_t kMostFloats = (64 << 20) / sizeof(float);
+  const MutexLock lock(mutex_);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (!recent_.emplace(keys[i], readings[i]).second) continue;
+    ages_.push_back(keys[i]);
+    floats_ += FloatsIn(*readings[i]);
+    for (; floats_ > kMostFloats; ages_.pop_front()) {
+      floats_ -= FloatsIn(*recent_.extract(ages_.front()).mapped());
+    }
+  }
+}
+
+}  // namespace xiyi::service
