@@ -24,7 +24,7 @@ foreach(folder
     models/tokenizers models/hub models
     runtime/scheduling runtime/generation runtime/onnx
     translation/markup translation
-    analysis/task analysis/learning analysis
+    analysis/task analysis/learning analysis/opinion analysis
     service service/quality service/repository
     apps/api apps/server/http apps/server/kserve apps/server apps/cli)
   add_subdirectory(src/${folder})

@@ -32,6 +32,6 @@ target_link_libraries(examples PRIVATE xiyi::xiyi)
 set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 
 foreach(module base text kernels task hub gpu models scheduling analysis onnx service api rows quality
-    kserve generation markup translation fuzz)
+    kserve generation markup translation opinion fuzz)
   add_subdirectory(${module})
 endforeach()

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback, in place of one that runs HY-MT.
+"""An OpenAI-compatible server on loopback, in place of one that runs HY-MT or a chat model.
 
     with Upstream(upper) as upstream:
         xiyi.run("translate", "hello", "--to", "zh", "--upstream", upstream.url)
@@ -30,6 +30,11 @@ class Call:
     attempt: int  # From 1, among the calls with this source.
     body: dict
     headers: dict  # Names are in lower case.
+
+    @property
+    def text(self):
+        """What a second opinion is asked about."""
+        return json.loads(self.prompt)["text"]
 
 
 class Refusal(Exception):
@@ -65,6 +70,15 @@ def loop(call):
     return itertools.chain([upper(call)], itertools.repeat(" and so on"))
 
 
+def opinion(answer):
+    """Gives a second opinion: `answer` as JSON, or what it returns for the text."""
+
+    def reply(call):
+        return json.dumps(answer(call.text) if callable(answer) else answer, ensure_ascii=False)
+
+    return reply
+
+
 def slow(seconds, model=echo):
     def answer(call):
         time.sleep(seconds)
@@ -87,15 +101,16 @@ def failing(status=500, times=None, model=echo):
 class Upstream:
     """`url` ends in /v1. `model` may be replaced at any time. `key` is demanded if it is given."""
 
-    def __init__(self, model=echo, names=("tencent/Hy-MT2-1.8B",), key=None):
+    def __init__(self, model=echo, names=("tencent/Hy-MT2-1.8B",), key=None, port=0):
         self.model, self.names, self.key = model, names, key
+        self.context = 1 << 20  # In tokens. The rest of a prompt is dropped without a word.
         self.calls = []
         self.active = 0
         self.most_at_once = 0
         self.abandoned = 0  # Answers that the client left before their end.
         self._attempts = {}
         self._lock = threading.Lock()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.upstream = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
 
@@ -154,8 +169,9 @@ def _choices(model, call):
     yield "", "stop"
 
 
-def _usage(call, choices):
-    counts = {"prompt_tokens": len(call.prompt) // 4 + 1, "completion_tokens": choices - 1}
+def _usage(call, choices, context):
+    prompt_tokens = min(len(call.prompt) // 4 + 1, context)
+    counts = {"prompt_tokens": prompt_tokens, "completion_tokens": choices - 1}
     return {**counts, "total_tokens": sum(counts.values())}
 
 
@@ -221,7 +237,7 @@ class _Handler(BaseHTTPRequestHandler):
         choices = list(choices)
         message = {"role": "assistant", "content": "".join(text for text, _ in choices)}
         choice = {"index": 0, "message": message, "finish_reason": choices[-1][1]}
-        usage = _usage(call, len(choices))
+        usage = _usage(call, len(choices), self.server.upstream.context)
         answer = {"object": "chat.completion", "choices": [choice], "usage": usage}
         return lambda: self.reply(200, answer)
 
@@ -236,7 +252,7 @@ class _Handler(BaseHTTPRequestHandler):
             if reason is None:
                 self.send_chunk(last)
             elif call.body.get("stream_options", {}).get("include_usage"):
-                last += event(choices=[], usage=_usage(call, count))
+                last += event(choices=[], usage=_usage(call, count, self.server.upstream.context))
         return lambda: self.send_chunk(last + "data: [DONE]\n\n", b"0\r\n\r\n")
 
     def send_chunk(self, text, after=b""):

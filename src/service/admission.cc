@@ -18,7 +18,7 @@ struct Admission::Running : Call {
 
 Admission::Admission(Load limits, std::string full) : limits_(limits), full_(std::move(full)) {}
 
-Admission::~Admission() {
+void Admission::Drain() {
   Close();
   const MutexLock lock(mutex_);
   while (busy_ > 0) changed_.Wait(mutex_);

@@ -49,8 +49,7 @@ class Admission {
 
   // `full` is the message of a refusal, whose code is kOverloaded.
   Admission(Load limits, std::string full);
-  // Closes, and waits until no call or callback is running.
-  ~Admission();
+  ~Admission() { Drain(); }
 
   // Never blocks or throws. A call that waits does so in order and without a thread. It ends at its
   // deadline, or when its turn comes if it has been cancelled.
@@ -58,6 +57,8 @@ class Admission {
 
   // Ends waiting and later calls with kCancelled, and starts no further item.
   void Close();
+  // Closes, and waits until no call or callback is running.
+  void Drain();
 
   size_t places_used() const;
 

@@ -10,6 +10,7 @@
 #include "service/learners.h"
 #include "service/named_tasks.h"
 #include "service/options.h"
+#include "service/second_opinion.h"
 
 namespace xiyi::service {
 namespace {
@@ -72,7 +73,8 @@ struct AnalysisService::State {
 
   State(Config& config, ServiceOptions chosen)
       : options(std::move(chosen)),
-        engine(Checked(config)),
+        opinions(Checked(config), options.log),
+        engine(config),
         learners(engine, config, options.on_progress),
         named(
             config.tasks,
@@ -95,6 +97,7 @@ struct AnalysisService::State {
     closed = true;
     admission.Close();
     engine.batcher().Close();
+    opinions.Close();
   }
 
   // All but its learner.
@@ -109,6 +112,7 @@ struct AnalysisService::State {
     if (kept.rex_compatible && !kept.examples.empty()) {
       Invalid("examples cannot be used with RexUniNLU's format of answers");
     }
+    opinions.Prepare(task, kept);
     const ModelPointer model = adapters.Get(kept.adapter);
     return {"", task, std::move(kept), model, model->version};
   }
@@ -140,7 +144,13 @@ struct AnalysisService::State {
   std::vector<BoundTask> BindSpec(const TaskSpec& spec, const Options& given,
                                   const CallContext* context) {
     std::vector<BoundTask> tasks = named.Find(spec);
-    for (BoundTask& task : tasks) Overrule(task.options, given);
+    // A file for the answers is read when it is bound.
+    if (context == nullptr && !given.save_examples.empty()) return {};
+    for (BoundTask& task : tasks) {
+      Overrule(task.options, given);
+      given.save_examples.empty() ? opinions.Check(task.options)
+                                  : opinions.Prepare(task.task, task.options);
+    }
     if (tasks.empty() && context != nullptr) {
       tasks.push_back(Bind(Compile(spec), given, *context));
     } else if (tasks.empty()) {
@@ -201,7 +211,7 @@ struct AnalysisService::State {
     call->analyses.outcomes.resize(items);
     admission.Run({call->context, call->when_full, items, width, 0,
                    std::bind_front(&State::StartItem, this, call),
-                   [this, call](std::optional<Error> error) { End(*call, std::move(error)); }});
+                   std::bind_front(&State::Confirm, this, call)});
   }
 
   void StartItem(const std::shared_ptr<Pending>& call, size_t item,
@@ -218,8 +228,17 @@ struct AnalysisService::State {
     const std::optional<std::string_view> text = analyses.texts[item / analyses.tasks.size()];
     ++call->started;
     if (!text) return record({{}, NotAString()});
-    engine.Submit(*task.model, *text, task.task, task.options, call->context, record,
-                  task.learner.get());
+    const auto analyse = [this, call, &task, words = *text](const Options& chosen,
+                                                            const SecondOpinion::Record& done) {
+      engine.Submit(*task.model, words, task.task, chosen, call->context, done, task.learner.get());
+    };
+    task.options.ask_below ? SecondOpinion::Screen(*text, task, analyse, record)
+                           : analyse(task.options, record);
+  }
+
+  void Confirm(const std::shared_ptr<Pending>& call, std::optional<Error> error) {
+    opinions.Confirm(call->analyses, call->context, call->when_full, std::move(error),
+                     [this, call](std::optional<Error> ended) { End(*call, std::move(ended)); });
   }
 
   void End(Pending& call, std::optional<Error> error) const {
@@ -236,6 +255,7 @@ struct AnalysisService::State {
   }
 
   const ServiceOptions options;
+  SecondOpinion opinions;
   analysis::Engine engine;
   Adapters adapters{engine};
   Learners learners;
@@ -280,7 +300,7 @@ void AnalysisService::Submit(AnalysisCall call, std::function<void(Analyses)> do
 }
 
 Analyses AnalysisService::Run(AnalysisCall call) {
-  if (state_->engine.batcher().OnWorkerThread()) {
+  if (state_->engine.batcher().OnWorkerThread() || state_->opinions.OnOwnThread()) {
     Invalid("a callback must not wait for its own analyzer; use Submit");
   }
   auto [done, future] = Promise<Analyses>();
@@ -321,7 +341,12 @@ std::vector<std::string> AnalysisService::Warnings() const {
   if (std::string failure = state_->named.failure(); !failure.empty())
     warnings.push_back(std::move(failure));
   std::ranges::copy(state_->learners.Faults(), std::back_inserter(warnings));
+  std::ranges::copy(SavingFailures(), std::back_inserter(warnings));
   return warnings;
+}
+
+std::vector<std::string> AnalysisService::SavingFailures() const {
+  return state_->opinions.SavingFailures();
 }
 
 Statistics AnalysisService::GetStatistics() const { return state_->engine.GetStatistics(); }

@@ -72,6 +72,8 @@ class AnalysisService {
 
   // What loading found doubtful, why the named tasks are out of date, and examples left out.
   std::vector<std::string> Warnings() const;
+  // Those of them that tell of answers which `save_examples` has missed.
+  std::vector<std::string> SavingFailures() const;
   Statistics GetStatistics() const;
   size_t queued_texts() const;
   // How many single texts a caller should keep submitted to fill every batch.

@@ -98,6 +98,11 @@ bool ReadsAsName(std::string_view description) {
   }
 }
 
+fs::path RealPath(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
 [[noreturn]] void FailName(std::string_view name) {
   Fail(ErrorCode::kNotFound,
        "there is no task \"{}\"; a server's /v1/tasks lists them, and a description says what to "
@@ -190,12 +195,18 @@ void NamedTasks::Watch() {
 }
 
 bool NamedTasks::Changed() const {
-  return std::ranges::any_of(stamps_,
-                             [](const auto& seen) { return FileStamp(seen.first) != seen.second; });
+  return std::ranges::any_of(stamps_, [this](const auto& seen) {
+    if (FileStamp(seen.first) == seen.second) return false;
+    return Clock::now() >= calm_until_ || !saved_in_.contains(RealPath(seen.first));
+  });
 }
 
 // Each file is stamped before it is read, so that a change meanwhile is not missed.
 void NamedTasks::Reload() try {
+  constexpr Clock::duration kLeastCalm = std::chrono::seconds(10);
+  const Clock::time_point began = Clock::now();
+  calm_until_ = began + kLeastCalm;
+  saved_in_.clear();
   stamps_ = {{path_, FileStamp(path_)}};
   std::map<std::string, BoundTask, std::less<>> tasks;
   const OrderedJson entries = ReadEntries(path_);
@@ -212,6 +223,7 @@ void NamedTasks::Reload() try {
       }
       if (!options.save_examples.empty()) {
         options.save_examples = path_.parent_path() / options.save_examples;
+        saved_in_.insert(RealPath(options.save_examples));
       }
       for (const ExampleFile& file : options.examples.files()) {
         stamps_[file.path] = FileStamp(file.path);
@@ -219,6 +231,8 @@ void NamedTasks::Reload() try {
       tasks.emplace(name, bind_(CompileForLog(spec, bind_), options)).first->second.name = name;
     });
   }
+  // Learning from saved answers takes at most a tenth of the time.
+  calm_until_ = std::max(calm_until_, began + 10 * (Clock::now() - began));
   const MutexLock lock(mutex_);
   for (const auto& [name, task] : tasks) names_ever_.insert(name);
   tasks_.swap(tasks);

@@ -43,6 +43,10 @@ class NamedTasks {
   const Bind bind_;
   const Log log_;
   std::map<fs::path, std::string> stamps_;  // Of the files last read. Only Reload's caller uses it.
+  // The same goes for these. Files that answers are saved in change all the time, so a change of
+  // theirs waits until `calm_until_`.
+  std::set<fs::path> saved_in_;
+  Clock::time_point calm_until_;
 
   mutable Mutex mutex_;
   ConditionVariable wake_;

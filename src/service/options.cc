@@ -50,6 +50,10 @@ Fields FieldsOf(Config& config) {
       {"model", &config.model, {}, "--model", "default, rex, or a folder"},
       {"adapter", &config.adapter, {}, "--adapter", "An adapter file for the default model"},
       {"tasks", &config.tasks},
+      // Their flags depend on the command, since a server's --upstream is its translator's.
+      {"upstream", &config.upstream},
+      {"upstream_key", &config.upstream_key},
+      {"upstream_model", &config.upstream_model},
       {"device", &config.device, {}, "--device",
        "cpu, or NVIDIA GPUs: cuda, cuda:N, or a list such as cuda:0,1. Default: cpu. "
        "The GPU back end has not yet run on a GPU"},
@@ -103,7 +107,7 @@ Fields FieldsOf(Options& options) {
       {"examples", ExamplesField(options.examples, std::nullopt)},
       {"nearest", &options.nearest, {0, 100}, "--nearest", "Show this many of the nearest examples"},
       {"ask_below", &options.ask_below, {0, 1}, "--ask-below",
-       "Ask the upstream about answers less confident than this"},
+       "Ask the upstream about answers less confident than this; 1 is all. Default: 0.7"},
   };
 }
 

@@ -103,7 +103,9 @@ class Analyze {
     }
     const bool clean = Pipeline<Outcome>(std::move(stages)).Run(*reader);
     answerers.WarnOfUnconfirmed();
-    return clean && bound.faults.empty() ? 0 : kFailed;
+    const std::vector<std::string> unsaved = analyzer.SavingFailures();
+    std::ranges::for_each(unsaved, Tell);
+    return clean && bound.faults.empty() && unsaved.empty() ? 0 : kFailed;
   }
 
  private:

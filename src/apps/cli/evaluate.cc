@@ -250,6 +250,7 @@ OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow>
   }
   HideProgress();
   answerers.WarnOfUnconfirmed();
+  for (const std::string& failure : analyzer.SavingFailures()) faults.Add(0, failure);
 
   OrderedJson report = board.Report(target_precision);
   for (OrderedJson& mistake : report["mistakes"]) {

@@ -108,6 +108,7 @@ void AddExampleOptions(CLI::App& command) {
   }
   Options options;
   AddFlags(command, "Examples", service::LocalFieldsOf(options));
+  AddSecondOpinionOptions(command);
   group.get_option("--nearest")->needs("--examples");
   // They may be meant for the examples alone. ReadExampleFiles refuses them if they are for none.
   for (const char* flag : {"--column", "--encoding"}) {

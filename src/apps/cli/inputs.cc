@@ -150,6 +150,7 @@ Options ReadAnalysisOptions(const CLI::App& command) {
   Options options;
   ApplyFlags(command, service::LocalFieldsOf(options));
   if (Given(command, "--save-examples") == "") Invalid("--save-examples: the path is empty");
+  ApplyDefaultAskBelow(command, options);
   return options;
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cmath>
 
 #include "base/error.h"
@@ -21,9 +22,48 @@ Fields KvCacheField(size_t& megabytes) {
   return {{"", &megabytes, {1, 1 << 20}, "--kv-cache-mb", help}};
 }
 
-// The fields of `table` that `other` has too.
+// clang-format off
+Fields UpstreamFields(Config& config) {
+  return {{"", &config.upstream, {}, "--upstream",
+           "The URL of an OpenAI-compatible server, for doubtful texts"},
+          {"", &config.upstream_key, {}, "--upstream-key", "Its key. Default: $XIYI_UPSTREAM_KEY"},
+          {"", &config.upstream_model, {}, "--upstream-model", "Default: the first that it lists"}};
+}
+// A server's --upstream and its key are the translator's, and get no text that is analysed.
+Fields ServersUpstreamFields(Config& config) {
+  return {{"", &config.upstream, {}, "--opinion-upstream",
+           "The URL of an OpenAI-compatible server, for tasks and requests that set ask_below"},
+          {"", &config.upstream_key, {}, "--opinion-key", "Its key. Default: $XIYI_OPINION_KEY"},
+          {"", &config.upstream_model, {}, "--opinion-model", "Default: the first that it lists"}};
+}
+// clang-format on
+
+// Reads one of those two tables, if the command has its flags.
+void ReadUpstream(const CLI::App& command, Config& config, const Fields& table,
+                  const char* key_variable) {
+  const std::string_view url = table.front().flag;
+  if (command.get_option_no_throw(std::string(table.back().flag)) == nullptr) return;
+  if (Given(command, url) == "") Invalid("{}: the URL is empty", url);
+  // A file's key is for the file's URL alone.
+  if (Given(command, url).value_or(config.upstream) != config.upstream &&
+      !config.upstream.empty()) {
+    config.upstream_key.clear();
+  }
+  const char* key = std::getenv(key_variable);
+  if (key != nullptr && config.upstream_key.empty()) config.upstream_key = key;
+  ApplyFlags(command, table);
+  if (!config.upstream.empty()) return;
+  for (const std::string_view flag : std::array<std::string_view, 4>{
+           table[1].flag, table[2].flag, "--ask-below", "--save-examples"}) {
+    if (Given(command, flag)) Invalid("{} needs {} URL", flag, url);
+  }
+}
+
+// The fields of `table` whose flags `other` has too.
 Fields SharedFields(Fields table, const Fields& other) {
-  std::erase_if(table, [&](const Field& field) { return FindField(other, field.key) == nullptr; });
+  std::erase_if(table, [&](const Field& field) {
+    return std::ranges::count(other, field.flag, &Field::flag) == 0;
+  });
   return table;
 }
 
@@ -108,9 +148,26 @@ CLI::App& AddTranslatorOptions(CLI::App& command) {
   Config other;
   const Fields table = service::FieldsOf(config);
   AddFlags(command, "Model", SharedFields(table, service::FieldsOf(other)));
-  CLI::App& group = AddFlags(command, "Translator", table + KvCacheField(config.kv_cache_bytes));
-  group.get_option("--upstream-key")->needs(group.get_option("--upstream"));
-  return group;
+  return AddFlags(command, "Translator", table + KvCacheField(config.kv_cache_bytes));
+}
+
+void AddSecondOpinionOptions(CLI::App& command) {
+  Config config;
+  AddFlags(command, "Second opinion", UpstreamFields(config));
+}
+
+void AddServersSecondOpinionOptions(CLI::App& command) {
+  Config config;
+  AddFlags(command, "Second opinion", ServersUpstreamFields(config));
+}
+
+void ApplyDefaultAskBelow(const CLI::App& command, Options& options) {
+  constexpr float kDefaultAskBelow = 0.7F;
+  const auto given = [&](const char* flag) { return Given(command, flag).has_value(); };
+  if (!options.ask_below &&
+      (given("--upstream") || given("--upstream-model") || given("--save-examples"))) {
+    options.ask_below = kDefaultAskBelow;
+  }
 }
 
 Config ReadConfig(const CLI::App& command) {
@@ -118,6 +175,8 @@ Config ReadConfig(const CLI::App& command) {
   Config config = file.empty() ? Config() : OpenNamedFile([&] { return Config::FromFile(file); });
   ApplyFlags(command, service::FieldsOf(config) + WindowField(config.extract_window) +
                           WindowField(config.classify_window));
+  ReadUpstream(command, config, UpstreamFields(config), "XIYI_UPSTREAM_KEY");
+  ReadUpstream(command, config, ServersUpstreamFields(config), "XIYI_OPINION_KEY");
   if (Given(command, "--precision") && service::NamesGpu(config.device)) {
     Invalid("--precision is for the CPU; a GPU computes in half precision");
   }
@@ -132,6 +191,10 @@ TranslatorConfig ReadTranslatorConfig(const CLI::App& command) {
   size_t megabytes = config.kv_cache_bytes >> 20;
   ApplyFlags(command, service::FieldsOf(config) + KvCacheField(megabytes));
   if (Given(command, "--upstream") == "") Invalid("--upstream: the URL is empty");
+  if (Given(command, "--upstream-key") && config.upstream.empty())
+    Invalid("--upstream-key needs --upstream URL");
+  if (Given(command, "--upstream-model"))
+    Invalid("--upstream-model is not for translation; use --model");
   config.kv_cache_bytes = megabytes << 20;
   config.on_progress = ReportLoading;
   config.on_warning = Warn;

@@ -54,6 +54,12 @@ std::optional<std::string> Given(const CLI::App& command, std::string_view flag)
 CLI::App& AddAnalyzerOptions(CLI::App& command);
 CLI::App& AddTranslatorOptions(CLI::App& command);
 
+// The analyzer's upstream, for a command that has --ask-below, and for the server.
+void AddSecondOpinionOptions(CLI::App& command);
+void AddServersSecondOpinionOptions(CLI::App& command);
+// Gives `ask_below` its default, if the command line asks for a second opinion in another way.
+void ApplyDefaultAskBelow(const CLI::App& command, Options& options);
+
 // What those options say, with callbacks that report progress and warnings. Flags overrule
 // --config, which may be a pipe, so call ReadConfig once.
 Config ReadConfig(const CLI::App& command);

@@ -87,6 +87,9 @@ server::ServerOptions OptionsOf(const ServeArguments& serving, const CLI::App& c
   if (serving.no_analyzer && !serving.tasks.empty()) {
     Invalid("--tasks cannot go with --no-analyzer");
   }
+  if (serving.no_analyzer && Given(command, "--opinion-upstream")) {
+    Invalid("--opinion-upstream cannot go with --no-analyzer");
+  }
   kserve::RepositoryOptions& repository = options.repository;
   if (!repository.load_at_start.empty() && repository.mode != kserve::ControlMode::kExplicit) {
     Invalid("--load-model needs --model-control-mode explicit");
@@ -231,6 +234,7 @@ int Main(int argc, char** argv) {
   serve.add_flag("--no-analyzer", serving.no_analyzer, "Serve a translator or a repository alone");
   AddNetworkOptions(serve, serving.server);
   AddAnalyzerOptions(serve);
+  AddServersSecondOpinionOptions(serve);
   AddTranslationOptions(serve, serving);
   AddRepositoryOptions(serve, serving);
   AddLimitOptions(serve, serving);

@@ -35,6 +35,10 @@ struct Request {
   // Gets Reply::text as it is made, in pieces of valid UTF-8, on the generator's thread. Returning
   // false ends the reply with Finish::kStopped.
   std::function<bool(std::string_view piece)> on_text{};
+
+  // For an UpstreamGenerator alone: a JSON schema for the reply. A server that refuses it is asked
+  // without, so the reply may be anything.
+  std::string json_schema{};
 };
 
 enum class Finish { kEnd, kLength, kStopped };

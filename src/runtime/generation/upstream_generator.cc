@@ -1,17 +1,19 @@
 #include "runtime/generation/upstream_generator.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <list>
 #include <map>
 #include <thread>
+#include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/json_string.h"
 #include "base/mutex.h"
 #include "base/text/unicode.h"
-#include "runtime/generation/upstream_server.h"
+#include "runtime/generation/circuit_breaker.h"
 #include "runtime/scheduling/priority.h"
 
 namespace xiyi::generation {
@@ -27,6 +29,16 @@ size_t MostBytes(size_t tokens) {
 bool MayBeAboutTheCap(const hub::HttpFailure& failure) {
   return (failure.status == 400 || failure.status == 422) &&
          RefusalMessage(failure.refusal).find("tokens") != std::string::npos;
+}
+
+// Servers word this in many ways, so any refusal of a request's content may be.
+bool MayBeAboutTheSchema(const hub::HttpFailure& failure) {
+  const auto mentions = [&](const char* word) {
+    return failure.refusal.find(word) != std::string::npos;
+  };
+  return failure.status == 400 || failure.status == 422 || failure.status == 501 ||
+         (failure.status == 500 &&
+          std::ranges::any_of(std::array{"schema", "grammar", "response_format"}, mentions));
 }
 
 // Estimates a token count without the model's tokenizer. It tends to overestimate.
@@ -46,17 +58,29 @@ size_t EstimateTokens(std::string_view text) {
   return (thirds + 2) / 3;
 }
 
+constexpr size_t kMostListingBytes = size_t{16} << 20;
+
+// What the calls to one server have learnt of it. It belongs to the generator's thread.
+struct ServerState {
+  std::string model;  // Empty until a call has asked for the server's first.
+  Clock::time_point heard{};
+  std::unordered_set<size_t> refused_schemas{};  // Their hashes.
+};
+
 // One request, through as many attempts as it takes. It belongs to the generator's thread.
 class UpstreamCall {
  public:
-  // Borrows the first four.
-  UpstreamCall(const UpstreamServer& server, const std::string& model, CURLM* multi,
-               Clock::time_point& server_heard, Request request)
+  // Borrows the first three. A trial is not retried.
+  UpstreamCall(const UpstreamServer& server, ServerState& state, CURLM* multi, Request request,
+               bool trial)
       : server_(server),
-        model_(model),
+        state_(state),
         multi_(multi),
-        server_heard_(server_heard),
-        request_(std::move(request)) {}
+        request_(std::move(request)),
+        schema_hash_(std::hash<std::string>()(request_.json_schema)),
+        attempts_(trial ? server.retry_policy().attempts : 0),
+        constrained_(!request_.json_schema.empty() &&
+                     !state.refused_schemas.contains(schema_hash_)) {}
   ~UpstreamCall() { Disconnect(); }
   UpstreamCall(const UpstreamCall&) = delete;
   UpstreamCall& operator=(const UpstreamCall&) = delete;
@@ -72,6 +96,10 @@ class UpstreamCall {
       return std::nullopt;
     }
     std::optional<hub::HttpFailure> failure = result ? transfer_->FailureOf(*result) : std::nullopt;
+    if (listing_) {
+      if (result) failure ? Retry(*failure) : TakeFirstModel();
+      return std::nullopt;
+    }
     try {
       reader_.Add(std::exchange(unread_, {}));
       if (result && !failure) reader_.End();
@@ -85,6 +113,7 @@ class UpstreamCall {
 
     // A connection that drops after the last token has lost only the counts.
     if (const std::optional<Finish> finish = reader_.completion().finish) {
+      if (schema_dropped_) RememberRefusedSchema();
       return ReplyThatEnds(*finish);
     }
     if (!failure) failure = {"the answer ended early", hub::HttpFailure::Kind::kTransient};
@@ -93,23 +122,58 @@ class UpstreamCall {
     if (capped_ && MayBeAboutTheCap(*failure)) {
       capped_ = false;
       --attempts_;
+    } else if (constrained_ && MayBeAboutTheSchema(*failure)) {
+      constrained_ = false;
+      schema_dropped_ = true;
+      --attempts_;
     } else {
-      next_attempt_ = Clock::now() + server_.RetryDelayAfter(*failure, attempts_);
+      Retry(*failure);
     }
     return std::nullopt;
   }
 
   size_t cached_prompt_tokens() const { return reader_.completion().cached_prompt_tokens; }
+  // Of the latest attempt, if it failed to get an answer.
+  const std::optional<hub::HttpFailure>& failure() const { return failure_; }
 
  private:
+  void Retry(const hub::HttpFailure& failure) {
+    Disconnect();
+    failure_ = failure;
+    next_attempt_ = Clock::now() + server_.RetryDelayAfter(failure, attempts_);
+  }
+
+  void TakeFirstModel() {
+    Disconnect();
+    --attempts_;
+    try {
+      state_.model = ListedModels(unread_).front().id;
+    } catch (const Error&) {
+      state_.model.clear();
+    }
+    if (state_.model.empty()) throw server_.ErrorFor("it lists no model, so name one");
+  }
+
+  void RememberRefusedSchema() {
+    constexpr size_t kMostRemembered = 4096;
+    if (state_.refused_schemas.size() == kMostRemembered) state_.refused_schemas.clear();
+    state_.refused_schemas.insert(schema_hash_);
+  }
+
   void Connect() {
     ++attempts_;
     reader_ = {};
     compared_ = 0;
+    unread_.clear();
+    failure_.reset();
+    listing_ = state_.model.empty();
     hub::Transfer::Request request =
-        server_.RequestFor("/chat/completions", unread_, MostBytes(request_.max_tokens));
-    request.json = CompletionBody(model_, request_, capped_);
-    request.server_heard = &server_heard_;
+        listing_ ? server_.RequestFor("/models", unread_, kMostListingBytes)
+                 : server_.RequestFor("/chat/completions", unread_, MostBytes(request_.max_tokens));
+    if (!listing_) {
+      request.json = CompletionBody(state_.model, request_, capped_, constrained_);
+      request.server_heard = &state_.heard;
+    }
     transfer_.emplace(std::move(request), server_.retry_policy());
     if (const CURLMcode code = curl_multi_add_handle(multi_, handle()); code != CURLM_OK) {
       Fail(ErrorCode::kInternal, "libcurl failed: {}", curl_multi_strerror(code));
@@ -150,12 +214,16 @@ class UpstreamCall {
   }
 
   const UpstreamServer& server_;
-  const std::string& model_;
+  ServerState& state_;
   CURLM* multi_;
-  Clock::time_point& server_heard_;
   const Request request_;
+  const size_t schema_hash_;
 
-  int attempts_ = 0;
+  int attempts_;
+  bool constrained_;  // Whether the server is given the schema.
+  bool schema_dropped_ = false;
+  bool listing_ = false;  // Whether this attempt asks for the models.
+  std::optional<hub::HttpFailure> failure_;
   Clock::time_point next_attempt_;
   bool capped_ = true;  // Whether the server is told max_tokens.
   std::string unread_;
@@ -170,10 +238,10 @@ constexpr std::chrono::milliseconds kTick{20};
 constexpr std::chrono::milliseconds kIdleTick{60000};
 
 std::vector<ListedModel> AskForModels(const UpstreamServer& server) {
-  constexpr size_t kMostBytes = size_t{16} << 20;
   for (int attempts = 1;; ++attempts) {
     std::string answer;
-    hub::Transfer transfer(server.RequestFor("/models", answer, kMostBytes), server.retry_policy());
+    hub::Transfer transfer(server.RequestFor("/models", answer, kMostListingBytes),
+                           server.retry_policy());
     if (const std::optional<hub::HttpFailure> failure = transfer.Perform()) {
       std::this_thread::sleep_for(server.RetryDelayAfter(*failure, attempts));
       continue;
@@ -251,6 +319,7 @@ struct Waiting {
 struct Running {
   Caller caller;
   std::unique_ptr<UpstreamCall> call;
+  Clock::time_point began = Clock::now();
 };
 
 Error Destroyed() { return {ErrorCode::kCancelled, "the translator is being destroyed"}; }
@@ -263,6 +332,14 @@ class UpstreamGenerator::Client {
       : server_(config.upstream, config.upstream_key, retries),
         model_(ModelOf(server_, config)),
         max_streams_(config.max_streams) {
+    thread_ = std::thread([this] { Serve(); });
+  }
+
+  Client(const OptionalUpstream& upstream, const hub::RetryPolicy& retries)
+      : server_(upstream.url, upstream.key, retries, upstream.advice),
+        model_{upstream.model},
+        max_streams_(upstream.max_streams),
+        breaker_(std::in_place) {
     thread_ = std::thread([this] { Serve(); });
   }
 
@@ -338,11 +415,16 @@ class UpstreamGenerator::Client {
   }
 
   void StartWaiting() {
-    while (running_.size() < max_streams_ && !waiting_.empty()) {
+    const CircuitBreaker* open = breaker_ && breaker_->IsOpen(state_.heard) ? &*breaker_ : nullptr;
+    while ((open != nullptr || running_.size() < max_streams_) && !waiting_.empty()) {
       Waiting next = waiting_.Take(waiting_.Next());
-      running_.push_back({std::move(next.caller),
-                          std::make_unique<UpstreamCall>(server_, model_.id, multi_.get(),
-                                                         server_heard_, std::move(next.request))});
+      if (open != nullptr && (!running_.empty() || Clock::now() < open->next_trial())) {
+        Finish(next.caller, {.error = server_.ErrorFor(open->cause())});
+        continue;
+      }
+      running_.push_back({std::move(next.caller), std::make_unique<UpstreamCall>(
+                                                      server_, state_, multi_.get(),
+                                                      std::move(next.request), open != nullptr)});
     }
   }
 
@@ -367,6 +449,10 @@ class UpstreamGenerator::Client {
       reply = entry.call->Advance(result);
     } catch (...) {
       reply = Reply{.error = CurrentError()};
+      if (const std::optional<hub::HttpFailure>& failure = entry.call->failure();
+          failure && breaker_) {
+        breaker_->Record(*failure, server_.CauseOf(*failure), entry.began, state_.heard);
+      }
     }
     if (!reply) return false;
     const size_t cached_prompt_tokens = entry.call->cached_prompt_tokens();
@@ -399,13 +485,18 @@ class UpstreamGenerator::Client {
   scheduling::PriorityQueue<Waiting> waiting_;
   std::list<Running> running_;
   Clock::time_point next_sweep_;
-  Clock::time_point server_heard_;
+  ServerState state_{model_.id};
+  std::optional<CircuitBreaker> breaker_;
   std::thread thread_;
 };
 
 UpstreamGenerator::UpstreamGenerator(const TranslatorConfig& config,
                                      const hub::RetryPolicy& retries)
     : client_(std::make_unique<Client>(config, retries)) {}
+
+UpstreamGenerator::UpstreamGenerator(const OptionalUpstream& upstream,
+                                     const hub::RetryPolicy& retries)
+    : client_(std::make_unique<Client>(upstream, retries)) {}
 
 UpstreamGenerator::~UpstreamGenerator() = default;
 

@@ -64,12 +64,11 @@ bool IsLoopback(std::string_view host) {
           host.find_first_not_of("0123456789.") == std::string_view::npos);
 }
 
-std::string_view AdviceFor(const hub::HttpFailure& failure) {
-  if (failure.kind == hub::HttpFailure::Kind::kStalled)
-    return " (if it is busy, lower --max-streams)";
-  if (failure.status == 401 || failure.status == 403) return " (check --upstream-key)";
-  if (failure.status == 404) return " (check the URL and --model)";
-  return failure.status / 100 == 3 ? " (if it redirects, give the final URL)" : "";
+std::string_view AdviceFor(const hub::HttpFailure& failure, const UpstreamAdvice& advice) {
+  if (failure.kind == hub::HttpFailure::Kind::kStalled) return advice.stalled;
+  if (failure.status == 401 || failure.status == 403) return advice.unauthorized;
+  if (failure.status == 404) return advice.not_found;
+  return failure.status / 100 == 3 ? "if it redirects, give the final URL" : "";
 }
 
 // Most servers' routes are under /v1, but some are under such as /api/paas/v4 or /v1beta/openai.
@@ -85,7 +84,8 @@ std::string BasePath(std::string path) {
 
 }  // namespace
 
-std::string CompletionBody(std::string_view model, const Request& request, bool capped) {
+std::string CompletionBody(std::string_view model, const Request& request, bool capped,
+                           bool constrained) {
   const Sampling& sampling = request.sampling;
   Json body = {{"model", model},
                {"messages", Json::array()},
@@ -104,7 +104,14 @@ std::string CompletionBody(std::string_view model, const Request& request, bool 
   }
   // Without a seed, a server would sample differently each time. Servers expect a signed number.
   if (sampling.seed != 0 || sampling.temperature > 0) body["seed"] = sampling.seed & INT64_MAX;
-  return body.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string json = body.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (!constrained || request.json_schema.empty()) return json;
+  // Spliced in, since a server writes properties in the schema's order, which Json would sort.
+  json.pop_back();
+  return json +
+         R"(,"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,)"
+         R"("schema":)" +
+         request.json_schema + "}}}";
 }
 
 std::vector<ListedModel> ListedModels(std::string_view body) {
@@ -200,8 +207,8 @@ void CompletionReader::ReadEvent(std::string_view data) {
 }
 
 UpstreamServer::UpstreamServer(std::string_view url, std::string_view key,
-                               const hub::RetryPolicy& retry_policy)
-    : key_(text::Trim(key)), retry_policy_(retry_policy) {
+                               const hub::RetryPolicy& retry_policy, const UpstreamAdvice& advice)
+    : key_(text::Trim(key)), retry_policy_(retry_policy), advice_(advice) {
   hub::CheckToken(key_, "the upstream key");
   hub::Url parts{std::string(text::Trim(url))};
   if (!parts.IsHttp()) {
@@ -240,8 +247,12 @@ std::chrono::milliseconds UpstreamServer::RetryDelayAfter(const hub::HttpFailure
           failure.RetryDelay(attempts, retry_policy_, hub::HttpFailure::Kind::kUnreachable))
     return *pause;
   const std::string message = RefusalMessage(failure.refusal);
-  throw ErrorFor(Formatted("{}{}{}{}", failure.cause, AdviceFor(failure),
-                           message.empty() ? "" : ": ", message));
+  throw ErrorFor(Formatted("{}{}{}", CauseOf(failure), message.empty() ? "" : ": ", message));
+}
+
+std::string UpstreamServer::CauseOf(const hub::HttpFailure& failure) const {
+  const std::string_view advice = AdviceFor(failure, advice_);
+  return advice.empty() ? failure.cause : Formatted("{} ({})", failure.cause, advice);
 }
 
 Error UpstreamServer::ErrorFor(std::string cause) const {

@@ -13,8 +13,10 @@
 namespace xiyi::generation {
 
 // Asks for a stream. Settings that not every server knows are left out where they change nothing.
-// Unless it is `capped`, the server chooses max_tokens.
-std::string CompletionBody(std::string_view model, const Request& request, bool capped = true);
+// Unless it is `capped`, the server chooses max_tokens. Unless it is `constrained`, it gets no
+// schema.
+std::string CompletionBody(std::string_view model, const Request& request, bool capped = true,
+                           bool constrained = true);
 
 struct ListedModel {
   std::string id;
@@ -60,11 +62,19 @@ class CompletionReader {
   bool is_object_ = false;
 };
 
+// What errors advise, in the words of the user's own settings. Each may be empty.
+struct UpstreamAdvice {
+  std::string_view stalled = "if it is busy, lower --max-streams";
+  std::string_view unauthorized = "check --upstream-key";
+  std::string_view not_found = "check the URL and --model";
+};
+
 // The address and key of an OpenAI-compatible server, and the wording of its errors.
 class UpstreamServer {
  public:
   // Throws Error(kInvalidArgument), which shows neither the key nor a password.
-  UpstreamServer(std::string_view url, std::string_view key, const hub::RetryPolicy& retry_policy);
+  UpstreamServer(std::string_view url, std::string_view key, const hub::RetryPolicy& retry_policy,
+                 const UpstreamAdvice& advice = {});
 
   // Appends the answer to `answer`, and fails once that has come to over `most_bytes` in all.
   hub::Transfer::Request RequestFor(std::string_view route, std::string& answer,
@@ -73,6 +83,8 @@ class UpstreamServer {
 
   // Returns the delay before the next attempt, or throws Error if the request is not to be retried.
   std::chrono::milliseconds RetryDelayAfter(const hub::HttpFailure& failure, int attempts) const;
+  // What went wrong, with advice, and without the server's own message, which may quote a prompt.
+  std::string CauseOf(const hub::HttpFailure& failure) const;
   // Names the server, and hides the key if `cause` quotes it.
   Error ErrorFor(std::string cause) const;
 
@@ -83,6 +95,7 @@ class UpstreamServer {
   std::string key_;
   bool is_local_ = false;
   hub::RetryPolicy retry_policy_;
+  UpstreamAdvice advice_;
 };
 
 }  // namespace xiyi::generation
