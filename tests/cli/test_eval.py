@@ -65,3 +65,51 @@ def test_every_format_of_the_samples_is_read(xiyi, shared, tmp_path, name):
     (report,) = xiyi.rows("eval", path, "--top", "1")
     assert report["rows"] == 3
     assert report["expected"] > 0
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        ("--labels", "物流,退款,咨询"),
+        ("--labels", "物流>快递,物流>地点,退款>申请,退款>订单"),
+        ("--labels", "物流,退款,咨询", "--multi"),
+        ("--schema", '{"商品":{"退款":null}}'),
+    ],
+    ids=["classes", "subclasses", "several", "spans"],
+)
+def test_each_threshold_that_is_named_keeps_what_it_is_shown_with(xiyi, tmp_path, task):
+    texts = [a + b + c for a in TEXTS for b in ("快递", "公司") for c in ("", "问题", "时间")] * 2
+    command, spans = ("classify", False) if task[0] == "--labels" else ("extract", True)
+    single, low = not spans and "--multi" not in task, ("--threshold", "0.02")
+
+    def run(*options):
+        return xiyi.rows(command, *task, "--input", "-", *options, stdin="\n".join(texts).encode())
+
+    def paths(results):
+        return [">".join([one["type"], *paths(one.get("children", ()))][:2]) for one in results]
+
+    def count(results):
+        return sum(1 + count(one.get("children", ())) for one in results)
+
+    def label(row):
+        if spans:
+            return {"spans": row["results"][:1]}
+        return {"label": paths(row["results"])[0]} if single else {"labels": ["物流"]}
+
+    path = write_rows(tmp_path / "rows.jsonl", [row | label(row) for row in run(*low)])
+    (report,) = xiyi.rows("eval", path, *task, *(() if single else low))
+    coverage = report["coverage"]
+    assert coverage["unit"] == ("rows" if single else "results")
+    assert len(coverage["points"]) > 5
+    for point in coverage["points"][1::3]:
+        threshold = ("--threshold", str(point["threshold"]))
+        counts = [count(row["results"]) for row in run(*threshold)]
+        assert point["kept"] == (counts.count(1 + (">" in task[1])) if single else sum(counts))
+        if not single:
+            (again,) = xiyi.rows("eval", path, *task, *threshold)
+            assert again["exact"]["precision"] == point["precision"]
+            assert again["exact"]["recall"] == point["recall"]
+    if single:
+        assert coverage["reached"] == coverage["assured"] == coverage["points"][0]
+        shown = xiyi.run("eval", path, *task, "--target-precision", "0.95", "--format", "pretty")[0]
+        assert b"keeps 48 of 48 rows (100%)" in shown and b"New rows may fall short" in shown

@@ -71,7 +71,8 @@ class Analyze {
     }
     const std::unique_ptr<rows::Reader> reader = input_.Open();
 
-    service::AnalysisService analyzer(config, {.texts_at_once = kRowsInFlight});
+    service::AnalysisService analyzer(
+        config, {.on_progress = config.on_progress, .texts_at_once = kRowsInFlight});
     const service::BoundTask bound = analyzer.Bind(task, options);
     std::vector<std::string> columns = {format == Format::kRex ? "output" : "results", "error"};
     std::ranges::copy(ProvenanceColumns(bound.options), std::back_inserter(columns));

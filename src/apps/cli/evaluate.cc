@@ -23,7 +23,7 @@ class RowTasks {
  public:
   struct Entry {
     service::BoundTask bound;
-    std::set<std::string, std::less<>> labelled_by_people{};  // Examples' texts, trimmed.
+    std::set<std::string, std::less<>> labelled_by_models{};  // Examples' texts, trimmed.
   };
 
   RowTasks(const service::AnalysisService& analyzer, Options options, RowMessages& faults)
@@ -40,8 +40,7 @@ class RowTasks {
     Entry entry{analyzer_.Bind(task, options)};
     for (const std::string& fault : entry.bound.faults) faults_.Add(0, "warning: " + fault);
     for (const Example& example : examples) {
-      if (!example.labels || example.model_labelled) continue;
-      entry.labelled_by_people.emplace(text::Trim(example.text));
+      if (example.model_labelled) entry.labelled_by_models.emplace(text::Trim(example.text));
     }
     return entries_.emplace(std::move(key), std::move(entry)).first->second;
   }
@@ -209,46 +208,54 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
 OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow> rows) {
   Options given = ReadAnalysisOptions(command_);
   given.examples = examples;
-  service::AnalysisService analyzer(config);
+  service::AnalysisService analyzer(config, {.on_progress = config.on_progress});
   RowTasks tasks(analyzer, given, faults);
   // Rows that bring their own tasks fail one by one, unless examples fit none of them.
   const std::optional<Task> first = task_ || examples.empty() ? task_ : rows.front().task;
   if (first) tasks.Get(*first, false);
 
-  std::vector<std::pair<const LabelledRow*, std::future<Outcome>>> scored;
+  std::vector<std::pair<const RowTasks::Entry*, std::future<Outcome>>> pending;
   for (const LabelledRow& row : rows) {
     try {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): Read gave every row a task.
       const RowTasks::Entry& task = tasks.Get(*row.task, row.form == LabelledRow::Form::kQuestion);
-      if (task.labelled_by_people.contains(text::Trim(row.text))) continue;
-      scored.emplace_back(&row, Submit(analyzer, row.text, task.bound));
+      pending.emplace_back(&task, Submit(analyzer, row.text, task.bound));
     } catch (const Error& error) {
-      scored.emplace_back(
-          &row, std::async(std::launch::deferred, [error] { return Outcome{{}, error}; }));
+      pending.emplace_back(
+          nullptr, std::async(std::launch::deferred, [error] { return Outcome{{}, error}; }));
     }
   }
-  const size_t left_out = rows.size() - scored.size();
-  if (left_out > 0 && scored.empty()) {
-    Invalid("every row is also a labelled example, and would score itself; score other rows");
-  }
-  if (left_out > 0)
-    Warn(Formatted("rows that are also labelled examples are not scored: {}", left_out));
 
   quality::Scoreboard board(mistakes, given.threshold);
   AnswererTally answerers;
   std::map<std::string, OrderedJson> nearest;  // By text.
-  for (double done = 0; auto& [row, future] : scored) {
+  size_t left_out = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const LabelledRow& row = rows[i];
+    auto& [task, future] = pending[i];
     Outcome outcome = future.get();
-    // Its answers then count as missed.
-    if (outcome.error) faults.Add(row->line, outcome.error->what());
-    answerers.Add(outcome);
-    if (!outcome.nearest.empty() && row->task) {
-      nearest[row->text] = service::OutcomeJson(outcome, *row->task)["nearest"];
+    ShowProgress("scoring", static_cast<double>(i) / static_cast<double>(rows.size()));
+    // A model's label owes nothing to the row's, and so is scored as any answer is.
+    if (outcome.answered_by == Answerer::kExample &&
+        !task->labelled_by_models.contains(text::Trim(row.text))) {
+      ++left_out;
+      continue;
     }
-    board.Add(*row, std::move(outcome.results));
-    ShowProgress("scoring", done++ / static_cast<double>(scored.size()));
+    // Its answers then count as missed.
+    if (outcome.error) faults.Add(row.line, outcome.error->what());
+    answerers.Add(outcome);
+    if (!outcome.error && !outcome.nearest.empty()) {
+      nearest[row.text] = service::OutcomeJson(outcome, task->bound.task)["nearest"];
+    }
+    board.Add(row, std::move(outcome.results));
   }
   HideProgress();
+  if (left_out > 0 && left_out == rows.size()) {
+    Invalid("every row is also a labelled example, and would score itself; score other rows");
+  }
+  if (left_out > 0) {
+    Warn(Formatted("rows that are also labelled examples are not scored: {}", left_out));
+  }
   answerers.WarnOfUnconfirmed();
   for (const std::string& failure : analyzer.SavingFailures()) faults.Add(0, failure);
 
@@ -261,7 +268,7 @@ OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow>
   if (!examples.empty() || given.ask_below) report["answered_by"] = answerers.Json();
   if (given.ask_below) {
     report["upstream_share"] =
-        quality::RoundedShare(report["answered_by"]["upstream"], scored.size());
+        quality::RoundedShare(report["answered_by"]["upstream"], rows.size() - left_out);
     report["unconfirmed"] = answerers.unconfirmed();
   }
   return report;
