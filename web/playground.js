@@ -2,12 +2,20 @@
 
 import { Failure, address, call, latestOnly } from "./api.js";
 import { EXAMPLES } from "./examples.js";
-import { element, renderClasses, renderFailure, renderSpans, renderTask } from "./render.js";
+import {
+  element,
+  renderClasses,
+  renderFailure,
+  renderProvenance,
+  renderSpans,
+  renderTask,
+} from "./render.js";
 import * as snippets from "./snippets.js";
 import { isChinese, say } from "./strings.js";
 import { translationTab } from "./translation.js";
 
 const CLASSES_SHOWN = 8;
+const NEAREST_SHOWN = 3;
 const TYPING_PAUSE_MS = 300;
 
 const $ = (id) => document.getElementById(id);
@@ -103,6 +111,19 @@ async function explain(signal) {
 const widest = (labels) =>
   Math.max(labels.length, ...labels.map(({ children }) => widest(children)));
 
+// A line is `text = class`, or two cells of a spreadsheet. Any other is an unlabelled text.
+function readExamples() {
+  const lines = valueOf("labelled").split("\n");
+  return lines
+    .filter((line) => line.trim())
+    .map((line) => {
+      const cells = line.match(line.includes("\t") ? /^(.*)\t(.*)$/ : /^(.*)[=＝](.*)$/);
+      const label = cells?.[2].trim();
+      const text = (cells?.[1] ?? line).trim();
+      return label ? { text, label } : { text };
+    });
+}
+
 async function analyze(signal) {
   const text = valueOf("text");
   const threshold = $("threshold").value === "" ? undefined : Number($("threshold").value);
@@ -118,6 +139,8 @@ async function analyze(signal) {
     body.top = task.multi ? widest(task.labels) : CLASSES_SHOWN;
     if (task.multi || named?.threshold) body.threshold ??= 0;
   }
+  const examples = task.kind === "classify" && !named ? readExamples() : [];
+  if (examples.length) Object.assign(body, { examples, nearest: NEAREST_SHOWN });
   const path = fields.labels ? "v1/classify" : "v1/extract";
   const reply = await ask(path, body, signal);
   const choice = { threshold: threshold ?? named?.threshold, top: named?.top };
@@ -144,6 +167,7 @@ function showTask() {
   const note = failure && element("p", "hint", failure.message || say(failure.title));
   $("understood").replaceChildren(...(task ? renderTask(task) : [note ?? ""]));
   $("rivals-option").hidden = task?.kind !== "classify";
+  $("labelled-option").hidden = task?.kind !== "classify" || state.mode === "named";
 }
 
 function showOutcome() {
@@ -155,6 +179,7 @@ function showOutcome() {
       call.task.kind === "extract"
         ? renderSpans(reply.json.text, reply.json.results, call.task)
         : renderClasses(reply.json.results, call.task, choice);
+    results = [...results, ...renderProvenance(reply.json)];
     if (reply.server !== null) times.push(say("server", reply.server.toFixed(1)));
     times.push(say("roundTrip", reply.roundTrip.toFixed(0)));
   }
@@ -227,6 +252,7 @@ function fill({ text, mode, task, multi = false }) {
   $("task").value = task;
   $("multi").checked = multi;
   $("threshold").value = "";
+  $("labelled").value = "";
 }
 
 async function copy() {

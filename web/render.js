@@ -161,6 +161,19 @@ export function renderClasses(results, task, { threshold, top }) {
   return list.querySelector(".chosen") ? [list] : [list, element("p", "empty", say("noClass"))];
 }
 
+// Who answered, and the examples that are most like the text.
+export function renderProvenance({ answered_by: answeredBy, unconfirmed, nearest }) {
+  const item = ({ text, labels, similarity }) =>
+    element("li", "", `${text} = ${labels.join("；")} `, element("small", "", similarity.toFixed(2)));
+  return [
+    answeredBy === "example" && element("p", "hint", say("byExample")),
+    answeredBy === "upstream" && element("p", "hint", say("byUpstream")),
+    unconfirmed && element("p", "hint", say("unconfirmed", unconfirmed)),
+    nearest && element("p", "kind", say("nearest")),
+    nearest && element("ul", "nearest", nearest.map(item)),
+  ].filter(Boolean);
+}
+
 export function renderFailure({ title = "failed", message, status, id }) {
   const facts = id && [`HTTP ${status}`, say("requestId", id)].join(" · ");
   return [

@@ -72,6 +72,17 @@ function cppTask({ body, task, named }) {
   return `FromSchema(${fitsRaw ? `R"(${source})"` : cppString(source)})`;
 }
 
+function cppExample({ text, label }) {
+  const labels = label ? `, std::vector<std::string>{${cppString(label)}}` : "";
+  return `  examples.push_back({${cppString(text)}${labels}});`;
+}
+
+const cppExamples = (examples) => [
+  "  std::vector<xiyi::Example> examples;",
+  ...examples.map(cppExample),
+  "  options.examples = xiyi::Examples(examples);",
+];
+
 export function cpp(call) {
   const { body, named } = call;
   const threshold = body.threshold ?? named?.threshold ?? null;
@@ -83,12 +94,14 @@ export function cpp(call) {
     "",
     "int main() {",
     Boolean(named) && "  // If the named task has an adapter, give it as Config::adapter.",
+    Boolean(named?.examples) && "  // Give the named task's examples as Options::examples.",
     "  xiyi::SemanticAnalyzer analyzer{xiyi::Config{}};",
     `  const std::string text = ${cppString(body.text)};`,
     `  const auto task = xiyi::Task::${cppTask(call)};`,
     "  xiyi::Options options;",
     threshold !== null && `  options.threshold = ${cppFloat(threshold)};`,
     top > 0 && `  options.top = ${top};`,
+    ...(body.examples ? cppExamples(body.examples) : []),
     "  for (const auto& result : analyzer.Analyze(text, task, options)) {",
     `    std::cout << result.type << '\\t' << result.confidence << '\\t' << result.text << '\\n';`,
     "  }",

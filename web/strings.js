@@ -51,6 +51,16 @@ const STRINGS = {
   catchAll: ["if nothing else fits", "兜底"],
   more: ["and {} more", "另有 {} 项"],
 
+  labelled: ["Your own examples", "你的标注样例"],
+  labelledHint: [
+    "Optional. One a line, as text = class. Columns pasted from a spreadsheet do too.",
+    "可选。每行一条，写作“文本 = 类别”，也可以直接粘贴表格中的两列。",
+  ],
+  byExample: ["This text is one of the examples.", "此文本就是其中一条样例。"],
+  byUpstream: ["The upstream model gave this answer.", "此结果由上游模型给出。"],
+  unconfirmed: ["Unconfirmed: {}", "未经确认：{}"],
+  nearest: ["Nearest examples", "最相近的样例"],
+
   threshold: ["Threshold", "阈值"],
   auto: ["auto", "默认"],
   multi: ["Several classes", "多选"],

@@ -233,6 +233,11 @@ void NamedTasks::Reload() try {
   }
   // Learning from saved answers takes at most a tenth of the time.
   calm_until_ = std::max(calm_until_, began + 10 * (Clock::now() - began));
+  for (const auto& [name, task] : tasks) {
+    for (const std::string& fault : task.faults) {
+      if (log_) log_(Formatted("task \"{}\": {}", name, fault));
+    }
+  }
   const MutexLock lock(mutex_);
   for (const auto& [name, task] : tasks) names_ever_.insert(name);
   tasks_.swap(tasks);

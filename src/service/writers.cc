@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/learning/learner.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
 
@@ -89,12 +90,22 @@ OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name) {
 OrderedJson NamedTaskJson(const BoundTask& task) {
   const Options& options = task.options;
   // By way of its shortest text, or 0.1F would be written as 0.10000000149011612.
-  const std::string threshold = options.threshold ? Formatted("{}", *options.threshold) : "null";
-  return {{"name", task.name},
-          {"task", OrderedJson::parse(task.task.ToJson())},
-          {"threshold", OrderedJson::parse(threshold)},
-          {"top", options.top > 0 ? OrderedJson(options.top) : OrderedJson()},
-          {"model_version", task.model_version}};
+  const auto number = [](float value) { return OrderedJson::parse(Formatted("{}", value)); };
+  OrderedJson json{{"name", task.name},
+                   {"task", OrderedJson::parse(task.task.ToJson())},
+                   {"threshold", options.threshold ? number(*options.threshold) : OrderedJson()},
+                   {"top", options.top > 0 ? OrderedJson(options.top) : OrderedJson()},
+                   {"model_version", task.model_version}};
+  if (task.learner) {
+    const learning::Summary& summary = task.learner->summary();
+    json["examples"] = {{"labelled", summary.labelled},
+                        {"unlabelled", summary.unlabelled},
+                        {"classes_without_examples", summary.classes_without_examples},
+                        {"rows_left_out", !task.faults.empty()}};
+  }
+  if (options.nearest > 0) json["nearest"] = options.nearest;
+  if (options.ask_below) json["ask_below"] = number(*options.ask_below);
+  return json;
 }
 
 OrderedJson NotesJson(const Translation& translation, std::string_view source) {

@@ -31,7 +31,8 @@ OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);
 // One text's row: {"text"}, and then its outcome or, if it is `by_name`, "tasks" with each task's.
 OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name);
 
-// {"name","task","threshold","top","model_version"}.
+// {"name","task","threshold","top","model_version"}, and if it has them "examples", "nearest" and
+// "ask_below". Of its examples it gives only counts.
 OrderedJson NamedTaskJson(const BoundTask& task);
 
 // [{"kind","message","start","end"}], with offsets in code points of `source`.

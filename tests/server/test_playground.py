@@ -192,6 +192,18 @@ def test_a_task_is_explained_as_it_is_typed(page):
     assert page.texts("#understood li li .chip") == ["职位"]
 
 
+def test_typed_examples_are_learnt_from_and_the_nearest_are_shown_as_text(page):
+    page.choose("labels")
+    examples = "<b>鞋子</b> = 小了 = 售后\n\n多少钱\t售前\n还有货吗"
+    page.run(text="多少钱", task="售前,售后", labelled=examples)
+    assert page.find("#labelled").is_displayed()
+    assert page.reply()["answered_by"] == "example"
+    nearest = [line.rpartition(" ")[0] for line in page.texts(".nearest li")]
+    assert nearest == ["多少钱 = 售前", "<b>鞋子</b> = 小了 = 售后"]
+    assert_copies_agree(page)
+    assert 'examples.push_back({"还有货吗"});' in page.code("cpp")
+
+
 def test_bars_show_the_runners_up_and_mark_the_answer(page, server):
     request = {"text": "鞋子小了", "labels": "售前>价格,售前>库存,售后>退货,售后>换货"}
     page.choose("labels")

@@ -68,8 +68,12 @@ constexpr size_t kCostOfAnObject = 256;
 
 size_t WritingCost(const service::Analyses& analyses) {
   size_t objects = 0;
-  for (const Outcome& outcome : analyses.outcomes) objects += 1 + outcome.results.size();
-  return analyses.texts.bytes() + objects * kCostOfAnObject;
+  size_t bytes = analyses.texts.bytes();
+  for (const Outcome& outcome : analyses.outcomes) {
+    objects += 1 + outcome.results.size() + outcome.nearest.size();
+    for (const NearExample& near : outcome.nearest) bytes += near.example.text.size();
+  }
+  return bytes + objects * kCostOfAnObject;
 }
 
 size_t WritingCost(const service::Translations& translations) {

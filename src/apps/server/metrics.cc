@@ -7,6 +7,8 @@
 #include <fstream>
 #include <numeric>
 
+#include "service/writers.h"
+
 namespace xiyi::server {
 namespace {
 
@@ -94,6 +96,8 @@ const char* OutcomeOf(const std::optional<Error>& error) {
   return error->code() == ErrorCode::kCancelled ? "cancelled" : "error";
 }
 
+std::string TaskLabel(std::string_view name) { return std::string(name.empty() ? "ad_hoc" : name); }
+
 // A report's time counts only without an error.
 void Count(const service::Report& report, const prometheus::Labels& name,
            prometheus::Family<prometheus::Counter>& counts,
@@ -110,8 +114,26 @@ void Count(const service::Report& report, const prometheus::Labels& name,
 void Metrics::CountAnalysis(const service::Report& report) {
   static const std::vector<double> kBounds = {0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5,
                                               1,     2.5,  5,     10,   30,  60};
-  const std::string task(report.name.empty() ? "ad_hoc" : report.name);
-  Count(report, {{"task", task}}, texts_, durations_, kBounds);
+  Count(report, {{"task", TaskLabel(report.name)}}, texts_, durations_, kBounds);
+}
+
+void Metrics::CountAnswerers(const service::Analyses& analyses) {
+  for (size_t task = 0; task < analyses.tasks.size(); ++task) {
+    std::map<Answerer, double> answers;
+    double unconfirmed = 0;
+    for (size_t text = 0; text < analyses.texts.size(); ++text) {
+      const Outcome& outcome = analyses.Of(text, task);
+      if (outcome.error || !outcome.answered_by) continue;
+      ++answers[*outcome.answered_by];
+      if (!outcome.unconfirmed.empty()) ++unconfirmed;
+    }
+    const std::string name = TaskLabel(analyses.tasks[task].name);
+    for (const auto& [who, count] : answers) {
+      answers_.Add({{"task", name}, {"answered_by", std::string(service::NameOf(who))}})
+          .Increment(count);
+    }
+    if (unconfirmed > 0) unconfirmed_.Add({{"task", name}}).Increment(unconfirmed);
+  }
 }
 
 void Metrics::CountTranslation(const service::Report& report) {

@@ -16,6 +16,8 @@ namespace xiyi::server {
 class Metrics {
  public:
   void CountAnalysis(const service::Report& report);
+  // Of a call that was answered.
+  void CountAnswerers(const service::Analyses& analyses);
   void CountTranslation(const service::Report& report);
   void CountResponse(int status) { ++responses_[status % responses_.size()]; }
 
@@ -36,6 +38,12 @@ class Metrics {
   prometheus::Family<prometheus::Histogram>& durations_ =
       Register(prometheus::BuildHistogram(), "xiyi_task_duration_seconds",
                "From a text's entering the queue to its answer");
+  prometheus::Family<prometheus::Counter>& answers_ =
+      Register(prometheus::BuildCounter(), "xiyi_task_answers_total",
+               "Texts of tasks with examples or an upstream, by who answered them");
+  prometheus::Family<prometheus::Counter>& unconfirmed_ =
+      Register(prometheus::BuildCounter(), "xiyi_task_unconfirmed_total",
+               "Texts about which the upstream was asked in vain");
   prometheus::Family<prometheus::Counter>& translations_ =
       Register(prometheus::BuildCounter(), "xiyi_translation_texts_total",
                "Texts and chats, by what became of them");

@@ -77,9 +77,12 @@ struct Server::State {
     std::vector<kserve::Repository::Model> built_in;
     if (options.analyzer) {
       const auto observer = std::bind_front(&Metrics::CountAnalysis, &metrics);
-      analysis.emplace(*options.analyzer, service::ServiceOptions{observer, log, kTextsAtOnce})
+      analysis
+          .emplace(*options.analyzer,
+                   service::ServiceOptions{
+                       .observer = observer, .log = log, .texts_at_once = kTextsAtOnce})
           .WarmUp();
-      built_in.push_back(ServeAnalyzer(*analysis, executor));
+      built_in.push_back(ServeAnalyzer(*analysis, executor, metrics));
     }
     repository.emplace(options.repository, built_in, log);
     services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,

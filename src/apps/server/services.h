@@ -35,7 +35,7 @@ struct Services {
 
 // The analyzer as the KServe model "xiyi", with string tensors.
 kserve::Repository::Model ServeAnalyzer(service::AnalysisService& analysis,
-                                        service::Executor& executor);
+                                        service::Executor& executor, Metrics& metrics);
 
 // About the bytes of their JSON, as a cost for the executor.
 size_t WritingCost(const service::Analyses& analyses);

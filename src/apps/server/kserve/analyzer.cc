@@ -1,6 +1,7 @@
 // The analyzer as a KServe model.
 #include <algorithm>
 
+#include "apps/server/metrics.h"
 #include "apps/server/services.h"
 #include "base/error.h"
 #include "service/repository/config_file.h"
@@ -53,10 +54,12 @@ OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name) try {
 
 class AnalyzerServable final : public kserve::Servable {
  public:
-  AnalyzerServable(service::AnalysisService& analysis, service::Executor& executor)
+  AnalyzerServable(service::AnalysisService& analysis, service::Executor& executor,
+                   Metrics& metrics)
       : Servable(kserve::BuiltInConfig(kConfig), 1, std::make_shared<kserve::Statistics>()),
         service_(analysis),
-        executor_(executor) {}
+        executor_(executor),
+        metrics_(metrics) {}
 
   void Flush() override { service_.Flush(); }
   bool Lost() const override { return service_.Lost(); }
@@ -75,10 +78,13 @@ class AnalyzerServable final : public kserve::Servable {
     Options options;
     options.threshold = request.parameters.Number("threshold");
     options.top = request.parameters.Count("top").value_or(0);
+    options.nearest = request.parameters.Count("nearest").value_or(0);
+    options.ask_below = request.parameters.Number("ask_below");
     options.deadline = request.context.deadline;
     options.cancelled = request.context.cancelled;
 
-    const auto answer = [&executor = executor_, counts = statistics(), done, began = Clock::now(),
+    const auto answer = [&executor = executor_, &metrics = metrics_, counts = statistics(), done,
+                         began = Clock::now(),
                          by_name = spec.form == Form::kNames](service::Analyses made) {
       const Clock::duration time = Clock::now() - began;
       if (made.error) {
@@ -87,6 +93,7 @@ class AnalyzerServable final : public kserve::Servable {
       }
       counts->CountBatch(std::min<size_t>(made.texts.size(), 1), {.infer = time});
       counts->CountSuccess(made.texts.size(), time, {}, {.infer = time});
+      metrics.CountAnswerers(made);
       const size_t cost = WritingCost(made);
       executor.Dispatch(
           cost, [done, by_name, made = std::move(made)] { done(ResultsTensor(made, by_name)); });
@@ -100,13 +107,14 @@ class AnalyzerServable final : public kserve::Servable {
 
   service::AnalysisService& service_;
   service::Executor& executor_;
+  Metrics& metrics_;
 };
 
 }  // namespace
 
 kserve::Repository::Model ServeAnalyzer(service::AnalysisService& analysis,
-                                        service::Executor& executor) {
-  return std::make_shared<AnalyzerServable>(analysis, executor);
+                                        service::Executor& executor, Metrics& metrics) {
+  return std::make_shared<AnalyzerServable>(analysis, executor, metrics);
 }
 
 }  // namespace xiyi::server

@@ -1,5 +1,10 @@
 // xiyi's own routes, under /v1.
+#include <algorithm>
+#include <numeric>
+
 #include "apps/server/handlers.h"
+#include "apps/server/metrics.h"
+#include "service/examples.h"
 #include "service/options.h"
 #include "service/writers.h"
 
@@ -36,6 +41,33 @@ std::string_view RawJson(json::Value value) {
   return raw.substr(0, raw.find_last_not_of(" \t\r\n") + 1);
 }
 
+// Before they are parsed, which takes many times their size.
+void CheckExamplesCount(json::Value& examples) {
+  if (examples.type().value() != json::Type::array) return;
+  if (examples.count_elements().value() <= service::kMaxLabelledExamples) return;
+  Fail(ErrorCode::kLimitExceeded, "there are more than {} examples", service::kMaxLabelledExamples);
+}
+
+// Each text's answer has copies of its nearest examples, so a small request could ask for
+// gigabytes.
+void CheckNearestSize(const Options& options, size_t texts) {
+  constexpr size_t kMaxBytes = 256 << 20;
+  constexpr size_t kBytesOfAnEntry = 128;
+  std::vector<size_t> sizes;
+  for (const Example& example : options.examples.rows()) {
+    if (!example.labels || options.nearest == 0) continue;
+    size_t& size = sizes.emplace_back(kBytesOfAnEntry + example.text.size());
+    for (const std::string& label : *example.labels) size += label.size();
+  }
+  const auto shown = sizes.begin() + std::min<ptrdiff_t>(std::ssize(sizes), options.nearest);
+  std::ranges::partial_sort(sizes, shown, std::greater());
+  if (texts * std::reduce(sizes.begin(), shown) <= kMaxBytes) return;
+  Fail(ErrorCode::kLimitExceeded,
+       "the nearest examples of all texts could take more than {} MiB; send fewer texts, or lower "
+       "nearest",
+       kMaxBytes >> 20);
+}
+
 // `spec` is null for a route that has no task.
 TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
   constexpr size_t kMaxIdBytes = 4096;
@@ -50,6 +82,7 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
       if (request.many) request.texts = ReadTexts(value, key);
       if (request.one) request.texts.emplace_back(json::String(value, key));
     } else if (const service::Field* field = service::FindField(fields, key)) {
+      if (key == "examples") CheckExamplesCount(value);
       // A string may be long, and simdjson reads it many times faster.
       std::string* const* text = std::get_if<std::string*>(&field->target);
       if (text != nullptr) **text = json::String(value, key);
@@ -70,9 +103,13 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
 
 TextsRequest ReadAnalysis(const HttpCall& call, service::AnalysisCall& analysis) {
   Options& options = analysis.options;
+  constexpr size_t kMaxExamplesBytes = 16 << 20;
+  Fields fields = service::FieldsOf(options);
+  service::Field& examples = *std::ranges::find(fields, "examples", &service::Field::key);
+  std::get<service::Field::Raw>(examples.target).max_bytes = kMaxExamplesBytes;
   TextsRequest request = ReadTextsRequest(
       call.TakeBody(),
-      service::FieldsOf(options) + service::CallFieldsOf(options, call.exchange->request.received),
+      std::move(fields) + service::CallFieldsOf(options, call.exchange->request.received),
       &std::get<TaskSpec>(analysis.task));
   analysis.caller = call.Attach(options);
   return request;
@@ -111,10 +148,12 @@ void Analyze(const HttpCall& call, TaskKind kind) {
   service::AnalysisCall analysis{service::Texts(), TaskSpec{.kind = kind}};
   TextsRequest request = ReadAnalysis(call, analysis);
   analysis.texts = request.Take();
+  CheckNearestSize(analysis.options, analysis.texts.size());
   const bool by_name = std::get<TaskSpec>(analysis.task).form == TaskSpec::Form::kNames;
   analyzer.Submit(std::move(analysis), [=](service::Analyses made) {
     if (!made.error && request.one && made.tasks.size() == 1) made.error = made.Of(0, 0).error;
     if (made.error) return call.Send(*made.error);
+    call.services.metrics.CountAnswerers(made);
     const size_t cost = WritingCost(made);
     call.SendWritten(cost, [request, by_name, made = std::move(made)] {
       const auto row = [&](size_t i) { return service::AnalysisJson(made, i, by_name); };
