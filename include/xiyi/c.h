@@ -66,7 +66,8 @@ XIYI_API const char* xiyi_analyzer_warnings(const xiyi_analyzer* analyzer);
 XIYI_API void xiyi_analyzer_free(xiyi_analyzer* analyzer);
 
 /* Waits for the answer; calls from several threads are batched. `options` is NULL or a JSON object
- * with any of threshold, top, adapter, timeout_ms and priority. */
+ * with any of threshold, top, adapter, examples, nearest, ask_below, save_examples, timeout_ms and
+ * priority. */
 XIYI_API xiyi_error* xiyi_analyze(xiyi_analyzer* analyzer, const xiyi_task* task, const char* text,
                                   size_t text_size, const char* options, xiyi_results** out);
 
@@ -84,6 +85,14 @@ XIYI_API size_t xiyi_results_count(const xiyi_results* results);
 XIYI_API const xiyi_result* xiyi_results_at(const xiyi_results* results, size_t index);
 /* The array that the command prints as "results". */
 XIYI_API const char* xiyi_results_json(const xiyi_results* results);
+/* "model", "example" or "upstream". Empty unless there are examples, or ask_below is set. */
+XIYI_API const char* xiyi_results_answered_by(const xiyi_results* results);
+/* Why the upstream was asked in vain, so that the results are the model's own. Otherwise empty. */
+XIYI_API const char* xiyi_results_unconfirmed(const xiyi_results* results);
+/* The array that the command prints as "nearest", which may be empty. */
+XIYI_API const char* xiyi_results_nearest_json(const xiyi_results* results);
+/* The rows of the examples' files that were left out, a line each. */
+XIYI_API const char* xiyi_results_warnings(const xiyi_results* results);
 XIYI_API void xiyi_results_free(xiyi_results* results);
 
 /* `config` is a JSON object with the fields of xiyi::TranslatorConfig, or NULL. */

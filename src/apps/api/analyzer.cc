@@ -182,13 +182,19 @@ void SemanticAnalyzer::Submit(std::string text, const Task& task, const Options&
   };
   try {
     const auto analyzer = State::Of(state_).Loaded();
-    analyzer->Submit({Texts(std::move(text)),
-                      analyzer->Bind(task, options),
-                      options,
-                      {service::WhenFull::kRefuse}},
-                     [finish](service::Analyses analyses) {
-                       finish(std::move(OutcomesOf(std::move(analyses)).front()));
-                     });
+    using service::TaskSpec;
+    service::AnalysisCall call{
+        Texts(std::move(text)), TaskSpec(), options, {service::WhenFull::kRefuse}};
+    if (options.examples.empty() && options.save_examples.empty()) {
+      call.task = analyzer->Bind(task, options);
+    } else {
+      // The service binds a spec on its own threads, so that reading examples holds up no caller.
+      call.task = TaskSpec{.form = TaskSpec::Form::kCompiled, .compiled = task};
+    }
+    analyzer->Submit(std::move(call), [finish](service::Analyses analyses) {
+      if (analyses.outcomes.empty()) return finish({{}, analyses.error});
+      finish(std::move(OutcomesOf(std::move(analyses)).front()));
+    });
   } catch (const Error& error) {
     finish({{}, error});
   }

@@ -53,9 +53,12 @@ struct xiyi_analyzer {
 
 struct xiyi_results {
   xiyi::Task task;
-  std::vector<xiyi::ExtractionResult> owned;
+  xiyi::Outcome outcome;
   std::vector<xiyi_result> views;
+  std::string answered_by;
+  std::string warnings;
   xiyi::api::LazyJson json{};
+  xiyi::api::LazyJson nearest_json{};
 };
 
 struct xiyi_translator {
@@ -135,7 +138,11 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
     views.push_back({result.type.c_str(), result.start_pos, result.end_pos, result.start_char,
                      result.end_char, result.confidence, result.parent});
   }
-  return {analyses.tasks[0].task, std::move(outcome.results), std::move(views)};
+  std::string answered_by(outcome.answered_by ? service::NameOf(*outcome.answered_by) : "");
+  std::string warnings;
+  for (const std::string& fault : analyses.tasks[0].faults) (warnings += fault) += '\n';
+  return {analyses.tasks[0].task, std::move(outcome), std::move(views), std::move(answered_by),
+          std::move(warnings)};
 }
 
 }  // namespace
@@ -213,7 +220,28 @@ const xiyi_result* xiyi_results_at(const xiyi_results* results, size_t index) {
 
 const char* xiyi_results_json(const xiyi_results* results) {
   if (results == nullptr) return "";
-  return results->json.Get([&] { return service::ResultsJson(results->owned, results->task); });
+  return results->json.Get(
+      [&] { return service::ResultsJson(results->outcome.results, results->task); });
+}
+
+const char* xiyi_results_answered_by(const xiyi_results* results) {
+  return results != nullptr ? results->answered_by.c_str() : "";
+}
+
+const char* xiyi_results_unconfirmed(const xiyi_results* results) {
+  return results != nullptr ? results->outcome.unconfirmed.c_str() : "";
+}
+
+const char* xiyi_results_nearest_json(const xiyi_results* results) {
+  if (results == nullptr) return "";
+  return results->nearest_json.Get([&] {
+    return service::OutcomeJson(results->outcome, results->task)
+        .value("nearest", xiyi::OrderedJson::array());
+  });
+}
+
+const char* xiyi_results_warnings(const xiyi_results* results) {
+  return results != nullptr ? results->warnings.c_str() : "";
 }
 
 void xiyi_results_free(xiyi_results* results) { delete results; }
