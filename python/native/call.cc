@@ -20,14 +20,16 @@ Mailbox::Answer AnswerOf(Analyses analyses, bool flat) {
   if (analyses.outcomes.empty()) return analyses.error.value();
   Outcome& outcome = analyses.outcomes[0];
   if (outcome.error) return *outcome.error;
-  if (!flat) return service::ResultsJson(outcome.results, analyses.tasks[0].task);
-  FlatResults results;
-  results.reserve(outcome.results.size());
-  for (ExtractionResult& result : outcome.results) {
-    results.emplace_back(std::move(result.type), result.start_char, result.end_char,
-                         result.confidence, result.parent);
+  const Task& task = analyses.tasks[0].task;
+  if (!flat) return service::OutcomeJson(outcome, task);
+  std::vector<ExtractionResult> results = std::exchange(outcome.results, {});
+  FlatOutcome made{{}, service::OutcomeJson(outcome, task)};
+  made.results.reserve(results.size());
+  for (ExtractionResult& result : results) {
+    made.results.emplace_back(std::move(result.type), result.start_char, result.end_char,
+                              result.confidence, result.parent);
   }
-  return Mailbox::Answer(std::in_place_type<FlatResults>, std::move(results));
+  return Mailbox::Answer(std::in_place_type<FlatOutcome>, std::move(made));
 }
 
 Mailbox::Answer AnswerOf(service::Translations translations) {
@@ -45,11 +47,12 @@ class AnalyzerCall : public Call {
     options_.cancelled = cancelled_;
     if (const auto* description = std::get_if<std::string>(&task)) {
       *task_ = TaskSpec{TaskSpec::Form::kDescription, *description};
-    } else if (options_.adapter.empty()) {
+    } else if (options_.adapter.empty() && options_.examples.empty() &&
+               options_.save_examples.empty()) {
       *task_ = analyzer_->Bind(std::get<Task>(task), options_);
     } else {
-      // The service binds a spec on its own threads, which is where an adapter must be loaded.
-      *task_ = TaskSpec{TaskSpec::Form::kSchema, std::get<Task>(task).ToJson()};
+      // The service binds a spec on its own threads, which is where files must be read.
+      *task_ = TaskSpec{.form = TaskSpec::Form::kCompiled, .compiled = std::get<Task>(task)};
     }
   }
 
@@ -58,8 +61,10 @@ class AnalyzerCall : public Call {
     analyzer_->Submit({Texts(), *task_, options_}, [task = task_, receiver](Analyses bound) {
       // After a deadline the spec stays unbound, and each text fails with that deadline.
       if (bound.error && !service::EndsCall(*bound.error)) return receiver(*bound.error);
-      if (!bound.error) *task = std::move(bound.tasks[0]);
-      receiver(OrderedJson());
+      if (bound.error) return receiver(OrderedJson::array());
+      OrderedJson warnings = bound.tasks[0].faults;
+      *task = std::move(bound.tasks[0]);
+      receiver(std::move(warnings));
     });
   }
 

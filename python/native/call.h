@@ -25,8 +25,11 @@ std::shared_ptr<Value> MakeForThisProcess(Arguments&&... arguments) {
           }};
 }
 
-// Unrounded: type, start and end in code points, confidence, parent.
-using FlatResults = std::vector<std::tuple<std::string, size_t, size_t, float, int>>;
+struct FlatOutcome {
+  // Unrounded: type, start and end in code points, confidence, parent.
+  std::vector<std::tuple<std::string, size_t, size_t, float, int>> results;
+  OrderedJson others;  // The rest of the outcome's JSON.
+};
 
 struct Translated {
   Translation translation;
@@ -37,8 +40,8 @@ struct Translated {
 // descriptor, and so Ctrl-C and event loops work as they do for any file.
 class Mailbox {
  public:
-  // The JSON is a tree of results, or null when a task has been bound.
-  using Answer = std::variant<OrderedJson, FlatResults, Translated, Error>;
+  // The JSON is an outcome, or when a task has been bound an array of warnings.
+  using Answer = std::variant<OrderedJson, FlatOutcome, Translated, Error>;
   using Answers = std::vector<std::pair<uint64_t, Answer>>;
 
   Mailbox();
@@ -72,9 +75,9 @@ class Call {
  public:
   virtual ~Call() = default;
 
-  // Compiles the task and loads its adapter, if that remains to be done. Texts may follow once the
-  // answer has come. It is an error if no text could run.
-  virtual void Bind(const Receiver& receiver) { receiver(OrderedJson()); }
+  // Compiles the task and loads its adapter and examples, if that remains to be done. Texts may
+  // follow once the answer has come. It is an error if no text could run.
+  virtual void Bind(const Receiver& receiver) { receiver(OrderedJson::array()); }
   virtual void Submit(std::string text, const Receiver& receiver) const = 0;
   void Cancel() { *cancelled_ = true; }
 

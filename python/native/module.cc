@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.h"
+#include "service/examples.h"
 #include "service/options.h"
 
 namespace xiyi::python {
@@ -81,6 +82,7 @@ std::shared_ptr<Engine> Load(Settings settings, nb::handle on_progress, nb::hand
 
 nb::object ToPython(const OrderedJson& json) {
   if (json.is_string()) return Decoded(json.get_ref<const std::string&>());
+  if (json.is_boolean()) return nb::bool_(json.get<bool>());
   if (json.is_number_float()) return nb::float_(json.get<double>());
   if (json.is_number()) return nb::int_(json.get<int64_t>());
   if (json.is_object()) {
@@ -94,7 +96,11 @@ nb::object ToPython(const OrderedJson& json) {
   return items;
 }
 
-nb::object ToPython(const FlatResults& results) { return nb::cast(results); }
+nb::object ToPython(const FlatOutcome& outcome) {
+  nb::object members = ToPython(outcome.others);
+  members["results"] = nb::cast(outcome.results);
+  return members;
+}
 
 nb::object ToPython(const Translated& translated) {
   const Translation& made = translated.translation;
@@ -141,6 +147,18 @@ void BindTasks(nb::module_& module) {
       .def("classifies", [](const Task& task) { return task.kind() == TaskKind::kClassify; })
       .def("to_json", &Task::ToJson);
 
+  nb::class_<Examples>(module, "Examples")
+      .def_static("from_json",
+                  [](std::string_view json) {
+                    // For a path or a few rows, getting the GIL back would take longer than this.
+                    constexpr size_t kManyBytes = 16 << 10;
+                    std::optional<GilReleased> released;
+                    if (json.size() > kManyBytes) released.emplace();
+                    return service::ExamplesFromJson(json, fs::path());
+                  })
+      .def("rows", [](const Examples& examples) { return examples.rows().size(); })
+      .def("files", [](const Examples& examples) { return examples.files().size(); });
+
   nb::class_<Glossary>(module, "Glossary")
       .def_static("from_file", &Glossary::FromFile, WithoutGil())
       .def_static("from_json", &service::GlossaryFromJson, WithoutGil());
@@ -180,14 +198,19 @@ void BindEngines(nb::module_& module) {
                     config.Apply(json);
                     return Load<AnalysisService>(std::move(config), on_progress, on_warning);
                   })
-      .def("call", [](std::shared_ptr<AnalysisService> self, nb::handle task,
-                      std::string_view options, bool flat) {
-        using Given = std::variant<Task, std::string>;
-        return NewCall(std::move(self),
-                       nb::isinstance<Task>(task) ? Given(nb::cast<const Task&>(task))
-                                                  : Given(nb::cast<std::string>(task)),
-                       service::OptionsFromJson(options), flat);
-      });
+      .def(
+          "call",
+          [](std::shared_ptr<AnalysisService> self, nb::handle task, std::string_view json,
+             const Examples* examples, bool flat) {
+            Options options = service::OptionsFromJson(json);
+            if (examples != nullptr) options.examples = *examples;
+            using Given = std::variant<Task, std::string>;
+            return NewCall(std::move(self),
+                           nb::isinstance<Task>(task) ? Given(nb::cast<const Task&>(task))
+                                                      : Given(nb::cast<std::string>(task)),
+                           std::move(options), flat);
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
 
   nb::class_<TranslationService>(module, "Translator")
       .def_static("load",

@@ -30,8 +30,9 @@ from .errors import (
     UnavailableError,
     UnsupportedError,
 )
+from .examples import Examples
 from .pipelines import pipeline
-from .results import Analysis, Language, Note, Result, Translation
+from .results import Analysis, Language, NearExample, Note, Result, Translation
 from .task import Task
 from .translator import Translator, TranslatorSettings
 
@@ -45,6 +46,7 @@ __all__ = [
     "Client",
     "DeadlineError",
     "Error",
+    "Examples",
     "FileError",
     "ForbiddenError",
     "IncompleteError",
@@ -54,6 +56,7 @@ __all__ = [
     "MissingFieldError",
     "ModelError",
     "ModelWarning",
+    "NearExample",
     "NetworkError",
     "NotFoundError",
     "Note",

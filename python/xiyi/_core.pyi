@@ -24,10 +24,17 @@ class Glossary:
     @staticmethod
     def from_json(json: str, source: str, target: str, /) -> Glossary: ...
 
+class Examples:
+    @staticmethod
+    def from_json(json: str, /) -> Examples: ...
+    def rows(self) -> int: ...
+    def files(self) -> int: ...
+
 class Mailbox:
     def fileno(self) -> int: ...
-    # By ticket: an Error, the results as the server words them, a flat list of (type, start, end,
-    # confidence, index of the parent), or a translation's (text, source, target, notes, error).
+    # By ticket: an Error; an outcome as the server words it, whose "results" may instead be a flat
+    # list of (type, start, end, confidence, index of the parent); a translation's (text, source,
+    # target, notes, error); or for `bind`, a list of warnings.
     def take(self) -> list[tuple[int, Any]]: ...
 
 # No method waits. The mailbox gets one answer for each ticket.
@@ -42,7 +49,9 @@ class Analyzer:
     def load(
         file: str, json: str, on_progress: _OnProgress, on_warning: _OnWarning, /
     ) -> Analyzer: ...
-    def call(self, task: Task | str, options: str, flat: bool, /) -> Call: ...
+    def call(
+        self, task: Task | str, options: str, examples: Examples | None, flat: bool, /
+    ) -> Call: ...
 
 class Translator:
     @staticmethod

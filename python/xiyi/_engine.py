@@ -11,13 +11,13 @@ from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from ._access import Access
 from ._waiting import Inboxes
-from .errors import ModelWarning
+from .errors import InvalidArgumentError, ModelWarning
 
 Native = TypeVar("Native")
 OnProgress: TypeAlias = Callable[[str, int, int], None]
 OnWarning: TypeAlias = Callable[[str], None]
 
-_PATHS = ("config", "adapter", "tasks", "glossary", "cache_dir")
+_PATHS = ("config", "adapter", "tasks", "glossary", "cache_dir", "save_examples")
 _MODEL_NAMES = ("", "default", "rex")
 
 
@@ -35,18 +35,33 @@ class _ProgressLine:
             print(f"\r{line}", end="\n" if 0 < total == done else "", file=sys.stderr, flush=True)
 
 
-def anchored(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Fit for another process: with absolute paths, and with secrets that no pickle will hold."""
+def anchored(settings: Mapping[str, Any], *, translator: bool = False) -> dict[str, Any]:
+    """Fit for another process: with absolute paths, and with secrets that no pickle will hold.
+
+    A translator's model is its upstream's, if it has one, and then no folder.
+    """
     given = {name: value for name, value in settings.items() if value is not None}
+    remote = translator and given.get("upstream")
     for name, value in given.items():
         if value and isinstance(value, str | os.PathLike):
-            folder = name == "model" and value not in _MODEL_NAMES and not given.get("upstream")
+            folder = name == "model" and value not in _MODEL_NAMES and not remote
             if name in _PATHS or (folder and os.path.exists(value)):  # noqa: PTH110
                 given[name] = os.path.abspath(value)  # noqa: PTH100
     key = given.pop("upstream_key", None)
     if given.get("upstream") and isinstance(given["upstream"], str):
         given["upstream"] = Access(given["upstream"], key, "XIYI_UPSTREAM_KEY", "XIYI_UPSTREAM_URL")
+    elif key and not translator:
+        raise InvalidArgumentError("upstream_key needs upstream, the URL that it is for")
     return given
+
+
+def revealed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Anchored settings, as the native engine reads them."""
+    plain = dict(settings)
+    if isinstance(access := plain.get("upstream"), Access):
+        plain["upstream"], key = access.reveal()
+        plain["upstream_key"] = key or ""
+    return plain
 
 
 class _Slot(Generic[Native]):
@@ -57,6 +72,8 @@ class _Slot(Generic[Native]):
 
 
 class Engine(ABC, Generic[Native]):
+    _translates = False
+
     def __init__(self, settings: Mapping[str, Any], on_progress: OnProgress | None) -> None:
         self.__setstate__({"settings": settings})
         self._native(on_progress)
@@ -96,7 +113,7 @@ class Engine(ABC, Generic[Native]):
         return {"settings": self._settings}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._settings: dict[str, Any] = anchored(state["settings"])
+        self._settings: dict[str, Any] = anchored(state["settings"], translator=self._translates)
         self._slots: dict[int, _Slot[Native]] = {}
 
     def __repr__(self) -> str:

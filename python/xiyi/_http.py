@@ -14,7 +14,6 @@ from typing import Any
 import httpx
 
 from ._access import Access
-from ._arguments import to_json
 from .errors import (
     AuthenticationError,
     DeadlineError,
@@ -28,6 +27,7 @@ from .errors import (
     UnavailableError,
     UnsupportedError,
 )
+from .examples import request_json
 
 _BY_STATUS: dict[int, type[Error]] = {
     **dict.fromkeys((400, 405), InvalidArgumentError),
@@ -81,7 +81,7 @@ class _Attempts:
         if self._body is None:
             return request
         body = self._body | ({"timeout_ms": math.ceil(1000 * left)} if timed else {})
-        return request | {"method": "POST", "content": to_json(body).encode()}
+        return request | {"method": "POST", "content": request_json(body).encode()}
 
     def pause_after(self, result: httpx.Response | httpx.HTTPError) -> float | None:
         """None if there is an answer. Raises if no further try is worth it."""

@@ -16,6 +16,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, overload
 from ._arguments import Source, all_of, fields_of, many, only
 from ._form import Form, aform_of, form_of
 from .errors import Error
+from .examples import ExampleSource, awith_examples, with_examples
 from .results import Analysis, Language, Translation
 from .task import Classes, Schema, Spec, Task
 
@@ -33,11 +34,19 @@ class Options(TypedDict, total=False):
 
     `timeout` is in seconds, for the whole call. A lower `priority` goes first. `adapter` is a
     file to use in place of a local analyzer's own.
+
+    A classification learns from `examples`, in any form that `Examples` takes, and shows the
+    `nearest` of them. An answer less confident than `ask_below` goes to the analyzer's upstream,
+    whose answers are added to the file `save_examples`.
     """
 
     threshold: float | None
     top: int | None
     adapter: str | os.PathLike[str] | None
+    examples: ExampleSource | None
+    nearest: int | None
+    ask_below: float | None
+    save_examples: str | os.PathLike[str] | None
     timeout: float | None
     priority: int | None
 
@@ -122,12 +131,13 @@ class AnalysisMethods(ABC):
                 yield _filled(form, outcomes)
 
     def _extract(self, texts: Iterable[str], task: Any, options: Options) -> Outcomes[Any]:
+        fields = with_examples(fields_of(options))
         if isinstance(task, type):
-            return self._fill(texts, form_of(task), fields_of(options))
-        return self._analyze(texts, _compiled(task), fields_of(options))
+            return self._fill(texts, form_of(task), fields)
+        return self._analyze(texts, _compiled(task), fields)
 
     async def _aextract(self, texts: Sequence[str], task: Any, options: Options) -> list[Any]:
-        fields = fields_of(options)
+        fields = await awith_examples(fields_of(options))
         if not isinstance(task, type):
             return await self._aanalyze(texts, await _acompiled(task), fields)
         form = await aform_of(task)

@@ -8,6 +8,7 @@ import asyncio
 import itertools
 import os
 import select
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from typing import Any, Generic, TypeVar
 
 from . import _core
 from ._arguments import encoded, only
-from .errors import Error
+from .errors import Error, ModelWarning
 
 T = TypeVar("T")
 
@@ -76,6 +77,11 @@ def _wait_for(mailbox: _core.Mailbox) -> None:
     poller.poll(INTERRUPT_MILLISECONDS)
 
 
+def _check_bound(answer: list[str] | Error) -> None:
+    for message in only([answer]):
+        warnings.warn(message, ModelWarning, stacklevel=2)
+
+
 class Run(Generic[T]):
     """`read` makes a result of a text and its answer. Leaving early cancels what is unfinished."""
 
@@ -102,7 +108,7 @@ class Run(Generic[T]):
         except BaseException:
             self._call.cancel()
             raise
-        only(answer for _, answer in answers)
+        _check_bound(answers[0][1])
         return self._outcomes(texts, mailbox)
 
     def _outcomes(
@@ -161,7 +167,7 @@ class Run(Generic[T]):
                 ticket, bound = inbox.expect()
                 self._call.bind(inbox.mailbox, ticket)
                 inbox.deliver()  # A known task is bound already, and need not wait for the loop.
-                only([await bound])
+                _check_bound(await bound)
                 await asyncio.gather(*(work(inbox) for _ in range(min(len(texts), TEXTS_AT_ONCE))))
             finally:
                 self._call.cancel()

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
 from ._arguments import to_json
-from ._engine import Engine, OnProgress, OnWarning
+from ._engine import Engine, OnProgress, OnWarning, revealed
 from ._methods import AnalysisMethods, Fields, Outcomes
 from ._waiting import Run
 from .errors import Error
@@ -38,12 +38,17 @@ class AnalyzerSettings(TypedDict, total=False):
     labels_per_pass: int
     rex_children_near_parent: bool
     limits: Mapping[str, int]
+    upstream: str | None
+    upstream_key: str | None
+    upstream_model: str | None
 
 
 class Analyzer(Engine[_core.Analyzer], AnalysisMethods):
     """A loaded model. Share one among threads and coroutines: their texts are batched together.
 
-    It pickles as its settings. After unpickling or a fork it loads again on first use.
+    It pickles as its settings. After unpickling or a fork it loads again on first use. The
+    upstream's key is by default $XIYI_UPSTREAM_KEY. A pickle holds no key, so an unpickled one
+    needs that.
     """
 
     def __init__(
@@ -59,13 +64,13 @@ class Analyzer(Engine[_core.Analyzer], AnalysisMethods):
         super().__init__({"model": model, **settings}, on_progress)
 
     def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> _core.Analyzer:
-        settings = dict(self._settings)
+        settings = revealed(self._settings)
         file = settings.pop("config", "")
         return _core.Analyzer.load(file, to_json(settings), on_progress, on_warning)
 
     def _flat_call(self, task: Task, fields: Fields) -> _core.Call:
-        """Its answers are lists of `Found`."""
-        return self._native().call(task._native, to_json(fields), True)
+        """Its answers' results are lists of `Found`."""
+        return _call(self._native(), task, fields, flat=True)
 
     def _analyze(
         self, texts: Iterable[str], task: Task | str, fields: Fields
@@ -79,6 +84,12 @@ class Analyzer(Engine[_core.Analyzer], AnalysisMethods):
         return await run.awaiting(texts, self._slot().inboxes)
 
 
-def _run(analyzer: _core.Analyzer, task: Task | str, fields: Fields) -> Run[Analysis]:
+def _call(analyzer: _core.Analyzer, task: Task | str, fields: Fields, *, flat: bool) -> _core.Call:
     given = checked(task) if isinstance(task, str) else task._native
-    return Run(analyzer.call(given, to_json(fields), False), Analysis._from_entries, exactly=False)
+    others = dict(fields)
+    examples = others.pop("examples")._native if "examples" in others else None
+    return analyzer.call(given, to_json(others), examples, flat)
+
+
+def _run(analyzer: _core.Analyzer, task: Task | str, fields: Fields) -> Run[Analysis]:
+    return Run(_call(analyzer, task, fields, flat=False), Analysis._from_outcome, exactly=False)

@@ -131,11 +131,18 @@ class Client(AnalysisMethods, TranslationMethods):
         def read(text: str, row: Any) -> Analysis | Error:
             if "error" in row:
                 return Error(row["error"])
-            return Analysis._from_entries(text, row["results"])
+            return Analysis._from_outcome(text, row)
 
         if "adapter" in fields:
             raise InvalidArgumentError(
                 "a client cannot name an adapter's file; give it to a task in the server's --tasks"
+            )
+        if "save_examples" in fields or (
+            "examples" in fields and fields["examples"]._native.files()
+        ):
+            raise InvalidArgumentError(
+                "a client cannot name a file of examples; send its rows, or give it to a task in "
+                "the server's --tasks"
             )
         asked = {"task": task} if isinstance(task, str) else {"schema": task._native.to_json()}
         return _Job("/v1/extract", fields | asked, read, False, self._patience)

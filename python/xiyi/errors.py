@@ -91,7 +91,7 @@ class BatchError(Error):
 
 
 class ModelWarning(UserWarning):
-    """Something doubtful about a model, or a licence that limits its use."""
+    """Something doubtful about a model or its examples, or a licence that limits its use."""
 
 
 # In the order of xiyi::ErrorCode.

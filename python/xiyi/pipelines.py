@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, overload, runtime_checkable
 
 from . import _core
-from ._arguments import all_of, many, only
+from ._arguments import all_of, fields_of, many, only
 from ._waiting import Run
 from .analyzer import Analyzer
 from .errors import InvalidArgumentError
+from .examples import with_examples
 from .results import Found
 from .task import Schema, Task, _wrapped
 
@@ -20,6 +21,12 @@ _UNUSED = frozenset(
     + ("truncation", "trust_remote_code", "use_fast", "device_map", "tokenizer")
     + ("token", "use_auth_token", "model_kwargs")
 )
+# xiyi's own options, which a classifier takes when it is made or when it is called.
+_OWN = ("examples", "nearest", "ask_below", "save_examples")
+
+
+def _take_own(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: arguments.pop(name) for name in _OWN if name in arguments}
 
 
 def _without_unused(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +68,10 @@ class ZeroShotClassificationPipeline:
         analyzer: Analyzer,
         candidate_labels: str | Iterable[str] = (),
         multi_label: bool = False,
+        **options: Any,
     ) -> None:
+        self._options = with_examples(fields_of(_take_own(options)))
+        _refuse_unknown(options)
         self.analyzer, self._labels, self._multi_label = analyzer, candidate_labels, multi_label
 
     def __call__(
@@ -74,6 +84,7 @@ class ZeroShotClassificationPipeline:
         **others: Any,
     ) -> Any:
         """`hypothesis_template` is not used: the model was trained to read labels as they are."""
+        options = with_examples(fields_of(self._options | _take_own(others)))
         _refuse_unknown(others)
         candidate_labels = self._labels if candidate_labels is None else candidate_labels
         multi_label = self._multi_label if multi_label is None else multi_label
@@ -84,17 +95,18 @@ class ZeroShotClassificationPipeline:
         # As in transformers, a lone label is judged by itself.
         apart = bool(multi_label) or len(labels) == 1
 
-        def read(text: str, found: Sequence[Found]) -> dict[str, Any]:
+        def read(text: str, outcome: dict[str, Any]) -> dict[str, Any]:
+            found: Sequence[Found] = outcome.pop("results")
             scores = {name: confidence for name, _, _, confidence, _ in found}
             ranked = sorted(labels, key=lambda label: -scores.get(str(label), 0))
             values = [scores.get(str(label), 0.0) for label in ranked]
             if not apart:  # A label may be given twice, and an empty text has no class.
                 total = sum(values)
                 values = [value / total if total else 1 / len(values) for value in values]
-            return {"sequence": text, "labels": ranked, "scores": values}
+            return {"sequence": text, "labels": ranked, "scores": values, **outcome}
 
         task = _wrapped(_core.Task.from_plain_classes(names, apart))
-        call = self.analyzer._flat_call(task, {"threshold": 0, "top": len(names)})
+        call = self.analyzer._flat_call(task, {"threshold": 0, "top": len(names), **options})
         return _answer(Run(call, read, exactly=False), sequences)
 
 
@@ -107,7 +119,8 @@ class RexUniNLUPipeline:
     def __call__(self, input: _Texts, schema: Schema, **others: Any) -> Any:
         _refuse_unknown(others)
 
-        def read(text: str, found: Sequence[Found]) -> dict[str, Any]:
+        def read(text: str, outcome: dict[str, Any]) -> dict[str, Any]:
+            found: Sequence[Found] = outcome["results"]
             paths: list[list[dict[str, Any]]] = []
             for name, start, end, _, parent in found:
                 if parent < 0:
@@ -140,7 +153,8 @@ def pipeline(task: str, model: str | os.PathLike[str] | None = None, **settings:
         model = "default" if model == _SAME_AS_DEFAULT else model
         settings.pop("hypothesis_template", None)
         defaults = settings.pop("candidate_labels", ()), settings.pop("multi_label", False)
-        return ZeroShotClassificationPipeline(Analyzer(model, **settings), *defaults)
+        options = _take_own(settings)
+        return ZeroShotClassificationPipeline(Analyzer(model, **settings), *defaults, **options)
     if task == "rex-uninlu":
         model = "rex" if model is None or model in _SAME_AS_REX else model
         return RexUniNLUPipeline(Analyzer(model, **settings))

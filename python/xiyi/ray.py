@@ -21,6 +21,7 @@ from ._methods import Options, TranslationOptions
 from ._tables import FORMATS, Answer, Format
 from .analyzer import Analyzer
 from .errors import Error, FileError, IncompleteError, InvalidArgumentError
+from .examples import with_examples
 from .results import Translation
 from .task import Classes, Schema, Task
 from .translator import Translator
@@ -138,12 +139,13 @@ def extract(
     settings: Mapping[str, Any] | None = None,
     **options: Unpack[Options],
 ) -> None:
-    """Adds `results`, `label` if the task classifies, and `error` where a row fails.
+    """Adds `results`, `label` if the task classifies, and `error` where a row fails. Examples and
+    an upstream add `answered_by`, `unconfirmed` and `nearest`.
 
     `actors` have `cpus` threads each, and by default fill the cluster. `settings` are the arguments
     of each one's Analyzer.
     """
-    given, asked = anchored(settings or {}), anchored(options)
+    given, asked = anchored(settings or {}), with_examples(anchored(options))
     # It may be a name, which only an analyzer can look up. So it may classify.
     if isinstance(task, str) and given.get("tasks"):
         labelled = True
@@ -151,6 +153,13 @@ def extract(
         if not isinstance(task, Task):
             task = Task(task) if isinstance(task, str) else Task.from_schema(task)
         labelled = task._native.classifies()
+    confirms = "ask_below" in asked or "upstream" in given
+    shown = {
+        "answered_by": confirms or "examples" in asked,
+        "unconfirmed": confirms,
+        "nearest": asked.get("nearest"),
+    }
+    answered = ["results", *(key for key, wanted in shown.items() if wanted)]
     gpu = given.get("device", "").startswith("cuda")
 
     def open_analyzer(threads: int) -> Analyzer:
@@ -167,9 +176,9 @@ def extract(
             else:
                 spans = bool(outcome) and outcome[0].start is not None
                 label = {"label": None if spans else outcome.label} if labelled else {}
-                yield label | {"results": outcome.to_dict()["results"]}
+                yield label | {k: v for k, v in outcome.to_dict().items() if k in answered}
 
-    keys = ("label", "results", "error") if labelled else ("results", "error")
+    keys = ("label", *answered, "error") if labelled else (*answered, "error")
     _run(_Job(open_analyzer, answer, keys, gpu), files, output, column, cpus, actors)
 
 
@@ -192,7 +201,7 @@ def translate(
     **options: Unpack[TranslationOptions],
 ) -> None:
     """As `extract`, with a Translator. It adds `translation`, `notes` and `error`."""
-    given, asked = anchored(settings or {}), anchored(options)
+    given, asked = anchored(settings or {}, translator=True), anchored(options)
 
     def cells(made: Translation) -> Answer:
         notes = {"notes": made.to_dict()["notes"]} if made.notes else {}

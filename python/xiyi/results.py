@@ -5,7 +5,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self, overload
+from typing import Any, Literal, Self, overload
 
 # type, start, end, confidence, the index of an earlier one or -1
 Found = tuple[str, int, int, float, int]
@@ -53,15 +53,44 @@ def _flattened(results: Iterable[Result]) -> Iterator[Result]:
 
 
 @dataclass(frozen=True, slots=True)
+class NearExample:
+    """A labelled example that is like the text. `similarity` is at most 1."""
+
+    text: str
+    labels: tuple[str, ...]
+    similarity: float
+    model_labelled: bool = False
+
+    @classmethod
+    def _from_entry(cls, entry: Mapping[str, Any]) -> Self:
+        by_model = entry.get("model_labelled", False)
+        return cls(entry["text"], tuple(entry["labels"]), entry["similarity"], by_model)
+
+    def to_dict(self) -> dict[str, Any]:
+        """As the command and the server print it."""
+        mark = {"model_labelled": True} if self.model_labelled else {}
+        return {"text": self.text, "labels": [*self.labels], **mark, "similarity": self.similarity}
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class Analysis(Sequence[Result]):
-    """A text's results: spans in the text's order, or classes with the best first."""
+    """A text's results: spans in the text's order, or classes with the best first.
+
+    `answered_by` is set if there are examples, or the upstream could have been asked. If it was
+    asked in vain, `unconfirmed` says why, and the results are the model's own.
+    """
 
     text: str
     results: tuple[Result, ...]
+    answered_by: Literal["model", "example", "upstream"] | None = None
+    unconfirmed: str | None = None
+    nearest: tuple[NearExample, ...] = ()
 
     @classmethod
-    def _from_entries(cls, text: str, entries: Iterable[Mapping[str, Any]]) -> Self:
-        return cls(text, tuple(_result_of(entry, text) for entry in entries))
+    def _from_outcome(cls, text: str, outcome: Mapping[str, Any]) -> Self:
+        results = tuple(_result_of(entry, text) for entry in outcome["results"])
+        nearest = tuple(map(NearExample._from_entry, outcome.get("nearest", ())))
+        return cls(text, results, outcome.get("answered_by"), outcome.get("unconfirmed"), nearest)
 
     @property
     def label(self) -> str | None:
@@ -70,7 +99,17 @@ class Analysis(Sequence[Result]):
 
     def to_dict(self) -> dict[str, Any]:
         """As the command and the server print it."""
-        return {"text": self.text, "results": [result.to_dict() for result in self.results]}
+        provenance = {
+            "answered_by": self.answered_by,
+            "unconfirmed": self.unconfirmed,
+            "nearest": [example.to_dict() for example in self.nearest],
+        }
+        row = {"text": self.text, "results": [result.to_dict() for result in self.results]}
+        return row | {key: value for key, value in provenance.items() if value}
+
+    def __repr__(self) -> str:
+        shown = (f"{key}={getattr(self, key)!r}" for key in self.to_dict())
+        return f"Analysis({', '.join(shown)})"
 
     @overload
     def __getitem__(self, index: int) -> Result: ...

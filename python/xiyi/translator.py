@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
-from ._access import Access
 from ._arguments import to_json
-from ._engine import Engine, OnProgress, OnWarning
+from ._engine import Engine, OnProgress, OnWarning, revealed
 from ._methods import Fields, Outcomes, TranslationMethods
 from ._waiting import Run
 from .errors import Error, FileError, IncompleteError
@@ -80,6 +79,8 @@ class Translator(Engine[_core.Translator], TranslationMethods):
     The key is by default $XIYI_UPSTREAM_KEY. A pickle holds no key, so an unpickled one needs that.
     """
 
+    _translates = True
+
     def __init__(
         self,
         model: str | os.PathLike[str] | None = None,
@@ -94,11 +95,7 @@ class Translator(Engine[_core.Translator], TranslationMethods):
         return [Language(*names) for names in self._native().languages()]
 
     def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> _core.Translator:
-        settings = dict(self._settings)
-        if isinstance(access := settings.get("upstream"), Access):
-            settings["upstream"], key = access.reveal()
-            settings["upstream_key"] = key or ""
-        return _core.Translator.load(to_json(settings), on_progress, on_warning)
+        return _core.Translator.load(to_json(revealed(self._settings)), on_progress, on_warning)
 
     def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]:
         return _run(self._native(), fields).over(texts)

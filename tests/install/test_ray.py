@@ -137,3 +137,15 @@ def test_an_incomplete_translation_has_its_text_and_an_error(tmp_path):
     (row,) = [row for file in tmp_path.glob("out/*.csv") for row in csv.DictReader(file.open())]
     assert row["translation"].startswith("THIS IS") and row["error"]
     assert [note["kind"] for note in json.loads(row["notes"])] == ["repetition"]
+
+
+def test_examples_add_who_answered_and_what_is_near(tiny_settings, tmp_path):
+    (tmp_path / "rows.csv").write_text("text\n申请退款\n快递没收到\n")
+    options = {"examples": {"物流": ["商品没收到"], "退款": ["申请退款"]}, "nearest": 1}
+    files = tmp_path / "rows.csv", tmp_path / "out"
+    xiyi.ray.classify(*files, ["物流", "退款"], settings=tiny_settings, **options)
+
+    rows = [row for file in tmp_path.glob("out/*.csv") for row in csv.DictReader(file.open())]
+    answerers = {row["text"]: row["answered_by"] for row in rows}
+    assert answerers == {"申请退款": "example", "快递没收到": "model"}
+    assert [len(json.loads(row["nearest"])) for row in rows] == [1, 1]
