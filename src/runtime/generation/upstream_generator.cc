@@ -322,7 +322,7 @@ struct Running {
   Clock::time_point began = Clock::now();
 };
 
-Error Destroyed() { return {ErrorCode::kCancelled, "the translator is being destroyed"}; }
+Error Destroyed() { return {ErrorCode::kCancelled, "the model is being destroyed"}; }
 
 }  // namespace
 

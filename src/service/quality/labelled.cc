@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "analysis/task/limits.h"
 #include "base/error.h"
 #include "files/rows/names.h"
 
@@ -237,6 +238,22 @@ const Label* FindLabel(const std::vector<Label>& labels, std::string_view name) 
   return found == labels.end() ? nullptr : &*found;
 }
 
+// The names down to the class that `path` means, or none. Unlike Steps, it knows the classes, so a
+// subclass may begin with a digit and a name may hold the separator.
+std::vector<std::string> StepsAmong(const std::vector<Label>& labels, std::string_view path) {
+  if (FindLabel(labels, path) != nullptr) return {std::string(path)};
+  for (size_t at = path.find(kPathSeparator); at <= task::kMaxLabelBytes;
+       at = path.find(kPathSeparator, at + 1)) {
+    const Label* parent = FindLabel(labels, path.substr(0, at));
+    if (parent == nullptr) continue;
+    std::vector<std::string> steps = StepsAmong(parent->children, path.substr(at + 1));
+    if (steps.empty()) continue;
+    steps.insert(steps.begin(), parent->name);
+    return steps;
+  }
+  return {};
+}
+
 const Label& RequireLabel(const std::vector<Label>& labels, std::string_view name,
                           const Label* parent) {
   const Label* label = FindLabel(labels, name);
@@ -314,7 +331,7 @@ std::optional<std::vector<std::string>> ReadYesOrNo(const std::string& cell, con
 
 std::vector<std::string> ClassesIn(const std::string& cell, const Task& task) {
   if (auto meant = ReadYesOrNo(cell, task)) return std::move(*meant);
-  const bool whole = !task.multi() || FindLabel(task.labels(), cell) != nullptr;
+  const bool whole = !task.multi() || !StepsAmong(task.labels(), cell).empty();
   return whole ? std::vector{cell} : SplitCell(cell);
 }
 
@@ -325,8 +342,8 @@ void AssignClasses(LabelledRow& row, const Task& task) {
   std::map<const Label*, int> placed;
   const auto place = [&](const std::string& path) {
     const Label* parent = nullptr;
-    for (const std::string& step :
-         FindLabel(task.labels(), path) != nullptr ? std::vector{path} : Steps(path)) {
+    const std::vector<std::string> steps = StepsAmong(task.labels(), path);
+    for (const std::string& step : steps.empty() ? Steps(path) : steps) {
       const Label& label =
           RequireLabel(parent == nullptr ? task.labels() : parent->children, step, parent);
       if (placed.try_emplace(&label, unfolded.size()).second) {
