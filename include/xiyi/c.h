@@ -91,7 +91,8 @@ XIYI_API const char* xiyi_results_answered_by(const xiyi_results* results);
 XIYI_API const char* xiyi_results_unconfirmed(const xiyi_results* results);
 /* The array that the command prints as "nearest", which may be empty. */
 XIYI_API const char* xiyi_results_nearest_json(const xiyi_results* results);
-/* The rows of the examples' files that were left out, a line each. */
+/* The rows of the examples' files that were left out, and why answers are not saved: a line each.
+ */
 XIYI_API const char* xiyi_results_warnings(const xiyi_results* results);
 XIYI_API void xiyi_results_free(xiyi_results* results);
 

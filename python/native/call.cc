@@ -75,6 +75,12 @@ class AnalyzerCall : public Call {
                       });
   }
 
+  std::vector<std::string> Warnings() const override {
+    const auto* bound = std::get_if<service::BoundTask>(task_.get());
+    const bool saves = bound != nullptr && !bound->options.save_examples.empty();
+    return saves ? analyzer_->SavingFailures() : std::vector<std::string>();
+  }
+
  private:
   using SpecOrBound = std::variant<TaskSpec, service::BoundTask>;
 

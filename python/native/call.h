@@ -79,6 +79,8 @@ class Call {
   // follow once the answer has come. It is an error if no text could run.
   virtual void Bind(const Receiver& receiver) { receiver(OrderedJson::array()); }
   virtual void Submit(std::string text, const Receiver& receiver) const = 0;
+  // What went wrong without failing a text. Ask once all have been answered.
+  virtual std::vector<std::string> Warnings() const { return {}; }
   void Cancel() { *cancelled_ = true; }
 
  protected:

@@ -186,6 +186,7 @@ void BindCalls(nb::module_& module) {
              if (text.size() > kLongText) released.emplace();
              call.Submit(std::move(text), {to.mailbox, ticket});
            })
+      .def("warnings", [](const Call& call) { return ToPython(OrderedJson(call.Warnings())); })
       .def("cancel", &Call::Cancel);
 }
 

@@ -77,8 +77,8 @@ def _wait_for(mailbox: _core.Mailbox) -> None:
     poller.poll(INTERRUPT_MILLISECONDS)
 
 
-def _check_bound(answer: list[str] | Error) -> None:
-    for message in only([answer]):
+def _warn(messages: list[str]) -> None:
+    for message in messages:
         warnings.warn(message, ModelWarning, stacklevel=2)
 
 
@@ -108,7 +108,7 @@ class Run(Generic[T]):
         except BaseException:
             self._call.cancel()
             raise
-        _check_bound(answers[0][1])
+        _warn(only(answer for _, answer in answers))
         return self._outcomes(texts, mailbox)
 
     def _outcomes(
@@ -140,6 +140,7 @@ class Run(Generic[T]):
                     yield from ready(wait=True)
             while unanswered:
                 yield from ready(wait=True)
+            _warn(self._call.warnings())
         finally:
             self._call.cancel()
 
@@ -167,8 +168,9 @@ class Run(Generic[T]):
                 ticket, bound = inbox.expect()
                 self._call.bind(inbox.mailbox, ticket)
                 inbox.deliver()  # A known task is bound already, and need not wait for the loop.
-                _check_bound(await bound)
+                _warn(only([await bound]))
                 await asyncio.gather(*(work(inbox) for _ in range(min(len(texts), TEXTS_AT_ONCE))))
+                _warn(self._call.warnings())
             finally:
                 self._call.cancel()
         return outcomes

@@ -141,6 +141,9 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
   std::string answered_by(outcome.answered_by ? service::NameOf(*outcome.answered_by) : "");
   std::string warnings;
   for (const std::string& fault : analyses.tasks[0].faults) (warnings += fault) += '\n';
+  if (!analyses.tasks[0].options.save_examples.empty()) {
+    for (const std::string& failure : analyzer.SavingFailures()) (warnings += failure) += '\n';
+  }
   return {analyses.tasks[0].task, std::move(outcome), std::move(views), std::move(answered_by),
           std::move(warnings)};
 }

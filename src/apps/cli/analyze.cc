@@ -66,17 +66,17 @@ class Analyze {
     }
     const Format format = output_.ChosenFormat();
     options.rex_compatible = format == Format::kRex;
-    if (options.rex_compatible) {
-      RefuseOptions(GroupOf(command_, "Examples"), "is not for --format rex");
+    if (options.rex_compatible && !ProvenanceColumns(options).empty()) {
+      Invalid("--format rex cannot say who answered, so it takes no examples and no upstream");
     }
     const std::unique_ptr<rows::Reader> reader = input_.Open();
 
     service::AnalysisService analyzer(
         config, {.on_progress = config.on_progress, .texts_at_once = kRowsInFlight});
-    const service::BoundTask bound = analyzer.Bind(task, options);
+    const service::BoundTask bound = analyzer.Bind(task, WithoutIdleNearest(options));
     std::vector<std::string> columns = {format == Format::kRex ? "output" : "results", "error"};
-    std::ranges::copy(ProvenanceColumns(bound.options), std::back_inserter(columns));
-    if (format == Format::kCsv) columns = ColumnsOf(task, bound.options);
+    std::ranges::copy(ProvenanceColumns(options), std::back_inserter(columns));
+    if (format == Format::kCsv) columns = ColumnsOf(task, options);
     for (const std::string& fault : bound.faults) Warn(fault);
     AnswererTally answerers;
 
@@ -96,9 +96,9 @@ class Analyze {
     };
     if (format != Format::kPretty) {
       rows::OutputOptions file{.added_columns = columns};
-      if (!output_.IsStandard()) file.settings = Settings(config, bound, format);
+      if (!output_.IsStandard()) file.settings = Settings(config, task, options, format);
       file.find_mismatch = [&](const OrderedJson& added) {
-        return FindForeignAnswer(added, task, bound.options);
+        return FindForeignAnswer(added, task, options);
       };
       stages.writer = output_.OpenWriter(*reader, format, std::move(file));
     }
@@ -120,15 +120,15 @@ class Analyze {
   }
 
   // Stored outputs have these keys and values.
-  OrderedJson Settings(const Config& config, const service::BoundTask& bound, Format format) const {
+  OrderedJson Settings(const Config& config, const Task& task, const Options& options,
+                       Format format) const {
     const service::AnalyzerIdentity identity = service::IdentityOf(config);
-    const Options& options = bound.options;
     // A record that lacks a key matches any value of it, so this tells it from one of a plain run.
     const char* command = ProvenanceColumns(options).empty()
                               ? "extract or classify"
                               : "extract or classify with examples or an upstream";
     OrderedJson settings = CommonSettings(command, input_.file);
-    settings["the task"] = Digest(bound.task.ToJson());
+    settings["the task"] = Digest(task.ToJson());
     settings["the model"] = Digest(identity.model);
     settings["--precision"] =
         service::NamesGpu(config.device) ? "a GPU's" : service::NameOf(config.precision);
@@ -138,7 +138,7 @@ class Analyze {
     settings["--threshold"] =
         options.threshold ? OrderedJson(service::Rounded(*options.threshold)) : OrderedJson();
     settings["--top"] = options.top == 0 ? OrderedJson() : OrderedJson(options.top);
-    settings["the examples"] = DigestOfExamples(options, bound.task);
+    settings["the examples"] = DigestOfExamples(options, task);
     settings["--nearest"] = options.nearest == 0 ? OrderedJson() : OrderedJson(options.nearest);
     settings["--ask-below"] =
         options.ask_below ? OrderedJson(service::Rounded(*options.ask_below)) : OrderedJson();
@@ -148,13 +148,13 @@ class Analyze {
     } else {
       settings["the adapter"] = Digest(identity.adapter);
       settings["--window"] =
-          bound.task.kind() == TaskKind::kExtract ? config.extract_window : config.classify_window;
+          task.kind() == TaskKind::kExtract ? config.extract_window : config.classify_window;
       settings["labels_per_pass"] = config.labels_per_pass;
     }
     return settings;
   }
 
-  CLI::App& command_;
+  const CLI::App& command_;
   TaskKind kind_;
   TaskOptions task_;
   Input input_;

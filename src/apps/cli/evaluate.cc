@@ -209,7 +209,7 @@ OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow>
   Options given = ReadAnalysisOptions(command_);
   given.examples = examples;
   service::AnalysisService analyzer(config, {.on_progress = config.on_progress});
-  RowTasks tasks(analyzer, given, faults);
+  RowTasks tasks(analyzer, WithoutIdleNearest(given), faults);
   // Rows that bring their own tasks fail one by one, unless examples fit none of them.
   const std::optional<Task> first = task_ || examples.empty() ? task_ : rows.front().task;
   if (first) tasks.Get(*first, false);

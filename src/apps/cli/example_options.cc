@@ -61,7 +61,8 @@ void AdoptSettings(ExampleFile& file, const rows::InputOptions& input) {
   ExampleFile named = file;
   named.column = input.column;
   try {
-    if (!FirstRows(named).empty()) file = std::move(named);
+    const bool is_table = !OpenExamples(named)->columns().empty();
+    if (is_table || !FirstRows(named).empty()) file = std::move(named);
   } catch (const Error&) {
     const std::exception_ptr lacks_column = std::current_exception();
     try {

@@ -67,6 +67,11 @@ enum class InputRole { kAnalysed, kScored };
 // cannot be opened, or could not be read again.
 std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::InputOptions& input,
                                           InputRole role = InputRole::kAnalysed);
+// The only file of examples may be that of --save-examples, which has none to show on a first run.
+inline Options WithoutIdleNearest(Options options) {
+  if (options.examples.empty()) options.nearest = 0;
+  return options;
+}
 // For quality::TaskOfAnswers. A model's rows come last, so that saving more changes no task.
 std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>& files);
 // One line on what service::ReadExamples gave.
