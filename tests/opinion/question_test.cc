@@ -23,6 +23,7 @@ TEST(QuestionFor, PutsWhatTextsShareFirstAndTheNearestExampleLast) {
                                Near("没有小类", {"售后"}), Near("较远", {"物流"})};
   const generation::Request request = QuestionFor(task, nearest, "问");
   std::vector<std::string> contents;
+  contents.reserve(request.messages.size());
   for (const generation::Message& message : request.messages) contents.push_back(message.content);
   EXPECT_THAT(contents,
               ElementsAre(QuestionFor(task, {}, "别的").messages[0].content, R"({"text":"较远"})",

@@ -55,7 +55,7 @@ TEST_F(SecondOpinionTest, ACallbackCannotWaitForItsAnalyzer) {
   });
   AnalysisService service(Asking(server));
   std::promise<Outcome> outcome;
-  service.Submit(Call(), [&](Analyses made) {
+  service.Submit(Call(), [&](const Analyses& made) {
     EXPECT_THAT([&] { service.Run(Call()); },
                 testing::FailsWith(ErrorCode::kInvalidArgument, "callback"));
     outcome.set_value(made.Of(0, 0));
