@@ -11,6 +11,7 @@
 #include "analysis/adapted/wordings.h"
 #include "analysis/jobs.h"
 #include "analysis/learning/class_tree.h"
+#include "analysis/learning/weighing.h"
 #include "base/text/windows.h"
 
 namespace xiyi::analysis {
@@ -59,15 +60,20 @@ void CollectWordings(const AdaptedModel& model, const std::vector<Label>& labels
   }
 }
 
-// Builds the sequence. Its output rows are the [CLS] tokens of the wordings.
+// Builds the sequence. Its output rows are the text's mean states if it `pools`, and then the [CLS]
+// tokens of the wordings.
 nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> text,
-                    std::span<const Wording> wordings) {
+                    std::span<const Wording> wordings, bool pools) {
   const std::span<const int32_t> cls(&model.special.cls, 1);
   nn::Sequence sequence;
   sequence.Append(cls, 0);
   const auto position = static_cast<int32_t>(sequence.Append(text, 1).end);
   const uint32_t text_end = sequence.Append({&model.special.sep, 1}, position).end;
   sequence.segments.push_back({{0, text_end}, {{{0, text_end}}}});
+  if (pools) {
+    sequence.pooled = {1, text_end - 1};
+    sequence.Read({0, nn::kPooledRows});
+  }
   for (const Wording& wording : wordings) {
     const nn::TokenRange first = sequence.Append(cls, 0);
     const nn::TokenRange own{first.begin, sequence.Append(wording.ids, position + 1).end};
@@ -96,10 +102,7 @@ std::vector<float> Sigmoids(const ClassTree& tree, std::span<const size_t> sibli
 std::vector<float> Softmax(std::span<const size_t> siblings, std::span<const float> logits) {
   std::vector<float> values(siblings.size());
   std::ranges::transform(siblings, values.begin(), [&](size_t i) { return logits[i]; });
-  const float best = std::ranges::max(values);
-  float sum = 0;
-  for (float& value : values) sum += value = std::exp(value - best);
-  for (float& value : values) value /= sum;
+  learning::Softmax(values);
   return values;
 }
 
@@ -144,8 +147,8 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
   std::vector<Wording> wordings;
   CollectWordings(model, query.task.labels(), wordings);
   const auto shares = adapted::SplitAmongPasses(wordings, wordings.size());
-  const bool pools = query.learner != nullptr || query.only_reads;
-  learning::Reading& reading = query.reading;
+  const bool keeps_states = query.learner != nullptr || query.only_reads;
+  learning::StateSums states;
   Scores scores;
 
   text::WindowCutter cutter(query.text, query.body,
@@ -154,16 +157,20 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
     const std::vector<int32_t> text = IdsOf(model.tokenizer.Encode(window->span.In(query.text)));
     if (text.empty()) continue;
     for (const std::span<const Wording> share : shares) {
-      const auto decode = [&, share, tokens = text.size()](const nn::Sequence&, nn::Output rows) {
+      const bool pools = keeps_states && share.data() == wordings.data();
+      const auto decode = [&, share, pools, tokens = text.size()](const nn::Sequence&,
+                                                                  nn::Output rows) {
+        if (pools) {
+          states.AddText(rows[0], rows[1], tokens);
+          rows = rows.From(nn::kPooledRows);
+        }
         for (size_t i = 0; i < share.size(); ++i) {
           const float score = query.kernels.dot(model.score_weights, rows[i].data());
           scores[share[i].label].Add(score + model.score_bias, tokens);
-          if (!pools) continue;
-          reading.states.resize(rows.width);
-          std::ranges::transform(reading.states, rows[i], reading.states.begin(), std::plus());
+          if (keeps_states) states.AddClass(&share[i] - wordings.data(), rows[i], tokens);
         }
       };
-      Pass pass{&model.classifier, Prompt(model, text, share), decode};
+      Pass pass{&model.classifier, Prompt(model, text, share, pools), decode};
       co_yield pass;
     }
   }
@@ -171,7 +178,8 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
   // A blank text has no class.
   if (scores.empty()) co_return;
   const ClassTree tree(query.task, query.multi);
-  reading.logits = LogitsOf(tree, scores);
+  const learning::Reading& reading =
+      query.reading = {LogitsOf(tree, scores), std::move(states).Means()};
   if (query.only_reads) co_return;
   if (query.learner != nullptr) {
     query.verdict = query.learner->Judge(query.text, reading, query.options.nearest);

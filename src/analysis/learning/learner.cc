@@ -1,54 +1,183 @@
 #include "analysis/learning/learner.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
-#include "analysis/learning/class_tree.h"
-#include "analysis/learning/ngrams.h"
+#include "analysis/learning/group_model.h"
 
 namespace xiyi::learning {
+namespace {
+
+// For each group, the places of an example's classes. A group that it says nothing of has none.
+using Marks = std::unordered_map<size_t, std::vector<size_t>>;
+
+Marks MarksOf(const ClassTree& tree, std::span<const size_t> classes) {
+  // An example without any class still says that none of the top level applies.
+  Marks marks = {{0, {}}};
+  for (const size_t last : classes) {
+    for (size_t index = last; index != ClassTree::kNone; index = tree.classes[index].parent) {
+      const size_t group = tree.classes[index].group;
+      const std::vector<size_t>& siblings = tree.groups[group].classes;
+      const size_t place = std::ranges::find(siblings, index) - siblings.begin();
+      if (std::ranges::count(marks[group], place) == 0) marks[group].push_back(place);
+    }
+  }
+  return marks;
+}
+
+// The labelled examples whose words are most alike are compared by their states too.
+constexpr size_t kCandidates = 200;
+
+}  // namespace
 
 struct Learner::State {
-  Task task;
-  ClassTree tree{task, task.multi()};
-  std::vector<Example> examples{};
-  std::vector<std::vector<size_t>> classes{};
-  std::vector<std::string> texts{};
-  std::optional<Ngrams> ngrams{};
-  std::vector<SparseVector> vectors{};
-  std::vector<size_t> counts{};
-  std::unordered_map<std::string_view, size_t> labelled{};
-  Summary summary{};
+  struct Labelled {
+    size_t example;
+    Marks marks;
+    std::vector<float> states;  // Of the middle layer.
+  };
+
+  State(Task asked, std::vector<Example> rows, std::span<const std::string> texts,
+        std::span<const SharedReading> readings, const kernels::Kernels& arithmetic)
+      : task(std::move(asked)),
+        examples(std::move(rows)),
+        kernels(arithmetic),
+        space(tree, texts, readings) {}
+
+  void Fit(std::span<const std::string> texts, std::span<const SharedReading> readings,
+           const CallContext& context) {
+    std::unordered_map<std::string, size_t> by_path;
+    for (size_t i = 0; i < tree.classes.size(); ++i) by_path[tree.PathOf(i)] = i;
+    std::vector<Features> features;
+    features.reserve(examples.size());
+    std::vector<std::vector<Case>> cases(tree.groups.size());
+    std::vector<Subject> without_labels;
+    for (size_t row = 0; row < examples.size(); ++row) {
+      const Features& own = features.emplace_back(space.Of(texts[row], *readings[row]));
+      if (!examples[row].labels) {
+        unlabelled.emplace(texts[row], row);
+        without_labels.push_back({own, {}, row});
+        continue;
+      }
+      std::vector<size_t> classes;
+      for (const std::string& path : *examples[row].labels) classes.push_back(by_path.at(path));
+      Marks marks = MarksOf(tree, classes);
+      for (const auto& [group, places] : marks) {
+        cases[group].push_back({&own, places, labelled.size()});
+      }
+      by_text.emplace(texts[row], labelled.size());
+      index.Add(own.words);
+      const std::span<const float> states = own.Part(kMiddleLayer);
+      labelled.push_back({row, std::move(marks), {states.begin(), states.end()}});
+    }
+
+    const Fitting fitting{kernels, space.vocabulary().size(), context};
+    summary = {labelled.size(), without_labels.size()};
+    for (size_t group = 0; group < tree.groups.size(); ++group) {
+      needs_cosines |=
+          groups.emplace_back(tree, group, cases[group], index, fitting).NeedsCosines();
+      const std::vector<size_t>& siblings = tree.groups[group].classes;
+      for (size_t place = 0; const size_t count : CountCases(cases[group], siblings.size())) {
+        if (count == 0) summary.classes_without_examples.push_back(tree.PathOf(siblings[place]));
+        ++place;
+      }
+    }
+    LearnUnlabelled(0, std::move(without_labels), fitting);
+  }
+
+  // Each text then teaches the subclasses of the class that it most likely has.
+  void LearnUnlabelled(size_t group, std::vector<Subject> texts, const Fitting& fitting) {
+    const ClassTree::Siblings& siblings = tree.groups[group];
+    std::vector<std::vector<Subject>> below(siblings.classes.size());
+    groups[group].LearnUnlabelled(texts, index, fitting);
+    for (const Subject& text : texts) {
+      const std::vector<float> cosines = CosinesOf(text.features, false);
+      const std::vector<float> logits =
+          groups[group].Logits({text.features, cosines, text.unlabelled});
+      const float least = siblings.independent ? 0 : std::ranges::max(logits);
+      for (size_t place = 0; place < logits.size(); ++place) {
+        if (logits[place] >= least) below[place].push_back(text);
+      }
+    }
+    for (size_t place = 0; place < below.size(); ++place) {
+      const size_t children = tree.classes[siblings.classes[place]].children;
+      if (children != ClassTree::kNone) LearnUnlabelled(children, std::move(below[place]), fitting);
+    }
+  }
+
+  std::vector<float> CosinesOf(const Features& features, bool always) const {
+    return always || needs_cosines ? index.Products(features.words) : std::vector<float>();
+  }
+
+  // Of examples that differ only in letter case or width, the one that is spelt as the text is.
+  const Labelled* EqualTo(std::string_view text, const std::string& normalised) const {
+    const Labelled* equal = nullptr;
+    for (auto [at, end] = by_text.equal_range(normalised); at != end; ++at) {
+      const Labelled& one = labelled[at->second];
+      if (equal == nullptr || text::Trim(examples[one.example].text) == text::Trim(text)) {
+        equal = &one;
+      }
+    }
+    return equal;
+  }
+
+  std::vector<NearExample> Nearest(std::vector<float> similarities, std::span<const float> states,
+                                   size_t count) const {
+    std::vector<size_t> order(labelled.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto keep = [&](size_t most) {
+      const auto end = order.begin() + static_cast<ptrdiff_t>(std::min(most, order.size()));
+      std::ranges::partial_sort(order, end, {},
+                                [&](size_t i) { return std::pair(-similarities[i], i); });
+      order.erase(end, order.end());
+    };
+    if (!states.empty()) {
+      keep(std::max(count, kCandidates));
+      for (const size_t i : order) {
+        similarities[i] =
+            Similarity(similarities[i], kernels.dot(states, labelled[i].states.data()));
+      }
+    }
+    keep(count);
+    std::vector<NearExample> nearest;
+    nearest.reserve(order.size());
+    for (const size_t i : order) {
+      nearest.push_back({examples[labelled[i].example], std::clamp(similarities[i], 0.0F, 1.0F)});
+    }
+    return nearest;
+  }
+
+  const Task task;
+  const ClassTree tree{task, task.multi()};
+  const std::vector<Example> examples;
+  const kernels::Kernels& kernels;
+  const FeatureSpace space;
+
+  std::vector<Labelled> labelled;
+  InvertedIndex index{space.vocabulary().size()};
+  std::unordered_multimap<std::string, size_t> by_text;
+  std::unordered_map<std::string, size_t> unlabelled;
+  std::vector<GroupModel> groups;
+  bool needs_cosines = false;
+  Summary summary;
 };
 
 Learner::Learner(const Task& task, std::vector<Example> examples,
-                 std::span<const SharedReading> /*readings*/, const kernels::Kernels& /*kernels*/,
-                 const CallContext& /*context*/) {
-  auto state = std::make_unique<State>(task);
-  const ClassTree& tree = state->tree;
-  std::unordered_map<std::string, size_t> indices;
-  for (size_t i = 0; i < tree.classes.size(); ++i) indices[tree.PathOf(i)] = i;
-  state->counts.resize(tree.classes.size());
-  for (const Example& example : examples) {
-    state->texts.push_back(Normalised(example.text));
-    ++(example.labels ? state->summary.labelled : state->summary.unlabelled);
-    std::vector<size_t>& own = state->classes.emplace_back();
-    for (const std::string& path : example.labels.value_or(std::vector<std::string>())) {
-      for (size_t i = indices.at(path); i != ClassTree::kNone; i = tree.classes[i].parent) {
-        own.push_back(i);
-        ++state->counts[i];
-      }
-    }
+                 std::span<const SharedReading> readings, const kernels::Kernels& kernels,
+                 const CallContext& context) {
+  std::vector<Example> kept;
+  std::vector<std::string> texts;
+  std::vector<SharedReading> read;
+  for (size_t row = 0; row < examples.size(); ++row) {
+    // The model found nothing to read in it.
+    if (readings[row]->logits.empty()) continue;
+    texts.push_back(Normalised(examples[row].text));
+    kept.push_back(std::move(examples[row]));
+    read.push_back(readings[row]);
   }
-  state->ngrams.emplace(state->texts);
-  for (size_t i = 0; i < examples.size(); ++i) {
-    state->vectors.push_back(state->ngrams->Of(state->texts[i]));
-    if (examples[i].labels) state->labelled[state->texts[i]] = i;
-  }
-  for (size_t i = 0; i < tree.classes.size(); ++i) {
-    if (state->counts[i] == 0) state->summary.classes_without_examples.push_back(tree.PathOf(i));
-  }
-  state->examples = std::move(examples);
+  auto state = std::make_unique<State>(task, std::move(kept), texts, read, kernels);
+  state->Fit(texts, read, context);
   state_ = std::move(state);
 }
 
@@ -58,35 +187,36 @@ const std::vector<Example>& Learner::examples() const { return state_->examples;
 const Summary& Learner::summary() const { return state_->summary; }
 
 Verdict Learner::Judge(std::string_view text, const Reading& reading, size_t nearest) const {
+  // A confidence of 1, to a float's precision.
+  constexpr float kCertain = 20;
+  const State& state = *state_;
   const std::string normalised = Normalised(text);
-  Verdict verdict{reading.logits, false, Nearest(text, nearest)};
-  if (const auto equal = state_->labelled.find(normalised); equal != state_->labelled.end()) {
-    verdict.is_example = true;
-    for (float& logit : verdict.logits) logit -= 100;
-    for (const size_t i : state_->classes[equal->second]) verdict.logits[i] = 100;
-    return verdict;
+  const Features features = state.space.Of(normalised, reading);
+  const std::vector<float> cosines = state.CosinesOf(features, nearest > 0);
+  Subject subject{features, cosines};
+  if (const auto row = state.unlabelled.find(normalised); row != state.unlabelled.end()) {
+    subject.unlabelled = row->second;
   }
-  const SparseVector vector = state_->ngrams->Of(normalised);
-  for (size_t row = 0; row < state_->vectors.size(); ++row) {
-    for (const size_t i : state_->classes[row]) {
-      verdict.logits[i] +=
-          40 * Dot(vector, state_->vectors[row]) / static_cast<float>(state_->counts[i]);
+  const State::Labelled* equal = state.EqualTo(text, normalised);
+
+  Verdict verdict{reading.logits, equal != nullptr};
+  for (size_t group = 0; group < state.groups.size(); ++group) {
+    std::vector<float> logits = state.groups[group].Logits(subject);
+    if (equal != nullptr && equal->marks.contains(group)) {
+      std::ranges::fill(logits, -kCertain);
+      for (const size_t place : equal->marks.at(group)) logits[place] = kCertain;
+    }
+    for (size_t place = 0; const size_t index : state.tree.groups[group].classes) {
+      verdict.logits[index] = logits[place++];
     }
   }
+  if (nearest > 0) verdict.nearest = state.Nearest(cosines, features.Part(kMiddleLayer), nearest);
   return verdict;
 }
 
 std::vector<NearExample> Learner::Nearest(std::string_view text, size_t count) const {
-  if (count == 0) return {};
-  const SparseVector vector = state_->ngrams->Of(Normalised(text));
-  std::vector<NearExample> nearest;
-  for (size_t row = 0; row < state_->vectors.size(); ++row) {
-    const Example& example = state_->examples[row];
-    if (example.labels) nearest.push_back({example, Dot(vector, state_->vectors[row])});
-  }
-  std::ranges::stable_sort(nearest, std::greater(), &NearExample::similarity);
-  nearest.resize(std::min(count, nearest.size()));
-  return nearest;
+  return state_->Nearest(state_->index.Products(state_->space.vocabulary().Of(Normalised(text))),
+                         {}, count);
 }
 
 }  // namespace xiyi::learning

@@ -7,8 +7,6 @@
 #include <cstdlib>
 #include <memory>
 
-#include "base/text/unicode.h"
-
 namespace xiyi::learning {
 namespace {
 
@@ -21,31 +19,15 @@ Run RunOf(char32_t code) {
   return category == UTF8PROC_CATEGORY_ND ? Run::kDigits : Run::kNone;
 }
 
-// Each n-gram's hash and count.
-std::vector<std::pair<uint64_t, uint32_t>> CountNgrams(std::string_view text) {
-  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-  std::vector<uint64_t> hashes;
-  for (size_t at = 0; at < text.size();) {
-    const size_t begin = at;
-    const text::Character first = text::Decode(text, at);
-    at += first.size;
-    if (text::IsSpace(first.code)) continue;
-    const Run run = RunOf(first.code);
-    while (run != Run::kNone && at < text.size() && RunOf(text::Decode(text, at).code) == run) {
-      at += text::Decode(text, at).size;
-    }
-    hashes.push_back(std::hash<std::string_view>()(text.substr(begin, at - begin)));
+// Calls visit(ngram, count) once for each n-gram of the text.
+template <typename Visit>
+void CountNgrams(std::string_view text, const Visit& visit) {
+  std::vector<Ngram> ngrams = NgramsOf(text);
+  std::ranges::sort(ngrams, {}, &Ngram::hash);
+  for (size_t first = 0, end = 0; first < ngrams.size(); first = end) {
+    while (end < ngrams.size() && ngrams[end].hash == ngrams[first].hash) ++end;
+    visit(ngrams[first], end - first);
   }
-  for (size_t i = 1, terms = hashes.size(); i < terms; ++i) {
-    hashes.push_back(hashes[i - 1] * kOdd + hashes[i]);
-  }
-  std::ranges::sort(hashes);
-  std::vector<std::pair<uint64_t, uint32_t>> counts;
-  for (const uint64_t hash : hashes) {
-    if (counts.empty() || counts.back().first != hash) counts.emplace_back(hash, 0);
-    ++counts.back().second;
-  }
-  return counts;
 }
 
 }  // namespace
@@ -63,43 +45,80 @@ std::string Normalised(std::string_view text) {
   return {mapped, mapped + size};
 }
 
-float Dot(const SparseVector& a, const SparseVector& b) {
-  float sum = 0;
-  for (size_t i = 0, j = 0; i < a.size() && j < b.size();) {
-    if (a[i].index == b[j].index) sum += a[i].weight * b[j].weight;
-    a[i].index < b[j].index ? ++i : ++j;
+std::vector<Ngram> NgramsOf(std::string_view text) {
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  std::vector<Ngram> ngrams;
+  for (size_t at = 0; at < text.size();) {
+    const size_t begin = at;
+    const text::Character first = text::Decode(text, at);
+    at += first.size;
+    if (text::IsSpace(first.code)) continue;
+    const Run run = RunOf(first.code);
+    while (run != Run::kNone && at < text.size() && RunOf(text::Decode(text, at).code) == run) {
+      at += text::Decode(text, at).size;
+    }
+    const text::Span span{begin, at};
+    ngrams.push_back({std::hash<std::string_view>()(span.In(text)), span, false});
   }
-  return sum;
+  for (size_t i = 1, terms = ngrams.size(); i < terms; ++i) {
+    ngrams.push_back({ngrams[i - 1].hash * kOdd + ngrams[i].hash,
+                      {ngrams[i - 1].span.begin, ngrams[i].span.end},
+                      true});
+  }
+  return ngrams;
 }
 
-Ngrams::Ngrams(std::span<const std::string> texts) {
+Vocabulary::Vocabulary(std::span<const std::string> texts, size_t most) {
+  std::unordered_map<uint64_t, uint32_t> counts;
   for (const std::string& text : texts) {
-    for (const auto& [hash, count] : CountNgrams(text)) {
-      const auto [entry, added] = indices_.try_emplace(hash, idf_.size());
-      if (added) idf_.push_back(0);
-      ++idf_[entry->second];
-    }
+    CountNgrams(text, [&](const Ngram& ngram, size_t /*count*/) { ++counts[ngram.hash]; });
   }
-  const auto idf = [&](float count) {
-    return 1 + std::log(static_cast<float>(1 + texts.size()) / (1 + count));
+  std::vector<std::pair<uint32_t, uint64_t>> ranked;
+  ranked.reserve(counts.size());
+  for (const auto& [hash, count] : counts) ranked.emplace_back(count, hash);
+  std::ranges::sort(ranked, std::greater());
+  ranked.resize(std::min(ranked.size(), most));
+
+  const auto idf = [&](uint32_t count) {
+    return 1 + std::log(static_cast<float>(1 + texts.size()) / static_cast<float>(1 + count));
   };
-  std::ranges::transform(idf_, idf_.begin(), idf);
+  for (const auto& [count, hash] : ranked) {
+    indices_.emplace(hash, idf_.size());
+    idf_.push_back(idf(count));
+  }
   unseen_idf_ = idf(0);
 }
 
-SparseVector Ngrams::Of(std::string_view text) const {
+SparseVector Vocabulary::Of(std::string_view text) const {
+  // Most pairs are rare only because they straddle two words.
+  constexpr float kPairWeight = 0.7F;
   SparseVector vector;
   float squares = 0;
-  for (const auto& [hash, count] : CountNgrams(text)) {
-    const auto known = indices_.find(hash);
+  CountNgrams(text, [&](const Ngram& ngram, size_t count) {
+    const auto known = indices_.find(ngram.hash);
     const float weight = (1 + std::log(static_cast<float>(count))) *
-                         (known == indices_.end() ? unseen_idf_ : idf_[known->second]);
+                         (known == indices_.end() ? unseen_idf_ : idf_[known->second]) *
+                         (ngram.is_pair ? kPairWeight : 1);
     squares += weight * weight;
     if (known != indices_.end()) vector.push_back({known->second, weight});
-  }
+  });
   for (Weighted& entry : vector) entry.weight /= std::sqrt(squares);
-  std::ranges::sort(vector, {}, &Weighted::index);
   return vector;
+}
+
+void InvertedIndex::Add(const SparseVector& vector) {
+  for (const auto [index, weight] : vector) postings_[index].push_back({size_, weight});
+  ++size_;
+}
+
+std::vector<float> InvertedIndex::Products(const SparseVector& vector) const {
+  std::vector<float> products(size_);
+  for (const auto [index, weight] : vector) {
+    for (const Weighted& posting : postings_[index]) {
+      products[posting.index] += weight * posting.weight;
+    }
+  }
+  return products;
 }
 
 }  // namespace xiyi::learning

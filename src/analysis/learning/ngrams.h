@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/text/unicode.h"
+
 // A text's wording as TF-IDF of its terms and their pairs. A term is a Chinese character or a mark,
 // or a run of letters or of digits, so no dictionary is needed.
 namespace xiyi::learning {
@@ -18,24 +20,46 @@ struct Weighted {
   uint32_t index;
   float weight;
 };
-// By rising index.
 using SparseVector = std::vector<Weighted>;
 
-float Dot(const SparseVector& a, const SparseVector& b);
+// A term or a pair of terms, where it lies in a text.
+struct Ngram {
+  uint64_t hash;
+  text::Span span;
+  bool is_pair;
+};
+// All terms in the text's order, and then all pairs.
+std::vector<Ngram> NgramsOf(std::string_view text);
 
-class Ngrams {
+class Vocabulary {
  public:
-  // Both take normalised texts.
-  explicit Ngrams(std::span<const std::string> texts);
-  // Of length 1, counting the n-grams that the texts lacked, which are then left out.
+  // Keeps the `most` n-grams that most of the texts have. All texts are normalised ones.
+  Vocabulary(std::span<const std::string> texts, size_t most);
+
+  // Of length 1, counting the n-grams that it lacks, which are then left out.
   SparseVector Of(std::string_view text) const;
 
   size_t size() const { return idf_.size(); }
+  float idf(uint32_t index) const { return idf_[index]; }
 
  private:
   std::unordered_map<uint64_t, uint32_t> indices_;
   std::vector<float> idf_;
   float unseen_idf_;
+};
+
+// Finds a vector's products with many others, in time that grows with the n-grams that they share.
+class InvertedIndex {
+ public:
+  explicit InvertedIndex(size_t vocabulary) : postings_(vocabulary) {}
+
+  void Add(const SparseVector& vector);
+  // One for each vector added.
+  std::vector<float> Products(const SparseVector& vector) const;
+
+ private:
+  std::vector<SparseVector> postings_;
+  uint32_t size_ = 0;
 };
 
 }  // namespace xiyi::learning

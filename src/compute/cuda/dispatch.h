@@ -33,6 +33,8 @@ void Dispatch(const Operation& operation, const Launch& launch) {
       launch(GeluKernel{kind});
     } else if constexpr (std::is_same_v<Kind, Activate>) {
       launch(ActivateKernel{kind});
+    } else if constexpr (std::is_same_v<Kind, Average>) {
+      launch(AverageKernel{kind});
     } else if constexpr (std::is_same_v<Kind, GatherNeighbours>) {
       launch(GatherNeighboursKernel{kind});
     } else {

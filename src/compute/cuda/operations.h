@@ -73,6 +73,21 @@ struct Activate {
   Activation activation;
 };
 
+struct RowRange {
+  int32_t first;
+  int32_t count;
+  int32_t destination;
+};
+
+// Writes the mean of each range of rows to a row of `output`.
+struct Average {
+  const RowRange* ranges;
+  int count;
+  int width;
+  const float* input;
+  float* output;
+};
+
 // The convolution's input: each token's neighbours side by side, zeros beyond its sequence.
 struct GatherNeighbours {
   const Token* tokens;
@@ -145,6 +160,7 @@ struct Multiply {
 };
 
 // The operations that have xiyi's own kernels. Multiply goes to cuBLASLt.
-using Operation = std::variant<Embed, Normalize, Gelu, Activate, GatherNeighbours, Narrow, Attend>;
+using Operation =
+    std::variant<Embed, Normalize, Gelu, Activate, Average, GatherNeighbours, Narrow, Attend>;
 
 }  // namespace xiyi::gpu

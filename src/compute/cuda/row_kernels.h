@@ -177,6 +177,27 @@ struct ActivateKernel : Activate {
   }
 };
 
+struct AverageKernel : Average {
+  using Shared = NoSharedMemory;
+  static constexpr int kPerWarp = 4 * kLanes;
+  int warps() const { return count * ((width + kPerWarp - 1) / kPerWarp); }
+
+  XIYI_KERNEL void operator()(int warp, Shared& /*shared*/) const {
+    const RowRange range = ranges[warp % count];
+    EachLane([&](int lane) {
+      const int column = warp / count * kPerWarp + 4 * lane;
+      if (column >= width) return;
+      Floats sum{};
+      for (int64_t row = range.first; row < range.first + range.count; ++row) {
+        sum = Plus(sum, Load<Floats>(input + row * width + column));
+      }
+      XIYI_UNROLL
+      for (int i = 0; i < 4; ++i) sum[i] /= static_cast<float>(range.count);
+      Store(output + static_cast<int64_t>(range.destination) * width + column, sum);
+    });
+  }
+};
+
 struct GatherNeighboursKernel : GatherNeighbours {
   using Shared = NoSharedMemory;
   int warps() const { return rows * taps; }

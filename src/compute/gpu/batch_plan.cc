@@ -81,9 +81,9 @@ void BatchPlan::AddSeparate(const nn::Sequence& sequence) {
 }
 
 void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) {
-  [](auto&... arrays) { (arrays.clear(), ...); }(tokens_, positions_, separate_positions_, masks_,
-                                                 all_.queries, all_.tiles, separate_queries_,
-                                                 outputs_.queries, outputs_.tiles, output_tokens_);
+  [](auto&... arrays) { (arrays.clear(), ...); }(
+      tokens_, positions_, separate_positions_, masks_, all_.queries, all_.tiles, separate_queries_,
+      outputs_.queries, outputs_.tiles, output_tokens_, pooled_, pooled_outputs_);
   for (const nn::Sequence* sequence : batch) {
     const size_t first = tokens_.size();
     for (uint32_t token = 0; token < sequence->size(); ++token) {
@@ -100,6 +100,15 @@ void BatchPlan::Make(std::span<const nn::Sequence* const> batch, bool separate) 
       outputs_.queries.push_back(all_.queries[first + token]);
     }
     outputs_.AddTiles(first, *sequence, first_output);
+
+    const auto [begin, end] = sequence->pooled;
+    if (end == 0) continue;
+    pooled_.push_back(
+        {Narrowed(first + begin), Narrowed(end - begin), Narrowed(pooled_outputs_.size())});
+    for (size_t row = 0; row < nn::kPooledRows; ++row) {
+      pooled_outputs_.push_back(
+          {Narrowed(pooled_outputs_.size()), 1, Narrowed(first_output + row)});
+    }
   }
 }
 
@@ -116,7 +125,10 @@ Batch BatchPlan::Arrange(const Locate& locate) const {
           .outputs = {locate(outputs_.tiles), Narrowed(outputs_.tiles.size()),
                       locate(outputs_.queries), joint_mask.positions, joint_mask.masks},
           .output_tokens = locate(output_tokens_),
-          .output_count = Narrowed(output_tokens_.size())};
+          .output_count = Narrowed(output_tokens_.size()),
+          .pooled = locate(pooled_),
+          .pooled_outputs = locate(pooled_outputs_),
+          .pooled_count = Narrowed(pooled_.size())};
 }
 
 size_t BatchPlan::bytes() const {

@@ -18,6 +18,10 @@ struct Batch {
   AttentionMask outputs;        // For the last layer, whose only queries are the output tokens.
   const int32_t* output_tokens;
   int output_count;
+  // For each sequence that pools: its tokens, and the way of its means from scratch to the output.
+  const RowRange* pooled;
+  const RowRange* pooled_outputs;  // nn::kPooledRows times as many.
+  int pooled_count;
 };
 
 // Lays a batch out in one block, so that it is uploaded in one copy. It reuses its buffers from
@@ -56,6 +60,8 @@ class BatchPlan {
   std::vector<Query> separate_queries_;
   Queries outputs_;
   std::vector<int32_t> output_tokens_;
+  std::vector<RowRange> pooled_;
+  std::vector<RowRange> pooled_outputs_;
 };
 
 }  // namespace xiyi::gpu

@@ -20,6 +20,8 @@ struct Layout {
     narrow = take(encoder.width * sizeof(Half));
     wide = take(std::max(3 * encoder.width, inner) * sizeof(Half));
     neighbours = take(encoder.convolution ? encoder.convolution->taps.depth * sizeof(Half) : 0);
+    // Half of a row a token is enough, since a sequence that pools two rows has at least four.
+    means = take(encoder.width * sizeof(float) / 2);
   }
 
   size_t size = 0;
@@ -28,6 +30,7 @@ struct Layout {
   size_t narrow;  // The state in fp16, or the attention output.
   size_t wide;    // q, k and v, or the FFN's hidden activations.
   size_t neighbours;
+  size_t means;
 };
 
 class Forward {
@@ -45,6 +48,7 @@ class Forward {
     narrow_ = reinterpret_cast<Half*>(scratch + layout.narrow);
     wide_ = reinterpret_cast<Half*>(scratch + layout.wide);
     neighbours_ = reinterpret_cast<Half*>(scratch + layout.neighbours);
+    means_ = reinterpret_cast<float*>(scratch + layout.means);
   }
 
   void Run(const Batch& batch, float* output) {
@@ -56,6 +60,13 @@ class Forward {
                                      narrow_, neighbours_});
     }
     for (size_t layer = 0; layer < weights_.layers.size(); ++layer) {
+      for (size_t row = 0; const size_t pooled : nn::PooledLayers(encoder_)) {
+        if (layer == pooled && batch.pooled_count > 0) {
+          device_.Queue(
+              Average{batch.pooled, batch.pooled_count, width_, state_, means_ + row * width_});
+        }
+        ++row;
+      }
       RunLayer(layer, batch);
       if (layer == 0 && encoder_.convolution) {
         AddToState(neighbours_, weights_.taps, weights_.convolution_norm, nullptr,
@@ -68,6 +79,9 @@ class Forward {
     MultiplyInto(output, narrow_, weights_.head);
     device_.Queue(Activate{output, rows_, weights_.head.columns, weights_.head.bias,
                            encoder_.head.activation});
+    if (batch.pooled_count == 0) return;
+    const int rows = batch.pooled_count * static_cast<int>(nn::kPooledRows);
+    device_.Queue(Average{batch.pooled_outputs, rows, width_, means_, output});
   }
 
   void RunProducts(float* output) {
@@ -135,6 +149,7 @@ class Forward {
   Half* narrow_;
   Half* wide_;
   Half* neighbours_;
+  float* means_;
 };
 
 // The scratch memory that QueueForward needs for this many tokens.

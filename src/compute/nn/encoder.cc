@@ -77,6 +77,7 @@ class BatchRun {
     size_t first_output;
     AttentionPlan all_queries{};
     AttentionPlan output_queries{};
+    std::span<float> pooled{};
   };
 
   std::span<const SequenceView> WholeSequences() {
@@ -107,6 +108,7 @@ class BatchRun {
       members_[i] = {.sequence = &sequences[i], .first_token = tokens_, .first_output = outputs_};
       tokens_ += sequences[i].ids.size();
       outputs_ += sequences[i].outputs.size();
+      if (sequences[i].pooled.end > 0) members_[i].pooled = Allocate<float>(kPooledRows * width_);
     }
     PlanAttention();
   }
@@ -118,6 +120,10 @@ class BatchRun {
       const bool convolve = convolution && &layer == encoder_.layers.data();
       const Operand neighbours = convolve ? GatherNeighbours(convolution->taps) : Operand();
       const size_t rows = last ? outputs_ : tokens_;
+      for (size_t row = 0; const size_t pooled : PooledLayers(encoder_)) {
+        if (&layer == encoder_.layers.data() + pooled) Pool(row);
+        ++row;
+      }
 
       const Matrix* next_qkv = last ? nullptr : &(&layer + 1)->qkv;
       if (!last) layer_input_.balance = next_qkv->balance;
@@ -153,6 +159,19 @@ class BatchRun {
         Multiply(device_, taps, rows);
         Normalize(convolution->norm, rows, &layer_input_);
       }
+    }
+  }
+
+  void Pool(size_t row) {
+    for (const Member& member : members_) {
+      if (member.pooled.empty()) continue;
+      const std::span<float> mean = member.pooled.subspan(row * width_, width_);
+      const auto [begin, end] = member.sequence->pooled;
+      std::ranges::fill(mean, 0.0F);
+      for (size_t token = begin; token < end; ++token) {
+        std::ranges::transform(mean, State(member.first_token + token), mean.begin(), std::plus());
+      }
+      for (float& value : mean) value /= static_cast<float>(end - begin);
     }
   }
 
@@ -321,6 +340,9 @@ class BatchRun {
               .activation = head.activation,
               .output = output.first},
              outputs_);
+    for (const Member& member : members_) {
+      std::ranges::copy(member.pooled, output.From(member.first_output).first);
+    }
     return output;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <optional>
@@ -70,6 +71,13 @@ struct Encoder {
   uint64_t serial = NextEncoderSerial();
   std::vector<std::shared_ptr<const Replica>> replicas{};
 };
+
+// For Sequence::pooled. Above these, states tell less of the text and more of the answer.
+inline std::array<size_t, kPooledRows> PooledLayers(const Encoder& encoder) {
+  const size_t layers = encoder.layers.size();
+  return {std::max(layers * 7 / 12, encoder.separate_layers),
+          std::max(layers * 10 / 12, encoder.separate_layers)};
+}
 
 // Runs the sequences as one packed batch and returns their rows, one sequence after another, in
 // the device's arena. A warm call, whose labels are known, allocates nothing.

@@ -13,6 +13,7 @@ using kernels::Segment;
 using kernels::TokenRange;
 
 inline constexpr uint32_t kNoToken = std::numeric_limits<uint32_t>::max();
+inline constexpr size_t kPooledRows = 2;
 
 // What the layers read of a Sequence, borrowed.
 struct SequenceView {
@@ -21,12 +22,15 @@ struct SequenceView {
   std::span<const Segment> segments;
   std::span<const uint32_t> outputs{};
   uint32_t second_type_begin = kNoToken;
+  TokenRange pooled{};
 };
 
 // One input of an encoder, with no padding.
 struct Sequence {
   uint32_t size() const { return static_cast<uint32_t>(ids.size()); }
-  SequenceView view() const { return {ids, positions, segments, outputs, second_type_begin}; }
+  SequenceView view() const {
+    return {ids, positions, segments, outputs, second_type_begin, pooled};
+  }
 
   // Appends tokens whose positions count on from `position`, and returns where they lie.
   TokenRange Append(std::span<const int32_t> tokens, int32_t position) {
@@ -52,6 +56,10 @@ struct Sequence {
   std::vector<uint32_t> outputs;
   // Tokens from here on have type 1, for encoders that embed token types.
   uint32_t second_type_begin = kNoToken;
+  // Unless it is empty, the first kPooledRows rows of output are replaced by the mean states of
+  // these tokens, as they enter the encoder's PooledLayers(). The head must keep the states' width,
+  // and the sequence have at least four tokens.
+  TokenRange pooled{};
 };
 
 // The rows for Sequence::outputs. They are scratch memory, which a decoder may overwrite.
