@@ -5,6 +5,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(hwy 1.2 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(utf8proc REQUIRED)
+# Not ICU's i18n, with which a program built by an older compiler could not load the library.
+find_package(ICU REQUIRED COMPONENTS uc)
 
 # For libraries that bring no usable CMake package. Without LIBRARY, only the headers are used.
 function(xiyi_import name)

@@ -11,6 +11,7 @@
 #include "service/named_tasks.h"
 #include "service/options.h"
 #include "service/second_opinion.h"
+#include "service/suggestions.h"
 
 namespace xiyi::service {
 namespace {
@@ -306,6 +307,11 @@ Analyses AnalysisService::Run(AnalysisCall call) {
   auto [done, future] = Promise<Analyses>();
   Submit(std::move(call), std::move(done));
   return future.get();
+}
+
+Suggestions AnalysisService::Suggest(std::span<const std::string> texts, const BoundTask& task,
+                                     size_t count) {
+  return SuggestTexts(texts, task, count, state_->learners.readings());
 }
 
 std::vector<text::Token> AnalysisService::Tokenize(std::string_view text) const {

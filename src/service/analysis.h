@@ -35,6 +35,19 @@ struct Analyses {
   std::optional<Error> error{};
 };
 
+// What Suggest finds. All numbers are places among its texts.
+struct Suggestions {
+  struct Group {
+    std::vector<size_t> texts;  // The most typical first.
+    std::vector<std::string> words;
+  };
+
+  std::vector<size_t> picks;  // The texts to label, best first.
+  // How many texts fell to a catch-all or got no class, and the groups among them.
+  size_t unclassed = 0;
+  std::vector<Group> groups{};
+};
+
 // The one way to an analysis model. Safe from any thread.
 class AnalysisService {
  public:
@@ -55,6 +68,9 @@ class AnalysisService {
   void Submit(AnalysisCall call, std::function<void(Analyses)> done);
   // The same, waiting. Throws if it is called from a callback of this service.
   Analyses Run(AnalysisCall call);
+
+  // Chooses `count` of at most kUnlabelledSample texts for a person to label. It waits.
+  Suggestions Suggest(std::span<const std::string> texts, const BoundTask& task, size_t count);
 
   // As the model's published tokenizer does it.
   std::vector<text::Token> Tokenize(std::string_view text) const;

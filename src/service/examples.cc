@@ -114,9 +114,8 @@ void Respell(Example& example, const Task& task) {
 class Collection {
  public:
   void Add(Example example, const Task& task) {
-    const std::string_view text = text::Trim(example.text);
-    if (text.empty()) return;
-    const uint64_t key = XXH3_64bits(text.data(), text.size());
+    if (text::Trim(example.text).empty()) return;
+    const uint64_t key = SampleKey(example.text);
     if (!example.labels) {
       unlabelled_.try_emplace(key, std::move(example));
       if (unlabelled_.size() > kUnlabelledSample) unlabelled_.erase(std::prev(unlabelled_.end()));
@@ -184,6 +183,11 @@ bool IsModelLabelled(const OrderedJson& fields) {
   if (mark == fields.end()) return false;
   const std::string words = mark->is_string() ? mark->get<std::string>() : mark->dump();
   return rows::IsSameName(words, "true") || words == "1";
+}
+
+uint64_t SampleKey(std::string_view text) {
+  const std::string_view trimmed = text::Trim(text);
+  return XXH3_64bits(trimmed.data(), trimmed.size());
 }
 
 Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder) {

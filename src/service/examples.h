@@ -17,6 +17,9 @@ inline constexpr size_t kMaxLabelledExamples = 100'000;
 // More would teach no more, so a larger number is sampled.
 inline constexpr size_t kUnlabelledSample = 2000;
 
+// Tells texts apart, and orders them for sampling. White space at the ends does not count.
+uint64_t SampleKey(std::string_view text);
+
 // From a path, or an array of rows, of unlabelled texts and of {"file":PATH}. Relative paths start
 // at `folder`. Without one, files are refused.
 Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder);

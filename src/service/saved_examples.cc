@@ -38,28 +38,6 @@ size_t KeyOfText(std::string_view text) {
   return std::hash<std::string>()(text::ToValidUtf8(text::Trim(text)));
 }
 
-OrderedJson SavedRow(TaskKind kind, std::string_view text,
-                     std::span<const ExtractionResult> results) {
-  if (kind == TaskKind::kClassify) {
-    std::vector<std::string> ends;
-    for (size_t i = 0; std::string& path : quality::PathsOf(results)) {
-      ++i;
-      if (i == results.size() || results[i].parent + 1 != static_cast<int>(i))
-        ends.push_back(std::move(path));
-    }
-    return ExampleJson({std::string(text), std::move(ends), true});
-  }
-  OrderedJson spans = OrderedJson::array();
-  for (const ExtractionResult& result : results) {
-    spans.push_back({{"type", result.type},
-                     {"text", result.text},
-                     {"start", result.start_char},
-                     {"end", result.end_char}});
-    if (result.parent != ExtractionResult::kNoParent) spans.back()["parent"] = result.parent;
-  }
-  return {{"text", text}, {"spans", std::move(spans)}, {"model_labelled", true}};
-}
-
 }  // namespace
 
 // Which texts have answers in one file.
@@ -80,7 +58,7 @@ class SavedExamples::Index {
   }
 
   void Add(TaskKind kind, std::string_view text, std::span<const ExtractionResult> results) {
-    const std::string line = ToJsonLine(SavedRow(kind, text, results)) + '\n';
+    const std::string line = ToJsonLine(AnswerRow(kind, text, results)) + '\n';
     const MutexLock lock(mutex_);
     if (!Exists()) known_ = {};
     const File file(path_, O_RDWR | O_CREAT | O_APPEND);

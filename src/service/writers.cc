@@ -6,6 +6,7 @@
 #include "analysis/learning/learner.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
+#include "service/quality/labelled.h"
 
 namespace xiyi::service {
 namespace {
@@ -55,6 +56,28 @@ OrderedJson ExampleJson(const Example& example) {
   if (example.labels) json["labels"] = *example.labels;
   if (example.model_labelled) json["model_labelled"] = true;
   return json;
+}
+
+OrderedJson AnswerRow(TaskKind kind, std::string_view text,
+                      std::span<const ExtractionResult> results) {
+  if (kind == TaskKind::kClassify) {
+    std::vector<std::string> ends;
+    for (size_t i = 0; std::string& path : quality::PathsOf(results)) {
+      ++i;
+      if (i == results.size() || results[i].parent + 1 != static_cast<int>(i))
+        ends.push_back(std::move(path));
+    }
+    return ExampleJson({std::string(text), std::move(ends), true});
+  }
+  OrderedJson spans = OrderedJson::array();
+  for (const ExtractionResult& result : results) {
+    spans.push_back({{"type", result.type},
+                     {"text", result.text},
+                     {"start", result.start_char},
+                     {"end", result.end_char}});
+    if (result.parent != ExtractionResult::kNoParent) spans.back()["parent"] = result.parent;
+  }
+  return {{"text", text}, {"spans", std::move(spans)}, {"model_labelled", true}};
 }
 
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task) {

@@ -25,6 +25,10 @@ std::string_view NameOf(Answerer answerer);
 // {"text","labels","model_labelled"}, each if it is set. It is a row of a file of examples.
 OrderedJson ExampleJson(const Example& example);
 
+// An answer as a model-labelled row that `eval` reads, with "labels" or "spans".
+OrderedJson AnswerRow(TaskKind kind, std::string_view text,
+                      std::span<const ExtractionResult> results);
+
 // {"results","answered_by","unconfirmed","nearest"}, each if there is one, or else {"error"}.
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);
 

@@ -1,6 +1,3 @@
-# Not ICU's i18n, with which a program built by an older compiler could not load the library.
-find_package(ICU REQUIRED COMPONENTS uc)
-
 xiyi_module(translation
   SOURCES answer.cc control_tokens.cc detection.cc engine.cc folding.cc glossary.cc glossary_file.cc
     languages.cc loop_guard.cc planner.cc prompt.cc scripts.cc

@@ -270,6 +270,7 @@ class KernelChecks {
 
 std::vector<EncoderShape> SmallShapes() {
   return {{.half_embeddings = true, .separate_layers = 2, .head_norm = true, .head_columns = 128},
+          {.layers = 4, .separate_layers = 2, .head_activation = Activation::kGelu},
           {.heads = 2, .token_types = true, .taps = 3, .head_activation = Activation::kGelu},
           {.layers = 2,
            .width = 192,
@@ -285,6 +286,9 @@ std::vector<nn::Sequence> AwkwardBatch(SyntheticEncoder& model, std::span<const 
     sequences.push_back(model.Extraction(tokens % 4, 5, tokens));
     sequences.push_back(model.Classification(1 + tokens % 5, 6, tokens));
     sequences.push_back(model.Scattered(tokens));
+    if (model.encoder.head.matrix.columns != model.encoder.width) continue;
+    sequences.push_back(model.Classification(nn::kPooledRows + tokens % 3, 4, tokens));
+    sequences.back().pooled = {1, static_cast<uint32_t>(tokens)};
   }
   return sequences;
 }

@@ -183,8 +183,17 @@ Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
   const Rows embedded =
       PlainNorm(PlainEmbeddings(encoder, sequence), width, encoder.embeddings.norm);
   Rows state = embedded;
+  Rows means;
   for (size_t index = 0; index < encoder.layers.size(); ++index) {
     const nn::Layer& layer = encoder.layers[index];
+    const auto [begin, end] = sequence.pooled;
+    for (const size_t pooled : nn::PooledLayers(encoder)) {
+      for (size_t i = 0; i < width && pooled == index && end > 0; ++i) {
+        double sum = 0;
+        for (size_t token = begin; token < end; ++token) sum += state[token * width + i];
+        means.push_back(static_cast<float>(sum / (end - begin)));
+      }
+    }
     const Rows context = PlainAttention(PlainProduct(state, layer.qkv), layer, sequence,
                                         index < encoder.separate_layers);
     state = PlainNorm(Plus(PlainProduct(context, layer.attention_output), state), width,
@@ -200,7 +209,9 @@ Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
   }
   state = OutputRows(state, sequence);
   if (encoder.head.norm) state = PlainNorm(state, width, *encoder.head.norm);
-  return PlainProduct(state, encoder.head.matrix, encoder.head.activation);
+  Rows output = PlainProduct(state, encoder.head.matrix, encoder.head.activation);
+  std::ranges::copy(means, output.begin());
+  return output;
 }
 
 double RelativeError(std::span<const float> actual, std::span<const float> expected) {

@@ -1,4 +1,4 @@
 xiyi_test(service
-  SOURCES admission_test.cc analysis_test.cc options_test.cc second_opinion_test.cc
+  SOURCES admission_test.cc analysis_test.cc examples_test.cc options_test.cc second_opinion_test.cc
   LIBRARIES xiyi_service mock_hub)
 target_compile_options(service_test PRIVATE -Wno-missing-field-initializers)

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "analysis/learning/group_model.h"
+#include "base/text/unicode.h"
 
 namespace xiyi::learning {
 namespace {
@@ -73,7 +74,6 @@ struct Learner::State {
     }
 
     const Fitting fitting{kernels, space.vocabulary().size(), context};
-    summary = {labelled.size(), without_labels.size()};
     for (size_t group = 0; group < tree.groups.size(); ++group) {
       needs_cosines |=
           groups.emplace_back(tree, group, cases[group], index, fitting).NeedsCosines();
@@ -83,6 +83,8 @@ struct Learner::State {
         ++place;
       }
     }
+    summary.labelled = labelled.size();
+    summary.unlabelled = without_labels.size();
     LearnUnlabelled(0, std::move(without_labels), fitting);
   }
 
@@ -185,6 +187,7 @@ Learner::~Learner() = default;
 
 const std::vector<Example>& Learner::examples() const { return state_->examples; }
 const Summary& Learner::summary() const { return state_->summary; }
+const FeatureSpace& Learner::space() const { return state_->space; }
 
 Verdict Learner::Judge(std::string_view text, const Reading& reading, size_t nearest) const {
   // A confidence of 1, to a float's precision.

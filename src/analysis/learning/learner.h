@@ -14,6 +14,8 @@
 
 namespace xiyi::learning {
 
+class FeatureSpace;
+
 // What a learner was fitted to.
 struct Summary {
   size_t labelled = 0;
@@ -38,6 +40,7 @@ class Learner {
 
   const std::vector<Example>& examples() const;
   const Summary& summary() const;
+  const FeatureSpace& space() const;
 
   // The text must not be blank.
   Verdict Judge(std::string_view text, const Reading& reading, size_t nearest) const;

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "base/text/unicode.h"
+
 namespace xiyi::learning {
 namespace {
 
@@ -17,6 +19,31 @@ Run RunOf(char32_t code) {
   const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(code));
   if (category == UTF8PROC_CATEGORY_LL) return Run::kLetters;
   return category == UTF8PROC_CATEGORY_ND ? Run::kDigits : Run::kNone;
+}
+
+struct Ngram {
+  uint64_t hash;
+  bool is_pair;
+};
+
+std::vector<Ngram> NgramsOf(std::string_view text) {
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  std::vector<Ngram> ngrams;
+  for (size_t at = 0; at < text.size();) {
+    const size_t begin = at;
+    const text::Character first = text::Decode(text, at);
+    at += first.size;
+    if (text::IsSpace(first.code)) continue;
+    const Run run = RunOf(first.code);
+    while (run != Run::kNone && at < text.size() && RunOf(text::Decode(text, at).code) == run) {
+      at += text::Decode(text, at).size;
+    }
+    ngrams.push_back({std::hash<std::string_view>()(text.substr(begin, at - begin)), false});
+  }
+  for (size_t i = 1, terms = ngrams.size(); i < terms; ++i) {
+    ngrams.push_back({ngrams[i - 1].hash * kOdd + ngrams[i].hash, true});
+  }
+  return ngrams;
 }
 
 // Calls visit(ngram, count) once for each n-gram of the text.
@@ -43,29 +70,6 @@ std::string Normalised(std::string_view text) {
   if (size < 0) throw std::bad_alloc();
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(mapped, &std::free);
   return {mapped, mapped + size};
-}
-
-std::vector<Ngram> NgramsOf(std::string_view text) {
-  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-  std::vector<Ngram> ngrams;
-  for (size_t at = 0; at < text.size();) {
-    const size_t begin = at;
-    const text::Character first = text::Decode(text, at);
-    at += first.size;
-    if (text::IsSpace(first.code)) continue;
-    const Run run = RunOf(first.code);
-    while (run != Run::kNone && at < text.size() && RunOf(text::Decode(text, at).code) == run) {
-      at += text::Decode(text, at).size;
-    }
-    const text::Span span{begin, at};
-    ngrams.push_back({std::hash<std::string_view>()(span.In(text)), span, false});
-  }
-  for (size_t i = 1, terms = ngrams.size(); i < terms; ++i) {
-    ngrams.push_back({ngrams[i - 1].hash * kOdd + ngrams[i].hash,
-                      {ngrams[i - 1].span.begin, ngrams[i].span.end},
-                      true});
-  }
-  return ngrams;
 }
 
 Vocabulary::Vocabulary(std::span<const std::string> texts, size_t most) {

@@ -7,8 +7,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/text/unicode.h"
-
 // A text's wording as TF-IDF of its terms and their pairs. A term is a Chinese character or a mark,
 // or a run of letters or of digits, so no dictionary is needed.
 namespace xiyi::learning {
@@ -21,15 +19,6 @@ struct Weighted {
   float weight;
 };
 using SparseVector = std::vector<Weighted>;
-
-// A term or a pair of terms, where it lies in a text.
-struct Ngram {
-  uint64_t hash;
-  text::Span span;
-  bool is_pair;
-};
-// All terms in the text's order, and then all pairs.
-std::vector<Ngram> NgramsOf(std::string_view text);
 
 class Vocabulary {
  public:

@@ -61,6 +61,7 @@ int Main(int argc, char** argv) {
   add("tokenize", SetUpTokenize, "Show a text's token ids and offsets");
   add("pull", SetUpPull, "Download, pack and check a model ahead of use");
   add("eval", SetUpEval, "Score a model on labelled or parallel rows");
+  add("suggest", SetUpSuggest, "Choose the rows to label, and find missing classes");
   add("finetune", SetUpFinetune, "Train the adapter on your labelled rows");
   add("bench", SetUpBench, "Measure latency, throughput and memory");
   app.add_subcommand("serve", kServeSummary);

@@ -90,6 +90,7 @@ Runner SetUpExplain(CLI::App& command);
 Runner SetUpTokenize(CLI::App& command);
 Runner SetUpTranslate(CLI::App& command);
 Runner SetUpEval(CLI::App& command);
+Runner SetUpSuggest(CLI::App& command);
 Runner SetUpFinetune(CLI::App& command);
 Runner SetUpBench(CLI::App& command);
 Runner SetUpTune(CLI::App& command);  // In the server's program.

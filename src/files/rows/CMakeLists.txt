@@ -1,5 +1,4 @@
 find_package(EXPAT REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
 
 xiyi_module(rows
   SOURCES
