@@ -238,10 +238,12 @@ void Engine::Start(const models::Model& model, Query& query, const CallContext& 
 
 void Engine::Submit(const models::Model& model, std::string_view text, const Task& task,
                     const Options& options, const CallContext& context,
-                    const std::function<void(Outcome)>& done, const learning::Learner* learner) {
+                    const std::function<void(Outcome)>& done, const learning::Learner* learner,
+                    learning::SharedReading known) {
   try {
     const auto query = std::make_shared<Query>(text, task, options, config_, kernels());
     query->learner = learner;
+    query->reading = std::move(known);
     Start(model, *query, context,
           [query, done](std::optional<Error> error) { done(Conclude(*query, std::move(error))); });
   } catch (...) {

@@ -51,13 +51,15 @@ class Engine {
   void Validate(const Task& task, const Options& options) const;
 
   // `model`, `text` and any `learner` must live until `done` is called, which it is exactly once.
-  // The task must be valid. A class whose span is the whole text does not get a copy of it.
+  // The task must be valid. A class whose span is the whole text does not get a copy of it. A text
+  // whose reading is `known` is not encoded again.
   void Submit(const models::Model& model, std::string_view text, const Task& task,
               const Options& options, const CallContext& context,
-              const std::function<void(Outcome)>& done, const learning::Learner* learner = nullptr);
+              const std::function<void(Outcome)>& done, const learning::Learner* learner = nullptr,
+              learning::SharedReading known = nullptr);
 
   struct Read {
-    learning::Reading reading;
+    learning::SharedReading reading;
     std::optional<Error> error;
   };
   // The same for a classification by the default model, which stops before it chooses classes.

@@ -62,10 +62,10 @@ class Query {
   // The part of the text to analyse, which excludes that marker.
   Span body;
 
-  // For the default model's classification. The first two are set before the job starts.
+  // For the default model's classification. A reading that is set beforehand saves the passes.
   const learning::Learner* learner = nullptr;
   bool only_reads = false;
-  learning::Reading reading;
+  learning::SharedReading reading;
   learning::Verdict verdict;
 
   std::vector<Finding> findings;

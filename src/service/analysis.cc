@@ -231,7 +231,8 @@ struct AnalysisService::State {
     if (!text) return record({{}, NotAString()});
     const auto analyse = [this, call, &task, words = *text](const Options& chosen,
                                                             const SecondOpinion::Record& done) {
-      engine.Submit(*task.model, words, task.task, chosen, call->context, done, task.learner.get());
+      engine.Submit(*task.model, words, task.task, chosen, call->context, done, task.learner.get(),
+                    task.learner ? learners.readings().Recall(words, task.readings_seed) : nullptr);
     };
     task.options.ask_below ? SecondOpinion::Screen(*text, task, analyse, record)
                            : analyse(task.options, record);

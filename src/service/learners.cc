@@ -59,6 +59,7 @@ void Learners::Keep(Fitted fitted) {
 }
 
 bool Learners::Find(BoundTask& task) {
+  task.readings_seed = readings_.SeedOf(task);
   const std::string key = LearnerKey(task);
   const std::string stamps = StampsOf(task.options.examples);
   const MutexLock lock(mutex_);

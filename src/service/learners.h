@@ -23,7 +23,7 @@ class Learners {
 
   // Gives `task` its learner if that is fitted and its files are unchanged. Never waits.
   bool Find(BoundTask& task);
-  // The same, but fits it if need be, or waits for the thread that is doing so.
+  // After that has failed: fits it, or waits for the thread that is doing so.
   void Fit(BoundTask& task, const CallContext& context);
 
   // Of the learners that are kept.

@@ -15,6 +15,10 @@ namespace {
 using learning::Reading;
 using learning::SharedReading;
 
+uint64_t ReadingKey(std::string_view text, uint64_t seed) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
 size_t FloatsIn(const Reading& reading) { return reading.logits.size() + reading.states.size(); }
 
 // Fills in the readings that the pack has.
@@ -45,16 +49,19 @@ void StoreReadings(const fs::path& path, std::span<const uint64_t> keys,
   CreateDirectories(path.parent_path());
   const FileLock lock(path);
   models::PackWriter writer(path);
-  const auto add = [&](const char* name, std::vector<float> Reading::* part) {
-    std::vector<float> all;
-    for (const SharedReading& reading : readings) {
-      all.insert(all.end(), ((*reading).*part).begin(), ((*reading).*part).end());
-    }
-    writer.Add(name, all);
-  };
-  writer.Add("keys", keys);
-  add("logits", &Reading::logits);
-  add("states", &Reading::states);
+  std::vector<uint64_t> stored;
+  std::vector<float> logits;
+  std::vector<float> states;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    // All rows of the pack are of one size, and a blank text's reading is empty.
+    if (readings[i]->logits.empty()) continue;
+    stored.push_back(keys[i]);
+    logits.insert(logits.end(), readings[i]->logits.begin(), readings[i]->logits.end());
+    states.insert(states.end(), readings[i]->states.begin(), readings[i]->states.end());
+  }
+  writer.Add("keys", stored);
+  writer.Add("logits", logits);
+  writer.Add("states", states);
   writer.Commit();
   // States tell something of the texts, which the cache's other users may not be allowed to read.
   std::error_code ignored;
@@ -64,24 +71,28 @@ void StoreReadings(const fs::path& path, std::span<const uint64_t> keys,
 
 }  // namespace
 
-std::vector<SharedReading> Readings::Of(std::span<const Example> rows, const BoundTask& task,
-                                        const CallContext& context) {
+uint64_t Readings::SeedOf(const BoundTask& task) const {
   const std::string setting =
       Formatted("{} {} {} {}", learning::kReadingVersion, task.model_version,
                 config_.classify_window, task.task.ToJson());
-  const uint64_t seed = XXH3_64bits(setting.data(), setting.size());
+  return XXH3_64bits(setting.data(), setting.size());
+}
+
+SharedReading Readings::Recall(std::string_view text, uint64_t seed) {
+  const uint64_t key = ReadingKey(text, seed);
+  const MutexLock lock(mutex_);
+  const auto known = recent_.find(key);
+  return known != recent_.end() ? known->second : nullptr;
+}
+
+std::vector<SharedReading> Readings::Of(std::span<const Example> rows, const BoundTask& task,
+                                        const CallContext& context) {
+  const uint64_t seed = SeedOf(task);
   std::vector<uint64_t> keys(rows.size());
-  std::ranges::transform(rows, keys.begin(), [&](const Example& row) {
-    return XXH3_64bits_withSeed(row.text.data(), row.text.size(), seed);
-  });
   std::vector<SharedReading> readings(rows.size());
-  {
-    const MutexLock lock(mutex_);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      if (const auto known = recent_.find(keys[i]); known != recent_.end()) {
-        readings[i] = known->second;
-      }
-    }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    keys[i] = ReadingKey(rows[i].text, seed);
+    readings[i] = Recall(rows[i].text, seed);
   }
   const auto missing = [&] { return std::ranges::count(readings, nullptr) > 0; };
   if (!missing()) return readings;
@@ -92,7 +103,7 @@ std::vector<SharedReading> Readings::Of(std::span<const Example> rows, const Bou
     files += fs::absolute(file.path).string() + '\n';
   }
   const fs::path pack =
-      files.empty() ? "" : models::Cache(config_).PathOf("examples", {setting, files});
+      files.empty() ? "" : models::Cache(config_).PathOf("examples", {std::to_string(seed), files});
   if (!pack.empty()) LoadReadings(pack, config_.verify_cache, keys, readings);
   if (missing()) {
     Run(rows, task, context, readings);
@@ -113,7 +124,7 @@ void Readings::Run(std::span<const Example> rows, const BoundTask& task, const C
     analysis::Engine::Read read = running.front().second.get();
     running.pop_front();
     if (!error) error = std::move(read.error);
-    readings[row] = std::make_shared<Reading>(std::move(read.reading));
+    readings[row] = std::move(read.reading);
     if (progress_) progress_("reading the examples", row, rows.size());
   };
   for (size_t row = 0; row < rows.size() && !error; ++row) {

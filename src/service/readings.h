@@ -25,6 +25,11 @@ class Readings {
   std::vector<learning::SharedReading> Of(std::span<const Example> rows, const BoundTask& task,
                                           const CallContext& context);
 
+  // Stands for all that a reading depends on, beside its text.
+  uint64_t SeedOf(const BoundTask& task) const;
+  // Null unless it is in memory. It spares a file that is its own examples a second pass.
+  learning::SharedReading Recall(std::string_view text, uint64_t seed);
+
   const kernels::Kernels& kernels() const { return engine_.kernels(); }
 
  private:

@@ -53,6 +53,7 @@ struct BoundTask {
   std::string model_version;
   // What its examples taught, if it has any.
   std::shared_ptr<const learning::Learner> learner{};
+  uint64_t readings_seed = 0;
   // The rows of its examples that were left out. They quote no text and no label.
   std::vector<std::string> faults{};
 };

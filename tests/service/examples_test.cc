@@ -135,6 +135,17 @@ TEST_F(LearningServiceTest, OnlyNewRowsAreReadAndTheCacheChangesNoAnswer) {
   EXPECT_EQ(Ask(without_cache), std::pair(answer, uint64_t{5}));
 }
 
+TEST_F(LearningServiceTest, ATextAmongTheExamplesIsNotEncodedTwice) {
+  testing::WriteBytes(file, rows + "快递还没到,\n\u200B,\n");
+  AnalysisService service(config);
+  const std::string answer = Ask(service).first;
+  const uint64_t tokens = service.GetStatistics().tokens;
+  EXPECT_EQ(Ask(service).first, answer);
+  EXPECT_EQ(service.GetStatistics().tokens, tokens);
+  AnalysisService restarted(config);
+  EXPECT_EQ(Ask(restarted).first, answer);
+}
+
 TEST_F(LearningServiceTest, AFaultyRowOfAFileIsLeftOutAndReported) {
   testing::WriteBytes(file, rows);
   AnalysisService service(config);

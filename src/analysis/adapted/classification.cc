@@ -141,9 +141,25 @@ std::vector<float> LogitsOf(const ClassTree& tree, const Scores& scores) {
   return logits;
 }
 
+void Decide(const ClassTree& tree, Query& query) {
+  std::span<const float> logits = query.reading->logits;
+  // A blank text has no class.
+  if (logits.empty()) return;
+  if (query.learner != nullptr) {
+    query.verdict = query.learner->Judge(query.text, *query.reading, query.options.nearest);
+    logits = query.verdict.logits;
+  }
+  Choose(tree, 0, logits, kNoParent, 1, query);
+}
+
 }  // namespace
 
 scheduling::Job Classify(const AdaptedModel& model, Query& query) {
+  const ClassTree tree(query.task, query.multi);
+  if (query.reading) {
+    Decide(tree, query);
+    co_return;
+  }
   std::vector<Wording> wordings;
   CollectWordings(model, query.task.labels(), wordings);
   const auto shares = adapted::SplitAmongPasses(wordings, wordings.size());
@@ -175,17 +191,9 @@ scheduling::Job Classify(const AdaptedModel& model, Query& query) {
     }
   }
   co_yield scheduling::AwaitSteps();
-  // A blank text has no class.
-  if (scores.empty()) co_return;
-  const ClassTree tree(query.task, query.multi);
-  const learning::Reading& reading =
-      query.reading = {LogitsOf(tree, scores), std::move(states).Means()};
-  if (query.only_reads) co_return;
-  if (query.learner != nullptr) {
-    query.verdict = query.learner->Judge(query.text, reading, query.options.nearest);
-  }
-  Choose(tree, 0, query.learner != nullptr ? query.verdict.logits : reading.logits, kNoParent, 1,
-         query);
+  query.reading = std::make_shared<learning::Reading>(
+      scores.empty() ? std::vector<float>() : LogitsOf(tree, scores), std::move(states).Means());
+  if (!query.only_reads) Decide(tree, query);
 }
 
 }  // namespace xiyi::analysis
