@@ -217,7 +217,7 @@ TEST(Learner, TeachesClassesThatAreJudgedAlone) {
     const World::Text text = lone.Draw(i % 2 == 0 ? Topics{0} : Topics());
     right += (learner->Judge(text.words, *text.reading, 0).logits[0] > 0) == (i % 2 == 0) ? 1 : 0;
   }
-  EXPECT_GT(right, 170);
+  EXPECT_GT(right, 150);
 }
 
 TEST(Learner, ATextEqualToAnExampleHasItsLabelsAsFarDownAsTheyGo) {

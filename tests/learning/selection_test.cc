@@ -15,7 +15,7 @@ using ::testing::ElementsAre;
 using ::testing::UnorderedElementsAre;
 
 const std::vector<std::string> kTexts = {"发票怎么开",     "我要开发票",  "电子发票在哪里开",
-                                         "发票抬头开错了", "密码忘记了",  "怎么修改密码",
+                                         "发票抬头开错了", "密码忘记了",  "修改密码",
                                          "密码不对",       "hello there", "天气真好"};
 
 Similarities ByWords(std::span<const std::string> texts) {

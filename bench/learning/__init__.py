@@ -1,0 +1,1 @@
+"""What examples teach, and what they cost."""
