@@ -15,7 +15,7 @@ def fresh_rows(sample: Sample) -> Iterator[Row]:
     """Halves of two texts of one class, joined. No text comes twice, so no cache helps."""
     draw = random.Random(0)
     rows = sample.test + sample.examples
-    seen = set()
+    seen: set[str] = set()
     while True:
         first, label = draw.choice(rows)
         second = draw.choice([text for text, other in rows if other == label])
