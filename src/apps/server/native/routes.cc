@@ -59,7 +59,8 @@ void CheckNearestSize(const Options& options, size_t texts) {
     size_t& size = sizes.emplace_back(kBytesOfAnEntry + example.text.size());
     for (const std::string& label : *example.labels) size += label.size();
   }
-  const auto shown = sizes.begin() + std::min<ptrdiff_t>(std::ssize(sizes), options.nearest);
+  const auto shown =
+      sizes.begin() + static_cast<ptrdiff_t>(std::min(sizes.size(), options.nearest));
   std::ranges::partial_sort(sizes, shown, std::greater());
   if (texts * std::reduce(sizes.begin(), shown) <= kMaxBytes) return;
   Fail(ErrorCode::kLimitExceeded,
