@@ -68,5 +68,7 @@ if(TARGET xiyi_python)
     INSTALL_RPATH "$ORIGIN/${private_libraries}" INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS xiyi_python DESTINATION . ${for_python})
   install(DIRECTORY python/xiyi/ DESTINATION . ${for_python} PATTERN __pycache__ EXCLUDE)
+  install(DIRECTORY training/xiyi_training/ DESTINATION _training ${for_python}
+    PATTERN __pycache__ EXCLUDE)
   xiyi_install_runtime(xiyi_python . ${for_python})
 endif()

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "models/adapter_pack.h"
 #include "models/hub/sha256.h"
 #include "models/pack.h"
 #include "models/packed_encoder.h"
@@ -247,6 +248,10 @@ CommonWeights CommonWeightsOf(const Pack& pack, const Tokenizer& tokenizer) {
           [tokenizer](std::string_view text) { return tokenizer.Encode(text); }};
 }
 
+std::string KindOfPack(std::string_view content, Precision precision) {
+  return Formatted("{}-{}", content, precision == Precision::kInt8 ? "int8" : "fp32");
+}
+
 class Loader {
  public:
   Loader(const Config& config, kernels::Device& device)
@@ -262,7 +267,7 @@ class Loader {
   using Weights = decltype(Model::weights);
 
   std::string InPrecision(std::string_view kind) const {
-    return Formatted("{}-{}", kind, config_.precision == Precision::kInt8 ? "int8" : "fp32");
+    return KindOfPack(kind, config_.precision);
   }
 
   // Every instruction set reads the same layout, so that is no part of a pack's name.
@@ -345,6 +350,19 @@ class Loader {
 
 Model LoadModel(const Config& config, kernels::Device& device) {
   return Loader(config, device).Load();
+}
+
+void RemoveAdapterPacks(const Config& config) {
+  const Cache cache(config);
+  const ModelSource source(config, cache);
+  const AdapterSource adapter(config.adapter, cache);
+  for (const Precision precision : {Precision::kInt8, Precision::kFp32}) {
+    const fs::path pack = cache.PathOf(KindOfPack("adapter", precision),
+                                       {source.fingerprint(), adapter.fingerprint()});
+    std::error_code ignored;
+    fs::remove(pack, ignored);
+    fs::remove(pack.string() + ".lock", ignored);
+  }
 }
 
 }  // namespace xiyi::models

@@ -3,6 +3,7 @@
 XIYI_TEST_PYTHON names the interpreter, by default this one.
 """
 
+import json
 import os
 import re
 import shutil
@@ -53,6 +54,26 @@ def works(venv):
     assert run(venv / "python", "-c", SERVED, venv / "xiyi", cwd=venv) == "物流\n"
 
 
+def finetunes(venv, wheel):
+    """Without the extra it names it, and with it, it needs nothing of the checkout."""
+    rows = [
+        {"text": f"{surname}先生在{city}工作", "spans": [{"type": "人名", "text": surname}]}
+        for surname in "王李张刘陈"
+        for city in ("北京", "上海", "成都", "武汉")
+    ]
+    (venv / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    call = (venv / "xiyi", "finetune", "--data", "rows.jsonl", "--output", "mine.safetensors")
+    refused = subprocess.run(call, cwd=venv, env=BARE, capture_output=True, text=True)
+    assert refused.returncode == 1
+    assert 'pip install "xiyi[finetune]"' in refused.stderr
+
+    run(venv / "pip", "install", "--quiet", f"{wheel}[finetune]")
+    assert json.loads(run(*call, cwd=venv))["adapter"] == "mine.safetensors"
+    call = (venv / "xiyi", "extract", "赵先生在南京工作", "--schema", '["人名"]')
+    answer = json.loads(run(*call, "--adapter", "mine.safetensors", cwd=venv))
+    assert [result["text"] for result in answer["results"]] == ["赵"]
+
+
 def test_from_git(default_model, checkout, venv):
     run(venv / "pip", "install", "--quiet", f"git+file://{checkout}")
     shutil.rmtree(checkout)
@@ -67,3 +88,4 @@ def test_a_wheel_from_the_source_distribution(default_model, checkout, venv, tmp
         run(sys.executable, "-m", "venv", "--clear", venv.parent)
     run(venv / "pip", "install", "--quiet", wheel)
     works(venv)
+    finetunes(venv, wheel)

@@ -71,22 +71,6 @@ TEST(LabelledRow, LeavesOutAndCountsSpansThatTheTaskDoesNotAskFor) {
   EXPECT_EQ(unasked, (quality::Unasked{{"X", 1}, {"X>B", 1}}));
 }
 
-TEST(HoldOut, TakesAFifthOfEachClassAndNoClassWhole) {
-  std::vector<LabelledRow> rows;
-  rows.reserve(27);
-  for (int i = 0; i < 26; ++i) {
-    rows.push_back(Labelled(Formatted(R"({{"text":"{}","label":{}}})", i, i < 25 ? i % 5 : 9)));
-  }
-  rows.push_back(rows[20]);
-  std::vector<LabelledRow> test = quality::HoldOut(rows);
-  std::string classes;
-  for (const LabelledRow& row : test) classes += row.answers[0].type;
-  EXPECT_EQ(classes, "012340");
-  EXPECT_EQ(quality::DropSeen(test, rows), 0);
-  test.push_back(rows[0]);
-  EXPECT_EQ(quality::DropSeen(test, rows), 1);
-}
-
 TEST(LabelledRow, ImpliesATask) {
   const std::array rows = {Labelled(R"({"text":"x","label":"a>b"})"),
                            Labelled(R"({"text":"x","label":"A>c"})"),

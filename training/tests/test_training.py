@@ -1,16 +1,12 @@
 """On a tiny seeded model, with the engine as the judge of what the trainer writes."""
 
-import json
-import os
-import subprocess
 from random import Random
 
 import pytest
 import torch
-from conftest import BUILD, CPU, KERNELS, ROOT, read_lines
+from conftest import CPU, KERNELS, filler, read_lines, train
 
 from xiyi_training import trainer
-from xiyi_training.__main__ import parser
 from xiyi_training.adapter import Adapter
 from xiyi_training.base import Base, fetch_default
 from xiyi_training.calibration import fit_spans
@@ -18,10 +14,6 @@ from xiyi_training.parts import Classifier, Extractor
 from xiyi_training.products import freeze_in_fp32, freezer_in_int8
 from xiyi_training.prompts import Prompter
 from xiyi_training.rows import DataError
-
-
-def filler(random):
-    return "".join(random.choices("甲乙丙丁的好", k=random.randint(1, 4)))
 
 
 def write_task(path, rows, seed):
@@ -39,27 +31,6 @@ def write_task(path, rows, seed):
             for key, names, lines in tasks
         )
     )
-
-
-def train(*words):
-    arguments = parser().parse_args([*map(str, words)])
-    arguments.command(arguments)
-
-
-@pytest.fixture
-def xiyi(tiny, tmp_path):
-    def run(*words, status=0, trainer=ROOT / "training/run"):
-        environment = {"XIYI_CACHE_DIR": str(tmp_path), "XIYI_TRAINER": str(trainer)}
-        done = subprocess.run(
-            [BUILD / "bin/xiyi", *words, "--model", tiny],
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stderr
-        return json.loads(done.stdout) if status == 0 else done.stderr
-
-    return run
 
 
 def test_an_adapter_trained_from_nothing_answers_in_the_engine(tiny, tmp_path, xiyi):
@@ -162,31 +133,6 @@ def test_span_calibration_recovers_a_known_slope():
     scale, offset = fit_spans(judged, sum(right for _, right in judged))
     assert scale == pytest.approx(0.5, abs=0.1)
     assert -offset / scale == pytest.approx(3.5, abs=0.6)
-
-
-def test_finetune_improves_on_rows_that_it_held_out(tiny, tmp_path, xiyi):
-    random = Random(4)
-    spans = [{"type": "物", "text": "ab"}]
-    rows = [{"text": f"{filler(random)}ab{filler(random)}", "spans": spans} for _ in range(60)]
-    data = tmp_path / "rows.jsonl"
-    data.write_text("\n".join(map(json.dumps, rows)))
-    call = ("finetune", "--data", data, "--adapter", tiny / "adapter.safetensors", "--output")
-    for precious in (data, tmp_path, tiny / "model.safetensors"):
-        assert "is not an adapter" in xiyi(*call, precious, status=2)
-    assert "is the adapter" in xiyi(*call, tiny / "adapter.safetensors", status=2)
-    assert "no row is left" in xiyi(*call, tmp_path / "new", "--test", data, status=2)
-
-    killed = tmp_path / "killed"
-    killed.write_text(f"#!/bin/sh\ntouch '{tmp_path}/lost.xiyi-training/checkpoint'; kill -9 $$")
-    killed.chmod(0o700)
-    assert "signal 9" in xiyi(*call, tmp_path / "lost", trainer=killed, status=1)
-    assert [path.name for path in tmp_path.glob("lost*/*")] == ["checkpoint"]
-
-    report = xiyi(*call, tmp_path / "new", "--epochs", "40")
-    assert report["trained_rows"] + report["after"]["rows"] == 60
-    assert report["before"]["exact"]["f1"] < 0.5 < 0.9 < report["after"]["exact"]["f1"]
-    assert xiyi("eval", data, "--adapter", tmp_path / "new")["exact"]["f1"] > 0.9
-    assert not list(tmp_path.glob("new.*"))
 
 
 def test_scores_are_the_references_on_the_real_model(shared):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from . import commands
+from . import commands, finetuning
 from .rows import DataError
 
 
@@ -18,14 +18,19 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_shared_options(command: argparse.ArgumentParser, training: bool) -> None:
+def add_adapter_options(command: argparse.ArgumentParser, training: bool) -> None:
     add = command.add_argument
-    add("--output", type=Path, required=True, help="the adapter file to write")
-    add("--start", type=Path, required=not training, help="the adapter to start from")
     add("--dev", type=Path, nargs="+", default=[], required=not training, help="to calibrate on")
-    add("--model", type=Path, help="a folder with another base model")
     for part in ("extract", "classify"):
         add(f"--{part}-separate-layers", type=int, help="where labels and text stay apart")
+    add_shared_options(command, needs_start=not training)
+
+
+def add_shared_options(command: argparse.ArgumentParser, needs_start: bool) -> None:
+    add = command.add_argument
+    add("--output", type=Path, required=True, help="the adapter file to write")
+    add("--start", type=Path, required=needs_start, help="the adapter to start from")
+    add("--model", type=Path, help="a folder with another base model")
     add("--device", default="cpu", help="cpu, or cuda[:N]")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)))
     add("--precision", choices=["int8", "fp32"], default="int8", help="of the frozen products")
@@ -53,15 +58,29 @@ def parser() -> argparse.ArgumentParser:
     add("--classify-rate", type=float, default=5e-4)
     add("--step-tokens", type=positive, default=1200)
     add("--seed", type=int, default=0)
-    add_shared_options(train, training=True)
+    add_adapter_options(train, training=True)
+
+    finetune = subcommands.add_parser("finetune", help="the training of `xiyi finetune`")
+    finetune.set_defaults(command=finetuning.finetune, dev=[])
+    add = finetune.add_argument
+    add("--rows", type=Path, action="append", required=True, help="JSON Lines; again for each fold")
+    add("--test", type=Path, help="rows to calibrate on, in place of folds")
+    add("--replay", type=Path, help="general rows to mix in")
+    add("--epochs", type=float)
+    add("--start-f1", type=float, default=0, help="the better --start is, the more of it stays")
+    add_shared_options(finetune, needs_start=True)
 
     calibrate = subcommands.add_parser("calibrate", help="only fit an adapter's confidences")
     calibrate.set_defaults(command=commands.calibrate)
-    add_shared_options(calibrate, training=False)
+    add_adapter_options(calibrate, training=False)
 
     export = subcommands.add_parser("export", help="print TOML tasks as rows for `xiyi eval`")
     export.set_defaults(command=commands.export)
     export.add_argument("files", type=Path, nargs="+")
+
+    texts = subcommands.add_parser("texts", help="print the texts that `xiyi finetune` replays")
+    texts.set_defaults(command=commands.texts)
+    texts.add_argument("folders", type=Path, nargs="+")
     return program
 
 

@@ -1,5 +1,6 @@
 """Finds the scale and offset that turn a part's scores into honest confidences."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import torch
@@ -15,6 +16,9 @@ from .trainer import batches_of
 # No threshold worth trying lies below this score.
 LOWEST_SCORE = -TRAINING_OFFSET - 3
 BATCH_TOKENS = 512
+LOWEST_SCALE = 0.05
+# In a fit to a user's few rows, the usual value counts for as much as this many.
+PRIOR_ROWS = 4
 
 
 def minimise(loss: Callable[[Tensor], Tensor], start: list[float]) -> list[float]:
@@ -61,13 +65,14 @@ def fit_spans(judged: Sequence[tuple[float, bool]], expected: int) -> tuple[floa
     (scale,) = minimise(
         lambda x: functional.binary_cross_entropy_with_logits(x * margins, right[:kept]), [1.0]
     )
-    scale = max(scale, 0.05)
+    scale = max(scale, LOWEST_SCALE)
     return scale, -scale * threshold
 
 
-def calibrate_spans(
+def judge_spans(
     model: Extractor, prompter: Prompter, rows: Sequence[SpanRow]
-) -> tuple[float, float]:
+) -> tuple[list[tuple[float, bool]], int]:
+    """Each candidate's score and whether it is right, and the number of true spans."""
     judged, expected = [], 0
     for batch in batches_of([plain_spans(prompter, row) for row in rows], BATCH_TOKENS):
         with torch.no_grad():
@@ -80,7 +85,53 @@ def calibrate_spans(
                     scores.starts[n, label], scores.ends[n, label], scores.pairs[n], prompt
                 )
                 judged += [(score, (first, last) in true) for score, first, last in found]
-    return fit_spans(judged, expected)
+    return judged, expected
+
+
+def calibrate_spans(
+    model: Extractor, prompter: Prompter, rows: Sequence[SpanRow]
+) -> tuple[float, float]:
+    return fit_spans(*judge_spans(model, prompter, rows))
+
+
+def fit_factor(summed_loss: Callable[[Tensor], Tensor], usual: float) -> float:
+    """A positive factor, which few rows cannot take far from the usual one."""
+    (logarithm,) = minimise(
+        lambda x: summed_loss(usual * x[0].clamp(-5, 5).exp()) + PRIOR_ROWS / 2 * x[0] ** 2, [0.0]
+    )
+    return max(usual * math.exp(logarithm), LOWEST_SCALE)
+
+
+def fit_span_scale(judged: Sequence[tuple[float, bool]], threshold: float, usual: float) -> float:
+    kept = [(score - threshold, right) for score, right in judged if score > threshold]
+    margins, right = torch.tensor(kept, dtype=torch.float).view(-1, 2).T
+    return fit_factor(
+        lambda x: functional.binary_cross_entropy_with_logits(x * margins, right, reduction="sum"),
+        usual,
+    )
+
+
+def class_scores(model: Classifier, prompter: Prompter, row: ClassRow) -> Tensor:
+    with torch.no_grad():
+        return model.scores([plain_classes(prompter, row)])[0].cpu()
+
+
+def fit_class_factor(judged: Sequence[tuple[ClassRow, list[float]]]) -> float:
+    """For all logits alike. Rows with no class imply a catch-all, whose logit is 0."""
+    if not judged:
+        return 1
+    table = [torch.tensor(logits) for _, logits in judged]
+    logits = torch.nn.utils.rnn.pad_sequence(table, batch_first=True, padding_value=-1e4)
+    true = torch.zeros_like(logits)
+    for n, (row, _) in enumerate(judged):
+        true[n, [row.classes.index(label) for label in row.true]] = 1
+    if logits.shape[1] == 1 or any(row.multi for row, _ in judged):
+        loss = functional.binary_cross_entropy_with_logits
+        return fit_factor(lambda x: loss(x * logits, true, reduction="sum"), 1)
+    if not true.any(1).all():
+        logits = functional.pad(logits, (0, 1))
+        true = torch.cat([true, 1 - true.sum(1, keepdim=True)], 1)
+    return fit_factor(lambda x: functional.cross_entropy(x * logits, true, reduction="sum"), 1)
 
 
 def calibrate_classes(
@@ -91,8 +142,7 @@ def calibrate_classes(
     for task in tasks:
         catch_all = 0.0 if any(not row.true for row in task) else -torch.inf
         for row in (row for row in task if not row.multi):
-            with torch.no_grad():
-                scores.append(model.scores([plain_classes(prompter, row)])[0].cpu())
+            scores.append(class_scores(model, prompter, row))
             catch_alls.append([catch_all])
             answers.append(row.classes.index(row.true[0]) + 1 if row.true else 0)
     if not scores:
@@ -104,4 +154,4 @@ def calibrate_classes(
         return functional.cross_entropy(logits, torch.tensor(answers))
 
     scale, offset = minimise(loss, [1.0, 0.0])
-    return max(scale, 0.05), offset
+    return max(scale, LOWEST_SCALE), offset

@@ -13,7 +13,7 @@ import torch
 from .adapter import Adapter, Part
 from .base import DEFAULT_NAME, FILES, Base, fetch_default
 from .calibration import calibrate_classes, calibrate_spans
-from .export import labelled_rows
+from .export import general_texts, labelled_rows
 from .mixture import Varier, draw, read_folders, weight_of
 from .parts import Classifier, Extractor
 from .products import freeze_in_fp32, freezer_in_int8
@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 def refuse_read_file(output: Path, arguments: Namespace, model: Path) -> None:
     given = vars(arguments)
-    read = [given.get(option) for option in ("start", "weights", "kernels")]
+    read = [given.get(option) for option in ("start", "weights", "kernels", "test", "replay")]
+    read += given.get("rows", ())
     read += [model / name for name in FILES]
     for folder in (*given.get("data", ()), *arguments.dev):
         read += [file for kind in ("toml", "jsonl", "json") for file in folder.rglob(f"*.{kind}")]
@@ -57,7 +58,7 @@ class Run:
             name = arguments.model.resolve().name if arguments.model else DEFAULT_NAME
             self.adapter = Adapter.fresh(self.base, name, arguments.seed)
         for part in get_args(Part):
-            if (separate := vars(arguments)[f"{part}_separate_layers"]) is not None:
+            if (separate := vars(arguments).get(f"{part}_separate_layers")) is not None:
                 self.adapter.metadata[f"{part}_separate_layers"] = str(separate)
         self.checkpoints: list[Path] = []
 
@@ -127,3 +128,7 @@ def export(arguments: Namespace) -> None:
     for path in arguments.files:
         for row in labelled_rows(path):
             print(json.dumps(row, ensure_ascii=False))
+
+
+def texts(arguments: Namespace) -> None:
+    print(*general_texts(read_folders(arguments.folders)), sep="\n")

@@ -1,5 +1,7 @@
 """DeBERTa-v2 with low-rank changes, computed as the engine computes it."""
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -7,7 +9,11 @@ from torch.nn import functional
 from .adapter import LINEARS
 from .base import Base
 from .products import Freeze
+from .prompts import PADDING
 from .rows import DataError
+
+# Of 3 KB a token, so 400 MB for whole windows of the default model.
+CACHED_SEGMENTS = 1024
 
 
 class Norm:
@@ -97,14 +103,48 @@ class Encoder:
         self.layers = [
             Layer(base, f"encoder.layer.{n}", relative, changes, freeze) for n in range(layers)
         ]
+        self.fixed = 0
+        self.fixed_state = lru_cache(CACHED_SEGMENTS)(self.pass_fixed_layers)
+
+    def fix_separate_layers(self) -> None:
+        """Promises that their weights will not change, so a label or a text passes them once."""
+        self.fixed = self.separate
+
+    def embed(self, ids: Tensor) -> Tensor:
+        return self.norm(self.embeddings[ids.flatten()].float())
+
+    @torch.no_grad()
+    def pass_fixed_layers(self, ids: tuple[int, ...], positions: tuple[int, ...]) -> Tensor:
+        """One segment by itself, so that its state depends on no batch."""
+        tokens = torch.tensor([ids, positions], device=self.embeddings.device)
+        alone = Attention(self.base, tokens[1:], tokens.new_ones(1, 1, 1, dtype=torch.bool))
+        state = self.embed(tokens[0])
+        for layer in self.layers[: self.fixed]:
+            state = layer(state, alone)
+        return state
+
+    def fixed_states(self, ids: Tensor, positions: Tensor, segments: Tensor) -> Tensor:
+        state = torch.zeros(*ids.shape, self.base.width, device=ids.device)
+        for n, sequence in enumerate(segments):
+            for segment in set(sequence.tolist()) - {PADDING}:
+                members = sequence == segment
+                places = positions[n, members]
+                key = tuple(ids[n, members].tolist()), tuple((places - places[0]).tolist())
+                state[n, members] = self.fixed_state(*key)
+        return state.flatten(0, 1)
 
     def __call__(self, ids: Tensor, positions: Tensor, segments: Tensor, visible: Tensor) -> Tensor:
         """`visible[b, i, j]` says whether token i sees token j above the separate layers."""
-        together = Attention(self.base, positions, visible)
         # By itself, a label's tokens are consecutive whatever the text's length.
         counted = torch.arange(ids.shape[1], device=ids.device).where(segments > 0, positions)
-        apart = Attention(self.base, counted, segments[:, :, None] == segments[:, None, :])
-        state = self.norm(self.embeddings[ids.flatten()].float())
-        for number, layer in enumerate(self.layers):
-            state = layer(state, apart if number < self.separate else together)
+        if self.fixed:
+            state = self.fixed_states(ids, counted, segments)
+        else:
+            state = self.embed(ids)
+            apart = Attention(self.base, counted, segments[:, :, None] == segments[:, None, :])
+            for layer in self.layers[: self.separate]:
+                state = layer(state, apart)
+        together = Attention(self.base, positions, visible)
+        for layer in self.layers[self.separate :]:
+            state = layer(state, together)
         return state.view(*ids.shape, -1)

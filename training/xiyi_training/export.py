@@ -1,16 +1,21 @@
-"""Written tasks as rows for `xiyi eval`, each with its own schema."""
+"""Written tasks as rows for `xiyi eval`, each with its own schema, or as general texts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from .mixture import yes_for
-from .rows import ClassRow
+from .rows import ClassRow, Label, Source
 from .written import Found, Tree, lines_of, read_labels, read_marked, read_written, tasks_of
 
 Json = dict[str, Any]
 
 CATCH_ALL = "(none)"
+# src/service/quality/general_texts.cc looks for this name.
+NO_CLASS = Label(("其他",))
+TEXTS_A_LABEL = 4
+TEXTS_OF_NO_CLASS = 32
+LONGEST_TEXT = 36
 
 
 def schema_of(trees: dict[str, Tree]) -> Json:
@@ -51,3 +56,26 @@ def labelled_rows(path: Path) -> Iterator[Json]:
                 text, found = read_marked(line, roots)
                 spans = append_spans(found, None, [])
                 yield {"text": text, "spans": spans, "schema": schema_of(roots)}
+
+
+def general_texts(sources: Sequence[Source]) -> Iterator[str]:
+    """The lines of assets/general_texts.tsv: a label's wording, then short texts that have it."""
+    filed: dict[str, tuple[Label, dict[str, None]]] = {}
+
+    def add(label: Label, text: str) -> None:
+        if len(text) <= LONGEST_TEXT and text.isprintable():
+            filed.setdefault(label.names[0], (label, {}))[1][text] = None
+
+    for source in sources:
+        for span_row in (row for task in source.span_tasks for row in task):
+            for label in span_row.spans:
+                add(label, span_row.text)
+        for class_row in (row for task in source.class_tasks for row in task):
+            for label in class_row.true or [NO_CLASS]:
+                add(label, class_row.text)
+    for _, (label, texts) in sorted(filed.items()):
+        # Spread over all that there are, since neighbours are of one trade.
+        count = TEXTS_OF_NO_CLASS if label.names[0] == NO_CLASS.names[0] else TEXTS_A_LABEL
+        chosen = list(texts)[:: max(1, len(texts) // count)][:count]
+        if len(chosen) == count:
+            yield "\t".join(["、".join(label.names + label.examples), *chosen])

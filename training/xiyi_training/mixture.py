@@ -55,7 +55,9 @@ def plain_spans(prompter: Prompter, row: SpanRow) -> SpanPrompt:
     """As the engine would put it, given each label's first name."""
     prefix = f"{row.parent.label.names[0]}: {row.parent.text}" if row.parent else ""
     labels = [(label.names[0], row.spans.get(label, [])) for label in row.labels]
-    return prompter.for_spans(row.text, prefix, labels)
+    prompt = prompter.for_spans(row.text, prefix, labels)
+    prompt.unknown = tuple(n for n, label in enumerate(row.labels) if label in row.unknown)
+    return prompt
 
 
 def plain_classes(prompter: Prompter, row: ClassRow) -> ClassPrompt:
@@ -105,7 +107,7 @@ class Varier:
         if not row.parent and row.text and self.chance(0.15):
             row = self.fill_window(row, task)
         present = list(row.spans)
-        absent = [label for label in row.labels if label not in row.spans]
+        absent = [label for label in row.labels if label not in (*row.spans, *row.unknown)]
         if self.chance(0.5 if len(row.labels) <= 16 else 0.08):
             labels = present + self.some(absent, max(0, MOST_LABELS - len(present)))
         else:

@@ -107,9 +107,12 @@ class Extractor:
         edge_tokens, starts, ends, pairs = (
             table.to(self.device) for table in (edge_tokens, starts, ends, pairs)
         )
-        labels = pad([[1] * len(prompt.answers) for prompt in prompts], 0, self.device).bool()
-        edges = labels[:, :, None] & edge_tokens[:, None, :]
-        ordered = (edge_tokens[:, :, None] & edge_tokens[:, None, :]).triu()
+        known = [[int(n not in p.unknown) for n in range(len(p.answers))] for p in prompts]
+        edges = pad(known, 0, self.device).bool()[:, :, None] & edge_tokens[:, None, :]
+        # Labels share the pairs' scores, so any token may begin a span of an unknown label.
+        partial = torch.tensor([bool(prompt.unknown) for prompt in prompts], device=self.device)
+        firsts = starts.any(1).where(partial[:, None], edge_tokens)
+        ordered = (firsts[:, :, None] & edge_tokens[:, None, :]).triu()
         return (
             ranking_loss(scores.starts + TRAINING_OFFSET, starts, edges)
             + ranking_loss(scores.ends + TRAINING_OFFSET, ends, edges)

@@ -43,6 +43,8 @@ class SpanPrompt(Prompt):
     edge_tokens: dict[int, Span] = field(default_factory=dict)
     # For each label.
     answers: list[list[tuple[Edge, Edge]]] = field(default_factory=list)
+    # The indices of labels that are shown, but whose answers are not known.
+    unknown: tuple[int, ...] = ()
 
 
 @dataclass

@@ -33,6 +33,8 @@ class SpanRow:
     labels: tuple[Label, ...]
     spans: dict[Label, list[Span]]
     parent: Parent | None = None
+    # Those of the labels of which the row says nothing.
+    unknown: tuple[Label, ...] = ()
 
 
 @dataclass(frozen=True)

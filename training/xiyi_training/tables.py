@@ -42,15 +42,20 @@ class TableReader:
     def span_row(self, row: dict[str, Any]) -> SpanRow:
         text = row["text"]
         spans = {
-            self.labels[name] if self.labels else Label((name,)): [(s, e) for s, e in found]
+            self.labels[name] if self.labels else Label((name,)): [(s, e) for s, e in found or ()]
             for name, found in row["labels"].items()
         }
+        unknown = tuple(
+            label
+            for label, found in zip(spans, row["labels"].values(), strict=True)
+            if found is None
+        )
         if not all(0 <= s < e <= len(text) for found in spans.values() for s, e in found):
             raise ValueError("a span lies outside the text")
         name, _, parent_text = row.get("prefix", "").partition(": ")
         parent = Parent(Label((name,)), parent_text) if name else None
         present = {label: found for label, found in spans.items() if found}
-        return SpanRow(text, self.closed_set or tuple(spans), present, parent)
+        return SpanRow(text, self.closed_set or tuple(spans), present, parent, unknown)
 
     @staticmethod
     def whole_task(task: dict[str, Any]) -> list[ClassRow]:

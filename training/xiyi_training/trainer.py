@@ -74,7 +74,7 @@ class Trainer(Generic[P]):
         self, model: Model[P], prompts: Sequence[P], settings: Settings, checkpoint: Path
     ) -> None:
         self.model = model
-        self.parameters = list(model.parameters.values())
+        self.parameters = [p for p in model.parameters.values() if p.requires_grad]
         self.rate = settings.rate
         self.steps = steps_of(prompts, settings)
         self.prompts_a_step = len(prompts) / len(self.steps)

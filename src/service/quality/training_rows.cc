@@ -7,6 +7,7 @@
 #include "analysis/adapted/wordings.h"
 #include "analysis/query.h"
 #include "base/text/windows.h"
+#include "models/adapter_pack.h"
 #include "models/source.h"
 
 namespace xiyi::quality {
@@ -18,8 +19,12 @@ using analysis::adapted::kBytesPerChineseCharacter;
 
 class Exporter {
  public:
-  Exporter(const LabelledRow& row, const Config& config)
-      : row_(row), config_(config), children_(row.answers.size() + 1) {
+  Exporter(const LabelledRow& row, const Config& config, const std::set<std::string>* known)
+      : row_(row),
+        config_(config),
+        known_(known),
+        paths_(PathsOf(row.answers)),
+        children_(row.answers.size() + 1) {
     for (size_t i = 0; i < row.answers.size(); ++i) {
       children_[row.answers[i].parent + 1].push_back(static_cast<int>(i));
     }
@@ -73,6 +78,12 @@ class Exporter {
     }
   }
 
+  bool IsKnown(const Label& label, int parent) const {
+    return known_ == nullptr ||
+           known_->contains(parent == kNoParent ? label.name
+                                                : paths_[parent] + kPathSeparator + label.name);
+  }
+
   void AddSearch(const std::vector<Label>& labels, int parent, const std::string& prefix,
                  Span region) {
     const size_t window_size = config_.extract_window * kBytesPerChineseCharacter;
@@ -80,11 +91,13 @@ class Exporter {
     while (const std::optional<text::Window> window = cutter.Next()) {
       OrderedJson wordings;
       for (const Label& label : labels) {
-        OrderedJson& spans =
-            wordings.emplace(SpanWording(label), OrderedJson::array()).first.value();
+        OrderedJson& spans = wordings[SpanWording(label)];
+        if (!IsKnown(label, parent)) continue;
+        if (spans.is_null()) spans = OrderedJson::array();
         for (const int answer : AnswersOf(label, parent))
           AddPlaces(row_.answers[answer], window->span, spans);
       }
+      if (std::ranges::all_of(wordings, &OrderedJson::is_null)) continue;
       rows_.push_back(
           {{"text", window->span.In(row_.text)}, {"prefix", prefix}, {"labels", wordings}});
     }
@@ -100,37 +113,39 @@ class Exporter {
 
   const LabelledRow& row_;
   const Config& config_;
+  const std::set<std::string>* known_;
+  const std::vector<std::string> paths_;
   std::vector<std::vector<int>> children_;  // The top-level answers, then each answer's children.
   std::vector<OrderedJson> rows_;
 };
 
-constexpr size_t kOneIn = 5;
-
 }  // namespace
 
-std::vector<OrderedJson> TrainingRowsOf(const LabelledRow& row, const Config& config) {
-  return row.task ? Exporter(row, config).Export(*row.task) : std::vector<OrderedJson>();
+std::vector<OrderedJson> TrainingRowsOf(const LabelledRow& row, const Config& config,
+                                        const std::set<std::string>* known) {
+  return row.task ? Exporter(row, config, known).Export(*row.task) : std::vector<OrderedJson>();
 }
 
-std::vector<LabelledRow> HoldOut(std::vector<LabelledRow>& rows) {
-  std::set<std::string_view> seen;
-  std::map<std::string, std::vector<std::string_view>> texts_by_label;
+std::vector<size_t> DealFolds(const std::vector<LabelledRow>& rows, size_t folds) {
+  std::map<std::string, size_t> counts;
   for (const LabelledRow& row : rows) {
-    if (!seen.insert(row.text).second) continue;
-    texts_by_label[row.answers.empty() ? "" : row.answers.front().type].push_back(row.text);
+    for (const std::string& path : PathsOf(row.answers)) ++counts[path];
   }
-  std::set<std::string, std::less<>> held;
-  size_t passed = 0;
-  for (const auto& [label, texts] : texts_by_label) {
-    for (size_t i = 0; i < texts.size(); ++i) {
-      if (++passed / kOneIn > held.size() && i > 0) held.emplace(texts[i]);
+  // Each row goes by its rarest label, and is dealt in turn with the others that do.
+  std::multimap<std::pair<size_t, std::string>, std::string_view> texts;
+  for (const LabelledRow& row : rows) {
+    std::pair<size_t, std::string> rarest(SIZE_MAX, "");
+    for (const std::string& path : PathsOf(row.answers)) {
+      rarest = std::min(rarest, {counts[path], path});
     }
+    texts.emplace(rarest, row.text);
   }
-  const auto moved = std::ranges::stable_partition(
-      rows, [&](const LabelledRow& row) { return !held.contains(row.text); });
-  std::vector<LabelledRow> test(moved.begin(), moved.end());
-  rows.erase(moved.begin(), moved.end());
-  return test;
+  std::map<std::string_view, size_t> dealt;
+  for (const auto& [label, text] : texts) dealt.try_emplace(text, dealt.size() % folds);
+  std::vector<size_t> places(rows.size());
+  std::ranges::transform(rows, places.begin(),
+                         [&](const LabelledRow& row) { return dealt[row.text]; });
+  return places;
 }
 
 size_t DropSeen(std::vector<LabelledRow>& test, const std::vector<LabelledRow>& trained) {
@@ -149,5 +164,7 @@ bool IsAdapter(const std::string& path, const Config& config) try {
 } catch (const Error&) {
   return false;
 }
+
+void Uncache(const Config& config) { models::RemoveAdapterPacks(config); }
 
 }  // namespace xiyi::quality

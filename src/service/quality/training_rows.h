@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "base/json.h"
@@ -10,11 +11,13 @@ namespace xiyi::quality {
 
 // A row for the trainer (docs/training.md) for each window that the default model would read,
 // with the wordings that it would see. `row` has been assigned its task.
-std::vector<OrderedJson> TrainingRowsOf(const LabelledRow& row, const Config& config);
+// If `known` is given, the row tells only of the span labels with those paths.
+std::vector<OrderedJson> TrainingRowsOf(const LabelledRow& row, const Config& config,
+                                        const std::set<std::string>* known = nullptr);
 
-// Moves about a fifth of the texts out of `rows`, evenly over the labels of their first answers
-// and never a label's only text. Copies of a text stay together.
-std::vector<LabelledRow> HoldOut(std::vector<LabelledRow>& rows);
+// For each row, its fold, counted from 0. The rows of each label are spread over the folds, the
+// rarest label first. Copies of a text stay together.
+std::vector<size_t> DealFolds(const std::vector<LabelledRow>& rows, size_t folds);
 
 // Removes the rows of `test` whose text is in `trained`, and returns how many.
 size_t DropSeen(std::vector<LabelledRow>& test, const std::vector<LabelledRow>& trained);
@@ -22,5 +25,7 @@ size_t DropSeen(std::vector<LabelledRow>& test, const std::vector<LabelledRow>& 
 // The bytes of the adapter that `config` names, or of the built-in one.
 std::string AdapterBytes(const Config& config);
 bool IsAdapter(const std::string& path, const Config& config);
+// Frees the cache of the adapter that `config` names.
+void Uncache(const Config& config);
 
 }  // namespace xiyi::quality
