@@ -56,9 +56,10 @@ def works(venv):
 
 def finetunes(venv, wheel):
     """Without the extra it names it, and with it, it needs nothing of the checkout."""
+    # The shipped adapter leaves the title out.
     rows = [
-        {"text": f"{surname}先生在{city}工作", "spans": [{"type": "人名", "text": surname}]}
-        for surname in "王李张刘陈"
+        {"text": f"{name}在{city}工作", "spans": [{"type": "人名", "text": name}]}
+        for name in ("王先生", "李先生", "张先生", "刘先生", "陈先生")
         for city in ("北京", "上海", "成都", "武汉")
     ]
     (venv / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -71,7 +72,7 @@ def finetunes(venv, wheel):
     assert json.loads(run(*call, cwd=venv))["adapter"] == "mine.safetensors"
     call = (venv / "xiyi", "extract", "赵先生在南京工作", "--schema", '["人名"]')
     answer = json.loads(run(*call, "--adapter", "mine.safetensors", cwd=venv))
-    assert [result["text"] for result in answer["results"]] == ["赵"]
+    assert [result["text"] for result in answer["results"]] == ["赵先生"]
 
 
 def test_from_git(default_model, checkout, venv):
