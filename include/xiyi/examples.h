@@ -27,6 +27,8 @@ struct ExampleFile {
   std::string label_column{};
   std::string sheet{};
   std::string encoding{};
+  // Its rows count as unlabelled, whatever columns they have.
+  bool texts_only = false;
 };
 
 // Rows that a classification learns from, with no training. Immutable and cheap to copy.

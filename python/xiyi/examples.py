@@ -25,7 +25,8 @@ class Examples:
     `source` is a file's path, a pandas frame, a `{label: [texts]}` mapping, or an iterable of
     `(text, label)` pairs, dicts, unlabelled texts, `Path`s and other `Examples`. A label is a
     class, a list of classes, or None for a text that has none yet. `column` and `label_column`
-    name those of a file, a frame or a dict; `sheet` and `encoding` are a file's.
+    name those of a file, a frame or a dict; `sheet` and `encoding` are a file's, and so is
+    `texts_only`, which ignores its labels.
     """
 
     __slots__ = ("_json", "_native")
@@ -38,12 +39,14 @@ class Examples:
         label_column: str | None = None,
         sheet: str | int | None = None,
         encoding: str | None = None,
+        texts_only: bool = False,
     ) -> None:
         settings = {
             "column": column,
             "label_column": label_column,
             "sheet": None if sheet is None else str(sheet),
             "encoding": encoding,
+            "texts_only": texts_only or None,
         }
         items = (
             item._json[1:-1] if isinstance(item, Examples) else to_json(_row(item, settings))

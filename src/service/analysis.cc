@@ -81,7 +81,7 @@ struct AnalysisService::State {
             config.tasks,
             [this](const Task& task, const Options& given) {
               // Requests go first while a named task's examples are read again.
-              return Bind(task, given, {.priority = 1});
+              return Bind(task, given, {.priority = 1}, Quoting::kForbidden);
             },
             options.log),
         admission({config.queue_capacity, 0}, QueueIsFull(config.queue_capacity)) {
@@ -118,11 +118,12 @@ struct AnalysisService::State {
     return {"", task, std::move(kept), model, model->version};
   }
 
-  BoundTask Bind(const Task& task, const Options& given, const CallContext& context) {
+  BoundTask Bind(const Task& task, const Options& given, const CallContext& context,
+                 Quoting quoting = Quoting::kAllowed) {
     BoundTask bound = BindModel(task, given);
     if (given.examples.empty() || learners.Find(bound)) return bound;
     if (engine.batcher().OnWorkerThread()) Invalid("a callback must not wait for examples");
-    learners.Fit(bound, context);
+    learners.Fit(bound, context, quoting);
     return bound;
   }
 
@@ -177,8 +178,8 @@ struct AnalysisService::State {
     // A description's rules are about so many times slower than reading JSON.
     constexpr size_t kCostOfAByte = 1024;
     const size_t cost =
-        spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte) +
-        (given.examples.empty() ? 0 : Executor::kLightCost + 1);
+        spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte);
+    Executor* threads = given.examples.empty() ? &executor : &fitters;
     const auto work = [this, call, spec = std::move(spec),
                        given = std::move(given)]() -> std::optional<Error> {
       if (closed) return ModelClosed();
@@ -193,8 +194,8 @@ struct AnalysisService::State {
     admission.Run({.context = call->context,
                    .when_full = call->when_full,
                    .start =
-                       [this, cost, work](size_t /*item*/, const Admission::Finish& finish) {
-                         executor.Post(cost, [work, finish] { finish(work()); });
+                       [threads, cost, work](size_t /*item*/, const Admission::Finish& finish) {
+                         threads->Post(cost, [work, finish] { finish(work()); });
                        },
                    .done =
                        [this, call](std::optional<Error> error) {
@@ -265,6 +266,8 @@ struct AnalysisService::State {
   size_t width = 0;
   std::atomic<bool> closed = false;  // Specs that wait to be compiled are then skipped.
   Executor executor{2};
+  // These mostly wait for the model, so there are enough that a few long fits hold up no other.
+  Executor fitters{16};
   Admission admission;  // Last, so that calls end before what they use.
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/learning/ngrams.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "files/rows/names.h"
@@ -26,8 +27,9 @@ Examples::Examples(std::vector<Example> rows, std::vector<ExampleFile> files) {
   if (rows.empty() && files.empty()) return;
   std::string all;
   for (const Example& row : rows) all += ToJsonLine(service::ExampleJson(row));
-  for (const auto& [path, column, label_column, sheet, encoding] : files) {
-    all += ToJsonLine(OrderedJson::array({path, column, label_column, sheet, encoding}));
+  for (const auto& [path, column, label_column, sheet, encoding, texts_only] : files) {
+    all +=
+        ToJsonLine(OrderedJson::array({path, column, label_column, sheet, encoding, texts_only}));
   }
   content_ = std::make_shared<Content>(std::move(rows), std::move(files), hub::Sha256(all));
 }
@@ -49,6 +51,7 @@ std::string_view Examples::digest() const {
 namespace service {
 namespace {
 
+constexpr const char* kMisfit = "its class does not fit the task";
 constexpr const char* kSpansNeedTraining =
     "examples teach classes; to teach spans, train an adapter on them with `xiyi finetune`";
 
@@ -84,7 +87,8 @@ ExampleFile FileFromJson(const OrderedJson& item, const std::optional<fs::path>&
              {"column", &file.column},
              {"label_column", &file.label_column},
              {"sheet", &file.sheet},
-             {"encoding", &file.encoding}},
+             {"encoding", &file.encoding},
+             {"texts_only", &file.texts_only}},
             ToJsonLine(item), "a file of examples");
   if (file.path.empty()) Invalid("the path of a file of examples is empty");
   file.path = *folder / file.path;
@@ -94,7 +98,10 @@ ExampleFile FileFromJson(const OrderedJson& item, const std::optional<fs::path>&
 // Spells an example's labels as the task does, and keeps only the ends of their paths.
 void Respell(Example& example, const Task& task) {
   quality::LabelledRow row{.text = {}, .form = quality::LabelledRow::Form::kClasses};
-  for (std::string& label : *example.labels) row.answers.push_back({std::move(label)});
+  for (std::string& label : *example.labels) {
+    if (rows::IsBlank(label)) Invalid("its label is empty");
+    row.answers.push_back({std::move(label)});
+  }
   quality::Unasked unused;
   quality::AssignTask(row, task, unused);
   std::vector<size_t> children(row.answers.size() + 1);
@@ -146,32 +153,51 @@ class Collection {
   std::map<uint64_t, Example> unlabelled_;
 };
 
-void ReadExampleFile(const ExampleFile& file, const Task& task, Collection& collection,
-                     std::vector<std::string>& faults) {
+void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
+                     Collection& collection, std::vector<std::string>& faults) {
   constexpr size_t kMostFaultsNamed = 20;
   const std::unique_ptr<rows::Reader> reader = rows::OpenReader(
       {.path = file.path, .column = file.column, .sheet = file.sheet, .encoding = file.encoding});
-  size_t faulty = 0;
-  bool sound = false;
-  std::string first;
+  struct Tally {
+    size_t sound = 0;
+    size_t faulty = 0;
+    std::string first{};
+  };
+  Tally all;
+  Tally labelled;
+  bool has_column = file.label_column.empty() || file.texts_only;
   for (rows::Row row; reader->Next(row);) {
-    const char* cause = "it cannot be read";
+    const bool answers = !file.texts_only && quality::HasAnswerColumn(row, file.label_column);
+    has_column |= answers;
     try {
-      Example example = ExampleOf(row, file.label_column);
-      cause = "its class does not fit the task";
-      const bool labelled = example.labels.has_value();
+      if (!row.error.empty()) Invalid("{}", row.error);
+      Example example = answers ? ExampleOf(row, file.label_column) : Example{row.text};
+      const bool has_labels = example.labels.has_value();
       collection.Add(std::move(example), task);
-      sound |= labelled;
+      ++all.sound;
+      if (has_labels) ++labelled.sound;
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kLimitExceeded) throw;
+      const char* cause = row.error.empty() ? kMisfit : "it cannot be read";
       const std::string place = Formatted("{}:{}", file.path, row.line);
-      if (faulty++ == 0) first = Formatted("{}: {}", place, error.what());
-      if (faulty <= kMostFaultsNamed) faults.push_back(Formatted("{}: left out: {}", place, cause));
+      const auto count = [&](Tally& tally) {
+        if (tally.faulty++ > 0) return;
+        tally.first =
+            Formatted("{}: {}", place, quoting == Quoting::kAllowed ? error.what() : cause);
+      };
+      count(all);
+      if (row.error.empty()) count(labelled);
+      if (all.faulty <= kMostFaultsNamed)
+        faults.push_back(Formatted("{}: left out: {}", place, cause));
     }
   }
-  if (faulty > 0 && !sound) Invalid("{}", first);
-  if (faulty > kMostFaultsNamed) {
-    faults.push_back(Formatted("{}: {} more were left out", file.path, faulty - kMostFaultsNamed));
+  // Then it is the file, the column or the task that is wrong.
+  if (all.faulty > 0 && all.sound == 0) Invalid("{}", all.first);
+  if (labelled.faulty > labelled.sound) Invalid("{}", labelled.first);
+  if (all.sound > 0 && !has_column) Invalid("{} has no column {}", file.path, file.label_column);
+  if (all.faulty > kMostFaultsNamed) {
+    faults.push_back(
+        Formatted("{}: {} more were left out", file.path, all.faulty - kMostFaultsNamed));
   }
 }
 
@@ -186,8 +212,8 @@ bool IsModelLabelled(const OrderedJson& fields) {
 }
 
 uint64_t SampleKey(std::string_view text) {
-  const std::string_view trimmed = text::Trim(text);
-  return XXH3_64bits(trimmed.data(), trimmed.size());
+  const std::string_view bare = learning::Bare(text);
+  return XXH3_64bits(bare.data(), bare.size());
 }
 
 Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& folder) {
@@ -209,13 +235,21 @@ Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& 
   return Examples(std::move(rows), std::move(files));
 }
 
-TaskExamples ReadExamples(const Examples& examples, const Task& task) {
+TaskExamples ReadExamples(const Examples& examples, const Task& task, Quoting quoting) {
   if (task.kind() != TaskKind::kClassify) Invalid("{}", kSpansNeedTraining);
   Collection collection;
   std::vector<std::string> faults;
-  for (const ExampleFile& file : examples.files()) ReadExampleFile(file, task, collection, faults);
+  for (const ExampleFile& file : examples.files()) {
+    ReadExampleFile(file, task, quoting, collection, faults);
+  }
   for (size_t i = 0; const Example& example : examples.rows()) {
-    WithPrefix(Formatted("examples[{}]", i++), [&] { collection.Add(example, task); });
+    const std::string place = Formatted("examples[{}]", i++);
+    try {
+      collection.Add(example, task);
+    } catch (const Error& error) {
+      const bool plain = quoting == Quoting::kAllowed || error.code() == ErrorCode::kLimitExceeded;
+      Fail(error.code(), "{}: {}", place, plain ? error.what() : kMisfit);
+    }
   }
   return {std::move(collection).Rows(), std::move(faults)};
 }

@@ -17,7 +17,7 @@ inline constexpr size_t kMaxLabelledExamples = 100'000;
 // More would teach no more, so a larger number is sampled.
 inline constexpr size_t kUnlabelledSample = 2000;
 
-// Tells texts apart, and orders them for sampling. White space at the ends does not count.
+// Tells texts apart, and orders them for sampling. It ignores what learning::Bare drops.
 uint64_t SampleKey(std::string_view text);
 
 // From a path, or an array of rows, of unlabelled texts and of {"file":PATH}. Relative paths start
@@ -35,7 +35,11 @@ struct TaskExamples {
   std::vector<std::string> faults;
 };
 
-// A faulty row throws Error(kInvalidArgument), unless it is in a file that has sound ones too.
-TaskExamples ReadExamples(const Examples& examples, const Task& task);
+// Whether an error may quote a row or the task. One that a server logs may not.
+enum class Quoting { kAllowed, kForbidden };
+
+// A faulty row throws Error(kInvalidArgument), unless it is in a file that is mostly sound.
+TaskExamples ReadExamples(const Examples& examples, const Task& task,
+                          Quoting quoting = Quoting::kAllowed);
 
 }  // namespace xiyi::service

@@ -47,14 +47,14 @@ bool Learners::Take(const std::string& key, const std::string& stamps, BoundTask
 
 void Learners::Keep(Fitted fitted) {
   constexpr size_t kMostLearners = 64;
-  constexpr size_t kMostRows = 2 * kMaxLabelledExamples;
+  constexpr size_t kMostBytes = 512 << 20;
   std::erase_if(fitted_, [&](const Fitted& old) { return old.key == fitted.key; });
   fitted_.push_front(std::move(fitted));
   size_t count = 0;
-  size_t rows = 0;
+  size_t bytes = 0;
   std::erase_if(fitted_, [&](const Fitted& kept) {
-    rows += kept.learner ? kept.learner->examples().size() : 0;
-    return ++count > kMostLearners || rows > kMostRows;
+    bytes += kept.bytes;
+    return ++count > 1 && (count > kMostLearners || bytes > kMostBytes);
   });
 }
 
@@ -66,7 +66,7 @@ bool Learners::Find(BoundTask& task) {
   return Take(key, stamps, task);
 }
 
-void Learners::Fit(BoundTask& task, const CallContext& context) {
+void Learners::Fit(BoundTask& task, const CallContext& context, Quoting quoting) {
   constexpr auto kLookAtContext = std::chrono::milliseconds(20);
   if (!std::holds_alternative<models::AdaptedModel>(task.model->weights)) {
     Invalid("RexUniNLU takes no examples; only the default model does");
@@ -85,11 +85,19 @@ void Learners::Fit(BoundTask& task, const CallContext& context) {
   }
   std::optional<Error> error;
   try {
-    TaskExamples read = ReadExamples(WithoutUnsaved(task.options), task.task);
+    TaskExamples read = ReadExamples(WithoutUnsaved(task.options), task.task, quoting);
+    const size_t too_long = std::erase_if(
+        read.rows, [&](const Example& row) { return row.text.size() > max_text_bytes_; });
+    if (too_long > 0) {
+      read.faults.push_back(
+          Formatted("examples left out for having over {} bytes (limits.max_text_bytes): {}",
+                    max_text_bytes_, too_long));
+    }
     task.faults = fitted.faults = std::move(read.faults);
     const auto readings = readings_.Of(read.rows, task, context);
     task.learner = fitted.learner = std::make_shared<learning::Learner>(
         task.task, std::move(read.rows), readings, readings_.kernels(), context);
+    fitted.bytes = fitted.learner->bytes();
   } catch (...) {
     error = CurrentError();
   }

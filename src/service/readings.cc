@@ -1,6 +1,7 @@
 #include "service/readings.h"
 
 #define XXH_INLINE_ALL
+#include <unistd.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -41,12 +42,16 @@ void LoadReadings(const fs::path& path, bool verify, std::span<const uint64_t> k
     };
     readings[i] = std::make_shared<Reading>(row(logits), row(states));
   }
-} catch (const Error&) {  // NOLINT(bugprone-empty-catch): it may be another user's.
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): what cannot be read is computed.
 }
 
 void StoreReadings(const fs::path& path, std::span<const uint64_t> keys,
                    std::span<const SharedReading> readings) try {
+  // States tell something of the texts, which the cache's other users may not be allowed to read.
   CreateDirectories(path.parent_path());
+  std::error_code refused;
+  fs::permissions(path.parent_path(), fs::perms::owner_all, refused);
+  if (refused) return;
   const FileLock lock(path);
   models::PackWriter writer(path);
   std::vector<uint64_t> stored;
@@ -54,7 +59,7 @@ void StoreReadings(const fs::path& path, std::span<const uint64_t> keys,
   std::vector<float> states;
   for (size_t i = 0; i < keys.size(); ++i) {
     // All rows of the pack are of one size, and a blank text's reading is empty.
-    if (readings[i]->logits.empty()) continue;
+    if (!readings[i] || readings[i]->logits.empty()) continue;
     stored.push_back(keys[i]);
     logits.insert(logits.end(), readings[i]->logits.begin(), readings[i]->logits.end());
     states.insert(states.end(), readings[i]->states.begin(), readings[i]->states.end());
@@ -63,9 +68,6 @@ void StoreReadings(const fs::path& path, std::span<const uint64_t> keys,
   writer.Add("logits", logits);
   writer.Add("states", states);
   writer.Commit();
-  // States tell something of the texts, which the cache's other users may not be allowed to read.
-  std::error_code ignored;
-  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the cache may be read-only, or full.
 }
 
@@ -103,31 +105,41 @@ std::vector<SharedReading> Readings::Of(std::span<const Example> rows, const Bou
     files += fs::absolute(file.path).string() + '\n';
   }
   const fs::path pack =
-      files.empty() ? "" : models::Cache(config_).PathOf("examples", {std::to_string(seed), files});
+      files.empty() ? ""
+                    : models::Cache(config_).PathOf(Formatted("examples-{}/readings", geteuid()),
+                                                    {std::to_string(seed), files});
   if (!pack.empty()) LoadReadings(pack, config_.verify_cache, keys, readings);
-  if (missing()) {
-    Run(rows, task, context, readings);
+  // What was read is kept as it goes, so that a call that is stopped or runs out of time is not in
+  // vain. Each stretch is longer than the last, which keeps the writing linear.
+  std::optional<Error> error;
+  for (Clock::duration stretch = std::chrono::seconds(15); missing() && !error;
+       stretch += stretch / 2) {
+    error = Run(rows, task, context, Clock::now() + stretch, readings);
     if (!pack.empty()) StoreReadings(pack, keys, readings);
   }
   Remember(keys, readings);
+  if (error && EndsCall(*error)) throw Error(*error);
+  if (error) Fail(error->code(), "an example: {}", error->what());
   return readings;
 }
 
-void Readings::Run(std::span<const Example> rows, const BoundTask& task, const CallContext& context,
-                   std::span<SharedReading> readings) {
+std::optional<Error> Readings::Run(std::span<const Example> rows, const BoundTask& task,
+                                   const CallContext& context, Clock::time_point until,
+                                   std::span<SharedReading> readings) {
   // Enough to fill the batches, and few enough to let other requests by.
   const size_t at_once = 32 * engine_.batcher().workers();
   std::deque<std::pair<size_t, std::future<analysis::Engine::Read>>> running;
   std::optional<Error> error;
+  size_t finished = rows.size() - std::ranges::count(readings, nullptr);
   const auto finish_first = [&] {
     const size_t row = running.front().first;
     analysis::Engine::Read read = running.front().second.get();
     running.pop_front();
     if (!error) error = std::move(read.error);
     readings[row] = std::move(read.reading);
-    if (progress_) progress_("reading the examples", row, rows.size());
+    if (progress_) progress_("reading the examples", ++finished, rows.size());
   };
-  for (size_t row = 0; row < rows.size() && !error; ++row) {
+  for (size_t row = 0; row < rows.size() && !error && Clock::now() < until; ++row) {
     if (readings[row]) continue;
     auto [done, future] = Promise<analysis::Engine::Read>();
     engine_.SubmitReading(*task.model, rows[row].text, task.task, context, done);
@@ -136,16 +148,14 @@ void Readings::Run(std::span<const Example> rows, const BoundTask& task, const C
   }
   // They borrow their texts, so all must end even after an error.
   while (!running.empty()) finish_first();
-  if (progress_) progress_("reading the examples", rows.size(), rows.size());
-  if (error && EndsCall(*error)) throw Error(*error);
-  if (error) Fail(error->code(), "an example: {}", error->what());
+  return error;
 }
 
 void Readings::Remember(std::span<const uint64_t> keys, std::span<const SharedReading> readings) {
   constexpr size_t kMostFloats = (64 << 20) / sizeof(float);
   const MutexLock lock(mutex_);
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (!recent_.emplace(keys[i], readings[i]).second) continue;
+    if (!readings[i] || !recent_.emplace(keys[i], readings[i]).second) continue;
     ages_.push_back(keys[i]);
     floats_ += FloatsIn(*readings[i]);
     for (; floats_ > kMostFloats; ages_.pop_front()) {

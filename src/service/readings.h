@@ -33,8 +33,9 @@ class Readings {
   const kernels::Kernels& kernels() const { return engine_.kernels(); }
 
  private:
-  void Run(std::span<const Example> rows, const BoundTask& task, const CallContext& context,
-           std::span<learning::SharedReading> readings);
+  std::optional<Error> Run(std::span<const Example> rows, const BoundTask& task,
+                           const CallContext& context, Clock::time_point until,
+                           std::span<learning::SharedReading> readings);
   void Remember(std::span<const uint64_t> keys, std::span<const learning::SharedReading> readings);
 
   analysis::Engine& engine_;

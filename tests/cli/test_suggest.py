@@ -52,18 +52,38 @@ def test_the_sheet_is_varied_and_once_filled_in_is_a_file_of_examples(xiyi, tick
     assert sorted(row["描述"] for row in again) == sorted(set(TEXTS) - {rows[0]["描述"]})
 
 
-def test_a_sheet_that_was_filled_in_is_never_replaced(xiyi, tickets, tmp_path):
+def test_no_file_is_replaced(xiyi, tickets, tmp_path):
     sheet = tmp_path / "sheet.csv"
-    for count in ("5", "3"):
-        xiyi.run("suggest", *TASK, *tickets, "--count", count, "--output", sheet)
-    rows = read(sheet)
-    assert len(rows) == 3
-    write(sheet, [{**rows[0], "label": "物流"}, *rows[1:]])
-    filled = sheet.read_bytes()
+    xiyi.run("suggest", *TASK, *tickets, "--count", "3", "--output", sheet)
+    before = sheet.read_bytes()
     _, message = xiyi.run("suggest", *TASK, *tickets, "--output", sheet, status=2)
     assert "give it as --examples" in message
     xiyi.run("suggest", *TASK, *tickets, "--groups", sheet, status=2)
-    assert sheet.read_bytes() == filled
+    assert sheet.read_bytes() == before
+
+
+@pytest.mark.parametrize("own", ["来电", "物流"])
+def test_a_persons_label_holds_whatever_the_inputs_own_classes_and_first_signs(xiyi, tmp_path, own):
+    texts = ["@客服 快递没到", "=发票", "-密码", "好的"]
+    source, sheet = tmp_path / "source.csv", tmp_path / "sheet.csv"
+    write(source, [{"text": text, "类别": own} for text in texts])
+    xiyi.run("suggest", *TASK, "--input", source, "--output", sheet)
+    write(sheet, [{**row, "label": "售后"} for row in read(sheet)])
+    rows = xiyi.rows(
+        "classify", *TASK, "--input", source, "--examples", sheet, "--examples", source
+    )
+    assert [(r["results"][0]["type"], r["answered_by"]) for r in rows] == [("售后", "example")] * 4
+
+
+def test_a_bad_or_overlong_row_of_the_input_harms_no_other(xiyi, tmp_path):
+    source, config = tmp_path / "source.jsonl", tmp_path / "config.json"
+    texts = [None, "长" * 400, *TEXTS[:6]]
+    source.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    config.write_text('{"limits":{"max_text_bytes":1000}}')
+    arguments = (*TASK, "--input", source, "--examples", source, "--config", config)
+    assert len(xiyi.rows("suggest", *arguments, status=1)) == 6
+    rows = xiyi.rows("classify", *arguments, status=1)
+    assert ["results" in row for row in rows] == [False] * 2 + [True] * 6
 
 
 def test_rows_of_the_catch_all_are_grouped_with_their_words(xiyi, tickets, tmp_path):

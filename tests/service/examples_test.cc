@@ -127,8 +127,8 @@ TEST_F(LearningServiceTest, OnlyNewRowsAreReadAndTheCacheChangesNoAnswer) {
   EXPECT_EQ(Ask(restarted), std::pair(answer, uint64_t{1}));
 
   for (const fs::path& pack : fs::recursive_directory_iterator(config.cache_dir)) {
-    if (!pack.filename().string().starts_with("examples")) continue;
-    EXPECT_EQ(fs::status(pack).permissions() & fs::perms::others_read, fs::perms::none);
+    if (!pack.filename().string().starts_with("readings")) continue;
+    EXPECT_EQ(fs::status(pack.parent_path()).permissions(), fs::perms::owner_all);
     testing::WriteBytes(pack, "damaged");
   }
   AnalysisService without_cache(config);
@@ -144,6 +144,50 @@ TEST_F(LearningServiceTest, ATextAmongTheExamplesIsNotEncodedTwice) {
   EXPECT_EQ(service.GetStatistics().tokens, tokens);
   AnalysisService restarted(config);
   EXPECT_EQ(Ask(restarted).first, answer);
+}
+
+TEST_F(LearningServiceTest, WhatAStoppedCallHadReadIsNotReadAgain) {
+  std::string many = rows;
+  for (int i = 0; i < 300; ++i) many += Formatted("第{}条,物流\n", i);
+  testing::WriteBytes(file, many);
+  const auto cancelled = std::make_shared<std::atomic<bool>>();
+  const auto stop_midway = [&](std::string_view, uint64_t done, uint64_t) {
+    *cancelled = done >= 100;
+  };
+  AnalysisService stopped(config, {.on_progress = stop_midway});
+  EXPECT_THAT(
+      [&] {
+        stopped.Bind(Task::FromClassList("物流,发票"),
+                     {.cancelled = cancelled, .examples = Examples::FromFile(file)});
+      },
+      testing::FailsWith(ErrorCode::kCancelled, "cancelled"));
+  AnalysisService restarted(config);
+  EXPECT_LE(Ask(restarted).second, 204);
+}
+
+TEST_F(LearningServiceTest, AWrongColumnIsRefusedAndANamedTasksErrorQuotesNoCell) {
+  testing::WriteBytes(file, rows);
+  const Task task = Task::FromClassList("物流,发票");
+  EXPECT_THAT([&] { ReadExamples(Examples({}, {{.path = file, .label_column = "类"}}), task); },
+              testing::FailsWith(ErrorCode::kInvalidArgument, "has no column 类"));
+  EXPECT_THAT([&] { ReadExamples(Examples({{"a", {{""}}}}), task); },
+              testing::FailsWith(ErrorCode::kInvalidArgument, "label is empty"));
+  Config named = config;
+  named.tasks = folder / "tasks.json";
+  testing::WriteBytes(named.tasks, R"({"tasks":{"t":{"labels":"物流,发票",
+      "examples":[{"file":"examples.csv","label_column":"text"}]}}})");
+  EXPECT_THAT(
+      [&] { AnalysisService service(named); },
+      ::testing::ThrowsMessage<Error>(::testing::EndsWith(":2: its class does not fit the task")));
+}
+
+TEST_F(LearningServiceTest, APersonsLabelOverrulesAModelsInAnySpelling) {
+  AnalysisService service(config);
+  const Examples examples({{"ETC怎么办", {{"物流"}}}, {"etc怎么办", {{"发票"}}, true}});
+  const Analyses analyses = service.Run({Texts::Borrow("etc怎么办"),
+                                         TaskSpec{TaskSpec::Form::kClassList, "物流,发票"},
+                                         {.examples = examples}});
+  EXPECT_EQ(analyses.outcomes[0].results[0].type, "物流");
 }
 
 TEST_F(LearningServiceTest, AFaultyRowOfAFileIsLeftOutAndReported) {

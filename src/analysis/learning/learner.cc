@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "analysis/learning/group_model.h"
-#include "base/text/unicode.h"
 
 namespace xiyi::learning {
 namespace {
@@ -112,16 +111,15 @@ struct Learner::State {
     return always || needs_cosines ? index.Products(features.words) : std::vector<float>();
   }
 
-  // Of examples that differ only in letter case or width, the one that is spelt as the text is.
+  // Of examples that differ only in letter case or width, a person's before a model's, and then the
+  // one that is spelt as the text is.
   const Labelled* EqualTo(std::string_view text, const std::string& normalised) const {
-    const Labelled* equal = nullptr;
-    for (auto [at, end] = by_text.equal_range(normalised); at != end; ++at) {
-      const Labelled& one = labelled[at->second];
-      if (equal == nullptr || text::Trim(examples[one.example].text) == text::Trim(text)) {
-        equal = &one;
-      }
-    }
-    return equal;
+    const auto [first, end] = by_text.equal_range(normalised);
+    const auto best = std::ranges::max_element(first, end, {}, [&](const auto& entry) {
+      const Example& example = examples[labelled[entry.second].example];
+      return std::tuple(!example.model_labelled, Bare(example.text) == Bare(text), entry.second);
+    });
+    return best == end ? nullptr : &labelled[best->second];
   }
 
   std::vector<NearExample> Nearest(std::vector<float> similarities, std::span<const float> states,
@@ -188,6 +186,22 @@ Learner::~Learner() = default;
 const std::vector<Example>& Learner::examples() const { return state_->examples; }
 const Summary& Learner::summary() const { return state_->summary; }
 const FeatureSpace& Learner::space() const { return state_->space; }
+
+size_t Learner::bytes() const {
+  // A text is kept twice, and each of its characters has two postings. An n-gram has its entries in
+  // the tables, and for each class a weight in each of two regressions.
+  constexpr size_t kPerTextByte = 8;
+  constexpr size_t kPerNgram = 120;
+  constexpr size_t kPerExample = 4 << 10;
+  constexpr size_t kPerClass = 20 << 10;
+  const size_t classes = state_->tree.classes.size();
+  size_t bytes = classes * kPerClass +
+                 state_->space.vocabulary().size() * (kPerNgram + 2 * classes * sizeof(float));
+  for (const Example& example : state_->examples) {
+    bytes += kPerExample + kPerTextByte * example.text.size();
+  }
+  return bytes;
+}
 
 Verdict Learner::Judge(std::string_view text, const Reading& reading, size_t nearest) const {
   // A confidence of 1, to a float's precision.

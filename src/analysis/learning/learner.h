@@ -41,6 +41,8 @@ class Learner {
   const std::vector<Example>& examples() const;
   const Summary& summary() const;
   const FeatureSpace& space() const;
+  // The memory that it holds, roughly.
+  size_t bytes() const;
 
   // The text must not be blank.
   Verdict Judge(std::string_view text, const Reading& reading, size_t nearest) const;

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/text/unicode.h"
+#include "files/rows/layout.h"
 
 namespace xiyi::learning {
 namespace {
@@ -59,8 +60,14 @@ void CountNgrams(std::string_view text, const Visit& visit) {
 
 }  // namespace
 
+std::string_view Bare(std::string_view text) {
+  const std::string_view trimmed = text::Trim(text);
+  if (!trimmed.starts_with('\'')) return trimmed;
+  return rows::CouldBeFormula(trimmed.substr(1)) ? text::Trim(trimmed.substr(1)) : trimmed;
+}
+
 std::string Normalised(std::string_view text) {
-  const std::string valid = text::ToValidUtf8(text::Trim(text));
+  const std::string valid = text::ToValidUtf8(Bare(text));
   utf8proc_uint8_t* mapped = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(valid.data()),

@@ -11,7 +11,10 @@
 // or a run of letters or of digits, so no dictionary is needed.
 namespace xiyi::learning {
 
-// In compatibility form and without letter case, so that Ａ, A and a are one.
+// Without the spaces at its ends, or the apostrophe with which a sheet keeps it from being a
+// formula.
+std::string_view Bare(std::string_view text);
+// Bare, in compatibility form and without letter case, so that Ａ, A and a are one.
 std::string Normalised(std::string_view text);
 
 struct Weighted {

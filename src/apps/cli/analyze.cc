@@ -57,6 +57,7 @@ class Analyze {
     Options options = ReadAnalysisOptions(command_);
     options.examples = Examples({}, ReadExampleFiles(command_, input_.file));
     const Task task = task_.given() ? task_.Read(kind_) : TaskOfExamples(options.examples);
+    options.examples = FitInputToTask(options.examples, input_.file, task);
     // Faulty examples are refused before a model is downloaded.
     if (!options.examples.empty()) {
       TellOfExamples(service::ReadExamples(options.examples, task).rows, task);

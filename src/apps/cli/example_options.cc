@@ -160,14 +160,16 @@ std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::I
     if (!label_column.empty() && HasColumn(sample, label_column)) {
       file.label_column = label_column;
       has_label_column = true;
-    } else if (!is_input && !sample.empty() && sample[0].fields.size() > 1 &&
-               !HasColumn(sample, "")) {
+    } else if (is_input) {
+      file.texts_only = !label_column.empty();
+    } else if (!sample.empty() && sample[0].fields.size() > 1 && !HasColumn(sample, "")) {
       Warn(
           Formatted("{} has no column of classes, so its rows count as unlabelled; "
                     "--label-column names one",
                     file.path));
     }
-    files.push_back(std::move(file));
+    // A later row corrects an earlier one, and the input's own classes are the likeliest to be old.
+    files.insert(is_input ? files.begin() : files.end(), std::move(file));
   }
   if (!label_column.empty() && !has_label_column) {
     Invalid("no file of examples has the column {}", label_column);
@@ -175,11 +177,29 @@ std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::I
   return files;
 }
 
+Examples FitInputToTask(const Examples& examples, const rows::InputOptions& input,
+                        const Task& task) {
+  std::vector<ExampleFile> files = examples.files();
+  if (files.empty() || !IsInput(files[0], input) || !files[0].label_column.empty()) return examples;
+  try {
+    service::ReadExamples(Examples({}, {files[0]}), task);
+    return examples;
+  } catch (const Error& error) {
+    files[0].texts_only = true;
+    // If this throws too, its classes were not the cause.
+    service::ReadExamples(Examples({}, {files[0]}), task);
+    Tell(Formatted("the input's own classes are not the task's, so only its texts teach ({})",
+                   error.what()));
+  }
+  return Examples({}, std::move(files));
+}
+
 std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>& files) {
   using quality::LabelledRow;
   std::vector<LabelledRow> by_people;
   std::vector<LabelledRow> by_models;
   for (const ExampleFile& file : files) {
+    if (file.texts_only) continue;
     const std::unique_ptr<rows::Reader> reader = OpenExamples(file);
     for (rows::Row row; reader->Next(row);) {
       if (!quality::HasAnswerColumn(row, file.label_column)) continue;

@@ -72,6 +72,10 @@ inline Options WithoutIdleNearest(Options options) {
   if (options.examples.empty()) options.nearest = 0;
   return options;
 }
+// An export may have a column 类别 about something else. If the input is among those files and its
+// classes do not fit the task, only its texts count.
+Examples FitInputToTask(const Examples& examples, const rows::InputOptions& input,
+                        const Task& task);
 // For quality::TaskOfAnswers. A model's rows come last, so that saving more changes no task.
 std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>& files);
 // One line on what service::ReadExamples gave.

@@ -22,7 +22,7 @@ struct Pool {
 };
 
 // A sample of the distinct texts that have no label yet. It does not depend on their order.
-Pool ReadPool(rows::Reader& reader, const std::vector<Example>& examples) {
+Pool ReadPool(rows::Reader& reader, const std::vector<Example>& examples, size_t max_bytes) {
   std::set<uint64_t> labelled;
   for (const Example& example : examples) {
     if (example.labels) labelled.insert(service::SampleKey(example.text));
@@ -31,6 +31,9 @@ Pool ReadPool(rows::Reader& reader, const std::vector<Example>& examples) {
   RowMessages messages;
   std::map<uint64_t, rows::Row> sample;
   for (rows::Row row; reader.Next(row);) {
+    if (row.text.size() > max_bytes) {
+      row.error = Formatted("the text has over {} bytes (limits.max_text_bytes)", max_bytes);
+    }
     if (!row.warning.empty()) messages.Add(row.line, "warning: " + row.warning);
     if (!row.error.empty()) messages.Add(row.line, row.error);
     pool.has_faults |= !row.error.empty();
@@ -137,9 +140,10 @@ class Suggest {
   int Run() const {
     const Config config = ReadRunConfig(command_);
     Options options;
-    options.examples = Examples({}, ReadExampleFiles(command_, input_));
     if (!config.upstream.empty()) options.ask_below = 1;
     const Task task = task_.Read(TaskKind::kExtract);
+    options.examples =
+        FitInputToTask(Examples({}, ReadExampleFiles(command_, input_)), input_, task);
     const Format chosen = output_.ChosenFormat();
     const Format format = chosen == Format::kPretty ? Format::kCsv : chosen;
     RefuseToLoseWork();
@@ -149,8 +153,11 @@ class Suggest {
       TellOfExamples(examples, task);
     }
     const std::unique_ptr<rows::Reader> reader = OpenRows(input_);
-    const Pool pool = ReadPool(*reader, examples);
+    const Pool pool = ReadPool(*reader, examples, config.limits.max_text_bytes);
     if (pool.rows.empty()) Invalid("{} has no row without a label", input_.Name());
+    if (!ExamplesNameInput(command_, input_) && quality::HasAnswerColumn(pool.rows[0], "")) {
+      Tell("any labels in the input are ignored; name it as --examples too if they count");
+    }
     if (pool.is_sample) Tell(Formatted("choosing among a sample of {} rows", pool.rows.size()));
 
     service::AnalysisService analyzer(config, {.on_progress = config.on_progress});
@@ -171,26 +178,24 @@ class Suggest {
   }
 
  private:
-  // A sheet is replaced only if nobody has filled any of it in.
+  // Nothing tells a sheet that someone has worked on from one that nobody has.
   void RefuseToLoseWork() const {
-    std::error_code ignored;
-    if (fs::is_regular_file(groups_.path, ignored) && !fs::is_empty(groups_.path, ignored) &&
-        !ReadFile(groups_.path, SIZE_MAX).starts_with(R"({"rows":)")) {
+    const auto holds_something = [](const Output& file) {
+      std::error_code ignored;
+      return !file.IsStandard() && fs::is_regular_file(file.path, ignored) &&
+             !fs::is_empty(file.path, ignored);
+    };
+    if (holds_something(output_)) {
+      Invalid("{} exists; if it is filled in give it as --examples, and choose another --output",
+              output_.path);
+    }
+    if (holds_something(groups_) && !MappedFile(groups_.path).bytes().starts_with(R"({"rows":)")) {
       Invalid("--groups: {} holds something else; choose another file", groups_.path);
     }
-    if (output_.IsStandard()) return;
-    if (!groups_.path.empty() && IsSameFile(groups_.path, output_.path)) {
-      Invalid("--groups and --output are the same file");
+    if (!groups_.path.empty() &&
+        IsSameFile(groups_.path, output_.IsStandard() ? "/dev/stdout" : output_.path)) {
+      Invalid("--groups and the sheet would go to the same file");
     }
-    if (!fs::is_regular_file(output_.path, ignored) || fs::is_empty(output_.path, ignored)) return;
-    bool is_blank_sheet = false;
-    try {
-      is_blank_sheet = LabelledRowsOf({{output_.path, input_.column}}).empty();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is refused below.
-    }
-    if (is_blank_sheet) return;
-    Invalid("{} is not an unfilled sheet; give it as --examples, and choose another --output",
-            output_.path);
   }
 
   bool WriteSheet(service::AnalysisService& analyzer, const service::BoundTask& bound,

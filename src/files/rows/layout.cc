@@ -91,20 +91,6 @@ bool IsNegativeNumber(std::string_view cell) {
          cell.data() + cell.size();
 }
 
-// Some spreadsheets skip white space first, and East Asian ones accept the full-width signs.
-bool CouldBeFormula(std::string_view cell) {
-  if (cell.starts_with('\t') || cell.starts_with('\r')) return true;
-  for (size_t at = 0; at < cell.size();) {
-    const text::Character character = text::Decode(cell, at);
-    if (character.code != 0 && !text::IsSpace(character.code)) {
-      constexpr std::u32string_view kSigns = U"=+-@＝＋－＠";
-      return kSigns.find(character.code) != std::u32string_view::npos && !IsNegativeNumber(cell);
-    }
-    at += character.size;
-  }
-  return false;
-}
-
 void AppendCell(std::string_view cell, std::string& out) {
   if (!text::IsValidUtf8(cell)) return AppendCell(text::ToValidUtf8(cell), out);
   // Semicolons and tabs too: spreadsheets may be set to split at them.
@@ -213,6 +199,19 @@ class CsvLayout final : public Layout {
 };
 
 }  // namespace
+
+bool CouldBeFormula(std::string_view cell) {
+  if (cell.starts_with('\t') || cell.starts_with('\r')) return true;
+  for (size_t at = 0; at < cell.size();) {
+    const text::Character character = text::Decode(cell, at);
+    if (character.code != 0 && !text::IsSpace(character.code)) {
+      constexpr std::u32string_view kSigns = U"=+-@＝＋－＠";
+      return kSigns.find(character.code) != std::u32string_view::npos && !IsNegativeNumber(cell);
+    }
+    at += character.size;
+  }
+  return false;
+}
 
 std::unique_ptr<Layout> MakeLayout(const OutputOptions& options) {
   if (options.format == OutputFormat::kCsv) return std::make_unique<CsvLayout>(options);

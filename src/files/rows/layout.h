@@ -30,6 +30,10 @@ class Layout {
   virtual OrderedJson ParseAddedPart(std::string_view added_part) const = 0;
 };
 
+// Some spreadsheets skip white space first, and East Asian ones accept the full-width signs.
+// A table gets such a cell with an apostrophe before it.
+bool CouldBeFormula(std::string_view cell);
+
 std::unique_ptr<Layout> MakeLayout(const OutputOptions& options);
 
 }  // namespace xiyi::rows

@@ -227,7 +227,7 @@ std::vector<std::string> Steps(std::string_view path) {
       std::ranges::none_of(steps | std::views::drop(1), [](const std::string& step) {
         return step.empty() || step[0] == '=' || (step[0] >= '0' && step[0] <= '9');
       });
-  return is_path && !steps[0].empty() ? steps : std::vector{std::string(path)};
+  return is_path && !steps.empty() && !steps[0].empty() ? steps : std::vector{std::string(path)};
 }
 
 const Label* FindLabel(const std::vector<Label>& labels, std::string_view name) {
