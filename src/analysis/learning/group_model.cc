@@ -165,7 +165,7 @@ void GroupModel::LearnUnlabelled(std::span<const Subject> texts, const InvertedI
   const size_t size = counts_.size();
   const auto classes = static_cast<float>(size);
   if (group_->independent || size == 2 || texts.size() < kFolds) return;
-  const float variety = (classes - 2) / classes;
+  const float variety = (classes - 2) / std::max(classes, 6.0F);
   strength_ = variety / (1 + static_cast<float>(cases_.size()) / (4 * classes));
 
   std::vector<std::vector<float>> chances;
