@@ -54,7 +54,8 @@ void Learners::Keep(Fitted fitted) {
   size_t bytes = 0;
   std::erase_if(fitted_, [&](const Fitted& kept) {
     bytes += kept.bytes;
-    return ++count > 1 && (count > kMostLearners || bytes > kMostBytes);
+    ++count;
+    return count > 1 && (count > kMostLearners || bytes > kMostBytes);
   });
 }
 
