@@ -27,12 +27,7 @@ def main() -> None:
         accuracy.report(analyzer, samples)
     if "cost" in parts:
         # Learning weighs most where the model has least to do.
-        varied = [sample for sample in samples if len(sample.labels) > 3] or samples
-        quickest = min(
-            varied,
-            key=lambda s: sum(len(t) for t, _ in s.test) / len(s.test) + len("".join(s.labels)) / 2,
-        )
-        cost.report(analyzer, quickest, arguments.most)
+        cost.report(analyzer, min(samples, key=lambda sample: sample.work), arguments.most)
 
 
 main()

@@ -17,6 +17,12 @@ class Sample:
     test: list[Row]
     examples: list[Row]
 
+    @property
+    def work(self) -> float:
+        """The characters that the model reads for a text. Labels pass half of its layers."""
+        texts = sum(len(text) for text, _ in self.test) / len(self.test)
+        return texts + len("".join(self.labels)) / 2
+
     def first(self, each: int) -> list[Row]:
         """That many examples of each class, or as many as there are."""
         seen: Counter[str] = Counter()
