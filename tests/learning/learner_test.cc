@@ -173,6 +173,14 @@ TEST(Learner, ClassesWithoutExamplesOrWithFewAreNotHarmed) {
   }
 }
 
+TEST(Learner, ExamplesOfOneClassNeverCostThatClassAText) {
+  World world(kSix);
+  world.Teach({0}, 8);
+  world.keywords = 0;
+  const World::Score score = world.Measure({0});
+  EXPECT_GE(score.after, score.before);
+}
+
 TEST(Learner, AFewWrongExamplesCostLittle) {
   World world(kSix);
   world.Teach(kAll, 15);

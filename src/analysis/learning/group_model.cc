@@ -124,12 +124,15 @@ std::vector<float> GroupModel::Exclusive(const Subject& subject) const {
   }
   if (!has_unknown_) return logits;
 
-  float shift = Softmax(before) - Softmax(learnt) - kLikenessWeight;
+  const float level = Softmax(before) - Softmax(learnt);
+  float pull = -kLikenessWeight;
   const std::vector<float> likeness = Likeness(subject);
   for (size_t i = 0; i < places.size(); ++i) {
-    shift += kLikenessWeight * learnt[i] * likeness[places[i]];
+    pull += kLikenessWeight * learnt[i] * likeness[places[i]];
   }
-  for (const size_t place : places) logits[place] += shift;
+  // Being unlike the examples offsets what their classes gain on each other. A lone one gains none.
+  if (places.size() == 1) pull = std::max(pull, 0.0F);
+  for (const size_t place : places) logits[place] += level + pull;
   return logits;
 }
 
