@@ -19,12 +19,12 @@ endif()
 # By layer, from the bottom. A module comes after those that it links.
 foreach(folder
     base base/text
-    files/rows
+    files/transcripts files/rows
     compute/kernels compute/cuda compute/nn compute/gpu
     models/tokenizers models/hub models
     runtime/scheduling runtime/generation runtime/onnx
     translation/markup translation
-    analysis/task analysis/learning analysis/opinion analysis
+    analysis/quantities analysis/identifiers analysis/task analysis/learning analysis/opinion analysis
     service service/quality service/repository
     apps/api apps/server/http apps/server/kserve apps/server apps/cli)
   add_subdirectory(src/${folder})

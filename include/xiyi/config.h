@@ -102,6 +102,10 @@ struct XIYI_API Config {
   std::string upstream{};
   std::string upstream_key{};
   std::string upstream_model{};
+
+  // Of more sibling classes than this, the default model reads only this many of those nearest to
+  // the text. 0 reads them all.
+  size_t shortlist = 20;
 };
 
 }  // namespace xiyi

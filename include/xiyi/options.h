@@ -49,6 +49,15 @@ struct Options {
   std::optional<float> ask_below{};
   // A file to which the upstream's answers are added, as model-labelled examples.
   std::string save_examples{};
+  // Personal data is replaced by pseudonyms in whatever is sent to the upstream.
+  bool mask_upstream = false;
+
+  // The day from which relative dates count: a date, or "now". Without it they get no value.
+  std::string today{};
+  // Reads the text as speakers' turns. Naming a speaker implies it, and keeps the task to what that
+  // speaker said.
+  bool conversation = false;
+  std::string speaker{};
 };
 
 }  // namespace xiyi

@@ -10,6 +10,21 @@
 
 namespace xiyi {
 
+// What a span stands for, in a form that a program can use.
+struct Value {
+  // An identifier without its separators, a decimal number, a date or time in ISO 8601, or a
+  // speaker's name. Empty if the span has no value.
+  std::string text{};
+  std::string end{};       // The other end of a range.
+  std::string currency{};  // In ISO 4217.
+  bool numeric = false;
+
+  bool operator==(const Value& other) const {
+    return text == other.text && end == other.end && currency == other.currency &&
+           numeric == other.numeric;
+  }
+};
+
 // A span of the text, or a class. A class's span is the whole text.
 struct ExtractionResult {
   static constexpr int kNoParent = -1;
@@ -25,6 +40,11 @@ struct ExtractionResult {
   size_t end_char = 0;
   // The index of the result that this one belongs to, which always comes earlier.
   int parent = kNoParent;
+
+  Value value{};
+  // In a conversation: who said the span and when, as the text spells them.
+  std::string speaker{};
+  std::string time{};
 };
 
 enum class Answerer {

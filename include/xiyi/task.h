@@ -11,6 +11,27 @@ namespace xiyi {
 
 enum class TaskKind { kExtract, kClassify };
 
+// The form of an extraction label's spans. It decides what can be one, and gives each a value.
+enum class ValueType {
+  kImplied,  // Whatever the label's wording suggests, which may be kText.
+  kText,     // Any words.
+  kMobile,
+  kPhone,
+  kIdNumber,
+  kBankCard,
+  kEmail,
+  kUrl,
+  kPlate,
+  kCreditCode,
+  kCode,  // Letters and digits that name something, such as an order.
+  kAmount,
+  kNumber,
+  kDate,
+  kTime,
+  kPattern,
+  kWords,
+};
+
 struct Label {
   // What results call this label.
   std::string name;
@@ -22,6 +43,13 @@ struct Label {
   std::vector<Label> children{};
   // Classification only: this class wins when none of its siblings fits.
   bool catch_all = false;
+  // Classification only: what this class is a grade or a score of, such as 紧急程度 for 高.
+  std::string subject{};
+
+  // Extraction only. A task's labels never have kImplied. A pattern or words set the type.
+  ValueType type = ValueType::kImplied;
+  std::string pattern{};
+  std::vector<std::string> words{};
 };
 
 // What to do with a text: a validated tree of labels. Immutable, cheap to copy, safe to share
