@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,5 +19,11 @@ struct Turn {
 // Reads the layouts of chat and meeting tools, SRT and WebVTT among them, in linear time. No words
 // are left out: what nobody is named for is a turn without a speaker.
 std::vector<Turn> ReadTurns(std::string_view transcript);
+
+// Adds a turn to a transcript that holds only such turns. ReadTurns gives them back whatever the
+// words hold, except a turn of no words. Throws Error(kInvalidArgument) for a speaker or a time
+// that holds a line break, or the marks that would end it.
+void AppendTurn(std::string_view speaker, std::string_view time, std::string_view words,
+                std::string& transcript);
 
 }  // namespace xiyi::transcripts
