@@ -7,6 +7,7 @@
 #include "analysis/task/extraction.h"
 #include "analysis/task/framing.h"
 #include "analysis/task/limits.h"
+#include "analysis/task/subject.h"
 #include "analysis/task/words/classification.h"
 #include "analysis/task/words/extraction.h"
 #include "analysis/task/words/framing.h"
@@ -126,7 +127,10 @@ Task Task::FromDescription(std::string_view description) {
     task::Phrase whole(description);
     const bool multi = task::AllowsSeveralClasses(whole);
     task::EraseAsides(whole, TaskKind::kClassify);
-    return task::ReadClassification(whole, multi);
+    const Task read = task::ReadClassification(whole, multi);
+    std::vector<Label> classes = read.labels();
+    task::SetSubject(description, classes);
+    return FromLabels(std::move(classes), read.kind(), read.multi());
   }
   if (said.Has(task::words::kExtractVerb) &&
       (said.Has(task::words::kSecondJob) ||

@@ -17,6 +17,11 @@ inline constexpr size_t kMaxLabels = 10'000;
 inline constexpr size_t kMaxDepth = 32;
 // For a label's name and for its description.
 inline constexpr size_t kMaxLabelBytes = 2'000;
+inline constexpr size_t kMaxPatternBytes = 1'000;
+inline constexpr size_t kMaxWordBytes = 200;
+// In all of a task's labels together.
+inline constexpr size_t kMaxPatterns = 64;
+inline constexpr size_t kMaxWords = 100'000;
 
 inline void CheckSize(std::string_view what, std::string_view text, size_t limit) {
   if (text.size() > limit) {

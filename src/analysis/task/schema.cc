@@ -4,6 +4,7 @@
 #include "analysis/task/json_tree.h"
 #include "analysis/task/label_tree.h"
 #include "analysis/task/limits.h"
+#include "analysis/task/value_types.h"
 #include "base/error.h"
 #include "xiyi/task.h"
 
@@ -46,8 +47,27 @@ bool IsCompleteRecord(const JsonTree& tree) {
                             (tree.Find("description") != nullptr && tree.Find("children")));
 }
 
+void ReadForm(const JsonTree& record, Label& label) {
+  if (const auto* type = Member(record, "type", Type::kString, "a string")) {
+    label.type = analysis::TypeNamed(type->string);
+  }
+  if (const auto* pattern = Member(record, "pattern", Type::kString, "a string")) {
+    if (pattern->string.empty()) Invalid("the pattern is empty");
+    label.pattern = pattern->string;
+  }
+  if (const auto* words = Member(record, "words", Type::kArray, "a list of strings")) {
+    if (words->items.empty()) Invalid("the list of words is empty");
+    label.words.reserve(words->items.size());
+    for (const JsonTree& word : words->items) {
+      if (word.type != Type::kString) Invalid(R"("words" in a schema must be a list of strings)");
+      label.words.push_back(word.string);
+    }
+  }
+}
+
 Label ReadRecord(const JsonTree& record, TaskKind kind) {
-  CheckKeys(record, {"name", "description", "children", "catch_all"});
+  CheckKeys(record, {"name", "description", "children", "catch_all", "subject", "type", "pattern",
+                     "words"});
   Label label{record.Find("name")->string};
   if (const auto* description = Member(record, "description", Type::kString, "a string")) {
     label.description = description->string;
@@ -58,6 +78,11 @@ Label ReadRecord(const JsonTree& record, TaskKind kind) {
   if (const auto* catch_all = Member(record, "catch_all", Type::kBoolean, "true or false")) {
     label.catch_all = catch_all->boolean;
   }
+  if (const auto* subject = Member(record, "subject", Type::kString, "a string")) {
+    label.subject = subject->string;
+  }
+  task::CheckSize("a label's name", label.name, task::kMaxLabelBytes);
+  WithPrefix(Formatted(R"(the label "{}")", label.name), [&] { ReadForm(record, label); });
   return label;
 }
 
@@ -94,9 +119,9 @@ std::vector<Label> ReadLabels(const JsonTree& tree, TaskKind kind) {
   return labels;
 }
 
-// {"labels":[…]}, with an optional "kind" and "multi".
+// {"labels":[…]}, with an optional "kind", "multi" and "subject".
 Task ReadWholeTask(const JsonTree& root, const JsonTree& labels, bool multi) {
-  CheckKeys(root, {"labels", "kind", "multi"});
+  CheckKeys(root, {"labels", "kind", "multi", "subject"});
   constexpr std::string_view kKinds = R"("extract" or "classify")";
   TaskKind kind = TaskKind::kClassify;
   if (const auto* given = Member(root, "kind", Type::kString, kKinds)) {
@@ -109,7 +134,14 @@ Task ReadWholeTask(const JsonTree& root, const JsonTree& labels, bool multi) {
   if (const auto* given = Member(root, "multi", Type::kBoolean, "true or false")) {
     multi = given->boolean;
   }
-  return Task::FromLabels(ReadLabels(labels, kind), kind, multi);
+  std::vector<Label> read = ReadLabels(labels, kind);
+  if (const auto* subject = Member(root, "subject", Type::kString, "a string")) {
+    task::CheckSize("the subject", subject->string, task::kMaxLabelBytes);
+    for (Label& label : read) {
+      if (label.subject.empty()) label.subject = subject->string;
+    }
+  }
+  return Task::FromLabels(std::move(read), kind, multi);
 }
 
 }  // namespace
