@@ -1,0 +1,176 @@
+#include "analysis/quantities/moments.h"
+
+#include "analysis/quantities/dates.h"
+#include "analysis/quantities/numerals.h"
+
+namespace xiyi::analysis::quantities {
+namespace {
+
+// A point as it is written.
+struct Phrase {
+  std::optional<Date> date;
+  std::optional<Time> time;
+};
+
+std::optional<Date> ReadDate(Cursor& c, const Reference& reference) {
+  std::optional<Date> date = ReadNumericDate(c, reference);
+  const bool latin = IsLetter(c.AfterBlanks().Peek());
+  if (!date && !latin) date = ReadChineseDate(c, reference);
+  if (!date) date = ReadEnglishDate(c, reference);
+  return date;
+}
+
+// Reads the weekday in 10月5日(周六), which adds nothing.
+bool SkipWeekday(Cursor& cursor) {
+  Cursor c = cursor;
+  const bool bracket = c.Eat(u"(");
+  if (ReadChineseWeekday(c) == 0 && !(bracket && ReadEnglishWeekday(c) > 0)) return false;
+  if (bracket && !c.Eat(u")")) return false;
+  cursor = c;
+  return true;
+}
+
+std::optional<Phrase> ReadPhrase(Cursor& c, const Reference& reference, const Time* start) {
+  Phrase phrase;
+  if (const int word = c.Pick(u"last night;tonight"); word >= 0) {
+    phrase = {Date{.days = Whole(Unit::kDay, reference.today, word - 1)},
+              Time{.part = DayPart::kNight}};
+  } else if (c.Sees(u"this morning|this afternoon|this evening")) {
+    c.Eat(u"this");
+    phrase.date = Date{.days = OneDay(reference.today)};
+  } else if (Cursor clock = c; start != nullptr && ReadTime(clock, false, start)) {
+    // After a time, a number is an hour rather than a day.
+  } else {
+    phrase.date = ReadDate(c, reference);
+  }
+  if (!phrase.date) {
+    phrase.time = ReadTime(c, false, start);
+    if (!phrase.time) return {};
+    // English puts the day after the time too.
+    if (Cursor after = c; IsLetter(c.AfterBlanks().Peek()) && phrase.time->seconds) {
+      after.Eat(u"on");
+      const bool tonight = after.Eat(u"tonight");
+      phrase.date = tonight ? Date{.days = OneDay(reference.today)} : ReadDate(after, reference);
+      if (tonight && *phrase.time->seconds <= kSecondsInDay / 2)
+        *phrase.time->seconds += kSecondsInDay / 2;
+      if (phrase.date) c = after;
+    }
+    return phrase;
+  }
+  if (!c.Follows(u"一|二|三|四|五|六|周日|期日|期天") || c.Sees(u"("))
+    phrase.date->evident |= SkipWeekday(c);
+  Cursor after = c;
+  const bool comma = after.Pick(u",;t|的|at|当天|那天|, at") == 0;
+  auto time = ReadTime(after, true, start);
+  if (time && !(comma && (reference.chinese || !time->seconds))) {
+    const bool tonight = phrase.time && time->part == DayPart::kNone && time->seconds;
+    if (tonight && *time->seconds <= kSecondsInDay / 2) *time->seconds += kSecondsInDay / 2;
+    phrase.time = time;
+    phrase.date->evident = true;
+    c = after;
+  }
+  return phrase;
+}
+
+// Whether the words around a date show that it has passed, as in 周三买的.
+bool IsPast(const Cursor& begin, Cursor end) {
+  if (begin.Follows(u"已于|曾于|曾在|早在|自从|已在|已经在|since|was|was on|were on")) return true;
+  if (end.Sees(u"前|之前|以前")) return false;
+  for (int i = 0; i < 8 && (IsHan(end.Peek()) || end.Peek() == ' '); ++i, end.Advance()) {
+    if (end.Sees(u"要|会|将|能|再|可以|请|得|准备|打算|计划|到期|截止")) return false;
+    if (end.Sees(u"已经|已|曾")) return !end.Sees(u"已经约|已约|已经排|已经满|已满|已经订满");
+    Cursor verb = end;
+    if (verb.Eat(
+            u"买|购买|下|下单|拍|付|付款|支付|交|寄|寄出|发|发货|发出|收|收到|签|签收|退|申请|提交|"
+            u"办|办理|充|扣|转|投诉|反馈|反映|联系|报修|打|说") &&
+        verb.Eat(u"的|了|过") && !verb.Sees(u"话|来|去|再|就|吧")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool NamesOneTime(const Phrase& phrase) { return phrase.time && phrase.time->seconds; }
+
+// Reads the end of a range into `moment`, if there is one and it is not before the start.
+void ReadRangeEnd(Cursor& cursor, const Phrase& first, Reference reference, bool between,
+                  Moment& moment) {
+  Cursor c = cursor;
+  c.Eat(u"起");
+  if (!c.Eat(kRangeMarks) && !(between && c.Eat(u"and"))) return;
+  reference.ends_range = true;
+  reference.lunar = first.date && first.date->lunar;
+  if (moment.from.days) reference.start = moment.from.days->first;
+  const auto second = ReadPhrase(c, reference, first.time ? &*first.time : nullptr);
+  if (!second || (second->date && (!first.date || second->date->counted)) ||
+      (!second->date && !first.time))
+    return;
+  Point to{.dated = moment.from.dated, .days = moment.from.days, .time = second->time};
+  if (second->date) {
+    to.days = second->date->Resolve(reference, false);
+    if (to.days && moment.from.days && to.days->last < moment.from.days->first) return;
+  } else if (NamesOneTime(first) && NamesOneTime(*second) &&
+             *to.time->seconds < *first.time->seconds) {
+    *to.time->seconds += kSecondsInDay;
+  }
+  moment.to = to;
+  moment.evident |=
+      second->date ? second->date->evident || IsHan(c.Peek(-1)) : second->time->evident;
+  cursor = c;
+}
+
+// Whether a date could begin here, rather than this being the middle of a word, number or code.
+bool MayBegin(const Cursor& c) {
+  const char16_t here = c.Peek(), before = c.Peek(-1);
+  if (IsLetter(here)) return !IsAlphanumeric(before);
+  if (IsDigit(here)) {
+    return !IsAlphanumeric(before) && !(IsAmong(before, u"-/._") && IsAlphanumeric(c.Peek(-2))) &&
+           !(before == ':' && IsDigit(c.Peek(-2)));
+  }
+  if (IsChineseNumeral(here)) return !IsChineseNumeral(before);
+  // 一周三次 has no Wednesday.
+  return IsHan(here) && !(here == u'周' && (IsChineseNumeral(before) || IsDigit(before)));
+}
+
+// The length of the title that begins here, or 0.
+size_t TitleLength(const Cursor& c) {
+  constexpr int kLongestTitle = 40;
+  if (c.Peek() != u'《') return 0;
+  for (int i = 1; i <= kLongestTitle && c.Peek(i) != u'《'; ++i) {
+    if (c.Peek(i) == u'》') return i + 1;
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::vector<Moment> FindMoments(const FoldedText& text, std::optional<Day> today) {
+  std::vector<Moment> moments;
+  const Reference reference{.today = today, .chinese = text.has_han()};
+  for (Cursor c(text); !c.done();) {
+    const Cursor start = c;
+    const bool adjoins = !moments.empty() && moments.back().end == c.position() && IsHan(c.Peek());
+    const auto phrase = adjoins || MayBegin(c) ? ReadPhrase(c, reference, nullptr) : std::nullopt;
+    if (!phrase) {
+      c.Advance(std::max<size_t>(TitleLength(c), 1));
+      continue;
+    }
+    Moment moment{.begin = start.position(),
+                  .from = {.dated = phrase->date.has_value(), .time = phrase->time}};
+    moment.evident = phrase->date ? phrase->date->evident : phrase->time->evident;
+    if (phrase->date) {
+      moment.counted = phrase->date->counted;
+      // 每周三 is no one day.
+      if (!start.Follows(u"每|每个|每年|每月|每个月|每年的|每月的|每逢|every|each")) {
+        moment.from.days =
+            phrase->date->Resolve(reference, phrase->date->select && IsPast(start, c));
+      }
+    }
+    ReadRangeEnd(c, *phrase, reference, start.Follows(u"between"), moment);
+    moment.end = c.position();
+    moments.push_back(moment);
+  }
+  return moments;
+}
+
+}  // namespace xiyi::analysis::quantities
