@@ -65,12 +65,19 @@ def markup():
     yield "3> A **b\n> [c]** `d`\n\n|e|\n|-|\n\n<div>\nf\n\n[c]: /" + answer
 
 
+def values():
+    yield "客户：退壹佰零八元五角，3到5箱，$1,299.5\n客服(10:02:11): 下周三晚上8点半~次日6点"
+    yield "2023年闰二月初一，中秋节前一天，next Friday at 3pm，24/12/2024"
+    yield "1\n00:00:01,000 --> 00:00:02,000\n138 0013 8000，a@b.example，https://b.example/c，京A12345"
+
+
 for name, seeds in (
     ("checkpoint", checkpoints),
     ("tokenizer", tokenizers),
     ("task", tasks),
     ("rows", rows),
     ("markup", markup),
+    ("values", values),
 ):
     folder = Path(sys.argv[1]) / name
     folder.mkdir(parents=True, exist_ok=True)

@@ -79,7 +79,7 @@ TEST(Quantities, AnyTextGivesOrderedSpansAndWellFormedValues) {
 // Work that grew with the square of these would take minutes.
 TEST(Quantities, LongRunsAreReadOnce) {
   for (const char* piece :
-       {"1", "一", "零", "1-", "1,111", "十", "a", "《", "eod ", "a*", "几", "1 "}) {
+       {"1", "一", "零", "1-", ",111", "1k", "十", "a", "《", "eod ", "a*", "几", "1 "}) {
     std::string text;
     for (int i = 0; i < 10'000; ++i) text += piece;
     EXPECT_LE(Find(ValueType::kAmount, text, kTestDay).size(), text.size()) << piece;

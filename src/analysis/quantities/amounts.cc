@@ -1,5 +1,8 @@
 #include "analysis/quantities/amounts.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "analysis/quantities/moments.h"
 #include "analysis/quantities/numerals.h"
 
@@ -197,6 +200,7 @@ std::optional<Term> ReadTerm(Cursor& cursor) {
 // Makes `low` the range from it to what follows, if that is one.
 void ReadUpperEnd(Cursor& cursor, Term& low, bool between) {
   Cursor c = cursor;
+  c.Eat(u"(含)|(不含)");
   if (!c.Eat(kRangeMarks) && !(between && c.Eat(u"and"))) return;
   const auto high = ReadTerm(c);
   if (!high || (!low.currency.empty() && high->measured) || (low.measured && !high->measured) ||
@@ -260,7 +264,7 @@ size_t CodeLength(const Cursor& c) {
   }
   const bool zero = c.Peek() == '0' && IsDigit(c.Peek(1));
   const bool grouped = groups > 2 && (!spaced || digits >= 10);
-  return letters || zero || grouped || points > groups || longest >= 9 ? size : 0;
+  return letters || zero || grouped || points > groups || longest >= 9 || size > 48 ? size : 0;
 }
 
 // Whether a numeral with no unit is part of a word, as in 一起, 统一, 张三 or 陆续.
@@ -268,6 +272,7 @@ bool IsPartOfWord(const Cursor& start, const Cursor& end, const Term& term) {
   if (IsLetter(end.Peek()) || start.Peek(-1) == '#') return true;
   if (!IsChineseNumeral(start.Peek()) && !IsAmong(start.Peek(), u"几数")) return false;
   const size_t size = end.position() - start.position();
+  if (size == 1 && IsAmong(start.Peek(), u"俩仨")) return start.Follows(u"我|你|他|她|咱|们|伎");
   if (term.numeral.spelled) return size > 4 || start.Peek() == u'幺';
   if (size > 2 || (size == 2 && term.numeral.value >= kOne * 10)) return false;
   return !term.numeral.exact || IsHan(end.Peek()) ||
@@ -281,10 +286,10 @@ class MomentMask {
 
   // The end of the date or time that holds all of [begin, end), or 0. Asked in the text's order.
   size_t EndOf(size_t begin, size_t end) {
-    if (!moments_) moments_ = FindMoments(text_, {});
-    while (next_ < moments_->size() && (*moments_)[next_].end <= begin) ++next_;
-    if (next_ == moments_->size()) return 0;
-    const Moment& moment = (*moments_)[next_];
+    if (!std::exchange(searched_, true)) moments_ = FindMoments(text_, {});
+    while (next_ < moments_.size() && moments_[next_].end <= begin) ++next_;
+    if (next_ == moments_.size()) return 0;
+    const Moment& moment = moments_[next_];
     const bool counts = type_ == ValueType::kNumber && moment.counted;
     return moment.evident && !counts && moment.begin <= begin && end <= moment.end ? moment.end : 0;
   }
@@ -292,7 +297,8 @@ class MomentMask {
  private:
   const FoldedText& text_;
   ValueType type_;
-  std::optional<std::vector<Moment>> moments_;
+  bool searched_ = false;
+  std::vector<Moment> moments_;
   size_t next_ = 0;
 };
 
@@ -326,9 +332,7 @@ std::vector<Quantity> FindNumbers(ValueType type, const FoldedText& text) {
     }
     const Numeral& numeral = term->numeral;
     if (term->bare() && IsPartOfWord(start, c, *term)) continue;
-    if (type == ValueType::kAmount && term->measured) {
-      continue;
-    }
+    if (type == ValueType::kAmount && term->measured) continue;
     if (type == ValueType::kAmount && term->bare() && (start.Peek(-1) == u'第' || c.Sees(u"号")))
       continue;
     Value value;

@@ -7,8 +7,6 @@
 namespace xiyi::analysis::quantities {
 namespace {
 
-int MonthOf(Day day) { return static_cast<int>(unsigned{Civil(day).month()}); }
-
 Day MonthStart(int year, int month) {
   const auto start = std::chrono::year(year) / 1 / 1 + std::chrono::months(month - 1);
   return static_cast<Day>(std::chrono::sys_days(start).time_since_epoch().count());
@@ -21,6 +19,8 @@ int MonthsIn(Unit unit) { return unit == Unit::kMonth ? 1 : unit == Unit::kQuart
 std::chrono::year_month_day Civil(Day day) { return std::chrono::sys_days(std::chrono::days(day)); }
 
 int YearOf(Day day) { return int{Civil(day).year()}; }
+
+int MonthOf(Day day) { return static_cast<int>(unsigned{Civil(day).month()}); }
 
 int WeekdayOf(Day day) { return (day % 7 + 10) % 7 + 1; }
 

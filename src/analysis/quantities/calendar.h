@@ -22,6 +22,7 @@ inline Days LastDay(Days days) { return days ? OneDay(days->last) : days; }
 
 std::chrono::year_month_day Civil(Day day);
 int YearOf(Day day);
+int MonthOf(Day day);
 int WeekdayOf(Day day);  // Monday is 1 and Sunday 7.
 std::string IsoDate(Day day);
 

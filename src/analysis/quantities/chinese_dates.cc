@@ -90,6 +90,10 @@ bool ReadPartOfPeriod(Cursor& cursor, Date& date, Unit unit) {
         return thursday ? Whole(Unit::kWeek, thursday->first) : thursday;
       });
       ReadPartOfWeek(c, date, false);
+    } else if (unit == Unit::kYear && c.Eat(u"季度")) {
+      date.Narrow([n](Period days) {
+        return n > 4 ? Days() : Months(YearOf(days.first), n < 0 ? 10 : 3 * n - 2, 3);
+      });
     } else if (unit != Unit::kMonth && c.Eat(u"月")) {
       date.Narrow([n](Period days) {
         return n < 0 ? Whole(Unit::kMonth, days.last) : Whole(Unit::kMonth, days.first, n - 1);
@@ -157,7 +161,7 @@ std::optional<Date> ReadNamedMonth(Cursor& cursor, bool lunar) {
   Cursor with_day = c;
   auto day = ReadDayOfMonth(with_day, lunar_day);
   // 3月初5号 is a day early in March.
-  if (lunar_day && IsDigit(c.Peek(-2)) && IsDigit(c.Peek(1))) lunar_day = false;
+  if (IsAmong(with_day.Peek(-1), u"日号") && IsDigit(with_day.Peek(-2))) lunar_day = false;
   if (new_year && (!day || *day > 15)) return {};
   if (!day && (*month < 1 || *month > 12)) return {};
   lunar |= lunar_day;
@@ -248,6 +252,23 @@ std::optional<int> ReadShift(Cursor& cursor) {
   return shift - 3;
 }
 
+// Narrows a year by the 前三季度 or 最后两个月 that follows it.
+bool ReadEndOfYear(Cursor& cursor, Date& year) {
+  Cursor c = cursor;
+  c.Eat(u"的");
+  const int side = c.Pick(u"前|头;后|最后");
+  const auto count = side < 0 ? std::nullopt : ReadField(c);
+  if (!count) return false;
+  c.Eat(u"个");
+  const int unit = c.Pick(u"月;季度");
+  const int months = count->value * (unit == 1 ? 3 : 1);
+  if (unit < 0 || months < 1 || months > 12) return false;
+  year.Narrow(
+      [=](Period days) { return Months(YearOf(days.first), side == 0 ? 1 : 13 - months, months); });
+  cursor = c;
+  return true;
+}
+
 std::optional<Date> ReadWithYear(Cursor& cursor, const Reference& reference) {
   Cursor c = cursor;
   const bool lunar = c.Eat(kLunarWords);
@@ -273,19 +294,29 @@ std::optional<Date> ReadWithYear(Cursor& cursor, const Reference& reference) {
     cursor = inner;
     return date->Within(year.days);
   }
-  if (!ReadPartOfPeriod(c, year, Unit::kYear) && !sure) return {};
+  if (c.Eat(u"本月|这个月|同月")) {
+    const int month = reference.today ? MonthOf(*reference.today) : 0;
+    year.Narrow(
+        [month](Period days) { return month > 0 ? Months(YearOf(days.first), month) : Days(); });
+    bool lunar_day = false;
+    if (const auto day = ReadDayOfMonth(c, lunar_day)) year.Narrow(DayOfMonth(*day));
+  } else if (!ReadPartOfPeriod(c, year, Unit::kYear) && !ReadEndOfYear(c, year) && !sure) {
+    return {};
+  }
   cursor = c;
   return year;
 }
 
 std::optional<Date> ReadShifted(Cursor& cursor, const Reference& reference) {
   Cursor c = cursor;
-  const auto shift = ReadShift(c);
+  // 次月 counts from a date that only a range can give.
+  const bool from_start = c.Sees(u"同月|次月");
+  const auto shift = from_start ? c.Pick(u"同;次") : ReadShift(c);
   if (!shift || c.Sees(u"周期|周围|周边|周年|月饼|月亮")) return {};
   const int word = c.Pick(u"周|星期|礼拜;月|月份;季度|季");
   if (word < 0) return {};
   const Unit unit = std::array{Unit::kWeek, Unit::kMonth, Unit::kQuarter}[word];
-  Date date{.days = Whole(unit, reference.today, *shift)};
+  Date date{.days = Whole(unit, from_start ? reference.start : reference.today, *shift)};
   bool lunar = false;
   if (unit == Unit::kWeek) {
     ReadPartOfWeek(c, date, cursor.Follows(u"从|自"));
@@ -368,6 +399,11 @@ std::optional<Date> ReadCounted(Cursor& cursor, const Reference& reference) {
 }
 
 std::optional<Date> ReadRelativeDay(Cursor& cursor, const Reference& reference) {
+  if (const int first = cursor.Pick(u"今明两天|今明天|今明两日;明后天|明后两天|明后两日");
+      first >= 0) {
+    if (!reference.today) return Date{};
+    return Date{.days = Period{*reference.today + first, *reference.today + first + 1}};
+  }
   Cursor c = cursor;
   int day = c.Pick(
       u"大大前天;大前天|大前日;前天|前日;昨天|昨日|昨儿|昨儿个|琴日|寻日|噚日;"
@@ -382,6 +418,9 @@ std::optional<Date> ReadRelativeDay(Cursor& cursor, const Reference& reference) 
                     u"听朝|后晚")) {
     // The second character is left to be read as a time of day.
     day = c.Pick(u"前;昨|琴|寻;今;明|听;后") + 2;
+  } else if (c.Sees(u"当晚|当夜")) {
+    cursor.Eat(u"当");
+    return Date{.days = OneDay(reference.start), .evident = false};
   } else if (const int other = c.Pick(u"当天|当日|同日;次日|翌日|第二天|隔天"); other >= 0) {
     cursor = c;
     return Date{.days = Whole(Unit::kDay, reference.start, other), .evident = false};
@@ -392,8 +431,8 @@ std::optional<Date> ReadRelativeDay(Cursor& cursor, const Reference& reference) 
 }
 
 Date LunarDayOfAnyMonth(int day) {
-  Date date = Date::Open(Unit::kDay, nullptr);
-  date.cycle = Unit::kWeek;
+  // A week holds such a day at most once, where a month may hold two.
+  Date date{.cycle = Unit::kWeek};
   date.select = [day](Period week) -> Days {
     for (const int year : {YearOf(week.first) - 1, YearOf(week.last)}) {
       for (int month = 2; month < 26; ++month) {
@@ -432,12 +471,12 @@ std::optional<Date> ReadBare(Cursor& cursor, const Reference& reference) {
     if (c.Sees(u"终奖") || !ReadPartOfPeriod(c, date, unit)) return {};
   } else {
     const bool named_lunar = c.Eat(kLunarWords);
-    const bool new_year = c.Sees(u"年初") && c.Eat(u"年");
+
     bool lunar = false;
     const auto day = c.Peek() == u'的' ? std::nullopt : ReadDayOfMonth(c, lunar);
     const bool suffixed = IsAmong(c.Peek(-1), u"日号");
     lunar |= named_lunar || (reference.lunar && !suffixed);
-    if (!day || *day < 1 || *day > 31 || new_year) return {};
+    if (!day || *day < 1 || *day > 31) return {};
     if (Cursor again = cursor;
         !lunar && !ReadSuffixed(again, u"日|号") && !(reference.ends_range && *day > 9))
       return {};
@@ -526,10 +565,8 @@ std::optional<Date> ReadChineseDate(Cursor& cursor, const Reference& reference) 
     const Unit unit = cursor.Peek(-1) == u'年' ? Unit::kYear : Unit::kMonth;
     date->Narrow([unit, now = reference.today](Period days) {
       if (!now) return Days();
-      const auto from = Civil(*now), to = Civil(days.first);
-      const auto month = unit == Unit::kYear ? from.month() : to.month();
-      return DateOf(YearOf(days.first), static_cast<int>(unsigned{month}),
-                    static_cast<int>(unsigned{from.day()}));
+      return DateOf(YearOf(days.first), MonthOf(unit == Unit::kYear ? *now : days.first),
+                    static_cast<int>(unsigned{Civil(*now).day()}));
     });
     cursor = today;
   }

@@ -57,7 +57,7 @@ std::optional<Date> ReadEnglishMonth(Cursor& cursor, const Reference& reference)
   int day = ReadEnglishDay(c);
   if (Cursor end = c;
       day > 0 && end.Eat(kRangeMarks) && ReadEnglishDay(end) > day && end.Sees(kEnglishMonths)) {
-    // 3-5 March is the end of nothing, so it is read whole.
+    // In "3-5 March" the month comes last, so the range is read here.
     c.Eat(kRangeMarks);
     const int last = ReadEnglishDay(c), month = c.Pick(kEnglishMonths) + 1;
     Date date = Date::Yearly(

@@ -6,10 +6,22 @@
 namespace xiyi::analysis::quantities {
 namespace {
 
+// What a Chinese date or time may begin with, besides a numeral or a festival. Trying every rule at
+// every character would take ten times as long.
+constexpr std::u16string_view kInitialCharacters =
+    u"大前昨琴寻噚今本即明听后当同次翌第隔上这呢下过再最近未接半几数农阴旧夏公阳去来新闰正冬腊元"
+    u"星礼月年季初凌午早清朝晨中晌傍黄晚夜深差";
+constexpr auto kMayBeInitial = [] {
+  std::array<bool, 4096> table{};
+  for (const char16_t c : kInitialCharacters) table[c % table.size()] = true;
+  return table;
+}();
+
 // A point as it is written.
 struct Phrase {
-  std::optional<Date> date;
-  std::optional<Time> time;
+  std::optional<Date> date{};
+  std::optional<Time> time{};
+  bool counted = false;
 };
 
 std::optional<Date> ReadDate(Cursor& c, const Reference& reference) {
@@ -44,6 +56,7 @@ std::optional<Phrase> ReadPhrase(Cursor& c, const Reference& reference, const Ti
     phrase.date = ReadDate(c, reference);
   }
   if (!phrase.date) {
+    if (ReadHoursFromNow(c)) return Phrase{.time = Time{}, .counted = true};
     phrase.time = ReadTime(c, false, start);
     if (!phrase.time) return {};
     // English puts the day after the time too.
@@ -98,6 +111,13 @@ void ReadRangeEnd(Cursor& cursor, const Phrase& first, Reference reference, bool
   Cursor c = cursor;
   c.Eat(u"起");
   if (!c.Eat(kRangeMarks) && !(between && c.Eat(u"and"))) return;
+  if (first.date && c.Sees(u"今|现在") && !c.Sees(u"今天|今日|今年|今晚|今早") &&
+      c.Eat(u"今|现在")) {
+    moment.to = Point{.dated = true, .days = OneDay(reference.today)};
+    cursor = c;
+    return;
+  }
+  if (!first.date) c.Eat(u"次日|翌日|第二天");
   reference.ends_range = true;
   reference.lunar = first.date && first.date->lunar;
   if (moment.from.days) reference.start = moment.from.days->first;
@@ -125,11 +145,27 @@ bool MayBegin(const Cursor& c) {
   if (IsLetter(here)) return !IsAlphanumeric(before);
   if (IsDigit(here)) {
     return !IsAlphanumeric(before) && !(IsAmong(before, u"-/._") && IsAlphanumeric(c.Peek(-2))) &&
-           !(before == ':' && IsDigit(c.Peek(-2)));
+           !(before == ':' && IsDigit(c.Peek(-2))) &&
+           !(before == ',' && IsDigit(c.Peek(-2)) && IsDigit(c.Peek(1)) && IsDigit(c.Peek(2)) &&
+             !IsDigit(c.Peek(3)));
   }
   if (IsChineseNumeral(here)) return !IsChineseNumeral(before);
   // 一周三次 has no Wednesday.
-  return IsHan(here) && !(here == u'周' && (IsChineseNumeral(before) || IsDigit(before)));
+  if (here == u'周') return !IsChineseNumeral(before) && !IsDigit(before);
+  if (!IsHan(here)) return false;
+  Cursor festival = c;
+  return kMayBeInitial[here % kMayBeInitial.size()] || ReadFestival(festival);
+}
+
+// The days of a date that goes on from the one before it, as in 9月10号、11号 or 下周三或周四.
+Days InList(const Moment& previous, const Cursor& begin, const Date& date) {
+  const size_t gap = begin.position() - previous.end;
+  const bool joined = (gap == 1 && (begin.Follows(u"、|和|或|及|跟") ||
+                                    (date.cycle == Unit::kMonth && begin.Peek(-1) == ','))) ||
+                      (gap == 2 && begin.Follows(u"或者|还是|以及"));
+  if (!joined || !date.select || !previous.from.days || previous.to) return {};
+  const Days days = date.select(*Whole(date.cycle, previous.from.days->first));
+  return days && days->first > previous.from.days->last ? days : Days();
 }
 
 // The length of the title that begins here, or 0.
@@ -155,20 +191,23 @@ std::vector<Moment> FindMoments(const FoldedText& text, std::optional<Day> today
       c.Advance(std::max<size_t>(TitleLength(c), 1));
       continue;
     }
-    Moment moment{.begin = start.position(),
-                  .from = {.dated = phrase->date.has_value(), .time = phrase->time}};
+    const Days listed =
+        phrase->date && !moments.empty() ? InList(moments.back(), start, *phrase->date) : Days();
+    Moment& moment = moments.emplace_back();
+    moment.begin = start.position();
+    moment.from = {.dated = phrase->date.has_value(), .time = phrase->time};
+    moment.counted = phrase->date ? phrase->date->counted : phrase->counted;
     moment.evident = phrase->date ? phrase->date->evident : phrase->time->evident;
     if (phrase->date) {
-      moment.counted = phrase->date->counted;
       // 每周三 is no one day.
       if (!start.Follows(u"每|每个|每年|每月|每个月|每年的|每月的|每逢|every|each")) {
         moment.from.days =
-            phrase->date->Resolve(reference, phrase->date->select && IsPast(start, c));
+            listed ? listed
+                   : phrase->date->Resolve(reference, phrase->date->select && IsPast(start, c));
       }
     }
     ReadRangeEnd(c, *phrase, reference, start.Follows(u"between"), moment);
     moment.end = c.position();
-    moments.push_back(moment);
   }
   return moments;
 }

@@ -144,10 +144,8 @@ std::optional<Numeral> ReadPositional(Cursor& cursor, bool upper) {
     const Cursor after_digit = c;
     const bool arabic = IsDigit(c.Peek(-1));
     if (arabic && Multiplier(c.AfterBlanks().Peek()) >= kWan) c = c.AfterBlanks();
-    int64_t unit = c.Sees(u"千克|千米|千瓦|千卡|百分|万一") && !IsChineseNumeral(c.Peek(2)) &&
-                           c.Peek() != u'万'
-                       ? 0
-                       : Multiplier(c.Peek());
+    if ((digit || !first) && c.Peek() == u'个' && c.Peek(1) == u'亿') c.Advance();
+    int64_t unit = c.Sees(u"千克|千米|千瓦|千卡") ? 0 : Multiplier(c.Peek());
     if (arabic && !IsLetter(c.Peek(1)) && IsAmong(c.Peek(), u"kw"))
       unit = c.Peek() == 'k' ? 1000 : kWan;
     const Decimal below = section + digit.value_or(0);
@@ -392,6 +390,7 @@ std::optional<Field> ReadField(Cursor& cursor) {
 }
 
 bool ReadMeasure(Cursor& cursor) {
+  if (cursor.Sees(u"包邮|包月|包年|封顶|成交|回扣|打底")) return false;
   return cursor.Eat(
       u"个|个人|个月|个小时|个星期|个工作日|个百分点|人|人次|位|名|口|户|家|件|箱|盒|包|袋|瓶|罐|"
       u"桶|杯|碗|盘|份|套|"
@@ -399,7 +398,8 @@ bool ReadMeasure(Cursor& cursor) {
       u"间|栋|幢|层|楼|"
       u"座|桌|席|场|次|遍|趟|回|轮|期|批|笔|单|项|组|卷|捆|板|提|打|扇|面|款|种|类|门|节|章|封|首|"
       u"集|段|道|票|"
-      u"股|倍|折|成|级|星|岁|周岁|天|晚|夜|周|星期|年|小时|钟头|分钟|分|秒|秒钟|米|厘米|毫米|千米|"
+      u"股|注|倍|折|成|级|星|岁|周岁|天|晚|夜|周|星期|年|小时|钟头|分钟|分|秒|秒钟|米|厘米|毫米|"
+      u"千米|"
       u"公里|公分|里|"
       u"英里|寸|英寸|尺|码|方|平|平方|平米|平方米|平方公里|立方|立方米|亩|公顷|斤|公斤|克|千克|"
       u"毫克|吨|两|磅|"

@@ -56,8 +56,9 @@ std::optional<Date> ReadNumericDate(Cursor& cursor, const Reference& reference) 
   const auto next = [&]() -> std::optional<Field> {
     Cursor after = c;
     after.Advance();
-    const auto field =
-        c.Peek() == separator && IsAmong(separator, u"-/.\\") ? ReadDigits(after, 4) : std::nullopt;
+    const auto field = c.Peek() == separator && IsAmong(separator, u"-/.·\\ ")
+                           ? ReadDigits(after, 4)
+                           : std::nullopt;
     if (field) c = after;
     return field;
   };
@@ -70,11 +71,16 @@ std::optional<Date> ReadNumericDate(Cursor& cursor, const Reference& reference) 
   } else if (const auto second = next()) {
     const auto third = next();
     whole = third.has_value();
+    // Blanks only part a date that is written out in full, as 2024 03 05.
+    if (separator == ' ' &&
+        !(third && first->digits == 4 && second->digits == 2 && third->digits == 2 &&
+          DateOf(first->value, second->value, third->value)))
+      return {};
     date = third ? ThreeFields(*first, *second, *third, reference)
                  : TwoFields(*first, *second, separator, reference);
   }
   if (!date) return {};
-  if (c.Peek() == separator && IsDigit(c.Peek(1)) &&
+  if (c.Peek() == separator && IsDigit(c.Peek(1)) && c.Peek(3) != ':' &&
       !(whole && separator == '-' && IsUsualYear(*first)))
     return {};
   if (c.Sees(u"日|号")) {

@@ -159,12 +159,17 @@ std::optional<Time> ReadTime(Cursor& cursor, bool dated, const Time* start) {
     return Time{.seconds = word == 0 ? kSecondsInDay / 2 : kSecondsInDay};
   }
   Time time;
+  if (dated && IsAmong(c.Peek(-1), u"今明昨") &&
+      c.Sees(u"早上线|早上班|早上门|晚上线|晚上班|晚上门")) {
+    cursor.Advance();
+    return Time{.part = cursor.Peek(-1) == u'早' ? DayPart::kMorning : DayPart::kNight};
+  }
   const bool midnight = c.Sees(u"半夜|午夜");
   time.part = static_cast<DayPart>(c.Eat(u"正午") ? 3 : c.Pick(kDayParts) + 1);
   const bool has_part = time.part != DayPart::kNone;
   // A lone 早 or 晚 needs a clock, or the 今 or 明 before it.
   const bool lone = has_part && c.position() == cursor.AfterBlanks().position() + 1 &&
-                    !(dated && IsAmong(cursor.Peek(-1), u"前昨琴寻今明听后"));
+                    !(dated && IsAmong(cursor.Peek(-1), u"前昨琴寻今明听后当"));
   if (lone && c.Sees(u"一点|1点点")) return {};
   const Cursor after_part = c;
   if (has_part) c.Eat(u"的|at|上");
@@ -176,9 +181,6 @@ std::optional<Time> ReadTime(Cursor& cursor, bool dated, const Time* start) {
   if (!clock || little) {
     if (!has_part || (lone && !(dated && !IsHan(after_part.Peek())))) return {};
     cursor = after_part;
-    if (cursor.Sees(u"上") && IsAmong(cursor.Peek(-1), u"早晚") &&
-        !cursor.Sees(u"上线|上班|上门|上课|上传"))
-      cursor.Advance();
     time.evident = dated;
     return time;
   }
@@ -206,6 +208,17 @@ std::optional<Time> ReadTime(Cursor& cursor, bool dated, const Time* start) {
   time.has_seconds = clock->second >= 0;
   cursor = c;
   return time;
+}
+
+bool ReadHoursFromNow(Cursor& cursor) {
+  Cursor c = cursor;
+  if (!ReadNumeral(c) && !c.Sees(u"半")) return false;
+  c.Eat(u"个|个半|半|半个|个多");
+  if (!c.Eat(u"小时|钟头|分钟|刻钟|hour|hours|minute|minutes") ||
+      !c.Eat(u"前|后|内|之前|之后|之内|以前|以后|以内|ago|later"))
+    return false;
+  cursor = c;
+  return true;
 }
 
 std::string IsoTime(const Time& time) {

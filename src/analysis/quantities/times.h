@@ -24,6 +24,9 @@ struct Time {
 // range, `start` is that range's other time, which it takes its part of the day from.
 std::optional<Time> ReadTime(Cursor& cursor, bool dated, const Time* start = nullptr);
 
+// 两小时后 and its like, which a date alone cannot place.
+bool ReadHoursFromNow(Cursor& cursor);
+
 // HH:MM[:SS], of a time that has its seconds.
 std::string IsoTime(const Time& time);
 
