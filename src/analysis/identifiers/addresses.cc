@@ -95,7 +95,7 @@ std::vector<Identifier> FindEmails(const Characters& text, Checking checking) {
     const bool whole =
         host.parts > 1 && host.top().size() > 1 &&
         (plain ? std::ranges::all_of(host.top(), IsLetter) : IsUsualTopDomain(host.top()));
-    if (!whole && !(lenient && plain && host.name.size() > 1)) continue;
+    if (!whole && (!lenient || !plain || host.name.size() < 2)) continue;
     found.push_back(
         {text.Bytes(begin, host.end), Ascii(text, begin, end).append("@").append(host.name)});
     floor = host.end;

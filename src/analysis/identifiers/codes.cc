@@ -104,8 +104,8 @@ std::vector<Identifier> FindCreditCodes(const Characters& text, Checking checkin
     size_t best_end = 0;
     for (size_t at = begin; IsAlphanumeric(text[at]) && value.size() < 20;) {
       value += Upper(text[at++]);
-      if (IsAlphanumeric(text[at]) && !(lenient && value.size() == 18 && IsLetter(text[at])))
-        continue;
+      const bool glued = lenient && value.size() == 18 && IsLetter(text[at]);
+      if (IsAlphanumeric(text[at]) && !glued) continue;
       const bool goes_on = Among(text[at], U" -") && IsAlphanumeric(text[at + 1]);
       // One number in eleven passes for an old tax number, so that must stand by itself.
       const bool cut = goes_on && (text[at] == '-' || (value.size() == 15 && at - begin > 15));

@@ -186,8 +186,11 @@ class NumberReader {
       return group.gap == Gap::kDot && before.size() <= 2 && text_[before.begin] != '0' &&
              !Joined(first - 1) && (before.begin == 0 || Among(text_[before.begin - 1], U"\n ;:"));
     }
-    return number.last == first || before.size() != group.size() ||
-           group.size() != groups_[first + 1].size();
+    if (number.last == first) return true;
+    if (number.value.size() < 10) return false;
+    // After other digits, a mobile must be grouped in the usual way, which starts with three.
+    if (number.type == ValueType::kMobile && group.size() > 3) return false;
+    return before.size() != group.size() || group.size() != groups_[first + 1].size();
   }
 
   bool MayEnd(size_t first, const Number& number) const {
@@ -266,7 +269,9 @@ class NumberReader {
     if (std::optional<Number> phone = ClassifyPhone(first, last, digits)) return phone;
     if (digits.size() < 15) return std::nullopt;
     Number number{ValueType::kIdNumber, std::string(digits), begin, end, last};
-    if (digits.size() == 17 && EndOfX(end) != 0) {
+    // An X after the wrong number of digits makes a mistyped ID number, and nothing valid.
+    if (digits.size() == 17 ? EndOfX(end) != 0
+                            : EndOfX(end) == end + 1 && !IsLetter(text_[end + 1])) {
       number.value += 'X';
       number.end = EndOfX(end);
     }

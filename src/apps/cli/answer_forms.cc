@@ -53,8 +53,11 @@ std::string ErrorLine(const Error& error) {
   return "  " + Styled(kRed, Formatted("error: {}", error.what())) + "\n";
 }
 
-void ListLabels(const std::vector<Label>& labels, TaskKind kind, size_t depth, std::string& out) {
-  for (const Label& label : labels) {
+// `json` is the same labels as Task::ToJson() writes them, which names their types.
+void ListLabels(const std::vector<Label>& labels, const OrderedJson& json, TaskKind kind,
+                size_t depth, std::string& out) {
+  for (size_t index = 0; const Label& label : labels) {
+    const OrderedJson& entry = json[index++];
     out += std::string(2 * depth, ' ') + Styled(kBold, label.name);
     if (label.catch_all) {
       out += "  " + Styled(kFaint, "when no other class fits");
@@ -62,8 +65,13 @@ void ListLabels(const std::vector<Label>& labels, TaskKind kind, size_t depth, s
       out +=
           "  " + Styled(kFaint, (kind == TaskKind::kExtract ? "read as " : "") + label.description);
     }
+    for (const char* key : {"type", "pattern", "subject"}) {
+      const std::string value = entry.value(key, "");
+      if (value.empty() || (value == "pattern" && !label.pattern.empty())) continue;
+      out += "  " + Styled(kFaint, Formatted("{}: {}", key, value));
+    }
     out += "\n";
-    ListLabels(label.children, kind, depth + 1, out);
+    ListLabels(label.children, entry["children"], kind, depth + 1, out);
   }
 }
 
@@ -161,7 +169,7 @@ std::string Describe(const Task& task) {
   if (task.kind() == TaskKind::kClassify) {
     out = task.multi() ? "Classify as any of:\n" : "Classify as one of:\n";
   }
-  ListLabels(task.labels(), task.kind(), 1, out);
+  ListLabels(task.labels(), OrderedJson::parse(task.ToJson())["labels"], task.kind(), 1, out);
   return out;
 }
 

@@ -40,8 +40,9 @@ inline constexpr TypeWords kTypeWords[] = {
      "work phone|office phone",
      "phone", "号码|联系方式"},
     {ValueType::kIdNumber,
-     "身份证号|身份证号码|身份号码|id card number|id card no|identity card number", "人身份证",
-     "身份证|id card", "证件号|证件号码|id|id number"},
+     "身份证号|身份证号码|身分证号|身分证号码|身份号码|id card number|id card no|identity card "
+     "number",
+     "人身份证", "身份证|id card", "证件号|证件号码|id|id number"},
     {ValueType::kBankCard, "银行卡号|银行卡号码|银行卡卡号|bank card number",
      "信用卡号|信用卡卡号|储蓄卡号|借记卡号|收款卡号|付款卡号|退款卡号|credit card number|"
      "debit card number",
