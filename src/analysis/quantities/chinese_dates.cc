@@ -195,11 +195,9 @@ std::optional<Date> ReadWithinYear(Cursor& cursor, bool lunar) {
       festival && as_festival.position() > c.position()) {
     c = as_festival;
     date = std::move(festival);
-  } else if (date) {
-    // It is a month.
-  } else if (const int half = c.Pick(u"上半年;下半年"); half >= 0) {
+  } else if (const int half = date ? -1 : c.Pick(u"上半年;下半年"); half >= 0) {
     date = Date::Yearly([half](int year) { return Months(year, 1 + 6 * half, 6); }, true);
-  } else {
+  } else if (!date) {
     const bool letter = c.Eat(u"q");
     if (!letter) c.Eat(u"第");
     const auto field = ReadField(c);
@@ -478,7 +476,7 @@ std::optional<Date> ReadBare(Cursor& cursor, const Reference& reference) {
     lunar |= named_lunar || (reference.lunar && !suffixed);
     if (!day || *day < 1 || *day > 31) return {};
     if (Cursor again = cursor;
-        !lunar && !ReadSuffixed(again, u"日|号") && !(reference.ends_range && *day > 9))
+        !lunar && !ReadSuffixed(again, u"日|号") && (!reference.ends_range || *day <= 9))
       return {};
     if (c.Sees(u"线|楼|门|房|院|馆|厅|桌|床|位|车|机|口|窗|柜|仓|店|店铺|电池|会议室|文|码|球|选手|"
                u"游|年级|学生") ||

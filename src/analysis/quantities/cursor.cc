@@ -25,7 +25,7 @@ char16_t Fold(char32_t code) {
   if (code >= 'A' && code <= 'Z') code += 'a' - 'A';
   if (kMayBeVariant[code % kMayBeVariant.size()]) {
     for (size_t i = 0; i < kVariants.size(); i += 2) {
-      if (kVariants[i] == code) return kVariants[i + 1];
+      if (kVariants[i] == static_cast<char16_t>(code)) return kVariants[i + 1];
     }
   }
   return static_cast<char16_t>(code);
@@ -80,9 +80,9 @@ bool Cursor::Follows(Words words) const {
   if (before.ends_with(' ')) before.remove_suffix(1);
   for (const char16_t* list = words.list();; ++list) {
     const std::u16string_view word = FirstWord(list);
-    if (before.ends_with(word) && !(IsLetter(word[0]) && before.size() > word.size() &&
-                                    IsLetter(before[before.size() - word.size() - 1]))) {
-      return true;
+    if (before.ends_with(word)) {
+      const size_t at = before.size() - word.size();
+      if (at == 0 || !IsLetter(word[0]) || !IsLetter(before[at - 1])) return true;
     }
     list += word.size();
     if (*list == 0) return false;

@@ -34,18 +34,19 @@ constexpr bool IsAmong(char16_t c, std::u16string_view set) { return set.find(c)
 // Words between '|'. Groups of them, which Cursor::Pick tells apart, stand between ';'.
 class Words {
  public:
-  consteval Words(const char16_t* list) : list_(list) {
-    ForEachInitial([this](char16_t c) {
-      low_ |= uint64_t{1} << (c & 63);
-      high_ |= uint64_t{1} << (c >> 6 & 63);
-    });
-  }
-
+  // Before the constructor, or Clang cannot call it there.
   constexpr void ForEachInitial(const auto& visit) const {
     visit(*list_);
     for (const char16_t* c = list_; *c != 0; ++c) {
       if (*c == '|' || *c == ';') visit(c[1]);
     }
+  }
+
+  consteval Words(const char16_t* list) : list_(list) {
+    ForEachInitial([this](char16_t c) {
+      low_ |= uint64_t{1} << (c & 63);
+      high_ |= uint64_t{1} << (c >> 6 & 63);
+    });
   }
 
   // A Bloom filter, which spares most characters the walk through the list.

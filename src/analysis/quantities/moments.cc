@@ -36,7 +36,7 @@ std::optional<Date> ReadDate(Cursor& c, const Reference& reference) {
 bool SkipWeekday(Cursor& cursor) {
   Cursor c = cursor;
   const bool bracket = c.Eat(u"(");
-  if (ReadChineseWeekday(c) == 0 && !(bracket && ReadEnglishWeekday(c) > 0)) return false;
+  if (ReadChineseWeekday(c) == 0 && (!bracket || ReadEnglishWeekday(c) == 0)) return false;
   if (bracket && !c.Eat(u")")) return false;
   cursor = c;
   return true;
@@ -50,9 +50,8 @@ std::optional<Phrase> ReadPhrase(Cursor& c, const Reference& reference, const Ti
   } else if (c.Sees(u"this morning|this afternoon|this evening")) {
     c.Eat(u"this");
     phrase.date = Date{.days = OneDay(reference.today)};
-  } else if (Cursor clock = c; start != nullptr && ReadTime(clock, false, start)) {
-    // After a time, a number is an hour rather than a day.
-  } else {
+  } else if (Cursor clock = c; start == nullptr || !ReadTime(clock, false, start)) {
+    // After a time, a number is an hour if it can be one.
     phrase.date = ReadDate(c, reference);
   }
   if (!phrase.date) {
@@ -75,7 +74,7 @@ std::optional<Phrase> ReadPhrase(Cursor& c, const Reference& reference, const Ti
   Cursor after = c;
   const bool comma = after.Pick(u",;t|的|at|当天|那天|, at") == 0;
   auto time = ReadTime(after, true, start);
-  if (time && !(comma && (reference.chinese || !time->seconds))) {
+  if (time && (!comma || (!reference.chinese && time->seconds))) {
     const bool tonight = phrase.time && time->part == DayPart::kNone && time->seconds;
     if (tonight && *time->seconds <= kSecondsInDay / 2) *time->seconds += kSecondsInDay / 2;
     phrase.time = time;
@@ -144,10 +143,10 @@ bool MayBegin(const Cursor& c) {
   const char16_t here = c.Peek(), before = c.Peek(-1);
   if (IsLetter(here)) return !IsAlphanumeric(before);
   if (IsDigit(here)) {
-    return !IsAlphanumeric(before) && !(IsAmong(before, u"-/._") && IsAlphanumeric(c.Peek(-2))) &&
-           !(before == ':' && IsDigit(c.Peek(-2))) &&
-           !(before == ',' && IsDigit(c.Peek(-2)) && IsDigit(c.Peek(1)) && IsDigit(c.Peek(2)) &&
-             !IsDigit(c.Peek(3)));
+    if (IsAmong(before, u"-/._")) return !IsAlphanumeric(c.Peek(-2));
+    const bool thousands =
+        before == ',' && IsDigit(c.Peek(1)) && IsDigit(c.Peek(2)) && !IsDigit(c.Peek(3));
+    return before == ':' || thousands ? !IsDigit(c.Peek(-2)) : !IsAlphanumeric(before);
   }
   if (IsChineseNumeral(here)) return !IsChineseNumeral(before);
   // 一周三次 has no Wednesday.

@@ -73,15 +73,15 @@ std::optional<Date> ReadNumericDate(Cursor& cursor, const Reference& reference) 
     whole = third.has_value();
     // Blanks only part a date that is written out in full, as 2024 03 05.
     if (separator == ' ' &&
-        !(third && first->digits == 4 && second->digits == 2 && third->digits == 2 &&
-          DateOf(first->value, second->value, third->value)))
+        (!third || first->digits != 4 || second->digits != 2 || third->digits != 2 ||
+         !DateOf(first->value, second->value, third->value)))
       return {};
     date = third ? ThreeFields(*first, *second, *third, reference)
                  : TwoFields(*first, *second, separator, reference);
   }
   if (!date) return {};
   if (c.Peek() == separator && IsDigit(c.Peek(1)) && c.Peek(3) != ':' &&
-      !(whole && separator == '-' && IsUsualYear(*first)))
+      (!whole || separator != '-' || !IsUsualYear(*first)))
     return {};
   if (c.Sees(u"日|号")) {
     // 3-5号 is a range of days.
@@ -89,12 +89,11 @@ std::optional<Date> ReadNumericDate(Cursor& cursor, const Reference& reference) 
       return {};
     c.Eat(u"日|号");
     date->evident = true;
-  } else if (IsLetter(c.Peek()) && !(c.Peek() == 't' && IsDigit(c.Peek(1)))) {
-    return {};
   } else if (Cursor after = c;
-             !whole && ReadChineseWeekday(after) == 0 && !c.Sees(u"晚上") &&
-             (SeesMeasure(c) || c.Sees(u"元|块|万|亿|千|%|月|点|时|am|pm|美元|:") ||
-              cursor.Follows(u"¥|$|€|£"))) {
+             (IsLetter(c.Peek()) && (c.Peek() != 't' || !IsDigit(c.Peek(1)))) ||
+             (!whole && ReadChineseWeekday(after) == 0 && !c.Sees(u"晚上") &&
+              (SeesMeasure(c) || c.Sees(u"元|块|万|亿|千|%|月|点|时|am|pm|美元|:") ||
+               cursor.Follows(u"¥|$|€|£")))) {
     return {};
   }
   cursor = c;

@@ -46,10 +46,12 @@ bool ReadMinutes(Cursor& cursor, Clock& clock) {
   const bool joined = c.Peek() != ' ', zero = ChineseDigit(c.Peek()) == 0;
   const auto count = ReadField(c);
   const int unit = count && !c.Sees(u"分钟|分之") ? c.Pick(u"分;刻|刻钟") : -1;
-  if (unit < 0 && !(count && joined && (past || zero || count->value >= 10 || count->digits == 2) &&
-                    !SeesMeasure(c) && !IsChineseNumeral(c.Peek()) && !c.Sees(u"元|块|%"))) {
+  const bool implied = count && joined &&
+                       (past || zero || count->value >= 10 || count->digits == 2) &&
+                       !SeesMeasure(c) && !IsChineseNumeral(c.Peek()) && !c.Sees(u"元|块|%");
+  if (unit < 0 && !implied) {
     clock.bare = true;
-    return !joined || !(IsDigit(cursor.Peek()) || ChineseDigit(cursor.Peek()) >= 0) ||
+    return !joined || (!IsDigit(cursor.Peek()) && ChineseDigit(cursor.Peek()) < 0) ||
            cursor.Sees(u"一起|一定|一直");
   }
   clock.minute = count->value * (unit == 1 ? 15 : 1);
@@ -122,7 +124,7 @@ std::optional<Clock> ReadClock(Cursor& cursor, bool expected, int& meridiem) {
     }
     const bool at = cursor.Follows(u"at") && !SeesMeasure(c) && !IsAlphanumeric(c.Peek()) &&
                     !IsDigit(c.Peek(1)) && c.Peek() != '%';
-    if (!at && !(ranged && (meridiem >= 0 || end.Eat(u"点|时")))) return {};
+    if (!at && (!ranged || (meridiem < 0 && !end.Eat(u"点|时")))) return {};
     clock.bare = at && !ranged;
   }
   if (const int own = c.Pick(kMeridiems); own >= 0) meridiem = own;
@@ -179,7 +181,7 @@ std::optional<Time> ReadTime(Cursor& cursor, bool dated, const Time* start) {
   const bool little = clock && clock->bare && clock->hour == 1 && c.Peek(-2) == u'一' &&
                       ((!has_part && !dated && start == nullptr) || c.Sees(u"都|也|儿|事"));
   if (!clock || little) {
-    if (!has_part || (lone && !(dated && !IsHan(after_part.Peek())))) return {};
+    if (!has_part || (lone && (!dated || IsHan(after_part.Peek())))) return {};
     cursor = after_part;
     time.evident = dated;
     return time;
