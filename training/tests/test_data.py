@@ -38,7 +38,7 @@ def test_the_documented_format(example):
         {"执行人": ["小葛"]},
         {},
     ]
-    assert rows[3].parent.text == "水箱要再清洗一次"
+    assert rows[3].ancestors[-1].text == "水箱要再清洗一次"
     loan, other = source.class_tasks[0]
     assert (loan.true[0].examples, other.true) == (("续借", "逾期", "预约"), ())
 
@@ -91,7 +91,7 @@ def test_no_row_comes_twice_before_all_have_come():
 
 
 def test_an_edge_inside_a_token_becomes_a_trim(tiny):
-    prompt = Prompter(tiny).for_spans("商品的退款", "", [("a", [(1, 4)])])
+    prompt = Prompter(tiny).for_spans("商品的退款", [("a", [(1, 4)])])
     first, _, last = prompt.edge_tokens
     assert prompt.answers == [[(Edge(first, 1), Edge(last, 1))]]
 

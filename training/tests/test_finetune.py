@@ -17,7 +17,7 @@ from xiyi_training.libraries import LIBRARIES
 from xiyi_training.mixture import plain_spans, read_folders
 from xiyi_training.parts import Classifier, Extractor
 from xiyi_training.products import freeze_in_fp32
-from xiyi_training.prompts import Prompter
+from xiyi_training.prompts import Ancestor, Prompter
 from xiyi_training.recipes import ClassRecipe
 from xiyi_training.rows import ClassRow, Label, SpanRow
 
@@ -178,7 +178,10 @@ def test_cached_layers_give_the_same_scores(tiny, start):
     extractor = Extractor(base, adapter, freeze_in_fp32, CPU)
     classifier = Classifier(base, adapter, freeze_in_fp32, CPU)
     texts = ("商品退款的好", "好")
-    spans = [prompter.for_spans(t, "丁: 好", [("甲乙", [(0, 1)]), ("丙", [])]) for t in texts]
+    spans = [
+        prompter.for_spans(t, [("甲乙", [(0, 1)]), ("丙", [])], [Ancestor("丁", "好", None)])
+        for t in texts
+    ]
     classes = [prompter.for_classes(t, [("甲乙", True), ("丙", False)]) for t in texts]
     for model, prompts in ((extractor, spans), (classifier, classes)):
         plain = model.loss(prompts)

@@ -117,7 +117,7 @@ def test_the_engine_keeps_labels_apart_as_the_trainer_does(tiny, tmp_path, xiyi)
     (result,) = xiyi("classify", text, "--labels", "甲乙", *options)["results"]
     assert result["confidence"] == pytest.approx(score.sigmoid().item(), abs=2e-4)
 
-    prompt = prompter.for_spans(text, "", [("甲乙", [])])
+    prompt = prompter.for_spans(text, [("甲乙", [])])
     scores = Extractor(base, adapter, freeze_in_fp32, CPU).scores([prompt])
     edges = torch.minimum(scores.starts[0, 0, :, None], scores.ends[0, 0])
     tokens = list(prompt.edge_tokens)
@@ -150,7 +150,7 @@ def test_scores_are_the_references_on_the_real_model(shared):
         assert found[: len(row["scores"])] == pytest.approx(row["scores"], abs=5e-3)
 
     rows = [r for r in read_lines(shared / "default-model/extract.jsonl") if "first_pass" in r]
-    prompts = [prompter.for_spans(r["text"], "", [(k, []) for k in r["schema"]]) for r in rows]
+    prompts = [prompter.for_spans(r["text"], [(k, []) for k in r["schema"]]) for r in rows]
     scores = Extractor(base, adapter, freeze_in_fp32, CPU).scores(prompts)
     for row, prompt, starts in zip(rows, prompts, scores.starts, strict=True):
         expected = [score for score in row["first_pass"]["start"][0] if score is not None]

@@ -74,6 +74,10 @@ def parser() -> argparse.ArgumentParser:
     calibrate.set_defaults(command=commands.calibrate)
     add_adapter_options(calibrate, training=False)
 
+    words = subcommands.add_parser("words", help="give an adapter word vectors, for classes' names")
+    words.set_defaults(command=commands.words, dev=[])
+    add_shared_options(words, needs_start=True)
+
     export = subcommands.add_parser("export", help="print TOML tasks as rows for `xiyi eval`")
     export.set_defaults(command=commands.export)
     export.add_argument("files", type=Path, nargs="+")

@@ -24,8 +24,11 @@ LINEARS = (
     "intermediate.dense",
     "output.dense",
 )
+VERSIONS = ("1", "2", "3")
 RANK = 16
 HEAD_WIDTH = 128
+WORD_IDS = "words.ids"
+WORD_VECTORS = "words.vectors"
 # An edge may move into its token by fewer characters than this.
 TRIMS = 4
 # What the engine assumes where the metadata is silent.
@@ -34,7 +37,9 @@ DEFAULTS = {
     "extract_separate_layers": "0",
     "extract_scale": "1",
     "extract_offset": "-5",
+    "extract_prompts": "1",
     "classify_separate_layers": "0",
+    "classify_prompts": "1",
     "classify_scale": "1",
     "classify_offset": "0",
 }
@@ -94,8 +99,8 @@ class Adapter:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
             tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
-        if metadata.get("format") != "xiyi-adapter" or metadata.get("version") not in ("1", "2"):
-            raise DataError(f"{path} is not an xiyi adapter of format version 1 or 2")
+        if metadata.get("format") != "xiyi-adapter" or metadata.get("version") not in VERSIONS:
+            raise DataError(f"{path} is not an xiyi adapter of format version 1, 2 or 3")
         return cls(tensors, metadata).upgraded()
 
     def upgraded(self) -> "Adapter":
@@ -104,7 +109,7 @@ class Adapter:
         for edge in ("start", "end"):
             tensors.setdefault(f"extract.{edge}.trim", torch.zeros(TRIMS, HEAD_WIDTH))
             tensors.setdefault(f"extract.{edge}.trimb", -4.0 * torch.arange(TRIMS).sqrt())
-        metadata = DEFAULTS | self.metadata | {"format": "xiyi-adapter", "version": "2"}
+        metadata = DEFAULTS | self.metadata | {"format": "xiyi-adapter", "version": VERSIONS[-1]}
         return Adapter(tensors, metadata)
 
     def separate(self, part: Part) -> int:
@@ -122,5 +127,6 @@ class Adapter:
         self.tensors |= {f"{part}.{name}": value.detach().cpu() for name, value in tensors.items()}
 
     def save(self, path: Path) -> None:
-        halves = {name: tensor.half() for name, tensor in self.tensors.items()}
-        write_atomically(path, save(halves, self.metadata))
+        """In halves, but for token ids, which those cannot hold."""
+        stored = {name: t if name == WORD_IDS else t.half() for name, t in self.tensors.items()}
+        write_atomically(path, save(stored, self.metadata))

@@ -10,7 +10,7 @@ from typing import get_args
 
 import torch
 
-from .adapter import Adapter, Part
+from .adapter import WORD_IDS, WORD_VECTORS, Adapter, Part
 from .base import DEFAULT_NAME, FILES, Base, fetch_default
 from .calibration import calibrate_classes, calibrate_spans
 from .export import general_texts, labelled_rows
@@ -20,6 +20,7 @@ from .products import freeze_in_fp32, freezer_in_int8
 from .prompts import ClassPrompt, Prompter, SpanPrompt
 from .rows import DataError, Source
 from .trainer import Model, P, Settings, Trainer
+from .word_vectors import word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,6 @@ class Run:
         model = arguments.model or fetch_default()
         refuse_read_file(self.output, arguments, model)
         self.base = Base.load(model, self.device)
-        self.prompter = Prompter(self.base.folder)
         if arguments.start:
             self.adapter = Adapter.load(arguments.start)
         else:
@@ -61,6 +61,7 @@ class Run:
             if (separate := vars(arguments).get(f"{part}_separate_layers")) is not None:
                 self.adapter.metadata[f"{part}_separate_layers"] = str(separate)
         self.checkpoints: list[Path] = []
+        self.prompter = Prompter(self.base.folder, self.adapter.metadata["extract_prompts"] == "2")
 
     def extractor(self) -> Extractor:
         return Extractor(self.base, self.adapter, self.freeze, self.device)
@@ -110,10 +111,15 @@ def prompts_of(
 def train(arguments: Namespace) -> None:
     sources = read_folders(arguments.data)
     run = Run(arguments)
-    spans, classes = prompts_of(sources, run.prompter, arguments)
+    # A part that is trained learns the newest prompts, whichever it knew.
+    prompter = Prompter(run.base.folder, marks_parents=True)
+    spans, classes = prompts_of(sources, prompter, arguments)
     if spans and arguments.only != "classify":
+        run.prompter = prompter
+        run.adapter.metadata["extract_prompts"] = "2"
         run.train(run.extractor(), spans, arguments.extract_rate)
     if classes and arguments.only != "extract":
+        run.adapter.metadata["classify_prompts"] = "2"
         run.train(run.classifier(), classes, arguments.classify_rate)
     if not run.checkpoints:
         raise DataError("there is no row to train on")
@@ -122,6 +128,13 @@ def train(arguments: Namespace) -> None:
 
 def calibrate(arguments: Namespace) -> None:
     Run(arguments).finish()
+
+
+def words(arguments: Namespace) -> None:
+    run = Run(arguments)
+    ids, vectors = word_vectors(run.prompter.tokenizer)
+    run.adapter.tensors |= {WORD_IDS: ids.float(), WORD_VECTORS: vectors}
+    run.finish()
 
 
 def export(arguments: Namespace) -> None:

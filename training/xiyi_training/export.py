@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from .mixture import yes_for
 from .rows import ClassRow, Label, Source
+from .wordings import yes_for
 from .written import Found, Tree, lines_of, read_labels, read_marked, read_written, tasks_of
 
 Json = dict[str, Any]
@@ -36,6 +36,8 @@ def class_rows(task: list[ClassRow]) -> Iterator[Json]:
     labels: list[Json] = [
         {"name": label.names[0], "description": "、".join(label.examples)} for label in classes
     ]
+    for entry in labels if task[0].subject else ():
+        entry["subject"] = task[0].subject[0]
     if len(classes) == 1:
         labels = [{"name": yes_for(classes[0].names[0]), "description": classes[0].names[0]}]
     names = {label: entry["name"] for label, entry in zip(classes, labels, strict=True)}

@@ -91,6 +91,8 @@ class Finetuning(Generic[Row, P]):
         for output, adapter in adapters.items():
             adapter.metadata[f"{self.model.name}_scale"] = f"{scale:.4f}"
             adapter.metadata[f"{self.model.name}_offset"] = f"{offset:.4f}"
+            if self.model.name == "extract":
+                adapter.metadata["extract_tuned"] = "1"
             adapter.save(output)
 
 

@@ -1,15 +1,17 @@
 """Which rows a run sees, and how each is put to the model."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from random import Random
 from typing import TypeVar
 
-from .prompts import ClassPrompt, Prompter, SpanPrompt
-from .rows import ClassRow, DataError, Label, Source, SpanRow
+from .prompts import Ancestor, ClassPrompt, Prompter, SpanPrompt
+from .rows import ClassRow, DataError, Label, Source, Span, SpanRow
 from .tables import read_table
+from .wordings import described, graded, yes_for
 from .written import read_written
 
 Row = TypeVar("Row")
@@ -42,27 +44,33 @@ def draw(tasks: list[list[Row]], passes: float, random: Random) -> Iterator[tupl
         yield from random.sample(rows, round(len(rows) * min(1, passes - done)))
 
 
-def described(name: str, examples: Sequence[str]) -> str:
-    return f"{name}：{'、'.join(examples)}" if examples else name
-
-
-def yes_for(claim: str) -> str:
-    """The task compiler turns a question of yes or no into this class, described by the claim."""
-    return "yes" if claim.isascii() else "是"
+def ancestors_in(row: SpanRow, name: Callable[[Label], str]) -> list[Ancestor]:
+    return [Ancestor(name(one.label), one.text, one.span) for one in row.ancestors]
 
 
 def plain_spans(prompter: Prompter, row: SpanRow) -> SpanPrompt:
     """As the engine would put it, given each label's first name."""
-    prefix = f"{row.parent.label.names[0]}: {row.parent.text}" if row.parent else ""
     labels = [(label.names[0], row.spans.get(label, [])) for label in row.labels]
-    prompt = prompter.for_spans(row.text, prefix, labels)
+    ancestors = ancestors_in(row, lambda label: label.names[0])
+    prompt = prompter.for_spans(row.text, labels, ancestors, row.conversation)
     prompt.unknown = tuple(n for n, label in enumerate(row.labels) if label in row.unknown)
     return prompt
 
 
+def grades_of(row: ClassRow, subject: str) -> list[tuple[str, bool]]:
+    scale = [label.names[0] for label in row.classes]
+    return [(graded(subject, c.names[0], scale), c in row.true) for c in row.classes]
+
+
 def plain_classes(prompter: Prompter, row: ClassRow) -> ClassPrompt:
+    if row.subject:
+        return prompter.for_classes(row.text, grades_of(row, row.subject[0]))
     classes = [(described(c.names[0], c.examples), c in row.true) for c in row.classes]
     return prompter.for_classes(row.text, classes)
+
+
+def shifted(span: Span, by: int) -> Span:
+    return span[0] + by, span[1] + by
 
 
 class Varier:
@@ -92,7 +100,7 @@ class Varier:
         """Appends other rows of the task, as a long document's window holds several sentences."""
         text, spans = row.text, {label: list(found) for label, found in row.spans.items()}
         for other in self.random.sample(task, min(4, len(task))):
-            if other is row or other.parent or other.labels != row.labels:
+            if other is row or other.ancestors or other.labels != row.labels:
                 continue
             joint = "" if text[-1] in "。！？；" else self.random.choice(["\n", "。"])
             if len(f"{text}{joint}{other.text}".encode()) > WINDOW_BYTES:
@@ -103,8 +111,36 @@ class Varier:
                 spans.setdefault(label, []).extend((s + shift, e + shift) for s, e in found)
         return SpanRow(text, row.labels, spans)
 
+    def add_twin(self, row: SpanRow, task: list[SpanRow]) -> SpanRow:
+        """Adds a text whose parent has the same words, so that only the marks tell the two apart."""
+        parent = row.ancestors[-1]
+        for other in self.random.sample(task, min(12, len(task))):
+            twin = other.ancestors[-1] if other.ancestors else None
+            if not twin or not twin.span or twin.label != parent.label or other.text == row.text:
+                continue
+            added = other.text[: twin.span[0]] + parent.text + other.text[twin.span[1] :]
+            if len(f"{row.text}。{added}".encode()) > WINDOW_BYTES:
+                continue
+            first, second = (row.text, added) if (leads := self.chance(0.5)) else (added, row.text)
+            first += "" if first[-1] in "。！？；" else self.random.choice("\n。；")
+            shift = 0 if leads else len(first)
+            return replace(
+                row,
+                text=first + second,
+                spans={k: [shifted(span, shift) for span in v] for k, v in row.spans.items()},
+                ancestors=tuple(
+                    replace(one, span=one.span and shifted(one.span, shift))
+                    for one in row.ancestors
+                ),
+            )
+        return row
+
     def spans(self, row: SpanRow, task: list[SpanRow]) -> SpanPrompt:
-        if not row.parent and row.text and self.chance(0.15):
+        if row.ancestors:
+            placed = self.prompter.marks_parents and row.ancestors[-1].span
+            if placed and not row.conversation and self.chance(0.4):
+                row = self.add_twin(row, task)
+        elif row.text and not row.conversation and self.chance(0.15):
             row = self.fill_window(row, task)
         present = list(row.spans)
         absent = [label for label in row.labels if label not in (*row.spans, *row.unknown)]
@@ -117,18 +153,26 @@ class Varier:
         labels = labels or present
         self.random.shuffle(labels)
         english = self.in_english(row.text)
-        prefix = f"{self.name(row.parent.label, english)}: {row.parent.text}" if row.parent else ""
+        ancestors = ancestors_in(row, lambda label: self.name(label, english))
         wordings = [(self.name(label, english), row.spans.get(label, [])) for label in labels]
-        return self.prompter.for_spans(row.text, prefix, wordings)
+        return self.prompter.for_spans(row.text, wordings, ancestors, row.conversation)
 
-    def classes(self, row: ClassRow) -> ClassPrompt:
-        explained = any(label.examples for label in row.classes) and self.chance(0.7)
+    def rivals(self, row: ClassRow, count: int) -> list[Label]:
+        """A few teach nearly as much as all, if some are of a true class's group or share words."""
         others = [label for label in row.classes if label not in row.true]
         groups = {label.group for label in row.true if label.group}
-        # No class sways another's score, so a few rivals teach nearly as much as all of them.
         rivals = self.some([label for label in others if label.group in groups], 2)
-        rest = [label for label in others if label not in rivals]
-        rivals += self.some(rest, (3 if explained else 7) - len(rivals))
+        known = {*row.text, *(c for label in row.true for c in label.names[0])}
+        alike = [x for x in others if x not in rivals and not known.isdisjoint(x.names[0])]
+        rivals += self.some(alike, count // 3)
+        return rivals + self.some([x for x in others if x not in rivals], count - len(rivals))
+
+    def classes(self, row: ClassRow) -> ClassPrompt:
+        if row.subject:
+            subject = self.name(Label(row.subject), english=False)
+            return self.prompter.for_classes(row.text, grades_of(row, subject))
+        explained = any(label.examples for label in row.classes) and self.chance(0.7)
+        rivals = self.rivals(row, 3 if explained else 6)
         english = self.in_english(row.text)
         as_question = self.chance(0.8 if len(row.classes) == 1 else 0.03)
 

@@ -26,6 +26,14 @@ def ranking_loss(scores: Tensor, true: Tensor, valid: Tensor) -> Tensor:
     return excess(scores, valid & ~true) + excess(-scores, valid & true)
 
 
+def rivalry_loss(scores: Tensor, true: Tensor, valid: Tensor) -> Tensor:
+    """Along the last axis, a softmax's loss wherever something is true."""
+    rows = true.any(-1)
+    scores, true, valid = scores[rows], true[rows], valid[rows]
+    everything = scores.masked_fill(~valid, -torch.inf).logsumexp(-1)
+    return (everything - scores.masked_fill(~true, -torch.inf).logsumexp(-1)).sum()
+
+
 def trainable(adapter: Adapter, part: Part, device: torch.device) -> dict[str, Tensor]:
     return {
         name: tensor.to(device, copy=True).requires_grad_()
@@ -119,6 +127,8 @@ class Extractor:
             + ranking_loss(
                 scores.pairs.flatten(1) + TRAINING_OFFSET, pairs.flatten(1), ordered.flatten(1)
             )
+            + rivalry_loss(scores.starts.mT, (starts & edges).mT, edges.mT)
+            + rivalry_loss(scores.ends.mT, (ends & edges).mT, edges.mT)
             + self.trim_loss(scores, trims)
         )
 
@@ -157,4 +167,5 @@ class Classifier:
     def loss(self, prompts: Sequence[ClassPrompt]) -> Tensor:
         """Summed over the prompts."""
         answers = pad([list(map(int, prompt.answers)) for prompt in prompts], PADDING, self.device)
-        return ranking_loss(self.scores(prompts), answers == 1, answers != PADDING)
+        table = self.scores(prompts), answers == 1, answers != PADDING
+        return ranking_loss(*table) + rivalry_loss(*table)

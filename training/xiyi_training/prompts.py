@@ -12,6 +12,11 @@ from torch import Tensor
 from .rows import Span
 
 PADDING = -1
+CONVERSATION = "对话"
+PARENT_MARKS = "«»"
+ANCESTOR_MARKS = "‹›"
+# Of an ancestor, in the prefix. Its marks show the rest.
+QUOTED_CHARACTERS = 16
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,16 @@ def stack(prompts: Sequence[Prompt], device: torch.device) -> tuple[Tensor, Tens
     )
 
 
+@dataclass(frozen=True)
+class Ancestor:
+    wording: str
+    text: str
+    span: Span | None
+
+
 class Prompter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, marks_parents: bool = False) -> None:
+        self.marks_parents = marks_parents
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -81,20 +94,51 @@ class Prompter:
         encoding = self.tokenizer.encode(text, add_special_tokens=False)
         return encoding.ids, encoding.offsets
 
+    def prefix(self, ancestors: Sequence[Ancestor], conversation: bool) -> list[int]:
+        if not self.marks_parents:
+            return self.ids_of(
+                f"{ancestors[-1].wording}: {ancestors[-1].text}" if ancestors else ""
+            )
+        ids = list(self.ids_of(CONVERSATION)) if conversation else []
+        for ancestor in ancestors:
+            ids += self.ids_of(f"{ancestor.wording}: {ancestor.text[:QUOTED_CHARACTERS]}")
+        return ids
+
+    def marked(self, text: str, ancestors: Sequence[Ancestor]) -> list[tuple[int, Span | None]]:
+        """The text's tokens, with marks around those of each ancestor. A mark has no characters."""
+        ids, offsets = self.encode(text)
+        before: list[list[int]] = [[] for _ in range(len(ids) + 1)]
+        for depth, ancestor in enumerate(ancestors if self.marks_parents else ()):
+            start, end = ancestor.span or (0, 0)
+            if inside := [n for n, (s, e) in enumerate(offsets) if s < end and e > start]:
+                marks = PARENT_MARKS if depth + 1 == len(ancestors) else ANCESTOR_MARKS
+                before[inside[0]].append(self.ids_of(marks[0])[-1])
+                before[inside[-1] + 1].insert(0, self.ids_of(marks[1])[-1])
+        tokens: list[tuple[int, Span | None]] = []
+        for n, inserted in enumerate(before):
+            tokens += [(mark, None) for mark in inserted]
+            tokens += zip(ids[n : n + 1], offsets[n : n + 1], strict=True)
+        return tokens
+
     def for_spans(
-        self, text: str, prefix: str, labels: Sequence[tuple[str, Sequence[Span]]]
+        self,
+        text: str,
+        labels: Sequence[tuple[str, Sequence[Span]]],
+        ancestors: Sequence[Ancestor] = (),
+        conversation: bool = False,
     ) -> SpanPrompt:
         prompt = SpanPrompt()
-        prompt.append([self.cls, *self.ids_of(prefix)], 0, 0)
+        prompt.append([self.cls, *self.prefix(ancestors, conversation)], 0, 0)
         position = len(prompt)
         for segment, (wording, _) in enumerate(labels, 1):
             prompt.append([self.cls, *self.ids_of(wording)], position, segment)
-        ids, offsets = self.encode(text)
+        marked = self.marked(text, ancestors)
         tokens = prompt.edge_tokens = {
-            len(prompt) + 1 + index: (start + text[start].isspace(), end)
-            for index, (start, end) in enumerate(offsets)
-            if ids[index] != self.word_start
+            len(prompt) + 1 + index: (span[0] + text[span[0]].isspace(), span[1])
+            for index, (token, span) in enumerate(marked)
+            if span and token != self.word_start
         }
+        ids = [token for token, _ in marked]
         prompt.append([self.sep, *ids, self.sep], max(prompt.positions) + 1, 0)
 
         for _, spans in labels:

@@ -24,6 +24,8 @@ class Label:
 class Parent:
     label: Label
     text: str
+    # Where it is in the row's text, unless it lies outside.
+    span: Span | None = None
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,12 @@ class SpanRow:
     # A label that is listed here and has no spans is known to be absent.
     labels: tuple[Label, ...]
     spans: dict[Label, list[Span]]
-    parent: Parent | None = None
+    # The outermost first.
+    ancestors: tuple[Parent, ...] = ()
     # Those of the labels of which the row says nothing.
     unknown: tuple[Label, ...] = ()
+    # Whether its text is turns, in which only what holds at the end is marked.
+    conversation: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class ClassRow:
     # Empty when the catch-all should win.
     true: tuple[Label, ...]
     multi: bool = False
+    # Synonyms for what is graded, if the classes are grades.
+    subject: tuple[str, ...] = ()
 
 
 @dataclass

@@ -1,15 +1,31 @@
 """Reads rows with offsets, from JSON Lines. docs/training.md gives the formats."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from .rows import ClassRow, DataError, Label, Parent, Source, SpanRow
+from .rows import ClassRow, DataError, Label, Parent, Source, Span, SpanRow
 
 
 def read_json(path: Path) -> dict[str, Any]:
     contents: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
     return contents
+
+
+def ancestors_of(row: dict[str, Any], children: list[Span]) -> tuple[Parent, ...]:
+    """A prefix gives no place, so its parent is the occurrence nearest to the children."""
+    if "ancestors" in row:
+        return tuple(
+            Parent(Label((entry["label"],)), entry["text"], entry["span"] and tuple(entry["span"]))
+            for entry in row["ancestors"]
+        )
+    name, _, words = row.get("prefix", "").partition(": ")
+    if not name:
+        return ()
+    places = [match.span() for match in re.finditer(re.escape(words), row["text"]) if words]
+    place = min(places, key=lambda p: sum(abs(p[0] - s) for s, _ in children), default=None)
+    return (Parent(Label((name,)), words, place),)
 
 
 class TableReader:
@@ -52,10 +68,9 @@ class TableReader:
         )
         if not all(0 <= s < e <= len(text) for found in spans.values() for s, e in found):
             raise ValueError("a span lies outside the text")
-        name, _, parent_text = row.get("prefix", "").partition(": ")
-        parent = Parent(Label((name,)), parent_text) if name else None
         present = {label: found for label, found in spans.items() if found}
-        return SpanRow(text, self.closed_set or tuple(spans), present, parent, unknown)
+        ancestors = ancestors_of(row, [span for found in present.values() for span in found])
+        return SpanRow(text, self.closed_set or tuple(spans), present, ancestors, unknown)
 
     @staticmethod
     def whole_task(task: dict[str, Any]) -> list[ClassRow]:

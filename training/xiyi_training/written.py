@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -107,15 +107,15 @@ def read_marked(row: str, roots: dict[str, Tree]) -> tuple[str, list[Found]]:
 
 
 def rows_of(
-    text: str, level: list[Found], trees: dict[str, Tree], parent: Parent | None = None
+    text: str, level: list[Found], trees: dict[str, Tree], ancestors: tuple[Parent, ...] = ()
 ) -> list[SpanRow]:
     """The level's row, then those of the spans whose labels have children."""
-    rows = [SpanRow(text, tuple(tree.label for tree in trees.values()), {}, parent)]
+    rows = [SpanRow(text, tuple(tree.label for tree in trees.values()), {}, ancestors)]
     for found in level:
         rows[0].spans.setdefault(found.tree.label, []).append(found.span)
         if found.tree.children:
-            owner = Parent(found.tree.label, text[slice(*found.span)])
-            rows += rows_of(text, found.children, found.tree.children, owner)
+            owner = Parent(found.tree.label, text[slice(*found.span)], found.span)
+            rows += rows_of(text, found.children, found.tree.children, (*ancestors, owner))
     return rows
 
 
@@ -166,6 +166,9 @@ def read_written(path: Path) -> Source:
                         span_rows += rows_of(*read_marked(row, roots), roots)
                 except DataError as fault:
                     faults.append(f"{path}: {fault}: {row}")
+            conversation, subject = task.get("conversation", False), task.get("subject", "")
+            span_rows = [replace(row, conversation=conversation) for row in span_rows]
+            class_rows = [replace(row, subject=split_names(subject)) for row in class_rows]
             source.span_tasks += [span_rows] if span_rows else []
             source.class_tasks += [class_rows] if class_rows else []
     except KeyError as key:
