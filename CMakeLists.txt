@@ -27,6 +27,10 @@ foreach(folder
     analysis/quantities analysis/identifiers analysis/task analysis/learning analysis/opinion analysis
     service service/quality service/repository
     apps/api apps/server/http apps/server/kserve apps/server apps/cli)
+  # From here up code mostly waits for a model, and optimising it would double a sanitizer's build.
+  if(XIYI_SANITIZE AND folder STREQUAL "service")
+    add_compile_options(-O0)
+  endif()
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(training/native)
