@@ -216,6 +216,10 @@ void Engine::Validate(const Task& task, const Options& options) const {
          "the task is {} levels deep; the limit is {} (limits.max_depth)", depth,
          config_.limits.max_depth);
   }
+  quantities::ReadToday(options.today);
+  if (options.rex_compatible && IsConversation(options)) {
+    Invalid("a conversation cannot be answered in RexUniNLU's format");
+  }
   if (const auto* rex = std::get_if<models::RexModel>(&model_.weights)) {
     // A marker in a text can make any task a classification, whose wordings are the longer.
     rex::CheckLabelLengths(*rex, task.labels(),
@@ -229,7 +233,8 @@ void Engine::Start(const models::Model& model, Query& query, const CallContext& 
     work_.queue_seconds += std::chrono::duration<double>(Clock::now() - since).count();
     ++work_.started;
   };
-  batcher_.Submit({Analyse(model, query),
+  batcher_.Submit({IsConversation(query.options) ? conversation::Follow(model, query, memory_)
+                                                 : Analyse(model, query),
                    context,
                    std::move(done),
                    query.text.size() + kBytesOfAPrompt,

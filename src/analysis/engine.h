@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/conversation/conversation.h"
 #include "analysis/gpus.h"
 #include "analysis/query.h"
 #include "models/model.h"
@@ -84,6 +85,7 @@ class Engine {
   const models::Model model_;
   std::vector<std::string> warnings_;
   Work work_;
+  conversation::Memory memory_;
   scheduling::Batcher batcher_;  // Last, so that it stops first.
 };
 

@@ -42,7 +42,10 @@ class Arranger {
                         .confidence = finding.confidence,
                         .start_pos = span.begin,
                         .end_pos = span.end,
-                        .parent = parent});
+                        .parent = parent,
+                        .value = finding.value,
+                        .speaker = std::string(finding.speaker.In(query_.text)),
+                        .time = std::string(finding.time.In(query_.text))});
     return static_cast<int>(results_.size() - 1);
   }
 
@@ -66,6 +69,10 @@ class Arranger {
   std::vector<std::vector<size_t>> children_;
   std::vector<ExtractionResult> results_;
 };
+
+size_t Thousands(std::string_view text) {
+  return std::max<size_t>(1, CeilDiv(text::CountCodePoints(text), 1000));
+}
 
 // In one sweep over the text.
 void CountCharacters(std::string_view text, std::vector<ExtractionResult>& results) {
@@ -95,13 +102,16 @@ Query::Query(std::string_view input, Task asked, Options chosen, const Config& s
       kernels(arithmetic),
       kind(task.kind()),
       multi(task.multi()),
-      body{0, text.size()} {
+      body{0, text.size()},
+      today(quantities::ReadToday(options.today)),
+      extract_window(config.extract_window * kBytesPerChineseCharacter),
+      owned(body) {
   if (text.size() > config.limits.max_text_bytes) {
     Fail(ErrorCode::kLimitExceeded,
          "the text has {} bytes; the limit is {} (limits.max_text_bytes)", text.size(),
          config.limits.max_text_bytes);
   }
-  thousands_ = std::max<size_t>(1, CeilDiv(text::CountCodePoints(text), 1000));
+  thousands_ = Thousands(text);
   if (!options.rex_compatible) return;
   for (const std::string_view marker : {rex::kClassifyMarker, rex::kMultiClassifyMarker}) {
     if (!text.starts_with(marker)) continue;
@@ -109,6 +119,17 @@ Query::Query(std::string_view input, Task asked, Options chosen, const Config& s
     multi = marker == rex::kMultiClassifyMarker;
     body.begin = marker.size();
   }
+}
+
+Query Query::About(std::string_view other) const {
+  Query query("", task, options, config, kernels);
+  // Not held to the limit, which the text that it was made from has met.
+  query.text = other;
+  query.body = {0, other.size()};
+  query.owned = query.body;
+  query.thousands_ = Thousands(other);
+  query.today = today;
+  return query;
 }
 
 void Query::CheckRate(size_t count, size_t limit, std::string_view what,

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "analysis/learning/learner.h"
+#include "analysis/memo.h"
+#include "analysis/quantities/quantities.h"
 #include "base/text/token.h"
 #include "compute/kernels/kernels.h"
 #include "xiyi/config.h"
@@ -19,6 +22,12 @@ using text::Span;
 
 inline constexpr int kNoParent = ExtractionResult::kNoParent;
 inline constexpr float kDefaultThreshold = 0.5F;
+// Converts Config's window sizes, which are in Chinese characters, to bytes.
+inline constexpr size_t kBytesPerChineseCharacter = 3;
+
+inline bool IsConversation(const Options& options) {
+  return options.conversation || !options.speaker.empty();
+}
 
 // An intermediate result, not yet sorted or converted to the public type.
 struct Finding {
@@ -26,7 +35,15 @@ struct Finding {
   Span span;  // Unused for a class.
   float confidence;
   int parent;  // The index of an earlier finding, or kNoParent.
+  Value value{};
+  // In a conversation.
+  Span speaker{};
+  Span time{};
 };
+
+// For each class of a tree: its logit in one window of a text, unless it was not read there.
+using WindowLogits = std::vector<std::optional<float>>;
+using LogitMemo = Memo<WindowLogits>;
 
 // One request, as the jobs of either model family see it.
 class Query {
@@ -34,6 +51,9 @@ class Query {
   // `input` and `settings` are borrowed. Throws if the text is past the limit.
   Query(std::string_view input, Task asked, Options chosen, const Config& settings,
         const kernels::Kernels& arithmetic);
+
+  // The same request, of another text.
+  Query About(std::string_view other) const;
 
   // Each adds to a per-request count, and throws once that exceeds its limit.
   void CountSpans(size_t spans);
@@ -46,6 +66,8 @@ class Query {
   bool Passes(float confidence) const {
     return confidence >= options.threshold.value_or(kDefaultThreshold);
   }
+
+  bool Owns(Span span) const { return owned.begin <= span.begin && span.begin < owned.end; }
 
   // Leaves the `top` most confident findings, in their order. They must have no children yet.
   void KeepTop();
@@ -61,6 +83,15 @@ class Query {
   bool multi;
   // The part of the text to analyse, which excludes that marker.
   Span body;
+  quantities::Today today;
+  size_t extract_window;  // In bytes.
+
+  // For an excerpt of a conversation, whose top-level spans must begin in the part that it owns.
+  bool in_conversation = false;
+  Span owned;
+  // For a conversation's classes: where each window's logits are kept, and what they depend on.
+  LogitMemo* memo = nullptr;
+  std::string fingerprint;
 
   // For the default model's classification. A reading that is set beforehand saves the passes.
   const learning::Learner* learner = nullptr;

@@ -28,9 +28,9 @@ class AdapterReader {
       Fail(ErrorCode::kModel, "{} is not an xiyi adapter: its metadata has no format xiyi-adapter",
            adapter.file);
     }
-    if (Metadata("version") != "1" && Metadata("version") != "2") {
+    if (Metadata("version") != "1" && Metadata("version") != "2" && Metadata("version") != "3") {
       Fail(ErrorCode::kModel,
-           "{} has adapter format version \"{}\", and this xiyi reads versions 1 and 2",
+           "{} has adapter format version \"{}\", and this xiyi reads versions 1 to 3",
            adapter.file, Metadata("version"));
     }
   }
@@ -48,15 +48,15 @@ class AdapterReader {
     }
   }
 
-  size_t Layers(const std::string& key, std::string_view absent, size_t fewest, size_t most) const {
+  size_t Count(const std::string& key, std::string_view absent, size_t fewest, size_t most) const {
     const std::string_view text = Metadata(key, absent);
-    size_t layers = SIZE_MAX;
-    if (std::from_chars(text.begin(), text.end(), layers).ptr != text.end() || layers < fewest ||
-        layers > most) {
+    size_t count = SIZE_MAX;
+    if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < fewest ||
+        count > most) {
       Fail(ErrorCode::kModel, "{} does not match the model: {} is {}, not from {} to {}",
            adapter_.file, key, text, fewest, most);
     }
-    return layers;
+    return count;
   }
 
   Calibration CalibrationOf(const std::string& part, std::string_view default_offset) const {
@@ -75,6 +75,14 @@ class AdapterReader {
     taken_.insert(name);
     return adapter_.Floats(name, shape);
   }
+
+  // The first dimension of a tensor, or 0 if the adapter has none of this name.
+  size_t Rows(const std::string& name) const {
+    return adapter_.Has(name) && !adapter_.Get(name).shape.empty() ? adapter_.Get(name).shape[0]
+                                                                   : 0;
+  }
+
+  const std::string& file() const { return adapter_.file; }
 
   bool Changes(const std::string& part, const Linear& linear) const {
     return adapter_.Has(part + linear.name + ".a");
@@ -140,6 +148,22 @@ TrimHead ReadTrimHead(const Pack& pack, const std::string& name) {
   return {pack.Array<float>(name), pack.Array<float>(name + "b")};
 }
 
+void PackWordVectors(AdapterReader& adapter, PackWriter& writer) {
+  constexpr float kLargestExactId = 1 << 24;
+  const size_t count = adapter.Rows("words.ids");
+  if (count == 0) return;
+  std::vector<int32_t> ids;
+  for (const float id : adapter.Take("words.ids", {count})) {
+    if (!(id >= 0 && id <= kLargestExactId) ||
+        (!ids.empty() && static_cast<int32_t>(id) <= ids.back())) {
+      Fail(ErrorCode::kModel, "{}: words.ids must be token ids in rising order", adapter.file());
+    }
+    ids.push_back(static_cast<int32_t>(id));
+  }
+  writer.Add("words.ids", ids);
+  writer.Add("words.vectors", adapter.Take("words.vectors", {count, kWordWidth}));
+}
+
 // A class's score is the logit of entailment less that of contradiction, calibrated, which is one
 // linear map.
 void PackClassifyHead(const Checkpoint& base, size_t width, Calibration calibration,
@@ -178,12 +202,16 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
     packer.PackMatrices(common(), {part, layers, differs, merge}, config.on_progress);
   };
   const size_t extract_layers =
-      adapter.Layers("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
+      adapter.Count("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
   writer.AddValue("extract.layers", extract_layers);
   writer.AddValue("extract.separate",
-                  adapter.Layers("extract_separate_layers", "0", 0, extract_layers - 1));
+                  adapter.Count("extract_separate_layers", "0", 0, extract_layers - 1));
   writer.AddValue("classify.separate",
-                  adapter.Layers("classify_separate_layers", "0", 0, architecture.layers - 1));
+                  adapter.Count("classify_separate_layers", "0", 0, architecture.layers - 1));
+  writer.AddValue("extract.prompts", adapter.Count("extract_prompts", "1", 1, 2));
+  writer.AddValue("classify.prompts", adapter.Count("classify_prompts", "1", 1, 2));
+  writer.AddValue("extract.tuned", adapter.Count("extract_tuned", "0", 0, 1));
+  PackWordVectors(adapter, writer);
   PackExtractHead(adapter, architecture.width, packer);
   writer.AddValue("extract.calibration", adapter.CalibrationOf("extract", "-5"));
   PackTrimHead(adapter, "extract.start.trim", writer);
@@ -217,7 +245,11 @@ AdaptedModel ReadAdaptedModel(const Pack& common, const Pack& matrices, const Pa
           .start_trim = ReadTrimHead(adapter, "extract.start.trim"),
           .end_trim = ReadTrimHead(adapter, "extract.end.trim"),
           .score_weights = adapter.Array<float>("classify.score"),
-          .score_bias = adapter.Value<float>("classify.score_bias")};
+          .score_bias = adapter.Value<float>("classify.score_bias"),
+          .words = {adapter.Array<int32_t>("words.ids"), adapter.Array<float>("words.vectors")},
+          .marks_parents = adapter.Value<size_t>("extract.prompts") == 2,
+          .reads_grades = adapter.Value<size_t>("classify.prompts") == 2,
+          .extractor_tuned = adapter.Value<size_t>("extract.tuned") == 1};
 }
 
 constexpr size_t kMaxTokenizerBytes = 128 << 20;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <variant>
 #include <vector>
@@ -40,6 +41,22 @@ struct TrimHead {
   std::span<const float> bias;
 };
 
+inline constexpr size_t kWordWidth = 64;
+
+// Vectors of length 1 for some of the tokens, near each other where their meanings are.
+struct WordVectors {
+  bool empty() const { return ids.empty(); }
+  // Empty if the token has none.
+  std::span<const float> Of(int32_t id) const {
+    const auto found = std::ranges::lower_bound(ids, id);
+    if (found == ids.end() || *found != id) return {};
+    return rows.subspan((found - ids.begin()) * kWordWidth, kWordWidth);
+  }
+
+  std::span<const int32_t> ids;  // Rising.
+  std::span<const float> rows;
+};
+
 // The default model. Its two encoders share the matrices that the adapter leaves alone.
 struct AdaptedModel {
   text::Unigram tokenizer;
@@ -52,6 +69,11 @@ struct AdaptedModel {
   // A linear map from a row of the classifier's output to a class's logit.
   std::span<const float> score_weights;
   float score_bias;
+  WordVectors words;
+  // What the adapter was trained for. docs/models.md describes both kinds of prompt.
+  bool marks_parents;
+  bool reads_grades;
+  bool extractor_tuned;  // On a user's own rows.
 };
 
 // The longest sequence that RexUniNLU was trained on.

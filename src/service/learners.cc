@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/conversation/conversation.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
 #include "service/examples.h"
@@ -10,8 +11,8 @@ namespace xiyi::service {
 namespace {
 
 std::string LearnerKey(const BoundTask& task) {
-  return Formatted("{} {} {}", task.model_version, task.options.examples.digest(),
-                   task.task.ToJson());
+  return Formatted("{} {} {} {} {}", task.model_version, task.options.examples.digest(),
+                   task.task.ToJson(), task.options.conversation, task.options.speaker);
 }
 
 std::string StampsOf(const Examples& examples) {
@@ -32,6 +33,13 @@ Examples WithoutUnsaved(const Options& options) {
   };
   if (std::erase_if(files, unsaved) == 0) return options.examples;
   return Examples(options.examples.rows(), std::move(files));
+}
+
+// An example may be a whole transcript, or already the one speaker's words.
+std::string AsSpoken(const std::string& example, const std::string& speaker) try {
+  return analysis::conversation::Spoken(example, speaker);
+} catch (const Error&) {
+  return analysis::conversation::Spoken(example, "");
 }
 
 }  // namespace
@@ -93,6 +101,9 @@ void Learners::Fit(BoundTask& task, const CallContext& context, Quoting quoting)
       read.faults.push_back(
           Formatted("examples left out for having over {} bytes (limits.max_text_bytes): {}",
                     max_text_bytes_, too_long));
+    }
+    if (analysis::IsConversation(task.options)) {
+      for (Example& row : read.rows) row.text = AsSpoken(row.text, task.options.speaker);
     }
     task.faults = fitted.faults = std::move(read.faults);
     const auto readings = readings_.Of(read.rows, task, context);

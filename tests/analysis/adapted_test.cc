@@ -1,5 +1,5 @@
 #include "analysis/adapted/spans.h"
-#include "analysis/job_runner.h"
+#include "analysis/bracket_model.h"
 #include "support/errors.h"
 #include "support/random.h"
 
@@ -9,39 +9,7 @@ namespace {
 using analysis::adapted::Candidate;
 using ::testing::ElementsAre;
 
-// A model for which the label 甲 is whatever stands in 《》, and 乙 in 「」. It also marks a
-// window's edge where a bracket is left open.
-class Extraction : public ::testing::Test, protected JobRunner<models::AdaptedModel> {
- protected:
-  Extraction() : JobRunner(TinyModel::Adapted(), std::bind_front(&Extraction::Fill, this)) {}
-
-  void Fill(const nn::Sequence& sequence, uint32_t token, std::span<float> row) const {
-    const auto [first, end] = sequence.segments.back().tokens;  // [SEP] ▁ text [SEP]
-    const std::span text(&sequence.ids[first + 2], &sequence.ids[end - 1]);
-    const int32_t id = sequence.ids[token];
-    row[models::kSpanQuery + 127] = row[models::kSpanKey + 127] =
-        12;  // The pair that barely turns.
-    for (const size_t kind : {0, 1}) {
-      const std::array brackets = {Id(kind == 0 ? "《" : "「"), Id(kind == 0 ? "》" : "」")};
-      const auto earliest = std::ranges::find_first_of(text, brackets);
-      const auto latest =
-          std::find_first_of(text.rbegin(), text.rend(), brackets.begin(), brackets.end());
-      const bool begun = earliest != text.end() && *earliest == brackets[1] && token == first + 2;
-      const bool open = latest != text.rend() && *latest == brackets[0] && token == end - 2;
-      // A label is three tokens, whose rows are averaged.
-      if (id == Id(kind == 0 ? "甲" : "乙"))
-        row[models::kStartQuery + kind] = row[models::kEndQuery + kind] = 3;
-      if (id == brackets[0] || begun)
-        row[models::kStartKey + kind] = strength - static_cast<float>(token) / 10;
-      if (id == brackets[1] || open)
-        row[models::kEndKey + kind] = 100 - static_cast<float>(token) / 10;
-    }
-  }
-
-  float strength = 100;
-  const Task flat = Task::FromSchema(R"({"甲":null,"乙":null})");
-  const Task nested = Task::FromSchema(R"({"甲":{"乙":null}})");
-};
+using Extraction = BracketModel;
 
 TEST_F(Extraction, BuildsThePromptThatTheAdapterWasTrainedOn) {
   Ask("好", Task::FromSchema(R"({"甲":null,"丙丁":null})"));
@@ -87,6 +55,34 @@ TEST_F(Extraction, LooksForChildrenNearTheirParent) {
   const size_t tokens = Tokens();
   Ask(Repeat(text, 30), nested);
   EXPECT_LT(Tokens(), 11 * tokens);
+}
+
+TEST_F(Extraction, MarksTheParentsPlaceAndNamesEveryAncestor) {
+  model.marks_parents = true;
+  EXPECT_EQ(Ask("好《a》「b」《a》", Task::FromSchema(R"({"甲":{"乙":{"丙":null}}})")),
+            "甲:《a》(乙:「b」) 甲:《a》(乙:「b」)");
+  ASSERT_EQ(passes.size(), 5);
+  const auto text_of = [&](size_t pass) {
+    const auto [first, end] = passes[pass].segments.back().tokens;
+    return std::vector(&passes[pass].ids[first + 3], &passes[pass].ids[end - 1]);
+  };
+  const auto ids = [&](std::initializer_list<const char*> characters) {
+    std::vector<int32_t> all(characters.size());
+    std::ranges::transform(characters, all.begin(), [&](const char* one) { return Id(one); });
+    return all;
+  };
+  EXPECT_EQ(text_of(1), ids({"«", "《", "a", "》", "»", "「", "b", "」", "《", "a", "》"}));
+  EXPECT_EQ(text_of(2), ids({"《", "a", "》", "「", "b", "」", "«", "《", "a", "》", "»"}));
+  EXPECT_EQ(text_of(4),
+            ids({"《", "a", "》", "«", "「", "b", "」", "»", "‹", "《", "a", "》", "›"}));
+  const std::span prefix = std::span(passes[4].ids).first(passes[4].segments[0].tokens.end);
+  EXPECT_THAT(prefix, ::testing::IsSupersetOf({Id("甲"), Id("a"), Id("乙"), Id("b")}));
+}
+
+TEST_F(Extraction, AnEarlierAdapterGetsNoMarks) {
+  Ask("《a》「b」《a》", nested);
+  ASSERT_EQ(passes.size(), 3);
+  EXPECT_EQ(passes[1].ids, passes[2].ids);
 }
 
 TEST_F(Extraction, SharesManyLabelsAmongPasses) {

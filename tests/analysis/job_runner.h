@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "analysis/conversation/conversation.h"
 #include "analysis/jobs.h"
 #include "analysis/query.h"
 #include "support/temporary_folder.h"
@@ -29,8 +30,9 @@ class JobRunner {
   // The results, as "type:text" for a span and "type" for a class, with children in brackets.
   std::string Ask(std::string_view text, const Task& task) {
     analysis::Query query(text, task, options, config, device.kernels);
-    scheduling::Job job = query.kind == TaskKind::kExtract ? analysis::Extract(model, query)
-                                                           : analysis::Classify(model, query);
+    scheduling::Job job = analysis::IsConversation(options)
+                              ? analysis::conversation::Follow(loaded, query, memory)
+                              : analysis::Analyse(loaded, query);
     passes.clear();
     while (!job.done()) {
       if (const auto step = job.Advance()) Answer(static_cast<analysis::Pass&>(*step));
@@ -51,6 +53,7 @@ class JobRunner {
   models::Model loaded;
   Weights& model;
   Options options;
+  analysis::conversation::Memory memory;
   // Of the last run.
   std::vector<nn::Sequence> passes;
   std::vector<ExtractionResult> results;

@@ -142,9 +142,10 @@ TEST(TrainingRows, SayNothingOfLabelsThatAreNotKnown) {
     return OrderedJson(quality::TrainingRowsOf(row, Config(), &labels));
   };
   EXPECT_EQ(known({"地点"}), OrderedJson::parse(R"([
-      {"text":"请周敏核对","prefix":"","labels":{"任务":null,"地点":[]}}])"));
+      {"text":"请周敏核对","ancestors":[],"labels":{"任务":null,"地点":[]}}])"));
   EXPECT_EQ(known({"任务>人"}), OrderedJson::parse(R"([
-      {"text":"请周敏核对","prefix":"任务: 请周敏核对","labels":{"人":[[1,3]]}}])"));
+      {"text":"请周敏核对","ancestors":[{"label":"任务","text":"请周敏核对","span":[0,5]}],
+       "labels":{"人":[[1,3]]}}])"));
 }
 
 }  // namespace

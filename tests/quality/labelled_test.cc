@@ -132,9 +132,10 @@ TEST(TrainingRows, FollowTheEnginesWindowsAndWordings) {
       {"type":"ACT","start":15,"end":22},{"type":"WHO","text":"周敏","parent":0}]})",
                task);
   EXPECT_EQ(OrderedJson(quality::TrainingRowsOf(row, config)), OrderedJson::parse(R"([
-      {"text":"今天的会议先通报了上周的情况。","prefix":"","labels":{"任务":[]}},
-      {"text":"请周敏核对库存。","prefix":"","labels":{"任务":[[0,7]]}},
-      {"text":"请周敏核对库存。","prefix":"任务: 请周敏核对库存","labels":{"人":[[1,3]]}}])"));
+      {"text":"今天的会议先通报了上周的情况。","ancestors":[],"labels":{"任务":[]}},
+      {"text":"请周敏核对库存。","ancestors":[],"labels":{"任务":[[0,7]]}},
+      {"text":"请周敏核对库存。","ancestors":[{"label":"任务","text":"请周敏核对库存","span":[0,7]}],
+       "labels":{"人":[[1,3]]}}])"));
 
   const Task classes = Task::FromClassList("售后>退,售后>换,物流（丢件）,其他");
   EXPECT_EQ(OrderedJson(quality::TrainingRowsOf(

@@ -6,13 +6,16 @@
 // The text sees only itself, and a wording itself and the text, so no class sways another's score.
 #include <algorithm>
 #include <limits>
-#include <map>
+#include <list>
 
+#include "analysis/adapted/choice.h"
+#include "analysis/adapted/name_evidence.h"
+#include "analysis/adapted/shortlist.h"
 #include "analysis/adapted/wordings.h"
 #include "analysis/jobs.h"
 #include "analysis/learning/class_tree.h"
-#include "analysis/learning/weighing.h"
 #include "base/text/windows.h"
+#include "models/hub/sha256.h"
 
 namespace xiyi::analysis {
 namespace {
@@ -34,7 +37,8 @@ class WindowScores {
     highest_ = highest;
   }
 
-  // The highest logit of any window, for multi-label classification.
+  bool empty() const { return weight_ == 0; }
+  // The highest logit of any window, for multi-label reader.
   float Anywhere() const { return highest_; }
   // The log of the windows' mean odds, weighted by tokens. Irrelevant windows lower it only
   // slightly.
@@ -45,20 +49,6 @@ class WindowScores {
   float odds_ = 0;  // The weighted sum of exp(score - highest_).
   float weight_ = 0;
 };
-
-using Scores = std::map<const Label*, WindowScores>;
-
-void CollectWordings(const AdaptedModel& model, const std::vector<Label>& labels,
-                     std::vector<Wording>& wordings) {
-  for (const Label& label : labels) {
-    if (!label.catch_all) {
-      std::vector<int32_t> ids = IdsOf(model.tokenizer.Encode(adapted::ExplainedClass(label)));
-      ids.push_back(model.special.sep);
-      wordings.push_back({&label, std::move(ids)});
-    }
-    CollectWordings(model, label.children, wordings);
-  }
-}
 
 // Builds the sequence. Its output rows are the text's mean states if it `pools`, and then the [CLS]
 // tokens of the wordings.
@@ -84,116 +74,184 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> text,
   return sequence;
 }
 
-// Independent probabilities. A catch-all class gets 1 minus that of the best other class.
-std::vector<float> Sigmoids(const ClassTree& tree, std::span<const size_t> siblings,
-                            std::span<const float> logits) {
-  float best = kNoScore;
-  for (const size_t i : siblings) {
-    if (!tree.classes[i].label->catch_all) best = std::max(best, logits[i]);
-  }
-  std::vector<float> confidences(siblings.size());
-  std::ranges::transform(siblings, confidences.begin(), [&](size_t i) {
-    return Sigmoid(tree.classes[i].label->catch_all ? -best : logits[i]);
-  });
-  return confidences;
-}
+// One window, while its classes are read.
+struct WindowReading {
+  std::vector<int32_t> ids;
+  std::string key;  // In the query's memo, unless it need not be kept there.
+  std::vector<float> evidence{};
+  WindowLogits logits{};
+  bool started = false;
+};
 
-// Mutually exclusive probabilities.
-std::vector<float> Softmax(std::span<const size_t> siblings, std::span<const float> logits) {
-  std::vector<float> values(siblings.size());
-  std::ranges::transform(siblings, values.begin(), [&](size_t i) { return logits[i]; });
-  learning::Softmax(values);
-  return values;
-}
-
-// Adds a group's chosen classes to the findings, and recurses into their children. `of_parent` is
-// the product of the ancestors' confidences.
-void Choose(const ClassTree& tree, size_t group, std::span<const float> logits, int parent,
-            float of_parent, Query& query) {
-  const auto& [above, independent, siblings] = tree.groups[group];
-  std::vector<std::pair<float, size_t>> judged;
-  for (const float confidence :
-       independent ? Sigmoids(tree, siblings, logits) : Softmax(siblings, logits)) {
-    judged.emplace_back(confidence, siblings[judged.size()]);
+class ClassReader {
+ public:
+  ClassReader(const AdaptedModel& model, Query& query, const ClassTree& tree)
+      : model_(model),
+        query_(query),
+        tree_(tree),
+        // Examples may teach a class that no name or logit points to, so all are then read.
+        keeps_states_(query.learner != nullptr || query.only_reads),
+        shortlist_(tree, query.config.shortlist, query.options.top),
+        shortlists_(!keeps_states_ && !query.multi && !model.words.empty() && shortlist_.Saves()),
+        wordings_(tree.classes.size()),
+        scores_(tree.classes.size()) {
+    for (const ClassTree::Siblings& group : tree.groups) AddWordings(group);
   }
-  std::ranges::stable_sort(judged, std::greater(), &std::pair<float, size_t>::first);
-  const size_t usual = independent ? judged.size() : 1;
-  judged.resize(std::min(judged.size(), query.options.top > 0 ? query.options.top : usual));
-  for (const auto& [confidence, index] : judged) {
-    const float of_path = of_parent * confidence;
-    if (query.options.threshold && !query.Passes(of_path)) break;
-    if (independent && !query.Passes(confidence)) break;
-    const ClassTree::Class& chosen = tree.classes[index];
-    query.findings.push_back({chosen.label, {}, confidence, parent});
-    if (chosen.children == ClassTree::kNone) continue;
-    Choose(tree, chosen.children, logits, static_cast<int>(query.findings.size() - 1), of_path,
-           query);
-  }
-}
 
-std::vector<float> LogitsOf(const ClassTree& tree, const Scores& scores) {
-  std::vector<float> logits(tree.classes.size());
-  std::ranges::transform(tree.classes, logits.begin(), [&](const ClassTree::Class& one) {
-    if (one.label->catch_all) return 0.0F;
-    const WindowScores& own = scores.at(one.label);
-    return tree.groups[one.group].independent ? own.Anywhere() : own.Overall();
-  });
-  return logits;
-}
-
-void Decide(const ClassTree& tree, Query& query) {
-  std::span<const float> logits = query.reading->logits;
-  // A blank text has no class.
-  if (logits.empty()) return;
-  if (query.learner != nullptr) {
-    query.verdict = query.learner->Judge(query.text, *query.reading, query.options.nearest);
-    logits = query.verdict.logits;
+  WindowReading Open(std::string_view text) const {
+    WindowReading window{IdsOf(model_.tokenizer.Encode(text)), ""};
+    if (query_.memo != nullptr && !keeps_states_) {
+      window.key = hub::Sha256(query_.fingerprint + std::string(text));
+      if (const auto known = query_.memo->Find(window.key)) {
+        return {std::move(window.ids), "", {}, *known, true};
+      }
+    }
+    window.logits.resize(tree_.classes.size());
+    window.evidence.resize(tree_.classes.size());
+    for (const auto& [classes, evidence] : names_) {
+      const std::vector<float> logits = evidence.Of(text, window.ids);
+      for (size_t i = 0; i < classes.size(); ++i) window.evidence[classes[i]] = logits[i];
+    }
+    return window;
   }
-  Choose(tree, 0, logits, kNoParent, 1, query);
-}
+
+  // The passes of the window's next round, once its last has been delivered. None if it is done.
+  std::vector<Pass> Round(WindowReading& window) {
+    std::vector<size_t> classes;
+    if (shortlists_ && !window.evidence.empty()) {
+      classes = shortlist_.Next(window.evidence, window.logits);
+    } else if (!window.started) {
+      for (size_t i = 0; i < wordings_.size(); ++i) {
+        if (!tree_.classes[i].label->catch_all) classes.push_back(i);
+      }
+    }
+    window.started = true;
+    std::vector<Wording> wordings(classes.size());
+    std::ranges::transform(classes, wordings.begin(), [&](size_t i) { return wordings_[i]; });
+    std::vector<Pass> passes;
+    for (const auto share : adapted::SplitAmongPasses(wordings, wordings.size())) {
+      const size_t first = share.data() - wordings.data();
+      const bool pools = keeps_states_ && first == 0;
+      const auto own = std::span(classes).subspan(first, share.size());
+      passes.emplace_back(
+          &model_.classifier, Prompt(model_, window.ids, share, pools),
+          [this, &window, pools, own = std::vector(own.begin(), own.end())](
+              const nn::Sequence&, nn::Output rows) { Record(window, own, pools, rows); });
+    }
+    return passes;
+  }
+
+  void Close(WindowReading& window) {
+    shortlist_.Complete(window.logits);
+    for (size_t i = 0; i < scores_.size(); ++i) {
+      if (const std::optional<float> logit = window.logits[i]) {
+        scores_[i].Add(*logit, window.ids.size());
+      }
+    }
+    blank_ = false;
+    if (window.key.empty()) return;
+    const size_t bytes = std::span(window.logits).size_bytes();
+    query_.memo->Keep(std::move(window.key),
+                      std::make_shared<WindowLogits>(std::move(window.logits)), bytes);
+  }
+
+  learning::SharedReading Reading() && {
+    std::vector<float> logits(blank_ ? 0 : scores_.size());
+    for (size_t i = 0; i < logits.size(); ++i) {
+      if (scores_[i].empty()) continue;
+      const bool independent = tree_.groups[tree_.classes[i].group].independent;
+      logits[i] = independent ? scores_[i].Anywhere() : scores_[i].Overall();
+    }
+    return std::make_shared<learning::Reading>(std::move(logits), std::move(states_).Means());
+  }
+
+ private:
+  void AddWordings(const ClassTree::Siblings& group) {
+    // Two classes are often opposites, and grades differ by degree. Neither shows in shared words.
+    constexpr size_t kFewestNames = 3;
+    const std::vector<Label>& siblings = group.parent == ClassTree::kNone
+                                             ? query_.task.labels()
+                                             : tree_.classes[group.parent].label->children;
+    std::vector<size_t> classes;
+    std::vector<adapted::NameEvidence::Name> names;
+    for (const size_t i : group.classes) {
+      const Label& label = *tree_.classes[i].label;
+      if (label.catch_all) continue;
+      std::string wording = adapted::ExplainedClass(label, siblings, model_.reads_grades);
+      wordings_[i] = {&label, IdsOf(model_.tokenizer.Encode(wording))};
+      wordings_[i].ids.push_back(model_.special.sep);
+      if (!label.subject.empty()) continue;
+      classes.push_back(i);
+      names.push_back({std::move(wording), wordings_[i].ids});
+    }
+    if (model_.words.empty() || names.size() < kFewestNames) return;
+    names_.emplace_back(std::move(classes),
+                        adapted::NameEvidence(model_.words, query_.kernels, names));
+  }
+
+  void Record(WindowReading& window, std::span<const size_t> classes, bool pooled,
+              nn::Output rows) {
+    if (pooled) {
+      states_.AddText(rows[0], rows[1], window.ids.size());
+      rows = rows.From(nn::kPooledRows);
+    }
+    for (size_t row = 0; row < classes.size(); ++row) {
+      const size_t i = classes[row];
+      window.logits[i] = query_.kernels.dot(model_.score_weights, rows[row].data()) +
+                         model_.score_bias + window.evidence[i];
+      if (keeps_states_) states_.AddClass(i, rows[row], window.ids.size());
+    }
+  }
+
+  const AdaptedModel& model_;
+  Query& query_;
+  const ClassTree& tree_;
+  const bool keeps_states_;
+  const adapted::Shortlist shortlist_;
+  const bool shortlists_;
+  std::vector<Wording> wordings_;  // For each class. A catch-all has none.
+  std::vector<std::pair<std::vector<size_t>, adapted::NameEvidence>> names_;
+  std::vector<WindowScores> scores_;
+  learning::StateSums states_;
+  bool blank_ = true;
+};
 
 }  // namespace
 
 scheduling::Job Classify(const AdaptedModel& model, Query& query) {
+  // Enough to fill batches, and few enough that a long text's memory stays small.
+  constexpr size_t kWindowsAtOnce = 32;
   const ClassTree tree(query.task, query.multi);
   if (query.reading) {
-    Decide(tree, query);
+    adapted::Decide(tree, query);
     co_return;
   }
-  std::vector<Wording> wordings;
-  CollectWordings(model, query.task.labels(), wordings);
-  const auto shares = adapted::SplitAmongPasses(wordings, wordings.size());
-  const bool keeps_states = query.learner != nullptr || query.only_reads;
-  learning::StateSums states;
-  Scores scores;
-
+  ClassReader reader(model, query, tree);
   text::WindowCutter cutter(query.text, query.body,
-                            query.config.classify_window * adapted::kBytesPerChineseCharacter);
-  while (const std::optional<text::Window> window = cutter.Next()) {
-    const std::vector<int32_t> text = IdsOf(model.tokenizer.Encode(window->span.In(query.text)));
-    if (text.empty()) continue;
-    for (const std::span<const Wording> share : shares) {
-      const bool pools = keeps_states && share.data() == wordings.data();
-      const auto decode = [&, share, pools, tokens = text.size()](const nn::Sequence&,
-                                                                  nn::Output rows) {
-        if (pools) {
-          states.AddText(rows[0], rows[1], tokens);
-          rows = rows.From(nn::kPooledRows);
-        }
-        for (size_t i = 0; i < share.size(); ++i) {
-          const float score = query.kernels.dot(model.score_weights, rows[i].data());
-          scores[share[i].label].Add(score + model.score_bias, tokens);
-          if (keeps_states) states.AddClass(&share[i] - wordings.data(), rows[i], tokens);
-        }
-      };
-      Pass pass{&model.classifier, Prompt(model, text, share, pools), decode};
-      co_yield pass;
+                            query.config.classify_window * kBytesPerChineseCharacter);
+  for (std::optional<text::Window> next = cutter.Next(); next;) {
+    std::list<WindowReading> windows;
+    for (; next && windows.size() < kWindowsAtOnce; next = cutter.Next()) {
+      WindowReading& window = windows.emplace_back(reader.Open(next->span.In(query.text)));
+      if (window.ids.empty()) {
+        windows.pop_back();
+        continue;
+      }
+      for (Pass& pass : reader.Round(window)) co_yield pass;
     }
+    for (bool more = true; std::exchange(more, false);) {
+      co_yield scheduling::AwaitSteps();
+      for (WindowReading& window : windows) {
+        for (Pass& pass : reader.Round(window)) {
+          more = true;
+          co_yield pass;
+        }
+      }
+    }
+    for (WindowReading& window : windows) reader.Close(window);
   }
-  co_yield scheduling::AwaitSteps();
-  query.reading = std::make_shared<learning::Reading>(
-      scores.empty() ? std::vector<float>() : LogitsOf(tree, scores), std::move(states).Means());
-  if (!query.only_reads) Decide(tree, query);
+  query.reading = std::move(reader).Reading();
+  if (!query.only_reads) adapted::Decide(tree, query);
 }
 
 }  // namespace xiyi::analysis

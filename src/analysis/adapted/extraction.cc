@@ -3,14 +3,17 @@
 //   ids        [CLS] prefix    [CLS] label 1    [CLS] label 2  …   [SEP] text [SEP]
 //   positions  0 … p-1         p, p+1, …        p, p+1, …          on from the largest
 //
-// A label sees everything but the other labels. The prefix names the parent, if there is one.
+// A label sees everything but the other labels. The prefix and marks in the text tell whose
+// children are looked for.
 #include <algorithm>
 #include <map>
 #include <memory>
 
+#include "analysis/adapted/ancestors.h"
 #include "analysis/adapted/spans.h"
 #include "analysis/adapted/wordings.h"
 #include "analysis/jobs.h"
+#include "analysis/typing.h"
 
 namespace xiyi::analysis {
 namespace {
@@ -20,14 +23,13 @@ using adapted::Wording;
 using models::AdaptedModel;
 using Tokens = std::vector<text::Token>;
 
-// In tokens. A longer parent span is truncated in the prompt.
-constexpr size_t kLongestPrefix = 512;
-
 // A search for sibling labels: those of the top level, or the children of one finding.
 struct Search {
   int parent;
   const std::vector<Label>* labels;
   std::map<const Label*, std::vector<Candidate>> candidates{};
+  std::vector<Claim> claims{};
+  Span region{};
 };
 
 std::vector<Wording> WordingsOf(const AdaptedModel& model, const std::vector<Label>& labels) {
@@ -38,18 +40,6 @@ std::vector<Wording> WordingsOf(const AdaptedModel& model, const std::vector<Lab
     wordings.push_back({&label, std::move(ids)});
   }
   return wordings;
-}
-
-std::vector<int32_t> PrefixOf(const AdaptedModel& model, const Query& query, int parent) {
-  std::vector<int32_t> ids;
-  if (parent != kNoParent) {
-    const Finding& finding = query.findings[parent];
-    ids =
-        IdsOf(model.tokenizer.Encode(adapted::Prefix(*finding.label, finding.span.In(query.text))));
-    ids.resize(std::min(ids.size(), kLongestPrefix));
-  }
-  ids.insert(ids.begin(), model.special.cls);
-  return ids;
 }
 
 // Builds the sequence. Its output rows are the labels' tokens, then the text's.
@@ -76,16 +66,21 @@ nn::Sequence Prompt(const AdaptedModel& model, std::span<const int32_t> prefix,
   return sequence;
 }
 
-Pass PassOver(const AdaptedModel& model, Query& query, Search& search,
+Pass PassOver(const AdaptedModel& model, Query& query, Typing& typing, Search& search,
               std::span<const int32_t> prefix, std::span<const Wording> wordings,
               const text::Window& window, const std::shared_ptr<const Tokens>& tokens) {
-  const auto decode = [&model, &query, &search, wordings, window, tokens](
+  const auto decode = [&model, &query, &typing, &search, wordings, window, tokens](
                           const nn::Sequence& sequence, nn::Output rows) {
     adapted::SpanScorer scorer(model, query, window, *tokens,
                                rows.From(sequence.outputs.size() - tokens->size()));
     for (const Wording& wording : wordings) {
-      const std::vector<Candidate> found =
-          scorer.SpansOf(scorer.ScoreEdges(rows, wording.ids.size()));
+      const adapted::SpanScorer::Edges edges = scorer.ScoreEdges(rows, wording.ids.size());
+      if (typing.Decides(*wording.label)) {
+        for (const Recognised& one : typing.Within(*wording.label, window.span)) {
+          search.claims.push_back({wording.label, one.span, scorer.LogitOf(edges, one.span), true});
+        }
+      }
+      const std::vector<Candidate> found = scorer.SpansOf(edges);
       query.CountSpans(found.size());
       std::ranges::copy(found, std::back_inserter(search.candidates[wording.label]));
       rows = rows.From(wording.ids.size());
@@ -95,15 +90,17 @@ Pass PassOver(const AdaptedModel& model, Query& query, Search& search,
 }
 
 // Turns a finished level's candidates into findings, and returns the next level.
-std::vector<Search> Conclude(std::vector<Search> level, Query& query) {
+std::vector<Search> Conclude(const AdaptedModel& model, std::vector<Search> level, Query& query,
+                             Typing& typing) {
   const size_t first = query.findings.size();
   for (Search& search : level) {
     for (auto& [label, candidates] : search.candidates) {
       for (const Candidate& candidate : adapted::ReconcileWindows(std::move(candidates))) {
-        const Finding finding{label, candidate.span, Sigmoid(candidate.logit), search.parent};
-        if (query.Passes(finding.confidence)) query.findings.push_back(finding);
+        search.claims.push_back({label, candidate.span, candidate.logit});
       }
     }
+    typing.Conclude(*search.labels, std::move(search.claims), search.region, search.parent,
+                    model.marks_parents, query.findings);
   }
   if (level.front().parent == kNoParent) query.KeepTop();
 
@@ -116,33 +113,39 @@ std::vector<Search> Conclude(std::vector<Search> level, Query& query) {
   return next;
 }
 
+Typing::Implied TrustInImpliedTypes(const AdaptedModel& model) {
+  if (!model.marks_parents) return Typing::Implied::kOnlyGivesValues;
+  return model.extractor_tuned ? Typing::Implied::kDecidesIdentifiers : Typing::Implied::kDecides;
+}
+
 }  // namespace
 
 scheduling::Job Extract(const AdaptedModel& model, Query& query) {
-  const size_t window_size = query.config.extract_window * adapted::kBytesPerChineseCharacter;
+  const size_t window_size = query.extract_window;
+  Typing typing(query, TrustInImpliedTypes(model));
   std::map<const std::vector<Label>*, std::vector<Wording>> wordings;
   std::vector<Search> level;
   level.push_back({kNoParent, &query.task.labels()});
 
-  for (; !level.empty(); level = Conclude(std::move(level), query)) {
+  for (; !level.empty(); level = Conclude(model, std::move(level), query, typing)) {
     for (Search& search : level) {
       std::vector<Wording>& labels = wordings[search.labels];
       if (labels.empty()) labels = WordingsOf(model, *search.labels);
-      const std::vector<int32_t> prefix = PrefixOf(model, query, search.parent);
+      const adapted::Ancestors ancestors(model, query, search.parent);
+      const std::vector<int32_t> prefix = ancestors.Prefix();
       const auto shares = adapted::SplitAmongPasses(labels, query.config.labels_per_pass);
       // Children are looked for near their parent, so time grows only with the text's length.
-      const Span region =
+      search.region =
           search.parent == kNoParent
               ? query.body
               : text::SpanAround(query.text, query.findings[search.parent].span, window_size);
 
-      text::WindowCutter cutter(query.text, region, window_size);
+      text::WindowCutter cutter(query.text, search.region, window_size);
       while (const std::optional<text::Window> window = cutter.Next()) {
-        const auto tokens =
-            std::make_shared<const Tokens>(model.tokenizer.Encode(window->span.In(query.text)));
+        const auto tokens = std::make_shared<const Tokens>(ancestors.Marked(window->span));
         if (tokens->empty()) continue;
         for (const std::span<const Wording> share : shares) {
-          Pass pass = PassOver(model, query, search, prefix, share, *window, tokens);
+          Pass pass = PassOver(model, query, typing, search, prefix, share, *window, tokens);
           co_yield pass;
         }
       }

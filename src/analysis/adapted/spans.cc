@@ -89,7 +89,7 @@ SpanScorer::Edges SpanScorer::ScoreEdges(nn::Output label, size_t count) const {
 
   Edges edges{std::vector(tokens_.size(), kNever), std::vector(tokens_.size(), kNever)};
   for (size_t i = 0; i < tokens_.size(); ++i) {
-    if (tokens_[i].id == model_.tokenizer.WordStartId()) continue;
+    if (tokens_[i].id == model_.tokenizer.WordStartId() || tokens_[i].span.empty()) continue;
     edges.starts[i] = Score(mean, models::kStartQuery, rows_[i], models::kStartKey);
     edges.ends[i] = Score(mean, models::kEndQuery, rows_[i], models::kEndKey);
   }
@@ -145,6 +145,20 @@ size_t SpanScorer::EndAt(size_t token) const {
   const size_t trim = BestTrim(model_.end_trim, &rows_[token][models::kEndKey], characters);
   return text::SkipCodePoints(query_.text, characters.begin,
                               text::CountCodePoints(characters.In(query_.text)) - trim);
+}
+
+float SpanScorer::LogitOf(const Edges& edges, Span span) const {
+  float start = kNever;
+  float end = kNever;
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    const Span own = tokens_[i].span;
+    if (window_.span.begin + own.begin >= span.end || window_.span.begin + own.end <= span.begin) {
+      continue;
+    }
+    start = std::max(start, edges.starts[i]);
+    end = std::max(end, edges.ends[i]);
+  }
+  return (start + end) / 2;
 }
 
 std::vector<Candidate> SpanScorer::SpansOf(const Edges& edges) {

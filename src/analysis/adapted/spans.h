@@ -36,7 +36,7 @@ class SpanScorer {
     std::vector<float> ends;
   };
 
-  // The tokens' spans count from the window's beginning.
+  // The tokens' spans count from the window's beginning. A mark's is empty.
   SpanScorer(const models::AdaptedModel& model, const Query& query, const text::Window& window,
              std::span<const text::Token> tokens, nn::Output rows);
 
@@ -44,6 +44,9 @@ class SpanScorer {
   Edges ScoreEdges(nn::Output label, size_t count) const;
 
   std::vector<Candidate> SpansOf(const Edges& edges);
+
+  // How much the label claims a span whose ends are already known, by its best start and end there.
+  float LogitOf(const Edges& edges, Span span) const;
 
  private:
   float Score(std::span<const float> row, size_t query, std::span<const float> other,

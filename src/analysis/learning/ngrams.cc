@@ -79,6 +79,16 @@ std::string Normalised(std::string_view text) {
   return {mapped, mapped + size};
 }
 
+float SharedNgrams(std::string_view first, std::string_view second) {
+  std::vector<uint64_t> hashes;
+  for (const std::string_view text : {first, second}) {
+    CountNgrams(text, [&](const Ngram& ngram, size_t /*count*/) { hashes.push_back(ngram.hash); });
+  }
+  std::ranges::sort(hashes);
+  const auto both = static_cast<float>(std::ranges::unique(hashes).size());
+  return hashes.empty() ? 0 : 2 * both / static_cast<float>(hashes.size());
+}
+
 Vocabulary::Vocabulary(std::span<const std::string> texts, size_t most) {
   std::unordered_map<uint64_t, uint32_t> counts;
   for (const std::string& text : texts) {

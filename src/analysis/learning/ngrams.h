@@ -17,6 +17,9 @@ std::string_view Bare(std::string_view text);
 // Bare, in compatibility form and without letter case, so that Ａ, A and a are one.
 std::string Normalised(std::string_view text);
 
+// Of the n-grams that either of two texts has, the share that both have, from 0 to 1 (Dice).
+float SharedNgrams(std::string_view first, std::string_view second);
+
 struct Weighted {
   uint32_t index;
   float weight;

@@ -7,7 +7,7 @@
 namespace xiyi::learning {
 
 // Raise this whenever what a reading holds changes, since readings are cached.
-inline constexpr int kReadingVersion = 2;
+inline constexpr int kReadingVersion = 3;
 
 // The parts of Reading::states, each as wide as the encoder.
 enum StatePart : size_t {

@@ -4,6 +4,7 @@
 
 #include "analysis/jobs.h"
 #include "analysis/rex/hint.h"
+#include "analysis/typing.h"
 
 namespace xiyi::analysis {
 namespace {
@@ -84,11 +85,10 @@ class Extraction {
   void Descend() {
     const size_t first = query_.findings.size();
     std::map<int, const Group*> groups;
-    for (const auto& [key, confidence] : found_) {
-      if (fragments_.contains(key) || !query_.Passes(confidence)) continue;
-      query_.findings.push_back({key.label, key.span, confidence, key.group->parent});
-      groups[key.group->parent] = key.group;
+    for (const RangeSearch& search : level_) {
+      for (const Group& group : search.groups) groups[group.parent] = &group;
     }
+    query_.options.rex_compatible ? AddAsFound() : AddTyped();
     if (groups.contains(kNoParent)) query_.KeepTop();
 
     std::map<size_t, RangeSearch> next;
@@ -118,6 +118,26 @@ class Extraction {
     auto operator<=>(const Key&) const = default;
   };
 
+  void AddAsFound() {
+    for (const auto& [key, logit] : found_) {
+      if (fragments_.contains(key) || !query_.Passes(Sigmoid(logit))) continue;
+      query_.findings.push_back({key.label, key.span, Sigmoid(logit), key.group->parent});
+    }
+  }
+
+  void AddTyped() {
+    std::map<const Group*, std::vector<Claim>> claims;
+    for (const auto& [key, logit] : found_) {
+      if (!fragments_.contains(key)) claims[key.group].push_back({key.label, key.span, logit});
+    }
+    for (const RangeSearch& search : level_) {
+      for (const Group& group : search.groups) {
+        typing_.Conclude(*group.labels, std::move(claims[&group]), Bytes(search.range),
+                         group.parent, false, query_.findings);
+      }
+    }
+  }
+
   Span Bytes(Range range) const {
     return {tokens_[range.begin].span.begin, tokens_[range.end - 1].span.end};
   }
@@ -140,10 +160,10 @@ class Extraction {
     const auto [entry, added] = seen_.try_emplace(key, found_.size());
     if (added) {
       query_.CountSpans(1);
-      found_.emplace_back(key, 0);
+      found_.emplace_back(key, hit.logit);
     }
-    float& confidence = found_[entry->second].second;
-    confidence = std::max(confidence, Sigmoid(hit.logit));
+    float& logit = found_[entry->second].second;
+    logit = std::max(logit, hit.logit);
   }
 
   // Notes the labels that start a span before the overlap and do not end it inside the window.
@@ -210,9 +230,10 @@ class Extraction {
   const RexModel& model_;
   Query& query_;
   const std::vector<text::Token> tokens_;
+  Typing typing_{query_, Typing::Implied::kDecides};
   std::vector<RangeSearch> level_;
 
-  // Of the current level. Spans stay in the order of discovery, which is upstream's.
+  // Of the current level. Spans and their logits stay in upstream's order, that of discovery.
   std::vector<std::pair<Key, float>> found_;
   std::map<Key, size_t> seen_;
   std::vector<Boundary> boundaries_;

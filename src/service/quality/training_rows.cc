@@ -13,14 +13,16 @@
 namespace xiyi::quality {
 namespace {
 
+using analysis::kBytesPerChineseCharacter;
 using analysis::SpanWording;
 using analysis::adapted::ExplainedClass;
-using analysis::adapted::kBytesPerChineseCharacter;
 
 class Exporter {
  public:
-  Exporter(const LabelledRow& row, const Config& config, const std::set<std::string>* known)
+  Exporter(const LabelledRow& row, const Config& config, bool grades,
+           const std::set<std::string>* known)
       : row_(row),
+        grades_(grades),
         config_(config),
         known_(known),
         paths_(PathsOf(row.answers)),
@@ -33,7 +35,7 @@ class Exporter {
   std::vector<OrderedJson> Export(const Task& task) && {
     const Span all{0, row_.text.size()};
     if (task.kind() == TaskKind::kExtract) {
-      AddSearch(task.labels(), kNoParent, "", all);
+      AddSearch(task.labels(), kNoParent, all);
     } else {
       OrderedJson classes = {{"choices", OrderedJson::array()}, {"classes", OrderedJson::array()}};
       AddChoices(task.labels(), kNoParent, classes);
@@ -58,24 +60,36 @@ class Exporter {
   void AddChoices(const std::vector<Label>& labels, int parent, OrderedJson& classes) const {
     for (const Label& label : labels) {
       if (label.catch_all) continue;
-      classes["choices"].push_back(ExplainedClass(label));
+      classes["choices"].push_back(ExplainedClass(label, labels, grades_));
       for (const int answer : AnswersOf(label, parent)) {
-        classes["classes"].push_back(ExplainedClass(label));
+        classes["classes"].push_back(ExplainedClass(label, labels, grades_));
         AddChoices(label.children, answer, classes);
       }
     }
   }
 
   // In code points from the window's beginning, and cut at its edges.
-  void AddPlaces(const Answer& answer, Span window, OrderedJson& spans) const {
+  void AddPlaces(std::span<const Span> places, Span window, OrderedJson& spans) const {
     const auto offset = [&](size_t at) {
       return text::CountCodePoints(
           Span{window.begin, std::clamp(at, window.begin, window.end)}.In(row_.text));
     };
-    for (const Span place : answer.places) {
+    for (const Span place : places) {
       if (place.begin >= window.end || place.end <= window.begin) continue;
       spans.push_back({offset(place.begin), offset(place.end)});
     }
+  }
+
+  OrderedJson AncestorsIn(Span window) const {
+    OrderedJson ancestors = OrderedJson::array();
+    for (const auto& [label, place] : ancestors_) {
+      OrderedJson spans;
+      AddPlaces({&place, 1}, window, spans);
+      ancestors.push_back({{"label", SpanWording(*label)},
+                           {"text", place.In(row_.text)},
+                           {"span", spans.is_null() ? spans : spans[0]}});
+    }
+    return ancestors;
   }
 
   bool IsKnown(const Label& label, int parent) const {
@@ -84,8 +98,7 @@ class Exporter {
                                                 : paths_[parent] + kPathSeparator + label.name);
   }
 
-  void AddSearch(const std::vector<Label>& labels, int parent, const std::string& prefix,
-                 Span region) {
+  void AddSearch(const std::vector<Label>& labels, int parent, Span region) {
     const size_t window_size = config_.extract_window * kBytesPerChineseCharacter;
     text::WindowCutter cutter(row_.text, region, window_size);
     while (const std::optional<text::Window> window = cutter.Next()) {
@@ -95,35 +108,52 @@ class Exporter {
         if (!IsKnown(label, parent)) continue;
         if (spans.is_null()) spans = OrderedJson::array();
         for (const int answer : AnswersOf(label, parent))
-          AddPlaces(row_.answers[answer], window->span, spans);
+          AddPlaces(row_.answers[answer].places, window->span, spans);
       }
       if (std::ranges::all_of(wordings, &OrderedJson::is_null)) continue;
-      rows_.push_back(
-          {{"text", window->span.In(row_.text)}, {"prefix", prefix}, {"labels", wordings}});
+      rows_.push_back({{"text", window->span.In(row_.text)},
+                       {"ancestors", AncestorsIn(window->span)},
+                       {"labels", wordings}});
     }
     for (const Label& label : labels) {
       if (label.children.empty()) continue;
       for (const int answer : AnswersOf(label, parent)) {
         const Span place = row_.answers[answer].places.front();
-        AddSearch(label.children, answer, analysis::adapted::Prefix(label, place.In(row_.text)),
-                  text::SpanAround(row_.text, place, window_size));
+        ancestors_.emplace_back(&label, place);
+        AddSearch(label.children, answer, text::SpanAround(row_.text, place, window_size));
+        ancestors_.pop_back();
       }
     }
   }
 
   const LabelledRow& row_;
+  const bool grades_;
   const Config& config_;
   const std::set<std::string>* known_;
   const std::vector<std::string> paths_;
   std::vector<std::vector<int>> children_;  // The top-level answers, then each answer's children.
+  std::vector<std::pair<const Label*, Span>> ancestors_;  // Of the current search.
   std::vector<OrderedJson> rows_;
 };
+
+bool HasGrades(const std::vector<Label>& labels) {
+  return std::ranges::any_of(labels, [](const Label& label) {
+    return !label.subject.empty() || HasGrades(label.children);
+  });
+}
+
+auto AdapterMetadata(const std::string& path, const Config& config) {
+  return models::AdapterSource(path, models::Cache(config)).Open().metadata;
+}
 
 }  // namespace
 
 std::vector<OrderedJson> TrainingRowsOf(const LabelledRow& row, const Config& config,
                                         const std::set<std::string>* known) {
-  return row.task ? Exporter(row, config, known).Export(*row.task) : std::vector<OrderedJson>();
+  if (!row.task) return {};
+  const bool graded = HasGrades(row.task->labels()) &&
+                      AdapterMetadata(config.adapter, config)["classify_prompts"] == "2";
+  return Exporter(row, config, graded, known).Export(*row.task);
 }
 
 std::vector<size_t> DealFolds(const std::vector<LabelledRow>& rows, size_t folds) {
@@ -159,8 +189,7 @@ std::string AdapterBytes(const Config& config) {
 }
 
 bool IsAdapter(const std::string& path, const Config& config) try {
-  const models::AdapterSource source(path, models::Cache(config));
-  return source.Open().metadata["format"] == "xiyi-adapter";
+  return AdapterMetadata(path, config)["format"] == "xiyi-adapter";
 } catch (const Error&) {
   return false;
 }
