@@ -66,10 +66,15 @@ XIYI_API const char* xiyi_analyzer_warnings(const xiyi_analyzer* analyzer);
 XIYI_API void xiyi_analyzer_free(xiyi_analyzer* analyzer);
 
 /* Waits for the answer; calls from several threads are batched. `options` is NULL or a JSON object
- * with any of threshold, top, adapter, examples, nearest, ask_below, save_examples, timeout_ms and
- * priority. */
+ * with any of threshold, top, adapter, examples, nearest, ask_below, save_examples, mask_upstream,
+ * today, conversation, speaker, timeout_ms and priority. */
 XIYI_API xiyi_error* xiyi_analyze(xiyi_analyzer* analyzer, const xiyi_task* task, const char* text,
                                   size_t text_size, const char* options, xiyi_results** out);
+
+/* The same for a conversation, as a JSON array of {"speaker","text"} with an optional "time".
+ * Offsets select from xiyi_results_transcript. */
+XIYI_API xiyi_error* xiyi_analyze_turns(xiyi_analyzer* analyzer, const xiyi_task* task,
+                                        const char* turns, const char* options, xiyi_results** out);
 
 /* A span, or a class, whose span is the whole text. Fields may be added at the end. */
 typedef struct xiyi_result {
@@ -78,11 +83,20 @@ typedef struct xiyi_result {
   size_t start_char, end_char; /* The same in code points. */
   float confidence;
   int32_t parent; /* The index of an earlier result, or -1. */
+  /* As in xiyi::ExtractionResult. Each is empty, and never NULL, if the result has none. */
+  const char* value;
+  const char* value_end;
+  const char* currency;
+  const char* speaker;
+  const char* time;
+  int32_t numeric; /* Whether `value` and `value_end` are decimal numbers. */
 } xiyi_result;
 
 /* What these return lives as long as `results`. An index past the end gives NULL. */
 XIYI_API size_t xiyi_results_count(const xiyi_results* results);
 XIYI_API const xiyi_result* xiyi_results_at(const xiyi_results* results, size_t index);
+/* The text that xiyi_analyze_turns made, and otherwise empty. `size` is as for a translation. */
+XIYI_API const char* xiyi_results_transcript(const xiyi_results* results, size_t* size);
 /* The array that the command prints as "results". */
 XIYI_API const char* xiyi_results_json(const xiyi_results* results);
 /* "model", "example" or "upstream". Empty unless there are examples, or ask_below is set. */

@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "call.h"
+#include "files/rows/turn_list.h"
 #include "service/examples.h"
 #include "service/options.h"
 
@@ -85,6 +86,7 @@ nb::object ToPython(const OrderedJson& json) {
   if (json.is_boolean()) return nb::bool_(json.get<bool>());
   if (json.is_number_float()) return nb::float_(json.get<double>());
   if (json.is_number()) return nb::int_(json.get<int64_t>());
+  if (json.is_binary()) return nb::module_::import_("decimal").attr("Decimal")(ToJsonLine(json));
   if (json.is_object()) {
     nb::dict members;
     for (const auto& member : json.items())
@@ -257,6 +259,7 @@ NB_MODULE(_core, module) {
     }
   });
   module.attr("version") = XIYI_VERSION;
+  module.def("transcript", [](std::string_view json) { return Decoded(xiyi::rows::TranscriptOfJson(json)); });
   BindTasks(module);
   BindCalls(module);
   BindEngines(module);

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/json_string.h"
 
@@ -49,6 +51,32 @@ class Validator final : public Json::json_sax_t {
   std::string problem_;
 };
 
+bool HoldsBinary(const OrderedJson& value) {
+  return value.is_structured() ? std::any_of(value.begin(), value.end(), HoldsBinary)
+                               : value.is_binary();
+}
+
+std::string Dumped(const OrderedJson& value) {
+  return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
+// A binary value is the characters of a number that no C++ type holds as written.
+void AppendExactly(const OrderedJson& value, std::string& out) {
+  if (value.is_binary()) {
+    out.append(value.get_binary().begin(), value.get_binary().end());
+  } else if (value.is_structured()) {
+    out += value.is_object() ? '{' : '[';
+    for (auto item = value.begin(); item != value.end(); ++item) {
+      if (item != value.begin()) out += ',';
+      if (value.is_object()) out += Dumped(item.key()) + ':';
+      AppendExactly(*item, out);
+    }
+    out += value.is_object() ? '}' : ']';
+  } else {
+    out += Dumped(value);
+  }
+}
+
 }  // namespace
 
 template <typename Value>
@@ -66,7 +94,10 @@ template Json ParseJson<Json>(std::string_view, std::string_view, ErrorCode);
 template OrderedJson ParseJson<OrderedJson>(std::string_view, std::string_view, ErrorCode);
 
 std::string ToJsonLine(const OrderedJson& value) {
-  return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+  if (!HoldsBinary(value)) return Dumped(value);
+  std::string line;
+  AppendExactly(value, line);
+  return line;
 }
 
 std::string JsonString(std::string_view text) { return ToJsonLine(text); }

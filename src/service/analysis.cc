@@ -6,6 +6,7 @@
 #include "analysis/engine.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
+#include "files/transcripts/turns.h"
 #include "service/executor.h"
 #include "service/learners.h"
 #include "service/named_tasks.h"
@@ -81,7 +82,9 @@ struct AnalysisService::State {
             config.tasks,
             [this](const Task& task, const Options& given) {
               // Requests go first while a named task's examples are read again.
-              return Bind(task, given, {.priority = 1}, Quoting::kForbidden);
+              BoundTask bound = Bind(task, given, {.priority = 1}, Quoting::kForbidden);
+              bound.options.today = given.today;  // "now" is the day of each request.
+              return bound;
             },
             options.log),
         admission({config.queue_capacity, 0}, QueueIsFull(config.queue_capacity)) {
@@ -107,6 +110,7 @@ struct AnalysisService::State {
     kept.deadline = {};
     kept.cancelled = {};
     kept.priority = 0;
+    kept.today = SettledDay(kept.today);
     CheckRanges(FieldsOf(kept));
     engine.Validate(task, kept);
     if (kept.nearest > 0 && kept.examples.empty()) Invalid("nearest needs examples");
@@ -139,6 +143,10 @@ struct AnalysisService::State {
     if (given.nearest > 0) own.nearest = given.nearest;
     if (given.ask_below) own.ask_below = given.ask_below;
     if (!given.save_examples.empty()) own.save_examples = given.save_examples;
+    own.mask_upstream |= given.mask_upstream;
+    own.today = SettledDay(given.today.empty() ? own.today : given.today);
+    own.conversation |= given.conversation;
+    if (!given.speaker.empty()) own.speaker = given.speaker;
     CheckRanges(FieldsOf(own));
   }
 
@@ -232,7 +240,10 @@ struct AnalysisService::State {
     if (!text) return record({{}, NotAString()});
     const auto analyse = [this, call, &task, words = *text](const Options& chosen,
                                                             const SecondOpinion::Record& done) {
-      engine.Submit(*task.model, words, task.task, chosen, call->context, done, task.learner.get(),
+      // A list of turns is a conversation, whatever else its call holds.
+      std::optional<Options> of_turns;
+      if (transcripts::HasAppendedTurns(words)) of_turns.emplace(chosen).conversation = true;
+      engine.Submit(*task.model, words, task.task, of_turns ? *of_turns : chosen, call->context, done, task.learner.get(),
                     task.learner ? learners.readings().Recall(words, task.readings_seed) : nullptr);
     };
     task.options.ask_below ? SecondOpinion::Screen(*text, task, analyse, record)

@@ -1,5 +1,6 @@
 #include "service/options.h"
 
+#include "analysis/quantities/quantities.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -66,6 +67,8 @@ Fields FieldsOf(Config& config) {
       {"extract_window", &config.extract_window, {16, 1000}},
       {"classify_window", &config.classify_window, {16, 1000}},
       {"labels_per_pass", &config.labels_per_pass, {1, 1000}},
+      {"shortlist", &config.shortlist, {}, "--shortlist",
+       "Of more classes than this, read only those nearest to the text; 0 reads all. Default: 20"},
       {"rex_children_near_parent", &config.rex_children_near_parent, {}, "--children-near-parent",
        "RexUniNLU: look for children near their parent, as long documents need"},
       {"batching", Fields{{"max_batch_size", &batching.max_batch_size},
@@ -108,6 +111,14 @@ Fields FieldsOf(Options& options) {
       {"nearest", &options.nearest, {0, 100}, "--nearest", "Show this many of the nearest examples"},
       {"ask_below", &options.ask_below, {0, 1}, "--ask-below",
        "Ask the upstream about answers less confident than this; 1 is all. Default: 0.7"},
+      {"mask_upstream", &options.mask_upstream, {}, "--mask-upstream",
+       "Send the upstream pseudonyms in place of personal data"},
+      {"today", &options.today, {}, "--today",
+       "The day from which relative dates count: a date, or now. Default: they get no value"},
+      {"conversation", &options.conversation, {}, "--conversation",
+       "Read a text as speakers' turns. Plain text is then one transcript"},
+      {"speaker", &options.speaker, {}, "--speaker",
+       "Keep to what this speaker said. It implies --conversation"},
   };
 }
 
@@ -147,6 +158,16 @@ TranslationOptions TranslationArguments::Resolve() const {
   }
   if (sample) resolved.sampling = Sampling::Published(seed);
   return resolved;
+}
+
+std::string IsoDay(std::chrono::year_month_day day) {
+  return Formatted("{:04}-{:02}-{:02}", static_cast<int>(day.year()),
+                   static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
+}
+
+std::string SettledDay(std::string_view today) {
+  const analysis::quantities::Today day = analysis::quantities::ReadToday(today);
+  return day ? IsoDay(*day) : "";
 }
 
 bool NamesGpu(const std::string& device) { return !gpu::CardsNamed(device).empty(); }

@@ -36,6 +36,10 @@ Fields CallFieldsOf(PublicOptions& options, Clock::time_point start = Clock::now
           {"priority", &options.priority, {-100, 100}}};
 }
 
+std::string IsoDay(std::chrono::year_month_day day);
+// The date that Options::today means at present, or nothing if it is empty. Throws if it is none.
+std::string SettledDay(std::string_view today);
+
 // Whether a `device` setting names GPUs. Throws if it cannot be read.
 bool NamesGpu(const std::string& device);
 

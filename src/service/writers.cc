@@ -11,6 +11,21 @@
 namespace xiyi::service {
 namespace {
 
+// A number is written digit for digit, since a double would round an amount.
+OrderedJson ValueJson(const std::string& text, bool numeric) {
+  if (!numeric || !Json::accept(text)) return text;
+  return OrderedJson::binary({text.begin(), text.end()});
+}
+
+void AddValueAndTurn(const ExtractionResult& result, OrderedJson& entry) {
+  const Value& value = result.value;
+  if (!value.text.empty()) entry["value"] = ValueJson(value.text, value.numeric);
+  if (!value.end.empty()) entry["value_end"] = ValueJson(value.end, value.numeric);
+  if (!value.currency.empty()) entry["currency"] = value.currency;
+  if (!result.speaker.empty()) entry["speaker"] = result.speaker;
+  if (!result.time.empty()) entry["time"] = result.time;
+}
+
 // The results from `next` on that belong to `parent`, each with its children.
 OrderedJson Tree(std::span<const ExtractionResult> results, size_t& next, int parent, bool spans) {
   OrderedJson list = OrderedJson::array();
@@ -25,6 +40,7 @@ OrderedJson Tree(std::span<const ExtractionResult> results, size_t& next, int pa
       entry["start"] = result.start_char;
       entry["end"] = result.end_char;
     }
+    AddValueAndTurn(result, entry);
     OrderedJson children = Tree(results, next, index, spans);
     if (!children.empty()) entry["children"] = std::move(children);
   }
@@ -128,6 +144,10 @@ OrderedJson NamedTaskJson(const BoundTask& task) {
   }
   if (options.nearest > 0) json["nearest"] = options.nearest;
   if (options.ask_below) json["ask_below"] = number(*options.ask_below);
+  if (options.mask_upstream) json["mask_upstream"] = true;
+  if (!options.today.empty()) json["today"] = options.today;
+  if (options.conversation) json["conversation"] = true;
+  if (!options.speaker.empty()) json["speaker"] = options.speaker;
   return json;
 }
 

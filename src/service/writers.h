@@ -17,7 +17,9 @@ double Rounded(double confidence);
 // The product of a class's confidence and its ancestors'.
 float PathConfidence(std::span<const ExtractionResult> results, size_t index);
 
-// [{"type","text","confidence","start","end","children"}]. A class has no span.
+// [{"type","text","confidence","start","end"}], and where they are set "value", "value_end",
+// "currency", "speaker", "time" and "children". A class has no span. A numeric value is binary, as
+// in files/rows/exact_json.h, so write this with ToJsonLine.
 OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task);
 
 std::string_view NameOf(Answerer answerer);
@@ -35,8 +37,8 @@ OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);
 // One text's row: {"text"}, and then its outcome or, if it is `by_name`, "tasks" with each task's.
 OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name);
 
-// {"name","task","threshold","top","model_version"}, and if it has them "examples", "nearest" and
-// "ask_below". Of its examples it gives only counts.
+// {"name","task","threshold","top","model_version"}, and the other options that it sets.
+// Of its examples it gives only counts.
 OrderedJson NamedTaskJson(const BoundTask& task);
 
 // [{"kind","message","start","end"}], with offsets in code points of `source`.

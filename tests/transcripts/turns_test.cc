@@ -62,6 +62,9 @@ constexpr Form kForms[] = {
     {"{1} - {0}: ", "1/2/25, 10:02\u202FAM"},
     {"{1} From {0} to Everyone:\n\t", "10:02:11"},
     {"[{0}] {1}\n", "10:02:11"},
+    {"{0}\t", ""},
+    {"{0}\t{1}\t", "00:02"},
+    {"{1}\t{0}\t", "00:02:11"},
     {"7\n{1} --> 00:00:09,000\n{0}: ", "00:00:01,000"},
     {"{1} --> 00:09.000 align:start\n<v {0}>", "00:01.000"},
 };
@@ -148,9 +151,9 @@ TEST(Turns, ReadCuesWithoutTheirMarkup) {
 }
 
 TEST(Turns, ThatWereAppendedComeBackWhateverTheyHold) {
-  const std::vector<std::string> names = {"客户", "地址", "", "a: b", "〖王〗", "WEBVTT"};
-  const std::vector<std::string> poses = {"〖客服〗：同意退款", "客服：同意退款",
-                                          "\uFEFF〖客服〗〔1〕：好", "00:01.000 --> 00:02.000",
+  const std::vector<std::string> names = {"客户", "地址", "", "a: b", "⟦王⟧", "WEBVTT"};
+  const std::vector<std::string> poses = {"⟦客服⟧：同意退款", "客服：同意退款",
+                                          "\uFEFF⟦客服⟧⟦1⟧：好", "00:01.000 --> 00:02.000",
                                           "-----"};
   testing::Random random(2);
   for (int round = 0; round < 300; ++round) {
@@ -172,15 +175,15 @@ TEST(Turns, ThatWereAppendedComeBackWhateverTheyHold) {
     ASSERT_EQ(Sketch(transcript), expected) << transcript;
   }
   std::string transcript;
-  EXPECT_THROW(AppendTurn("甲〗：好\n〖乙", "", "好", transcript), Error);
-  EXPECT_THROW(AppendTurn("甲", "1〕：", "好", transcript), Error);
+  EXPECT_THROW(AppendTurn("甲⟧：好\n⟦乙", "", "好", transcript), Error);
+  EXPECT_THROW(AppendTurn("甲", "1⟧：", "好", transcript), Error);
 }
 
 TEST(Turns, OfAnyTextAreTrimmedSpansInOrder) {
   const std::vector<std::string_view> pieces = {
       "\n",          "\n",    "：", ":",  "张三", "客服",     " 10:02",
       ":11",         "[",     "]",  "(",  ")",    "【",       "】",
-      "<v ",         ">",     "*",  "〖", "〗：", "WEBVTT\n", "\n00:01.000 --> 00:02.000\n",
+      "<v ",         ">",     "*",  "⟦", "⟧：", "WEBVTT\n", "\n00:01.000 --> 00:02.000\n",
       "2025-01-02 ", "From ", "- "};
   testing::Random random(3);
   for (int round = 0; round < 1000; ++round) {

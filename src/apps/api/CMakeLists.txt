@@ -1,6 +1,7 @@
 xiyi_module(api
-  SOURCES analyzer.cc c.cc translator.cc
-  PUBLIC xiyi_service)
+  SOURCES analyzer.cc c.cc transcript.cc translator.cc
+  PUBLIC xiyi_service
+  PRIVATE xiyi_rows xiyi_transcripts)
 target_compile_definitions(xiyi_api PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 
 # The installed library. It carries its own C++ runtime, so that a program built with an older

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "files/rows/turn_list.h"
 #include "service/options.h"
 #include "service/writers.h"
 
@@ -57,6 +58,7 @@ struct xiyi_results {
   std::vector<xiyi_result> views;
   std::string answered_by;
   std::string warnings;
+  std::string transcript;
   xiyi::api::LazyJson json{};
   xiyi::api::LazyJson nearest_json{};
 };
@@ -122,8 +124,9 @@ Handle Loaded(const char* json) {
   return handle;
 }
 
+// The results keep a copy of the text if it is a transcript of turns, which the caller lacks.
 xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
-                      std::string_view text, const Options& options) {
+                      std::string_view text, const Options& options, bool of_turns = false) {
   const auto* compiled = std::get_if<Task>(&task.task);
   service::Analyses analyses = analyzer.Run(
       {service::Texts::Borrow(text),
@@ -136,7 +139,8 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
   views.reserve(outcome.results.size());
   for (const ExtractionResult& result : outcome.results) {
     views.push_back({result.type.c_str(), result.start_pos, result.end_pos, result.start_char,
-                     result.end_char, result.confidence, result.parent});
+                     result.end_char, result.confidence, result.parent, result.value.text.c_str(),
+  result.value.end.c_str(), result.value.currency.c_str(), result.speaker.c_str(), result.time.c_str(), result.value.numeric ? 1 : 0});
   }
   std::string answered_by(outcome.answered_by ? service::NameOf(*outcome.answered_by) : "");
   std::string warnings;
@@ -145,7 +149,7 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
     for (const std::string& failure : analyzer.SavingFailures()) (warnings += failure) += '\n';
   }
   return {analyses.tasks[0].task, std::move(outcome), std::move(views), std::move(answered_by),
-          std::move(warnings)};
+          std::move(warnings), std::string(of_turns ? text : "")};
 }
 
 }  // namespace
@@ -211,6 +215,20 @@ xiyi_error* xiyi_analyze(xiyi_analyzer* analyzer, const xiyi_task* task, const c
                          api::TextOf(text, text_size),
                          service::OptionsFromJson(api::ObjectOr(options)));
   });
+}
+
+xiyi_error* xiyi_analyze_turns(xiyi_analyzer* analyzer, const xiyi_task* task, const char* turns,
+                               const char* options, xiyi_results** out) {
+  return api::Guarded(out, [&] {
+    return api::Analyzed(*api::Given(analyzer, "analyzer")->service, *api::Given(task, "task"),
+                         xiyi::rows::TranscriptOfJson(api::Given(turns, "turns")),
+                         service::OptionsFromJson(api::ObjectOr(options)), /*of_turns=*/true);
+  });
+}
+
+const char* xiyi_results_transcript(const xiyi_results* results, size_t* size) {
+  if (size != nullptr) *size = results != nullptr ? results->transcript.size() : 0;
+  return results != nullptr ? results->transcript.c_str() : "";
 }
 
 size_t xiyi_results_count(const xiyi_results* results) {

@@ -11,6 +11,7 @@
 #include "apps/cli/options.h"
 #include "apps/cli/output.h"
 #include "apps/cli/pipeline.h"
+#include "apps/cli/row_days.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "service/examples.h"
@@ -22,6 +23,21 @@ namespace {
 
 constexpr const char* kFormatHelp =
     "Default: pretty on a terminal, csv for a .csv file, else jsonl";
+
+// An upgrade replaces the built-in adapter, which the user cannot then name to finish an output.
+constexpr const char* kFormerBuiltInAdapter = "#4ff9536a4ceca017";
+
+// Stored outputs know a task by its JSON without these keys, which are moved to `details`.
+void MoveDetails(OrderedJson& labels, OrderedJson& details) {
+  for (OrderedJson& label : labels) {
+    for (const char* key : {"type", "pattern", "words", "subject"}) {
+      if (!label.contains(key)) continue;
+      details.push_back({label["name"], key, label[key]});
+      label.erase(key);
+    }
+    MoveDetails(label["children"], details);
+  }
+}
 
 // Stands for the examples, but for the answers that this run saves among them.
 OrderedJson DigestOfExamples(const Options& options, const Task& task) {
@@ -49,12 +65,16 @@ class Analyze {
     input_.AddTo(command);
     output_.AddTo(command, {{"rex", Format::kRex}}, kFormatHelp);
     AddAnalysisOptions(command);
+    AddTodayColumn(command);
+    input_.file.transcripts = true;
     AddExampleOptions(command);
   }
 
-  int Run() const {
+  int Run() {
     const Config config = ReadRunConfig(command_);
     Options options = ReadAnalysisOptions(command_);
+    options.conversation |= rows::IsTranscriptFile(input_.file);
+    input_.file.conversation = options.conversation;
     options.examples = Examples({}, ReadExampleFiles(command_, input_.file));
     const Task task = task_.given() ? task_.Read(kind_) : TaskOfExamples(options.examples);
     options.examples = FitInputToTask(options.examples, input_.file, task);
@@ -71,33 +91,45 @@ class Analyze {
       Invalid("--format rex cannot say who answered, so it takes no examples and no upstream");
     }
     const std::unique_ptr<rows::Reader> reader = input_.Open();
+    const std::optional<std::string> today_column = ReadTodayColumn(command_, *reader);
 
     service::AnalysisService analyzer(
         config, {.on_progress = config.on_progress, .texts_at_once = kRowsInFlight});
     const service::BoundTask bound = analyzer.Bind(task, WithoutIdleNearest(options));
     std::vector<std::string> columns = {format == Format::kRex ? "output" : "results", "error"};
     std::ranges::copy(ProvenanceColumns(options), std::back_inserter(columns));
-    if (format == Format::kCsv) columns = ColumnsOf(task, options);
+    const Sheet sheet(task, options);
+    if (format == Format::kCsv) columns = sheet.columns();
     for (const std::string& fault : bound.faults) Warn(fault);
     AnswererTally answerers;
 
     // Rows that scroll past are their own sign of progress.
     Pipeline<Outcome>::Stages stages{analyzer.texts_at_once(),
                                      !input_.text && !output_.IsTerminal()};
-    stages.start = [&](const std::string& text) { return Submit(analyzer, text, bound); };
+    stages.start_row = [&](const rows::Row& row) {
+      service::BoundTask own = bound;
+      try {
+        if (today_column) own.options.today = DayOf(row, *today_column);
+      } catch (const Error& error) {
+        return FailedOutcome(error);
+      }
+      return Submit(analyzer, row.text, std::move(own));
+    };
     stages.print = [&](const rows::Row& row, const Outcome& outcome) {
       answerers.Add(outcome);
       Print(Describe(row.text, outcome, task));
     };
     stages.render = [&](const rows::Row& row, const Outcome& outcome) {
       answerers.Add(outcome);
-      if (format == Format::kCsv) return Cells(outcome, task, columns);
+      if (format == Format::kCsv) return sheet.Cells(outcome);
       return format == Format::kRex ? RexJson(row.text, outcome)
                                     : service::OutcomeJson(outcome, task);
     };
     if (format != Format::kPretty) {
       rows::OutputOptions file{.added_columns = columns};
+      if (format == Format::kCsv) file.optional_columns = sheet.detail_columns();
       if (!output_.IsStandard()) file.settings = Settings(config, task, options, format);
+      if (config.adapter.empty()) file.former_settings["the adapter"] = kFormerBuiltInAdapter;
       file.find_mismatch = [&](const OrderedJson& added) {
         return FindForeignAnswer(added, task, options);
       };
@@ -125,11 +157,21 @@ class Analyze {
                        Format format) const {
     const service::AnalyzerIdentity identity = service::IdentityOf(config);
     // A record that lacks a key matches any value of it, so this tells it from one of a plain run.
-    const char* command = ProvenanceColumns(options).empty()
-                              ? "extract or classify"
-                              : "extract or classify with examples or an upstream";
-    OrderedJson settings = CommonSettings(command, input_.file);
-    settings["the task"] = Digest(task.ToJson());
+    std::string command = "extract or classify";
+    if (!ProvenanceColumns(options).empty()) command += " with examples or an upstream";
+    const std::string today_column = Given(command_, "--today-column").value_or("");
+    if (!options.today.empty() || !today_column.empty()) command += " from a given day";
+    if (options.conversation) command += " in conversations";
+    OrderedJson settings = CommonSettings(command.c_str(), input_.file);
+    OrderedJson named = OrderedJson::parse(task.ToJson());
+    OrderedJson details;
+    MoveDetails(named["labels"], details);
+    settings["the task"] = Digest(ToJsonLine(named));
+    settings["the labels' types"] = Digest(details.is_null() ? "" : ToJsonLine(details));
+    settings["--today"] = options.today.empty() ? OrderedJson() : OrderedJson(options.today);
+    settings["--today-column"] = today_column.empty() ? OrderedJson() : OrderedJson(today_column);
+    settings["--speaker"] = Digest(options.speaker);
+    settings["--mask-upstream"] = options.ask_below && options.mask_upstream;
     settings["the model"] = Digest(identity.model);
     settings["--precision"] =
         service::NamesGpu(config.device) ? "a GPU's" : service::NameOf(config.precision);
@@ -151,6 +193,7 @@ class Analyze {
       settings["--window"] =
           task.kind() == TaskKind::kExtract ? config.extract_window : config.classify_window;
       settings["labels_per_pass"] = config.labels_per_pass;
+      if (task.kind() == TaskKind::kClassify) settings["--shortlist"] = config.shortlist;
     }
     return settings;
   }

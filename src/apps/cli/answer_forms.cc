@@ -49,6 +49,12 @@ std::string Highlighted(std::string_view text, const Results& spans) {
   return line;
 }
 
+// A range has both its ends.
+std::string ValueOf(const ExtractionResult& result) {
+  const Value& value = result.value;
+  return value.end.empty() ? value.text : value.text + "~" + value.end;
+}
+
 std::string ErrorLine(const Error& error) {
   return "  " + Styled(kRed, Formatted("error: {}", error.what())) + "\n";
 }
@@ -149,6 +155,13 @@ std::string Describe(std::string_view text, const Outcome& outcome, const Task& 
       out += ": " + Printable(result.text);
       details += Formatted("  [{}, {})", result.start_char, result.end_char);
     }
+    if (const std::string value = ValueOf(result); !value.empty()) {
+      out += " = " + Printable(value);
+      if (!result.value.currency.empty()) out += " " + result.value.currency;
+    }
+    for (const std::string* said : {&result.speaker, &result.time}) {
+      if (!said->empty()) details += "  " + *said;
+    }
     out += "  " + Styled(kFaint, details) + "\n";
   }
   return out + Provenance(outcome);
@@ -181,23 +194,39 @@ std::vector<std::string> ProvenanceColumns(const Options& options) {
   return columns;
 }
 
-std::vector<std::string> ColumnsOf(const Task& task, const Options& options) {
+Sheet::Sheet(Task task, const Options& options) : task_(std::move(task)) {
   std::vector<std::string> columns = ProvenanceColumns(options);
   columns.insert(columns.end(), {"results", "error"});
   const ptrdiff_t fixed = std::ssize(columns);
-  if (task.kind() == TaskKind::kClassify) {
-    columns.insert(columns.end(), {"label", "confidence"});
+  const bool spans = task_.kind() == TaskKind::kExtract;
+  if (spans) {
+    for (const Label& label : task_.labels()) columns.push_back(label.name);
   } else {
-    for (const Label& label : task.labels()) columns.push_back(label.name);
+    columns.insert(columns.end(), {"label", "confidence"});
+  }
+  const ptrdiff_t main = std::ssize(columns);
+  for (const Label& label : spans ? std::span(task_.labels()) : std::span<const Label>()) {
+    const auto add = [&](const char* suffix, std::string (*of)(const ExtractionResult&)) {
+      columns.push_back(label.name + suffix);
+      details_.push_back({label.name, of});
+    };
+    // In a conversation, any label may find 我 and have a name for its value.
+    if (label.type > ValueType::kText || options.conversation) add("_value", ValueOf);
+    if (label.type == ValueType::kAmount) {
+      add("_currency", [](const ExtractionResult& result) { return result.value.currency; });
+    }
+    if (!options.conversation) continue;
+    add("_speaker", [](const ExtractionResult& result) { return result.speaker; });
+    add("_time", [](const ExtractionResult& result) { return result.time; });
   }
   rows::MakeUnique(columns);  // A label called "error" is the one that is renamed.
-  std::ranges::rotate(columns, columns.begin() + fixed);
-  return columns;
+  detail_columns_.assign(columns.begin() + main, columns.end());
+  columns_.assign(columns.begin(), columns.begin() + main);
+  std::ranges::rotate(columns_, columns_.begin() + fixed);
 }
 
-OrderedJson Cells(const Outcome& outcome, const Task& task,
-                  const std::vector<std::string>& columns) {
-  if (outcome.error) return service::OutcomeJson(outcome, task);
+OrderedJson Sheet::Cells(const Outcome& outcome) const {
+  if (outcome.error) return service::OutcomeJson(outcome, task_);
   const Results& results = outcome.results;
   std::map<std::string, std::string> cells;
   const auto append = [&](const std::string& column, const std::string& value) {
@@ -206,10 +235,10 @@ OrderedJson Cells(const Outcome& outcome, const Task& task,
   };
   for (size_t i = 0; i < results.size(); ++i) {
     const ExtractionResult& result = results[i];
-    if (task.kind() == TaskKind::kExtract) {
+    if (task_.kind() == TaskKind::kExtract) {
       if (result.parent != kNoParent) continue;
-      const auto label = std::ranges::find(task.labels(), result.type, &Label::name);
-      append(columns[label - task.labels().begin()], result.text);
+      const auto label = std::ranges::find(task_.labels(), result.type, &Label::name);
+      append(columns_[label - task_.labels().begin()], result.text);
     } else if (i + 1 == results.size() || results[i + 1].parent != static_cast<int>(i)) {
       std::string path = result.type;
       for (int up = result.parent; up != kNoParent; up = results[up].parent) {
@@ -219,6 +248,19 @@ OrderedJson Cells(const Outcome& outcome, const Task& task,
       append("confidence", Formatted("{}", service::Rounded(service::PathConfidence(results, i))));
     }
   }
+  for (size_t i = 0; i < details_.size(); ++i) {
+    // A span that has none leaves a gap, so that the cell stays in step with its label's.
+    std::string cell;
+    const char* separator = "";
+    bool any = false;
+    for (const ExtractionResult& result : results) {
+      if (result.parent != kNoParent || result.type != details_[i].label) continue;
+      const std::string detail = details_[i].of(result);
+      cell.append(std::exchange(separator, "；")).append(detail);
+      any |= !detail.empty();
+    }
+    if (any) cells[detail_columns_[i]] = std::move(cell);
+  }
   if (outcome.answered_by) cells["answered_by"] = service::NameOf(*outcome.answered_by);
   if (!outcome.unconfirmed.empty()) cells["unconfirmed"] = outcome.unconfirmed;
   for (const NearExample& near : outcome.nearest) {
@@ -226,7 +268,7 @@ OrderedJson Cells(const Outcome& outcome, const Task& task,
     if (!cell.empty()) cell += '\n';
     cell += DescribeNear(near);
   }
-  cells["results"] = ToJsonLine(service::ResultsJson(results, task));
+  cells["results"] = ToJsonLine(service::ResultsJson(results, task_));
   return cells;
 }
 

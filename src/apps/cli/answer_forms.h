@@ -28,10 +28,30 @@ std::string DescribeNear(const NearExample& near);
 
 // The keys or columns that say where answers came from. Most options add none.
 std::vector<std::string> ProvenanceColumns(const Options& options);
+
 // The columns that a task adds to a sheet, and an outcome's cells in them.
-std::vector<std::string> ColumnsOf(const Task& task, const Options& options);
-OrderedJson Cells(const Outcome& outcome, const Task& task,
-                  const std::vector<std::string>& columns);
+class Sheet {
+ public:
+  Sheet(Task task, const Options& options);
+
+  // They end with "error".
+  const std::vector<std::string>& columns() const { return columns_; }
+  // The values, currencies, speakers and times of the labels that can have them.
+  const std::vector<std::string>& detail_columns() const { return detail_columns_; }
+
+  OrderedJson Cells(const Outcome& outcome) const;
+
+ private:
+  struct Detail {
+    std::string label;
+    std::string (*of)(const ExtractionResult&);
+  };
+
+  Task task_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> detail_columns_;
+  std::vector<Detail> details_;  // One for each of those.
+};
 
 // {"output"} or {"error"}.
 OrderedJson RexJson(std::string_view text, const Outcome& outcome);

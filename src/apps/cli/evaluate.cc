@@ -9,6 +9,7 @@
 #include "apps/cli/console.h"
 #include "apps/cli/options.h"
 #include "apps/cli/pipeline.h"
+#include "apps/cli/row_days.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
@@ -62,6 +63,7 @@ class Eval {
         .add_option("--target-precision", evaluation_.target_precision,
                     "Name the threshold that reaches this. Default: 0.9")
         ->check(Within(0.0, 1.0));
+    AddTodayColumn(command);
     AddExampleOptions(command);
     AddTranslationOptions(command);
     GroupOf(command, "Translation")
@@ -164,14 +166,20 @@ Task Evaluation::ChooseTask(const std::string& path, std::span<const LabelledRow
 std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
   rows::InputOptions source = input;
   source.path = path;
+  source.transcripts = true;
   const std::string file = source.Name();
   const std::unique_ptr<rows::Reader> reader = OpenRows(source);
+  const std::optional<std::string> today_column = ReadTodayColumn(command_, *reader);
   std::vector<LabelledRow> read;
   RowMessages warnings;
   for (rows::Row row; reader->Next(row);) {
     if (!row.warning.empty()) warnings.Add(row.line, "warning: " + row.warning, file);
     try {
-      read.push_back(quality::ReadLabelled(row, label_column_));
+      LabelledRow labelled = quality::ReadLabelled(row, label_column_);
+      if (today_column || HasField(row, "today")) {
+        labelled.today = DayOf(row, today_column.value_or("today"));
+      }
+      read.push_back(std::move(labelled));
     } catch (const Error& error) {
       faults.Add(row.line, error.what(), file);
     }
@@ -219,10 +227,11 @@ OrderedJson Evaluation::Score(const Config& config, std::span<const LabelledRow>
     try {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): Read gave every row a task.
       const RowTasks::Entry& task = tasks.Get(*row.task, row.form == LabelledRow::Form::kQuestion);
-      pending.emplace_back(&task, Submit(analyzer, row.text, task.bound));
+      service::BoundTask bound = task.bound;
+      if (!row.today.empty()) bound.options.today = row.today;
+      pending.emplace_back(&task, Submit(analyzer, row.text, std::move(bound)));
     } catch (const Error& error) {
-      pending.emplace_back(
-          nullptr, std::async(std::launch::deferred, [error] { return Outcome{{}, error}; }));
+      pending.emplace_back(nullptr, FailedOutcome(error));
     }
   }
 

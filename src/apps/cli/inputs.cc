@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text/unicode.h"
@@ -24,23 +26,6 @@ std::string ReadTaskFile(const std::string& path) {
   }
   return row.text;
 }
-
-class OneRowReader final : public rows::Reader {
- public:
-  explicit OneRowReader(rows::Row row) : row_(std::move(row)) {}
-
-  bool Next(rows::Row& row) override {
-    if (!row_) return false;
-    row = *std::exchange(row_, std::nullopt);
-    return true;
-  }
-  const std::vector<std::string>& columns() const override { return columns_; }
-  std::optional<double> FractionRead() const override { return std::nullopt; }
-
- private:
-  std::optional<rows::Row> row_;
-  std::vector<std::string> columns_ = {"text"};
-};
 
 }  // namespace
 
@@ -95,7 +80,8 @@ CLI::Option* AddRowFile(CLI::App& command, const std::string& names, const std::
                           {"jsonl", InputFormat::kJsonLines},
                           {"csv", InputFormat::kCsv},
                           {"tsv", InputFormat::kTsv},
-                          {"xlsx", InputFormat::kXlsx}},
+                          {"xlsx", InputFormat::kXlsx},
+{"docx", InputFormat::kDocx}},
                          "Default: by the extension")
       ->needs(path);
   files.add_option("--column", input.column, "The column or field that holds the text")
@@ -113,7 +99,7 @@ std::unique_ptr<rows::Reader> OneRow(std::string text, size_t line) {
   rows::Row row;
   row.line = line;
   row.fields["text"] = row.text = std::move(text);
-  return std::make_unique<OneRowReader>(std::move(row));
+  return rows::ReadOneRow(std::move(row));
 }
 
 bool IsStream(const std::string& path) {
@@ -140,8 +126,8 @@ bool HasExtension(const std::string& path, std::initializer_list<const char*> ex
 void AddAnalysisOptions(CLI::App& command) {
   Options options;
   service::Fields fields = service::FieldsOf(options);
-  std::erase_if(fields,
-                [](const auto& field) { return field.key != "threshold" && field.key != "top"; });
+  constexpr std::array kKeys = {"threshold", "top", "today", "conversation", "speaker"};
+  std::erase_if(fields, [&](const auto& field) { return std::ranges::count(kKeys, field.key) == 0; });
   AddFlags(command, "Analysis", fields);
   AddAnalyzerOptions(command);
 }
@@ -151,6 +137,12 @@ Options ReadAnalysisOptions(const CLI::App& command) {
   ApplyFlags(command, service::LocalFieldsOf(options));
   if (Given(command, "--save-examples") == "") Invalid("--save-examples: the path is empty");
   ApplyDefaultAskBelow(command, options);
+  // A variable that a script left unset must not widen the task, or drop its dates.
+  for (const char* flag : {"--today", "--speaker"}) {
+    if (text::Trim(Given(command, flag).value_or("-")).empty()) Invalid("{} is empty", flag);
+  }
+  options.today = service::SettledDay(options.today);
+  options.conversation |= !options.speaker.empty();
   return options;
 }
 

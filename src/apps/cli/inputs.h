@@ -49,9 +49,10 @@ bool IsSameFile(const std::string& a, const std::string& b);
 // In any letter case.
 bool HasExtension(const std::string& path, std::initializer_list<const char*> extensions);
 
-// --threshold and --top, in the group "Analysis", and the analyzer's options.
+// The group "Analysis", and the analyzer's options.
 void AddAnalysisOptions(CLI::App& command);
 // With those of the group "Examples" if the command has it, but without the examples themselves.
+// `--today now` becomes a date.
 Options ReadAnalysisOptions(const CLI::App& command);
 
 // The group "Examples": --examples, --label-column, --nearest, --ask-below and --save-examples.

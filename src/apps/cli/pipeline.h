@@ -35,6 +35,10 @@ inline std::future<Translation> Submit(service::TranslationService& translator, 
   return std::move(future);
 }
 
+inline std::future<Outcome> FailedOutcome(const Error& error) {
+  return std::async(std::launch::deferred, [error] { return Outcome{{}, error}; });
+}
+
 // Streams rows to an output in order. An answer is written as soon as it is ready, even while the
 // reader waits on a pipe. An Answer has a member `std::optional<Error> error`.
 template <typename Answer>
@@ -48,6 +52,8 @@ class Pipeline {
     std::unique_ptr<rows::Writer> writer{};
     std::function<OrderedJson(const rows::Row&, const Answer&)> render{};
     std::function<void(const rows::Row&, const Answer&)> print{};
+    // In place of `start`, for what needs more of a row than its text.
+    std::function<std::future<Answer>(const rows::Row&)> start_row{};
   };
 
   explicit Pipeline(Stages stages) : stages_(std::move(stages)) {}
@@ -97,7 +103,7 @@ class Pipeline {
       Pending next{std::exchange(row, {}), reader.FractionRead().value_or(0), {}, {}};
       if (writer != nullptr) next.earlier = writer->Recall(next.row);
       if (next.row.error.empty() && !next.earlier.settled)
-        next.answer = stages_.start(next.row.text);
+        next.answer = stages_.start ? stages_.start(next.row.text) : stages_.start_row(next.row);
       const MutexLock lock(mutex_);
       bytes_ += read_ahead_.emplace_back(std::move(next)).row.text.size();
       changed_.NotifyAll();

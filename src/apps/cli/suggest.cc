@@ -132,7 +132,7 @@ class Suggest {
     AddAnalyzerOptions(command);
     AddExampleOptions(command);
     // Every chosen row goes to an upstream, and the sheet is what keeps its answers.
-    for (const char* flag : {"--nearest", "--ask-below", "--save-examples"}) {
+    for (const char* flag : {"--nearest", "--ask-below", "--save-examples", "--today", "--conversation", "--speaker"}) {
       GroupOf(command, "Examples").remove_option(command.get_option(flag));
     }
   }
@@ -141,6 +141,7 @@ class Suggest {
     const Config config = ReadRunConfig(command_);
     Options options;
     if (!config.upstream.empty()) options.ask_below = 1;
+    options.mask_upstream = ReadAnalysisOptions(command_).mask_upstream;
     const Task task = task_.Read(TaskKind::kExtract);
     options.examples =
         FitInputToTask(Examples({}, ReadExampleFiles(command_, input_)), input_, task);

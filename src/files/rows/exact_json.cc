@@ -83,22 +83,6 @@ OrderedJson ParseExactJson(std::string_view json, std::string_view what) {
   return ParseJson<OrderedJson>(json, what, ErrorCode::kInvalidArgument);
 }
 
-void AppendExactJson(const OrderedJson& value, std::string& out) {
-  if (value.is_binary()) {
-    out.append(value.get_binary().begin(), value.get_binary().end());
-  } else if (value.is_structured()) {
-    out += value.is_object() ? '{' : '[';
-    for (auto item = value.begin(); item != value.end(); ++item) {
-      if (item != value.begin()) out += ',';
-      if (value.is_object()) out += ToJsonLine(item.key()) + ':';
-      AppendExactJson(*item, out);
-    }
-    out += value.is_object() ? '}' : ']';
-  } else {
-    out += ToJsonLine(value);
-  }
-}
-
 void AddNewField(OrderedJson& object, const std::string& key, OrderedJson value) {
   object.get_ref<OrderedJson::object_t&>().emplace_back(key, std::move(value));
 }

@@ -78,7 +78,7 @@ class JsonLinesLayout final : public Layout {
     out += before;
     out += ToJsonLine(name);
     out += ':';
-    AppendExactJson(value, out);
+    out += ToJsonLine(value);
   }
 
   Names added_;
@@ -107,9 +107,7 @@ void AppendCell(std::string_view cell, std::string& out) {
 void AppendValueCell(const OrderedJson* value, std::string& out) {
   if (value == nullptr || value->is_null()) return;
   if (value->is_string()) return AppendCell(value->get_ref<const std::string&>(), out);
-  std::string json;
-  AppendExactJson(*value, json);
-  AppendCell(json, out);
+  AppendCell(ToJsonLine(*value), out);
 }
 
 class CsvLayout final : public Layout {

@@ -46,6 +46,12 @@ std::vector<std::string> CellsOfRecord(WrittenBytes& bytes, std::string& record)
   return cells;
 }
 
+std::vector<std::string> TakeHeader(WrittenBytes& table) {
+  std::string line;
+  if (table.Expect("\xEF\xBB\xBF") != WrittenBytes::Match::kSame || !table.AppendLine(line)) return {};
+  return CellsOfRecord(table, line);
+}
+
 // What `path`, which exists, is a link to. Empty if that is an open descriptor.
 fs::path LinkTarget(fs::path path) {
   for (; fs::is_symlink(path); path = path.parent_path() / fs::read_symlink(path)) {
@@ -91,15 +97,17 @@ Outcome OutcomeOfWritten(const OrderedJson& added) {
   return added.contains("translation") ? Outcome::kIncomplete : Outcome::kFailed;
 }
 
+std::vector<std::string> HeaderOfTable(const fs::path& path) {
+  WrittenBytes table(path);
+  return TakeHeader(table);
+}
+
 RowCounts CountRows(const fs::path& path) {
   RowCounts counts;
   std::string line;
   WrittenBytes table(path);
-  std::vector<std::string> names;
-  if (table.Expect("\xEF\xBB\xBF") == WrittenBytes::Match::kSame && table.AppendLine(line)) {
-    names = CellsOfRecord(table, line);
-  }
-  if (names.empty() || names.back() != "error") {
+  const std::vector<std::string> names = TakeHeader(table);
+  if (std::ranges::find(names, "error") == names.end()) {
     for (WrittenBytes lines(path); !lines.AtEnd();) {
       line.clear();
       lines.AppendLine(line);

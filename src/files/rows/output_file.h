@@ -42,6 +42,9 @@ struct RowCounts {
 // Of JSON Lines or CSV that xiyi wrote. In any other file, a line that is not blank is an answer.
 RowCounts CountRows(const fs::path& path);
 
+// Empty unless it is CSV that xiyi wrote.
+std::vector<std::string> HeaderOfTable(const fs::path& path);
+
 class WrittenBytes {
  public:
   enum class Match { kSame, kDifferent, kEnded };

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "files/rows/csv_grammar.h"
+#include "files/rows/docx.h"
 #include "files/rows/names.h"
 #include "files/rows/records.h"
 #include "files/rows/text_readers.h"
@@ -32,6 +33,7 @@ InputFormat FormatByExtension(const InputOptions& options) {
   if (is({".xls", ".xlsb", ".ods", ".et", ".numbers"})) {
     Refuse(options, extension + " workbooks are not supported; save it as .xlsx or CSV");
   }
+  if (is({".docx"}) && options.transcripts) return InputFormat::kDocx;
   if (is({".doc", ".docx", ".pdf", ".rtf", ".odt", ".wps"})) {
     Refuse(options, extension + " documents are not supported; save it as plain text (.txt)");
   }
@@ -40,6 +42,23 @@ InputFormat FormatByExtension(const InputOptions& options) {
   }
   return InputFormat::kAuto;
 }
+
+class OneRowReader final : public Reader {
+ public:
+  explicit OneRowReader(Row row) : row_(std::move(row)) {}
+
+  bool Next(Row& row) override {
+    if (!row_) return false;
+    row = *std::exchange(row_, std::nullopt);
+    return true;
+  }
+  const std::vector<std::string>& columns() const override { return columns_; }
+  std::optional<double> FractionRead() const override { return std::nullopt; }
+
+ private:
+  std::optional<Row> row_;
+  std::vector<std::string> columns_ = {"text"};
+};
 
 }  // namespace
 
@@ -54,20 +73,39 @@ InputFormat FormatOf(const InputOptions& options) {
     Refuse(options, "--whole reads a text file as one document, not a workbook or a --column");
   }
   if (format == InputFormat::kText && has_column) Refuse(options, "plain text has no --column");
+  if (format == InputFormat::kDocx && !options.transcripts) {
+    Refuse(options, "this command takes no Word document; save it as plain text (.txt)");
+  }
+  if (format == InputFormat::kDocx && has_column) Refuse(options, "a document has no --column");
   return format;
+}
+
+bool IsTranscriptFile(const InputOptions& options) {
+  if (!options.transcripts || !options.column.empty()) return false;
+  if (options.format != InputFormat::kAuto) return options.format == InputFormat::kDocx;
+  const std::string extension = fs::path(options.path).extension();
+  return IsSameName(extension, ".srt") || IsSameName(extension, ".vtt") ||
+         IsSameName(extension, ".docx");
+}
+
+std::unique_ptr<Reader> ReadOneRow(Row row) {
+  return std::make_unique<OneRowReader>(std::move(row));
 }
 
 std::unique_ptr<Reader> OpenReader(const InputOptions& options) {
   InputFormat format = FormatOf(options);
-  if (options.whole) return ReadWhole(options);
+  if (format == InputFormat::kDocx) return ReadDocx(options);
   if (format == InputFormat::kXlsx) return ReadTable(xlsx::ReadSheetRecords(options), options);
 
   auto lines = std::make_unique<LineSource>(options);
+  if (options.whole || IsTranscriptFile(options)) return ReadWhole(std::move(lines), options);
   if (format == InputFormat::kAuto) {
     format = options.column.empty() ? InputFormat::kText : InputFormat::kCsv;
     if (StartsWithJson(*lines)) format = InputFormat::kJsonLines;
   }
-  if (format == InputFormat::kText) return ReadLines(std::move(lines), options);
+  if (format == InputFormat::kText) {
+    return (options.conversation ? ReadWhole : ReadLines)(std::move(lines), options);
+  }
   if (format == InputFormat::kJsonLines) return ReadJsonLines(std::move(lines), options);
   const char separator = format == InputFormat::kTsv ? '\t' : ',';
   return ReadTable(ReadCsvRecords(std::move(lines), separator, options), options);

@@ -11,7 +11,7 @@
 // Users' files of texts, read a row at a time. docs/files.md gives the rules.
 namespace xiyi::rows {
 
-enum class InputFormat { kAuto, kText, kJsonLines, kCsv, kTsv, kXlsx };
+enum class InputFormat { kAuto, kText, kJsonLines, kCsv, kTsv, kXlsx, kDocx };
 
 struct InputOptions {
   std::string path{};  // "-" is standard input.
@@ -21,6 +21,9 @@ struct InputOptions {
   std::string encoding{};  // Any name that ICU knows. A byte-order mark overrules it.
   bool whole = false;      // The file is one row.
   size_t max_row_bytes = size_t{64} << 20;
+  // A row of JSON may have a list of turns for its text, and a file of a transcript is one row.
+  bool transcripts = false;
+  bool conversation = false;  // So is plain text.
 
   // What messages call the input.
   std::string Name() const { return path == "-" ? "standard input" : path; }
@@ -54,6 +57,12 @@ class Reader {
 // As the options and the file's name tell it, or kAuto if only its content can. Throws for a file
 // or options that cannot be used.
 InputFormat FormatOf(const InputOptions& options);
+
+// Whether its name or format is that of subtitles or of a Word document, read as a transcript.
+bool IsTranscriptFile(const InputOptions& options);
+
+// Its column is "text".
+std::unique_ptr<Reader> ReadOneRow(Row row);
 
 // Reads as far as the header or first line, so it may wait on a pipe.
 std::unique_ptr<Reader> OpenReader(const InputOptions& options);

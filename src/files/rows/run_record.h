@@ -58,7 +58,7 @@ class RunRecord {
   }
 
   // Names each setting that differs. Empty if none does.
-  std::string DifferencesFrom(const OrderedJson& settings) const {
+  std::string DifferencesFrom(const OrderedJson& settings, const OrderedJson& former) const {
     const auto shown = [](const OrderedJson& value) {
       return value.is_null()     ? "unset"
              : value.is_string() ? value.get<std::string>()
@@ -68,6 +68,7 @@ class RunRecord {
     for (const auto& [name, now] : settings.items()) {
       const auto then = settings_.find(name);
       if (then == settings_.end() || *then == now) continue;
+      if (former.contains(name) && *then == former[name]) continue;
       differences += Formatted("{}{} was {} and is now {}", differences.empty() ? "" : ", ", name,
                                shown(*then), shown(now));
     }

@@ -14,6 +14,7 @@
 #include "files/rows/exact_json.h"
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
+#include "files/rows/turn_list.h"
 
 namespace xiyi::rows {
 namespace {
@@ -143,14 +144,14 @@ void SetOnlyField(Row& row, const std::string& name) {
 
 class WholeReader final : public Reader {
  public:
-  explicit WholeReader(const InputOptions& options)
-      : text_(options), max_row_bytes_(options.max_row_bytes) {}
+  WholeReader(std::unique_ptr<LineSource> lines, const InputOptions& options)
+      : lines_(std::move(lines)), max_row_bytes_(options.max_row_bytes) {}
 
   bool Next(Row& row) override {
     if (std::exchange(done_, true)) return false;
     row = {};
     row.line = 1;
-    for (std::string_view piece = text_.Read(); !piece.empty(); piece = text_.Read()) {
+    for (std::string_view piece; !(piece = lines_->TakeBytes()).empty();) {
       if (row.text.size() + piece.size() > max_row_bytes_) {
         CutToExcerpt(row.text, piece);
         row.error = TooLongMessage(max_row_bytes_);
@@ -158,16 +159,16 @@ class WholeReader final : public Reader {
       }
       row.text += piece;
     }
-    text_.Check(row.text, row.error, row.warning);
+    lines_->text().Check(row.text, row.error, row.warning);
     SetOnlyField(row, columns_.front());
     return true;
   }
 
   const std::vector<std::string>& columns() const override { return columns_; }
-  std::optional<double> FractionRead() const override { return text_.FractionRead(); }
+  std::optional<double> FractionRead() const override { return lines_->FractionRead(); }
 
  private:
-  TextSource text_;
+  std::unique_ptr<LineSource> lines_;
   size_t max_row_bytes_;
   std::vector<std::string> columns_{"text"};
   bool done_ = false;
@@ -182,7 +183,8 @@ class LineReader final : public Reader {
         max_row_bytes_(options.max_row_bytes),
         text_field_(options.column.empty() ? "text" : options.column),
         json_(syntax == RowSyntax::kJsonLine || syntax == RowSyntax::kJsonValue),
-        bare_(syntax == RowSyntax::kEveryLine) {
+        bare_(syntax == RowSyntax::kEveryLine),
+        takes_turns_(options.transcripts) {
     if (!json_) columns_.push_back(text_field_);
     if (syntax == RowSyntax::kJsonValue) values_.emplace(*lines_, max_row_bytes_);
   }
@@ -215,6 +217,31 @@ class LineReader final : public Reader {
   }
 
  private:
+  // The text's own field if it is a list, or else "turns" if there is no text.
+  const OrderedJson* FindTurns(const Row& row, const std::vector<std::string>& names,
+                               std::optional<size_t> text) const {
+    if (!takes_turns_) return nullptr;
+    const OrderedJson* own = text ? &row.fields[names[*text]] : nullptr;
+    if (own != nullptr && own->is_array() && text_field_ != "text") return own;
+    if (text_field_ != "text" || (own != nullptr && !own->is_null())) return nullptr;
+    const std::optional<size_t> turns = FindName(names, "turns");
+    return turns ? &row.fields[names[*turns]] : nullptr;
+  }
+
+  // Offsets select from the transcript, so it becomes the field "text".
+  static void ReadTurnList(const OrderedJson& turns, Row& row) {
+    try {
+      row.text = TranscriptOfTurns(turns);
+    } catch (const Error& error) {
+      return AddNote(row.error, error.what());
+    }
+    OrderedJson former = std::exchange(row.fields["text"], row.text);
+    if (former.is_null() || former == row.text) return;
+    std::string name = "input_text";
+    while (row.fields.contains(name)) name.insert(0, "input_");
+    AddNewField(row.fields, name, std::move(former));
+  }
+
   // Replaces the raw line in `row.text` with the text field, if there is one.
   void ParseFields(Row& row) const {
     const bool damaged = !row.error.empty() || !row.warning.empty();
@@ -238,7 +265,9 @@ class LineReader final : public Reader {
       names.push_back(name);
     }
     const std::optional<size_t> found = FindName(names, text_field_);
-    if (!found) {
+    if (const OrderedJson* turns = FindTurns(row, names, found)) {
+      ReadTurnList(*turns, row);
+    } else if (!found) {
       AddNote(row.error, "the row has no field " + Quoted(text_field_));
       if (!names.empty()) row.error += "; choose one of " + QuotedList(names) + " with --column";
     } else if (const OrderedJson& field = row.fields[names[*found]]; field.is_string()) {
@@ -257,6 +286,7 @@ class LineReader final : public Reader {
   std::string text_field_;
   bool json_;
   bool bare_;
+  bool takes_turns_;
   std::vector<std::string> columns_;
 };
 
@@ -279,8 +309,8 @@ bool StartsWithAny(std::string_view opening, std::initializer_list<std::string_v
 
 }  // namespace
 
-std::unique_ptr<Reader> ReadWhole(const InputOptions& options) {
-  return std::make_unique<WholeReader>(options);
+std::unique_ptr<Reader> ReadWhole(std::unique_ptr<LineSource> lines, const InputOptions& options) {
+  return std::make_unique<WholeReader>(std::move(lines), options);
 }
 
 std::unique_ptr<Reader> ReadLines(std::unique_ptr<LineSource> lines, const InputOptions& options) {

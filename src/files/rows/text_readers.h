@@ -9,7 +9,8 @@
 // Readers of the formats that have no header.
 namespace xiyi::rows {
 
-std::unique_ptr<Reader> ReadWhole(const InputOptions& options);
+// No line may have been read from `lines`.
+std::unique_ptr<Reader> ReadWhole(std::unique_ptr<LineSource> lines, const InputOptions& options);
 std::unique_ptr<Reader> ReadLines(std::unique_ptr<LineSource> lines, const InputOptions& options);
 // For plain text that is translated as it arrives. A blank line is a row too, and none has fields.
 std::unique_ptr<Reader> ReadEveryLine(std::unique_ptr<LineSource> lines,

@@ -27,14 +27,14 @@ class EarlierRuns {
     for (const fs::path& file : FilesBeside(output)) {
       const std::optional<RunRecord> record = RunRecord::Of(file);
       if (!record || !fs::is_regular_file(file)) continue;
-      if (!record->DifferencesFrom(options.settings).empty()) continue;
+      if (!record->DifferencesFrom(options.settings, options.former_settings).empty()) continue;
       if (runs_.empty()) resuming_output = record->resumes_output;
       runs_.emplace_back(file, runs_.empty(), true);
     }
 
     std::optional<RunRecord> record = RunRecord::Of(output);
     if (record && !record->Describes(output)) record.reset();
-    const std::string differences = record ? record->DifferencesFrom(options.settings) : "";
+    const std::string differences = record ? record->DifferencesFrom(options.settings, options.former_settings) : "";
     if (!differences.empty() && runs_.empty()) {
       Refuse(output, "it was made with other settings: " + differences);
     }
@@ -167,6 +167,22 @@ class EarlierRuns {
   Runs runs_;  // The latest first. Never empty.
   size_t rows_ = 0;
 };
+
+// With the optional columns among the added ones, unless the latest run's table ends before them.
+OutputOptions WithChosenColumns(OutputOptions options) {
+  if (options.optional_columns.empty()) return options;
+  std::error_code ignored;
+  const fs::path output = fs::weakly_canonical(options.path, ignored);
+  for (const fs::path& file : {FilesBeside(output)[0], output}) {
+    if (!options.resume || !fs::is_regular_file(file, ignored)) continue;
+    const std::vector<std::string> header = HeaderOfTable(file);
+    if (header.empty()) continue;
+    if (header.back() == options.added_columns.back()) return options;
+    break;
+  }
+  std::ranges::copy(options.optional_columns, std::back_inserter(options.added_columns));
+  return options;
+}
 
 class RowWriter final : public Writer {
  public:
@@ -345,7 +361,7 @@ std::unique_ptr<Writer> OpenWriter(const OutputOptions& options) {
         "cannot write the workbook {}; name a .csv file, which Excel opens, and pass --format csv",
         options.path);
   }
-  return std::make_unique<RowWriter>(options);
+  return std::make_unique<RowWriter>(WithChosenColumns(options));
 }
 
 }  // namespace xiyi::rows

@@ -22,9 +22,13 @@ struct OutputOptions {
   // Every key that `added` may have; input columns of these names are renamed. For JSON Lines,
   // empty means "results", "output" and "error".
   std::vector<std::string> added_columns{};
+  // For CSV: more of them, which follow "error". A resumed table without any goes on without.
+  std::vector<std::string> optional_columns{};
   bool resume = false;
   // By name, all that changes answers. Resuming refuses an output that was made with others.
   OrderedJson settings = OrderedJson::object();
+  // By name, another value that an output's record may have for a setting.
+  OrderedJson former_settings = OrderedJson::object();
   // For an output with no record of its settings: why these could not have added that object to a
   // row, or nothing if they could. A table's cells are strings.
   std::function<std::string(const OrderedJson& added)> find_mismatch{};

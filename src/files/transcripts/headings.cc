@@ -42,6 +42,7 @@ bool MayBeName(std::string_view name, bool certain) {
          !HoldsAny(name, {"！", "？", "；", "、", "“", "!", "?", ";", "\"", "=", "{", ":"});
 }
 
+// Or the tab between a table's cells.
 struct Colon {
   size_t begin;
   size_t end;
@@ -49,7 +50,7 @@ struct Colon {
 
 std::optional<Colon> FindColon(std::string_view transcript, Span span) {
   const std::string_view start = span.In(transcript).substr(0, kMaxNameBytes + 3);
-  const size_t narrow = start.find(':');
+  const size_t narrow = start.find_first_of(":\t");
   const size_t at = std::min(narrow, start.find("："));
   if (at == start.npos) return std::nullopt;
   return Colon{span.begin + at, span.begin + at + (at == narrow ? 1 : 3)};
@@ -117,8 +118,9 @@ std::optional<Heading> ReadNameFirst(std::string_view transcript, Span line) {
     if (const auto stamp = may_start ? TakeStamp(c) : std::nullopt) {
       Heading heading{.speaker = BareName(transcript, {line.begin, at}), .time = stamp->span};
       c.Take({"**"});
+      const bool tab = c.Take({"\t"});
       c.TakeSpaces();
-      const bool colon = c.Take({":", "："});
+      const bool colon = tab || c.Take({":", "："});
       if (!colon) c.Take({"已读", "未读"});
       if (!colon && !c.ended()) return std::nullopt;
       heading.layout = colon ? Layout::kNameTime : Layout::kNameTimeAbove;

@@ -29,21 +29,21 @@ std::vector<Line> SplitLines(std::string_view transcript) {
   return lines;
 }
 
-// AppendTurn's layout: 〖speaker〗〔time〕：words, with every further line indented.
+// AppendTurn's layout: ⟦speaker⟧⟦time⟧：words, with every further line indented.
 std::optional<Heading> ReadAppendedHeading(std::string_view transcript, const Line& line) {
   Cursor c(transcript, line.span);
-  if (line.indent > 0 || !c.Take({"〖"})) return std::nullopt;
-  const size_t name_size = std::min(c.rest().find("〗："), c.rest().find("〗〔"));
+  if (line.indent > 0 || !c.Take({"⟦"})) return std::nullopt;
+  const size_t name_size = std::min(c.rest().find("⟧："), c.rest().find("⟧⟦"));
   if (name_size == std::string_view::npos) return std::nullopt;
   Heading heading{.speaker = {c.at(), c.at() + name_size}};
   c.Skip(name_size);
-  if (c.Take({"〗〔"})) {
-    const size_t time_size = c.rest().find("〕：");
+  if (c.Take({"⟧⟦"})) {
+    const size_t time_size = c.rest().find("⟧：");
     if (time_size == std::string_view::npos) return std::nullopt;
     heading.time = {c.at(), c.at() + time_size};
     c.Skip(time_size);
   }
-  c.Take({"〗：", "〕："});
+  c.Take({"⟧："});
   heading.words = c.TrimmedRest();
   return heading;
 }
@@ -192,20 +192,26 @@ std::vector<Turn> ReadTurns(std::string_view transcript) {
   return turns;
 }
 
+bool HasAppendedTurns(std::string_view transcript) {
+  if (!transcript.starts_with("⟦")) return false;
+  const Line first{{0, std::min(transcript.size(), transcript.find_first_of("\r\n"))}};
+  return ReadAppendedHeading(transcript, first).has_value();
+}
+
 void AppendTurn(std::string_view speaker, std::string_view time, std::string_view words,
                 std::string& transcript) {
   speaker = text::Trim(speaker);
   time = text::Trim(time);
   words = text::Trim(words);
-  if (HoldsAny(speaker, {"\n", "\r", "〗：", "〗〔"})) {
-    Invalid("a turn's speaker cannot hold a line break, 〗： or 〗〔");
+  if (HoldsAny(speaker, {"\n", "\r", "⟧：", "⟧⟦"})) {
+    Invalid("a turn's speaker cannot hold a line break, ⟧： or ⟧⟦");
   }
-  if (HoldsAny(time, {"\n", "\r", "〕："}))
-    Invalid("a turn's time cannot hold a line break or 〕：");
+  if (HoldsAny(time, {"\n", "\r", "⟧："}))
+    Invalid("a turn's time cannot hold a line break or ⟧：");
   if (words.empty()) return;
   if (!transcript.empty()) transcript += '\n';
-  transcript.append("〖").append(speaker).append("〗");
-  if (!time.empty()) transcript.append("〔").append(time).append("〕");
+  transcript.append("⟦").append(speaker).append("⟧");
+  if (!time.empty()) transcript.append("⟦").append(time).append("⟧");
   transcript += "：";
   for (size_t at = 0; at < words.size(); ++at) {
     transcript += words[at];

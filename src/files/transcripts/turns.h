@@ -25,5 +25,7 @@ std::vector<Turn> ReadTurns(std::string_view transcript);
 // that holds a line break, or the marks that would end it.
 void AppendTurn(std::string_view speaker, std::string_view time, std::string_view words,
                 std::string& transcript);
+// Whether it starts as those of AppendTurn do, and as no other text would.
+bool HasAppendedTurns(std::string_view transcript);
 
 }  // namespace xiyi::transcripts

@@ -42,6 +42,8 @@ struct LabelledRow {
   std::optional<Task> task{};
   // Whether its class's cell is empty or null, and not an empty list.
   bool blank = false;
+  // The row's own day, if it has one.
+  std::string today{};
 
   TaskKind kind() const {
     return form == Form::kClass || form == Form::kClasses ? TaskKind::kClassify

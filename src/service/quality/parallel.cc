@@ -63,7 +63,7 @@ std::vector<Term> OwnTerms(const rows::Row& row, const Names& names,
   if (field.is_string()) {  // A table's cell.
     json = field.get<std::string>();
   } else if (!field.is_null()) {
-    rows::AppendExactJson(field, json);
+    json += ToJsonLine(field);
   }
   if (rows::IsBlank(json)) return {};
   try {

@@ -1,9 +1,11 @@
 // The analyzer as a KServe model.
 #include <algorithm>
+#include <map>
 
 #include "apps/server/metrics.h"
 #include "apps/server/services.h"
 #include "base/error.h"
+#include "files/rows/turn_list.h"
 #include "service/repository/config_file.h"
 #include "service/writers.h"
 
@@ -16,11 +18,12 @@ constexpr std::string_view kConfig = R"(
   name: "xiyi"
   version_policy { latest { num_versions: 1 } }
   input [
-    { name: "text" data_type: TYPE_STRING dims: -1 },
+    { name: "text" data_type: TYPE_STRING dims: -1 optional: true },
     { name: "task" data_type: TYPE_STRING dims: -1 optional: true },
     { name: "schema" data_type: TYPE_STRING dims: -1 optional: true },
     { name: "labels" data_type: TYPE_STRING dims: -1 optional: true },
-    { name: "tasks" data_type: TYPE_STRING dims: -1 optional: true }
+    { name: "tasks" data_type: TYPE_STRING dims: -1 optional: true },
+    { name: "turns" data_type: TYPE_STRING dims: -1 optional: true }
   ]
   output { name: "results" data_type: TYPE_STRING dims: -1 }
 )";
@@ -40,10 +43,27 @@ void ReadTaskInput(Tensor& input, service::TaskSpec& spec) {
   }
 }
 
-OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name) try {
+// Why lists of turns could not be read, by their places.
+using Faults = std::map<size_t, std::string>;
+
+std::vector<std::optional<std::string>> ReadTextInput(Tensor& input, Faults& faults) {
+  std::vector<std::optional<std::string>> texts;
+  texts.reserve(input.strings.size());
+  for (std::string& given : input.strings) {
+    try {
+      texts.emplace_back(input.name == "text" ? std::move(given) : rows::TranscriptOfJson(given));
+    } catch (const Error& error) {
+      faults.emplace(texts.size(), error.what());
+      texts.emplace_back();
+    }
+  }
+  return texts;
+}
+
+OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name, const Faults& faults) try {
   Tensor results{"results", DataType::kString, {static_cast<int64_t>(analyses.texts.size())}};
   for (size_t i = 0; i < analyses.texts.size(); ++i) {
-    results.strings.push_back(ToJsonLine(service::AnalysisJson(analyses, i, by_name)));
+    results.strings.push_back(ToJsonLine(faults.contains(i) ? OrderedJson{{"error", faults.at(i)}} : service::AnalysisJson(analyses, i, by_name)));
   }
   OnnxOutcome outcome;
   outcome.outputs.push_back(std::move(results));
@@ -71,20 +91,29 @@ class AnalyzerServable final : public kserve::Servable {
     }
     std::vector<std::optional<std::string>> texts;
     service::TaskSpec spec{.multi = request.parameters.Flag("multi").value_or(false)};
+    Faults faults;
+    const auto has_texts = [](const Tensor& input) { return input.name == "text" || input.name == "turns"; };
+    if (std::ranges::count_if(request.inputs, has_texts) != 1) {
+      Invalid("give the input 'text', or 'turns' in its place");
+    }
     for (Tensor& input : request.inputs) {
-      if (input.name == "text") std::ranges::move(input.strings, std::back_inserter(texts));
-      if (input.name != "text") ReadTaskInput(input, spec);
+      if (has_texts(input)) texts = ReadTextInput(input, faults);
+      if (!has_texts(input)) ReadTaskInput(input, spec);
     }
     Options options;
     options.threshold = request.parameters.Number("threshold");
     options.top = request.parameters.Count("top").value_or(0);
     options.nearest = request.parameters.Count("nearest").value_or(0);
     options.ask_below = request.parameters.Number("ask_below");
+    options.mask_upstream = request.parameters.Flag("mask_upstream").value_or(false);
+    options.today = request.parameters.Text("today").value_or("");
+    options.conversation = request.parameters.Flag("conversation").value_or(false);
+    options.speaker = request.parameters.Text("speaker").value_or("");
     options.deadline = request.context.deadline;
     options.cancelled = request.context.cancelled;
 
     const auto answer = [&executor = executor_, &metrics = metrics_, counts = statistics(), done,
-                         began = Clock::now(),
+                         began = Clock::now(), faults = std::move(faults),
                          by_name = spec.form == Form::kNames](service::Analyses made) {
       const Clock::duration time = Clock::now() - began;
       if (made.error) {
@@ -96,7 +125,7 @@ class AnalyzerServable final : public kserve::Servable {
       metrics.CountAnswerers(made);
       const size_t cost = WritingCost(made);
       executor.Dispatch(
-          cost, [done, by_name, made = std::move(made)] { done(ResultsTensor(made, by_name)); });
+          cost, [done, by_name, faults, made = std::move(made)] { done(ResultsTensor(made, by_name, faults)); });
     };
     service_.Submit({service::Texts(std::move(texts)),
                      std::move(spec),

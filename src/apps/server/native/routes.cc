@@ -4,6 +4,7 @@
 
 #include "apps/server/handlers.h"
 #include "apps/server/metrics.h"
+#include "files/rows/turn_list.h"
 #include "service/examples.h"
 #include "service/options.h"
 #include "service/writers.h"
@@ -77,7 +78,11 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
            Fields{{"id", service::Field::Raw{[&request](std::string_view id) { request.id = id; },
                                              kMaxIdBytes}}};
   const auto read = [&](std::string_view key, json::Value value) {
-    if (key == "text" || key == "texts") {
+    if (key == "turns" && spec != nullptr) {
+      if (request.one || request.many) Invalid("give text, texts or turns, and only once");
+      request.one = true;
+      request.texts.emplace_back(rows::TranscriptOfJson(RawJson(value)));
+    } else if (key == "text" || key == "texts") {
       if (request.one || request.many) Invalid("give text or texts, and only once");
       (key == "text" ? request.one : request.many) = true;
       if (request.many) request.texts = ReadTexts(value, key);
@@ -90,7 +95,7 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
       if (text == nullptr) field->SetJson(RawJson(value), key);
     } else if (spec == nullptr || !spec->ReadMember(key, RawJson(value))) {
       Invalid("unknown field \"{}\"; the fields are: text texts{}{}", key.substr(0, 100),
-              spec != nullptr ? " task schema labels tasks multi" : "", service::KeysOf(fields));
+              spec != nullptr ? " turns task schema labels tasks multi" : "", service::KeysOf(fields));
     }
   };
   json::ReadObject(body, body.size(), "the request",

@@ -14,13 +14,6 @@
 namespace xiyi::rows::xlsx {
 namespace {
 
-[[noreturn]] void FailTooLarge(const std::string& name, uint64_t allowed_bytes) {
-  Fail(ErrorCode::kLimitExceeded,
-       "{} unpacks to more than the limit of {} bytes for a workbook of its size; save the sheet "
-       "as CSV",
-       name, allowed_bytes);
-}
-
 // Letter case does not count in the names of parts, and some Windows programs write \ for /.
 std::string KeyOf(std::string name) {
   for (char& byte : name) {
@@ -40,7 +33,7 @@ std::string_view LocalName(std::string_view name) { return name.substr(name.find
 
 }  // namespace
 
-Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(nullptr, zip_discard) {
+Archive::Archive(const InputOptions& options, Kind kind) : name_(options.Name()), kind_(kind), zip_(nullptr, zip_discard) {
   ByteSource bytes(options);
   std::unique_ptr<File> copy;
   if (!bytes.is_regular_file()) {
@@ -56,6 +49,10 @@ Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(null
   zip_.reset(zip_fdopen(descriptor, 0, nullptr));  // Owns the descriptor if it succeeds.
   if (!zip_) {
     close(descriptor);
+    if (kind == Kind::kDocument) {
+      Invalid("{} is not a docx document: it is cut short, has a password, or is a .doc or "
+              "text file under another name; save it again as .docx, or pass --input-format", name_);
+    }
     Invalid(
         "{} is not an xlsx workbook: it is cut short, has a password, or is an .xls or "
         "text file under another name; save it again as .xlsx, or pass --input-format",
@@ -72,7 +69,15 @@ Archive::Archive(const InputOptions& options) : name_(options.Name()), zip_(null
 bool Archive::Has(const std::string& part) const { return indexes_.contains(KeyOf(part)); }
 
 void Archive::FailDamaged(std::string_view cause) const {
-  Invalid("{} is damaged or not an xlsx workbook: {}", name_, cause);
+  Invalid("{} is damaged or not {}: {}", name_,
+          kind_ == Kind::kWorkbook ? "an xlsx workbook" : "a docx document", cause);
+}
+
+void Archive::FailTooLarge() const {
+  Fail(ErrorCode::kLimitExceeded, "{} unpacks to more than the limit of {} bytes for {}", name_,
+       allowed_bytes_,
+       kind_ == Kind::kWorkbook ? "a workbook of its size; save the sheet as CSV"
+                                : "a document of its size; save it as plain text");
 }
 
 size_t XmlPart::Read(char* buffer, size_t capacity) {
@@ -82,7 +87,7 @@ size_t XmlPart::Read(char* buffer, size_t capacity) {
   // Declared sizes may lie, and parts may share their packed bytes.
   archive_.unpacked_bytes_ += size;
   if (archive_.unpacked_bytes_ > archive_.allowed_bytes_) {
-    FailTooLarge(archive_.name_, archive_.allowed_bytes_);
+    archive_.FailTooLarge();
   }
   return size;
 }
@@ -122,7 +127,7 @@ XmlPart::XmlPart(Archive& archive, const std::string& name)
   zip_stat_t status;
   if (zip_stat_index(whole, found->second, 0, &status) != 0) FailDamaged(zip_strerror(whole));
   size_ = status.size;
-  if (size_ > archive.allowed_bytes_) FailTooLarge(archive.name_, archive.allowed_bytes_);
+  if (size_ > archive.allowed_bytes_) archive.FailTooLarge();
   file_.reset(zip_fopen_index(whole, status.index, 0));
   if (!file_) FailDamaged(zip_strerror(whole));
 

@@ -22,10 +22,12 @@ namespace xiyi::rows::xlsx {
 inline constexpr uint64_t kUnpackedBytesAlwaysAllowed = uint64_t{256} << 20;
 inline constexpr uint64_t kMaxUnpackedRatio = 200;
 
-// The zip file that a workbook is. A pipe is first copied to a temporary file.
+// The zip file that a workbook or a Word document is. A pipe is first copied to a temporary file.
 class Archive {
  public:
-  explicit Archive(const InputOptions& options);
+  enum class Kind { kWorkbook, kDocument };
+
+  explicit Archive(const InputOptions& options, Kind kind = Kind::kWorkbook);
 
   const std::string& name() const { return name_; }
   bool Has(const std::string& part) const;
@@ -43,7 +45,10 @@ class Archive {
  private:
   friend class XmlPart;
 
+  [[noreturn]] void FailTooLarge() const;
+
   std::string name_;
+  Kind kind_;
   std::unique_ptr<zip, void (*)(zip*)> zip_;
   std::unordered_map<std::string, uint64_t> indexes_;
   uint64_t allowed_bytes_ = 0;

@@ -201,8 +201,12 @@ std::string SpellNumber(std::string_view stored, NumberFormat format, bool dates
   return IsDigits(spelled) ? Padded(spelled, format.least_digits) : spelled;
 }
 
+std::string FindMainPart(Archive& archive) {
+  return FindPart(archive, ReadLinks(archive, ""), "officeDocument");
+}
+
 Workbook ReadWorkbook(Archive& archive) {
-  const std::string part = FindPart(archive, ReadLinks(archive, ""), "officeDocument");
+  const std::string part = FindMainPart(archive);
   if (part.empty()) archive.FailDamaged("it holds no workbook");
   const Links links = ReadLinks(archive, part);
 

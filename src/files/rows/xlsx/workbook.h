@@ -42,6 +42,9 @@ struct Workbook {
   bool uncalculated = false;  // Written by a program that saves 0 as the value of a formula.
 };
 
+// The workbook or the document that a package is. Empty if it has none.
+std::string FindMainPart(Archive& archive);
+
 Workbook ReadWorkbook(Archive& archive);
 
 // The rows of the sheet that `options` names, or else of the first visible one.

@@ -1,0 +1,83 @@
+#include "files/rows/docx.h"
+
+#include <utility>
+
+#include "files/rows/messages.h"
+#include "files/rows/xlsx/archive.h"
+#include "files/rows/xlsx/workbook.h"
+
+namespace xiyi::rows {
+namespace {
+
+class DocumentBody final : public xlsx::XmlPart {
+ public:
+  DocumentBody(xlsx::Archive& archive, const std::string& part, size_t max_bytes, Row& row)
+      : XmlPart(archive, part), max_bytes_(max_bytes), row_(row) {}
+
+ private:
+  void Start(std::string_view name, const xlsx::Attributes& /*attributes*/) override {
+    if (!std::exchange(has_root_, true) && name != "document") {
+      FailDamaged("it holds no Word document");
+    }
+    // Tab stops, text that has gone, a second rendering of a drawing, and pronunciations.
+    if (skipped_depth_ > 0 || name == "pPr" || name == "del" || name == "moveFrom" ||
+        name == "Fallback" || name == "rt") {
+      ++skipped_depth_;
+      return;
+    }
+    in_text_ = name == "t";
+    if (name == "br" || name == "cr") Add("\n");
+    if (name == "tab") Add("\t");
+    if (name == "noBreakHyphen") Add("-");
+    // A text box has paragraphs within a paragraph.
+    if (name == "txbxContent") Add("\n");
+  }
+
+  void End(std::string_view name) override {
+    in_text_ = false;
+    if (skipped_depth_ > 0) {
+      --skipped_depth_;
+      return;
+    }
+    if (name == "p") Add("\n");
+    if (!row_.error.empty()) return;
+    if (name == "tc" && row_.text.ends_with('\n')) row_.text.back() = '\t';
+    if (name == "tr" && row_.text.ends_with('\t')) row_.text.back() = '\n';
+  }
+
+  void Text(std::string_view piece) override {
+    if (in_text_) Add(piece);
+  }
+
+  void Add(std::string_view piece) {
+    if (!row_.error.empty()) return;
+    if (row_.text.size() + piece.size() <= max_bytes_) {
+      row_.text += piece;
+      return;
+    }
+    CutToExcerpt(row_.text, piece);
+    row_.error = TooLongMessage(max_bytes_);
+    Pause();
+  }
+
+  size_t max_bytes_;
+  Row& row_;
+  size_t skipped_depth_ = 0;
+  bool has_root_ = false;
+  bool in_text_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> ReadDocx(const InputOptions& options) {
+  xlsx::Archive archive(options, xlsx::Archive::Kind::kDocument);
+  const std::string part = xlsx::FindMainPart(archive);
+  if (part.empty()) archive.FailDamaged("it holds no Word document");
+  Row row;
+  row.line = 1;
+  DocumentBody(archive, part, options.max_row_bytes, row).Parse();
+  row.fields["text"] = row.text;
+  return ReadOneRow(std::move(row));
+}
+
+}  // namespace xiyi::rows
