@@ -34,4 +34,14 @@ export const EXAMPLES = [
     mode: "schema",
     task: '{"人物": {"职位": null, "所在公司": null}, "城市": null}',
   },
+  {
+    name: "exampleChat",
+    text:
+      "客户：空调不制冷，想约个师傅\n客服：上门费八十元，您哪天方便\n" +
+      "客户：下周三吧，手机 139 0000 1234",
+    mode: "task",
+    task: "提取上门费、预约日期和手机号",
+    conversation: true,
+    today: "2025-06-05",
+  },
 ];

@@ -134,6 +134,9 @@ async function analyze(signal) {
 
   const body = { text, ...fields };
   if (threshold !== undefined) body.threshold = threshold;
+  if (task.kind === "extract" && $("today").value) body.today = $("today").value;
+  if ($("conversation").checked) body.conversation = true;
+  if (body.conversation && valueOf("speaker").trim()) body.speaker = valueOf("speaker").trim();
   if (task.kind === "classify" && rivals) {
     // Any number of a multi-label task's classes may be chosen, so none is cut off.
     body.top = task.multi ? widest(task.labels) : CLASSES_SHOWN;
@@ -166,6 +169,7 @@ function showTask() {
   const { task, failure } = state.understood;
   const note = failure && element("p", "hint", failure.message || say(failure.title));
   $("understood").replaceChildren(...(task ? renderTask(task) : [note ?? ""]));
+  $("today-option").hidden = task?.kind !== "extract";
   $("rivals-option").hidden = task?.kind !== "classify";
   $("labelled-option").hidden = task?.kind !== "classify" || state.mode === "named";
 }
@@ -230,6 +234,7 @@ function setLanguage(language) {
   }
   $("language").lang = isChinese() ? "en" : "zh-Hans";
   $("threshold").placeholder = say("auto");
+  $("speaker").placeholder = say("anyone");
   setTheme(root.dataset.theme);
   showHint();
   showTask();
@@ -246,13 +251,21 @@ function showTab() {
   else explain();
 }
 
-function fill({ text, mode, task, multi = false }) {
+function showSpeaker() {
+  $("speaker-option").hidden = !$("conversation").checked;
+}
+
+function fill({ text, mode, task, multi = false, conversation = false, today = "" }) {
   setMode(mode);
   $("text").value = text;
   $("task").value = task;
   $("multi").checked = multi;
   $("threshold").value = "";
   $("labelled").value = "";
+  $("today").value = today;
+  $("conversation").checked = conversation;
+  $("speaker").value = "";
+  showSpeaker();
 }
 
 async function copy() {
@@ -309,6 +322,7 @@ $("modes").addEventListener("change", () => {
 });
 $("named").addEventListener("change", () => explain());
 $("multi").addEventListener("change", () => explain());
+$("conversation").addEventListener("change", showSpeaker);
 
 $("formats").addEventListener("change", showCode);
 $("copy").addEventListener("click", copy);

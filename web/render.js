@@ -37,6 +37,8 @@ export function renderTask(task) {
       "",
       paint(element("span", "chip", label.name), label.name),
       label.description && element("small", "", label.description),
+      label.type && element("small", "", label.type),
+      label.subject && element("small", "", label.subject),
       label.catch_all && element("small", "", say("catchAll")),
       label.children.length > 0 && list(label.children),
     );
@@ -115,6 +117,14 @@ function bar(confidence) {
   return [node, element("span", "number", confidence.toFixed(2))];
 }
 
+// What a span stands for, and who said it when.
+function details({ value, value_end: end, currency, speaker, time }) {
+  const joined = (parts, between) => parts.filter((part) => part !== undefined).join(between);
+  const meaning = joined([joined([value, end], " ~ "), currency], " ");
+  const turn = joined([speaker, time], " ");
+  return [meaning && element("small", "value", meaning), turn && element("small", "turn", turn)];
+}
+
 export function renderSpans(text, results, task) {
   const paint = painter(task);
   const spans = flatten(results);
@@ -123,7 +133,7 @@ export function renderSpans(text, results, task) {
       "li",
       "",
       element("span", "name", element("span", "chip", span.type)),
-      element("span", "found", span.text),
+      element("span", "found", span.text, details(span)),
       element("span", "number range", `${span.start}–${span.end}`),
       bar(span.confidence),
     );

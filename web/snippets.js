@@ -87,6 +87,7 @@ export function cpp(call) {
   const { body, named } = call;
   const threshold = body.threshold ?? named?.threshold ?? null;
   const top = body.top ?? named?.top ?? 0;
+  const { today, conversation, speaker } = { ...named, ...body };
   return lines(
     "#include <xiyi/xiyi.h>",
     "",
@@ -101,6 +102,9 @@ export function cpp(call) {
     "  xiyi::Options options;",
     threshold !== null && `  options.threshold = ${cppFloat(threshold)};`,
     top > 0 && `  options.top = ${top};`,
+    Boolean(today) && `  options.today = ${cppString(today)};`,
+    Boolean(conversation) && "  options.conversation = true;",
+    Boolean(speaker) && `  options.speaker = ${cppString(speaker)};`,
     ...(body.examples ? cppExamples(body.examples) : []),
     "  for (const auto& result : analyzer.Analyze(text, task, options)) {",
     `    std::cout << result.type << '\\t' << result.confidence << '\\t' << result.text << '\\n';`,

@@ -18,6 +18,7 @@ const STRINGS = {
   exampleTicket: ["Ticket routing", "工单分派"],
   exampleTopics: ["Topics", "话题标签"],
   examplePeople: ["People", "人物关系"],
+  exampleChat: ["Live chat", "客服对话"],
 
   text: ["Text", "文本"],
   task: ["Task", "任务"],
@@ -63,6 +64,10 @@ const STRINGS = {
 
   threshold: ["Threshold", "阈值"],
   auto: ["auto", "默认"],
+  today: ["Today", "今天是"],
+  conversation: ["Conversation", "对话"],
+  speaker: ["Speaker", "说话人"],
+  anyone: ["anyone", "不限"],
   multi: ["Several classes", "多选"],
   rivals: ["Runners-up", "显示候选"],
   run: ["Run", "运行"],

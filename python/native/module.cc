@@ -259,7 +259,8 @@ NB_MODULE(_core, module) {
     }
   });
   module.attr("version") = XIYI_VERSION;
-  module.def("transcript", [](std::string_view json) { return Decoded(xiyi::rows::TranscriptOfJson(json)); });
+  module.def("transcript",
+             [](std::string_view json) { return Decoded(xiyi::rows::TranscriptOfJson(json)); });
   BindTasks(module);
   BindCalls(module);
   BindEngines(module);

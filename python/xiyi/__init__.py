@@ -35,6 +35,8 @@ from .pipelines import pipeline
 from .results import Analysis, Language, NearExample, Note, Result, Translation
 from .task import Task
 from .translator import Translator, TranslatorSettings
+from .turns import transcript
+from .typed import Typed
 
 __all__ = [
     "Analysis",
@@ -68,8 +70,10 @@ __all__ = [
     "TranslationOptions",
     "Translator",
     "TranslatorSettings",
+    "Typed",
     "UnavailableError",
     "UnsupportedError",
     "__version__",
     "pipeline",
+    "transcript",
 ]

@@ -1,5 +1,6 @@
 """Turns callers' arguments into what the engine and the server read."""
 
+import datetime
 import enum
 import json
 import math
@@ -21,6 +22,8 @@ def choices_of(kind: enum.EnumType) -> dict[str, object]:
 def _plain(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, enum.EnumType):
@@ -44,6 +47,8 @@ def to_json(value: object) -> str:
 def fields_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options by the server's names, without those that are None."""
     fields = {name: value for name, value in options.items() if value is not None}
+    if isinstance(today := fields.get("today"), datetime.date):
+        fields["today"] = today.isoformat().partition("T")[0]
     if (timeout := fields.pop("timeout", None)) is not None:
         if not timeout > 0:
             raise InvalidArgumentError(f"timeout must be above 0 seconds, but is {timeout}")
@@ -54,6 +59,8 @@ def fields_of(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def encoded(text: object, *, exactly: bool) -> bytes | Error:
     """A lone surrogate is an error if `exactly`, and else becomes one "?", which keeps offsets."""
+    if isinstance(text, Error):
+        return text
     if not isinstance(text, str):
         return InvalidArgumentError(f"a text must be a str, not {type(text).__name__}")
     try:
@@ -62,7 +69,7 @@ def encoded(text: object, *, exactly: bool) -> bytes | Error:
         return InvalidArgumentError(f"the text has a lone surrogate at {error.start}")
 
 
-def many(texts: Iterable[str]) -> Iterable[str]:
+def many(texts: Iterable[T]) -> Iterable[T]:
     if isinstance(texts, str | bytes):
         raise InvalidArgumentError(
             "texts must be a list or another iterable of texts, not one text"

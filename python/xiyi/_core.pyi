@@ -7,6 +7,9 @@ _Form: TypeAlias = Literal["description", "schema", "classes", "class_list"]
 _OnProgress: TypeAlias = Callable[[str, int, int], None]
 _OnWarning: TypeAlias = Callable[[str], None]
 
+# From the JSON of a list of turns.
+def transcript(json: str, /) -> str: ...
+
 class Task:
     # From the process's cache, or None if it would have to be compiled.
     @staticmethod

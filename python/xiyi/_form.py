@@ -12,6 +12,7 @@ from ._arguments import choices_of
 from .errors import InvalidArgumentError, MissingFieldError
 from .results import Analysis, Result
 from .task import Task
+from .typed import CONVERSIONS, Conversion, Typed
 
 
 @dataclasses.dataclass
@@ -22,15 +23,34 @@ class _Field:
     required: bool
     many: bool = False
     nullable: bool = False
+    typed: Typed | None = None
     # Exactly one of these says what an item is.
     span: type | None = None  # str or Result
+    conversion: Conversion | None = None
     choices: dict[str, object] | None = None
     record: "_Record | None" = None
 
+    def own(self) -> "_Field":
+        """The field that gets this label's span."""
+        return self.record.fields[0] if self.record else self
+
+    def below(self) -> list["_Field"]:
+        return self.record.fields[1:] if self.record else []
+
     def label(self) -> dict[str, Any]:
-        below = self.record.fields[1:] if self.record else []
-        children = [field.label() for field in below]
-        return {"name": self.name, "description": self.description or "", "children": children}
+        children = [field.label() for field in self.below()]
+        label = {"name": self.name, "description": self.description or "", "children": children}
+        typed = self.own().typed or self.typed
+        return label | (typed._keys() if typed else {})
+
+    def fit(self, label: dict[str, Any]) -> None:
+        """Changes the type that a compiled label's name implied, if its values would not do."""
+        conversion = self.own().conversion
+        implied = not (self.own().typed or self.typed)
+        if conversion and implied and label.get("type") not in conversion.types:
+            label["type"] = conversion.types[0]
+        for field, child in zip(self.below(), label["children"], strict=True):
+            field.fit(child)
 
     def classification(self) -> Task:
         names = list(self.choices or ())
@@ -52,6 +72,10 @@ class _Field:
     def item(self, result: Result) -> object:
         if self.choices is not None:
             return self.choices[result.type]
+        if self.conversion is not None:
+            return self.conversion.of(result)
+        if self.span is str and self.typed and result.value is not None and not result.value_end:
+            return str(result.value)
         if self.record is None:
             return result if self.span is Result else result.text
         own, *others = self.record.fields
@@ -69,13 +93,20 @@ class _Record:
 
     def filled(self, found: Sequence[tuple[_Field, Sequence[Result]]]) -> object:
         values: dict[str, object] = {}
-        for field, results in found:
+        for field, spans in found:
+            conversion = field.own().conversion
+            results = [one for one in spans if not conversion or conversion.of(one) is not None]
             if results and not field.many:
                 values[field.name] = field.item(max(results, key=lambda one: one.confidence))
             elif results or (field.many and field.required):
                 values[field.name] = [field.item(result) for result in results]
             elif field.required and field.nullable:
                 values[field.name] = None
+            elif field.required and spans:
+                raise MissingFieldError(
+                    f"what was found for {field.place} has no single value of its type; a relative"
+                    " date needs today=. Give the field a default, or let it be None"
+                )
             elif field.required:
                 raise MissingFieldError(
                     f"nothing was found for {field.place}; give it a default, or let it be None"
@@ -104,7 +135,8 @@ def _declared(cls: type) -> Iterator[tuple[str, Any, str | None, bool]]:
     """Each field's name, type and description, and whether it is required."""
     if (infos := getattr(cls, "__pydantic_fields__", None)) is not None:
         for name, info in infos.items():
-            yield name, info.annotation, _description_in([info, *info.metadata]), info.is_required()
+            hint = Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
+            yield name, hint, _description_in([info]), info.is_required()
         return
     try:
         hints = typing.get_type_hints(cls, include_extras=True)
@@ -120,6 +152,7 @@ def _read_type(field: _Field, hint: Any, outer: tuple[type, ...]) -> None:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
         field.description = field.description or _description_in(arguments[1:])
+        field.typed = next((note for note in arguments if isinstance(note, Typed)), field.typed)
         _read_type(field, arguments[0], outer)
     elif origin in (typing.Union, types.UnionType) and len({*arguments} - {type(None)}) == 1:
         field.nullable = True
@@ -129,6 +162,8 @@ def _read_type(field: _Field, hint: Any, outer: tuple[type, ...]) -> None:
         _read_type(field, arguments[0], outer)
     elif hint in (str, Result):
         field.span = hint
+    elif isinstance(hint, type) and hint in CONVERSIONS:
+        field.conversion = CONVERSIONS[hint]
     elif origin is Literal:
         field.choices = {str(value): value for value in arguments}
     elif isinstance(hint, enum.EnumType):
@@ -139,8 +174,9 @@ def _read_type(field: _Field, hint: Any, outer: tuple[type, ...]) -> None:
         field.record = _read_record(hint, outer)
     else:
         raise InvalidArgumentError(
-            f"{field.place} cannot be filled with {hint}: use str, xiyi.Result, bool, a Literal,"
-            " an Enum, another such class that does not hold itself, or a list of one of those"
+            f"{field.place} cannot be filled with {hint}: use str, xiyi.Result, date, datetime,"
+            " time, Decimal, float, int, bool, a Literal, an Enum,"
+            " another such class that does not hold itself, or a list of one of those"
         )
 
 
@@ -156,10 +192,10 @@ def _read_record(cls: type, outer: tuple[type, ...]) -> _Record:
             )
     if not fields:
         raise InvalidArgumentError(f"{cls.__name__} has no fields")
-    if outer and fields[0].span is None:
+    if outer and fields[0].span is None and fields[0].conversion is None:
         raise InvalidArgumentError(
-            f"{fields[0].place} must be a str or a xiyi.Result: the first field of a nested class"
-            " gets the span that the others are about"
+            f"{fields[0].place} must be a str or a xiyi.Result, a date or a number: the first field"
+            " of a nested class gets the span that the others are about"
         )
     return _Record(cls, fields)
 
@@ -176,7 +212,10 @@ class Form:
         self.tasks = [field.classification() for field in self._choices]
         if self._spans:
             labels = [field.label() for field in self._spans]
-            self.tasks.append(Task.from_schema({"kind": "extract", "labels": labels}))
+            schema = Task.from_schema({"kind": "extract", "labels": labels}).to_dict()
+            for field, label in zip(self._spans, schema["labels"], strict=True):
+                field.fit(label)
+            self.tasks.append(Task.from_schema(schema))
 
     def filled(self, analyses: Sequence[Analysis]) -> object:
         """From an analysis for each of `tasks`."""

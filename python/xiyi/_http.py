@@ -28,6 +28,7 @@ from .errors import (
     UnsupportedError,
 )
 from .examples import request_json
+from .results import WrittenFloat
 
 _BY_STATUS: dict[int, type[Error]] = {
     **dict.fromkeys((400, 405), InvalidArgumentError),
@@ -94,7 +95,7 @@ class _Attempts:
             asked = 0.0
         else:
             try:
-                self.answer = result.json()
+                self.answer = result.json(parse_float=WrittenFloat)
                 # An incomplete translation is a row with an error, as it is among others.
                 if result.is_success or (
                     result.status_code == 422 and "translation" in self.answer

@@ -6,6 +6,7 @@ failed text's error in its place. Those that begin with "a" are for `await`.
 """
 
 import asyncio
+import datetime
 import itertools
 import os
 from abc import ABC, abstractmethod
@@ -19,8 +20,10 @@ from .errors import Error
 from .examples import ExampleSource, awith_examples, with_examples
 from .results import Analysis, Language, Translation
 from .task import Classes, Schema, Spec, Task
+from .turns import Text, as_texts
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Fields: TypeAlias = dict[str, Any]
 Outcomes: TypeAlias = Generator[T | Error, None, None]
 
@@ -37,7 +40,11 @@ class Options(TypedDict, total=False):
 
     A classification learns from `examples`, in any form that `Examples` takes, and shows the
     `nearest` of them. An answer less confident than `ask_below` goes to the analyzer's upstream,
-    whose answers are added to the file `save_examples`.
+    whose answers are added to the file `save_examples`. With `mask_upstream` it gets pseudonyms in
+    place of personal data.
+
+    Relative dates count from `today`, which may be "now". A `conversation` is read as speakers'
+    turns, and a `speaker` keeps the task to what that one said.
     """
 
     threshold: float | None
@@ -47,6 +54,10 @@ class Options(TypedDict, total=False):
     nearest: int | None
     ask_below: float | None
     save_examples: str | os.PathLike[str] | None
+    mask_upstream: bool | None
+    today: datetime.date | str | None
+    conversation: bool | None
+    speaker: str | None
     timeout: float | None
     priority: int | None
 
@@ -96,7 +107,7 @@ def _filled(form: Form, outcomes: Sequence[Analysis | Error]) -> object:
         return error
 
 
-def _draining(texts: Iterable[str], run: Callable[[Iterable[str]], Outcomes[T]]) -> Outcomes[T]:
+def _draining(texts: Iterable[Item], run: Callable[[Iterable[Item]], Outcomes[T]]) -> Outcomes[T]:
     """A wrong call is raised at once, and the failure of `texts` itself after their answers."""
     source = Source(many(texts))
     outcomes = run(source)
@@ -130,78 +141,81 @@ class AnalysisMethods(ABC):
             for outcomes in zip(*streams, strict=True):
                 yield _filled(form, outcomes)
 
-    def _extract(self, texts: Iterable[str], task: Any, options: Options) -> Outcomes[Any]:
+    def _extract(self, texts: Iterable[Text], task: Any, options: Options) -> Outcomes[Any]:
         fields = with_examples(fields_of(options))
         if isinstance(task, type):
-            return self._fill(texts, form_of(task), fields)
-        return self._analyze(texts, _compiled(task), fields)
+            return self._fill(as_texts(texts), form_of(task), fields)
+        return self._analyze(as_texts(texts), _compiled(task), fields)
 
-    async def _aextract(self, texts: Sequence[str], task: Any, options: Options) -> list[Any]:
+    async def _aextract(self, texts: Sequence[Text], task: Any, options: Options) -> list[Any]:
         fields = await awith_examples(fields_of(options))
+        plain = list(as_texts(texts))
         if not isinstance(task, type):
-            return await self._aanalyze(texts, await _acompiled(task), fields)
+            return await self._aanalyze(plain, await _acompiled(task), fields)
         form = await aform_of(task)
-        columns = await asyncio.gather(*(self._aanalyze(texts, one, fields) for one in form.tasks))
+        columns = await asyncio.gather(*(self._aanalyze(plain, one, fields) for one in form.tasks))
         return [_filled(form, outcomes) for outcomes in zip(*columns, strict=True)]
 
     @overload
-    def extract(self, text: str, task: type[T], **options: Unpack[Options]) -> T: ...
+    def extract(self, text: Text, task: type[T], **options: Unpack[Options]) -> T: ...
     @overload
-    def extract(self, text: str, task: Task | Schema, **options: Unpack[Options]) -> Analysis: ...
-    def extract(self, text: str, task: Any, **options: Unpack[Options]) -> Any:
+    def extract(self, text: Text, task: Task | Schema, **options: Unpack[Options]) -> Analysis: ...
+    def extract(self, text: Text, task: Any, **options: Unpack[Options]) -> Any:
         """Does what `task` asks, a classification too.
 
         It is a description in plain words, a named task's name, a Task, a schema such as
         `{"人物": {"国籍": None}}`, or a dataclass or Pydantic model, which comes back filled in.
+
+        In place of any text there may be a list of turns, as `xiyi.transcript` takes it.
         """
         return only(self._extract([text], task, options))
 
     @overload
     def extract_batch(
-        self, texts: Iterable[str], task: type[T], **options: Unpack[Options]
+        self, texts: Iterable[Text], task: type[T], **options: Unpack[Options]
     ) -> list[T]: ...
     @overload
     def extract_batch(
-        self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
+        self, texts: Iterable[Text], task: Task | Schema, **options: Unpack[Options]
     ) -> list[Analysis]: ...
-    def extract_batch(self, texts: Iterable[str], task: Any, **options: Unpack[Options]) -> Any:
+    def extract_batch(self, texts: Iterable[Text], task: Any, **options: Unpack[Options]) -> Any:
         return all_of(self._extract(many(texts), task, options))
 
     @overload
     def extract_iter(
-        self, texts: Iterable[str], task: type[T], **options: Unpack[Options]
+        self, texts: Iterable[Text], task: type[T], **options: Unpack[Options]
     ) -> Iterator[T | Error]: ...
     @overload
     def extract_iter(
-        self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
+        self, texts: Iterable[Text], task: Task | Schema, **options: Unpack[Options]
     ) -> Iterator[Analysis | Error]: ...
-    def extract_iter(self, texts: Iterable[str], task: Any, **options: Unpack[Options]) -> Any:
+    def extract_iter(self, texts: Iterable[Text], task: Any, **options: Unpack[Options]) -> Any:
         return _draining(texts, lambda source: self._extract(source, task, options))
 
     @overload
-    async def aextract(self, text: str, task: type[T], **options: Unpack[Options]) -> T: ...
+    async def aextract(self, text: Text, task: type[T], **options: Unpack[Options]) -> T: ...
     @overload
     async def aextract(
-        self, text: str, task: Task | Schema, **options: Unpack[Options]
+        self, text: Text, task: Task | Schema, **options: Unpack[Options]
     ) -> Analysis: ...
-    async def aextract(self, text: str, task: Any, **options: Unpack[Options]) -> Any:
+    async def aextract(self, text: Text, task: Any, **options: Unpack[Options]) -> Any:
         return only(await self._aextract([text], task, options))
 
     @overload
     async def aextract_batch(
-        self, texts: Iterable[str], task: type[T], **options: Unpack[Options]
+        self, texts: Iterable[Text], task: type[T], **options: Unpack[Options]
     ) -> list[T]: ...
     @overload
     async def aextract_batch(
-        self, texts: Iterable[str], task: Task | Schema, **options: Unpack[Options]
+        self, texts: Iterable[Text], task: Task | Schema, **options: Unpack[Options]
     ) -> list[Analysis]: ...
     async def aextract_batch(
-        self, texts: Iterable[str], task: Any, **options: Unpack[Options]
+        self, texts: Iterable[Text], task: Any, **options: Unpack[Options]
     ) -> Any:
         return all_of(await self._aextract(list(many(texts)), task, options))
 
     def classify(
-        self, text: str, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
+        self, text: Text, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
     ) -> Analysis:
         """Chooses one of `labels`, or with `multi` all that fit.
 
@@ -212,7 +226,7 @@ class AnalysisMethods(ABC):
 
     def classify_batch(
         self,
-        texts: Iterable[str],
+        texts: Iterable[Text],
         labels: Task | Classes,
         *,
         multi: bool = False,
@@ -222,7 +236,7 @@ class AnalysisMethods(ABC):
 
     def classify_iter(
         self,
-        texts: Iterable[str],
+        texts: Iterable[Text],
         labels: Task | Classes,
         *,
         multi: bool = False,
@@ -231,13 +245,13 @@ class AnalysisMethods(ABC):
         return self.extract_iter(texts, _classes(labels, multi), **options)
 
     async def aclassify(
-        self, text: str, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
+        self, text: Text, labels: Task | Classes, *, multi: bool = False, **options: Unpack[Options]
     ) -> Analysis:
         return await self.aextract(text, await _aclasses(labels, multi), **options)
 
     async def aclassify_batch(
         self,
-        texts: Iterable[str],
+        texts: Iterable[Text],
         labels: Task | Classes,
         *,
         multi: bool = False,

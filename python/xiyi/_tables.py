@@ -31,6 +31,8 @@ _FORMULA = re.compile(r"[\t\r]|(?!-[\d.]+$)\s*[=+\-@＝＋－＠]")
 
 
 def _named(wanted: str, names: Sequence[str]) -> str:
+    if wanted == "text" and "turns" in names and "text" not in map(str.casefold, names):
+        return "turns"
     alike = [name for name in names if name.strip().casefold() == wanted.casefold()]
     if wanted not in names and len(alike) != 1:
         raise InvalidArgumentError(

@@ -36,6 +36,7 @@ class AnalyzerSettings(TypedDict, total=False):
     extract_window: int
     classify_window: int
     labels_per_pass: int
+    shortlist: int
     rex_children_near_parent: bool
     limits: Mapping[str, int]
     upstream: str | None

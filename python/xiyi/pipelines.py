@@ -22,7 +22,15 @@ _UNUSED = frozenset(
     + ("token", "use_auth_token", "model_kwargs")
 )
 # xiyi's own options, which a classifier takes when it is made or when it is called.
-_OWN = ("examples", "nearest", "ask_below", "save_examples")
+_OWN = (
+    "examples",
+    "nearest",
+    "ask_below",
+    "save_examples",
+    "mask_upstream",
+    "conversation",
+    "speaker",
+)
 
 
 def _take_own(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@
 is written once, in no set order, to files of the same kind in the folder `output`.
 """
 
+import datetime
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -146,6 +147,8 @@ def extract(
     of each one's Analyzer.
     """
     given, asked = anchored(settings or {}), with_examples(anchored(options))
+    if asked.get("today") == "now":  # One day for the job, whatever its nodes' clocks and zones.
+        asked["today"] = datetime.date.today()
     # It may be a name, which only an analyzer can look up. So it may classify.
     if isinstance(task, str) and given.get("tasks"):
         labelled = True

@@ -5,15 +5,44 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from decimal import Decimal
 from typing import Any, Literal, Self, overload
 
 # type, start, end, confidence, the index of an earlier one or -1
 Found = tuple[str, int, int, float, int]
 
 
+class WrittenFloat(float):
+    """A number of a server's JSON that keeps its digits, in case it is an amount."""
+
+    written: str
+
+    def __new__(cls, written: str) -> Self:
+        number = super().__new__(cls, written)
+        number.written = written
+        return number
+
+
+def _exact(value: Any) -> str | Decimal | None:
+    if value is None or isinstance(value, str):
+        return value
+    return Decimal(getattr(value, "written", value))
+
+
+def _as_json(value: object) -> object:
+    if not isinstance(value, Decimal):
+        return value
+    return int(value) if value == int(value) else float(value)
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
-    """A span, for which `source[start:end] == text`, or a class, which has none of those."""
+    """A span, for which `source[start:end] == text`, or a class, which has none of those.
+
+    A typed label's span may have a `value`: a Decimal for an amount or a number, and otherwise a
+    str, such as an ISO date. A range also has `value_end`. In a conversation, `speaker` and `time`
+    are those of its turn.
+    """
 
     type: str
     confidence: float
@@ -21,21 +50,31 @@ class Result:
     start: int | None = None
     end: int | None = None
     children: tuple["Result", ...] = ()
+    value: str | Decimal | None = None
+    value_end: str | Decimal | None = None
+    currency: str | None = None
+    speaker: str | None = None
+    time: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """As the command and the server print it."""
+        """As `json.loads` reads what the command and the server print, so without a Decimal."""
         entry = {
             "type": self.type,
             "text": self.text,
             "confidence": self.confidence,
             "start": self.start,
             "end": self.end,
+            "value": _as_json(self.value),
+            "value_end": _as_json(self.value_end),
+            "currency": self.currency,
+            "speaker": self.speaker,
+            "time": self.time,
             "children": [child.to_dict() for child in self.children] or None,
         }
         return {key: value for key, value in entry.items() if value is not None}
 
     def __repr__(self) -> str:
-        shown = self.to_dict() | ({"children": self.children} if self.children else {})
+        shown = {key: getattr(self, key) for key in self.to_dict()}
         return f"Result({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
 
 
@@ -43,7 +82,10 @@ def _result_of(entry: Mapping[str, Any], source: str) -> Result:
     start, end = entry.get("start"), entry.get("end")
     children = tuple(_result_of(child, source) for child in entry.get("children", ()))
     text = None if start is None else source[start:end]
-    return Result(entry["type"], entry["confidence"], text, start, end, children)
+    values = _exact(entry.get("value")), _exact(entry.get("value_end")), entry.get("currency")
+    turn = entry.get("speaker"), entry.get("time")
+    confidence = float(entry["confidence"])
+    return Result(entry["type"], confidence, text, start, end, children, *values, *turn)
 
 
 def _flattened(results: Iterable[Result]) -> Iterator[Result]:
@@ -64,7 +106,7 @@ class NearExample:
     @classmethod
     def _from_entry(cls, entry: Mapping[str, Any]) -> Self:
         by_model = entry.get("model_labelled", False)
-        return cls(entry["text"], tuple(entry["labels"]), entry["similarity"], by_model)
+        return cls(entry["text"], tuple(entry["labels"]), float(entry["similarity"]), by_model)
 
     def to_dict(self) -> dict[str, Any]:
         """As the command and the server print it."""

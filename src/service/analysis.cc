@@ -243,7 +243,8 @@ struct AnalysisService::State {
       // A list of turns is a conversation, whatever else its call holds.
       std::optional<Options> of_turns;
       if (transcripts::HasAppendedTurns(words)) of_turns.emplace(chosen).conversation = true;
-      engine.Submit(*task.model, words, task.task, of_turns ? *of_turns : chosen, call->context, done, task.learner.get(),
+      engine.Submit(*task.model, words, task.task, of_turns ? *of_turns : chosen, call->context,
+                    done, task.learner.get(),
                     task.learner ? learners.readings().Recall(words, task.readings_seed) : nullptr);
     };
     task.options.ask_below ? SecondOpinion::Screen(*text, task, analyse, record)

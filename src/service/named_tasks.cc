@@ -60,7 +60,8 @@ void ReadEntry(const OrderedJson& entry, const fs::path& folder, TaskSpec& spec,
     } else if (key == "tasks" || !spec.ReadMember(key, ToJsonLine(value))) {
       Invalid("{}; the keys are: task schema labels multi{}",
               UnknownKey(key, {"task", "schema", "labels", "multi", "threshold", "top", "adapter",
-                               "examples", "nearest", "ask_below", "save_examples", "mask_upstream", "today", "conversation", "speaker"}),
+                               "examples", "nearest", "ask_below", "save_examples", "mask_upstream",
+                               "today", "conversation", "speaker"}),
               KeysOf(fields));
     }
   }

@@ -181,9 +181,9 @@ TEST(Turns, ThatWereAppendedComeBackWhateverTheyHold) {
 
 TEST(Turns, OfAnyTextAreTrimmedSpansInOrder) {
   const std::vector<std::string_view> pieces = {
-      "\n",          "\n",    "：", ":",  "张三", "客服",     " 10:02",
-      ":11",         "[",     "]",  "(",  ")",    "【",       "】",
-      "<v ",         ">",     "*",  "⟦", "⟧：", "WEBVTT\n", "\n00:01.000 --> 00:02.000\n",
+      "\n",          "\n",    "：", ":", "张三", "客服",     " 10:02",
+      ":11",         "[",     "]",  "(", ")",    "【",       "】",
+      "<v ",         ">",     "*",  "⟦", "⟧：",  "WEBVTT\n", "\n00:01.000 --> 00:02.000\n",
       "2025-01-02 ", "From ", "- "};
   testing::Random random(3);
   for (int round = 0; round < 1000; ++round) {

@@ -140,7 +140,8 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
   for (const ExtractionResult& result : outcome.results) {
     views.push_back({result.type.c_str(), result.start_pos, result.end_pos, result.start_char,
                      result.end_char, result.confidence, result.parent, result.value.text.c_str(),
-  result.value.end.c_str(), result.value.currency.c_str(), result.speaker.c_str(), result.time.c_str(), result.value.numeric ? 1 : 0});
+                     result.value.end.c_str(), result.value.currency.c_str(),
+                     result.speaker.c_str(), result.time.c_str(), result.value.numeric ? 1 : 0});
   }
   std::string answered_by(outcome.answered_by ? service::NameOf(*outcome.answered_by) : "");
   std::string warnings;
@@ -148,8 +149,8 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
   if (!analyses.tasks[0].options.save_examples.empty()) {
     for (const std::string& failure : analyzer.SavingFailures()) (warnings += failure) += '\n';
   }
-  return {analyses.tasks[0].task, std::move(outcome), std::move(views), std::move(answered_by),
-          std::move(warnings), std::string(of_turns ? text : "")};
+  return {analyses.tasks[0].task, std::move(outcome),  std::move(views),
+          std::move(answered_by), std::move(warnings), std::string(of_turns ? text : "")};
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ CLI::Option* AddRowFile(CLI::App& command, const std::string& names, const std::
                           {"csv", InputFormat::kCsv},
                           {"tsv", InputFormat::kTsv},
                           {"xlsx", InputFormat::kXlsx},
-{"docx", InputFormat::kDocx}},
+                          {"docx", InputFormat::kDocx}},
                          "Default: by the extension")
       ->needs(path);
   files.add_option("--column", input.column, "The column or field that holds the text")
@@ -127,7 +127,8 @@ void AddAnalysisOptions(CLI::App& command) {
   Options options;
   service::Fields fields = service::FieldsOf(options);
   constexpr std::array kKeys = {"threshold", "top", "today", "conversation", "speaker"};
-  std::erase_if(fields, [&](const auto& field) { return std::ranges::count(kKeys, field.key) == 0; });
+  std::erase_if(fields,
+                [&](const auto& field) { return std::ranges::count(kKeys, field.key) == 0; });
   AddFlags(command, "Analysis", fields);
   AddAnalyzerOptions(command);
 }

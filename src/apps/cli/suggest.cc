@@ -132,7 +132,8 @@ class Suggest {
     AddAnalyzerOptions(command);
     AddExampleOptions(command);
     // Every chosen row goes to an upstream, and the sheet is what keeps its answers.
-    for (const char* flag : {"--nearest", "--ask-below", "--save-examples", "--today", "--conversation", "--speaker"}) {
+    for (const char* flag : {"--nearest", "--ask-below", "--save-examples", "--today",
+                             "--conversation", "--speaker"}) {
       GroupOf(command, "Examples").remove_option(command.get_option(flag));
     }
   }

@@ -7,7 +7,8 @@
 #include "base/json.h"
 
 // JSON that passes through unchanged, in time linear in its size. A number that would not print as
-// it was written, such as a 30-digit id, is held as a binary value of its characters, which ToJsonLine prints bare.
+// it was written, such as a 30-digit id, is held as a binary value of its characters, which
+// ToJsonLine prints bare.
 namespace xiyi::rows {
 
 // Throws Error(kInvalidArgument), with a message that begins with `what`. Repeated keys are kept,

@@ -48,7 +48,8 @@ std::vector<std::string> CellsOfRecord(WrittenBytes& bytes, std::string& record)
 
 std::vector<std::string> TakeHeader(WrittenBytes& table) {
   std::string line;
-  if (table.Expect("\xEF\xBB\xBF") != WrittenBytes::Match::kSame || !table.AppendLine(line)) return {};
+  if (table.Expect("\xEF\xBB\xBF") != WrittenBytes::Match::kSame || !table.AppendLine(line))
+    return {};
   return CellsOfRecord(table, line);
 }
 

@@ -46,7 +46,8 @@ std::string TranscriptOfTurns(const OrderedJson& turns) {
   for (size_t index = 0; index < turns.size(); ++index) {
     const OrderedJson& turn = turns[index];
     WithPrefix(Formatted("turns[{}]", index), [&] {
-      if (!turn.is_object()) Invalid(R"(it must be an object such as {{"speaker":"…","text":"…"}})");
+      if (!turn.is_object())
+        Invalid(R"(it must be an object such as {{"speaker":"…","text":"…"}})");
       transcripts::AppendTurn(SpelledMember(turn, {"speaker", "name", "role"}),
                               SpelledMember(turn, {"time", "timestamp"}), WordsOfTurn(turn),
                               transcript);

@@ -7,8 +7,8 @@
 
 namespace xiyi::rows {
 
-// The transcript of [{"speaker","text","time"}], or of a chat API's [{"role","content"}]. Other keys
-// are ignored. Both throw Error, naming the turn at fault.
+// The transcript of [{"speaker","text","time"}], or of a chat API's [{"role","content"}]. Other
+// keys are ignored. Both throw Error, naming the turn at fault.
 std::string TranscriptOfTurns(const OrderedJson& turns);
 std::string TranscriptOfJson(std::string_view json);
 

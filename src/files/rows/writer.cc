@@ -34,7 +34,8 @@ class EarlierRuns {
 
     std::optional<RunRecord> record = RunRecord::Of(output);
     if (record && !record->Describes(output)) record.reset();
-    const std::string differences = record ? record->DifferencesFrom(options.settings, options.former_settings) : "";
+    const std::string differences =
+        record ? record->DifferencesFrom(options.settings, options.former_settings) : "";
     if (!differences.empty() && runs_.empty()) {
       Refuse(output, "it was made with other settings: " + differences);
     }

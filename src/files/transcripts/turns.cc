@@ -206,8 +206,7 @@ void AppendTurn(std::string_view speaker, std::string_view time, std::string_vie
   if (HoldsAny(speaker, {"\n", "\r", "⟧：", "⟧⟦"})) {
     Invalid("a turn's speaker cannot hold a line break, ⟧： or ⟧⟦");
   }
-  if (HoldsAny(time, {"\n", "\r", "⟧："}))
-    Invalid("a turn's time cannot hold a line break or ⟧：");
+  if (HoldsAny(time, {"\n", "\r", "⟧："})) Invalid("a turn's time cannot hold a line break or ⟧：");
   if (words.empty()) return;
   if (!transcript.empty()) transcript += '\n';
   transcript.append("⟦").append(speaker).append("⟧");

@@ -60,10 +60,13 @@ std::vector<std::optional<std::string>> ReadTextInput(Tensor& input, Faults& fau
   return texts;
 }
 
-OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name, const Faults& faults) try {
+OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name,
+                          const Faults& faults) try {
   Tensor results{"results", DataType::kString, {static_cast<int64_t>(analyses.texts.size())}};
   for (size_t i = 0; i < analyses.texts.size(); ++i) {
-    results.strings.push_back(ToJsonLine(faults.contains(i) ? OrderedJson{{"error", faults.at(i)}} : service::AnalysisJson(analyses, i, by_name)));
+    results.strings.push_back(ToJsonLine(faults.contains(i)
+                                             ? OrderedJson{{"error", faults.at(i)}}
+                                             : service::AnalysisJson(analyses, i, by_name)));
   }
   OnnxOutcome outcome;
   outcome.outputs.push_back(std::move(results));
@@ -92,7 +95,9 @@ class AnalyzerServable final : public kserve::Servable {
     std::vector<std::optional<std::string>> texts;
     service::TaskSpec spec{.multi = request.parameters.Flag("multi").value_or(false)};
     Faults faults;
-    const auto has_texts = [](const Tensor& input) { return input.name == "text" || input.name == "turns"; };
+    const auto has_texts = [](const Tensor& input) {
+      return input.name == "text" || input.name == "turns";
+    };
     if (std::ranges::count_if(request.inputs, has_texts) != 1) {
       Invalid("give the input 'text', or 'turns' in its place");
     }
@@ -124,8 +129,9 @@ class AnalyzerServable final : public kserve::Servable {
       counts->CountSuccess(made.texts.size(), time, {}, {.infer = time});
       metrics.CountAnswerers(made);
       const size_t cost = WritingCost(made);
-      executor.Dispatch(
-          cost, [done, by_name, faults, made = std::move(made)] { done(ResultsTensor(made, by_name, faults)); });
+      executor.Dispatch(cost, [done, by_name, faults, made = std::move(made)] {
+        done(ResultsTensor(made, by_name, faults));
+      });
     };
     service_.Submit({service::Texts(std::move(texts)),
                      std::move(spec),

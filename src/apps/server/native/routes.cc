@@ -95,7 +95,8 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
       if (text == nullptr) field->SetJson(RawJson(value), key);
     } else if (spec == nullptr || !spec->ReadMember(key, RawJson(value))) {
       Invalid("unknown field \"{}\"; the fields are: text texts{}{}", key.substr(0, 100),
-              spec != nullptr ? " turns task schema labels tasks multi" : "", service::KeysOf(fields));
+              spec != nullptr ? " turns task schema labels tasks multi" : "",
+              service::KeysOf(fields));
     }
   };
   json::ReadObject(body, body.size(), "the request",

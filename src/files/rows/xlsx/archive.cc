@@ -33,7 +33,8 @@ std::string_view LocalName(std::string_view name) { return name.substr(name.find
 
 }  // namespace
 
-Archive::Archive(const InputOptions& options, Kind kind) : name_(options.Name()), kind_(kind), zip_(nullptr, zip_discard) {
+Archive::Archive(const InputOptions& options, Kind kind)
+    : name_(options.Name()), kind_(kind), zip_(nullptr, zip_discard) {
   ByteSource bytes(options);
   std::unique_ptr<File> copy;
   if (!bytes.is_regular_file()) {
@@ -50,8 +51,10 @@ Archive::Archive(const InputOptions& options, Kind kind) : name_(options.Name())
   if (!zip_) {
     close(descriptor);
     if (kind == Kind::kDocument) {
-      Invalid("{} is not a docx document: it is cut short, has a password, or is a .doc or "
-              "text file under another name; save it again as .docx, or pass --input-format", name_);
+      Invalid(
+          "{} is not a docx document: it is cut short, has a password, or is a .doc or "
+          "text file under another name; save it again as .docx, or pass --input-format",
+          name_);
     }
     Invalid(
         "{} is not an xlsx workbook: it is cut short, has a password, or is an .xls or "
