@@ -84,8 +84,11 @@ class Format(ABC):
         self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
     ) -> pa.Table:
         """With a column of text for each of `keys`, the last being for errors."""
+        texts = rows[_named(column, rows.column_names)]
+        if pa.types.is_nested(texts.type):  # Lists of turns.
+            keys = ["text", *keys]
         _check_free(keys, rows.column_names)
-        outcomes = answering(rows[_named(column, rows.column_names)].to_pylist())
+        outcomes = answering(texts.to_pylist())
         answers = [{keys[-1]: str(one)} if isinstance(one, Error) else one for one in outcomes]
         for key in keys:
             values = (answer.get(key) for answer in answers)
@@ -161,8 +164,9 @@ class JsonLines(Format):
                 row = json.loads(line)
                 if not isinstance(row, dict):
                     raise ValueError("it is not an object")
-                _check_free(keys, list(row))
-                return row[_named(column, list(row))]
+                text = row[_named(column, list(row))]
+                _check_free(["text", *keys] if isinstance(text, list) else keys, list(row))
+                return text
             except (ValueError, RecursionError) as error:
                 return InvalidArgumentError(f"cannot use the line: {error}")
 

@@ -173,13 +173,15 @@ def extract(
         return Analyzer(**shared | given)
 
     def answer(analyzer: Analyzer, texts: list[Any]) -> Iterator[Answer | Error]:
-        for outcome in analyzer.extract_iter(texts, task, **asked):
+        for text, outcome in zip(texts, analyzer.extract_iter(texts, task, **asked), strict=True):
             if isinstance(outcome, Error):
                 yield outcome
             else:
                 spans = bool(outcome) and outcome[0].start is not None
                 label = {"label": None if spans else outcome.label} if labelled else {}
-                yield label | {k: v for k, v in outcome.to_dict().items() if k in answered}
+                # The offsets of a list of turns select from its transcript.
+                kept = answered if isinstance(text, str) else ["text", *answered]
+                yield label | {k: v for k, v in outcome.to_dict().items() if k in kept}
 
     keys = ("label", *answered, "error") if labelled else (*answered, "error")
     _run(_Job(open_analyzer, answer, keys, gpu), files, output, column, cpus, actors)

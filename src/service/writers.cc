@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "analysis/learning/learner.h"
-#include "analysis/task/value_types.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
 #include "service/quality/labelled.h"
@@ -67,8 +66,6 @@ std::string_view NameOf(Answerer answerer) {
   constexpr std::array kNames = {"model", "example", "upstream"};
   return kNames[static_cast<size_t>(answerer)];
 }
-
-std::string_view NameOf(ValueType type) { return analysis::TypeName(type); }
 
 OrderedJson ExampleJson(const Example& example) {
   OrderedJson json = {{"text", example.text}};

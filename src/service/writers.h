@@ -23,7 +23,6 @@ float PathConfidence(std::span<const ExtractionResult> results, size_t index);
 OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task);
 
 std::string_view NameOf(Answerer answerer);
-std::string_view NameOf(ValueType type);
 
 // {"text","labels","model_labelled"}, each if it is set. It is a row of a file of examples.
 OrderedJson ExampleJson(const Example& example);

@@ -54,6 +54,25 @@ class CInterface : public ::testing::Test {
   xiyi_results* results = nullptr;
 };
 
+TEST_F(CInterface, TakesTurnsAndGivesTheirTranscript) {
+  xiyi_task_free(task);
+  ASSERT_EQ(Taken(xiyi_task_from_schema(R"([{"name":"金额","type":"amount"}])", &task)), kSuccess);
+  EXPECT_THAT(Taken(xiyi_analyze_turns(analyzer, task, "[1]", nullptr, &results)),
+              Refused(XIYI_INVALID_ARGUMENT, "turns[0]"));
+  const char* turns = R"([{"speaker":"客户","text":"三十块","time":"10:02"}])";
+  ASSERT_EQ(Taken(xiyi_analyze_turns(analyzer, task, turns, R"({"threshold":0})", &results)),
+            kSuccess);
+  const std::string text = xiyi_results_transcript(results, nullptr);
+  EXPECT_EQ(text, Transcript({{"客户", "三十块", "10:02"}}));
+  ASSERT_EQ(xiyi_results_count(results), 1);
+  const xiyi_result& found = *xiyi_results_at(results, 0);
+  EXPECT_EQ(text.substr(found.start_byte, found.end_byte - found.start_byte), "三十块");
+  EXPECT_THAT((std::vector<std::string>{found.value, found.value_end, found.currency, found.speaker,
+                                        found.time}),
+              ::testing::ElementsAre("30", "", "CNY", "客户", "10:02"));
+  EXPECT_EQ(found.numeric, 1);
+}
+
 TEST_F(CInterface, GivesWhatTheClassGives) {
   const std::string text = std::string("周三😀开会") + '\0' + "下午三点";
   ASSERT_EQ(Analyze(text, R"({"threshold":0,"top":2})"), kSuccess);
@@ -68,7 +87,9 @@ TEST_F(CInterface, GivesWhatTheClassGives) {
     const ExtractionResult& want = expected[i];
     EXPECT_THAT(*xiyi_results_at(results, i),
                 ::testing::FieldsAre(::testing::StrEq(want.type), want.start_pos, want.end_pos,
-                                     want.start_char, want.end_char, want.confidence, want.parent));
+                                     want.start_char, want.end_char, want.confidence, want.parent,
+                                     want.value.text, want.value.end, want.value.currency,
+                                     want.speaker, want.time, want.value.numeric));
   }
   EXPECT_EQ(xiyi_results_at(results, expected.size()), nullptr);
   EXPECT_EQ(Json::parse(xiyi_results_json(results))[0]["text"], expected[0].text);

@@ -1,3 +1,3 @@
 xiyi_test(rows
-  SOURCES csv_test.cc fixtures.cc text_test.cc writer_test.cc xlsx_test.cc
+  SOURCES csv_test.cc fixtures.cc text_test.cc transcripts_test.cc writer_test.cc xlsx_test.cc
   LIBRARIES xiyi_rows xiyi_text imported::zip)

@@ -185,6 +185,16 @@ def test_every_example_runs_within_a_narrow_window(page, server):
     assert {url.split("/")[2] for url in loaded} == {server.address}
 
 
+def test_a_conversation_shows_values_and_speakers(page):
+    page.find("[data-say=exampleChat]").click()
+    page.wait()
+    page.choose("schema")
+    schema = json.dumps([{"name": "日期", "type": "date"}])
+    page.run(text="客户：明天\n客服：后天", task=schema, threshold="0", speaker="客户")
+    assert (page.texts(".found .value"), page.texts(".found .turn")) == (["2025-06-06"], ["客户"])
+    assert 'options.today = "2025-06-05";' in page.code("cpp")
+
+
 def test_a_task_is_explained_as_it_is_typed(page):
     page.find("#task").clear()
     page.find("#task").send_keys("提取人物及其职位")

@@ -48,6 +48,19 @@ TEST(Fields, ATranslatorsSettingsAreCheckedWithoutAModel) {
   }
 }
 
+TEST(Writers, AResultHasOnlyTheKeysThatAreSetAndNumbersAreExact) {
+  std::vector<ExtractionResult> results(3, {.type = "a"});
+  results[1].value = {"0.10", "123456789012345678901.5", "CNY", true};
+  results[2].value.text = "007";
+  results[2].speaker = "甲";
+  results[2].time = "10:02";
+  const std::string plain = R"({"type":"a","text":"","confidence":0.0,"start":0,"end":0)";
+  EXPECT_EQ(ToJsonLine(ResultsJson(results, Task::FromSchema(R"(["a"])"))),
+            "[" + plain + "}," + plain +
+                R"(,"value":0.10,"value_end":123456789012345678901.5,"currency":"CNY"},)" + plain +
+                R"(,"value":"007","speaker":"甲","time":"10:02"}])");
+}
+
 TEST(Writers, ANotesOffsetsCountCodePoints) {
   Translation translation;
   translation.notes = {{TranslationNote::Kind::kCutShort, "long", 7, 11}};
