@@ -9,9 +9,9 @@ import zipfile
 import pytest
 
 # A pattern's matches are found whatever a tiny model's weights.
-ORDERS = json.dumps({"labels": [{"name": "单号", "pattern": r"SF\d+"}]})
-DATES = json.dumps({"labels": [{"name": "日期", "type": "date"}]})
-AMOUNTS = json.dumps({"labels": [{"name": "金额", "type": "amount"}]})
+ORDERS = json.dumps({"kind": "extract", "labels": [{"name": "单号", "pattern": r"SF\d+"}]})
+DATES = json.dumps({"kind": "extract", "labels": [{"name": "日期", "type": "date"}]})
+AMOUNTS = json.dumps({"kind": "extract", "labels": [{"name": "金额", "type": "amount"}]})
 CHAT = "客户(10:02:11): 单号是SF123\n客服(10:02:30): 收到\n"
 
 

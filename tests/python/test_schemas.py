@@ -118,7 +118,7 @@ class Tree:
     [
         (int, "no dataclass"),
         (make_dataclass("Empty", []), "no fields"),
-        (make_dataclass("Count", [("number", int)]), "Count.number"),
+        (make_dataclass("Count", [("number", bytes)]), "Count.number"),
         (Tree, "Tree.branches"),
         (make_dataclass("A", [("b", make_dataclass("B", [("mood", Mood)]))]), "move it to A"),
         (make_dataclass("A", [("b", make_dataclass("B", [("c", Meeting)]))]), "first field"),

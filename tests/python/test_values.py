@@ -13,7 +13,7 @@ import pytest
 import xiyi
 from xiyi._form import Form
 
-ORDERS = {"labels": [{"name": "单号", "pattern": r"SF\d+"}]}
+ORDERS = {"kind": "extract", "labels": [{"name": "单号", "pattern": r"SF\d+"}]}
 
 
 def filled(hint, **value):

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "base/file.h"
-#include "files/rows/exact_json.h"
 
 namespace xiyi::rows {
 
@@ -64,7 +63,8 @@ Strings Texts(const std::vector<Row>& rows) {
 
 Strings FieldsAsJson(const std::vector<Row>& rows) {
   Strings lines;
-  for (const Row& row : rows) AppendExactJson(row.fields, lines.emplace_back());
+  lines.reserve(rows.size());
+  for (const Row& row : rows) lines.push_back(ToJsonLine(row.fields));
   return lines;
 }
 

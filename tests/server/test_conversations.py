@@ -10,8 +10,8 @@ import xiyi as package
 
 from .samples import write_tasks
 
-ORDERS = {"labels": [{"name": "单号", "pattern": r"SF\d+"}]}
-DATES = {"labels": [{"name": "日期", "type": "date"}]}
+ORDERS = {"kind": "extract", "labels": [{"name": "单号", "pattern": r"SF\d+"}]}
+DATES = {"kind": "extract", "labels": [{"name": "日期", "type": "date"}]}
 TURNS = [
     {"speaker": "客户", "text": "单号是SF1", "time": "10:02"},
     {"speaker": "客服", "text": "补寄的是SF2"},
@@ -73,7 +73,7 @@ def test_a_faulty_list_of_turns_harms_no_other_over_kserve(server):
 
 
 def test_the_client_answers_as_an_analyzer_does(server, tiny_settings):
-    schema = {"labels": [{"name": "金额", "type": "amount"}, *DATES["labels"]]}
+    schema = {"kind": "extract", "labels": [{"name": "金额", "type": "amount"}, *DATES["labels"]]}
     texts = ["123456789012345.67元", [{"speaker": "客户", "text": "明天"}]]
     options = {"threshold": 0, "today": datetime.datetime(2025, 1, 31, 23, 59)}
     with package.Client(server.url) as client:
