@@ -24,7 +24,8 @@ foreach(folder
     models/tokenizers models/hub models
     runtime/scheduling runtime/generation runtime/onnx
     translation/markup translation
-    analysis/quantities analysis/identifiers analysis/task analysis/learning analysis/opinion analysis
+    analysis/quantities analysis/identifiers analysis/task analysis/learning analysis/opinion
+    analysis/masking analysis
     service service/quality service/repository
     apps/api apps/server/http apps/server/kserve apps/server apps/cli)
   # From here up code mostly waits for a model, and optimising it would double a sanitizer's build.

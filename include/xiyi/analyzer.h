@@ -12,6 +12,7 @@
 #include "xiyi/config.h"
 #include "xiyi/error.h"
 #include "xiyi/export.h"
+#include "xiyi/mask.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
 #include "xiyi/statistics.h"
@@ -111,6 +112,12 @@ class XIYI_API SemanticAnalyzer {
            [promise](Outcome outcome) { promise->set_value(std::move(outcome)); });
     return future;
   }
+
+  // Replaces the text's names, addresses and identifiers.
+  Masked Mask(std::string_view text, const MaskOptions& options = {});
+  // One for each text. Throws only for faulty options.
+  std::vector<Masked> MaskBatch(const std::vector<std::string>& texts,
+                                const MaskOptions& options = {});
 
  private:
   struct State;

@@ -22,6 +22,7 @@ typedef struct xiyi_error xiyi_error;
 typedef struct xiyi_task xiyi_task;
 typedef struct xiyi_analyzer xiyi_analyzer;
 typedef struct xiyi_results xiyi_results;
+typedef struct xiyi_masked xiyi_masked;
 typedef struct xiyi_translator xiyi_translator;
 typedef struct xiyi_glossary xiyi_glossary;
 typedef struct xiyi_translation xiyi_translation;
@@ -109,6 +110,16 @@ XIYI_API const char* xiyi_results_nearest_json(const xiyi_results* results);
  */
 XIYI_API const char* xiyi_results_warnings(const xiyi_results* results);
 XIYI_API void xiyi_results_free(xiyi_results* results);
+
+/* Replaces the text's personal data. `options` is NULL or a JSON object with any of style, kinds,
+ * threshold, timeout_ms and priority, as for /v1/mask. */
+XIYI_API xiyi_error* xiyi_mask(xiyi_analyzer* analyzer, const char* text, size_t text_size,
+                               const char* options, xiyi_masked** out);
+/* It ends with a zero. `size`, unless NULL, gets its length without that. */
+XIYI_API const char* xiyi_masked_text(const xiyi_masked* masked, size_t* size);
+/* As /v1/mask answers: with the replacements' kinds and places. */
+XIYI_API const char* xiyi_masked_json(const xiyi_masked* masked);
+XIYI_API void xiyi_masked_free(xiyi_masked* masked);
 
 /* `config` is a JSON object with the fields of xiyi::TranslatorConfig, or NULL. */
 XIYI_API xiyi_error* xiyi_translator_new(const char* config, xiyi_translator** out);

@@ -90,6 +90,26 @@ class AnalyzerCall : public Call {
   bool flat_;
 };
 
+class MaskCall : public Call {
+ public:
+  MaskCall(std::shared_ptr<service::AnalysisService> analyzer, MaskOptions options)
+      : analyzer_(std::move(analyzer)), options_(std::move(options)) {
+    options_.cancelled = cancelled_;
+  }
+
+  void Submit(std::string text, const Receiver& receiver) const override {
+    const service::Masking masking{Texts(std::move(text)), options_};
+    analyzer_->Submit(masking.CallFor(*analyzer_), [masking, receiver](const Analyses& analyses) {
+      const Masked masked = masking.Of(analyses, 0);
+      masked.error ? receiver(*masked.error) : receiver(service::MaskedJson(masked));
+    });
+  }
+
+ private:
+  std::shared_ptr<service::AnalysisService> analyzer_;
+  MaskOptions options_;
+};
+
 class TranslatorCall : public Call {
  public:
   TranslatorCall(std::shared_ptr<service::TranslationService> translator,
@@ -134,6 +154,11 @@ std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer
                               const std::variant<Task, std::string>& task, Options options,
                               bool flat) {
   return std::make_unique<AnalyzerCall>(std::move(analyzer), task, std::move(options), flat);
+}
+
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
+                              MaskOptions options) {
+  return std::make_unique<MaskCall>(std::move(analyzer), std::move(options));
 }
 
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,

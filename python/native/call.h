@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/mutex.h"
 #include "service/analysis.h"
+#include "service/masking.h"
 #include "service/translation.h"
 
 // The part of a Python call that runs without the GIL.
@@ -91,6 +92,8 @@ class Call {
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
                               const std::variant<Task, std::string>& task, Options options,
                               bool flat);
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
+                              MaskOptions options);
 // The options must have been prepared.
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,
                               TranslationOptions options);

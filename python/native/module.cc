@@ -201,6 +201,10 @@ void BindEngines(nb::module_& module) {
                     config.Apply(json);
                     return Load<AnalysisService>(std::move(config), on_progress, on_warning);
                   })
+      .def("masking",
+           [](std::shared_ptr<AnalysisService> self, std::string_view json) {
+             return NewCall(std::move(self), service::MaskOptionsFromJson(json));
+           })
       .def(
           "call",
           [](std::shared_ptr<AnalysisService> self, nb::handle task, std::string_view json,

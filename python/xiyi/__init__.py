@@ -31,6 +31,7 @@ from .errors import (
     UnsupportedError,
 )
 from .examples import Examples
+from .masking import Masked, MaskedSpan, MaskOptions
 from .pipelines import pipeline
 from .results import Analysis, Language, NearExample, Note, Result, Translation
 from .task import Task
@@ -55,6 +56,9 @@ __all__ = [
     "InvalidArgumentError",
     "Language",
     "LimitError",
+    "MaskOptions",
+    "Masked",
+    "MaskedSpan",
     "MissingFieldError",
     "ModelError",
     "ModelWarning",

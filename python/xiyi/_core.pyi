@@ -56,6 +56,7 @@ class Analyzer:
     def call(
         self, task: Task | str, options: str, examples: Examples | None, flat: bool, /
     ) -> Call: ...
+    def masking(self, options: str, /) -> Call: ...
 
 class Translator:
     @staticmethod

@@ -10,6 +10,7 @@ from ._engine import Engine, OnProgress, OnWarning, revealed
 from ._methods import AnalysisMethods, Fields, Outcomes
 from ._waiting import Run
 from .errors import Error
+from .masking import Masked, MaskMethods
 from .results import Analysis
 from .task import Task, checked
 
@@ -44,7 +45,7 @@ class AnalyzerSettings(TypedDict, total=False):
     upstream_model: str | None
 
 
-class Analyzer(Engine[_core.Analyzer], AnalysisMethods):
+class Analyzer(Engine[_core.Analyzer], AnalysisMethods, MaskMethods):
     """A loaded model. Share one among threads and coroutines: their texts are batched together.
 
     It pickles as its settings. After unpickling or a fork it loads again on first use. The
@@ -83,6 +84,17 @@ class Analyzer(Engine[_core.Analyzer], AnalysisMethods):
     ) -> list[Analysis | Error]:
         run = _run(await self._anative(), task, fields)
         return await run.awaiting(texts, self._slot().inboxes)
+
+    def _mask(self, texts: Iterable[str], fields: Fields) -> Outcomes[Masked]:
+        return _masking(self._native(), fields).over(texts)
+
+    async def _amask(self, texts: Sequence[str], fields: Fields) -> list[Masked | Error]:
+        run = _masking(await self._anative(), fields)
+        return await run.awaiting(texts, self._slot().inboxes)
+
+
+def _masking(analyzer: _core.Analyzer, fields: Fields) -> Run[Masked]:
+    return Run(analyzer.masking(to_json(fields)), Masked._from_row, exactly=False)
 
 
 def _call(analyzer: _core.Analyzer, task: Task | str, fields: Fields, *, flat: bool) -> _core.Call:

@@ -11,6 +11,7 @@ from ._access import Access
 from ._arguments import encoded
 from ._methods import AnalysisMethods, Fields, Outcomes, TranslationMethods
 from .errors import Error, IncompleteError, InvalidArgumentError
+from .masking import Masked, MaskMethods
 from .results import Analysis, Language, Note, Translation
 from .task import Task
 
@@ -78,7 +79,7 @@ class _Job(Generic[T]):
             yield row if isinstance(row, Error) else self.read(text, row)
 
 
-class Client(AnalysisMethods, TranslationMethods):
+class Client(AnalysisMethods, MaskMethods, TranslationMethods):
     """Safe from any number of threads, event loops and processes.
 
     A request may take `timeout` seconds, retries included, unless its call has a timeout of its
@@ -147,6 +148,9 @@ class Client(AnalysisMethods, TranslationMethods):
         asked = {"task": task} if isinstance(task, str) else {"schema": task._native.to_json()}
         return _Job("/v1/extract", fields | asked, read, False, self._patience)
 
+    def _masking(self, fields: Fields) -> _Job[Masked]:
+        return _Job("/v1/mask", fields, Masked._from_row, False, self._patience)
+
     def _translation(self, fields: Fields) -> _Job[Translation]:
         def read(_text: str, row: Any) -> Translation | Error:
             if "translation" not in row:
@@ -188,6 +192,12 @@ class Client(AnalysisMethods, TranslationMethods):
         self, texts: Sequence[str], task: Task | str, fields: Fields
     ) -> list[Analysis | Error]:
         return await self._ado(self._analysis(task, fields), texts)
+
+    def _mask(self, texts: Iterable[str], fields: Fields) -> Outcomes[Masked]:
+        return self._do(self._masking(fields), texts)
+
+    async def _amask(self, texts: Sequence[str], fields: Fields) -> list[Masked | Error]:
+        return await self._ado(self._masking(fields), texts)
 
     def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]:
         return self._do(self._translation(fields), texts)

@@ -75,7 +75,7 @@ struct AnalysisService::State {
 
   State(Config& config, ServiceOptions chosen)
       : options(std::move(chosen)),
-        opinions(Checked(config), options.log),
+        opinions(Checked(config), engine, options.log),
         engine(config),
         learners(engine, config, options.on_progress),
         named(

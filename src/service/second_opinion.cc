@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/engine.h"
 #include "analysis/learning/learner.h"
+#include "analysis/masking/replacement.h"
 #include "analysis/opinion/answer.h"
 #include "analysis/opinion/doubt.h"
 #include "analysis/opinion/question.h"
@@ -61,8 +63,10 @@ std::string ReasonOf(const Error& error) {
 
 class SecondOpinion::Client {
  public:
-  Client(const Config& config, std::function<void(const std::string&)> log)
-      : files_(std::move(log)),
+  Client(const Config& config, analysis::Engine& engine,
+         std::function<void(const std::string&)> log)
+      : engine_(engine),
+        files_(std::move(log)),
         generator_(generation::OptionalUpstream{config.upstream, config.upstream_key,
                                                 config.upstream_model, kQuestionsAtOnce,
                                                 kOpinionAdvice}),
@@ -103,6 +107,19 @@ class SecondOpinion::Client {
     Admission::Finish finish;
   };
 
+  // What is sent about a question.
+  struct Material {
+    std::vector<NearExample> nearest;
+    // With `mask_upstream`: what was found in the text, and the text without it.
+    std::vector<masking::Finding> findings{};
+    std::optional<Masked> masked{};
+
+    std::string_view TextOf(const Question& question) const {
+      return masked ? std::string_view(masked->text) : question.text;
+    }
+  };
+  using SharedMaterial = std::shared_ptr<Material>;
+
   // Off the analyzer's workers and the generator's thread. If `step` throws, the question ends.
   void Post(const Question& question, std::function<void()> step) {
     executor_.Post(0, [this, question, step = std::move(step)] {
@@ -124,21 +141,51 @@ class SecondOpinion::Client {
       Fail(ErrorCode::kLimitExceeded, "the text has {} bytes; the limit for the upstream is {}",
            text.size(), kLongestQuestionText);
     }
-    std::vector<NearExample> nearest;
-    if (task.learner) nearest = task.learner->Nearest(text, opinion::kExamplesInAPrompt);
-    generation::Request request = opinion::QuestionFor(task.task, nearest, text);
+    const auto material = std::make_shared<Material>();
+    if (task.learner) material->nearest = task.learner->Nearest(text, opinion::kExamplesInAPrompt);
+    task.options.mask_upstream ? MaskAndSend(question, context, material, 0)
+                               : Send(question, context, material);
+  }
+
+  // Masks the examples from `next` on, and then the text. If one fails, nothing is sent.
+  void MaskAndSend(const Question& question, const CallContext& context,
+                   const SharedMaterial& material, size_t next) {
+    const bool is_example = next < material->nearest.size();
+    const std::string_view text =
+        is_example ? std::string_view(material->nearest[next].example.text) : question.text;
+    const auto replace = [=, this](const Outcome& found) {
+      if (found.error) {
+        Fail(found.error->code(), "nothing was sent, since masking failed: {}",
+             found.error->what());
+      }
+      material->findings = masking::Detect(text, found.results, {});
+      material->masked = masking::Replace(text, material->findings, MaskStyle::kPseudonym);
+      if (!is_example) return Send(question, context, material);
+      material->nearest[next].example.text = material->masked->text;
+      MaskAndSend(question, context, material, next + 1);
+    };
+    engine_.Submit(engine_.model(), text, masking::ModelTask(), masking::ModelOptions({}), context,
+                   [this, question, replace](Outcome found) {
+                     Post(question, std::bind_front(replace, std::move(found)));
+                   });
+  }
+
+  void Send(const Question& question, const CallContext& context, const SharedMaterial& material) {
+    generation::Request request =
+        opinion::QuestionFor(question.task.task, material->nearest, material->TextOf(question));
     request.context = context;
     size_t tokens = 0;
     for (const generation::Message& message : request.messages) {
       tokens += generator_.CountTokens(message.content);
     }
-    generator_.Submit(std::move(request), [this, question, tokens](generation::Reply reply) {
+    generator_.Submit(std::move(request), [=, this](generation::Reply reply) {
       Post(question,
-           [this, question, tokens, reply = std::move(reply)] { Read(question, reply, tokens); });
+           [=, this, reply = std::move(reply)] { Read(question, *material, reply, tokens); });
     });
   }
 
-  void Read(const Question& question, const generation::Reply& reply, size_t estimated_tokens) {
+  void Read(const Question& question, const Material& material, const generation::Reply& reply,
+            size_t estimated_tokens) {
     const auto& [text, task, outcome, finish] = question;
     if (reply.error) throw Error(*reply.error);
     if (reply.finish == generation::Finish::kLength) opinion::FailAnswer("was cut off");
@@ -149,26 +196,37 @@ class SecondOpinion::Client {
            reply.prompt_tokens);
     }
     const Options& options = task.options;
-    opinion::Answer answer = opinion::ReadAnswer(reply.text, task.task, text);
+    const auto read = [&](size_t top) {
+      opinion::Answer answer =
+          opinion::ReadAnswer(reply.text, question.task.task, material.TextOf(question), top);
+      if (material.masked) {
+        answer.results = masking::Restore(std::move(answer.results), question.text,
+                                          material.findings, *material.masked);
+      }
+      return answer;
+    };
+    opinion::Answer answer = read(0);
     if (answer.whole && !options.save_examples.empty()) {
       files_.Add(options.save_examples, task.task.kind(), text, answer.results);
     }
-    if (options.top > 0) answer = opinion::ReadAnswer(reply.text, task.task, text, options.top);
+    if (options.top > 0) answer = read(options.top);
     outcome.results = std::move(answer.results);
     outcome.answered_by = Answerer::kUpstream;
     outcome.unconfirmed.clear();
     finish(std::nullopt);
   }
 
+  analysis::Engine& engine_;
   SavedExamples files_;
   Executor executor_{2};
   generation::UpstreamGenerator generator_;
   Admission admission_;
 };
 
-SecondOpinion::SecondOpinion(const Config& config, std::function<void(const std::string&)> log) {
+SecondOpinion::SecondOpinion(const Config& config, analysis::Engine& engine,
+                             std::function<void(const std::string&)> log) {
   if (!config.upstream.empty()) {
-    client_ = std::make_unique<Client>(config, std::move(log));
+    client_ = std::make_unique<Client>(config, engine, std::move(log));
   } else if (!config.upstream_model.empty()) {
     Invalid("upstream_model needs an upstream");
   }

@@ -8,6 +8,10 @@
 
 #include "service/analysis.h"
 
+namespace xiyi::analysis {
+class Engine;
+}
+
 namespace xiyi::service {
 
 // Asks Config::upstream about an analyzer's doubtful answers. A call is first screened, text by
@@ -19,8 +23,10 @@ class SecondOpinion {
   // Runs the analyzer on one text with these options.
   using Analyse = std::function<void(const Options& options, const Record& done)>;
 
-  // Makes no connection. Throws for a faulty URL or key.
-  SecondOpinion(const Config& config, std::function<void(const std::string&)> log);
+  // Makes no connection. Throws for a faulty URL or key. The engine finds what `mask_upstream`
+  // hides, and is not used before the first call.
+  SecondOpinion(const Config& config, analysis::Engine& engine,
+                std::function<void(const std::string&)> log);
   ~SecondOpinion();
 
   // Throws if the options need an upstream and there is none.

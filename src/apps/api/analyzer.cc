@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/lender.h"
 #include "service/analysis.h"
+#include "service/masking.h"
 
 namespace xiyi {
 namespace {
@@ -170,6 +171,15 @@ std::vector<Outcome> SemanticAnalyzer::AnalyzeBatch(const std::vector<std::strin
                                                     const Task& task, const Options& options) {
   const auto analyzer = State::Of(state_).Loaded();
   return OutcomesOf(analyzer->Run({Texts::Borrow(texts), analyzer->Bind(task, options), options}));
+}
+
+Masked SemanticAnalyzer::Mask(std::string_view text, const MaskOptions& options) {
+  return service::Masking{Texts::Borrow(text), options}.RunOne(*State::Of(state_).Loaded());
+}
+
+std::vector<Masked> SemanticAnalyzer::MaskBatch(const std::vector<std::string>& texts,
+                                                const MaskOptions& options) {
+  return service::Masking{Texts::Borrow(texts), options}.Run(*State::Of(state_).Loaded());
 }
 
 void SemanticAnalyzer::Submit(std::string text, const Task& task, const Options& options,

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "files/rows/turn_list.h"
+#include "service/masking.h"
 #include "service/options.h"
 #include "service/writers.h"
 
@@ -61,6 +62,11 @@ struct xiyi_results {
   std::string transcript;
   xiyi::api::LazyJson json{};
   xiyi::api::LazyJson nearest_json{};
+};
+
+struct xiyi_masked {
+  xiyi::Masked masked;
+  xiyi::api::LazyJson json{};
 };
 
 struct xiyi_translator {
@@ -267,6 +273,27 @@ const char* xiyi_results_warnings(const xiyi_results* results) {
 }
 
 void xiyi_results_free(xiyi_results* results) { delete results; }
+
+xiyi_error* xiyi_mask(xiyi_analyzer* analyzer, const char* text, size_t text_size,
+                      const char* options, xiyi_masked** out) {
+  return api::Guarded(out, [&] {
+    const service::Masking masking{service::Texts::Borrow(api::TextOf(text, text_size)),
+                                   service::MaskOptionsFromJson(api::ObjectOr(options))};
+    return xiyi_masked{masking.RunOne(*api::Given(analyzer, "analyzer")->service)};
+  });
+}
+
+const char* xiyi_masked_text(const xiyi_masked* masked, size_t* size) {
+  if (size != nullptr) *size = masked != nullptr ? masked->masked.text.size() : 0;
+  return masked != nullptr ? masked->masked.text.c_str() : "";
+}
+
+const char* xiyi_masked_json(const xiyi_masked* masked) {
+  if (masked == nullptr) return "";
+  return masked->json.Get([&] { return service::MaskedJson(masked->masked); });
+}
+
+void xiyi_masked_free(xiyi_masked* masked) { delete masked; }
 
 xiyi_error* xiyi_translator_new(const char* config, xiyi_translator** out) {
   return api::Guarded(out,

@@ -8,7 +8,7 @@ xiyi_module(console
 add_executable(xiyi_command
   analyze.cc answer_forms.cc bench.cc eval_report.cc evaluate.cc evaluate_translation.cc
   example_options.cc finetune.cc inputs.cc
-  main.cc output.cc row_days.cc suggest.cc trainer.cc translate.cc)
+  main.cc mask.cc output.cc row_days.cc suggest.cc trainer.cc translate.cc)
 target_link_libraries(xiyi_command PRIVATE xiyi_console xiyi_quality)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")

@@ -57,6 +57,7 @@ int Main(int argc, char** argv) {
   add("extract", SetUpExtract, "Do what a task asks, a classification too");
   add("classify", SetUpClassify, "Choose among classes");
   add("explain", SetUpExplain, "Show how a task is understood; loads no model");
+  add("mask", SetUpMask, "Hide names, addresses, phone numbers and the like");
   add("translate", SetUpTranslate, "Translate a text, rows or a document");
   add("tokenize", SetUpTokenize, "Show a text's token ids and offsets");
   add("pull", SetUpPull, "Download, pack and check a model ahead of use");

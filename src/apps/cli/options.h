@@ -87,6 +87,7 @@ using Runner = std::function<int()>;
 Runner SetUpExtract(CLI::App& command);
 Runner SetUpClassify(CLI::App& command);
 Runner SetUpExplain(CLI::App& command);
+Runner SetUpMask(CLI::App& command);
 Runner SetUpTokenize(CLI::App& command);
 Runner SetUpTranslate(CLI::App& command);
 Runner SetUpEval(CLI::App& command);

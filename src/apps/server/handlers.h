@@ -70,6 +70,7 @@ std::string JsonArray(size_t size, const std::function<OrderedJson(size_t)>& ite
 // xiyi's own.
 void Analyze(const HttpCall& call, TaskKind kind);
 void Explain(const HttpCall& call);
+void Mask(const HttpCall& call);
 void ListTasks(const HttpCall& call);
 void Translate(const HttpCall& call);
 void ListLanguages(const HttpCall& call);

@@ -83,6 +83,7 @@ constexpr Route kRoutes[] = {
     {"POST", "/v1/extract", Kind::kWork, AnalyzeAs<TaskKind::kExtract>},
     {"POST", "/v1/classify", Kind::kWork, AnalyzeAs<TaskKind::kClassify>},
     {"POST", "/v1/explain", Kind::kWork, Explain},
+    {"POST", "/v1/mask", Kind::kWork, Mask},
     {"GET", "/v1/tasks", Kind::kQuery, ListTasks},
     {"POST", "/v1/translate", Kind::kWork, Translate},
     {"GET", "/v1/languages", Kind::kQuery, ListLanguages},

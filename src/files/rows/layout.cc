@@ -34,8 +34,9 @@ std::string OutputName(std::string name, const Names& added, const IsInputName& 
 
 class JsonLinesLayout final : public Layout {
  public:
-  explicit JsonLinesLayout(const Names& added)
-      : added_(added.empty() ? Names{"results", "output", "error"} : added) {}
+  JsonLinesLayout(const Names& added, bool adds_text)
+      : added_(added.empty() ? Names{"results", "output", "error"} : added),
+        adds_text_(adds_text) {}
 
   std::string Header(const Row* /*first*/) override { return {}; }
 
@@ -45,7 +46,7 @@ class JsonLinesLayout final : public Layout {
     for (const auto& [name, value] : Fields(row.fields)) {
       AppendField(std::exchange(before, ','), OutputName(name, added_, is_input_name), value, out);
     }
-    if (!is_input_name("text")) AppendField(before, "text", row.text, out);
+    if (adds_text_ && !is_input_name("text")) AppendField(before, "text", row.text, out);
   }
 
   void AppendAddedPart(const Row& /*row*/, const OrderedJson& added,
@@ -82,6 +83,7 @@ class JsonLinesLayout final : public Layout {
   }
 
   Names added_;
+  bool adds_text_;
 };
 
 bool IsNegativeNumber(std::string_view cell) {
@@ -213,7 +215,7 @@ bool CouldBeFormula(std::string_view cell) {
 
 std::unique_ptr<Layout> MakeLayout(const OutputOptions& options) {
   if (options.format == OutputFormat::kCsv) return std::make_unique<CsvLayout>(options);
-  return std::make_unique<JsonLinesLayout>(options.added_columns);
+  return std::make_unique<JsonLinesLayout>(options.added_columns, options.adds_text);
 }
 
 }  // namespace xiyi::rows

@@ -24,6 +24,8 @@ struct OutputOptions {
   std::vector<std::string> added_columns{};
   // For CSV: more of them, which follow "error". A resumed table without any goes on without.
   std::vector<std::string> optional_columns{};
+  // Whether a row of JSON Lines that has no field "text" gets one.
+  bool adds_text = true;
   bool resume = false;
   // By name, all that changes answers. Resuming refuses an output that was made with others.
   OrderedJson settings = OrderedJson::object();

@@ -6,6 +6,7 @@
 #include "apps/server/metrics.h"
 #include "files/rows/turn_list.h"
 #include "service/examples.h"
+#include "service/masking.h"
 #include "service/options.h"
 #include "service/writers.h"
 
@@ -180,6 +181,32 @@ void Explain(const HttpCall& call) {
   analyzer.Submit(std::move(analysis), [call](const service::Analyses& made) {
     if (made.error) return call.Send(*made.error);
     call.SendWritten(0, [task = made.tasks[0]] { return WithVersion(task.task.ToJson(), task); });
+  });
+}
+
+void Mask(const HttpCall& call) {
+  // Masking a byte takes about as long as reading so many bytes of JSON.
+  constexpr size_t kCostOfAByte = 32;
+  service::AnalysisService& analyzer = call.Analyzer();
+  MaskOptions options;
+  TextsRequest request = ReadTextsRequest(
+      call.TakeBody(),
+      service::FieldsOf(options) + service::CallFieldsOf(options, call.exchange->request.received),
+      nullptr);
+  const service::Caller caller = call.Attach(options);
+  const service::Masking masking{request.Take(), options};
+  analyzer.Submit(masking.CallFor(analyzer, caller), [=](service::Analyses made) {
+    if (made.error) return call.Send(*made.error);
+    const size_t cost = WritingCost(made) + masking.texts.bytes() * kCostOfAByte;
+    call.SendWritten(cost, [request, masking, made = std::move(made)] {
+      const auto row = [&](size_t i) {
+        const Masked masked = masking.Of(made, i);
+        if (masked.error && request.one) throw Error(*masked.error);
+        return service::MaskedJson(masked);
+      };
+      return WithVersion(request.one ? request.WithId(row(0)) : JsonArray(made.texts.size(), row),
+                         made.tasks[0]);
+    });
   });
 }
 
