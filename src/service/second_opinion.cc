@@ -13,6 +13,7 @@
 #include "runtime/generation/upstream_generator.h"
 #include "service/executor.h"
 #include "service/saved_examples.h"
+#include "service/upstream_spans.h"
 
 namespace xiyi::service {
 namespace {
@@ -210,6 +211,7 @@ class SecondOpinion::Client {
       files_.Add(options.save_examples, task.task.kind(), text, answer.results);
     }
     if (options.top > 0) answer = read(options.top);
+    CompleteSpans(answer.results, text, task);
     outcome.results = std::move(answer.results);
     outcome.answered_by = Answerer::kUpstream;
     outcome.unconfirmed.clear();
@@ -238,6 +240,9 @@ void SecondOpinion::Check(const Options& options) const {
   const bool asks = options.ask_below.value_or(0) > 0;
   if (asks && options.rex_compatible) {
     Invalid("RexUniNLU's format cannot say who answered, so it cannot go with ask_below");
+  }
+  if (asks && !options.speaker.empty()) {
+    Invalid("an upstream answers for all speakers, so speaker cannot go with ask_below");
   }
   if (client_ || (!asks && options.save_examples.empty())) return;
   Invalid("{} needs a second opinion's URL: the setting upstream, or a server's --opinion-upstream",

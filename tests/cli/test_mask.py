@@ -93,6 +93,15 @@ def test_the_upstream_sees_pseudonyms_and_results_have_the_real_words(xiyi):
     assert all(any(n in one["text"] for one in row["results"]) for n in (MOBILE, "138-1234-5678"))
 
 
+def test_the_upstreams_spans_get_values_and_speakers(xiyi):
+    line = ("extract", "客服：您好\n客户(10:02:11): 打138 1234 5678", "--schema", '{"手机号":null}')
+    with Upstream(opinion(lambda sent: {"手机号": re.findall(r"\[.*?\]", sent)[-1:]})) as upstream:
+        (row,) = xiyi.rows(*line, "--conversation", *asking(upstream))
+        assert "speaker" in xiyi.run(*line, "--speaker", "客户", *asking(upstream), status=2)[1]
+    (found,) = row["results"]
+    assert (found["value"], found["speaker"], found["time"]) == (MOBILE, "客户", "10:02:11")
+
+
 def test_examples_are_masked_too_and_a_failure_sends_nothing(xiyi, tmp_path):
     examples, saved = tmp_path / "examples.jsonl", tmp_path / "saved.jsonl"
     rows = [{"text": f"{what}请打{MOBILE}", "label": what} for what in ("物流", "发票")]
