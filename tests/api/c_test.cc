@@ -56,7 +56,7 @@ class CInterface : public ::testing::Test {
 
 TEST_F(CInterface, TakesTurnsAndGivesTheirTranscript) {
   xiyi_task_free(task);
-  ASSERT_EQ(Taken(xiyi_task_from_schema(R"([{"name":"金额","type":"amount"}])", &task)), kSuccess);
+  ASSERT_EQ(Taken(xiyi_task_from_schema(R"([{"name":"y","type":"amount"}])", &task)), kSuccess);
   EXPECT_THAT(Taken(xiyi_analyze_turns(analyzer, task, "[1]", nullptr, &results)),
               Refused(XIYI_INVALID_ARGUMENT, "turns[0]"));
   const char* turns = R"([{"speaker":"客户","text":"三十块","time":"10:02"}])";

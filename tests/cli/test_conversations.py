@@ -8,10 +8,11 @@ import zipfile
 
 import pytest
 
-# A pattern's matches are found whatever a tiny model's weights.
+# Whatever a tiny model's weights, a pattern's matches are found, and so at a threshold of 0 are the
+# values of a type that the label's name does not imply.
 ORDERS = json.dumps({"kind": "extract", "labels": [{"name": "单号", "pattern": r"SF\d+"}]})
-DATES = json.dumps({"kind": "extract", "labels": [{"name": "日期", "type": "date"}]})
-AMOUNTS = json.dumps({"kind": "extract", "labels": [{"name": "金额", "type": "amount"}]})
+DATES = json.dumps({"kind": "extract", "labels": [{"name": "x", "type": "date"}]})
+AMOUNTS = json.dumps({"kind": "extract", "labels": [{"name": "y", "type": "amount"}]})
 CHAT = "客户(10:02:11): 单号是SF123\n客服(10:02:30): 收到\n"
 
 
@@ -129,7 +130,7 @@ def test_an_amount_keeps_its_digits_in_every_format(xiyi, folder):
     assert "= 123456789012345.67 CNY" in xiyi.run(*command, "--format", "pretty")[0].decode()
     xiyi.run(*command, "--output", "a.csv")
     header, row = table(folder / "a.csv")
-    assert header == ["text", "金额", "results", "error", "金额_value", "金额_currency"]
+    assert header == ["text", "y", "results", "error", "y_value", "y_currency"]
     assert row[-2:] == ["123456789012345.67", "CNY"]
 
 

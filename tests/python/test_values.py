@@ -71,8 +71,8 @@ def test_an_annotation_sets_the_type_where_the_name_implies_none_that_fits():
 def test_a_class_is_filled_from_a_text(analyzer):
     @dataclass
     class Refund:
-        amount: Annotated[Decimal, "金额"]
-        due: Annotated[datetime.date, "日期"]
+        x: Decimal
+        y: datetime.date
 
     text, today = "下周三退你1.2万元", datetime.date(2025, 10, 14)
     expected = Refund(Decimal(12000), datetime.date(2025, 10, 22))

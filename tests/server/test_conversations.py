@@ -11,7 +11,7 @@ import xiyi as package
 from .samples import write_tasks
 
 ORDERS = {"kind": "extract", "labels": [{"name": "单号", "pattern": r"SF\d+"}]}
-DATES = {"kind": "extract", "labels": [{"name": "日期", "type": "date"}]}
+DATES = {"kind": "extract", "labels": [{"name": "x", "type": "date"}]}
 TURNS = [
     {"speaker": "客户", "text": "单号是SF1", "time": "10:02"},
     {"speaker": "客服", "text": "补寄的是SF2"},
@@ -73,7 +73,7 @@ def test_a_faulty_list_of_turns_harms_no_other_over_kserve(server):
 
 
 def test_the_client_answers_as_an_analyzer_does(server, tiny_settings):
-    schema = {"kind": "extract", "labels": [{"name": "金额", "type": "amount"}, *DATES["labels"]]}
+    schema = {"kind": "extract", "labels": [{"name": "y", "type": "amount"}, *DATES["labels"]]}
     texts = ["123456789012345.67元", [{"speaker": "客户", "text": "明天"}]]
     options = {"threshold": 0, "today": datetime.datetime(2025, 1, 31, 23, 59)}
     with package.Client(server.url) as client:
@@ -81,6 +81,6 @@ def test_the_client_answers_as_an_analyzer_does(server, tiny_settings):
     assert [amount, day] == package.Analyzer(**tiny_settings).extract_batch(
         texts, schema, **options
     )
-    assert (amount[0].value, amount[0].currency) == (Decimal("123456789012345.67"), "CNY")
-    assert (day[0].value, day[0].speaker) == ("2025-02-01", "客户")
+    assert (Decimal("123456789012345.67"), "CNY") in [(one.value, one.currency) for one in amount]
+    assert ("2025-02-01", "客户") in [(one.value, one.speaker) for one in day]
     assert type(amount[0].confidence) is float

@@ -189,9 +189,10 @@ def test_a_conversation_shows_values_and_speakers(page):
     page.find("[data-say=exampleChat]").click()
     page.wait()
     page.choose("schema")
-    schema = json.dumps([{"name": "日期", "type": "date"}])
+    schema = json.dumps([{"name": "x", "type": "date"}])
     page.run(text="客户：明天\n客服：后天", task=schema, threshold="0", speaker="客户")
-    assert (page.texts(".found .value"), page.texts(".found .turn")) == (["2025-06-06"], ["客户"])
+    assert page.texts(".found .value") == ["2025-06-06"]
+    assert set(page.texts(".found .turn")) == {"客户"}
     assert 'options.today = "2025-06-05";' in page.code("cpp")
 
 

@@ -332,7 +332,9 @@ def test_the_analyzers_metadata(client):
     inputs = {
         tensor["name"]: (tensor["datatype"], tensor["shape"]) for tensor in metadata["inputs"]
     }
-    assert inputs == dict.fromkeys(("text", "task", "schema", "labels", "tasks"), ("BYTES", [-1]))
+    assert inputs == dict.fromkeys(
+        ("text", "task", "schema", "labels", "tasks", "turns"), ("BYTES", [-1])
+    )
     assert metadata["outputs"] == [{"name": "results", "datatype": "BYTES", "shape": [-1]}]
     assert client.config("xiyi")["name"] == "xiyi"
     assert client.stock.is_model_ready("xiyi")
