@@ -80,6 +80,19 @@ TEST(Amounts, HaveBothEndsOfARange) {
                                    {"从200元降到150元", "200元=200 CNY; 150元=150 CNY"}});
 }
 
+TEST(Amounts, DoNotRangeToWhereTheyAreSent) {
+  ExpectFound(ValueType::kAmount, {{"充值100元到13800138000", "100元=100 CNY"},
+                                   {"充值100到13800138000", "100=100?"},
+                                   {"退100元到8888的卡", "100元=100 CNY; 8888=8888?"},
+                                   {"转100元到8888", "100元=100 CNY; 8888=8888?"},
+                                   {"退100元到200之间", "100元到200=100..200 CNY"}});
+}
+
+TEST(Amounts, AreNegativeOnlyAfterASign) {
+  ExpectFound(ValueType::kAmount,
+              {{"个人自负300元", "300元=300 CNY"}, {"余额为负300元", "负300元=-300 CNY"}});
+}
+
 TEST(Amounts, AreBareNumbersOnlyOutsideCodesAndDates) {
   ExpectFound(ValueType::kAmount, {{"运费12，退款 88.5", "12=12?; 88.5=88.5?"},
                                    {"138 1234 5678，010-62345678，400-123-4567，SF1234567", ""},

@@ -148,6 +148,10 @@ void ReadCurrencyAfter(Cursor& c, Term& term) {
 bool ReadMinus(Cursor& c) {
   if (c.Peek() == '-' && (IsAlphanumeric(c.Peek(-1)) || c.Peek(-1) == '-' || c.Peek(1) == ' '))
     return false;
+  // There 负 means to bear, or ends another word.
+  if (c.Splits(
+          u"自负|担负|肩负|背负|身负|各负|应负|需负|须负|要负|共负|方负|人负|税负|胜负|欺负|正负"))
+    return false;
   return c.Peek() != ' ' && c.Eat(u"-|负|零下|minus|negative");
 }
 
@@ -197,38 +201,6 @@ std::optional<Term> ReadTerm(Cursor& cursor) {
   return term;
 }
 
-// Makes `low` the range from it to what follows, if that is one.
-void ReadUpperEnd(Cursor& cursor, Term& low, bool between) {
-  Cursor c = cursor;
-  c.Eat(u"(含)|(不含)");
-  if (!c.Eat(kRangeMarks) && !(between && c.Eat(u"and"))) return;
-  const auto high = ReadTerm(c);
-  if (!high || (!low.currency.empty() && high->measured) || (low.measured && !high->measured) ||
-      (low.named && high->named && low.currency != high->currency)) {
-    return;
-  }
-  Decimal from = low.numeral.value;
-  if (!low.measured && low.numeral.last_multiplier < high->numeral.last_multiplier &&
-      high->numeral.last_multiplier > 10 && !IsAmong(cursor.Peek(-1), u"元块钱")) {
-    for (const int64_t shared : {high->numeral.multipliers, high->numeral.last_multiplier}) {
-      if (from > 0 && from < high->numeral.value / shared) {
-        from *= shared;
-        break;
-      }
-    }
-  }
-  if (high->numeral.ratio && !low.numeral.ratio) from /= 100;
-  if (low.bare() && IsAmong(c.Peek(-1), u"毛角") && high->numeral.value < kOne) from /= 10;
-  if (from >= high->numeral.upper) return;
-  low.numeral.value = from;
-  low.numeral.upper = high->numeral.upper;
-  low.numeral.exact &= high->numeral.exact;
-  if (!low.named && !high->currency.empty()) low.currency = high->currency;
-  low.measured = high->measured;
-  low.doubtful = false;
-  cursor = c;
-}
-
 // How many characters from here are a code or a phone number: a word, a long run of digits, or
 // groups of digits that are no range.
 size_t CodeLength(const Cursor& c) {
@@ -265,6 +237,53 @@ size_t CodeLength(const Cursor& c) {
   const bool zero = c.Peek() == '0' && IsDigit(c.Peek(1));
   const bool grouped = groups > 2 && (!spaced || digits >= 10);
   return letters || zero || grouped || points > groups || longest >= 9 || size > 48 ? size : 0;
+}
+
+// Whether the bare number in [begin, end) is where money goes, as in 退100元到8888的卡.
+bool IsDestination(const Cursor& start, const Term& low, const Cursor& begin, Cursor end) {
+  if (!begin.Follows(u"到|至|to")) return false;
+  if (CodeLength(begin.AfterBlanks()) > 0) return true;
+  if (end.Sees(u"之间|不等|左右|以内")) return false;
+  end.Eat(u"的|这个|那个|这张|那张");
+  if (end.Sees(u"卡|银行|储蓄卡|信用卡|账|帐|号|尾号|结尾|手机|支付宝|微信")) return true;
+  return !low.currency.empty() &&
+         start.Follows(
+             u"退|退款|退回|退还|转|转账|充|充值|打|打款|汇|汇款|存|付|提现|退了|转了|充了|"
+             u"打了|汇了|存了|付了|send|sent|transfer|transferred|refund|pay|paid");
+}
+
+// Makes `low`, which began at `start`, the range from it to what follows, if that is one.
+void ReadUpperEnd(Cursor& cursor, Term& low, const Cursor& start) {
+  Cursor c = cursor;
+  c.Eat(u"(含)|(不含)");
+  if (!c.Eat(kRangeMarks) && !(start.Follows(u"between") && c.Eat(u"and"))) return;
+  const Cursor begin = c;
+  const auto high = ReadTerm(c);
+  if (!high || (!low.currency.empty() && high->measured) || (low.measured && !high->measured) ||
+      (low.named && high->named && low.currency != high->currency)) {
+    return;
+  }
+  if (high->bare() && IsDestination(start, low, begin, c)) return;
+  Decimal from = low.numeral.value;
+  if (!low.measured && low.numeral.last_multiplier < high->numeral.last_multiplier &&
+      high->numeral.last_multiplier > 10 && !IsAmong(cursor.Peek(-1), u"元块钱")) {
+    for (const int64_t shared : {high->numeral.multipliers, high->numeral.last_multiplier}) {
+      if (from > 0 && from < high->numeral.value / shared) {
+        from *= shared;
+        break;
+      }
+    }
+  }
+  if (high->numeral.ratio && !low.numeral.ratio) from /= 100;
+  if (low.bare() && IsAmong(c.Peek(-1), u"毛角") && high->numeral.value < kOne) from /= 10;
+  if (from >= high->numeral.upper) return;
+  low.numeral.value = from;
+  low.numeral.upper = high->numeral.upper;
+  low.numeral.exact &= high->numeral.exact;
+  if (!low.named && !high->currency.empty()) low.currency = high->currency;
+  low.measured = high->measured;
+  low.doubtful = false;
+  cursor = c;
 }
 
 // Whether a numeral with no unit is part of a word, as in 一起, 统一, 张三 or 陆续.
@@ -312,7 +331,7 @@ std::vector<Quantity> FindNumbers(ValueType type, const FoldedText& text) {
     const size_t begin = c.position();
     std::optional<Term> term = c.Peek() == ' ' ? std::nullopt : ReadTerm(c);
     const size_t first_end = c.position();
-    if (term) ReadUpperEnd(c, *term, start.Follows(u"between"));
+    if (term) ReadUpperEnd(c, *term, start);
     if (!term || term->currency.empty()) {
       // The digits of a date may run on into what looks like a unit or a range.
       const size_t moment = term ? mask.EndOf(begin, std::min(first_end, begin + 2)) : 0;

@@ -1,3 +1,5 @@
+#include "analysis/quantities/chinese_offsets.h"
+#include "analysis/quantities/chinese_parts.h"
 #include "analysis/quantities/dates.h"
 #include "analysis/quantities/lunar.h"
 #include "analysis/quantities/numerals.h"
@@ -5,147 +7,7 @@
 namespace xiyi::analysis::quantities {
 namespace {
 
-constexpr Words kWeekWords = u"周|星期|礼拜";
 constexpr Words kLunarWords = u"农历|阴历|旧历|夏历";
-
-// Words whose last character only looks like the start of 前天, 上周 and their like.
-constexpr Words kOverlaps =
-    u"目前|之前|以前|提前|当前|从前|此前|以后|之后|然后|最后|今后|随后|售后|证明|声明|表明|注明|"
-    u"聪明|文明|透明|"
-    u"如今|一下|以下|线下|剩下|马上|晚上|早上|以上|线上|网上|加上|日本|基本|成本|版本|过去|失去|"
-    u"未来|近来|多年|"
-    u"说明日期|通过年|超过年|不过年|经过年";
-
-// Reads a number and its suffix. The start of a range, as in 3到5号, may leave the suffix to the
-// end.
-std::optional<int> ReadSuffixed(Cursor& cursor, Words suffix) {
-  Cursor c = cursor;
-  const auto field = ReadField(c);
-  if (!field) return {};
-  if (Cursor end = c;
-      !c.Eat(suffix) && !(end.Eat(kRangeMarks) && ReadField(end) && end.Eat(suffix)))
-    return {};
-  cursor = c;
-  return field->value;
-}
-
-// 第三 is 3, and 最后一 is -1.
-int ReadOrdinal(Cursor& cursor) {
-  Cursor c = cursor;
-  const int word = c.Pick(u"第;首|头一;最后一|最后1|最后的一");
-  const auto field = word == 0 ? ReadField(c) : std::nullopt;
-  const int ordinal = word == 1 ? 1 : word == 2 ? -1 : field ? field->value : 0;
-  if (ordinal == 0) return 0;
-  c.Eat(u"个");
-  cursor = c;
-  return ordinal;
-}
-
-// The 三 of 周三.
-int ReadWeekdayDigit(Cursor& cursor) {
-  Cursor c = cursor;
-  if (c.Peek() == ' ' || c.Sees(u"天气|天天|日程|日报|日期|日常")) return 0;
-  const int weekday = c.Pick(u"一|1;二|2;三|3;四|4;五|5;六|6;日|天|七|7") + 1;
-  if (weekday == 0 || c.Sees(u"次") ||
-      (IsDigit(c.Peek(-1)) && (IsDigit(c.Peek()) || c.Sees(u":|月|号|个|天"))))
-    return 0;
-  cursor = c;
-  return weekday;
-}
-
-// Narrows a week by the 三, 的周三 or 末 that follows it.
-void ReadPartOfWeek(Cursor& c, Date& week, bool from) {
-  Cursor after = c;
-  after.Eat(u"的");
-  int weekday = ReadChineseWeekday(after);
-  if (weekday > 0) {
-    c = after;
-  } else if (after.Eat(u"周末") || c.Sees(u"末")) {
-    if (!c.Eat(u"末")) c = after;
-    week.Narrow([](Period days) { return Part(days, 6, 7); });
-  } else if (!c.Sees(u"一定|一直|一共|一般|一样|一些|一块|一整") && (from || !c.Sees(u"一起"))) {
-    weekday = ReadWeekdayDigit(c);
-  }
-  if (weekday > 0) week.Narrow([weekday](Period days) { return Part(days, weekday, weekday); });
-}
-
-// Narrows a month, a quarter or a year by the 底, 第二个周三 or 最后一天 that follows it.
-bool ReadPartOfPeriod(Cursor& cursor, Date& date, Unit unit) {
-  Cursor c = cursor;
-  c.Eat(u"的");
-  if (const int n = ReadOrdinal(c); n != 0) {
-    if (const int weekday = ReadChineseWeekday(c); weekday > 0) {
-      date.Narrow([=](Period days) { return NthWeekday(days, n, weekday); });
-    } else if (c.Eat(u"天|日")) {
-      date.Narrow([n](Period days) { return n < 0 ? LastDay(days) : Part(days, n, n); });
-    } else if (c.Eat(u"周末")) {
-      date.Narrow([n](Period days) {
-        const Days saturday = NthWeekday(days, n, 6);
-        return saturday ? Days({saturday->first, saturday->first + 1}) : saturday;
-      });
-    } else if (c.Eat(kWeekWords)) {
-      // As in ISO 8601, a week belongs where its Thursday is.
-      date.Narrow([n](Period days) {
-        const Days thursday = NthWeekday(days, n, 4);
-        return thursday ? Whole(Unit::kWeek, thursday->first) : thursday;
-      });
-      ReadPartOfWeek(c, date, false);
-    } else if (unit == Unit::kYear && c.Eat(u"季度")) {
-      date.Narrow([n](Period days) {
-        return n > 4 ? Days() : Months(YearOf(days.first), n < 0 ? 10 : 3 * n - 2, 3);
-      });
-    } else if (unit != Unit::kMonth && c.Eat(u"月")) {
-      date.Narrow([n](Period days) {
-        return n < 0 ? Whole(Unit::kMonth, days.last) : Whole(Unit::kMonth, days.first, n - 1);
-      });
-    } else {
-      return false;
-    }
-    cursor = c;
-    return true;
-  }
-  if (c.Sees(u"初步|初审|初稿|初试|中国|中心|中午|中秋|中标|中间|中的|底薪|底层|底下|终于|末尾的|"
-             u"头条"))
-    return false;
-  const int part =
-      c.Pick(u"初|月初|年初|头;底|末|尾|终|月底|月末|年底|年末;中|月中|年中;上旬;中旬;下旬");
-  if (part < 0 || (part > 2 && unit != Unit::kMonth)) return false;
-  date.Narrow([part, unit](Period days) {
-    if (part < 2) return part == 0 ? FirstDay(days) : LastDay(days);
-    if (part > 2) return Part(days, 10 * part - 29, part == 5 ? 31 : 10 * part - 20);
-    if (unit == Unit::kYear) return DateOf(YearOf(days.first), 6, 30);
-    return Part(Whole(Unit::kMonth, days.first, unit == Unit::kMonth ? 0 : 1), 15, 15);
-  });
-  cursor = c;
-  return true;
-}
-
-// 初三, 十五 or 廿八. Without 初 or 廿, a number must not count something.
-std::optional<int> ReadDayOfMonth(Cursor& cursor, bool& lunar) {
-  Cursor c = cursor;
-  c.Eat(u"的");
-  const bool early = c.Eat(u"初");
-  const bool archaic = c.Sees(u"廿|卅");
-  const bool joined = c.Peek() != ' ' && c.Peek(-1) != u'的';
-  Cursor suffixed = c;
-  const auto field = ReadField(c);
-  if (!field || (early && field->value > 10)) return {};
-  if (ReadSuffixed(suffixed, u"日|号")) {
-    c = suffixed;
-  } else if (!joined || (IsChineseNumeral(c.Peek()) && !early) || c.Sees(u"点|块|元|万|月|%|:") ||
-             (c.Peek() == '.' && IsDigit(c.Peek(1))) ||
-             (SeesMeasure(c) && !early && !c.Sees(u"晚|夜|周|星期")) ||
-             (!early && field->digits == 0 && field->value < 3 && IsHan(c.Peek()))) {
-    return {};
-  }
-  lunar = early || (archaic && !IsAmong(c.Peek(-1), u"日号"));
-  cursor = c;
-  return field->value;
-}
-
-Selector DayOfMonth(int day) {
-  return [day](Period month) { return Part(month, day, day); };
-}
 
 // A month by its name or number, and what follows it. The year is open.
 std::optional<Date> ReadNamedMonth(Cursor& cursor, bool lunar) {
@@ -240,16 +102,6 @@ std::optional<int> ReadYearNumber(Cursor& cursor, const Reference& reference, bo
   return FullYear(year, reference);
 }
 
-// 这, 上, 下下 and their like before a week, month, quarter or year.
-std::optional<int> ReadShift(Cursor& cursor) {
-  Cursor c = cursor;
-  const int shift = c.Pick(u"上上上;上上|大上;上|前一;这|本|今|呢|当;下|后一;下下|大下;下下下");
-  if (shift < 0 || cursor.Splits(kOverlaps)) return {};
-  c.Eat(u"个|一个|一");
-  cursor = c;
-  return shift - 3;
-}
-
 // Narrows a year by the 前三季度 or 最后两个月 that follows it.
 bool ReadEndOfYear(Cursor& cursor, Date& year) {
   Cursor c = cursor;
@@ -276,7 +128,7 @@ std::optional<Date> ReadWithYear(Cursor& cursor, const Reference& reference) {
   if (const int named = c.Pick(u"大前年;前年;去年|上年|上一年|旧年|上年度;今年|本年|本年度|这一年;"
                                u"明年|来年|下年|下一年|下年度;后年;大后年");
       named >= 0) {
-    if (cursor.Splits(kOverlaps)) return {};
+    if (BeginsInsideAWord(cursor)) return {};
     year.days = Whole(Unit::kYear, reference.today, named - 3);
   } else if (const int other = c.Pick(u"同年|当年;次年|翌年"); other >= 0) {
     year.days = Whole(Unit::kYear, reference.start, other);
@@ -303,129 +155,6 @@ std::optional<Date> ReadWithYear(Cursor& cursor, const Reference& reference) {
   }
   cursor = c;
   return year;
-}
-
-std::optional<Date> ReadShifted(Cursor& cursor, const Reference& reference) {
-  Cursor c = cursor;
-  // 次月 counts from a date that only a range can give.
-  const bool from_start = c.Sees(u"同月|次月");
-  const auto shift = from_start ? c.Pick(u"同;次") : ReadShift(c);
-  if (!shift || c.Sees(u"周期|周围|周边|周年|月饼|月亮")) return {};
-  const int word = c.Pick(u"周|星期|礼拜;月|月份;季度|季");
-  if (word < 0) return {};
-  const Unit unit = std::array{Unit::kWeek, Unit::kMonth, Unit::kQuarter}[word];
-  Date date{.days = Whole(unit, from_start ? reference.start : reference.today, *shift)};
-  bool lunar = false;
-  if (unit == Unit::kWeek) {
-    ReadPartOfWeek(c, date, cursor.Follows(u"从|自"));
-  } else if (Cursor after = c;
-             const auto day = unit == Unit::kMonth ? ReadDayOfMonth(after, lunar) : std::nullopt) {
-    date.Narrow(DayOfMonth(*day));
-    if (lunar && !IsAmong(after.Peek(-1), u"日号")) date.days.reset();
-    c = after;
-  } else {
-    ReadPartOfPeriod(c, date, unit);
-  }
-  cursor = c;
-  return date;
-}
-
-struct Duration {
-  Unit unit = Unit::kDay;
-  int halves = 0;
-  int upper_halves = 0;
-  bool exact = true;
-};
-
-std::optional<Duration> ReadDuration(Cursor& cursor) {
-  Cursor c = cursor;
-  Duration duration;
-  if (auto count = ReadNumeral(c)) {
-    if (Cursor end = c; end.Eat(kRangeMarks)) {
-      const auto high = ReadNumeral(end);
-      if (!high || high->upper <= count->value) return {};
-      count->upper = high->upper;
-      c = end;
-    }
-    if (count->ratio || count->spelled || count->upper >= kOne * 1001) return {};
-    duration.halves = static_cast<int>(2 * count->value / kOne);
-    duration.upper_halves = static_cast<int>(2 * count->upper / kOne);
-    duration.exact = count->exact && 2 * count->value % kOne == 0;
-  } else if (!c.Sees(u"半")) {
-    return {};
-  }
-  const bool classifier = c.Eat(u"个|个多") || c.Sees(u"半");
-  if (c.Peek(-1) == u'多') duration.exact = false;
-  bool half = c.Eat(u"半|半个");
-  const int word = c.Pick(u"天|日|自然日;周|星期|礼拜;月;季度;年;工作日");
-  if (word < 0 || ((word == 2 || word == 3) && !classifier && cursor.Peek() != u'两')) return {};
-  half |= c.Eat(u"半");
-  duration.halves += half ? 1 : 0;
-  duration.upper_halves += half ? 1 : 0;
-  // Which days are working days is decreed each year.
-  if (word == 5 || c.Eat(u"多")) duration.exact = false;
-  duration.unit = static_cast<Unit>(word % 5);
-  cursor = c;
-  return duration;
-}
-
-// 三天后, 过两周, 最近一个月.
-std::optional<Date> ReadCounted(Cursor& cursor, const Reference& reference) {
-  Cursor c = cursor;
-  const int before = c.Pick(u"过|再过;最近|近|过去|过去的|前;未来|未来的|今后|接下来|接下来的");
-  if (before == 0 && cursor.Splits(u"超过|不过|经过|通过|用过|去过|住过|错过")) return {};
-  if (before == 1 && cursor.Splits(u"提前|将近|接近|目前|之前|以前")) return {};
-  const auto duration = ReadDuration(c);
-  if (!duration) return {};
-  const bool day_number = c.Peek(-1) == u'日' && c.Peek(-2) != u'作';
-  const int after = c.Pick(u"前|之前|以前;后|之后|以后|内|之内|以内");
-  // 15日前 is a deadline.
-  if (before < 0 && (after < 0 || (after == 0 && day_number))) return {};
-  const int sign = before == 1 || (before < 0 && after == 0) ? -1 : 1;
-  const Days near = Offset(reference, duration->unit, sign * duration->halves);
-  const Days far = before > 0 ? OneDay(reference.today)
-                              : Offset(reference, duration->unit, sign * duration->upper_halves);
-  Date date{.counted = true};
-  // 签收后三天内 does not count from today, and 前两天 and 过两天 are loosely meant.
-  const bool unknown = cursor.Follows(u"后|起|后的") || cursor.Sees(u"前两天|过两天|前一天") ||
-                       (before > 0 && duration->upper_halves > duration->halves);
-  if (near && far && duration->exact && !unknown) {
-    date.days = {std::min(near->first, far->first), std::max(near->first, far->first)};
-  }
-  cursor = c;
-  return date;
-}
-
-std::optional<Date> ReadRelativeDay(Cursor& cursor, const Reference& reference) {
-  if (const int first = cursor.Pick(u"今明两天|今明天|今明两日;明后天|明后两天|明后两日");
-      first >= 0) {
-    if (!reference.today) return Date{};
-    return Date{.days = Period{*reference.today + first, *reference.today + first + 1}};
-  }
-  Cursor c = cursor;
-  int day = c.Pick(
-      u"大大前天;大前天|大前日;前天|前日;昨天|昨日|昨儿|昨儿个|琴日|寻日|噚日;"
-      u"今天|今日|今儿|今儿个|本日|即日;明天|明日|明儿|明儿个|听日;后天|后日|后儿;大后天|大后日;"
-      u"大大后天");
-  if (day >= 0) {
-    // Names are made with the written forms.
-    if (c.Peek(-1) == u'日' && !c.Sees(u"之前|之后|之内") && c.Sees(u"之|头条|方舟|说法|黄花|期"))
-      return {};
-    if (c.Sees(u"性")) return {};
-  } else if (c.Sees(u"前晚|昨晚|昨夜|昨早|琴晚|寻晚|今晚|今夜|今早|今晨|今朝|明晚|明早|明晨|听晚|"
-                    u"听朝|后晚")) {
-    // The second character is left to be read as a time of day.
-    day = c.Pick(u"前;昨|琴|寻;今;明|听;后") + 2;
-  } else if (c.Sees(u"当晚|当夜")) {
-    cursor.Eat(u"当");
-    return Date{.days = OneDay(reference.start), .evident = false};
-  } else if (const int other = c.Pick(u"当天|当日|同日;次日|翌日|第二天|隔天"); other >= 0) {
-    cursor = c;
-    return Date{.days = Whole(Unit::kDay, reference.start, other), .evident = false};
-  }
-  if (day < 0 || cursor.Splits(kOverlaps)) return {};
-  cursor = c;
-  return Date{.days = Whole(Unit::kDay, reference.today, day - 4)};
 }
 
 Date LunarDayOfAnyMonth(int day) {
@@ -492,27 +221,6 @@ std::optional<Date> ReadBare(Cursor& cursor, const Reference& reference) {
   return date;
 }
 
-// Moves a day by the 前一天 or 后第三天 after it.
-void ReadOffsetAfter(Cursor& cursor, Date& date) {
-  Cursor c = cursor;
-  c.Eat(u"的");
-  const int side = c.Pick(u"前|之前;后|之后");
-  if (side < 0) return;
-  c.Eat(u"的");
-  c.Eat(u"第");
-  const auto duration = ReadDuration(c);
-  if (!duration) return;
-  c.Eat(u"内");
-  const int count = (side == 0 ? -1 : 1) * duration->halves / 2;
-  date.Narrow([count, duration](Period days) {
-    const bool exact =
-        duration->exact && duration->halves % 2 == 0 && duration->halves == duration->upper_halves;
-    return exact && days.first == days.last ? OneDay(Later(days.first, duration->unit, count))
-                                            : Days();
-  });
-  cursor = c;
-}
-
 // 年初三, as the south says 大年初三.
 std::optional<Date> ReadNewYearDay(Cursor& cursor) {
   Cursor c = cursor;
@@ -530,14 +238,6 @@ std::optional<Date> ReadNewYearDay(Cursor& cursor) {
 }
 
 }  // namespace
-
-int ReadChineseWeekday(Cursor& cursor) {
-  Cursor c = cursor;
-  if (!c.Eat(kWeekWords)) return 0;
-  const int weekday = ReadWeekdayDigit(c);
-  if (weekday > 0) cursor = c;
-  return weekday;
-}
 
 std::optional<Date> ReadChineseDate(Cursor& cursor, const Reference& reference) {
   std::optional<Date> date = ReadRelativeDay(cursor, reference);

@@ -84,19 +84,46 @@ std::optional<Phrase> ReadPhrase(Cursor& c, const Reference& reference, const Ti
   return phrase;
 }
 
+// Whether one of the words begins within the next few characters of the clause.
+bool SeesSoon(Cursor c, Words words) {
+  for (int i = 0; i < 5 && IsHan(c.Peek()); ++i, c.Advance()) {
+    if (c.Sees(words)) return true;
+  }
+  return false;
+}
+
+// Reads the 今 of 至今 or the 现在 of 到现在.
+bool ReadPresent(Cursor& c) {
+  return !c.Sees(u"今天|今日|今年|今晚|今早") && c.Eat(u"今|现在|目前|如今");
+}
+
 // Whether the words around a date show that it has passed, as in 周三买的.
 bool IsPast(const Cursor& begin, Cursor end) {
   if (begin.Follows(u"已于|曾于|曾在|早在|自从|已在|已经在|since|was|was on|were on")) return true;
   if (end.Sees(u"前|之前|以前")) return false;
+  Cursor since = end;
+  since.Eat(u"起|开始");
+  since.Eat(u"一直|直");
+  if (since.Sees(u"以来|迄今") || (since.Eat(kRangeMarks) && ReadPresent(since))) return true;
   for (int i = 0; i < 8 && (IsHan(end.Peek()) || end.Peek() == ' '); ++i, end.Advance()) {
     if (end.Sees(u"要|会|将|能|再|可以|请|得|准备|打算|计划|到期|截止")) return false;
-    if (end.Sees(u"已经|已|曾")) return !end.Sees(u"已经约|已约|已经排|已经满|已满|已经订满");
+    if (end.Sees(u"曾")) return true;
+    // What is already planned for a day, or true of it, does not put it in the past.
+    if (end.Eat(u"已经|已")) {
+      return !end.Sees(u"没|无|不|有|是") &&
+             !SeesSoon(end,
+                       u"约|排|满|订好|订了|订完|定好|定了|预订|预定|确定|说好|来不及|放假|下班|"
+                       u"关门|休息|卖完|售罄|抢光");
+    }
     Cursor verb = end;
     if (verb.Eat(
             u"买|购买|下|下单|拍|付|付款|支付|交|寄|寄出|发|发货|发出|收|收到|签|签收|退|申请|提交|"
             u"办|办理|充|扣|转|投诉|反馈|反映|联系|报修|打|说") &&
         verb.Eat(u"的|了|过") && !verb.Sees(u"话|来|去|再|就|吧")) {
-      return true;
+      // In 下了班过来 and 付了款再发货, 了 only puts one thing before another.
+      if (verb.Peek(-1) != u'了') return true;
+      const bool leaves = verb.Follows(u"下了") && verb.Sees(u"班|课|学|车|飞机|高铁|火车|夜班");
+      if (!leaves) return !SeesSoon(verb, u"再|过来|过去") || SeesSoon(verb, u"再也|再没");
     }
   }
   return false;
@@ -104,15 +131,24 @@ bool IsPast(const Cursor& begin, Cursor end) {
 
 bool NamesOneTime(const Phrase& phrase) { return phrase.time && phrase.time->seconds; }
 
+// Whether a range starts by `end`. A start that was left open is moved back so that it does.
+bool StartBy(std::optional<Day> end, const Date& date, Point& start) {
+  if (!end || !start.days || start.days->first <= *end) return true;
+  const Days earlier = date.select ? date.Resolve({.today = end}, true) : Days();
+  if (earlier) start.days = earlier;
+  return earlier.has_value();
+}
+
 // Reads the end of a range into `moment`, if there is one and it is not before the start.
 void ReadRangeEnd(Cursor& cursor, const Phrase& first, Reference reference, bool between,
                   Moment& moment) {
   Cursor c = cursor;
   c.Eat(u"起");
   if (!c.Eat(kRangeMarks) && !(between && c.Eat(u"and"))) return;
-  if (first.date && c.Sees(u"今|现在") && !c.Sees(u"今天|今日|今年|今晚|今早") &&
-      c.Eat(u"今|现在")) {
+  if (first.date && ReadPresent(c)) {
+    if (!StartBy(reference.today, *first.date, moment.from)) return;
     moment.to = Point{.dated = true, .days = OneDay(reference.today)};
+    moment.evident = true;
     cursor = c;
     return;
   }
@@ -127,7 +163,12 @@ void ReadRangeEnd(Cursor& cursor, const Phrase& first, Reference reference, bool
   Point to{.dated = moment.from.dated, .days = moment.from.days, .time = second->time};
   if (second->date) {
     to.days = second->date->Resolve(reference, false);
-    if (to.days && moment.from.days && to.days->last < moment.from.days->first) return;
+    if (to.days && !StartBy(to.days->last, *first.date, moment.from)) return;
+    if (to.days && moment.from.days && NamesOneTime(first) && NamesOneTime(*second) &&
+        int64_t{to.days->last - moment.from.days->first} * kSecondsInDay + *to.time->seconds <
+            *first.time->seconds) {
+      return;
+    }
   } else if (NamesOneTime(first) && NamesOneTime(*second) &&
              *to.time->seconds < *first.time->seconds) {
     *to.time->seconds += kSecondsInDay;
