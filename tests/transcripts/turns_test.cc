@@ -127,6 +127,18 @@ TEST(Turns, TellSpeakersFromOtherWordsBeforeAColon) {
               ElementsAre("张三@10:02:11>李四：这是引用|集合 10:30", "李四@10:03:00>[图片]"));
 }
 
+TEST(Turns, KeepAFormsLinesInTheirMessage) {
+  for (const char* field : {"系统版本", "操作系统", "客户反馈", "客户职业", "费用", "任务", "安排",
+                            "包装", "材质", "周一前", "小费"}) {
+    EXPECT_THAT(Sketch(std::format("客户：登录不了\n{}：甲\n客服：好", field)),
+                ElementsAre(std::format("客户>登录不了|{}：甲", field), "客服>好"));
+  }
+  for (const char* name : {"小于", "周一鸣", "系统", "客服晓雯", "客户张三", "客户经理", "用户A"}) {
+    EXPECT_THAT(Sketch(std::format("客户：在吗\n客服：在\n{}：好", name)),
+                ElementsAre("客户>在吗", "客服>在", std::format("{}>好", name)));
+  }
+}
+
 TEST(Turns, ReadShopAccountsAndNotices) {
   EXPECT_THAT(
       Sketch("tb_88 2025-1-2 10:02:11\n在吗\n星河旗舰店:小美 2025-1-2 10:02:15\n在的"),

@@ -10,13 +10,16 @@ namespace {
 
 // Each list is of words with a space between them.
 constexpr std::string_view kRoles =
-    "客户 客服 用户 顾客 买家 卖家 商家 坐席 座席 访客 游客 机器人 助手 系统 销售 顾问 专员 骑手 "
+    "客户 客服 用户 顾客 买家 卖家 商家 坐席 座席 访客 游客 机器人 助手 销售 顾问 专员 骑手 "
     "司机 乘客 "
     "业主 物业 医生 患者 护士 老师 学生 家长 主持人 嘉宾 记者 面试官 候选人 发言人 说话人 讲话人 "
     "发言者 "
     "演讲者 参会者 甲方 乙方 对方 主叫 被叫 agent customer user client caller assistant system bot "
     "support operator visitor guest host speaker spk interviewer interviewee moderator participant";
-constexpr std::string_view kShortRoles = "我 问 答 甲 乙 丙 男 女 me you";
+constexpr std::string_view kShortRoles = "我 问 答 甲 乙 丙 男 女 系统 系统消息 me you";
+// Any name may follow these, as in 客服晓雯.
+constexpr std::string_view kAgentRoles = "客服 坐席 座席";
+constexpr std::string_view kCustomerRoles = "客户 用户 顾客 买家 访客 customer user";
 
 // How the names of a form's fields and a title's lines end.
 constexpr std::string_view kFieldEndings =
@@ -30,7 +33,12 @@ constexpr std::string_view kFieldEndings =
     "例如 包括 信息 详情 链接 附件 图片 表情 语音 视频 文件 商品 产品 规格 尺寸 品牌 订单 车牌 "
     "身份证 微信 "
     "抬头 邮编 户行 合计 总计 时长 关键词 分组 对象 待办 步骤 首先 其次 另外 最后 是 的 了 说 到 "
-    "在 于 吧 吗";
+    "在 于 吧 吗 系统 版本 反馈 诉求 等级 昵称 渠道 来源 设备 环境 平台 网络 浏览器 明细 情况 "
+    // These begin as a person's name may.
+    "费用 任务 安排 包装 方法 方向 范围 程序 路线 路径 关系 文档 文案 简介 简历 解决 解释 解答 "
+    "查询 "
+    "申请 付款 余款 章节 许可 毛重 毛利 高温 游戏 房租 安装 安全 周报 成本 包裹 包邮 小计 小结 "
+    "严重性 关键字 关键点 安装包";
 constexpr std::string_view kFieldWords =
     "address phone tel telephone mobile email e-mail mail fax name number no id order date time "
     "amount total price note notes ps p.s. re subject title topic agenda attendees participants "
@@ -54,7 +62,8 @@ constexpr std::string_view kSurnames =
     "羅鄭謝許韓"
     "小老阿";
 constexpr std::string_view kTitles =
-    "经理 主管 总监 主任 先生 女士 小姐 师傅 律师 教授 店长 组长 部长 总 工 姐 哥 员";
+    "经理 主管 总监 主任 先生 女士 小姐 师傅 律师 教授 店长 组长 部长 总 工 姐 哥 员 "
+    "旗舰店 专卖店 专营店";
 
 template <typename Test>
 bool AnyWordOf(std::string_view list, const Test& test) {
@@ -78,6 +87,32 @@ std::string CoreOf(std::string_view name) {
   return core;
 }
 
+// Of a Chinese name, whose characters have three bytes each.
+bool HasFormOfPerson(std::string_view core) {
+  const size_t characters = text::CountCodePoints(core);
+  if (core.size() != 3 * characters || characters < 2) return false;
+  return (characters <= 3 && HoldsAny(kSurnames, {core.substr(0, 3)})) ||
+         (characters <= 6 &&
+          AnyWordOf(kTitles, [&](std::string_view word) { return core.ends_with(word); }));
+}
+
+// 小于 ends as a phrase does, and 周一鸣 starts as a date does.
+bool IsNameLikeAPhrase(std::string_view core) {
+  if (core.size() == 6 && (core.starts_with("小") || core.starts_with("老"))) {
+    return core != "小费" && HoldsAny(kSurnames, {core.substr(3)});
+  }
+  return core.size() == 9 && core.starts_with("周") && HoldsAny("一三", {core.substr(3, 3)}) &&
+         !HoldsAny("前后早晚上下起见到是在的了说吧吗呢啊交发送去来会", {core.substr(6)});
+}
+
+// Whether a role is followed by a name or a number, as in 客户张三, and not as in 客户职业.
+bool IsRoleAndName(std::string_view core, std::string_view role) {
+  if (!core.starts_with(role)) return false;
+  const std::string_view rest = core.substr(role.size());
+  const bool chinese = rest >= "一" && rest < "ꀀ";
+  return !chinese || rest.size() == 3 || HasFormOfPerson(rest) || HasFormOfPerson(core);
+}
+
 }  // namespace
 
 NameKind KindOfName(std::string_view name) {
@@ -90,22 +125,20 @@ NameKind KindOfName(std::string_view name) {
     return ends(word) && (is(word) || !IsLatin(core[core.size() - word.size() - 1]));
   };
   if (AnyWordOf(kRoles, is) || AnyWordOf(kShortRoles, is)) return NameKind::kRole;
+  if (IsNameLikeAPhrase(core)) return NameKind::kPerson;
   if (AnyWordOf(kFieldEndings, ends) || AnyWordOf(kFieldWords, is_last_word) ||
       AnyWordOf(kNoNameStarts, starts)) {
     return NameKind::kNoName;
   }
   const size_t characters = text::CountCodePoints(core);
   const bool latin = IsLatin(core[0]);
-  if ((latin || characters <= 8) && (AnyWordOf(kRoles, starts) || AnyWordOf(kRoles, ends))) {
+  const auto leads = [&](std::string_view role) { return IsRoleAndName(core, role); };
+  if ((latin || characters <= 8) &&
+      (AnyWordOf(kAgentRoles, starts) || AnyWordOf(kRoles, leads) || AnyWordOf(kRoles, ends))) {
     return NameKind::kRole;
   }
   if (latin) return name[0] <= 'Z' ? NameKind::kLatinName : NameKind::kOther;
-  const bool chinese = core.size() == 3 * characters && characters >= 2;
-  if (chinese && ((characters <= 3 && HoldsAny(kSurnames, {std::string_view(core).substr(0, 3)})) ||
-                  (characters <= 6 && AnyWordOf(kTitles, ends)))) {
-    return NameKind::kPerson;
-  }
-  return NameKind::kOther;
+  return HasFormOfPerson(core) ? NameKind::kPerson : NameKind::kOther;
 }
 
 void Speakers::Add(std::string_view name) {
@@ -113,6 +146,8 @@ void Speakers::Add(std::string_view name) {
   const NameKind kind = KindOfName(name);
   has_latin_name_ |= kind == NameKind::kLatinName;
   has_nickname_ |= kind == NameKind::kOther;
+  has_customer_ |= AnyWordOf(kCustomerRoles,
+                             [core = CoreOf(name)](std::string_view role) { return core == role; });
 }
 
 bool Speakers::Admits(std::string_view name, bool doubtful) const {
@@ -120,7 +155,9 @@ bool Speakers::Admits(std::string_view name, bool doubtful) const {
   const NameKind kind = KindOfName(name);
   if (kind == NameKind::kRole) return true;
   if (kind == NameKind::kNoName || doubtful) return false;
-  if (kind == NameKind::kPerson || known_.size() < 2 || has_nickname_) return true;
+  // A customer is answered by a role or a person, and often fills in a form.
+  const bool second = known_.size() < 2 && !(has_customer_ && kind == NameKind::kOther);
+  if (kind == NameKind::kPerson || second || has_nickname_) return true;
   if (kind == NameKind::kLatinName && has_latin_name_) return true;
   const auto counted = counts_.find(name);
   return counted != counts_.end() && counted->second > 1;

@@ -35,6 +35,7 @@ class Speakers {
   std::unordered_set<std::string_view> known_;
   bool has_latin_name_ = false;
   bool has_nickname_ = false;
+  bool has_customer_ = false;
 };
 
 }  // namespace xiyi::transcripts
