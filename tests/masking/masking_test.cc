@@ -46,6 +46,37 @@ TEST(Masking, HidesMistypedNumbersAndAccounts) {
   }
 }
 
+TEST(Masking, HidesAnIdentifierWhereverItStands) {
+  EXPECT_EQ(Hide("电话6234 5678，没人接就晚上再打6234 5678", {}, MaskStyle::kPseudonym,
+                 {MaskKind::kPhone}),
+            "电话[电话1]，没人接就晚上再打[电话1]");
+}
+
+TEST(Masking, HidesSevenDigitsInAnyGroups) {
+  EXPECT_EQ(Hide("记下6234-5678和9123 4567和623 4567"), "记下[号码]和[号码]和[号码]");
+  EXPECT_EQ(Hide("加348291756点一下"), "加[号码]点一下");
+  for (const char* text : {"2024-2025赛季", "预算3000-5000", "1250-1380元", "账户12345.67元"}) {
+    EXPECT_EQ(Hide(text), text);
+  }
+}
+
+TEST(Masking, HidesTheWholeOfASecretOrAnAccount) {
+  EXPECT_EQ(Hide("密码是Abc@12345，验证码是8364"), "密码是[号码]，验证码是[号码]");
+  EXPECT_EQ(Hide("密码：Pass1234@xy"), "密码：[号码]");
+  EXPECT_THAT(Hide("密码是Abc@12345", {}, MaskStyle::kPartial),
+              ::testing::Not(::testing::HasSubstr("123")));
+  EXPECT_EQ(Hide("密码改成“#a,b(1)!”了"), "密码改成“[号码]”了");
+  EXPECT_EQ(Hide("微信号zhang.san88."), "微信号[号码].");
+  EXPECT_EQ(Hide("QQ号348291756点击添加"), "QQ号[号码]点击添加");
+  EXPECT_EQ(Hide("QQ号348291个人号"), "QQ号[号码]个人号");
+  EXPECT_EQ(Hide("验证码60秒有效，密码6-20位"), "验证码60秒有效，密码6-20位");
+}
+
+TEST(Masking, HidesEverySpeakerOfAListOfTurns) {
+  EXPECT_EQ(Hide("⟦John Smith⟧：hi\n⟦佟丽⟧：好\n⟦客服⟧：在\n⟦tool⟧：ok"),
+            "⟦[姓名]⟧：hi\n⟦[姓名]⟧：好\n⟦客服⟧：在\n⟦tool⟧：ok");
+}
+
 TEST(Masking, LeavesDatesQuantitiesAndRegions) {
   for (const char* text : {"2024-03-08 10:02:11退了1280.50元", "2019-2023年共3000000元",
                            "5月3号到3楼开会", "坐地铁2号线去超市", "金额：30\n备注：无"}) {

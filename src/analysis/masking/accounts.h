@@ -7,7 +7,7 @@
 namespace xiyi::masking {
 
 // What could name an account and is of no known type: a long run of digits, written or spoken, that
-// is no date or quantity, and the letters and digits after a word such as 微信号.
+// is no date or quantity, and what follows a word such as 微信号 or 密码.
 std::vector<Place> FindAccounts(const Characters& text);
 
 // Whether the digits that end at `at` count or measure something, as in 300元 and 2.5.

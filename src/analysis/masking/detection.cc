@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "analysis/identifiers/identifiers.h"
@@ -48,6 +49,21 @@ void AddIdentifiers(std::string_view source, const Characters& text,
   }
 }
 
+// 密码Abc@12345 has the form of a mistyped email address, whose domain the partial style would
+// show.
+void DropPasswordsTakenForEmails(const Characters& text, std::span<const Mention> others,
+                                 std::vector<Mention>& identifiers) {
+  std::set<std::pair<size_t, size_t>> accounts;
+  for (const Mention& other : others) {
+    if (other.kind == MaskKind::kAccount) accounts.emplace(other.place.begin, other.place.end);
+  }
+  std::erase_if(identifiers, [&](const Mention& one) {
+    const std::u32string_view words = text.In(one.place);
+    return one.kind == MaskKind::kEmail && words.find('.', words.find('@')) == words.npos &&
+           accounts.contains({one.place.begin, one.place.end});
+  });
+}
+
 // Finds again what was found once, in any spacing, width and letter case.
 class Repeats {
  public:
@@ -88,9 +104,16 @@ class Repeats {
   std::map<size_t, Mention> ends_;
 };
 
-// Adds the other mentions of each, and of each given name.
-void AddRepeats(const Characters& text, std::vector<Mention>& mentions) {
+// Adds the other mentions of each, of each given name, and of the `identifiers`.
+void AddRepeats(const Characters& text, std::span<const Mention> identifiers,
+                std::vector<Mention>& mentions) {
+  // Elsewhere the digits of a shorter one, such as a hotline, may well be an amount.
+  constexpr size_t kShortestIdentifier = 7;
   Repeats repeats;
+  for (const Mention& mention : identifiers) {
+    const std::u32string spelling = text.KeyOf(mention.place);
+    if (spelling.size() >= kShortestIdentifier) repeats.Add(spelling, mention);
+  }
   // A given name that the model found by itself is still its owner's, so those are added first.
   for (const Mention& mention : mentions) {
     if (mention.kind != MaskKind::kName) continue;
@@ -171,10 +194,11 @@ std::vector<Finding> Detect(std::string_view source, std::span<const ExtractionR
   add(MaskKind::kAccount, [&] { return FindAccounts(text); });
   add(MaskKind::kAddress, [&] { return FindAddresses(text, places_of(kAddressLabel)); });
   add(MaskKind::kName, [&] { return FindNames(source, text, places_of(kNameLabel)); });
-  AddRepeats(text, others);
 
   std::vector<Mention> mentions;
   AddIdentifiers(source, text, kinds, mentions);
+  DropPasswordsTakenForEmails(text, others, mentions);
+  AddRepeats(text, mentions, others);
   std::ranges::move(others, std::back_inserter(mentions));
   return Merged(text, mentions);
 }

@@ -41,6 +41,9 @@ constexpr std::u32string_view kRoles[] = {
     U"儿子",   U"女儿",    U"孩子",      U"朋友",    U"同事",   U"agent",  U"customer", U"user",
     U"client", U"speaker", U"assistant", U"system",  U"bot",    U"host",   U"support",  U"operator",
     U"caller", U"guest",   U"visitor",   U"manager", U"unknown"};
+// Those of chat APIs, which are roles only as a speaker's whole name.
+constexpr std::u32string_view kChatRoles[] = {U"tool", U"function", U"developer", U"human",
+                                              U"ai",   U"model",    U"gpt"};
 constexpr std::u32string_view kLoneRoles = U"我你您他她亲问答男女甲乙丙丁";
 // What stands before a colon in a form or a log, as a speaker does in a chat, ends in one of these.
 constexpr std::u32string_view kFieldEndings[] = {
@@ -92,14 +95,16 @@ bool HasFormOfName(const Characters& text, Place place) {
 
 void AddSpeakers(std::string_view source, const Characters& text, std::vector<Place>& names) {
   const std::vector<transcripts::Turn> turns = transcripts::ReadTurns(source);
+  const bool listed = transcripts::HasAppendedTurns(source);
   std::unordered_map<std::string_view, size_t> counts;
   for (const transcripts::Turn& turn : turns) ++counts[turn.speaker.In(source)];
   for (const transcripts::Turn& turn : turns) {
     const Place whole = text.PlaceOf(turn.speaker);
     const Place name = WithoutRoles(text, whole);
-    if (name.empty() || text.Ending(name.end, kFieldEndings) > 0) continue;
-    // Any words may be a nickname, but they may also be a heading.
-    const bool speaks = !turn.time.empty() || counts[turn.speaker.In(source)] > 1;
+    if (name.empty() || std::ranges::count(kChatRoles, text.In(whole)) > 0) continue;
+    if (!listed && text.Ending(name.end, kFieldEndings) > 0) continue;
+    // Any words may be a nickname, but outside a list of turns they may also be a heading.
+    const bool speaks = listed || !turn.time.empty() || counts[turn.speaker.In(source)] > 1;
     if (speaks || HasFormOfName(text, name)) names.push_back(name);
   }
 }
