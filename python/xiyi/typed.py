@@ -41,6 +41,8 @@ def _time(value: str) -> datetime.time:
 
 
 def _int(value: str) -> int:
+    if "e" in value.lower():  # A code such as 12E5 has no exponent.
+        raise ValueError(value)
     whole = int(Decimal(value))
     if whole != Decimal(value):
         raise ValueError(value)
@@ -68,5 +70,7 @@ CONVERSIONS: dict[object, Conversion] = {
     datetime.time: Conversion(("time",), _time),
     Decimal: Conversion(("amount", "number"), Decimal),
     float: Conversion(("number", "amount"), float),
-    int: Conversion(("number", "amount", "mobile", "bank_card"), _int),
+    int: Conversion(
+        ("number", "amount", "code", "mobile", "phone", "id_number", "bank_card"), _int
+    ),
 }

@@ -81,6 +81,17 @@ def test_a_class_is_filled_from_a_text(analyzer):
         analyzer.extract(text, Refund, threshold=0)
 
 
+def test_an_int_takes_a_long_code(analyzer):
+    @dataclass
+    class Order:
+        order_number: int
+
+    assert Form(Order).tasks[0].to_dict()["labels"][0]["type"] == "code"
+    assert analyzer.extract("202409180012", Order, threshold=0) == Order(202409180012)
+    with pytest.raises(xiyi.MissingFieldError):
+        analyzer.extract("2024E5", Order, threshold=0)
+
+
 def test_to_dict_stays_plain_json():
     result = xiyi.Result("金额", 0.9, "", 0, 0, value=Decimal("0.5"), value_end=Decimal(3))
     assert json.dumps(result.to_dict()).endswith('"value": 0.5, "value_end": 3}')
