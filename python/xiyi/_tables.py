@@ -9,6 +9,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -20,7 +21,8 @@ from ray.data.datasource import BlockBasedFileDatasink, FileBasedDatasource, Par
 from .errors import Error, InvalidArgumentError
 
 Answer = dict[str, Any]
-Answering = Callable[[list[Any]], Iterable[Answer | Error]]
+# Of the rows' texts and their days.
+Answering = Callable[[list[Any], list[Any]], Iterable[Answer | Error]]
 
 # The actors hold every CPU, and these tasks are brief.
 _NO_CPU = {"num_cpus": 0}
@@ -30,13 +32,14 @@ _READ_BYTES = 64 << 20
 _FORMULA = re.compile(r"[\t\r]|(?!-[\d.]+$)\s*[=+\-@＝＋－＠]")
 
 
-def _named(wanted: str, names: Sequence[str]) -> str:
-    if wanted == "text" and "turns" in names and "text" not in map(str.casefold, names):
+def _named(wanted: str, names: Sequence[str], argument: str = "column") -> str:
+    own = argument == "column"
+    if own and wanted == "text" and "turns" in names and "text" not in map(str.casefold, names):
         return "turns"
     alike = [name for name in names if name.strip().casefold() == wanted.casefold()]
     if wanted not in names and len(alike) != 1:
         raise InvalidArgumentError(
-            f'there is no column "{wanted}" among {list(names)}; give column='
+            f'there is no column "{wanted}" among {list(names)}; give {argument}='
         )
     return wanted if wanted in names else alike[0]
 
@@ -44,6 +47,18 @@ def _named(wanted: str, names: Sequence[str]) -> str:
 def _check_free(keys: Sequence[str], names: Sequence[str]) -> None:
     if taken := [key for key in keys if key in names]:
         raise InvalidArgumentError(f"the input already has {', '.join(taken)}, where answers go")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a job reads of a row, and what it copies."""
+
+    text: str
+    day: str | None = None
+    kept: Sequence[str] | None = None  # None means all. Otherwise nothing else of a row is written.
+
+    def day_among(self, names: Sequence[str]) -> str | None:
+        return None if self.day is None else _named(self.day, names, "today_column")
 
 
 class _Source(FileBasedDatasource):  # type: ignore[misc]
@@ -81,21 +96,27 @@ class Format(ABC):
     def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None: ...
 
     def answered(
-        self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
+        self, rows: pa.Table, columns: Columns, keys: Sequence[str], answering: Answering
     ) -> pa.Table:
         """With a column of text for each of `keys`, the last being for errors."""
-        texts = rows[_named(column, rows.column_names)]
-        if pa.types.is_nested(texts.type):  # Lists of turns.
+        names = rows.column_names
+        texts, day = rows[_named(columns.text, names)], columns.day_among(names)
+        days = [None] * len(texts) if day is None else rows[day].to_pylist()
+        if columns.kept is not None:
+            kept = {name: rows[name] for name in (_named(n, names, "keep") for n in columns.kept)}
+            rows = pa.table(kept)  # Also without metadata, which may tell of the other columns.
+        elif pa.types.is_nested(texts.type):  # Lists of turns.
             keys = ["text", *keys]
         _check_free(keys, rows.column_names)
-        outcomes = answering(texts.to_pylist())
+        outcomes = answering(texts.to_pylist(), days)
         answers = [{keys[-1]: str(one)} if isinstance(one, Error) else one for one in outcomes]
         for key in keys:
             values = (answer.get(key) for answer in answers)
             cells = [
                 json.dumps(v, ensure_ascii=False) if isinstance(v, list) else v for v in values
             ]
-            rows = rows.append_column(key, pa.array(cells, pa.string()))
+            array = pa.array(cells, pa.string())
+            rows = rows.append_column(key, array) if rows.num_columns else pa.table({key: array})
         return rows
 
 
@@ -124,14 +145,14 @@ class Csv(Format):
         return map(pa.table, batches)
 
     def answered(
-        self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
+        self, rows: pa.Table, columns: Columns, keys: Sequence[str], answering: Answering
     ) -> pa.Table:
         """No cell becomes a formula in a spreadsheet."""
 
         def inert(cell: str | None) -> str | None:
             return f"'{cell}" if cell and _FORMULA.match(cell) else cell
 
-        rows = super().answered(rows, column, keys, answering)
+        rows = super().answered(rows, columns, keys, answering)
         cells = [pa.array(map(inert, one.to_pylist()), pa.string()) for one in rows.columns]
         return pa.table(cells, names=[inert(name) for name in rows.column_names])
 
@@ -143,6 +164,13 @@ class _LinesSink(BlockBasedFileDatasink):  # type: ignore[misc]
     def write_block_to_file(self, block: BlockAccessor, file: pa.NativeFile) -> None:
         for line in block.to_arrow()["line"].to_pylist():
             file.write(line + b"\n")
+
+
+@dataclass
+class _Line:
+    copied: bytes  # A JSON object.
+    text: object
+    day: object
 
 
 class JsonLines(Format):
@@ -157,32 +185,44 @@ class JsonLines(Format):
             yield pa.table({"line": [line.rstrip() for line in lines]})
 
     def answered(
-        self, rows: pa.Table, column: str, keys: Sequence[str], answering: Answering
+        self, rows: pa.Table, columns: Columns, keys: Sequence[str], answering: Answering
     ) -> pa.Table:
-        def text_of(line: bytes) -> object:
+        def dumped(members: Answer) -> bytes:
+            return json.dumps(members, ensure_ascii=False).encode(errors="backslashreplace")
+
+        def read(line: bytes) -> _Line | Answer:
+            """Or else all that is written for a line that cannot be used."""
             try:
                 row = json.loads(line)
                 if not isinstance(row, dict):
                     raise ValueError("it is not an object")
-                text = row[_named(column, list(row))]
-                _check_free(["text", *keys] if isinstance(text, list) else keys, list(row))
-                return text
+                names = list(row)
+                text, day = row[_named(columns.text, names)], columns.day_among(names)
+                if columns.kept is None:
+                    _check_free(["text", *keys] if isinstance(text, list) else keys, names)
+                else:
+                    # A row may lack a field that others have.
+                    wanted = {name.casefold() for name in columns.kept}
+                    kept = [name for name in names if name.strip().casefold() in wanted]
+                    line = dumped({name: row[name] for name in kept})
+                return _Line(line, text, None if day is None else row[day])
             except (ValueError, RecursionError) as error:
-                return InvalidArgumentError(f"cannot use the line: {error}")
+                if columns.kept is not None:  # The error may quote the line.
+                    return {keys[-1]: "cannot use the line: it is no JSON object with a text"}
+                raw = line.decode(errors="backslashreplace")
+                return {"line": raw, keys[-1]: f"cannot use the line: {error}"}
 
-        def extended(line: bytes, text: object) -> bytes:
-            if isinstance(text, Error):
-                row = {"line": line.decode(errors="backslashreplace"), keys[-1]: str(text)}
-                return json.dumps(row, ensure_ascii=False).encode(errors="backslashreplace")
+        def extended(line: _Line | Answer) -> bytes:
+            if not isinstance(line, _Line):
+                return dumped(line)
             outcome = next(outcomes)
-            answer = {keys[-1]: str(outcome)} if isinstance(outcome, Error) else outcome
-            more = json.dumps(answer, ensure_ascii=False).encode(errors="backslashreplace")
-            return line[:-1] + b", " + more[1:]
+            more = dumped({keys[-1]: str(outcome)} if isinstance(outcome, Error) else outcome)
+            return more if line.copied == b"{}" else line.copied[:-1] + b", " + more[1:]
 
-        lines = [line for line in rows["line"].to_pylist() if line]
-        texts = list(map(text_of, lines))
-        outcomes = iter(answering([text for text in texts if not isinstance(text, Error)]))
-        return pa.table({"line": pa.array(map(extended, lines, texts), pa.binary())})
+        lines = [read(line) for line in rows["line"].to_pylist() if line]
+        usable = [line for line in lines if isinstance(line, _Line)]
+        outcomes = iter(answering([one.text for one in usable], [one.day for one in usable]))
+        return pa.table({"line": pa.array(map(extended, lines), pa.binary())})
 
     def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None:
         sink = _LinesSink(folder, file_format="jsonl", **_FILES, **options)

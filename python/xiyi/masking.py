@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypedDict, Unpack
 from ._arguments import all_of, fields_of, many, only
 from ._methods import Fields, Outcomes, _draining
 from .errors import Error
+from .turns import Text, as_texts
 
 
 class MaskOptions(TypedDict, total=False):
@@ -60,23 +61,25 @@ class MaskMethods(ABC):
     @abstractmethod
     async def _amask(self, texts: Sequence[str], fields: Fields) -> list[Masked | Error]: ...
 
-    def mask(self, text: str, **options: Unpack[MaskOptions]) -> Masked:
-        """Replaces names, addresses and identifiers such as phone numbers."""
+    def mask(self, text: Text, **options: Unpack[MaskOptions]) -> Masked:
+        """Replaces names, addresses and identifiers such as phone numbers. A list of turns gives
+        its masked transcript.
+        """
         return only(self.mask_iter([text], **options))
 
-    def mask_batch(self, texts: Iterable[str], **options: Unpack[MaskOptions]) -> list[Masked]:
+    def mask_batch(self, texts: Iterable[Text], **options: Unpack[MaskOptions]) -> list[Masked]:
         return all_of(self.mask_iter(texts, **options))
 
     def mask_iter(
-        self, texts: Iterable[str], **options: Unpack[MaskOptions]
+        self, texts: Iterable[Text], **options: Unpack[MaskOptions]
     ) -> Iterator[Masked | Error]:
         fields = fields_of(options)
-        return _draining(texts, lambda source: self._mask(source, fields))
+        return _draining(texts, lambda source: self._mask(as_texts(source), fields))
 
-    async def amask(self, text: str, **options: Unpack[MaskOptions]) -> Masked:
-        return only(await self._amask([text], fields_of(options)))
+    async def amask(self, text: Text, **options: Unpack[MaskOptions]) -> Masked:
+        return only(await self._amask(list(as_texts([text])), fields_of(options)))
 
     async def amask_batch(
-        self, texts: Iterable[str], **options: Unpack[MaskOptions]
+        self, texts: Iterable[Text], **options: Unpack[MaskOptions]
     ) -> list[Masked]:
-        return all_of(await self._amask(list(many(texts)), fields_of(options)))
+        return all_of(await self._amask(list(as_texts(many(texts))), fields_of(options)))

@@ -8,6 +8,7 @@ is written once, in no set order, to files of the same kind in the folder `outpu
 
 import datetime
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -19,11 +20,12 @@ from pyarrow import fs
 
 from ._engine import anchored
 from ._methods import Options, TranslationOptions
-from ._tables import FORMATS, Answer, Format
+from ._tables import FORMATS, Answer, Columns, Format
 from .analyzer import Analyzer
 from .errors import Error, FileError, IncompleteError, InvalidArgumentError
 from .examples import with_examples
-from .results import Translation
+from .masking import MaskOptions
+from .results import Analysis, Translation
 from .task import Classes, Schema, Task
 from .translator import Translator
 
@@ -40,21 +42,21 @@ _MOST_CPUS_AN_ACTOR = 8
 @dataclass
 class _Job:
     open: Callable[[int], Any]  # An engine with so many threads.
-    answer: Callable[[Any, list[Any]], Iterator[Answer | Error]]
+    answer: Callable[[Any, list[Any], list[Any]], Iterator[Answer | Error]]  # Of texts and days.
     keys: Sequence[str]
     gpu: bool = False
 
 
 class _Actor:
-    def __init__(self, job: _Job, kind: Format, column: str, threads: int) -> None:
-        self._job, self._kind, self._column = job, kind, column
+    def __init__(self, job: _Job, kind: Format, columns: Columns, threads: int) -> None:
+        self._job, self._kind, self._columns = job, kind, columns
         self._engine = job.open(threads)
 
     def __call__(self, rows: pa.Table) -> pa.Table:
-        def answering(texts: list[Any]) -> Iterator[Answer | Error]:
-            return self._job.answer(self._engine, texts)
+        def answering(texts: list[Any], days: list[Any]) -> Iterator[Answer | Error]:
+            return self._job.answer(self._engine, texts, days)
 
-        return self._kind.answered(rows, self._column, self._job.keys, answering)
+        return self._kind.answered(rows, self._columns, self._job.keys, answering)
 
 
 def _files(location: Location) -> tuple[fs.FileSystem, str, list[fs.FileInfo]]:
@@ -88,7 +90,12 @@ def _format_of(source: Location, files: Sequence[fs.FileInfo]) -> Format:
 
 
 def _run(
-    job: _Job, source: Location, output: Location, column: str, cpus: int | None, actors: int | None
+    job: _Job,
+    source: Location,
+    output: Location,
+    columns: Columns,
+    cpus: int | None,
+    actors: int | None,
 ) -> None:
     reading, _, files = _files(source)
     kind = _format_of(source, files)
@@ -119,7 +126,7 @@ def _run(
     blocks = min(max(blocks, _FEWEST_BLOCKS_AN_ACTOR * actors), _MOST_BLOCKS)
     rows = kind.read([file.path for file in files], reading, blocks).map_batches(
         _Actor,
-        fn_constructor_args=(job, kind, column, cpus),
+        fn_constructor_args=(job, kind, columns, cpus),
         batch_size=None,
         batch_format="pyarrow",
         compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=2),
@@ -129,12 +136,53 @@ def _run(
     kind.write(rows, folder, filesystem=writing)
 
 
+def _analyzer_job(
+    given: Mapping[str, Any],
+    answer: Callable[[Analyzer, list[Any], list[Any]], Iterator[Answer | Error]],
+    keys: Sequence[str],
+) -> _Job:
+    gpu = given.get("device", "").startswith("cuda")
+
+    def open_analyzer(threads: int) -> Analyzer:
+        # Ray says how many cores an actor has, but not which.
+        shared: dict[str, Any] = {"threads": threads, "pin_threads": False} | (
+            {} if gpu else {"goal": "throughput"}
+        )
+        return Analyzer(**shared | dict(given))
+
+    return _Job(open_analyzer, answer, keys, gpu)
+
+
+def _by_day(
+    analyze: Callable[..., Iterator[Analysis | Error]], texts: list[Any], days: list[Any]
+) -> list[Analysis | Error]:
+    """The rows of one day share a call. A cell that holds no day is only its own rows' error."""
+    places: dict[str, list[int]] = {}
+    for place, cell in enumerate(days):
+        written = "" if cell is None else str(cell).strip()
+        stamp = re.match(r"(\d{4}-\d\d-\d\d)[T ]\d", written)
+        places.setdefault(stamp[1] if stamp else written, []).append(place)
+    outcomes: dict[int, Analysis | Error] = {}
+    for day, group in places.items():
+        own = [texts[place] for place in group]
+        try:
+            answers = list(analyze(own, today=day) if day else analyze(own))
+        except InvalidArgumentError as error:
+            if not day:
+                raise
+            list(analyze([]))  # Raises if the call is wrong whatever its day.
+            answers = [error] * len(group)
+        outcomes.update(zip(group, answers, strict=True))
+    return [outcomes[place] for place in range(len(texts))]
+
+
 def extract(
     files: Location,
     output: Location,
     task: Task | Schema,
     *,
     column: str = "text",
+    today_column: str | None = None,
     cpus: int | None = None,
     actors: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -144,9 +192,11 @@ def extract(
     an upstream add `answered_by`, `unconfirmed` and `nearest`.
 
     `actors` have `cpus` threads each, and by default fill the cluster. `settings` are the arguments
-    of each one's Analyzer.
+    of each one's Analyzer. `today_column` holds the day from which each row's relative dates count.
     """
     given, asked = anchored(settings or {}), with_examples(anchored(options))
+    if today_column is not None and "today" in asked:
+        raise InvalidArgumentError("give today or today_column, not both")
     if asked.get("today") == "now":  # One day for the job, whatever its nodes' clocks and zones.
         asked["today"] = datetime.date.today()
     # It may be a name, which only an analyzer can look up. So it may classify.
@@ -163,17 +213,12 @@ def extract(
         "nearest": asked.get("nearest"),
     }
     answered = ["results", *(key for key, wanted in shown.items() if wanted)]
-    gpu = given.get("device", "").startswith("cuda")
 
-    def open_analyzer(threads: int) -> Analyzer:
-        # Ray says how many cores an actor has, but not which.
-        shared: dict[str, Any] = {"threads": threads, "pin_threads": False} | (
-            {} if gpu else {"goal": "throughput"}
-        )
-        return Analyzer(**shared | given)
+    def answer(analyzer: Analyzer, texts: list[Any], days: list[Any]) -> Iterator[Answer | Error]:
+        def analyze(some: list[Any], **day: Any) -> Iterator[Analysis | Error]:
+            return analyzer.extract_iter(some, task, **asked, **day)
 
-    def answer(analyzer: Analyzer, texts: list[Any]) -> Iterator[Answer | Error]:
-        for text, outcome in zip(texts, analyzer.extract_iter(texts, task, **asked), strict=True):
+        for text, outcome in zip(texts, _by_day(analyze, texts, days), strict=True):
             if isinstance(outcome, Error):
                 yield outcome
             else:
@@ -184,7 +229,8 @@ def extract(
                 yield label | {k: v for k, v in outcome.to_dict().items() if k in kept}
 
     keys = ("label", *answered, "error") if labelled else (*answered, "error")
-    _run(_Job(open_analyzer, answer, keys, gpu), files, output, column, cpus, actors)
+    columns = Columns(column, day=today_column)
+    _run(_analyzer_job(given, answer, keys), files, output, columns, cpus, actors)
 
 
 def classify(
@@ -192,6 +238,35 @@ def classify(
 ) -> None:
     """As `extract`, with labels as for `Analyzer.classify`."""
     extract(files, output, Task.from_classes(labels, multi=multi), **others)
+
+
+def mask(
+    files: Location,
+    output: Location,
+    *,
+    column: str = "text",
+    keep: Sequence[str] = (),
+    cpus: int | None = None,
+    actors: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Unpack[MaskOptions],
+) -> None:
+    """Writes `masked`, `spans` and `error`. Other columns may be personal too, so only those that
+    `keep` names are copied, unmasked.
+    """
+    kept, keys = [keep] if isinstance(keep, str) else list(keep), ("masked", "spans", "error")
+    for name in kept:
+        if name.strip().casefold() in (column.strip().casefold(), "turns"):
+            raise InvalidArgumentError(f"keep cannot name {name}, which holds the text to mask")
+        if name.casefold() in keys:
+            raise InvalidArgumentError(f"keep cannot name {name}, where answers go")
+
+    def answer(analyzer: Analyzer, texts: list[Any], _days: list[Any]) -> Iterator[Answer | Error]:
+        for outcome in analyzer.mask_iter(texts, **options):
+            yield outcome if isinstance(outcome, Error) else outcome.to_dict()
+
+    job = _analyzer_job(anchored(settings or {}), answer, keys)
+    _run(job, files, output, Columns(column, kept=kept), cpus, actors)
 
 
 def translate(
@@ -212,7 +287,9 @@ def translate(
         notes = {"notes": made.to_dict()["notes"]} if made.notes else {}
         return {"translation": made.translation} | notes
 
-    def answer(translator: Translator, texts: list[Any]) -> Iterator[Answer | Error]:
+    def answer(
+        translator: Translator, texts: list[Any], _days: list[Any]
+    ) -> Iterator[Answer | Error]:
         for outcome in translator.translate_iter(texts, to, **asked):
             if isinstance(outcome, IncompleteError):
                 yield cells(outcome.translation) | {"error": str(outcome)}
@@ -224,4 +301,4 @@ def translate(
         return Translator(**shared | given)
 
     job = _Job(open_translator, answer, ("translation", "notes", "error"))
-    _run(job, files, output, column, cpus, actors)
+    _run(job, files, output, Columns(column), cpus, actors)

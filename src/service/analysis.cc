@@ -94,6 +94,7 @@ struct AnalysisService::State {
     const size_t fill = (on_cpu ? config.batch_tokens : config.gpu_batch_tokens) / kTokensOfAText;
     width = std::min(engine.batcher().workers() * std::max(options.texts_at_once, fill),
                      config.queue_capacity);
+    max_text_bytes = config.limits.max_text_bytes;
   }
 
   // Admission's destructor then waits for the calls that these two end.
@@ -276,6 +277,7 @@ struct AnalysisService::State {
   Learners learners;
   service::NamedTasks named;
   size_t width = 0;
+  size_t max_text_bytes = 0;
   std::atomic<bool> closed = false;  // Specs that wait to be compiled are then skipped.
   Executor executor{2};
   // These mostly wait for the model, so there are enough that a few long fits hold up no other.
@@ -376,5 +378,7 @@ Statistics AnalysisService::GetStatistics() const { return state_->engine.GetSta
 size_t AnalysisService::queued_texts() const { return state_->admission.places_used(); }
 
 size_t AnalysisService::texts_at_once() const { return state_->width; }
+
+size_t AnalysisService::max_text_bytes() const { return state_->max_text_bytes; }
 
 }  // namespace xiyi::service

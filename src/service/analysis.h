@@ -94,6 +94,7 @@ class AnalysisService {
   size_t queued_texts() const;
   // How many single texts a caller should keep submitted to fill every batch.
   size_t texts_at_once() const;
+  size_t max_text_bytes() const;
 
  private:
   struct State;

@@ -38,11 +38,13 @@ std::vector<MaskKind> MaskKindsFromJson(std::string_view json) {
   return kinds;
 }
 
-// They pass through admission and the metrics like any others, and cost the model nothing.
-Texts BlankTexts(const Texts& texts) {
+// They pass through admission and the metrics like any others, and cost the model nothing. A text
+// that is too long stays, to be refused as in any other call.
+Texts BlankTexts(const Texts& texts, size_t max_bytes) {
   std::vector<std::optional<std::string>> blank(texts.size());
   for (size_t i = 0; i < texts.size(); ++i) {
-    if (texts[i]) blank[i].emplace();
+    const std::optional<std::string_view> text = texts[i];
+    if (text) blank[i].emplace(text->size() > max_bytes ? *text : std::string_view());
   }
   return Texts(std::move(blank));
 }
@@ -51,7 +53,7 @@ Texts BlankTexts(const Texts& texts) {
 
 AnalysisCall Masking::CallFor(const AnalysisService& analyzer, const Caller& caller) const {
   const Options given = masking::ModelOptions(options);
-  return {masking::NeedsModel(options.kinds) ? texts : BlankTexts(texts),
+  return {masking::NeedsModel(options.kinds) ? texts : BlankTexts(texts, analyzer.max_text_bytes()),
           analyzer.Bind(masking::ModelTask(), given), given, caller};
 }
 
@@ -61,6 +63,25 @@ Masked Masking::Of(const Analyses& analyses, size_t index) const try {
   const std::string_view text = texts[index].value();
   return masking::Replace(text, masking::Detect(text, outcome.results, options.kinds),
                           options.style);
+} catch (...) {
+  return {.error = CurrentError()};
+}
+
+Masked Masking::OfWhole(const Analyses& analyses) const try {
+  std::string whole;
+  whole.reserve(texts.bytes());
+  std::vector<ExtractionResult> proposed;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const Outcome& outcome = analyses.outcomes.at(i);
+    if (outcome.error) return {.error = outcome.error};
+    for (ExtractionResult result : outcome.results) {
+      result.start_pos += whole.size();
+      result.end_pos += whole.size();
+      proposed.push_back(std::move(result));
+    }
+    whole += texts[i].value();
+  }
+  return masking::Replace(whole, masking::Detect(whole, proposed, options.kinds), options.style);
 } catch (...) {
   return {.error = CurrentError()};
 }
@@ -77,6 +98,21 @@ Masked Masking::RunOne(AnalysisService& analyzer) const {
   Masked masked = std::move(Run(analyzer).front());
   if (masked.error) throw Error(*masked.error);
   return masked;
+}
+
+Texts CutAtLineEnds(std::string_view text, size_t max_bytes) {
+  constexpr size_t kBytesOfAPiece = 32 << 10;
+  const size_t most = std::min(max_bytes, kBytesOfAPiece);
+  std::vector<std::optional<std::string>> pieces;
+  while (text.size() > most) {
+    size_t last = text.substr(0, most).find_last_of("\r\n");
+    if (last == std::string_view::npos) last = text.find_first_of("\r\n", most);
+    if (last == std::string_view::npos) break;
+    pieces.emplace_back(std::string(text.substr(0, last + 1)));
+    text.remove_prefix(last + 1);
+  }
+  if (!text.empty() || pieces.empty()) pieces.emplace_back(std::string(text));
+  return Texts(std::move(pieces));
 }
 
 // clang-format off

@@ -17,6 +17,8 @@ struct Masking {
   AnalysisCall CallFor(const AnalysisService& analyzer, const Caller& caller = {}) const;
   // What became of one text. It never throws.
   Masked Of(const Analyses& analyses, size_t index) const;
+  // What became of the one text whose pieces the texts are. It never throws.
+  Masked OfWhole(const Analyses& analyses) const;
 
   // All of that, waiting.
   std::vector<Masked> Run(AnalysisService& analyzer) const;
@@ -26,6 +28,10 @@ struct Masking {
   Texts texts;
   MaskOptions options;
 };
+
+// Pieces of whole lines, short enough for the limits on one text's bytes and spans. Only a single
+// line makes a piece of more than `max_bytes`.
+Texts CutAtLineEnds(std::string_view text, size_t max_bytes);
 
 Fields FieldsOf(MaskOptions& options);
 MaskOptions MaskOptionsFromJson(std::string_view json);

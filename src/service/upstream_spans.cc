@@ -15,7 +15,9 @@ void CompleteSpans(std::span<ExtractionResult> results, std::string_view source,
   if (task.task.kind() != TaskKind::kExtract) return;
   const auto today = analysis::quantities::ReadToday(task.options.today);
   std::vector<transcripts::Turn> turns;
-  if (task.options.conversation) turns = transcripts::ReadTurns(source);
+  if (task.options.conversation || transcripts::HasAppendedTurns(source)) {
+    turns = transcripts::ReadTurns(source);
+  }
   std::vector<const Label*> labels;
   labels.reserve(results.size());
   for (ExtractionResult& result : results) {

@@ -64,6 +64,25 @@ def test_a_transcript_is_masked_as_one_text(xiyi, tmp_path):
     assert "林一" not in out and "客服" in out
 
 
+def test_a_kept_text_is_the_rows_own_and_not_its_transcript(xiyi, tmp_path):
+    row = {"messages": [{"role": "user", "content": f"打{MOBILE}"}]}
+    lines = map(json.dumps, [row, row | {"text": "标题"}])
+    (source := tmp_path / "in.jsonl").write_text("\n".join(lines))
+    rows = xiyi.rows(*MASK, "--input", source, "--column", "messages", "--keep", "text")
+    assert [one.get("text") for one in rows] == [None, "标题"]
+    assert MOBILE not in json.dumps(rows)
+
+
+def test_the_limit_on_a_text_holds_for_each_line_and_without_the_model(xiyi, tmp_path):
+    (config := tmp_path / "config.json").write_text('{"limits":{"max_text_bytes":100}}')
+    (source := tmp_path / "in.txt").write_text(f"打{MOBILE}\n" * 30 + "\n打13912345678\n")
+    files = ("--input", source, "--output", tmp_path / "out.txt", "--config", config)
+    xiyi.run(*MASK, *files, "--style", "pseudonym")
+    assert (tmp_path / "out.txt").read_text() == "打[手机号1]\n" * 30 + "\n打[手机号2]\n"
+    out, said = xiyi.run("mask", "打" * 40, "--kinds", "mobile", "--config", config, status=1)
+    assert "max_text_bytes" in out.decode() + said
+
+
 @pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
 def test_a_run_resumes_only_with_its_own_input_and_settings(xiyi, tmp_path, name):
     source, output = tmp_path / "in.txt", tmp_path / name
@@ -100,6 +119,16 @@ def test_the_upstreams_spans_get_values_and_speakers(xiyi):
         assert "speaker" in xiyi.run(*line, "--speaker", "客户", *asking(upstream), status=2)[1]
     (found,) = row["results"]
     assert (found["value"], found["speaker"], found["time"]) == (MOBILE, "客户", "10:02:11")
+
+
+def test_the_upstreams_spans_in_a_list_of_turns_get_speakers(xiyi, tmp_path):
+    turns = [{"speaker": "客户", "time": "10:02", "text": f"打{MOBILE}"}]
+    (source := tmp_path / "in.jsonl").write_text(json.dumps({"turns": turns}))
+    line = ("extract", "--input", source, "--schema", '{"手机号":null}', "--ask-below", "1")
+    with Upstream(opinion({"手机号": [MOBILE]})) as upstream:
+        (row,) = xiyi.rows(*line, "--upstream", upstream.url)
+    assert row["answered_by"] == "upstream"
+    assert [(one["speaker"], one["time"]) for one in row["results"]] == [("客户", "10:02")]
 
 
 def test_examples_are_masked_too_and_a_failure_sends_nothing(xiyi, tmp_path):

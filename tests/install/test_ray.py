@@ -149,3 +149,32 @@ def test_examples_add_who_answered_and_what_is_near(tiny_settings, tmp_path):
     answerers = {row["text"]: row["answered_by"] for row in rows}
     assert answerers == {"申请退款": "example", "快递没收到": "model"}
     assert [len(json.loads(row["nearest"])) for row in rows] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", "id,Text,电话\n7,打13812345678,13812345678\n"),
+        ("in.jsonl", '{"id":"7","text":"打13812345678","a":13812345678}\n{"text":"13812345678\n'),
+    ],
+)
+def test_masked_files_hold_only_the_kept_columns(tiny_settings, tmp_path, name, content):
+    (source := tmp_path / name).write_text(content)
+    xiyi.ray.mask(source, tmp_path / "out", keep=["id"], kinds="mobile", settings=tiny_settings)
+    written = "".join(file.read_text() for file in (tmp_path / "out").iterdir())
+    assert "打[手机号]" in written and '"id"' in written
+    assert "13812345678" not in written
+    with pytest.raises(xiyi.InvalidArgumentError, match="holds the text"):
+        xiyi.ray.mask(source, tmp_path / "other", keep=["TEXT"])
+
+
+def test_each_row_counts_from_its_own_day(tiny_settings, tmp_path):
+    days = ["2024-09-18 10:00", "2025/1/31", None, "某天"]
+    table = pa.table({"id": range(4), "text": ["明天"] * 4, "sent": days})
+    pq.write_table(table, source := tmp_path / "rows.parquet")
+    asked = {"today_column": "sent", "threshold": 0, "settings": tiny_settings}
+    xiyi.ray.extract(source, tmp_path / "out", {"日期": None}, **asked)
+    *good, bad = pq.read_table(tmp_path / "out").sort_by("id").to_pylist()
+    values = [json.loads(row["results"])[0].get("value") for row in good]
+    assert values == ["2024-09-19", "2025-02-01", None]
+    assert "today" in bad["error"]

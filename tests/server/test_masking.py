@@ -46,6 +46,16 @@ def test_an_analyzer_and_a_client_answer_alike(server, tiny_settings):
                 masker.mask(TEXT, kinds=["phones"])
 
 
+def test_a_list_of_turns_gives_its_masked_transcript(server, tiny_settings):
+    turns = [{"speaker": "John Smith", "text": "打13812345678"}]
+    masked = "⟦[姓名1]⟧：打[手机号1]"
+    assert server.post("/v1/mask", {"turns": turns, **BY_FORM}).json()["masked"] == masked
+    for masker in (xiyi.Analyzer(**tiny_settings), xiyi.Client(server.url)):
+        with masker:
+            assert masker.mask(turns, **BY_FORM).masked == masked
+            assert asyncio.run(masker.amask(turns, **BY_FORM)).masked == masked
+
+
 def test_a_request_may_turn_masking_on_for_a_named_task_but_not_off(serve, tmp_path):
     plain = {"labels": "物流,发票", "ask_below": 1}
     tasks = {"plain": plain, "masked": {**plain, "mask_upstream": True}}

@@ -115,19 +115,22 @@ class Mask {
       Invalid("--resume needs an --input that is a file, since the output cannot show its texts");
     }
     input_.file.transcripts = true;
-    // A copy of a plain text file is masked as one text, so that a name is hidden in all its lines.
-    input_.file.conversation = format == Format::kText && !InputStamp().is_null();
+    input_.file.adds_transcript = false;
+    const bool copies = format == Format::kText && !InputStamp().is_null();
+    if (copies) ReadPlainTextAsOne();
     KeptColumnsReader reader(input_, kept_);
 
     service::AnalysisService analyzer(config, {.texts_at_once = kRowsInFlight});
     Pipeline<Masked>::Stages stages{analyzer.texts_at_once(),
                                     !input_.text && !output_.IsTerminal()};
     stages.start = [&](const std::string& text) {
-      const service::Masking masking{service::Texts(text), options};
+      const service::Masking masking{
+          copies ? service::CutAtLineEnds(text, analyzer.max_text_bytes()) : service::Texts(text),
+          options};
       auto [done, future] = service::Promise<service::Analyses>();
       analyzer.Submit(masking.CallFor(analyzer), std::move(done));
       return std::async(std::launch::deferred, [masking, analyses = std::move(future)]() mutable {
-        return masking.Of(analyses.get(), 0);
+        return masking.OfWhole(analyses.get());
       });
     };
     if (format == Format::kText) return WriteTexts(reader, std::move(stages)) ? 0 : kFailed;
@@ -148,6 +151,19 @@ class Mask {
     const Format format = output_.ChosenFormat();
     const bool named = output_.format == Format::kAuto && HasExtension(output_.path, {".txt"});
     return format == Format::kPretty || named ? Format::kText : format;
+  }
+
+  // So a name is hidden in all its lines, and a pseudonym means one value.
+  void ReadPlainTextAsOne() {
+    // Masking a text takes many times its size in memory.
+    constexpr size_t kMostBytes = size_t{128} << 20;
+    if (fs::file_size(input_.file.path) > kMostBytes) {
+      if (!input_.file.whole) Tell("the input has over 128 MiB, so each row is masked by itself");
+      return;
+    }
+    input_.file.conversation = true;
+    // A byte of another encoding may take three in UTF-8.
+    input_.file.max_row_bytes = 3 * kMostBytes;
   }
 
   // A row that failed is an empty line.

@@ -24,6 +24,8 @@ struct InputOptions {
   // A row of JSON may have a list of turns for its text, and a file of a transcript is one row.
   bool transcripts = false;
   bool conversation = false;  // So is plain text.
+  // Offsets select from the transcript of a list of turns, so it becomes the field "text".
+  bool adds_transcript = true;
 
   // What messages call the input.
   std::string Name() const { return path == "-" ? "standard input" : path; }

@@ -184,7 +184,8 @@ class LineReader final : public Reader {
         text_field_(options.column.empty() ? "text" : options.column),
         json_(syntax == RowSyntax::kJsonLine || syntax == RowSyntax::kJsonValue),
         bare_(syntax == RowSyntax::kEveryLine),
-        takes_turns_(options.transcripts) {
+        takes_turns_(options.transcripts),
+        adds_transcript_(options.adds_transcript) {
     if (!json_) columns_.push_back(text_field_);
     if (syntax == RowSyntax::kJsonValue) values_.emplace(*lines_, max_row_bytes_);
   }
@@ -228,13 +229,13 @@ class LineReader final : public Reader {
     return turns ? &row.fields[names[*turns]] : nullptr;
   }
 
-  // Offsets select from the transcript, so it becomes the field "text".
-  static void ReadTurnList(const OrderedJson& turns, Row& row) {
+  void ReadTurnList(const OrderedJson& turns, Row& row) const {
     try {
       row.text = TranscriptOfTurns(turns);
     } catch (const Error& error) {
       return AddNote(row.error, error.what());
     }
+    if (!adds_transcript_) return;
     OrderedJson former = std::exchange(row.fields["text"], row.text);
     if (former.is_null() || former == row.text) return;
     std::string name = "input_text";
@@ -287,6 +288,7 @@ class LineReader final : public Reader {
   bool json_;
   bool bare_;
   bool takes_turns_;
+  bool adds_transcript_;
   std::vector<std::string> columns_;
 };
 

@@ -72,14 +72,14 @@ void CheckNearestSize(const Options& options, size_t texts) {
 }
 
 // `spec` is null for a route that has no task.
-TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
+TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec, bool takes_turns) {
   constexpr size_t kMaxIdBytes = 4096;
   TextsRequest request;
   fields = std::move(fields) +
            Fields{{"id", service::Field::Raw{[&request](std::string_view id) { request.id = id; },
                                              kMaxIdBytes}}};
   const auto read = [&](std::string_view key, json::Value value) {
-    if (key == "turns" && spec != nullptr) {
+    if (key == "turns" && takes_turns) {
       if (request.one || request.many) Invalid("give text, texts or turns, and only once");
       request.one = true;
       request.texts.emplace_back(rows::TranscriptOfJson(RawJson(value)));
@@ -95,8 +95,8 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec) {
       if (text != nullptr) **text = json::String(value, key);
       if (text == nullptr) field->SetJson(RawJson(value), key);
     } else if (spec == nullptr || !spec->ReadMember(key, RawJson(value))) {
-      Invalid("unknown field \"{}\"; the fields are: text texts{}{}", key.substr(0, 100),
-              spec != nullptr ? " turns task schema labels tasks multi" : "",
+      Invalid("unknown field \"{}\"; the fields are: text texts{}{}{}", key.substr(0, 100),
+              takes_turns ? " turns" : "", spec != nullptr ? " task schema labels tasks multi" : "",
               service::KeysOf(fields));
     }
   };
@@ -118,7 +118,7 @@ TextsRequest ReadAnalysis(const HttpCall& call, service::AnalysisCall& analysis)
   TextsRequest request = ReadTextsRequest(
       call.TakeBody(),
       std::move(fields) + service::CallFieldsOf(options, call.exchange->request.received),
-      &std::get<TaskSpec>(analysis.task));
+      &std::get<TaskSpec>(analysis.task), /*takes_turns=*/true);
   analysis.caller = call.Attach(options);
   return request;
 }
@@ -192,7 +192,7 @@ void Mask(const HttpCall& call) {
   TextsRequest request = ReadTextsRequest(
       call.TakeBody(),
       service::FieldsOf(options) + service::CallFieldsOf(options, call.exchange->request.received),
-      nullptr);
+      nullptr, /*takes_turns=*/true);
   const service::Caller caller = call.Attach(options);
   const service::Masking masking{request.Take(), options};
   analyzer.Submit(masking.CallFor(analyzer, caller), [=](service::Analyses made) {
@@ -226,7 +226,7 @@ void Translate(const HttpCall& call) {
       call.TakeBody(),
       service::FieldsOf(arguments) + Fields{{"stream", &stream}} +
           service::CallFieldsOf(arguments.options, call.exchange->request.received),
-      nullptr);
+      nullptr, /*takes_turns=*/false);
   service::TranslationCall job{request.Take(), arguments.Resolve()};
   if (job.options.target.empty()) Invalid("give target, one of those that /v1/languages lists");
   if (stream && job.texts.size() == 0) Invalid("texts is empty, so nothing can stream");
