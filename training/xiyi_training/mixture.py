@@ -112,7 +112,7 @@ class Varier:
         return SpanRow(text, row.labels, spans)
 
     def add_twin(self, row: SpanRow, task: list[SpanRow]) -> SpanRow:
-        """Adds a text whose parent has the same words, so that only the marks tell the two apart."""
+        """Adds a text whose parent has the same words, so that only marks tell the two apart."""
         parent = row.ancestors[-1]
         for other in self.random.sample(task, min(12, len(task))):
             twin = other.ancestors[-1] if other.ancestors else None
