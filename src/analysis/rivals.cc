@@ -16,6 +16,10 @@ bool IsWhen(const Label& label) {
   return label.type == ValueType::kDate || label.type == ValueType::kTime;
 }
 
+bool IsPhone(const Label& label) {
+  return label.type == ValueType::kMobile || label.type == ValueType::kPhone;
+}
+
 struct Contender {
   Claim* claim;
   Rivalry rivalry;
@@ -38,10 +42,12 @@ void Weigh(const Contender& strong, const Contender& weak) {
   const Label& loser = *weak.claim->label;
   if (&winner == &loser) return;
   // 收件人电话 and 电话 are both right, as a role and its type.
-  if (winner.type == loser.type && winner.type != ValueType::kText &&
-      winner.type < ValueType::kPattern && NamesOnlyItsType(winner) != NamesOnlyItsType(loser)) {
+  const bool alike = winner.type == loser.type || (IsPhone(winner) && IsPhone(loser));
+  if (alike && winner.type != ValueType::kText && winner.type < ValueType::kPattern &&
+      NamesOnlyItsType(winner) != NamesOnlyItsType(loser)) {
     return;
   }
+  // A date and a time may both be read from one span.
   if (winner.type != loser.type && IsWhen(winner) && IsWhen(loser)) return;
   float& logit = weak.claim->logit;
   if (TakesOutright(strong, weak)) {

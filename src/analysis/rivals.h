@@ -11,7 +11,6 @@ namespace xiyi::analysis {
 enum class Rivalry {
   kNone,
   kForOneSpan,        // The same span. Different things may overlap, as a city and a school do.
-  kForOneValue,       // The same, but a date and a time may both be read from one span.
   kForItsCharacters,  // An identifier is one thing, and no part of it is another.
 };
 

@@ -20,7 +20,9 @@ constexpr std::array<std::string_view, 6> kSentences = {
     "Anna Weber said on Monday that Brightline will open an office in Shenzhen."};
 
 std::array<Task, 2> Tasks() {
-  return {Task::FromLabels({{"人物"}, {"地理位置"}, {"组织机构"}, {.name = "时间", .type = ValueType::kText}}, TaskKind::kExtract),
+  return {Task::FromLabels(
+              {{"人物"}, {"地理位置"}, {"组织机构"}, {.name = "时间", .type = ValueType::kText}},
+              TaskKind::kExtract),
           Task::FromLabels({{"正向情感"}, {"负向情感"}, {"财经"}, {"体育"}}, TaskKind::kClassify,
                            true)};
 }

@@ -11,7 +11,7 @@ namespace xiyi::analysis {
 namespace {
 
 // The logit of a value that the model has said nothing of.
-constexpr float kUnclaimed = -3;
+constexpr float kUnclaimed = -3.5F;
 // What is added to it for passing its type's checks, and for following its label's name.
 constexpr float kCheckedForm = 1;
 constexpr float kNamedBefore = 3;
@@ -77,6 +77,14 @@ bool IsEndOfRange(const Recognised& one, Span span, std::string_view text) {
 
 // Whether words that have no recognised form may still be the label's, as 节后 is a date.
 bool MayStand(const Label& label, std::string_view words) {
+  const auto digits = std::ranges::count_if(words, [](char c) { return c >= '0' && c <= '9'; });
+  // Already masked, as 138****5678 is.
+  if (label.type < ValueType::kCode && digits >= 4 && words.find("**") != words.npos) return true;
+  if (label.type == ValueType::kPhone) {
+    // An emergency number, or another country's in its groups.
+    const bool grouped = words.find_first_of("(-") != words.npos;
+    return (digits == 3 && words.size() == 3) || (digits == 10 && grouped);
+  }
   if (IsClosed(label.type)) return false;
   if (label.type == ValueType::kCode) {
     return std::ranges::any_of(words, [](unsigned char byte) { return std::isalnum(byte) != 0; });
@@ -85,6 +93,27 @@ bool MayStand(const Label& label, std::string_view words) {
   // A number's span takes in its unit, which a duration such as 三天 ends with.
   const std::vector numbers = quantities::Find(ValueType::kAmount, words, std::nullopt);
   return numbers.size() != 1 || numbers.front().span.size() != words.size();
+}
+
+bool HasAny(std::string_view words, std::initializer_list<std::string_view> marks) {
+  return std::ranges::any_of(marks,
+                             [&](std::string_view mark) { return words.find(mark) != words.npos; });
+}
+
+// Whether the model's span says more than the values that it touches, and is one value itself.
+bool StandsWhole(const Label& label, const Claim& claim, std::span<const Recognised> touched,
+                 std::string_view text) {
+  if (claim.asked || claim.logit <= 0) return false;
+  const Recognised& first = touched.front();
+  const Span all{first.span.begin, touched.back().span.end};
+  const bool says_more = Holds(claim.span, all) && claim.span != first.span;
+  if (label.type == ValueType::kCode) {
+    // As HT/2024/001 or 京0105民初1234号, but not a list, or a code with words before it.
+    return says_more && touched.size() > 1 &&
+           !HasAny(claim.span.In(text), {" ", "、", "，", ",", "；", ";", "和", "及", "或", "\n"});
+  }
+  return IsQuantity(label.type) && touched.size() == 1 &&
+         (says_more || (!NamesOnlyItsType(label) && IsEndOfRange(first, claim.span, text)));
 }
 
 }  // namespace
@@ -114,22 +143,23 @@ float Typing::Prior(const Label& label, const Recognised& one, size_t previous_e
   const std::string& name = SpanWording(label);
   const size_t reach = std::min(one.span.begin - previous_end, name.size() + kLongestGap);
   const std::string_view before = query_.text.substr(one.span.begin - reach, reach);
-  if (const size_t at = before.rfind(name); at != before.npos) {
-    const std::string_view gap = before.substr(at + name.size());
-    const bool same_clause = std::ranges::none_of(
-        std::initializer_list<std::string_view>{"，", "。", "；", ",", ";", "\n"},
-        [&](std::string_view mark) { return gap.find(mark) != gap.npos; });
-    // In a conversation a value that follows its name may still be taken back.
-    if (same_clause && one.evident && !query_.in_conversation) return kNamedBefore;
-  }
-  if (IsClosed(label.type)) return kCheckedForm;
-  if (label.type != ValueType::kCode) return 0;
+  const size_t at = before.rfind(name);
+  const std::string_view gap = at == before.npos ? "" : before.substr(at + name.size());
   // Any run of digits is a code, but seldom one that has a stricter form.
-  for (const ValueType stricter : {ValueType::kPhone, ValueType::kIdNumber}) {
-    if (!Touching(All({.name = "", .type = stricter}), one.span).empty()) return -kNamedBefore;
+  if (label.type == ValueType::kCode && (at == before.npos || text::CountCodePoints(gap) > 2)) {
+    for (const ValueType stricter : {ValueType::kPhone, ValueType::kIdNumber}) {
+      if (!Touching(All({.name = "", .type = stricter}), one.span).empty()) return -kNamedBefore;
+    }
   }
-  return 0;
+  // In a conversation a value that follows its name may still be taken back.
+  if (at != before.npos && one.evident && !query_.in_conversation &&
+      !HasAny(gap, {"，", "。", "；", "？", "！", ",", ";", "?", "!", ". ", "\n"})) {
+    return kNamedBefore;
+  }
+  return IsClosed(label.type) ? kCheckedForm : 0;
 }
+
+bool Typing::CouldPass(float logit) const { return query_.Passes(Sigmoid(logit + kNamedBefore)); }
 
 void Typing::Settle(const Label& label, std::span<const Claim> claims, Span region, bool top_level,
                     std::vector<Claim>& settled) {
@@ -144,13 +174,11 @@ void Typing::Settle(const Label& label, std::span<const Claim> claims, Span regi
       if (MayStand(label, claim.span.In(query_.text))) settled.push_back(claim);
       continue;
     }
-    const Recognised& first = touched.front();
-    const bool says_more = Holds(claim.span, first.span) && claim.span != first.span;
-    if (IsQuantity(label.type) && !claim.asked && claim.logit > 0 && touched.size() == 1 &&
-        (says_more || (!wants_all && IsEndOfRange(first, claim.span, query_.text)))) {
+    if (StandsWhole(label, claim, touched, query_.text)) {
       settled.push_back(claim);
-      settled.back().value = ValueAt(first, claim.span, query_.text);
-      taken[&first - values.data()] = true;
+      settled.back().value = touched.size() == 1 ? ValueAt(touched.front(), claim.span, query_.text)
+                                                 : Value{std::string(claim.span.In(query_.text))};
+      std::fill_n(taken.begin() + (touched.data() - values.data()), touched.size(), true);
       continue;
     }
     for (const Recognised& one : touched) {
@@ -161,13 +189,14 @@ void Typing::Settle(const Label& label, std::span<const Claim> claims, Span regi
   for (size_t i = 0; i < values.size(); ++i) {
     if (taken[i]) continue;
     const Recognised& one = values[i];
-    float logit = std::isinf(logits[i]) ? kUnclaimed : logits[i];
+    float logit = std::isinf(logits[i]) && !asks_ ? kUnclaimed : logits[i];
     // A child must also be its parent's, which its form and its name do not tell.
     if (top_level) logit += Prior(label, one, i > 0 ? values[i - 1].span.end : 0);
     if (wants_all && top_level && one.evident && !query_.in_conversation) {
       logit = std::max(logit, IsQuantity(label.type) ? kAnyQuantity : kAnyIdentifier);
     }
-    settled.push_back({&label, one.span, logit, false, one.value});
+    if (query_.Passes(Sigmoid(logit)))
+      settled.push_back({&label, one.span, logit, false, one.value});
   }
 }
 
@@ -190,15 +219,26 @@ void Typing::Conclude(const std::vector<Label>& siblings, std::vector<Claim> cla
     }
   }
   std::erase_if(settled, [&](const Claim& claim) { return !query_.Passes(Sigmoid(claim.logit)); });
+  query_.CountSpans(
+      std::ranges::count_if(settled, [&](const Claim& one) { return Decides(*one.label); }));
   WeighRivals(settled, [&](const Label& label) {
     if (!Decides(label)) return rivals ? Rivalry::kForOneSpan : Rivalry::kNone;
-    return IsQuantity(label.type) ? Rivalry::kForOneValue : Rivalry::kForItsCharacters;
+    return label.type <= ValueType::kCode ? Rivalry::kForItsCharacters : Rivalry::kForOneSpan;
   });
   for (Claim& claim : settled) {
     const float confidence = Sigmoid(claim.logit);
     if (!query_.Passes(confidence) || (parent == kNoParent && !query_.Owns(claim.span))) continue;
     findings.push_back({claim.label, claim.span, confidence, parent, std::move(claim.value)});
   }
+}
+
+std::optional<Span> PlaceOf(const Value& value, const Label& label, std::string_view text,
+                            const quantities::Today& today) {
+  std::optional<Span> last;
+  for (const Recognised& one : Recognise(label, text, today)) {
+    if (one.value == value) last = one.span;
+  }
+  return last;
 }
 
 Value ValueOf(const Label& label, std::string_view text, Span span,

@@ -37,7 +37,12 @@ class Typing {
     kOnlyGivesValues,
   };
 
-  Typing(const Query& query, Implied implied) : query_(query), implied_(implied) {}
+  // A model that `asks` is asked about each recognised value, and claims all that could pass.
+  Typing(Query& query, Implied implied, bool asks = false)
+      : query_(query), implied_(implied), asks_(asks) {}
+
+  // Whether a value for which the model has this logit could still pass the threshold.
+  bool CouldPass(float logit) const;
 
   bool Decides(const Label& label) const;
 
@@ -55,11 +60,16 @@ class Typing {
               std::vector<Claim>& settled);
   float Prior(const Label& label, const Recognised& one, size_t previous_end);
 
-  const Query& query_;
+  Query& query_;
   Implied implied_;
+  bool asks_;
   // By type, and by label too where that has its own pattern or words.
   std::map<std::pair<ValueType, const Label*>, std::vector<Recognised>> recognised_;
 };
+
+// Where the text last has this value of the label's type, in any spelling.
+std::optional<Span> PlaceOf(const Value& value, const Label& label, std::string_view text,
+                            const quantities::Today& today);
 
 // The value of words that were found for a label by other means, such as an upstream's answer.
 Value ValueOf(const Label& label, std::string_view text, Span span, const quantities::Today& today);

@@ -147,7 +147,12 @@ struct AnalysisService::State {
     own.mask_upstream |= given.mask_upstream;
     own.today = SettledDay(given.today.empty() ? own.today : given.today);
     own.conversation |= given.conversation;
-    if (!given.speaker.empty()) own.speaker = given.speaker;
+    if (!given.speaker.empty() && given.speaker != own.speaker) {
+      // They were read as the task's own speaker, or as whole transcripts.
+      if (!own.examples.empty())
+        Invalid("the speaker cannot be changed for a named task with examples");
+      own.speaker = given.speaker;
+    }
     CheckRanges(FieldsOf(own));
   }
 

@@ -104,6 +104,12 @@ void Learners::Fit(BoundTask& task, const CallContext& context, Quoting quoting)
     }
     if (analysis::IsConversation(task.options)) {
       for (Example& row : read.rows) row.text = AsSpoken(row.text, task.options.speaker);
+      const size_t silent =
+          std::erase_if(read.rows, [](const Example& row) { return row.text.empty(); });
+      if (silent > 0) {
+        read.faults.push_back(
+            Formatted("examples left out since the speaker says nothing in them: {}", silent));
+      }
     }
     task.faults = fitted.faults = std::move(read.faults);
     const auto readings = readings_.Of(read.rows, task, context);

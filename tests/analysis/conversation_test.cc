@@ -92,6 +92,28 @@ TEST_F(Conversation, AThingSaidAgainIsOneResultWithItsLastDate) {
   EXPECT_EQ(results[1].value.text, "2031-03-07");
 }
 
+TEST_F(Conversation, ThingsThatDifferByANumberStayApart) {
+  EXPECT_EQ(Ask("客户：《核对3号商品库存》，《核对4号商品库存》", nested),
+            "甲:《核对3号商品库存》 甲:《核对4号商品库存》");
+}
+
+TEST_F(Conversation, ASpeakersValueIsFoundInAnySpelling) {
+  options.speaker = "客户";
+  const Task task =
+      Task::FromLabels({{.name = "甲", .type = ValueType::kMobile}}, TaskKind::kExtract);
+  EXPECT_EQ(Ask("客户：13700001234\n客服：是《137 0000 1234》", task), "甲:13700001234");
+}
+
+TEST(Dialogue, NeverCutsALongTurnInsideANumber) {
+  for (size_t before = 90; before < 125; ++before) {
+    const std::string text = "周平：" + Repeat("的", before) + "13700001234" + Repeat("的", 150);
+    const std::vector<transcripts::Turn> turns = transcripts::ReadTurns(text);
+    EXPECT_NE(conversation::Dialogue(text, turns, 330).text().find("13700001234"),
+              std::string::npos)
+        << before;
+  }
+}
+
 TEST(People, AreKnownByPronounsAndFormsOfAddress) {
   const std::string text =
       "周建平：小敏你看下，老郑呢\n郑海：我在，周总，您说\n吴敏：好\n周建平：你呢\n郑海：建平，张三"

@@ -20,8 +20,8 @@ class Typed : public ::testing::Test {
   // The findings for a model's claims, as "label:words=value".
   std::string Settle(std::string_view text, std::string_view schema,
                      std::initializer_list<Said> said) const {
-    const analysis::Query query(text, Task::FromSchema(schema), options, config,
-                                kernels::KernelsFor(kernels::ChooseIsa()));
+    analysis::Query query(text, Task::FromSchema(schema), options, config,
+                          kernels::KernelsFor(kernels::ChooseIsa()));
     std::vector<analysis::Claim> claims;
     for (const auto& [label, words, logit] : said) {
       const size_t at = text.find(words);
@@ -109,6 +109,30 @@ TEST_F(Typed, AnImpliedTypeLeavesAnEarlierAdaptersSpansAlone) {
   EXPECT_EQ(Settle("95533说后天到，或者明天", R"(["手机号","日期"])",
                    {{0, "95533", 2}, {1, "后天到", 2}}),
             "手机号:95533 日期:后天到=2031-03-07");
+}
+
+TEST_F(Typed, ACodeOfSeveralRunsStaysWhole) {
+  EXPECT_EQ(Settle("见HT/2031/07", R"(["合同编号"])", {{0, "HT/2031/07", 2}}),
+            "合同编号:HT/2031/07=HT/2031/07");
+  EXPECT_EQ(Settle("见A17和B25", R"(["合同编号"])", {{0, "A17和B25", 2}}),
+            "合同编号:A17=A17 合同编号:B25=B25");
+}
+
+TEST_F(Typed, ANameInAnEarlierSentenceSaysNothing) {
+  EXPECT_EQ(Settle("运费怎么算？我付了200元", R"(["运费"])", {{0, "200元", -1}}), "");
+}
+
+TEST_F(Typed, MaskedAndEmergencyNumbersStay) {
+  EXPECT_EQ(Settle("打137****1234", R"(["手机号"])", {{0, "137****1234", 2}}),
+            "手机号:137****1234");
+  EXPECT_EQ(Settle("快打119", R"(["电话"])", {{0, "119", 2}}), "电话:119");
+}
+
+TEST_F(Typed, ListedWordsOfTwoLabelsMayOverlap) {
+  EXPECT_EQ(
+      Settle("在武汉大学",
+             R"([{"name":"城市","words":["武汉"]},{"name":"学校","words":["武汉大学"]}])", {}),
+      "城市:武汉=武汉 学校:武汉大学=武汉大学");
 }
 
 TEST_F(Typed, SiblingsShareASpanOnlyInANearTie) {

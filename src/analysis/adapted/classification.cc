@@ -135,8 +135,8 @@ class ClassReader {
       const auto own = std::span(classes).subspan(first, share.size());
       passes.emplace_back(
           &model_.classifier, Prompt(model_, window.ids, share, pools),
-          [this, &window, pools, own = std::vector(own.begin(), own.end())](
-              const nn::Sequence&, nn::Output rows) { Record(window, own, pools, rows); });
+          [this, &window, first, own = std::vector(own.begin(), own.end())](
+              const nn::Sequence&, nn::Output rows) { Record(window, own, first, rows); });
     }
     return passes;
   }
@@ -189,9 +189,10 @@ class ClassReader {
                         adapted::NameEvidence(model_.words, query_.kernels, names));
   }
 
-  void Record(WindowReading& window, std::span<const size_t> classes, bool pooled,
+  // `first` counts the classes of the round's earlier passes.
+  void Record(WindowReading& window, std::span<const size_t> classes, size_t first,
               nn::Output rows) {
-    if (pooled) {
+    if (keeps_states_ && first == 0) {
       states_.AddText(rows[0], rows[1], window.ids.size());
       rows = rows.From(nn::kPooledRows);
     }
@@ -199,7 +200,7 @@ class ClassReader {
       const size_t i = classes[row];
       window.logits[i] = query_.kernels.dot(model_.score_weights, rows[row].data()) +
                          model_.score_bias + window.evidence[i];
-      if (keeps_states_) states_.AddClass(i, rows[row], window.ids.size());
+      if (keeps_states_) states_.AddClass(first + row, rows[row], window.ids.size());
     }
   }
 

@@ -77,7 +77,10 @@ Pass PassOver(const AdaptedModel& model, Query& query, Typing& typing, Search& s
       const adapted::SpanScorer::Edges edges = scorer.ScoreEdges(rows, wording.ids.size());
       if (typing.Decides(*wording.label)) {
         for (const Recognised& one : typing.Within(*wording.label, window.span)) {
-          search.claims.push_back({wording.label, one.span, scorer.LogitOf(edges, one.span), true});
+          const float logit = scorer.LogitOf(edges, one.span);
+          if (!typing.CouldPass(logit)) continue;
+          query.CountSpans(1);
+          search.claims.push_back({wording.label, one.span, logit, true});
         }
       }
       const std::vector<Candidate> found = scorer.SpansOf(edges);
@@ -122,7 +125,7 @@ Typing::Implied TrustInImpliedTypes(const AdaptedModel& model) {
 
 scheduling::Job Extract(const AdaptedModel& model, Query& query) {
   const size_t window_size = query.extract_window;
-  Typing typing(query, TrustInImpliedTypes(model));
+  Typing typing(query, TrustInImpliedTypes(model), true);
   std::map<const std::vector<Label>*, std::vector<Wording>> wordings;
   std::vector<Search> level;
   level.push_back({kNoParent, &query.task.labels()});

@@ -33,7 +33,10 @@ void Shortlist::AddUnread(size_t group, std::span<const float> evidence, const W
   for (const size_t i : tree_.groups[group].classes) {
     if (!tree_.classes[i].label->catch_all) (logits[i] ? read : unread).push_back(i);
   }
-  if (read.empty() && 2 * unread.size() > 3 * size_) {
+  // Grades have no evidence to go by.
+  const bool ranked = std::ranges::all_of(
+      unread, [&](size_t i) { return tree_.classes[i].label->subject.empty(); });
+  if (read.empty() && ranked && 2 * unread.size() > 3 * size_) {
     std::ranges::stable_sort(unread, std::greater(), [&](size_t i) { return evidence[i]; });
     unread.resize(size_);
   }

@@ -6,6 +6,7 @@
 #include "analysis/conversation/mentions.h"
 #include "analysis/jobs.h"
 #include "analysis/learning/ngrams.h"
+#include "analysis/typing.h"
 #include "base/error.h"
 
 namespace xiyi::analysis::conversation {
@@ -109,6 +110,8 @@ class ConversationExtraction {
     const People people(dialogue_);
     for (size_t i = 0; i < read.size(); ++i) {
       query_.CountSpans(read[i].findings.size());
+      query_.CountParents(std::ranges::count_if(
+          read[i].findings, [](const Finding& one) { return !one.label->children.empty(); }));
       std::ranges::move(MentionsOf(read[i].findings, cuts_[i].first.begin, dialogue_, people),
                         std::back_inserter(mentions_));
     }
@@ -174,18 +177,29 @@ class ConversationExtraction {
 
   bool IsWanted(size_t line) const { return said_[dialogue_.lines()[line].turn - turns_.data()]; }
 
+  // Where other words say the same. A pronoun in another mouth is another person.
+  std::optional<Span> Repeated(const Finding& finding, std::string_view other) const {
+    if (finding.label->type != ValueType::kText && !finding.value.text.empty()) {
+      return PlaceOf(finding.value, *finding.label, other, query_.today);
+    }
+    const std::string_view words = finding.span.In(dialogue_.text());
+    const size_t at = other.rfind(words);
+    if (at == std::string_view::npos || IsPronoun(words)) return std::nullopt;
+    return Span{at, at + words.size()};
+  }
+
   // The other side often repeats a value last. Returns false if the speaker never said it.
   bool MoveToSpeaker(Finding& finding) const {
     constexpr size_t kLinesBack = 64;
     const size_t own = dialogue_.LineOf(finding.span);
     if (IsWanted(own)) return true;
-    const std::string_view words = finding.span.In(dialogue_.text());
     for (size_t back = 1; back <= std::min(own, kLinesBack); ++back) {
+      if (!IsWanted(own - back)) continue;
       const Span line = dialogue_.lines()[own - back].words;
-      const size_t at = line.In(dialogue_.text()).rfind(words);
-      if (!IsWanted(own - back) || at == std::string_view::npos) continue;
-      finding.span = {line.begin + at, line.begin + at + words.size()};
-      return true;
+      if (const std::optional<Span> place = Repeated(finding, line.In(dialogue_.text()))) {
+        finding.span = {line.begin + place->begin, line.begin + place->end};
+        return true;
+      }
     }
     return false;
   }

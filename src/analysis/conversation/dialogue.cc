@@ -7,6 +7,25 @@
 namespace xiyi::analysis::conversation {
 namespace {
 
+// The last place near the window's end that is in no number, date or Latin word. The next window's
+// overlap covers what follows it.
+size_t OutsideValues(std::string_view text, Span window) {
+  constexpr std::u32string_view kOfValues =
+      U"零〇幺一二两三四五六七八九十百千万亿半年月日号周星期礼拜上下本这今明后天点分午晚早元块";
+  size_t cut = window.end;
+  for (size_t at = window.begin; at < window.end;) {
+    const text::Character character = text::Decode(text, at);
+    at += character.size;
+    const bool is_latin =
+        character.code < 0x80 || (character.code >= U'０' && character.code <= U'ｚ');
+    if (!is_latin && kOfValues.find(character.code) == std::u32string_view::npos &&
+        window.end - at < window.size() / 5) {
+      cut = at;
+    }
+  }
+  return cut;
+}
+
 // The parts of a turn's words, none longer than `longest`.
 std::vector<Span> PartsOf(std::string_view transcript, const transcripts::Turn& turn,
                           size_t longest) {
@@ -16,10 +35,11 @@ std::vector<Span> PartsOf(std::string_view transcript, const transcripts::Turn& 
     size_t end = line.begin;
     while (const std::optional<text::Window> window = cutter.Next()) {
       // Windows may overlap, and these must not.
-      const Span part =
-          text::Trim(transcript, {std::max(end, window->span.begin), window->span.end});
+      const size_t begin = std::max(end, window->span.begin);
+      end = std::max(
+          begin, window->cut_after ? OutsideValues(transcript, window->span) : window->span.end);
+      const Span part = text::Trim(transcript, {begin, end});
       if (!part.empty()) parts.push_back(part);
-      end = window->span.end;
     }
   }
   return parts;
@@ -34,7 +54,7 @@ Dialogue::Dialogue(std::string_view transcript, std::span<const transcripts::Tur
     for (const Span part : PartsOf(transcript, turn, longest)) {
       if (!lines_.empty() && lines_.back().turn == &turn &&
           lines_.back().words.size() + part.size() < longest) {
-        text_ += ' ';
+        if (copies_.back().source.end != part.begin) text_ += ' ';
       } else {
         if (!lines_.empty()) text_ += '\n';
         const size_t begin = text_.size();

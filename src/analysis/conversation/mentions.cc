@@ -1,6 +1,7 @@
 #include "analysis/conversation/mentions.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <set>
 
@@ -18,8 +19,31 @@ void SortByPlace(std::vector<Mention>& mentions) {
   std::ranges::stable_sort(mentions, {}, [](const Mention& one) { return one.finding.span; });
 }
 
-std::string_view MeaningOf(const Finding& finding, std::string_view dialogue) {
-  return finding.value.text.empty() ? finding.span.In(dialogue) : finding.value.text;
+using Meaning = std::array<std::string_view, 3>;
+
+Meaning MeaningOf(const Finding& finding, std::string_view dialogue) {
+  const Value& value = finding.value;
+  return {value.text.empty() ? finding.span.In(dialogue) : value.text, value.end, value.currency};
+}
+
+// Its digits, numerals and Latin letters, which tell 3号楼 from 4号楼.
+std::u32string NumberingOf(std::string_view words) {
+  std::u32string numbering;
+  for (size_t at = 0; at < words.size(); at += text::Decode(words, at).size) {
+    const char32_t code = text::Decode(words, at).code;
+    if ((code < 0x80 && std::isalnum(static_cast<int>(code)) != 0) ||
+        std::u32string_view(U"一二两三四五六七八九十").find(code) != std::u32string_view::npos) {
+      numbering += code;
+    }
+  }
+  return numbering;
+}
+
+bool NameOneThing(std::string_view first, std::string_view second) {
+  if (learning::SharedNgrams(first, second) < kSameThing) return false;
+  const std::u32string of_first = NumberingOf(first);
+  const std::u32string of_second = NumberingOf(second);
+  return of_first.empty() || of_second.empty() || of_first == of_second;
 }
 
 // Whether nothing but a date tells them apart. A task for two people is two tasks.
@@ -57,8 +81,7 @@ void MergeThings(std::vector<Mention>& mentions, std::string_view dialogue) {
     auto recent = things | std::views::reverse | std::views::take(kThingsCompared);
     const auto same = std::ranges::find_if(recent, [&](size_t i) {
       return merged[i].finding.label == mention.finding.label &&
-             learning::SharedNgrams(merged[i].finding.span.In(dialogue),
-                                    mention.finding.span.In(dialogue)) >= kSameThing &&
+             NameOneThing(merged[i].finding.span.In(dialogue), mention.finding.span.In(dialogue)) &&
              Agree(merged[i], mention, dialogue);
     });
     if (same != recent.end()) {
@@ -73,7 +96,7 @@ void MergeThings(std::vector<Mention>& mentions, std::string_view dialogue) {
 
 // A parent has one date for each label: the one that was said last.
 void KeepLastValues(std::vector<Mention>& mentions, std::string_view dialogue, bool are_children) {
-  std::set<std::pair<const Label*, std::string_view>> later;
+  std::set<std::pair<const Label*, Meaning>> later;
   std::vector<bool> repeated(mentions.size());
   for (size_t i = mentions.size(); i-- > 0;) {
     const Finding& finding = mentions[i].finding;
@@ -81,7 +104,7 @@ void KeepLastValues(std::vector<Mention>& mentions, std::string_view dialogue, b
     const bool only_one = are_children && (type == ValueType::kDate || type == ValueType::kTime);
     repeated[i] =
         finding.label->children.empty() &&
-        !later.emplace(finding.label, only_one ? "" : MeaningOf(finding, dialogue)).second;
+        !later.emplace(finding.label, only_one ? Meaning() : MeaningOf(finding, dialogue)).second;
   }
   std::vector<Mention> kept;
   for (size_t i = 0; i < mentions.size(); ++i) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "files/transcripts/speakers.h"
+
 namespace xiyi::analysis::conversation {
 namespace {
 
@@ -21,7 +23,27 @@ constexpr size_t kLinesSearched = 16;
 // In bytes: two Chinese characters, which most given names and forms of address have.
 constexpr size_t kShortName = 6;
 
+// Whether these words are a short way to call someone of this name.
+bool Calls(std::string_view words, std::string_view name) {
+  if (name.starts_with(words) && name.substr(words.size()).starts_with(' ')) return true;
+  const bool titled_before = std::ranges::any_of(kBeforeName, [&](std::string_view title) {
+    const std::string_view part = words.substr(std::min(title.size(), words.size()));
+    return words.starts_with(title) && !part.empty() &&
+           (name.starts_with(part) || name.ends_with(part));
+  });
+  const bool titled_after = std::ranges::any_of(kAfterName, [&](std::string_view title) {
+    return words.size() > title.size() && words.ends_with(title) &&
+           name.starts_with(words.substr(0, words.size() - title.size()));
+  });
+  return (titled_before || titled_after || (words.size() >= kShortName && name.ends_with(words))) &&
+         transcripts::KindOfName(name) == transcripts::NameKind::kPerson;
+}
+
 }  // namespace
+
+bool IsPronoun(std::string_view words) {
+  return std::ranges::count(kSelf, words) + std::ranges::count(kOther, words) > 0;
+}
 
 People::People(const Dialogue& dialogue) : dialogue_(dialogue) {
   for (size_t line = 0; line < dialogue.lines().size() && names_.size() < kMostSpeakers; ++line) {
@@ -33,21 +55,7 @@ People::People(const Dialogue& dialogue) : dialogue_(dialogue) {
 // The one speaker whom these words can call.
 std::string_view People::Called(std::string_view words) const {
   if (const auto same = std::ranges::find(names_, words); same != names_.end()) return *same;
-  const auto calls = [&](std::string_view name) {
-    const auto is_part = [&](std::string_view part) {
-      return !part.empty() && (name.starts_with(part) || name.ends_with(part));
-    };
-    return (words.size() >= kShortName && name.ends_with(words)) ||
-           (name.starts_with(words) && name[words.size()] == ' ') ||
-           std::ranges::any_of(kBeforeName,
-                               [&](std::string_view title) {
-                                 return words.starts_with(title) &&
-                                        is_part(words.substr(title.size()));
-                               }) ||
-           std::ranges::any_of(kAfterName, [&](std::string_view title) {
-             return words.ends_with(title) && is_part(words.substr(0, words.size() - title.size()));
-           });
-  };
+  const auto calls = [&](std::string_view name) { return Calls(words, name); };
   return std::ranges::count_if(names_, calls) == 1 ? *std::ranges::find_if(names_, calls) : ""sv;
 }
 

@@ -7,6 +7,8 @@
 
 namespace xiyi::analysis::conversation {
 
+bool IsPronoun(std::string_view words);
+
 // Tells which speaker is meant by 我, 你, 老王 or a given name.
 class People {
  public:

@@ -107,7 +107,9 @@ class RowReader {
     const OrderedJson* answers = Find(fields_, "answers");
     if (answers == nullptr) return false;
     row_.form = Form::kQuestion;
-    row_.task = Task::FromLabels({{.name = "answer", .description = Words(fields_, "question"), .type = ValueType::kText}}, TaskKind::kExtract);
+    row_.task = Task::FromLabels(
+        {{.name = "answer", .description = Words(fields_, "question"), .type = ValueType::kText}},
+        TaskKind::kExtract);
     Answer answer{"answer"};
     const OrderedJson alternatives = List(*answers, "answers");
     if (alternatives.empty()) return true;
