@@ -68,7 +68,7 @@ TEST_F(Typed, TheModelGivesValuesTheirRoles) {
 
 TEST_F(Typed, AValueThatFollowsALabelsNameIsThatLabels) {
   EXPECT_EQ(Settle("合同编号：A17 申请编号：B25", R"(["合同编号","申请编号"])",
-                   {{0, "A17", 2}, {1, "A17", 3}}),
+                   {{0, "A17", 2}, {1, "A17", 3}, {1, "B25", -2}}),
             "合同编号:A17=A17 申请编号:B25=B25");
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import tomllib
 from argparse import Namespace
 from pathlib import Path
@@ -14,7 +15,7 @@ from .adapter import WORD_IDS, WORD_VECTORS, Adapter, Part
 from .base import DEFAULT_NAME, FILES, Base, fetch_default
 from .calibration import calibrate_classes, calibrate_spans
 from .export import general_texts, labelled_rows
-from .mixture import Varier, draw, read_folders, weight_of
+from .mixture import Row, Varier, draw, read_folders, weight_of
 from .parts import Classifier, Extractor
 from .products import freeze_in_fp32, freezer_in_int8
 from .prompts import ClassPrompt, Prompter, SpanPrompt
@@ -23,6 +24,13 @@ from .trainer import Model, P, Settings, Trainer
 from .word_vectors import word_vectors
 
 log = logging.getLogger(__name__)
+
+CALIBRATION_ROWS = 200
+
+
+def spread(task: list[Row]) -> list[Row]:
+    """Few enough of a task's rows that a large file does not outweigh the others in calibration."""
+    return task[:: math.ceil(len(task) / CALIBRATION_ROWS)]
 
 
 def refuse_read_file(output: Path, arguments: Namespace, model: Path) -> None:
@@ -78,9 +86,9 @@ class Run:
 
     def calibrate(self) -> None:
         fits = {}
-        if rows := [r for source in self.development for task in source.span_tasks for r in task]:
+        if rows := [r for one in self.development for task in one.span_tasks for r in spread(task)]:
             fits["extract"] = calibrate_spans(self.extractor(), self.prompter, rows)
-        if tasks := [task for source in self.development for task in source.class_tasks]:
+        if tasks := [spread(task) for one in self.development for task in one.class_tasks]:
             fits["classify"] = calibrate_classes(self.classifier(), self.prompter, tasks)
         for part, (scale, offset) in fits.items():
             log.info("%s: scale %.3f, offset %.3f", part, scale, offset)
