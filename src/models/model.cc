@@ -60,10 +60,13 @@ class AdapterReader {
   }
 
   Calibration CalibrationOf(const std::string& part, std::string_view default_offset) const {
-    const Calibration fit{Number(part + "_scale", "1"), Number(part + "_offset", default_offset)};
-    if (fit.scale <= 0)
-      Fail(ErrorCode::kModel, "{}: {}_scale must be above 0", adapter_.file, part);
-    return fit;
+    return {Scale(part + "_scale"), Number(part + "_offset", default_offset)};
+  }
+
+  float Scale(const std::string& key) const {
+    const float scale = Number(key, "1");
+    if (scale <= 0) Fail(ErrorCode::kModel, "{}: {} must be above 0", adapter_.file, key);
+    return scale;
   }
 
   // Zeros, if the adapter has no such tensor.
@@ -111,7 +114,6 @@ class AdapterReader {
     }
   }
 
- private:
   float Number(const std::string& key, std::string_view absent) const {
     const std::string_view text = Metadata(key, absent);
     float value = NAN;
@@ -122,6 +124,7 @@ class AdapterReader {
     return value;
   }
 
+ private:
   const Checkpoint& adapter_;
   std::set<std::string> taken_;
 };
@@ -211,6 +214,8 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
   writer.AddValue("extract.prompts", adapter.Count("extract_prompts", "1", 1, 2));
   writer.AddValue("classify.prompts", adapter.Count("classify_prompts", "1", 1, 2));
   writer.AddValue("extract.tuned", adapter.Count("extract_tuned", "0", 0, 1));
+  writer.AddValue("classify.lone_offset", adapter.Number("classify_lone_offset", "0"));
+  writer.AddValue("classify.few_scale", adapter.Scale("classify_few_scale"));
   PackWordVectors(adapter, writer);
   PackExtractHead(adapter, architecture.width, packer);
   writer.AddValue("extract.calibration", adapter.CalibrationOf("extract", "-5"));
@@ -246,6 +251,8 @@ AdaptedModel ReadAdaptedModel(const Pack& common, const Pack& matrices, const Pa
           .end_trim = ReadTrimHead(adapter, "extract.end.trim"),
           .score_weights = adapter.Array<float>("classify.score"),
           .score_bias = adapter.Value<float>("classify.score_bias"),
+          .lone_offset = adapter.Value<float>("classify.lone_offset"),
+          .few_scale = adapter.Value<float>("classify.few_scale"),
           .words = {adapter.Array<int32_t>("words.ids"), adapter.Array<float>("words.vectors")},
           .marks_parents = adapter.Value<size_t>("extract.prompts") == 2,
           .reads_grades = adapter.Value<size_t>("classify.prompts") == 2,

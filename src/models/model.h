@@ -69,6 +69,10 @@ struct AdaptedModel {
   // A linear map from a row of the classifier's output to a class's logit.
   std::span<const float> score_weights;
   float score_bias;
+  // Added to the logit of a class without rivals, such as a claim, whose "no" shares its topic.
+  float lone_offset;
+  // Multiplies the logits of a choice among few classes, which is mostly about tone and less sure.
+  float few_scale;
   WordVectors words;
   // What the adapter was trained for. docs/models.md describes both kinds of prompt.
   bool marks_parents;

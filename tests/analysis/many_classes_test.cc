@@ -101,6 +101,17 @@ TEST_F(ManyClasses, ALiveChatIsReadOnlyInItsLastWindow) {
   EXPECT_LT(Tokens(), whole / 5);
 }
 
+TEST_F(ManyClasses, AClaimAndAChoiceAmongFewHaveTheirOwnCalibration) {
+  model.lone_offset = -4;
+  model.few_scale = 0.5F;
+  EXPECT_EQ(Ask("好", Task::FromClassList("丁,其他")), "其他");
+  EXPECT_NEAR(results[0].confidence, analysis::Sigmoid(1), 1e-6);
+  EXPECT_EQ(Ask("好", Task::FromClassList("丁,甲")), "丁");
+  EXPECT_NEAR(results[0].confidence, analysis::Sigmoid(2), 1e-6);
+  EXPECT_EQ(Ask("好", Task::FromClassList("丁,甲", true)), "丁");
+  EXPECT_NEAR(results[0].confidence, analysis::Sigmoid(3), 1e-6);
+}
+
 TEST(Grades, AreReadWithTheirSubjectAndOnTheirScale) {
   const auto wordings = [](std::string_view schema, bool grades = true) {
     const Task task = Task::FromSchema(schema);

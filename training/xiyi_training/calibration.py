@@ -17,6 +17,8 @@ from .trainer import batches_of
 LOWEST_SCORE = -TRAINING_OFFSET - 3
 BATCH_TOKENS = 512
 LOWEST_SCALE = 0.05
+# As in src/analysis/adapted/classification.cc.
+FEW_CLASSES = 3
 # In a fit to a user's few rows, the usual value counts for as much as this many.
 PRIOR_ROWS = 4
 
@@ -134,24 +136,43 @@ def fit_class_factor(judged: Sequence[tuple[ClassRow, list[float]]]) -> float:
     return fit_factor(lambda x: functional.cross_entropy(x * logits, true, reduction="sum"), 1)
 
 
+class Choices:
+    """Single-label rows with their scores. A task that has classless rows has a catch-all."""
+
+    def __init__(
+        self, model: Classifier, prompter: Prompter, tasks: Sequence[Sequence[ClassRow]]
+    ) -> None:
+        scores, catch_alls, answers, kinds = [], [], [], []
+        for task in tasks:
+            lone = len(task[0].classes) == 1
+            catch_all = 0.0 if lone or any(not row.true for row in task) else -1e4
+            for row in (row for row in task if not row.multi):
+                scores.append(class_scores(model, prompter, row))
+                catch_alls.append([catch_all])
+                answers.append(row.classes.index(row.true[0]) + 1 if row.true else 0)
+                few = 1 < len(row.classes) <= FEW_CLASSES and not row.subject
+                kinds.append([[float(len(row.classes) == 1)], [float(few)]])
+        if not scores:
+            raise DataError("the development data has no single-label row to calibrate on")
+        self.scores = torch.nn.utils.rnn.pad_sequence(scores, batch_first=True, padding_value=-1e4)
+        self.catch_alls, self.answers = torch.tensor(catch_alls), torch.tensor(answers)
+        self.lone, self.few = torch.tensor(kinds).unbind(1)
+
+    def loss(self, fit: Tensor) -> Tensor:
+        scale, offset, lone_offset, few_scale = fit
+        logits = scale * self.scores + offset + self.lone * lone_offset
+        logits = logits * (1 + self.few * (few_scale - 1))
+        return functional.cross_entropy(torch.cat([self.catch_alls, logits], 1), self.answers)
+
+
 def calibrate_classes(
     model: Classifier, prompter: Prompter, tasks: Sequence[Sequence[ClassRow]]
-) -> tuple[float, float]:
-    """By the likelihood of single-label rows. A task that has classless rows has a catch-all."""
-    scores, catch_alls, answers = [], [], []
-    for task in tasks:
-        catch_all = 0.0 if any(not row.true for row in task) else -torch.inf
-        for row in (row for row in task if not row.multi):
-            scores.append(class_scores(model, prompter, row))
-            catch_alls.append([catch_all])
-            answers.append(row.classes.index(row.true[0]) + 1 if row.true else 0)
-    if not scores:
-        raise DataError("the development data has no single-label row to calibrate on")
-    table = torch.nn.utils.rnn.pad_sequence(scores, batch_first=True, padding_value=-1e4)
-
-    def loss(fit: Tensor) -> Tensor:
-        logits = torch.cat([torch.tensor(catch_alls), fit[0] * table + fit[1]], 1)
-        return functional.cross_entropy(logits, torch.tensor(answers))
-
-    scale, offset = minimise(loss, [1.0, 0.0])
-    return max(scale, LOWEST_SCALE), offset
+) -> dict[str, float]:
+    """The adapter's numbers under which the rows are likeliest."""
+    fit = minimise(Choices(model, prompter, tasks).loss, [1.0, 0.0, 0.0, 1.0])
+    return {
+        "classify_scale": max(fit[0], LOWEST_SCALE),
+        "classify_offset": fit[1],
+        "classify_lone_offset": fit[2],
+        "classify_few_scale": max(fit[3], LOWEST_SCALE),
+    }

@@ -85,15 +85,15 @@ class Run:
         self.adapter.update(model.name, model.parameters)
 
     def calibrate(self) -> None:
-        fits = {}
+        fits: dict[str, float] = {}
         if rows := [r for one in self.development for task in one.span_tasks for r in spread(task)]:
-            fits["extract"] = calibrate_spans(self.extractor(), self.prompter, rows)
+            scale, offset = calibrate_spans(self.extractor(), self.prompter, rows)
+            fits |= {"extract_scale": scale, "extract_offset": offset}
         if tasks := [spread(task) for one in self.development for task in one.class_tasks]:
-            fits["classify"] = calibrate_classes(self.classifier(), self.prompter, tasks)
-        for part, (scale, offset) in fits.items():
-            log.info("%s: scale %.3f, offset %.3f", part, scale, offset)
-            self.adapter.metadata[f"{part}_scale"] = f"{scale:.4f}"
-            self.adapter.metadata[f"{part}_offset"] = f"{offset:.4f}"
+            fits |= calibrate_classes(self.classifier(), self.prompter, tasks)
+        for key, value in fits.items():
+            log.info("%s: %.3f", key, value)
+            self.adapter.metadata[key] = f"{value:.4f}"
 
     def finish(self) -> None:
         self.calibrate()

@@ -93,6 +93,9 @@ class Finetuning(Generic[Row, P]):
             adapter.metadata[f"{self.model.name}_offset"] = f"{offset:.4f}"
             if self.model.name == "extract":
                 adapter.metadata["extract_tuned"] = "1"
+            else:
+                # The scale is now fitted to this very task.
+                adapter.metadata.pop("classify_few_scale", None)
             adapter.save(output)
 
 

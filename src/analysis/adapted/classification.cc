@@ -94,6 +94,7 @@ class ClassReader {
         shortlist_(tree, query.config.shortlist, query.options.top),
         shortlists_(!keeps_states_ && !query.multi && !model.words.empty() && shortlist_.Saves()),
         wordings_(tree.classes.size()),
+        calibrations_(tree.groups.size()),
         scores_(tree.classes.size()) {
     for (const ClassTree::Siblings& group : tree.groups) AddWordings(group);
   }
@@ -166,6 +167,15 @@ class ClassReader {
   }
 
  private:
+  models::Calibration CalibrationOf(const ClassTree::Siblings& group,
+                                    const std::vector<Label>& siblings) const {
+    constexpr ptrdiff_t kFewClasses = 3;
+    const ptrdiff_t count = std::ranges::count(siblings, false, &Label::catch_all);
+    if (count == 1) return {1, model_.lone_offset};
+    const bool few = count <= kFewClasses && !group.independent && siblings[0].subject.empty();
+    return {few ? model_.few_scale : 1, 0};
+  }
+
   void AddWordings(const ClassTree::Siblings& group) {
     // Two classes are often opposites, and grades differ by degree. Neither shows in shared words.
     constexpr size_t kFewestNames = 3;
@@ -184,6 +194,7 @@ class ClassReader {
       classes.push_back(i);
       names.push_back({std::move(wording), wordings_[i].ids});
     }
+    calibrations_[&group - tree_.groups.data()] = CalibrationOf(group, siblings);
     if (model_.words.empty() || names.size() < kFewestNames) return;
     names_.emplace_back(std::move(classes),
                         adapted::NameEvidence(model_.words, query_.kernels, names));
@@ -198,8 +209,9 @@ class ClassReader {
     }
     for (size_t row = 0; row < classes.size(); ++row) {
       const size_t i = classes[row];
-      window.logits[i] = query_.kernels.dot(model_.score_weights, rows[row].data()) +
-                         model_.score_bias + window.evidence[i];
+      const float score = query_.kernels.dot(model_.score_weights, rows[row].data());
+      window.logits[i] =
+          calibrations_[tree_.classes[i].group](score + model_.score_bias + window.evidence[i]);
       if (keeps_states_) states_.AddClass(first + row, rows[row], window.ids.size());
     }
   }
@@ -212,6 +224,7 @@ class ClassReader {
   const bool shortlists_;
   std::vector<Wording> wordings_;  // For each class. A catch-all has none.
   std::vector<std::pair<std::vector<size_t>, adapted::NameEvidence>> names_;
+  std::vector<models::Calibration> calibrations_;  // For each group.
   std::vector<WindowScores> scores_;
   learning::StateSums states_;
   bool blank_ = true;
