@@ -100,6 +100,21 @@ bool HasAny(std::string_view words, std::initializer_list<std::string_view> mark
                              [&](std::string_view mark) { return words.find(mark) != words.npos; });
 }
 
+// An identifier that fails its check is still its label's if that label's name introduces it.
+bool IsMistyped(const Claim& claim, std::string_view text) {
+  constexpr size_t kShortestIdentifier = 8;
+  const std::string_view words = claim.span.In(text);
+  if (claim.label->type >= ValueType::kCode || words.size() < kShortestIdentifier ||
+      !std::ranges::all_of(words, [](unsigned char byte) { return std::isalnum(byte) != 0; })) {
+    return false;
+  }
+  std::string_view before = text.substr(0, claim.span.begin);
+  for (const std::string_view link : {" ", "：", ":", "是", "为"}) {
+    if (before.ends_with(link)) before.remove_suffix(link.size());
+  }
+  return before.ends_with(SpanWording(*claim.label));
+}
+
 // Whether the model's span says more than the values that it touches, and is one value itself.
 bool StandsWhole(const Label& label, const Claim& claim, std::span<const Recognised> touched,
                  std::string_view text) {
@@ -171,7 +186,9 @@ void Typing::Settle(const Label& label, std::span<const Claim> claims, Span regi
   for (const Claim& claim : claims) {
     const std::span<const Recognised> touched = Touching(values, claim.span);
     if (touched.empty()) {
-      if (MayStand(label, claim.span.In(query_.text))) settled.push_back(claim);
+      if (MayStand(label, claim.span.In(query_.text)) || IsMistyped(claim, query_.text)) {
+        settled.push_back(claim);
+      }
       continue;
     }
     if (StandsWhole(label, claim, touched, query_.text)) {

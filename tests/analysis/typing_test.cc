@@ -122,6 +122,12 @@ TEST_F(Typed, ANameInAnEarlierSentenceSaysNothing) {
   EXPECT_EQ(Settle("运费怎么算？我付了200元", R"(["运费"])", {{0, "200元", -1}}), "");
 }
 
+TEST_F(Typed, AMistypedNumberIsKeptOnlyAfterItsLabelsNameAndHasNoValue) {
+  EXPECT_EQ(Settle("手机号是1370000123", R"(["手机号"])", {{0, "1370000123", 2}}),
+            "手机号:1370000123");
+  EXPECT_EQ(Settle("是1370000123", R"(["手机号"])", {{0, "1370000123", 2}}), "");
+}
+
 TEST_F(Typed, MaskedAndEmergencyNumbersStay) {
   EXPECT_EQ(Settle("打137****1234", R"(["手机号"])", {{0, "137****1234", 2}}),
             "手机号:137****1234");

@@ -150,7 +150,11 @@ class Choices:
                 scores.append(class_scores(model, prompter, row))
                 catch_alls.append([catch_all])
                 answers.append(row.classes.index(row.true[0]) + 1 if row.true else 0)
-                few = 1 < len(row.classes) <= FEW_CLASSES and not row.subject
+                few = (
+                    not lone
+                    and len(row.classes) + (catch_all == 0) <= FEW_CLASSES
+                    and not row.subject
+                )
                 kinds.append([[float(len(row.classes) == 1)], [float(few)]])
         if not scores:
             raise DataError("the development data has no single-label row to calibrate on")

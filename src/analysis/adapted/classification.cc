@@ -169,10 +169,10 @@ class ClassReader {
  private:
   models::Calibration CalibrationOf(const ClassTree::Siblings& group,
                                     const std::vector<Label>& siblings) const {
-    constexpr ptrdiff_t kFewClasses = 3;
-    const ptrdiff_t count = std::ranges::count(siblings, false, &Label::catch_all);
-    if (count == 1) return {1, model_.lone_offset};
-    const bool few = count <= kFewClasses && !group.independent && siblings[0].subject.empty();
+    constexpr size_t kFewClasses = 3;
+    if (std::ranges::count(siblings, false, &Label::catch_all) == 1) return {1, model_.lone_offset};
+    const bool few =
+        siblings.size() <= kFewClasses && !group.independent && siblings[0].subject.empty();
     return {few ? model_.few_scale : 1, 0};
   }
 
