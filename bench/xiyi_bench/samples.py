@@ -44,6 +44,6 @@ def from_written(folder: Path) -> Samples:
         "the project's model-written rows",
         [label.names[0] for label in headlines[0].classes],
         [(row.text, row.true[0].names[0]) for row in headlines if row.true],
-        fill([row.text for task in minutes for row in task if row.ancestors is None]),
+        fill([row.text for task in minutes for row in task if not row.ancestors]),
         "提取：1. 决策结论 2. 待办事项 3. 每个待办事项的负责人 4. 每个待办事项的日期",
     )
