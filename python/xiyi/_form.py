@@ -212,10 +212,11 @@ class Form:
         self.tasks = [field.classification() for field in self._choices]
         if self._spans:
             labels = [field.label() for field in self._spans]
-            schema = Task.from_schema({"kind": "extract", "labels": labels}).to_dict()
+            task = Task.from_schema({"kind": "extract", "labels": labels})
+            schema = task.to_dict()
             for field, label in zip(self._spans, schema["labels"], strict=True):
                 field.fit(label)
-            self.tasks.append(Task.from_schema(schema))
+            self.tasks.append(task if schema == task.to_dict() else Task.from_schema(schema))
 
     def filled(self, analyses: Sequence[Analysis]) -> object:
         """From an analysis for each of `tasks`."""

@@ -27,7 +27,11 @@ class Output : public FilesTest {
   // Does what the command does, with each text as its own result. Returns the output.
   std::string Process(const std::string& input, OutputFormat format, bool resume = false) {
     const auto reader = OpenReader({input});
-    const auto writer = OpenWriter({Path("out"), format, reader->columns(), added_, {}, resume});
+    const auto writer = OpenWriter({.path = Path("out"),
+                                    .format = format,
+                                    .input_columns = reader->columns(),
+                                    .added_columns = added_,
+                                    .resume = resume});
     errors_ = 0;
     for (Row row; reader->Next(row);) {
       if (writer->AlreadyWritten(row)) continue;

@@ -56,6 +56,7 @@ def parser() -> argparse.ArgumentParser:
     add("--keep-wordings", action="store_true", help="give each label its first name alone")
     add("--extract-rate", type=float, default=8e-4)
     add("--classify-rate", type=float, default=5e-4)
+    add("--start-share", type=float, default=0, help="how far weights move back to --start's")
     add("--step-tokens", type=positive, default=1200)
     add("--seed", type=int, default=0)
     add_adapter_options(train, training=True)

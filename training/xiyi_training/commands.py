@@ -82,7 +82,9 @@ class Run:
         settings = Settings(rate, self.arguments.step_tokens, self.arguments.seed)
         self.checkpoints.append(Path(f"{self.output}.{model.name}.checkpoint"))
         Trainer(model, prompts, settings, self.checkpoints[-1]).run(self.arguments.threads)
-        self.adapter.update(model.name, model.parameters)
+        share, start = self.arguments.start_share, self.adapter.of(model.name)
+        trained = {name: tensor.detach().cpu() for name, tensor in model.parameters.items()}
+        self.adapter.update(model.name, {k: v.lerp(start[k], share) for k, v in trained.items()})
 
     def calibrate(self) -> None:
         fits: dict[str, float] = {}
