@@ -157,8 +157,8 @@ void PackWordVectors(AdapterReader& adapter, PackWriter& writer) {
   if (count == 0) return;
   std::vector<int32_t> ids;
   for (const float id : adapter.Take("words.ids", {count})) {
-    if (!(id >= 0 && id <= kLargestExactId) ||
-        (!ids.empty() && static_cast<int32_t>(id) <= ids.back())) {
+    const bool is_id = id >= 0 && id <= kLargestExactId;
+    if (!is_id || (!ids.empty() && static_cast<int32_t>(id) <= ids.back())) {
       Fail(ErrorCode::kModel, "{}: words.ids must be token ids in rising order", adapter.file());
     }
     ids.push_back(static_cast<int32_t>(id));

@@ -13,7 +13,7 @@ REFUND = "订单号123456789，商品没收到，申请全额退款"
 
 def test_the_first_example(default_model):
     (row,) = default_model.rows("extract", REFUND, "--task", "提取用户申请退款的具体原因")
-    confidence = pytest.approx(0.91, abs=0.05)
+    confidence = pytest.approx(0.95, abs=0.05)
     assert row["results"] == [
         {"type": "退款原因", "text": "商品没收到", "confidence": confidence, "start": 13, "end": 18}
     ]
@@ -24,6 +24,32 @@ def test_a_nested_task(default_model):
     (row,) = default_model.rows("extract", text, "--task", "提取每个待办事项的负责人和日期")
     children = [[child["text"] for child in action["children"]] for action in row["results"]]
     assert children == [["张三", "3月8日"], ["李四", "下周五"]]
+
+
+def leaves(results, above=()):
+    for result in results:
+        path = (*above, result["text"])
+        yield from leaves(result["children"], path) if result.get("children") else [path]
+
+
+def test_a_child_belongs_to_its_parents_place_and_to_all_its_ancestors(default_model):
+    def found(text, schema):
+        return list(leaves(default_model.rows("extract", text, "--schema", schema)[0]["results"]))
+
+    assert found("上午进了水泥20袋。下午进了水泥35袋。", '{"材料":{"数量":null}}') == [
+        ("水泥", "20袋"),
+        ("水泥", "35袋"),
+    ]
+    assert found("赵敏的数学考了92分，钱亮的数学考了78分。", '{"学生":{"科目":{"分数":null}}}') == [
+        ("赵敏", "数学", "92分"),
+        ("钱亮", "数学", "78分"),
+    ]
+
+
+def test_a_chats_field_is_the_value_that_holds_at_its_end(default_model):
+    chat = "客户：师傅周二来修吧\n客服：周二排满了，周四可以吗\n客户：行，就周四"
+    call = ("extract", chat, "--schema", '["上门日期"]', "--conversation", "--today", "2031-03-03")
+    assert [one["value"] for one in default_model.rows(*call)[0]["results"]] == ["2031-03-06"]
 
 
 def test_described_classes_and_a_catch_all(default_model):

@@ -26,9 +26,9 @@ std::string InChinese(int64_t number) {
 TEST(Quantities, FinancialNumeralsRoundTrip) {
   std::mt19937 random(1);
   for (int i = 0; i < 2000; ++i) {
-    int64_t number = 1 + random() % 9;
+    auto number = static_cast<int64_t>(1 + random() % 9);
     for (size_t digits = random() % 12; digits > 0; --digits)
-      number = 10 * number + (random() % 2 == 0 ? 0 : random() % 10);
+      number = 10 * number + static_cast<int64_t>(random() % 2 == 0 ? 0 : random() % 10);
     const std::string text = InChinese(number).append("元整");
     ASSERT_EQ(Found(ValueType::kAmount, text), Formatted("*={} CNY", number)) << text;
   }

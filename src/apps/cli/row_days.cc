@@ -27,7 +27,8 @@ std::optional<std::string> DayOfSerial(std::string_view cell) {
   using namespace std::chrono;
   double serial = 0;
   const char* end = std::from_chars(cell.data(), cell.data() + cell.size(), serial).ptr;
-  if (end != cell.data() + cell.size() || !(serial >= 20'000 && serial < 80'000)) return {};
+  const bool is_day = serial >= 20'000 && serial < 80'000;
+  if (end != cell.data() + cell.size() || !is_day) return {};
   return service::IsoDay(sys_days(1899y / December / 30) + days(static_cast<int>(serial)));
 }
 

@@ -156,7 +156,7 @@ bool Speakers::Admits(std::string_view name, bool doubtful) const {
   if (kind == NameKind::kRole) return true;
   if (kind == NameKind::kNoName || doubtful) return false;
   // A customer is answered by a role or a person, and often fills in a form.
-  const bool second = known_.size() < 2 && !(has_customer_ && kind == NameKind::kOther);
+  const bool second = known_.size() < 2 && (!has_customer_ || kind != NameKind::kOther);
   if (kind == NameKind::kPerson || second || has_nickname_) return true;
   if (kind == NameKind::kLatinName && has_latin_name_) return true;
   const auto counted = counts_.find(name);
