@@ -201,6 +201,16 @@ void BindEngines(nb::module_& module) {
                     config.Apply(json);
                     return Load<AnalysisService>(std::move(config), on_progress, on_warning);
                   })
+      .def("tasks_of",
+           [](const AnalysisService& self, const std::string& description) {
+             const GilReleased released;
+             const TaskSpec spec = SpecOf("description", description, false);
+             std::vector<std::tuple<std::string, Task>> named;
+             for (const service::BoundTask& bound : self.Bind(spec, Options())) {
+               named.emplace_back(bound.name, bound.task);
+             }
+             return named;
+           })
       .def("masking",
            [](std::shared_ptr<AnalysisService> self, std::string_view json) {
              return NewCall(std::move(self), service::MaskOptionsFromJson(json));
