@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "base/json.h"
+#include "files/rows/reader.h"
+#include "xiyi/task.h"
+
+// A user's rows and their answers as an Excel workbook. docs/output.md describes it.
+namespace xiyi::report {
+
+struct ReportTask {
+  std::string name;  // What its answers stand under, and what its columns are named after.
+  Task task;
+  // Whether its spans have speakers and times.
+  bool conversation = false;
+};
+
+struct RowAnswers {
+  // As service::AnswersJson gives it by name: {"tasks":{NAME:{"results":[…]} or {"error":…}}}, or
+  // {"error":…} for the whole row. Null, or a task that is left out, means that it was not run.
+  OrderedJson json{};
+  // By the name of a classification, the classes that a person chose or confirmed, each as a whole
+  // path such as "售后>退货". They are shown in place of the model's, and the row counts as checked.
+  std::map<std::string, std::vector<std::string>> corrections{};
+};
+
+struct Report {
+  std::vector<ReportTask> tasks;
+  // Called more than once, and must give the same rows each time.
+  std::function<std::unique_ptr<rows::Reader>()> open_input;
+  // Called once for each row that the reader gives, in order, error rows included. `index` counts
+  // them from 0. What it throws ends the writing, which is how to cancel it.
+  std::function<RowAnswers(size_t index, const rows::Row& row)> answers_of;
+  // An answer less confident than this is tinted.
+  float doubtful_below = 0.7F;
+};
+
+struct Written {
+  size_t rows = 0;
+  size_t failed_rows = 0;  // Those that could not be read, or that any task failed on.
+  // What had to be moved to fit Excel's limits. They quote no cell.
+  std::vector<std::string> warnings{};
+};
+
+// Creates or overwrites `path`, in constant memory and with unlinked files in $TMPDIR. It may take
+// seconds, so keep it off an event loop. If it throws Error, the file is of no use.
+Written WriteWorkbook(const Report& report, const fs::path& path);
+
+}  // namespace xiyi::report
