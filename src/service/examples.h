@@ -27,6 +27,13 @@ Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& 
 // Whether the columns of a row say that a model gave its labels.
 bool IsModelLabelled(const OrderedJson& fields);
 
+// Those of `examples` that are for the task `name`, among the tasks of one run or file. A file's
+// classes are in the column of that name. A file without it gives only its texts, unless the task
+// is `alone`, the only classification that these examples were given for. An extraction gets none.
+// It opens the files, and throws if one cannot be read.
+Examples ExamplesOfTask(const Examples& examples, std::string_view name, const Task& task,
+                        bool alone);
+
 struct TaskExamples {
   // No text is there twice, and the order is not that of the input. Labels are whole paths, spelt
   // as the task spells them.

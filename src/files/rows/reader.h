@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "files/rows/cells.h"
 
 // Users' files of texts, read a row at a time. docs/files.md gives the rules.
 namespace xiyi::rows {
@@ -14,8 +15,10 @@ namespace xiyi::rows {
 enum class InputFormat { kAuto, kText, kJsonLines, kCsv, kTsv, kXlsx, kDocx };
 
 struct InputOptions {
-  std::string path{};  // "-" is standard input.
+  std::string path{};  // "-" is standard input. A folder's documents are a row each.
   InputFormat format = InputFormat::kAuto;
+  // A name, or several with commas between them, whose cells are joined by line breaks. A name may
+  // itself hold commas, so joining any names with commas selects those columns.
   std::string column{};
   std::string sheet{};     // A name, or a position from 1.
   std::string encoding{};  // Any name that ICU knows. A byte-order mark overrules it.
@@ -27,11 +30,30 @@ struct InputOptions {
   // Offsets select from the transcript of a list of turns, so it becomes the field "text".
   bool adds_transcript = true;
 
+  // Further documents, or folders of them. Their rows have the fields "file" and "text".
+  std::vector<std::string> more_paths{};
+  // Reads each visible sheet that has the text's column, and names the others in a warning. A row's
+  // first field is then its sheet's name. Any input other than a workbook is its own only sheet.
+  bool all_sheets = false;
+  // Gives all that a copy of the input needs: Row::cells, and rows of every Row::Role. The rows of
+  // data are the same as without it. JSON must then be in a file, since it is read twice.
+  bool as_stored = false;
+  // If false, a table without the text's column is read under its likeliest header, with empty
+  // texts. That shows a user the columns to choose from.
+  bool needs_text = true;
+  // Stands for `path` in messages, and gives the extension.
+  std::string name{};
+
   // What messages call the input.
-  std::string Name() const { return path == "-" ? "standard input" : path; }
+  std::string Name() const { return !name.empty() ? name : path == "-" ? "standard input" : path; }
 };
 
 struct Row {
+  // All but kData need InputOptions::as_stored. A sheet begins with kSheet, which has no cells,
+  // even if it is empty or hidden. Unless it is left out, it has one kHeader before its data.
+  // kOther is a title, a footer, or any row of a sheet that is left out. Empty rows never come.
+  enum class Role { kData, kSheet, kHeader, kOther };
+
   size_t line = 0;  // Where the row starts in the file or sheet, from 1.
   std::string text;
   // An object of the input's columns in order, the text's own included. A JSON number that no C++
@@ -39,6 +61,17 @@ struct Row {
   OrderedJson fields;
   std::string error;    // Why the row cannot be analysed. Neither message repeats `line`.
   std::string warning;  // The first row's may be about the whole file.
+
+  // For messages: the row's sheet among all sheets, or its file among documents. Otherwise empty.
+  std::string source{};
+  // It is subtitles or a Word document among other documents, and so to be read as a conversation.
+  bool transcript = false;
+
+  // These are set with InputOptions::as_stored. `line` then rises within a sheet, but is a place in
+  // the input: in text, one row may take several lines.
+  Role role = Role::kData;
+  std::shared_ptr<const Sheet> sheet{};
+  std::vector<Cell> cells{};  // By position. Empty ones at the end may be missing.
 };
 
 class Reader {
@@ -52,6 +85,9 @@ class Reader {
   // Empty for JSON Lines, whose rows each have their own.
   virtual const std::vector<std::string>& columns() const = 0;
 
+  // Of a table, or of any input that is read as stored. With all sheets, also those left out.
+  virtual std::vector<std::shared_ptr<const Sheet>> sheets() const { return {}; }
+
   // Unknown for a pipe.
   virtual std::optional<double> FractionRead() const = 0;
 };
@@ -62,6 +98,9 @@ InputFormat FormatOf(const InputOptions& options);
 
 // Whether its name or format is that of subtitles or of a Word document, read as a transcript.
 bool IsTranscriptFile(const InputOptions& options);
+
+// Whether it is a folder or several files.
+bool IsDocuments(const InputOptions& options);
 
 // Its column is "text".
 std::unique_ptr<Reader> ReadOneRow(Row row);
