@@ -13,8 +13,11 @@ void xiyi::fuzz::Try(std::string_view bytes) {
   static const testing::TemporaryFolder folder;
   const std::string path = folder / kNames[choice % kNames.size()];
   testing::WriteBytes(path, bytes.substr(1));
-  const rows::InputOptions input{
-      .path = path, .encoding = choice >= 128 ? "gb18030" : "", .max_row_bytes = 500};
+  const rows::InputOptions input{.path = path,
+                                 .column = (choice & 64) != 0 ? "id,text" : "",
+                                 .encoding = choice >= 128 ? "gb18030" : "",
+                                 .max_row_bytes = 500,
+                                 .all_sheets = (choice & 32) != 0};
 
   const auto reader = rows::OpenReader(input);
   rows::OutputOptions output{
@@ -38,4 +41,17 @@ void xiyi::fuzz::Try(std::string_view bytes) {
   } catch (const Error&) {
     Require(false);
   }
+
+  // A workbook's writer pairs these rows of data with the answers to those above.
+  rows::InputOptions as_stored = input;
+  as_stored.as_stored = true;
+  const auto plain = rows::OpenReader(input);
+  const auto stored = rows::OpenReader(as_stored);
+  rows::Row expected;
+  for (rows::Row row; stored->Next(row);) {
+    Require(row.sheet != nullptr);
+    if (row.role != rows::Row::Role::kData) continue;
+    Require(plain->Next(expected) && row.text == expected.text && row.fields == expected.fields);
+  }
+  Require(!plain->Next(expected));
 }

@@ -1,3 +1,4 @@
 xiyi_test(rows
-  SOURCES csv_test.cc fixtures.cc text_test.cc transcripts_test.cc writer_test.cc xlsx_test.cc
+  SOURCES cells_test.cc csv_test.cc documents_test.cc fixtures.cc text_test.cc transcripts_test.cc
+    writer_test.cc xlsx_test.cc
   LIBRARIES xiyi_rows xiyi_text imported::zip)

@@ -3,9 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "base/file.h"
+#include "base/format.h"
 
 namespace xiyi::rows {
 
@@ -65,6 +67,24 @@ Strings FieldsAsJson(const std::vector<Row>& rows) {
   Strings lines;
   lines.reserve(rows.size());
   for (const Row& row : rows) lines.push_back(ToJsonLine(row.fields));
+  return lines;
+}
+
+std::string Spelt(const Cell& cell) {
+  constexpr std::array kKinds = {"", "", "number", "date", "boolean"};
+  if (cell.kind <= Cell::Kind::kText) return cell.text;
+  return Formatted("{} {} {}", kKinds[static_cast<size_t>(cell.kind)], cell.number,
+                   cell.format.empty() ? std::to_string(cell.built_in_format) : cell.format);
+}
+
+Strings Outline(const std::vector<Row>& rows) {
+  constexpr std::array kRoles = {"data", "sheet", "header", "other"};
+  Strings lines;
+  lines.reserve(rows.size());
+  for (const Row& row : rows) {
+    std::string& line = lines.emplace_back(kRoles[static_cast<size_t>(row.role)]);
+    for (const Cell& cell : row.cells) line.append("|").append(Spelt(cell));
+  }
   return lines;
 }
 

@@ -49,4 +49,9 @@ std::vector<Row> ReadAll(const InputOptions& options);
 Strings Texts(const std::vector<Row>& rows);
 Strings FieldsAsJson(const std::vector<Row>& rows);
 
+// A text as it is, and any other cell as "KIND NUMBER FORMAT".
+std::string Spelt(const Cell& cell);
+// Each row as "ROLE|CELL|CELL".
+Strings Outline(const std::vector<Row>& rows);
+
 }  // namespace xiyi::rows

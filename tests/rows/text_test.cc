@@ -62,7 +62,8 @@ TEST_F(TextFile, NamesWhatItCannotRead) {
   EXPECT_THAT([&] { Read("a.csv", "PK\3\4"); }, FailsWith(kInvalid, "--input-format xlsx"));
   EXPECT_THAT([&] { Read("a.csv", "", {.sheet = "1"}); }, FailsWith(kInvalid, "--sheet"));
   EXPECT_THAT([&] { ReadAll({Path("none.txt")}); }, FailsWith(ErrorCode::kIo, "none.txt"));
-  EXPECT_THAT([&] { ReadAll({Path("")}); }, FailsWith(ErrorCode::kIo, "directory"));
+  EXPECT_THAT([&] { ReadAll({.path = Path(""), .whole = true}); },
+              FailsWith(kInvalid, "directory"));
 }
 
 TEST_F(TextFile, ReturnsARowFromAPipeAsSoonAsItArrives) {

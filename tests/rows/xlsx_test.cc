@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/file.h"
+#include "base/format.h"
 #include "files/rows/xlsx/workbook.h"
 #include "rows/fixtures.h"
 #include "support/errors.h"
@@ -22,7 +23,7 @@ std::string Inline(const std::string& text) {
   return "<c t='inlineStr'><is><t>" + text + "</t></is></c>";
 }
 
-std::string Sheet(const std::string& rows) {
+std::string SheetXml(const std::string& rows) {
   return "<worksheet><sheetData>" + rows + "</sheetData></worksheet>";
 }
 
@@ -43,7 +44,7 @@ std::string Grid(const std::vector<Strings>& rows, const Strings& merged) {
 std::string Column(const Strings& cells) {
   std::string rows = "<row>" + Inline("text") + "</row>";
   for (const std::string& cell : cells) rows += "<row>" + cell + "</row>";
-  return Sheet(rows);
+  return SheetXml(rows);
 }
 
 class Xlsx : public FilesTest {
@@ -60,6 +61,20 @@ class Xlsx : public FilesTest {
 
   std::vector<Row> Rows(const InputOptions& options = {}) const {
     return Read("b.XLSX", Zip(), options);
+  }
+
+  // They are called S1, S2 and so on.
+  void SetSheets(const Strings& sheets, size_t hidden = 0) {
+    std::string links = "<a><Relationship Id='s' Type='x/styles' Target='styles.xml'/>";
+    std::string book = "<a>";
+    for (size_t i = 1; i <= sheets.size(); ++i) {
+      links += Formatted("<Relationship Id='{0}' Type='x/worksheet' Target='{0}.xml'/>", i);
+      book +=
+          Formatted("<sheet name='S{0}' id='{0}' state='{1}'/>", i, i == hidden ? "hidden" : "");
+      parts_[Formatted("xl/{}.xml", i)] = sheets[i - 1];
+    }
+    parts_["xl/_rels/book.xml.rels"] = links + "</a>";
+    parts_["xl/book.xml"] = book + "</a>";
   }
 
   std::map<std::string, std::string> parts_ = {
@@ -80,7 +95,7 @@ class Xlsx : public FilesTest {
        "<sst><si><t xml:space='preserve'> a&amp;b </t></si><si/>"
        "<si><r><t>商</t></r>\n<r><t>品</t></r><rPh><t>shang</t></rPh></si>"
        "<si><t>a_x000D__x005F_x0041__xD83D__xDE21__xZZZZ_</t></si></sst>"},
-      {"xl/sheets/1.xml", Sheet("")},
+      {"xl/sheets/1.xml", SheetXml("")},
   };
   std::string& sheet_ = parts_["xl/sheets/2.xml"];
 };
@@ -130,9 +145,9 @@ TEST(XlsxNumber, IsSpelledAsTyped) {
 }
 
 TEST_F(Xlsx, FindsASparseTableUnderATitle) {
-  sheet_ = Sheet("<row r='1'>" + Inline("工单") + "</row><row r='3'><c r='B3'/>" + Inline("id") +
-                 Inline("内容") + "</row><row r='4'/><row r='9'><c r='D9'><v>1</v></c>" +
-                 "<c r='AA9'><v>2</v></c></row>");
+  sheet_ = SheetXml("<row r='1'>" + Inline("工单") + "</row><row r='3'><c r='B3'/>" + Inline("id") +
+                    Inline("内容") + "</row><row r='4'/><row r='9'><c r='D9'><v>1</v></c>" +
+                    "<c r='AA9'><v>2</v></c></row>");
   const auto rows = Rows();
   EXPECT_EQ(FieldsAsJson(rows), Strings{R"({"id":"","内容":"1","column_27":"2"})"});
   EXPECT_EQ(rows[0].line, 9);
@@ -215,8 +230,102 @@ TEST_F(Xlsx, ChoosesTheSheet) {
   EXPECT_EQ(Texts(Rows({.sheet = "旧"})), Strings{"一"});
   EXPECT_EQ(Texts(Rows({.sheet = "1"})), Strings{"一"});
   EXPECT_THAT([&] { Rows({.sheet = "3"}); }, FailsWith(kInvalid, R"("旧", "New")"));
-  sheet_ = Sheet("");
+  sheet_ = SheetXml("");
   EXPECT_THAT([&] { Rows(); }, FailsWith(kInvalid, "--sheet"));
+}
+
+TEST_F(Xlsx, ReadsAllSheetsEachUnderItsOwnHeader) {
+  SetSheets(
+      {Grid({{"说明"}, {"每周导出"}}, {}), Grid({{"id", "内容"}, {"1", "一"}}, {}), SheetXml(""),
+       Grid({{"内容"}, {"藏"}}, {}), Grid({{"二月"}, {"内容", "sheet"}, {"二", "x"}}, {})},
+      4);
+  const std::vector<Row> rows = Rows({.all_sheets = true});
+  ASSERT_EQ(FieldsAsJson(rows), (Strings{R"({"sheet_":"S2","id":"1","内容":"一"})",
+                                         R"({"sheet_":"S5","内容":"二","sheet":"x"})"}));
+  EXPECT_EQ(rows[1].source, "S5");
+  for (const char* note : {R"("S1" is not analysed, since it has no column)",
+                           R"("S3" is not analysed, since it is empty)",
+                           R"("S4" is not analysed, since it is hidden)"}) {
+    EXPECT_THAT(rows[0].warning, HasSubstr(note));
+  }
+  EXPECT_EQ(OpenReader({.path = Path("a.xlsx"), .all_sheets = true})->columns(),
+            (Strings{"sheet_", "id", "内容", "sheet"}));
+
+  const std::vector<Row> stored = Rows({.all_sheets = true, .as_stored = true});
+  ASSERT_EQ(Outline(stored),
+            (Strings{"sheet", "other|说明", "other|每周导出", "sheet", "header|id|内容",
+                     "data|1|一", "sheet", "sheet", "other|内容", "other|藏", "sheet", "other|二月",
+                     "header|内容|sheet", "data|二|x"}));
+  EXPECT_TRUE(stored[7].sheet->hidden);
+  EXPECT_THAT([&] { Rows({.column = "正文", .all_sheets = true}); },
+              FailsWith(kInvalid, R"("S1" has "说明"; "S2" has "id", "内容")"));
+}
+
+TEST_F(Xlsx, AllSheetsMayBeLoneColumns) {
+  SetSheets({Grid({{"评论"}, {"一"}}, {}), Grid({{"留言"}, {"二"}}, {})});
+  EXPECT_EQ(Texts(Rows({.all_sheets = true})), (Strings{"一", "二"}));
+  SetSheets({Grid({{"内容"}}, {}), Grid({{"id", "留言"}, {"1", "二"}}, {})});
+  EXPECT_THAT([&] { Rows({.all_sheets = true}); }, FailsWith(kInvalid, "no rows of data"));
+}
+
+TEST_F(Xlsx, KeepsCellsAsTheyAreStored) {
+  parts_["xl/book.xml"] = "<a><workbookPr date1904='1'/><sheet name='a' id='2'/></a>";
+  parts_["xl/styles.xml"] =
+      "<a><numFmts><numFmt numFmtId='164' formatCode='000'/></numFmts>"
+      "<cellXfs><xf/><xf numFmtId='164'/><xf numFmtId='14'/><xf numFmtId='9'/></cellXfs></a>";
+  sheet_ = Column({Inline("007"), "<c s='1'><v>7</v></c>", "<c><v>110101199003077777</v></c>",
+                   "<c s='2'><v>43897</v></c>", "<c s='2'><v>0.5</v></c>",
+                   "<c s='3'><f>A1</f><v>0.07</v></c>", "<c t='b'><v>1</v></c>",
+                   "<c t='d'><v>2024-03-08T12:00:00Z</v></c>", "<c t='e'><v>#N/A</v></c>"});
+  sheet_.insert(
+      sheet_.find("<sheetData"),
+      "<cols><col min='1' max='1' width='40.5'/><col min='2' max='99999' hidden='1'/></cols>");
+  const std::vector<Row> rows = Rows({.as_stored = true});
+  ASSERT_EQ(Outline(rows), (Strings{"sheet", "header|text", "data|007", "data|number 7 000",
+                                    "data|110101199003077777", "data|date 45359 14",
+                                    "data|date 0.5 14", "data|number 0.07 9", "data|boolean 1 0",
+                                    "data|date 45359.5 yyyy-mm-dd hh:mm:ss", "data|#N/A"}));
+  const std::vector<Sheet::ColumnStyle>& styles = rows[0].sheet->styles;
+  ASSERT_EQ(styles.size(), 2);
+  EXPECT_EQ(styles[0].width, 40.5);
+  EXPECT_TRUE(styles[1].hidden && styles[1].last == 16383);
+}
+
+TEST_F(Xlsx, StoresAHeaderOfSeveralRowsAsOne) {
+  sheet_ = Grid({{"周报"}, {"id", "问题"}, {"", "标题", "正文"}, {"1", "一", "二"}, {"2", "三"}},
+                {"A1:C1", "A2:A3", "B2:C2", "B5:C5"});
+  const std::vector<Row> rows = Rows({.column = "标题,正文", .as_stored = true});
+  ASSERT_EQ(Outline(rows), (Strings{"sheet", "other|周报", "other||问题|", "header|id|标题|正文",
+                                    "data|1|一|二", "data|2|三|"}));
+  EXPECT_EQ(rows[1].cells[0].span, 3);
+  EXPECT_EQ(rows[4].text + rows[5].text, "一\n二三");
+}
+
+// The rows of data are the same either way, and no cell of any sheet is lost.
+TEST_F(Xlsx, AsStoredOnlyAdds) {
+  const Strings words = {"", "", "内容", "id", "-----", "好"};
+  Random random(9);
+  for (int round = 0; round < 150; ++round) {
+    Strings sheets = {Grid({{"内容"}, {"一"}}, {})};
+    size_t filled = 2;
+    for (int sheet = 0; sheet < 3; ++sheet) {
+      std::vector<Strings> grid(random.Below(6));
+      for (Strings& row : grid) {
+        row.resize(random.Below(4));
+        for (std::string& cell : row) cell = words[random.Below(words.size())];
+        filled += row.size() - std::ranges::count(row, "");
+      }
+      sheets.push_back(Grid(grid, {}));
+    }
+    SetSheets(sheets, 2 + random.Below(6));
+    std::vector<Row> stored = Rows({.all_sheets = true, .as_stored = true});
+    for (const Row& row : stored) {
+      filled -= std::ranges::count(row.cells, Cell::Kind::kText, &Cell::kind);
+    }
+    EXPECT_EQ(filled, 0);
+    std::erase_if(stored, [](const Row& row) { return row.role != Row::Role::kData; });
+    EXPECT_EQ(FieldsAsJson(stored), FieldsAsJson(Rows({.all_sheets = true})));
+  }
 }
 
 TEST_F(Xlsx, ReadsStringsBackFromATemporaryFile) {
@@ -287,7 +396,7 @@ TEST_F(Xlsx, DamagedBytesAreReadOrRefused) {
       part = intact;
     }
     try {
-      Read("b.xlsx", bytes);
+      Read("b.xlsx", bytes, {.all_sheets = round % 2 == 0, .as_stored = round % 4 < 2});
     } catch (const Error& error) {
       EXPECT_THAT(error.what(), HasSubstr("b.xlsx"));
     }

@@ -26,6 +26,8 @@ struct Cell {
   uint16_t span = 1;
 };
 
+Cell TextCell(std::string_view text);
+
 // A cell of delimited text. It is a number or a date only if a spreadsheet would then show, and
 // save as CSV, exactly these characters.
 Cell CellOfText(std::string_view text);

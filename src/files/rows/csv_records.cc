@@ -95,7 +95,9 @@ char ChooseSeparator(LineSource& lines, char usual, std::string_view column) {
       empty_row = empty_row || std::ranges::all_of(cells, IsBlank);
       tally.Add(cells.size());
       if (split && count == 0 && !splits_first_line) splits_first_line = tally.separator;
-      if (!FindTextColumn(cells, column)) continue;
+      // A comma in the name of a tab-separated file's only column separates nothing.
+      const size_t found = FindTextColumns(cells, column).size();
+      if (found == 0 || (found > 1 && best && usual == '\t')) continue;
       if (const std::pair rank(CountNames(cells), split); !best || rank > best_rank) {
         best_rank = rank;
         best = split ? tally.separator : kNoSeparator;

@@ -20,6 +20,10 @@ void CutToExcerpt(std::string& text, std::string_view more) {
   text.swap(excerpt);
 }
 
+std::string WantedColumn(std::string_view column) {
+  return column.empty() ? "text, 文本, 内容 or content" : Quoted(column);
+}
+
 std::string TooLongMessage(size_t max_row_bytes) {
   return "the row is longer than the limit of " + std::to_string(max_row_bytes) +
          " bytes, so only its beginning is shown";

@@ -23,6 +23,9 @@ std::string_view Excerpt(std::string_view text, size_t size = kExcerptBytes);
 // Makes `text` the excerpt of itself followed by `more`, and frees the rest.
 void CutToExcerpt(std::string& text, std::string_view more = {});
 
+// The text's column as the user named it, or the usual names.
+std::string WantedColumn(std::string_view column);
+
 std::string TooLongMessage(size_t max_row_bytes);
 std::string TooWideMessage(size_t max_columns);
 

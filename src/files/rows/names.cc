@@ -36,12 +36,51 @@ std::optional<size_t> FindName(std::span<const std::string> names, std::string_v
   return found - names.begin();
 }
 
-std::optional<size_t> FindTextColumn(std::span<const std::string> cells, std::string_view column) {
-  if (!column.empty()) return FindName(cells, column);
-  for (const std::string_view usual : {"text", "文本", "内容", "content"}) {
-    if (const auto found = FindName(cells, usual)) return found;
+std::vector<std::string_view> SplitColumnList(std::string_view list) {
+  constexpr std::string_view kWideComma = "，";
+  std::vector<std::string_view> parts;
+  for (std::string_view rest = list; parts.size() < kMaxTextColumns;) {
+    const size_t at = std::min(rest.find(','), rest.find(kWideComma));
+    parts.push_back(rest.substr(0, at));
+    if (at == std::string_view::npos) return parts;
+    rest.remove_prefix(at + (rest[at] == ',' ? 1 : kWideComma.size()));
   }
-  return std::nullopt;
+  return {list};
+}
+
+std::vector<size_t> FindTextColumns(std::span<const std::string> cells, std::string_view column) {
+  if (column.empty()) {
+    for (const std::string_view usual : {"text", "文本", "内容", "content"}) {
+      if (const auto found = FindName(cells, usual)) return {*found};
+    }
+    return {};
+  }
+  if (const auto found = FindName(cells, column)) return {*found};
+  const std::vector<std::string_view> parts = SplitColumnList(column);
+  if (parts.size() == 1) return {};
+  // For each count of parts, the cells that they name, with the longest last name that serves.
+  std::vector<std::vector<size_t>> named(parts.size() + 1);
+  for (size_t first = 0; first < parts.size(); ++first) {
+    if (first > 0 && named[first].empty()) continue;
+    for (size_t last = first; last < parts.size(); ++last) {
+      const std::string_view name(parts[first].begin(), parts[last].end());
+      std::vector<size_t>& indexes = named[last + 1];
+      const auto found = indexes.empty() && !IsBlank(name) ? FindName(cells, name) : std::nullopt;
+      if (!found) continue;
+      indexes = named[first];
+      if (std::ranges::count(indexes, *found) == 0) indexes.push_back(*found);
+    }
+  }
+  return named.back();
+}
+
+std::optional<size_t> FindTextColumn(std::span<const std::string> cells, std::string_view column) {
+  const std::vector<size_t> found = FindTextColumns(cells, column);
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+void JoinCell(std::string& text, std::string_view cell) {
+  if (!IsBlank(cell)) text.append(text.empty() ? "" : "\n").append(cell);
 }
 
 void MakeUnique(std::vector<std::string>& names) {

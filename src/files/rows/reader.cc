@@ -6,11 +6,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "files/rows/csv_grammar.h"
+#include "files/rows/documents.h"
 #include "files/rows/docx.h"
 #include "files/rows/names.h"
 #include "files/rows/records.h"
+#include "files/rows/stored_rows.h"
 #include "files/rows/text_readers.h"
-#include "files/rows/xlsx/workbook.h"
+#include "files/rows/xlsx/all_sheets.h"
+#include "files/rows/xlsx/sheet.h"
 
 namespace xiyi::rows {
 namespace {
@@ -20,7 +23,7 @@ namespace {
 }
 
 InputFormat FormatByExtension(const InputOptions& options) {
-  const std::string extension = fs::path(options.path).extension();
+  const std::string extension = fs::path(options.Name()).extension();
   const auto is = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::any_of(names, [&](auto name) { return IsSameName(extension, name); });
   };
@@ -60,9 +63,52 @@ class OneRowReader final : public Reader {
   std::vector<std::string> columns_ = {"text"};
 };
 
+std::unique_ptr<Reader> OpenFormat(const InputOptions& options) {
+  InputFormat format = FormatOf(options);
+  if (IsDocuments(options)) return ReadDocuments(options);
+  if (format == InputFormat::kDocx) return ReadDocx(options);
+  if (format == InputFormat::kXlsx) {
+    return options.all_sheets ? xlsx::ReadAllSheets(options)
+                              : ReadTable(xlsx::ReadSheetRecords(options), options);
+  }
+
+  auto lines = std::make_unique<LineSource>(options);
+  if (options.whole || IsTranscriptFile(options)) return ReadWhole(std::move(lines), options);
+  if (format == InputFormat::kAuto) {
+    format = options.column.empty() ? InputFormat::kText : InputFormat::kCsv;
+    if (StartsWithJson(*lines)) format = InputFormat::kJsonLines;
+  }
+  if (format == InputFormat::kText) {
+    return (options.conversation ? ReadWhole : ReadLines)(std::move(lines), options);
+  }
+  if (format == InputFormat::kJsonLines) return ReadJsonLines(std::move(lines), options);
+  const char separator = format == InputFormat::kTsv ? '\t' : ',';
+  return ReadTable(ReadCsvRecords(std::move(lines), separator, options), options);
+}
+
 }  // namespace
 
+bool IsDocuments(const InputOptions& options) {
+  std::error_code ignored;
+  return !options.more_paths.empty() ||
+         (options.path != "-" && fs::is_directory(options.path, ignored));
+}
+
 InputFormat FormatOf(const InputOptions& options) {
+  if (options.all_sheets && !options.sheet.empty()) {
+    Refuse(options, "--sheet and --all-sheets exclude each other");
+  }
+  if (IsDocuments(options)) {
+    if (options.whole && options.more_paths.empty()) {
+      Refuse(options, "it is a directory, and only a file can be read as one document");
+    }
+    if (!options.column.empty() || !options.sheet.empty() || options.format != InputFormat::kAuto) {
+      Refuse(options,
+             "a folder or several files are read as documents, which take no --column, --sheet or "
+             "--input-format; give tables one at a time");
+    }
+    return InputFormat::kAuto;
+  }
   const InputFormat format =
       options.format == InputFormat::kAuto ? FormatByExtension(options) : options.format;
   const bool has_column = !options.column.empty();
@@ -81,9 +127,9 @@ InputFormat FormatOf(const InputOptions& options) {
 }
 
 bool IsTranscriptFile(const InputOptions& options) {
-  if (!options.transcripts || !options.column.empty()) return false;
+  if (!options.transcripts || !options.column.empty() || IsDocuments(options)) return false;
   if (options.format != InputFormat::kAuto) return options.format == InputFormat::kDocx;
-  const std::string extension = fs::path(options.path).extension();
+  const std::string extension = fs::path(options.Name()).extension();
   return IsSameName(extension, ".srt") || IsSameName(extension, ".vtt") ||
          IsSameName(extension, ".docx");
 }
@@ -93,22 +139,13 @@ std::unique_ptr<Reader> ReadOneRow(Row row) {
 }
 
 std::unique_ptr<Reader> OpenReader(const InputOptions& options) {
-  InputFormat format = FormatOf(options);
-  if (format == InputFormat::kDocx) return ReadDocx(options);
-  if (format == InputFormat::kXlsx) return ReadTable(xlsx::ReadSheetRecords(options), options);
-
-  auto lines = std::make_unique<LineSource>(options);
-  if (options.whole || IsTranscriptFile(options)) return ReadWhole(std::move(lines), options);
-  if (format == InputFormat::kAuto) {
-    format = options.column.empty() ? InputFormat::kText : InputFormat::kCsv;
-    if (StartsWithJson(*lines)) format = InputFormat::kJsonLines;
+  std::unique_ptr<Reader> reader = OpenFormat(options);
+  if (!options.as_stored || !reader->sheets().empty()) return reader;
+  const bool is_json = reader->columns().empty();
+  if (is_json && (options.path == "-" || !fs::is_regular_file(options.path))) {
+    Refuse(options, "JSON is read twice for a workbook, so save it to a file first");
   }
-  if (format == InputFormat::kText) {
-    return (options.conversation ? ReadWhole : ReadLines)(std::move(lines), options);
-  }
-  if (format == InputFormat::kJsonLines) return ReadJsonLines(std::move(lines), options);
-  const char separator = format == InputFormat::kTsv ? '\t' : ',';
-  return ReadTable(ReadCsvRecords(std::move(lines), separator, options), options);
+  return ReadFieldsAsCells(std::move(reader), is_json ? OpenFormat(options) : nullptr);
 }
 
 }  // namespace xiyi::rows

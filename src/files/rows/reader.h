@@ -67,8 +67,8 @@ struct Row {
   // It is subtitles or a Word document among other documents, and so to be read as a conversation.
   bool transcript = false;
 
-  // These are set with InputOptions::as_stored. `line` then rises within a sheet, but is a place in
-  // the input: in text, one row may take several lines.
+  // These are set with InputOptions::as_stored. `line` is a row's number only in a workbook: in
+  // text, a row may take several lines or share one, and a header that is made up has 0.
   Role role = Role::kData;
   std::shared_ptr<const Sheet> sheet{};
   std::vector<Cell> cells{};  // By position. Empty ones at the end may be missing.

@@ -33,6 +33,8 @@ struct MergedRange {
 struct Record {
   size_t line = 0;
   std::vector<std::string> cells;
+  // For a workbook that is read as stored: the cells that are not text, without their spelling.
+  std::vector<Cell> values;
   // The merged ranges that cover this row, from the left. Each one's value is in its first column.
   std::vector<MergedRange> merged;
   std::string error;
@@ -50,6 +52,9 @@ class RecordSource {
   // The file, if it is delimited text. There the cells may be badly encoded, and a row of another
   // length than the header is a sign of damage. Null for a workbook.
   virtual const TextSource* text() const = 0;
+
+  // A worksheet's name and, once Next() has been called, its columns' styles.
+  virtual Sheet Describe() const { return {}; }
 
   // What the user should know about the file as a whole.
   virtual std::string Notice() const { return {}; }

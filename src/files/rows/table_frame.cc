@@ -34,26 +34,25 @@ const MergedRange* MergedAcross(const Record& record, size_t column) {
 // The header at `index`, if a column has the name there or in the row above its own name.
 std::optional<Header> HeaderWith(Lookahead& ahead, size_t index, std::string_view column) {
   Header header = HeaderAt(ahead, index);
-  auto found = FindTextColumn(header.cells, column);
-  if (!found && !column.empty()) found = FindName(ColumnNames(header.cells), column);
-  if (!found) found = FindTextColumn(ahead.Peek(index)->cells, column);
-  if (!found) return std::nullopt;
-  header.text_index = *found;
+  std::vector<size_t>& found = header.text_indexes;
+  found = FindTextColumns(header.cells, column);
+  if (found.empty() && !column.empty()) found = FindTextColumns(ColumnNames(header.cells), column);
+  if (found.empty()) found = FindTextColumns(ahead.Peek(index)->cells, column);
+  if (found.empty()) return std::nullopt;
   return header;
 }
 
 // The name of a group of columns does not say which of them holds the text.
 void CheckNotGroup(const Record& top, const Header& header, std::string_view column) {
-  const MergedRange* group = MergedAcross(top, header.text_index);
-  if (group == nullptr || FindTextColumn(top.cells, column) != header.text_index ||
-      IsSameName(top.cells[group->left], header.cells[group->left])) {
-    return;
+  if (FindTextColumns(top.cells, column) != header.text_indexes) return;
+  for (const size_t index : header.text_indexes) {
+    const MergedRange* group = MergedAcross(top, index);
+    if (group == nullptr || IsSameName(top.cells[index], header.cells[index])) continue;
+    const size_t end = std::min<size_t>(group->right + 1, header.cells.size());
+    const std::vector<std::string> names = ColumnNames(header.cells);
+    Invalid("{} is a group of columns; choose one of {} with --column", Quoted(top.cells[index]),
+            QuotedList(std::span(names).subspan(index, end - index)));
   }
-  const size_t end = std::min<size_t>(group->right + 1, header.cells.size());
-  const std::vector<std::string> names = ColumnNames(header.cells);
-  Invalid("{} is a group of columns; choose one of {} with --column",
-          Quoted(top.cells[group->left]),
-          QuotedList(std::span(names).subspan(group->left, end - group->left)));
 }
 
 // How many characters that lines are drawn with `text` starts with. Removes them.
@@ -175,7 +174,7 @@ std::optional<Header> FindHeader(Lookahead& ahead, std::string_view column, bool
       const Record& first = *ahead.Peek(found->titles);
       const Record* below = ahead.Peek(index + 1);
       plausible = plausible && index >= found->titles + found->rows && below != nullptr &&
-                  (MergedAcross(first, found->text_index) != nullptr ||
+                  (MergedAcross(first, found->text_indexes.front()) != nullptr ||
                    (width > 2 && CountFilled(*below) > CountFilled(first)));
     } else if (column.empty()) {
       plausible = plausible || (widest <= 1 && index < kHeaderSearchRows);
@@ -205,10 +204,11 @@ size_t CountNonDataRows(Lookahead& ahead, const Header& header, bool delimited) 
     if (!record.error.empty()) return false;
     if (!dashed) {
       return header.titles > 0 && delimited && names > 2 && record.cells.size() == 1 &&
-             (header.text_index > 0 || record.cells[0].starts_with('#'));
+             (std::ranges::count(header.text_indexes, 0) == 0 || record.cells[0].starts_with('#'));
     }
+    const auto has_value = [&](size_t column) { return HasValue(record, column); };
     return IsDashedLine(record) || (delimited && record.cells.size() < names) ||
-           (CountFilled(record) < names && !HasValue(record, header.text_index));
+           (CountFilled(record) < names && std::ranges::none_of(header.text_indexes, has_value));
   };
   for (size_t count = 0; count <= kMaxFooterRows; ++count) {
     const Record* record = ahead.Peek(count);

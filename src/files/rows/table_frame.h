@@ -53,10 +53,10 @@ struct Header {
   size_t rows = 1;    // More if its cells are merged down.
   // For each column, its name in the lowest header row that has one.
   std::vector<std::string> cells;
-  size_t text_index = 0;
+  std::vector<size_t> text_indexes{};  // In the order of their joining.
 };
 
-// The header that begins `index` records ahead, but for its `text_index`.
+// The header that begins `index` records ahead, but for its `text_indexes`.
 Header HeaderAt(Lookahead& ahead, size_t index);
 
 // The header that has `column`, or one of the usual names if that is empty. Unless `may_wait` is

@@ -185,7 +185,8 @@ class LineReader final : public Reader {
         json_(syntax == RowSyntax::kJsonLine || syntax == RowSyntax::kJsonValue),
         bare_(syntax == RowSyntax::kEveryLine),
         takes_turns_(options.transcripts),
-        adds_transcript_(options.adds_transcript) {
+        adds_transcript_(options.adds_transcript),
+        needs_text_(options.needs_text) {
     if (!json_) columns_.push_back(text_field_);
     if (syntax == RowSyntax::kJsonValue) values_.emplace(*lines_, max_row_bytes_);
   }
@@ -243,6 +244,31 @@ class LineReader final : public Reader {
     AddNewField(row.fields, name, std::move(former));
   }
 
+  // A row of JSON may leave out a field that is empty. Returns false if it has none of them.
+  bool JoinFields(const std::vector<std::string>& names, Row& row) const {
+    std::vector<size_t> indexes = FindTextColumns(names, text_field_);
+    std::string warning;
+    if (indexes.empty()) {
+      for (const std::string_view part : SplitColumnList(text_field_)) {
+        const std::optional<size_t> found = FindName(names, part);
+        if (found) indexes.push_back(*found);
+        if (!found) AddNote(warning, "the row has no field " + Quoted(part));
+      }
+    }
+    if (indexes.empty()) return false;
+    AddNote(row.warning, warning);
+    row.text.clear();
+    for (const size_t index : indexes) {
+      const OrderedJson& field = row.fields[names[index]];
+      if (field.is_string()) {
+        JoinCell(row.text, field.get_ref<const std::string&>());
+      } else if (!field.is_null()) {
+        AddNote(row.error, Formatted("the field {} is not a string", Quoted(names[index])));
+      }
+    }
+    return true;
+  }
+
   // Replaces the raw line in `row.text` with the text field, if there is one.
   void ParseFields(Row& row) const {
     const bool damaged = !row.error.empty() || !row.warning.empty();
@@ -269,6 +295,8 @@ class LineReader final : public Reader {
     if (const OrderedJson* turns = FindTurns(row, names, found)) {
       ReadTurnList(*turns, row);
     } else if (!found) {
+      if (JoinFields(names, row)) return;
+      if (!needs_text_) return row.text.clear();
       AddNote(row.error, "the row has no field " + Quoted(text_field_));
       if (!names.empty()) row.error += "; choose one of " + QuotedList(names) + " with --column";
     } else if (const OrderedJson& field = row.fields[names[*found]]; field.is_string()) {
@@ -289,6 +317,7 @@ class LineReader final : public Reader {
   bool bare_;
   bool takes_turns_;
   bool adds_transcript_;
+  bool needs_text_;
   std::vector<std::string> columns_;
 };
 

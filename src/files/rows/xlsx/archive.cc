@@ -71,6 +71,14 @@ Archive::Archive(const InputOptions& options, Kind kind)
 
 bool Archive::Has(const std::string& part) const { return indexes_.contains(KeyOf(part)); }
 
+uint64_t Archive::SizeOf(const std::string& part) const {
+  const auto found = indexes_.find(KeyOf(part));
+  zip_stat_t status;
+  if (found == indexes_.end() || zip_stat_index(zip_.get(), found->second, 0, &status) != 0)
+    return 0;
+  return status.size;
+}
+
 void Archive::FailDamaged(std::string_view cause) const {
   Invalid("{} is damaged or not {}: {}", name_,
           kind_ == Kind::kWorkbook ? "an xlsx workbook" : "a docx document", cause);

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 
 #include "files/rows/reader.h"
 
@@ -32,13 +33,19 @@ class Archive {
   const std::string& name() const { return name_; }
   bool Has(const std::string& part) const;
 
-  // Calls `read` without counting its bytes towards the limit, since they will be read again.
+  // As declared, or 0 if the part is missing.
+  uint64_t SizeOf(const std::string& part) const;
+
+  // Calls `read`, whose bytes will be read again. So they count towards a limit of their own.
   template <typename Read>
   void Preview(const Read& read) {
-    const uint64_t before = unpacked_bytes_;
+    std::swap(unpacked_bytes_, previewed_bytes_);
     read();
-    unpacked_bytes_ = before;
+    std::swap(unpacked_bytes_, previewed_bytes_);
   }
+
+  // Before all that has been read is read again.
+  void CountAfresh() { unpacked_bytes_ = previewed_bytes_ = 0; }
 
   [[noreturn]] void FailDamaged(std::string_view cause) const;
 
@@ -53,6 +60,7 @@ class Archive {
   std::unordered_map<std::string, uint64_t> indexes_;
   uint64_t allowed_bytes_ = 0;
   uint64_t unpacked_bytes_ = 0;
+  uint64_t previewed_bytes_ = 0;
 };
 
 // The number that is the whole of `text`.

@@ -80,6 +80,9 @@ class MergedCells {
       cells.resize(std::max<size_t>(cells.size(), column + 1));
       cells[column] = open.value;
       bytes += open.value.size();
+      if (open.stored.kind == Cell::Kind::kEmpty) continue;
+      row.values.resize(std::max<size_t>(row.values.size(), column + 1));
+      row.values[column] = open.stored;
     }
     if (bytes > max_row_bytes_) {
       row.error = TooLongMessage(max_row_bytes_);
@@ -90,7 +93,9 @@ class MergedCells {
       const MergedRange range = TakeNext();
       if (range.bottom < row.line) continue;
       const bool goes_on = range.bottom > row.line && range.left < cells.size();
-      open_.try_emplace(range.left, Open{range, goes_on ? cells[range.left] : ""});
+      open_.try_emplace(range.left,
+                        Open{range, goes_on ? cells[range.left] : "",
+                             range.left < row.values.size() ? row.values[range.left] : Cell()});
     }
     // Ranges may not overlap. Of those that do, the leftmost counts.
     for (const auto& [column, open] : open_) {
@@ -125,6 +130,7 @@ class MergedCells {
   struct Open {
     MergedRange range;
     std::string value;
+    Cell stored;
   };
 
   static bool StartsLater(const Batch& a, const Batch& b) { return a.next.top > b.next.top; }

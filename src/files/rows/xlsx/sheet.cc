@@ -1,3 +1,5 @@
+#include "files/rows/xlsx/sheet.h"
+
 #include <unicode/utf16.h>
 
 #include <algorithm>
@@ -85,6 +87,8 @@ void Unescape(std::string& text) {
   text = std::move(plain);
 }
 
+}  // namespace
+
 // The workbook's table of strings, in constant memory.
 class SharedStrings {
  public:
@@ -142,26 +146,31 @@ class SharedStrings {
   SpillBuffer bytes_;
 };
 
+namespace {
+
 // Pauses after each row.
 class SheetRows final : public XmlPart {
  public:
   SheetRows(Archive& archive, const Workbook& workbook, const std::string& part,
-            size_t max_row_bytes)
+            SharedStrings& strings, const InputOptions& options)
       : XmlPart(archive, part),
         workbook_(workbook),
-        strings_(archive, workbook.shared_strings_part, max_row_bytes),
-        max_row_bytes_(max_row_bytes) {}
+        strings_(strings),
+        max_row_bytes_(options.max_row_bytes),
+        as_stored_(options.as_stored) {}
 
+  const std::vector<Sheet::ColumnStyle>& styles() const { return styles_; }
   Record TakeRow() { return std::exchange(row_, {}); }
 
  private:
-  struct Cell {
+  struct OpenCell {
     size_t column = 0;
     std::string type;
     size_t style = 0;
     CellText value;
     CellText inline_text;
     CellText formula;
+    Cell stored;  // Empty for text.
   };
 
   void Start(std::string_view name, const Attributes& attributes) override {
@@ -180,7 +189,20 @@ class SheetRows final : public XmlPart {
       next_column_ = cell_.column + 1;
     } else if (name == "v" || name == "f") {
       receiver_ = name == "v" ? &cell_.value : &cell_.formula;
+    } else if (name == "col" && as_stored_) {
+      AddStyle(attributes);
     }
+  }
+
+  // They come in order and do not overlap, unless the sheet is damaged.
+  void AddStyle(const Attributes& attributes) {
+    constexpr double kWidest = 256;
+    const size_t first = ParseNumber<size_t>(attributes["min"]).value_or(0);
+    const size_t last = std::min(ParseNumber<size_t>(attributes["max"]).value_or(0), kMaxColumns);
+    if (first <= (styles_.empty() ? 0 : styles_.back().last + 1) || first > last) return;
+    const double width = ParseNumber<double>(attributes["width"]).value_or(0);
+    styles_.push_back({first - 1, last - 1, width > 0 && width <= kWidest ? width : 0,
+                       attributes["hidden"] == "1" || attributes["hidden"] == "true"});
   }
 
   void Text(std::string_view piece) override {
@@ -216,12 +238,24 @@ class SheetRows final : public XmlPart {
       row_.error = "the row refers to a string that the workbook does not hold";
       return {};
     }
-    if (type == "b") return {value.text == "0" || value.text == "false" ? "FALSE" : "TRUE"};
+    if (type == "b") {
+      const bool is_true = value.text != "0" && value.text != "false";
+      cell_.stored = {.kind = Cell::Kind::kBoolean, .number = is_true ? 1.0 : 0.0};
+      return {is_true ? "TRUE" : "FALSE"};
+    }
     if (type.empty() || type == "n") {
+      static const NumberFormat kGeneral;
       const auto& formats = workbook_.formats;
-      const NumberFormat format =
-          cell_.style < formats.size() ? formats[cell_.style] : NumberFormat{};
-      return {SpellNumber(text::Trim(value.text), format, workbook_.dates_from_1904)};
+      const NumberFormat& format = cell_.style < formats.size() ? formats[cell_.style] : kGeneral;
+      const std::string_view number = text::Trim(value.text);
+      if (as_stored_) cell_.stored = StoredNumber(number, format, workbook_.dates_from_1904);
+      return {SpellNumber(number, format, workbook_.dates_from_1904)};
+    }
+    if (type == "d") {  // ISO 8601, which few programs write.
+      std::string date = value.text.substr(0, value.text.find_first_of(".Z"));
+      std::ranges::replace(date, 'T', ' ');
+      if (Cell cell = CellOfText(date); cell.kind == Cell::Kind::kDate)
+        cell_.stored = std::move(cell);
     }
     Unescape(value.text);
     return value;
@@ -240,17 +274,22 @@ class SheetRows final : public XmlPart {
     }
     row_.cells.resize(std::max(row_.cells.size(), cell_.column + 1));
     row_.cells[cell_.column] = std::move(value.text);
+    if (!as_stored_) return;
+    row_.values.resize(row_.cells.size());
+    row_.values[cell_.column] = std::move(cell_.stored);
   }
 
   const Workbook& workbook_;
-  SharedStrings strings_;
+  SharedStrings& strings_;
   size_t max_row_bytes_;
+  bool as_stored_;
+  std::vector<Sheet::ColumnStyle> styles_;
 
   size_t line_ = 0;
   size_t next_column_ = 0;
   size_t row_bytes_ = 0;
   Record row_;
-  Cell cell_;
+  OpenCell cell_;
   RichTextState rich_text_;
   CellText* receiver_ = nullptr;
 };
@@ -284,37 +323,69 @@ const Workbook::Sheet& ChooseSheet(const Workbook& workbook, const InputOptions&
 
 class SheetRecords final : public RecordSource {
  public:
-  explicit SheetRecords(const InputOptions& options)
-      : archive_(options),
-        workbook_(ReadWorkbook(archive_)),
-        sheet_(ChooseSheet(workbook_, options)),
-        rows_(archive_, workbook_, sheet_.part, options.max_row_bytes),
-        merged_(archive_, sheet_.part, options.max_row_bytes) {
+  SheetRecords(WorkbookFile& file, const Workbook::Sheet& sheet, SharedStrings& strings,
+               const InputOptions& options)
+      : sheet_(sheet),
+        rows_(file.archive(), file.workbook(), sheet.part, strings, options),
+        merged_(file.archive(), sheet.part, options.max_row_bytes) {}
+
+  bool Next(Record& record) override {
+    if (!rows_.Parse()) return false;
+    record = rows_.TakeRow();
+    merged_.Apply(record);
+    return true;
+  }
+
+  std::optional<double> FractionRead() const override { return rows_.FractionRead(); }
+  const TextSource* text() const override { return nullptr; }
+
+  Sheet Describe() const override {
+    return {.name = sheet_.name, .hidden = !sheet_.visible, .styles = rows_.styles()};
+  }
+
+ private:
+  const Workbook::Sheet& sheet_;
+  SheetRows rows_;
+  MergedCells merged_;
+};
+
+// Tells of the other sheets, unless the user chose this one.
+class OneSheet final : public RecordSource {
+ public:
+  explicit OneSheet(const InputOptions& options)
+      : file_(options),
+        sheet_(ChooseSheet(file_.workbook(), options)),
+        records_(file_.Read(sheet_)) {
     if (!options.sheet.empty()) return;
-    for (const Workbook::Sheet& other : workbook_.sheets) {
-      if (&other != &sheet_ && FirstValue(archive_, other.part).Parse()) {
+    for (const Workbook::Sheet& other : file_.workbook().sheets) {
+      if (&other != &sheet_ && FirstValue(file_.archive(), other.part).Parse()) {
         others_with_data_.push_back(other.name);
       }
     }
   }
 
   bool Next(Record& record) override {
-    if (rows_.Parse()) {
-      record = rows_.TakeRow();
-      merged_.Apply(record);
+    if (records_->Next(record)) {
       if (!record.cells.empty()) ++rows_with_data_;
       return true;
     }
     // With a header at most, there is no row to carry the notice.
     if (rows_with_data_ <= 1 && !others_with_data_.empty()) {
       Invalid("the sheet {} of {} has no rows of data; choose one of {} with --sheet",
-              Quoted(sheet_.name), archive_.name(), QuotedList(others_with_data_));
+              Quoted(sheet_.name), file_.archive().name(), QuotedList(others_with_data_));
     }
     return false;
   }
 
-  std::optional<double> FractionRead() const override { return rows_.FractionRead(); }
+  std::optional<double> FractionRead() const override { return records_->FractionRead(); }
   const TextSource* text() const override { return nullptr; }
+
+  // A copy of this sheet alone must show it.
+  Sheet Describe() const override {
+    Sheet sheet = records_->Describe();
+    sheet.hidden = false;
+    return sheet;
+  }
 
   std::string Notice() const override {
     if (others_with_data_.empty()) return {};
@@ -323,19 +394,30 @@ class SheetRecords final : public RecordSource {
   }
 
  private:
-  Archive archive_;
-  Workbook workbook_;
+  WorkbookFile file_;
   const Workbook::Sheet& sheet_;
-  SheetRows rows_;
-  MergedCells merged_;
+  std::unique_ptr<RecordSource> records_;
   std::vector<std::string> others_with_data_;
   size_t rows_with_data_ = 0;
 };
 
 }  // namespace
 
+WorkbookFile::WorkbookFile(const InputOptions& options)
+    : options_(options), archive_(options), workbook_(ReadWorkbook(archive_)) {}
+
+WorkbookFile::~WorkbookFile() = default;
+
+std::unique_ptr<RecordSource> WorkbookFile::Read(const Workbook::Sheet& sheet) {
+  if (!strings_) {
+    strings_ = std::make_unique<SharedStrings>(archive_, workbook_.shared_strings_part,
+                                               options_.max_row_bytes);
+  }
+  return std::make_unique<SheetRecords>(*this, sheet, *strings_, options_);
+}
+
 std::unique_ptr<RecordSource> ReadSheetRecords(const InputOptions& options) {
-  return std::make_unique<SheetRecords>(options);
+  return std::make_unique<OneSheet>(options);
 }
 
 }  // namespace xiyi::rows::xlsx

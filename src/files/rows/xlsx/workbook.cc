@@ -11,6 +11,8 @@
 #include <map>
 #include <utility>
 
+#include "files/rows/names.h"
+
 namespace xiyi::rows::xlsx {
 namespace {
 
@@ -150,9 +152,7 @@ std::vector<NumberFormat> ReadFormats(Archive& archive, const std::string& part)
   return formats;
 }
 
-}  // namespace
-
-NumberFormat NumberFormat::BuiltIn(unsigned id) {
+NumberFormat KindOfBuiltIn(unsigned id) {
   const auto within = [id](unsigned first, unsigned last) { return first <= id && id <= last; };
   if (id == 46) return {Kind::kDuration};
   if (within(9, 10)) return {Kind::kPercent};
@@ -163,7 +163,7 @@ NumberFormat NumberFormat::BuiltIn(unsigned id) {
   return {};
 }
 
-NumberFormat NumberFormat::FromCode(std::string_view code) {
+NumberFormat KindOfCode(std::string_view code) {
   if (code.size() <= kMostPaddedDigits && code.find_first_not_of('0') == std::string_view::npos) {
     return {Kind::kPlain, code.size()};
   }
@@ -189,7 +189,49 @@ NumberFormat NumberFormat::FromCode(std::string_view code) {
   return format;
 }
 
-std::string SpellNumber(std::string_view stored, NumberFormat format, bool dates_from_1904) {
+}  // namespace
+
+NumberFormat NumberFormat::BuiltIn(unsigned id) {
+  constexpr unsigned kFirstCustom = 164;
+  NumberFormat format = KindOfBuiltIn(id);
+  format.built_in = id < kFirstCustom ? id : 0;
+  return format;
+}
+
+NumberFormat NumberFormat::FromCode(std::string_view code) {
+  constexpr size_t kLongestCode = 255;
+  NumberFormat format = KindOfCode(code);
+  if (code.size() > kLongestCode) {
+    format.built_in = format.kind == Kind::kDateOrTime ? 22 : 0;  // A date with its time.
+  } else if (!IsSameName(code, "General")) {
+    format.code = std::make_shared<const std::string>(code);
+  }
+  return format;
+}
+
+Cell StoredNumber(std::string_view stored, const NumberFormat& format, bool dates_from_1904) {
+  constexpr size_t kDigitsKept = 15;
+  constexpr double kDaysFrom1900To1904 = 1462;
+  const std::optional<double> value = ParseNumber<double>(stored);
+  // Some programs write a long id in full, which a spreadsheet would round.
+  if (!value || !std::isfinite(*value) || (IsDigits(stored) && stored.size() > kDigitsKept))
+    return {};
+  Cell cell{.kind = Cell::Kind::kNumber,
+            .number = *value,
+            .format = format.code ? *format.code : "",
+            .built_in_format = format.built_in};
+  if (format.kind == Kind::kPlain || format.kind == Kind::kPercent || *value < 0 ||
+      *value >= kDaysToYear10000) {
+    return cell;
+  }
+  cell.kind = Cell::Kind::kDate;
+  if (dates_from_1904 && format.kind == Kind::kDateOrTime && *value >= 1) {
+    cell.number += kDaysFrom1900To1904;
+  }
+  return cell;
+}
+
+std::string SpellNumber(std::string_view stored, const NumberFormat& format, bool dates_from_1904) {
   const std::optional<double> value = ParseNumber<double>(stored);
   if (!value || !std::isfinite(*value)) return std::string(stored);
   if (format.kind == Kind::kPercent) return Decimal(*value * 100) + '%';
@@ -218,8 +260,9 @@ Workbook ReadWorkbook(Archive& archive) {
     if (name != "sheet" || link == links.end() || link->second.type != "worksheet") return;
     if (workbook.sheets.size() == kMaxSheets) archive.FailDamaged("it has more than 10,000 sheets");
     const std::string_view state = attributes["state"];
-    workbook.sheets.push_back(
-        {std::string(attributes["name"]), link->second.part, state.empty() || state == "visible"});
+    workbook.sheets.push_back({std::string(attributes["name"]), link->second.part,
+                               state.empty() || state == "visible",
+                               archive.SizeOf(link->second.part)});
   });
   if (workbook.sheets.empty()) archive.FailDamaged("it has no sheets");
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "files/rows/reader.h"
-#include "files/rows/records.h"
+#include "files/rows/cells.h"
 #include "files/rows/xlsx/archive.h"
 
 namespace xiyi::rows::xlsx {
@@ -22,10 +22,16 @@ struct NumberFormat {
 
   Kind kind = Kind::kPlain;
   size_t least_digits = 0;  // The format 000000 keeps the leading zeros of a postcode.
+  uint8_t built_in = 0;
+  // Shared by the styles that use it. Null for a built-in format, or one too long for Excel.
+  std::shared_ptr<const std::string> code{};
 };
 
 // The stored number as a person would type it: never rounded for display, dates in ISO order.
-std::string SpellNumber(std::string_view stored, NumberFormat format, bool dates_from_1904);
+std::string SpellNumber(std::string_view stored, const NumberFormat& format, bool dates_from_1904);
+
+// The same number's cell, without its text. It is empty if only text can keep the number as it is.
+Cell StoredNumber(std::string_view stored, const NumberFormat& format, bool dates_from_1904);
 
 // A workbook's metadata: its sheets, number formats and settings.
 struct Workbook {
@@ -33,6 +39,7 @@ struct Workbook {
     std::string name;
     std::string part;
     bool visible = true;
+    uint64_t bytes = 0;
   };
 
   std::vector<Sheet> sheets;  // Not empty; charts are left out.
@@ -46,8 +53,5 @@ struct Workbook {
 std::string FindMainPart(Archive& archive);
 
 Workbook ReadWorkbook(Archive& archive);
-
-// The rows of the sheet that `options` names, or else of the first visible one.
-std::unique_ptr<RecordSource> ReadSheetRecords(const InputOptions& options);
 
 }  // namespace xiyi::rows::xlsx
