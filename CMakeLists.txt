@@ -24,7 +24,7 @@ foreach(folder
     models/tokenizers models/hub models
     runtime/scheduling runtime/generation runtime/onnx
     translation/markup translation
-    analysis/quantities analysis/identifiers analysis/task analysis/learning analysis/opinion
+    analysis/quantities analysis/identifiers analysis/types analysis/task analysis/tagging analysis/learning analysis/opinion
     analysis/masking analysis
     service service/quality service/repository
     apps/api apps/server/http apps/server/kserve apps/server apps/cli)

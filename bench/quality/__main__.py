@@ -5,6 +5,7 @@ from pathlib import Path
 
 from . import business, samples
 from .command import Command
+from .descriptions import descriptions
 
 PARTS: dict[str, Callable[[Command, Path], None]] = {
     "classes": partial(samples.real, classes=True),
@@ -18,6 +19,7 @@ PARTS: dict[str, Callable[[Command, Path], None]] = {
     "chats": business.chats,
     "meetings": business.meetings,
     "many-classes": samples.many_classes,
+    "descriptions": descriptions,
 }
 
 

@@ -81,8 +81,12 @@ class XIYI_API SemanticAnalyzer {
   // As the file has it now. Throws Error(kNotFound).
   NamedTask GetNamedTask(const std::string& name) const;
 
+  // How this analyzer reads a description.
+  std::vector<Question> Explain(std::string_view description) const;
+
   // Does what the description asks, be it extraction or classification. It may also be the name of
-  // a named task.
+  // a named task. Of several questions, each is a result whose type is its name, and whose children
+  // are its answers.
   std::vector<ExtractionResult> ZeroShotExtract(const std::string& text,
                                                 const std::string& task_description);
   std::vector<ExtractionResult> ZeroShotExtract(const AnalysisRequest& request);

@@ -51,13 +51,15 @@ XIYI_API int32_t xiyi_error_code(const xiyi_error* error);
 XIYI_API const char* xiyi_error_message(const xiyi_error* error);
 XIYI_API void xiyi_error_free(xiyi_error* error);
 
-/* Compile a task once. It belongs to no analyzer. */
+/* Compile a task once. It belongs to no analyzer. A description must hold one question. */
 XIYI_API xiyi_error* xiyi_task_from_description(const char* description, xiyi_task** out);
 XIYI_API xiyi_error* xiyi_task_from_schema(const char* json, xiyi_task** out);
 XIYI_API xiyi_error* xiyi_task_from_classes(const char* classes, int32_t multi, xiyi_task** out);
 /* Each xiyi_analyze looks the name up in its analyzer's "tasks" file, and fails with XIYI_NOT_FOUND
  * if it is not there. That call's threshold and top overrule the file's. */
 XIYI_API xiyi_error* xiyi_task_from_name(const char* name, xiyi_task** out);
+/* How the task was read, in one line; empty for a name. It lives as long as the task. */
+XIYI_API const char* xiyi_task_reading(const xiyi_task* task);
 XIYI_API void xiyi_task_free(xiyi_task* task);
 
 /* `config` is a JSON object with the keys of a configuration file, or NULL for the defaults. */

@@ -56,7 +56,8 @@ struct Label {
 // between threads and analyzers, and independent of any model. The factories throw Error.
 class XIYI_API Task {
  public:
-  // Compiles a description in plain Chinese or English, such as "提取人名和公司".
+  // Reads a description in plain Chinese or English, such as "提取人名和公司". Free wording needs
+  // the default model, which is downloaded on first use. Throws if it holds several questions.
   static Task FromDescription(std::string_view description);
 
   // Reads a JSON schema such as {"人物":{"国籍":null}}. `kind` and `multi` say what a plain tree
@@ -77,6 +78,8 @@ class XIYI_API Task {
 
   // One line: {"kind":…,"multi":…,"labels":[{"name","description","children"}]}.
   std::string ToJson() const;
+  // One line for people, such as "extract 订单 {名称, 数量}".
+  std::string ToString() const;
 
  private:
   struct Definition;
@@ -84,5 +87,14 @@ class XIYI_API Task {
 
   std::shared_ptr<const Definition> definition_;
 };
+
+// One of the things that a description asks.
+struct Question {
+  std::string name;  // Differs from the others'.
+  Task task;
+};
+
+// As Task::FromDescription, for a description that may hold several questions.
+XIYI_API std::vector<Question> ReadQuestions(std::string_view description);
 
 }  // namespace xiyi

@@ -18,10 +18,14 @@ using service::Texts;
 
 Mailbox::Answer AnswerOf(Analyses analyses, bool flat) {
   if (analyses.outcomes.empty()) return analyses.error.value();
+  for (const Outcome& outcome : analyses.outcomes) {
+    if (outcome.error) return *outcome.error;
+  }
+  if (!flat) {
+    return service::WithReading(service::AnswersJson(analyses, 0, false), analyses.tasks[0]);
+  }
   Outcome& outcome = analyses.outcomes[0];
-  if (outcome.error) return *outcome.error;
   const Task& task = analyses.tasks[0].task;
-  if (!flat) return service::OutcomeJson(outcome, task);
   std::vector<ExtractionResult> results = std::exchange(outcome.results, {});
   FlatOutcome made{{}, service::OutcomeJson(outcome, task)};
   made.results.reserve(results.size());
@@ -63,7 +67,7 @@ class AnalyzerCall : public Call {
       if (bound.error && !service::EndsCall(*bound.error)) return receiver(*bound.error);
       if (bound.error) return receiver(OrderedJson::array());
       OrderedJson warnings = bound.tasks[0].faults;
-      *task = std::move(bound.tasks[0]);
+      *task = std::move(bound.tasks);
       receiver(std::move(warnings));
     });
   }
@@ -76,13 +80,14 @@ class AnalyzerCall : public Call {
   }
 
   std::vector<std::string> Warnings() const override {
-    const auto* bound = std::get_if<service::BoundTask>(task_.get());
-    const bool saves = bound != nullptr && !bound->options.save_examples.empty();
+    // A compiled task that saves its answers is bound as a spec.
+    const auto* bound = std::get_if<std::vector<service::BoundTask>>(task_.get());
+    const bool saves = bound != nullptr && !bound->front().options.save_examples.empty();
     return saves ? analyzer_->SavingFailures() : std::vector<std::string>();
   }
 
  private:
-  using SpecOrBound = std::variant<TaskSpec, service::BoundTask>;
+  using SpecOrBound = decltype(service::AnalysisCall::task);
 
   std::shared_ptr<service::AnalysisService> analyzer_;
   std::shared_ptr<SpecOrBound> task_ = MakeForThisProcess<SpecOrBound>();

@@ -132,12 +132,21 @@ void BindTasks(nb::module_& module) {
   nb::class_<Task>(module, "Task")
       .def_static("find",
                   [](std::string_view form, std::string text, bool multi) {
-                    return service::FindCompiled(SpecOf(form, std::move(text), multi));
+                    const auto known = service::FindCompiled(SpecOf(form, std::move(text), multi));
+                    return known ? std::optional(known->OnlyTask()) : std::nullopt;
                   })
       .def_static("compile",
                   [](std::string_view form, std::string text, bool multi) {
                     const GilReleased released;
-                    return service::Compile(SpecOf(form, std::move(text), multi));
+                    return Task(service::Compile(SpecOf(form, std::move(text), multi))->OnlyTask());
+                  })
+      .def_static("questions",
+                  [](const std::string& description) {
+                    const GilReleased released;
+                    std::vector<std::tuple<std::string, Task>> named;
+                    for (auto& [name, task] : ReadQuestions(description))
+                      named.emplace_back(name, task);
+                    return named;
                   })
       .def_static("from_plain_classes",
                   [](const std::vector<std::string>& names, bool multi) {
@@ -147,7 +156,8 @@ void BindTasks(nb::module_& module) {
                     return Task::FromLabels(std::move(labels), TaskKind::kClassify, multi);
                   })
       .def("classifies", [](const Task& task) { return task.kind() == TaskKind::kClassify; })
-      .def("to_json", &Task::ToJson);
+      .def("to_json", &Task::ToJson)
+      .def("to_string", &Task::ToString);
 
   nb::class_<Examples>(module, "Examples")
       .def_static("from_json",
@@ -207,7 +217,7 @@ void BindEngines(nb::module_& module) {
              const TaskSpec spec = SpecOf("description", description, false);
              std::vector<std::tuple<std::string, Task>> named;
              for (const service::BoundTask& bound : self.Bind(spec, Options())) {
-               named.emplace_back(bound.name, bound.task);
+               named.emplace_back(bound.title(), bound.task);
              }
              return named;
            })

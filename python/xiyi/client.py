@@ -130,8 +130,9 @@ class Client(AnalysisMethods, MaskMethods, TranslationMethods):
 
     def _analysis(self, task: Task | str, fields: Fields) -> _Job[Analysis]:
         def read(text: str, row: Any) -> Analysis | Error:
-            if "error" in row:
-                return Error(row["error"])
+            for outcome in (row, *row.get("tasks", {}).values()):
+                if "error" in outcome:
+                    return Error(outcome["error"])
             return Analysis._from_outcome(text, row)
 
         if "adapter" in fields:

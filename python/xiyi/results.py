@@ -4,7 +4,7 @@ import html
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from typing import Any, Literal, Self, overload
 
@@ -120,6 +120,9 @@ class Analysis(Sequence[Result]):
 
     `answered_by` is set if there are examples, or the upstream could have been asked. If it was
     asked in vain, `unconfirmed` says why, and the results are the model's own.
+
+    `reading` says how a description was understood. If it has several questions, `tasks` has the
+    Analysis of each, and each is also a result whose children are its answers.
     """
 
     text: str
@@ -127,20 +130,35 @@ class Analysis(Sequence[Result]):
     answered_by: Literal["model", "example", "upstream"] | None = None
     unconfirmed: str | None = None
     nearest: tuple[NearExample, ...] = ()
+    reading: str | None = field(default=None, compare=False)
+    tasks: Mapping[str, "Analysis"] = field(default_factory=dict, compare=False)
 
     @classmethod
     def _from_outcome(cls, text: str, outcome: Mapping[str, Any]) -> Self:
+        reading = outcome.get("reading")
+        if "tasks" in outcome:
+            tasks = {name: cls._from_outcome(text, one) for name, one in outcome["tasks"].items()}
+            roots = (Result(name, 1.0, children=one.results) for name, one in tasks.items())
+            return cls(text, tuple(roots), reading=reading, tasks=tasks)
         results = tuple(_result_of(entry, text) for entry in outcome["results"])
         nearest = tuple(map(NearExample._from_entry, outcome.get("nearest", ())))
-        return cls(text, results, outcome.get("answered_by"), outcome.get("unconfirmed"), nearest)
+        provenance = outcome.get("answered_by"), outcome.get("unconfirmed"), nearest
+        return cls(text, results, *provenance, reading)
 
     @property
     def label(self) -> str | None:
         """The best class, or None if no class reached the threshold."""
+        if self.tasks:
+            raise ValueError(f"there are several questions; take one of .tasks: {[*self.tasks]}")
         return self.results[0].type if self.results else None
 
     def to_dict(self) -> dict[str, Any]:
         """As the command and the server print it."""
+        if self.tasks:
+            answers = {name: one.to_dict() for name, one in self.tasks.items()}
+            for answer in answers.values():
+                del answer["text"]
+            return {"text": self.text, "tasks": answers}
         provenance = {
             "answered_by": self.answered_by,
             "unconfirmed": self.unconfirmed,
@@ -150,7 +168,8 @@ class Analysis(Sequence[Result]):
         return row | {key: value for key, value in provenance.items() if value}
 
     def __repr__(self) -> str:
-        shown = (f"{key}={getattr(self, key)!r}" for key in self.to_dict())
+        keys = [*self.to_dict(), *(["reading"] if self.reading else [])]
+        shown = (f"{key}={getattr(self, key)!r}" for key in keys)
         return f"Analysis({', '.join(shown)})"
 
     @overload

@@ -14,13 +14,18 @@ Classes: TypeAlias = Iterable[Any]
 
 class Task:
     """A compiled description. Calls compile and remember theirs, so this is mostly for seeing how
-    one was understood: `Task("提取人物及其职位").to_dict()`.
+    one was understood: `print(Task("提取人物及其职位"))`. Free wording needs the default model.
     """
 
     __slots__ = ("_native",)
 
     def __init__(self, description: str) -> None:
         self._native = _core.Task.compile("description", checked(description), False)
+
+    @staticmethod
+    def questions(description: str) -> dict[str, "Task"]:
+        """By name, for a description that may hold several."""
+        return {name: _wrapped(task) for name, task in _core.Task.questions(checked(description))}
 
     @classmethod
     def from_schema(cls, schema: Schema) -> "Task":
@@ -39,6 +44,9 @@ class Task:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Task.from_schema, (self._native.to_json(),)
+
+    def __str__(self) -> str:
+        return self._native.to_string()
 
     def __repr__(self) -> str:
         return f"Task.from_schema({self.to_dict()})"

@@ -5,4 +5,4 @@ xiyi_module(analysis
     rex/extraction.cc rex/hint.cc conversation/conversation.cc conversation/dialogue.cc
     conversation/excerpts.cc conversation/mentions.cc conversation/people.cc
   PUBLIC xiyi_gpu xiyi_identifiers xiyi_learning xiyi_models xiyi_quantities xiyi_scheduling
-    xiyi_task xiyi_transcripts)
+    xiyi_task xiyi_transcripts xiyi_types)

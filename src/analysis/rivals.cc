@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/task/value_types.h"
+#include "analysis/types/value_types.h"
 
 namespace xiyi::analysis {
 namespace {

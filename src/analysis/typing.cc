@@ -5,7 +5,7 @@
 
 #include "analysis/identifiers/identifiers.h"
 #include "analysis/rivals.h"
-#include "analysis/task/value_types.h"
+#include "analysis/types/value_types.h"
 
 namespace xiyi::analysis {
 namespace {

@@ -1,12 +1,18 @@
-set(adapter ${PROJECT_SOURCE_DIR}/assets/adapter.safetensors)
-file(SHA256 ${adapter} adapter_sha256)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${adapter})
-set_source_files_properties(built_in_adapter.S source.cc PROPERTIES
-  COMPILE_DEFINITIONS "XIYI_ADAPTER_FILE=\"${adapter}\";XIYI_ADAPTER_SHA256=\"${adapter_sha256}\"")
+foreach(part adapter tagger)
+  set(file ${PROJECT_SOURCE_DIR}/assets/${part}.safetensors)
+  file(SHA256 ${file} sha256)
+  string(TOUPPER ${part} name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  set_property(SOURCE built_in_adapter.S APPEND PROPERTY COMPILE_DEFINITIONS
+    "XIYI_${name}_FILE=\"${file}\";XIYI_${name}_SHA256=\"${sha256}\"")
+  set(${part}_definition "XIYI_${name}_SHA256=\"${sha256}\"")
+endforeach()
+set_source_files_properties(source.cc PROPERTIES COMPILE_DEFINITIONS ${adapter_definition})
+set_source_files_properties(tagger.cc PROPERTIES COMPILE_DEFINITIONS ${tagger_definition})
 
 xiyi_module(models
   SOURCES architecture.cc balancing.cc built_in_adapter.S checkpoint.cc
     model.cc pack.cc packed_decoder.cc packed_encoder.cc packed_tokenizer.cc
-    pytorch.cc source.cc
+    pytorch.cc source.cc tagger.cc
   PUBLIC xiyi_nn xiyi_tokenizers
   PRIVATE xiyi_hub hwy::hwy imported::boost_headers imported::xxhash_headers imported::zip)

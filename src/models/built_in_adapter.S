@@ -1,10 +1,16 @@
-// The default model's adapter, inside the binary so that it is found wherever that is installed.
-  .section .rodata
+// The default model's adapter and tagger, inside the binary so that they are found wherever that is
+// installed.
+.macro embed name, file
   .balign 64
-  .globl xiyi_adapter_begin, xiyi_adapter_end
-  .hidden xiyi_adapter_begin, xiyi_adapter_end
-xiyi_adapter_begin:
-  .incbin XIYI_ADAPTER_FILE
-xiyi_adapter_end:
+  .globl \name\()_begin, \name\()_end
+  .hidden \name\()_begin, \name\()_end
+\name\()_begin:
+  .incbin "\file"
+\name\()_end:
+.endm
+
+  .section .rodata
+  embed xiyi_adapter, XIYI_ADAPTER_FILE
+  embed xiyi_tagger, XIYI_TAGGER_FILE
 
   .section .note.GNU-stack, "", %progbits

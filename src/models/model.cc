@@ -1,133 +1,23 @@
 #include "models/model.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
-#include <set>
 
 #include "base/error.h"
 #include "models/adapter_pack.h"
+#include "models/adapter_reader.h"
 #include "models/hub/sha256.h"
 #include "models/pack.h"
 #include "models/packed_encoder.h"
 #include "models/source.h"
+#include "models/tagger.h"
 
 // Loads an encoder. docs/models.md describes the format of the default model's adapter.
 namespace xiyi::models {
 namespace {
 
 constexpr std::string_view kDefaultExtractLayers = "10";
-constexpr size_t kMaxRank = 1024;
 constexpr float kExtractEpsilon = 1e-5F;
-
-// Reads an adapter's tensors, and tracks them so that unused ones can be refused.
-class AdapterReader {
- public:
-  explicit AdapterReader(const Checkpoint& adapter) : adapter_(adapter) {
-    if (Metadata("format") != "xiyi-adapter") {
-      Fail(ErrorCode::kModel, "{} is not an xiyi adapter: its metadata has no format xiyi-adapter",
-           adapter.file);
-    }
-    if (Metadata("version") != "1" && Metadata("version") != "2" && Metadata("version") != "3") {
-      Fail(ErrorCode::kModel,
-           "{} has adapter format version \"{}\", and this xiyi reads versions 1 to 3",
-           adapter.file, Metadata("version"));
-    }
-  }
-
-  std::string_view Metadata(const std::string& key, std::string_view absent = {}) const {
-    const auto entry = adapter_.metadata.find(key);
-    return entry == adapter_.metadata.end() ? absent : entry->second;
-  }
-
-  void CheckBase(const ModelSource& base) const {
-    if (Metadata("base") == kDefaultModelName) return base.RequireDefault();
-    if (base.IsDefault()) {
-      Fail(ErrorCode::kModel, "{} does not match the model: it was trained for \"{}\", not for {}",
-           adapter_.file, Metadata("base"), kDefaultModelName);
-    }
-  }
-
-  size_t Count(const std::string& key, std::string_view absent, size_t fewest, size_t most) const {
-    const std::string_view text = Metadata(key, absent);
-    size_t count = SIZE_MAX;
-    if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < fewest ||
-        count > most) {
-      Fail(ErrorCode::kModel, "{} does not match the model: {} is {}, not from {} to {}",
-           adapter_.file, key, text, fewest, most);
-    }
-    return count;
-  }
-
-  Calibration CalibrationOf(const std::string& part, std::string_view default_offset) const {
-    return {Scale(part + "_scale"), Number(part + "_offset", default_offset)};
-  }
-
-  float Scale(const std::string& key) const {
-    const float scale = Number(key, "1");
-    if (scale <= 0) Fail(ErrorCode::kModel, "{}: {} must be above 0", adapter_.file, key);
-    return scale;
-  }
-
-  // Zeros, if the adapter has no such tensor.
-  std::vector<float> TakeOptional(const std::string& name, const Shape& shape, size_t size) {
-    return adapter_.Has(name) ? Take(name, shape) : std::vector<float>(size);
-  }
-
-  std::vector<float> Take(const std::string& name, const Shape& shape) {
-    taken_.insert(name);
-    return adapter_.Floats(name, shape);
-  }
-
-  // The first dimension of a tensor, or 0 if the adapter has none of this name.
-  size_t Rows(const std::string& name) const {
-    return adapter_.Has(name) && !adapter_.Get(name).shape.empty() ? adapter_.Get(name).shape[0]
-                                                                   : 0;
-  }
-
-  const std::string& file() const { return adapter_.file; }
-
-  bool Changes(const std::string& part, const Linear& linear) const {
-    return adapter_.Has(part + linear.name + ".a");
-  }
-
-  // weights += b·a
-  void Merge(const std::string& part, const Linear& linear, std::vector<float>& weights,
-             kernels::Device& device) {
-    const std::string name = part + linear.name;
-    const Shape& shape = adapter_.Get(name + ".a").shape;
-    const size_t rank = std::clamp<size_t>(shape.empty() ? 0 : shape[0], 1, kMaxRank);
-    const std::vector<float> a = Take(name + ".a", {rank, linear.inputs});
-    std::vector<float> transposed(a.size());
-    for (size_t i = 0; i < a.size(); ++i)
-      transposed[i % linear.inputs * rank + i / linear.inputs] = a[i];
-    const std::vector<float> change =
-        kernels::MultiplyOnce(device, Take(name + ".b", {linear.outputs, rank}), transposed, rank);
-    std::ranges::transform(weights, change, weights.begin(), std::plus());
-  }
-
-  void CheckAllTaken() const {
-    for (const auto& [name, tensor] : adapter_.tensors) {
-      if (taken_.contains(name)) continue;
-      Fail(ErrorCode::kModel, "{} does not match the model: its tensor {} has no place in it",
-           adapter_.file, name);
-    }
-  }
-
-  float Number(const std::string& key, std::string_view absent) const {
-    const std::string_view text = Metadata(key, absent);
-    float value = NAN;
-    if (std::from_chars(text.begin(), text.end(), value).ptr != text.end() ||
-        !std::isfinite(value)) {
-      Fail(ErrorCode::kModel, "{}: {} is \"{}\", which is not a number", adapter_.file, key, text);
-    }
-    return value;
-  }
-
- private:
-  const Checkpoint& adapter_;
-  std::set<std::string> taken_;
-};
 
 // One matrix, with its columns in the order of ExtractColumn.
 void PackExtractHead(AdapterReader& adapter, size_t width, EncoderPacker& packer) {
@@ -195,14 +85,7 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
                        writer);
 
   const auto pack_part = [&](const std::string& part, size_t layers) {
-    const auto changes = [&](const Linear& linear) { return adapter.Changes(part, linear); };
-    const auto differs = [&](size_t layer) {
-      return std::ranges::any_of(LinearsOf(architecture, layer), changes);
-    };
-    const auto merge = [&](const Linear& linear, std::vector<float>& weights) {
-      if (changes(linear)) adapter.Merge(part, linear, weights, device);
-    };
-    packer.PackMatrices(common(), {part, layers, differs, merge}, config.on_progress);
+    adapter.PackPart(part, layers, architecture, common(), packer, device, config.on_progress);
   };
   const size_t extract_layers =
       adapter.Count("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
@@ -302,6 +185,16 @@ class Loader {
             InPrecision(hub::Sha256(source_.fingerprint() + adapter_fingerprint_).substr(0, 12))};
   }
 
+  Tagger LoadTagger() {
+    const Pack own = Get(InPrecision("tagger"), TaggerFingerprint(), [&](PackWriter& writer) {
+      EncoderPacker packer = Packer("deberta.", writer);
+      PackTagger(source_.Open().architecture, Common(), packer, device_, config_.on_progress,
+                 writer);
+    });
+    const Pack matrices = GetMatrices("deberta.", Common());
+    return ReadTagger(Frame(), matrices, own);
+  }
+
  private:
   using Weights = decltype(Model::weights);
 
@@ -332,17 +225,19 @@ class Loader {
     });
   }
 
+  const Pack& Frame() {
+    if (frame_) return *frame_;
+    return frame_.emplace(Get("frame", "", [&](PackWriter& writer) {
+      const fs::path tokenizer = source_.Open().folder / "tokenizer.json";
+      const size_t ids = PackUnigram(ReadFile(tokenizer, kMaxTokenizerBytes), tokenizer, writer);
+      Packer("deberta.", writer).PackCommonWeights(ids);
+    }));
+  }
+
+  CommonWeights Common() { return CommonWeightsOf(Frame(), ReadUnigram(Frame())); }
+
   AdaptedModel LoadAdapted() {
-    std::optional<Pack> kept;
-    const auto common_pack = [&]() -> const Pack& {
-      if (kept) return *kept;
-      return kept.emplace(Get("frame", "", [&](PackWriter& writer) {
-        const fs::path tokenizer = source_.Open().folder / "tokenizer.json";
-        const size_t ids = PackUnigram(ReadFile(tokenizer, kMaxTokenizerBytes), tokenizer, writer);
-        Packer("deberta.", writer).PackCommonWeights(ids);
-      }));
-    };
-    const auto common = [&] { return CommonWeightsOf(common_pack(), ReadUnigram(common_pack())); };
+    const auto common = [&] { return Common(); };
     // The adapter comes first, so that one for another base is refused before anything slow.
     const AdapterSource adapter(config_.adapter, cache_);
     adapter_fingerprint_ = adapter.fingerprint();
@@ -351,7 +246,7 @@ class Loader {
           PackAdapter(adapter.Open(), source_, common, config_, device_, writer);
         });
     const Pack matrices = GetMatrices("deberta.", common());
-    return ReadAdaptedModel(common_pack(), matrices, changes);
+    return ReadAdaptedModel(Frame(), matrices, changes);
   }
 
   RexModel LoadRex() {
@@ -380,6 +275,7 @@ class Loader {
   kernels::Device& device_;
   Cache cache_;
   ModelSource source_;
+  std::optional<Pack> frame_;  // The default family's.
   std::string adapter_fingerprint_;
   std::vector<Pack> packs_;
   std::vector<fs::path> built_;
@@ -389,6 +285,13 @@ class Loader {
 
 Model LoadModel(const Config& config, kernels::Device& device) {
   return Loader(config, device).Load();
+}
+
+Tagger LoadTagger(const Config& config, kernels::Device& device) {
+  Config own = config;
+  own.precision = Precision::kInt8;
+  if (!NamesDefaultModel(config)) own.model.clear();
+  return Loader(own, device).LoadTagger();
 }
 
 void RemoveAdapterPacks(const Config& config) {

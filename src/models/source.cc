@@ -182,6 +182,13 @@ const ModelSource::Files& ModelSource::Open() {
   return *files_;
 }
 
+bool NamesDefaultModel(const Config& config) {
+  if (!Exists(config.model)) {
+    return config.model.empty() || config.model == "default" || config.model == kDefaultModelName;
+  }
+  return config.model != "rex" && ModelSource(config, Cache(config)).IsDefault();
+}
+
 // Read and not mapped: a server reloads an adapter when it changes, perhaps while it is written.
 AdapterSource::AdapterSource(const std::string& path, const Cache& cache)
     : path_(path), fingerprint_(XIYI_ADAPTER_SHA256) {

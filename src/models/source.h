@@ -52,6 +52,9 @@ class ModelSource {
   std::optional<Files> files_;
 };
 
+// By name, or as a folder with a copy of it. Downloads nothing.
+bool NamesDefaultModel(const Config& config);
+
 // An adapter file's bytes.
 class AdapterSource {
  public:

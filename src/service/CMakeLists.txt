@@ -1,12 +1,12 @@
 xiyi_module(labelled SOURCES quality/labelled.cc PUBLIC xiyi_rows xiyi_task)
 
 xiyi_module(service
-  SOURCES admission.cc analysis.cc call.cc examples.cc executor.cc fields.cc identity.cc learners.cc
-    masking.cc named_tasks.cc options.cc readings.cc saved_examples.cc second_opinion.cc
+  SOURCES admission.cc analysis.cc call.cc descriptions.cc examples.cc executor.cc fields.cc
+    identity.cc learners.cc masking.cc named_tasks.cc options.cc readings.cc saved_examples.cc second_opinion.cc
     suggestions.cc tasks.cc translation.cc upstream_spans.cc writers.cc
   PUBLIC xiyi_task xiyi_text
   PRIVATE xiyi_analysis xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking xiyi_opinion xiyi_quantities
-    xiyi_transcripts xiyi_translation
+    xiyi_tagging xiyi_transcripts xiyi_translation
     imported::boost_headers imported::xxhash_headers)
 # GCC takes the unused alternatives of Field's variant for uninitialised.
 target_compile_options(xiyi_service PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

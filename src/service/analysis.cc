@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file_stamp.h"
 #include "files/transcripts/turns.h"
+#include "service/descriptions.h"
 #include "service/executor.h"
 #include "service/learners.h"
 #include "service/named_tasks.h"
@@ -61,6 +62,14 @@ const Config& Checked(Config& config) {
   return config;
 }
 
+// Its owner expects calls only while the model loads, and they may refer to what has since ended.
+Config ForLaterUse(Config config) {
+  config.on_progress = nullptr;
+  config.on_warning = nullptr;
+  config.verify_cache = false;
+  return config;
+}
+
 }  // namespace
 
 struct AnalysisService::State {
@@ -75,11 +84,12 @@ struct AnalysisService::State {
 
   State(Config& config, ServiceOptions chosen)
       : options(std::move(chosen)),
+        later(ForLaterUse(config)),
         opinions(Checked(config), engine, options.log),
         engine(config),
         learners(engine, config, options.on_progress),
         named(
-            config.tasks,
+            config.tasks, later,
             [this](const Task& task, const Options& given) {
               // Requests go first while a named task's examples are read again.
               BoundTask bound = Bind(task, given, {.priority = 1}, Quoting::kForbidden);
@@ -156,7 +166,23 @@ struct AnalysisService::State {
     CheckRanges(FieldsOf(own));
   }
 
-  // Without a context it does nothing slow, and returns none if it would have to.
+  // Without a context these two do nothing slow, and return none if they would have to.
+  std::vector<BoundTask> BindOwn(const TaskSpec& spec, const Options& given,
+                                 const CallContext* context) {
+    const std::shared_ptr<const Compiled> compiled = named.CompileOwn(spec, context != nullptr);
+    if (!compiled || (context == nullptr && !given.adapter.empty())) return {};
+    CheckSharedOptions(given, compiled->questions.size());
+    std::vector<BoundTask> tasks;
+    for (const auto& [name, task] : compiled->questions) {
+      BoundTask& bound = tasks.emplace_back(context != nullptr ? Bind(task, given, *context)
+                                                               : BindModel(task, given));
+      if (context == nullptr && !given.examples.empty() && !learners.Find(bound)) return {};
+      bound.question = name;
+      bound.reading = compiled->reading;
+    }
+    return tasks;
+  }
+
   std::vector<BoundTask> BindSpec(const TaskSpec& spec, const Options& given,
                                   const CallContext* context) {
     std::vector<BoundTask> tasks = named.Find(spec);
@@ -167,16 +193,13 @@ struct AnalysisService::State {
       given.save_examples.empty() ? opinions.Check(task.options)
                                   : opinions.Prepare(task.task, task.options);
     }
-    if (tasks.empty() && context != nullptr) {
-      tasks.push_back(Bind(Compile(spec), given, *context));
-    } else if (tasks.empty()) {
-      const std::optional<Task> task = FindCompiled(spec);
-      if (!task || !given.adapter.empty()) return {};
-      tasks.push_back(BindModel(*task, given));
-      if (!given.examples.empty() && !learners.Find(tasks[0])) return {};
-    }
-    for (const BoundTask& task : tasks) {
-      if (spec.kind == TaskKind::kExtract || task.task.kind() == spec.kind) continue;
+    const auto is_wanted = [&](const BoundTask& task) {
+      return spec.kind == TaskKind::kExtract || task.task.kind() == spec.kind;
+    };
+    if (tasks.empty()) tasks = BindOwn(spec, given, context);
+    const bool listed = spec.form == TaskSpec::Form::kNames;
+    if (!tasks.empty() &&
+        !(listed ? std::ranges::all_of(tasks, is_wanted) : std::ranges::any_of(tasks, is_wanted))) {
       Invalid("this task is an extraction; use extract, not classify");
     }
     return tasks;
@@ -189,7 +212,7 @@ struct AnalysisService::State {
 
   // Compiling holds a place in the queue, and is skipped if the caller has left by its turn.
   void CompileAndStart(const std::shared_ptr<Pending>& call, TaskSpec spec, Options given) {
-    // A description's rules are about so many times slower than reading JSON.
+    // Reading a description is about so many times slower than reading JSON.
     constexpr size_t kCostOfAByte = 1024;
     const size_t cost =
         spec.text.size() * (spec.form == TaskSpec::Form::kSchema ? 16 : kCostOfAByte);
@@ -276,6 +299,7 @@ struct AnalysisService::State {
   }
 
   const ServiceOptions options;
+  const Config later;
   SecondOpinion opinions;
   analysis::Engine engine;
   Adapters adapters{engine};
@@ -289,6 +313,32 @@ struct AnalysisService::State {
   Executor fitters{16};
   Admission admission;  // Last, so that calls end before what they use.
 };
+
+std::vector<Outcome> JoinedOutcomes(const Analyses& analyses) {
+  std::vector<Outcome> joined(analyses.outcomes.empty() ? 0 : analyses.texts.size());
+  for (size_t text = 0; text < joined.size(); ++text) {
+    std::vector<ExtractionResult>& results = joined[text].results;
+    for (size_t task = 0; task < analyses.tasks.size(); ++task) {
+      const Outcome& outcome = analyses.Of(text, task);
+      if (outcome.error) {
+        joined[text] = outcome;
+        break;
+      }
+      const int question = static_cast<int>(results.size());
+      ExtractionResult& root = results.emplace_back();
+      root.type = analyses.tasks[task].title();
+      root.confidence = 1;
+      root.end_pos = analyses.texts[text]->size();
+      root.end_char = text::CountCodePoints(*analyses.texts[text]);
+      for (const ExtractionResult& result : outcome.results) {
+        results.emplace_back(result).parent =
+            result.parent == ExtractionResult::kNoParent ? question : question + 1 + result.parent;
+      }
+      if (joined[text].unconfirmed.empty()) joined[text].unconfirmed = outcome.unconfirmed;
+    }
+  }
+  return joined;
+}
 
 AnalysisService::AnalysisService(Config config, ServiceOptions options) try
     : state_(std::make_unique<State>(config, std::move(options))) {
@@ -314,7 +364,8 @@ void AnalysisService::Submit(AnalysisCall call, std::function<void(Analyses)> do
   std::vector<BoundTask>& tasks = pending->analyses.tasks;
   TaskSpec* spec = std::get_if<TaskSpec>(&call.task);
   try {
-    if (spec == nullptr) tasks.push_back(std::get<BoundTask>(std::move(call.task)));
+    if (auto* one = std::get_if<BoundTask>(&call.task)) tasks.push_back(std::move(*one));
+    if (auto* all = std::get_if<std::vector<BoundTask>>(&call.task)) tasks = std::move(*all);
     if (spec != nullptr) tasks = state_->BindSpec(*spec, call.options, nullptr);
   } catch (...) {
     return state_->End(*pending, CurrentError());
@@ -348,6 +399,10 @@ void AnalysisService::ReloadTasks() { state_->named.ReloadSoon(); }
 // Straight on the engine, so that it counts in no metric of texts.
 void AnalysisService::WarmUp() {
   analysis::Engine& engine = state_->engine;
+  try {
+    PrepareTagger(state_->later);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a request that needs it gets the cause.
+  }
   const CallContext context{Clock::now() + std::chrono::seconds(10)};
   for (const char* description : {"提取人名", "判断属于哪一类：问候、告别"}) {
     const Task task = Task::FromDescription(description);

@@ -17,8 +17,8 @@ namespace xiyi::service {
 struct AnalysisCall {
   Texts texts;
   // A spec is compiled off the caller's thread, unless the cache has it.
-  std::variant<TaskSpec, BoundTask> task;
-  // With a bound task, only its deadline, cancel flag and priority count.
+  std::variant<TaskSpec, BoundTask, std::vector<BoundTask>> task;
+  // With bound tasks, only its deadline, cancel flag and priority count.
   Options options{};
   Caller caller{};
 };
@@ -34,6 +34,10 @@ struct Analyses {
   // outcomes that it left unanswered have it too.
   std::optional<Error> error{};
 };
+
+// One outcome a text, in which each task is a result with its answers as children. A text fails if
+// any of its tasks did.
+std::vector<Outcome> JoinedOutcomes(const Analyses& analyses);
 
 // What Suggest finds. All numbers are places among its texts.
 struct Suggestions {
@@ -79,7 +83,7 @@ class AnalysisService {
   // Soon, even if their file seems unchanged.
   void ReloadTasks();
 
-  // Brings the weights into memory, and compiles the description reader's patterns.
+  // Brings the weights into memory, and packs the tagger of descriptions.
   void WarmUp();
   // From now on no batch waits to fill.
   void Flush();

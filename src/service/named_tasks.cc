@@ -1,11 +1,12 @@
 #include "service/named_tasks.h"
 
 #include <algorithm>
+#include <cctype>
+#include <cstring>
 #include <span>
 
+#include "analysis/task/grammar.h"
 #include "analysis/task/json_tree.h"
-#include "analysis/task/phrase.h"
-#include "analysis/task/words/extraction.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
 #include "base/json.h"
@@ -69,34 +70,27 @@ void ReadEntry(const OrderedJson& entry, const fs::path& folder, TaskSpec& spec,
 }
 
 // The compiler's and the engine's own messages quote the task.
-Task CompileForLog(const TaskSpec& spec, const NamedTasks::Bind& bind) try {
-  return bind(Compile(spec), {}).task;
+std::vector<Question> CompileForLog(const TaskSpec& spec, const Config& config,
+                                    const NamedTasks::Bind& bind) try {
+  std::vector<Question> questions = Compile(spec, config)->questions;
+  for (const Question& question : questions) bind(question.task, {});
+  return questions;
 } catch (const Error& error) {
-  if (spec.form == TaskSpec::Form::kNone) throw;
+  const bool past_limit = error.code() == ErrorCode::kLimitExceeded;
+  const bool of_model = !past_limit && error.code() != ErrorCode::kInvalidArgument;
+  if (spec.form == TaskSpec::Form::kNone || of_model) throw;
   Fail(error.code(), "it {}; `xiyi extract`, given that task, says why",
-       error.code() == ErrorCode::kLimitExceeded ? "is past a limit" : "cannot be understood");
+       past_limit ? "is past a limit" : "cannot be understood");
 }
 
-// Whether a description reads as a name, such as "refund_v2" or "工单分类": it is one ASCII word,
-// or a few words that give no instruction and ask no question.
-bool ReadsAsName(std::string_view description) {
-  // So little compiles quickly enough for an event loop.
-  constexpr size_t kLongestName = 128;
-  static const task::Pattern kAsciiWord{"[a-z0-9_./@-]{1,128}"};
-  static const task::Pattern kWords{"[\\pL\\pM\\pN _./@-]{1,128}"};
+constexpr size_t kLongestName = 128;
+
+bool IsAsciiWord(std::string_view description) {
   const std::string_view given = text::Trim(description);
-  if (given.size() > kLongestName || !text::IsValidUtf8(given)) return false;
-  const task::Phrase phrase(given);
-  if (phrase.Is(kAsciiWord)) return true;
-  if (!phrase.Is(kWords) || phrase.Has(task::words::kQuestionWord)) return false;
-  try {
-    // The rules take words that they do not know for one label to extract.
-    const Task read = Compile({TaskSpec::Form::kDescription, std::string(given)});
-    return read.labels().size() == 1 && read.labels()[0].name == given;
-  } catch (const Error&) {
-    // A sentence is better served by the rules' own refusal.
-    return given.find(' ') == std::string_view::npos;
-  }
+  return !given.empty() && given.size() <= kLongestName &&
+         std::ranges::all_of(given, [](unsigned char c) {
+           return c < 0x80 && (std::isalnum(c) != 0 || std::strchr("_./@-", c) != nullptr);
+         });
 }
 
 fs::path RealPath(const fs::path& path) {
@@ -113,8 +107,8 @@ fs::path RealPath(const fs::path& path) {
 
 }  // namespace
 
-NamedTasks::NamedTasks(fs::path path, Bind bind, Log log)
-    : path_(std::move(path)), bind_(std::move(bind)), log_(std::move(log)) {
+NamedTasks::NamedTasks(fs::path path, const Config& config, Bind bind, Log log)
+    : path_(std::move(path)), config_(config), bind_(std::move(bind)), log_(std::move(log)) {
   if (path_.empty()) return;
   Reload();
   watcher_ = std::jthread([this] { Watch(); });
@@ -135,20 +129,45 @@ std::vector<BoundTask> NamedTasks::Find(const TaskSpec& spec) const {
     for (const std::string& name : described ? std::span(&spec.text, 1) : std::span(spec.names)) {
       if (described && !names_ever_.contains(name)) break;
       if (!tasks_.contains(name)) FailName(name);
-      if (std::ranges::count(found, name, &BoundTask::name) == 0) found.push_back(tasks_.at(name));
+      for (const BoundTask& task : tasks_.at(name)) {
+        if (std::ranges::count(found, task.name, &BoundTask::name) == 0) found.push_back(task);
+      }
     }
   }
   if (!described && found.empty()) Invalid("tasks is empty");
-  if (found.empty() && ReadsAsName(spec.text)) FailName(spec.text);
+  if (found.empty() && IsAsciiWord(spec.text)) FailName(spec.text);
   if (!found.empty() && spec.multi) Invalid("multi cannot be changed for a named task");
   return found;
+}
+
+std::shared_ptr<const Compiled> NamedTasks::CompileOwn(const TaskSpec& spec, bool may_wait) const {
+  const auto is_name = [&] {
+    return !path_.empty() && spec.form == TaskSpec::Form::kDescription &&
+           spec.text.size() <= kLongestName && text::IsValidUtf8(spec.text) &&
+           task::IsBareName(spec.text);
+  };
+  std::shared_ptr<const Compiled> compiled;
+  try {
+    compiled = may_wait ? Compile(spec, config_) : FindCompiled(spec);
+  } catch (const Error&) {
+    if (is_name()) FailName(spec.text);
+    throw;
+  }
+  // 情感分析 is a task, but any other bare words are read as labels to extract.
+  const bool extracts = compiled && compiled->questions[0].task.kind() == TaskKind::kExtract;
+  if (extracts && compiled->questions[0].task.labels().size() == 1 &&
+      spec.text.starts_with(compiled->questions[0].name) && is_name()) {
+    FailName(spec.text);
+  }
+  return compiled;
 }
 
 std::vector<BoundTask> NamedTasks::All() const {
   const MutexLock lock(mutex_);
   std::vector<BoundTask> all;
-  all.reserve(tasks_.size());
-  for (const auto& [name, task] : tasks_) all.push_back(task);
+  for (const auto& [name, tasks] : tasks_) {
+    if (tasks.size() == 1) all.push_back(tasks[0]);
+  }
   return all;
 }
 
@@ -209,7 +228,7 @@ void NamedTasks::Reload() try {
   calm_until_ = began + kLeastCalm;
   saved_in_.clear();
   stamps_ = {{path_, FileStamp(path_)}};
-  std::map<std::string, BoundTask, std::less<>> tasks;
+  std::map<std::string, std::vector<BoundTask>, std::less<>> tasks;
   const OrderedJson entries = ReadEntries(path_);
   for (const auto& entry : entries.items()) {
     const std::string& name = entry.key();
@@ -229,13 +248,21 @@ void NamedTasks::Reload() try {
       for (const ExampleFile& file : options.examples.files()) {
         stamps_[file.path] = FileStamp(file.path);
       }
-      tasks.emplace(name, bind_(CompileForLog(spec, bind_), options)).first->second.name = name;
+      const std::vector<Question> questions = CompileForLog(spec, config_, bind_);
+      CheckSharedOptions(options, questions.size());
+      for (const Question& question : questions) {
+        BoundTask bound = bind_(question.task, options);
+        bound.name = questions.size() > 1 ? name + "/" + question.name : name;
+        if (tasks.contains(bound.name)) Invalid("another task's question has its name");
+        if (questions.size() > 1) tasks[name].push_back(bound);
+        tasks[bound.name].push_back(bound);
+      }
     });
   }
   // Learning from saved answers takes at most a tenth of the time.
   calm_until_ = std::max(calm_until_, began + 10 * (Clock::now() - began));
-  for (const auto& [name, task] : tasks) {
-    for (const std::string& fault : task.faults) {
+  for (const auto& [name, own] : tasks) {
+    for (const std::string& fault : own[0].faults) {
       if (log_) log_(Formatted("task \"{}\": {}", name, fault));
     }
   }

@@ -21,13 +21,16 @@ class NamedTasks {
   using Bind = std::function<BoundTask(const Task&, const Options&)>;
   using Log = std::function<void(const std::string& line)>;
 
-  // An empty path means none. Throws if the file cannot be used.
-  NamedTasks(fs::path path, Bind bind, Log log);
+  // An empty path means none. `config` must outlive this. Throws if the file cannot be used.
+  NamedTasks(fs::path path, const Config& config, Bind bind, Log log);
   ~NamedTasks();
 
   // The tasks that `spec` names, or none if it is a task of its own. Throws kNotFound for a name
-  // that is unknown, and for a description that was a name or reads as one.
+  // that is unknown, and for a description that was a name or is one ASCII word.
   std::vector<BoundTask> Find(const TaskSpec& spec) const;
+  // As service::Compile, which `may_wait` allows, or else FindCompiled. Throws kNotFound for a
+  // description that is more likely a mistyped name, such as 工单分类.
+  std::shared_ptr<const Compiled> CompileOwn(const TaskSpec& spec, bool may_wait) const;
   std::vector<BoundTask> All() const;
 
   void ReloadSoon();
@@ -40,6 +43,7 @@ class NamedTasks {
   void Reload();
 
   const fs::path path_;
+  const Config& config_;
   const Bind bind_;
   const Log log_;
   std::map<fs::path, std::string> stamps_;  // Of the files last read. Only Reload's caller uses it.
@@ -50,7 +54,8 @@ class NamedTasks {
 
   mutable Mutex mutex_;
   ConditionVariable wake_;
-  std::map<std::string, BoundTask, std::less<>> tasks_ XIYI_GUARDED_BY(mutex_);
+  // A description of several questions has them all under its name, and each under NAME/QUESTION.
+  std::map<std::string, std::vector<BoundTask>, std::less<>> tasks_ XIYI_GUARDED_BY(mutex_);
   std::set<std::string, std::less<>> names_ever_ XIYI_GUARDED_BY(mutex_);
   std::string failure_ XIYI_GUARDED_BY(mutex_);
   bool asked_ XIYI_GUARDED_BY(mutex_) = false;

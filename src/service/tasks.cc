@@ -5,14 +5,17 @@
 #include <unordered_map>
 
 #include "analysis/task/limits.h"
+#include "analysis/task/questions.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/mutex.h"
+#include "service/descriptions.h"
 
 namespace xiyi::service {
 namespace {
 
 using Form = TaskSpec::Form;
+using SharedCompiled = std::shared_ptr<const Compiled>;
 
 class TaskCache {
  public:
@@ -24,14 +27,14 @@ class TaskCache {
     return *cache;
   }
 
-  std::optional<Task> Find(const std::string& key) {
+  SharedCompiled Find(const std::string& key) {
     const MutexLock lock(mutex_);
     const auto found = tasks_.find(key);
-    return found != tasks_.end() ? std::optional(found->second) : std::nullopt;
+    return found != tasks_.end() ? found->second : nullptr;
   }
 
   // A service uses few tasks, so a full cache simply starts again.
-  void Add(const std::string& key, const Task& task) {
+  void Add(const std::string& key, const SharedCompiled& task) {
     constexpr size_t kMostTasks = 256;
     constexpr size_t kMostBytes = 16 << 20;
     const MutexLock lock(mutex_);
@@ -44,7 +47,7 @@ class TaskCache {
 
  private:
   Mutex mutex_;
-  std::unordered_map<std::string, Task> tasks_ XIYI_GUARDED_BY(mutex_);
+  std::unordered_map<std::string, SharedCompiled> tasks_ XIYI_GUARDED_BY(mutex_);
   size_t bytes_ XIYI_GUARDED_BY(mutex_) = 0;
 };
 
@@ -53,7 +56,7 @@ std::string KeyOf(const TaskSpec& spec) {
                    spec.multi, spec.text);
 }
 
-Task CompileAfresh(const TaskSpec& spec) {
+Task CompileExact(const TaskSpec& spec) {
   switch (spec.form) {
     case Form::kClassList:
       return Task::FromClassList(spec.text, spec.multi);
@@ -62,13 +65,23 @@ Task CompileAfresh(const TaskSpec& spec) {
           "labels", [&] { return Task::FromSchema(spec.text, TaskKind::kClassify, spec.multi); });
     case Form::kSchema:
       return Task::FromSchema(spec.text, spec.multi ? TaskKind::kClassify : spec.kind, spec.multi);
-    case Form::kDescription: {
-      const Task task = Task::FromDescription(spec.text);
-      return spec.multi ? Task::FromLabels(task.labels(), task.kind(), true) : task;
-    }
     default:
       Invalid("give one of task, schema and labels");
   }
+}
+
+Compiled CompileDescription(const TaskSpec& spec, const Config& config) {
+  std::vector<Question> questions = ReadDescription(spec.text, config);
+  for (auto& [name, task] : questions) {
+    if (spec.multi) task = Task::FromLabels(task.labels(), task.kind(), true);
+  }
+  const auto reading = std::make_shared<const std::string>(task::ReadingOf(questions));
+  return {std::move(questions), reading};
+}
+
+[[noreturn]] void RefuseSeveral(std::span<const Question> questions) {
+  Invalid("this takes one question, and the task has {}: {}", questions.size(),
+          task::ReadingOf(questions));
 }
 
 }  // namespace
@@ -115,15 +128,57 @@ bool TaskSpec::ReadMember(std::string_view key, std::string_view json) {
   return true;
 }
 
-std::optional<Task> FindCompiled(const TaskSpec& spec) {
-  return spec.compiled ? spec.compiled : TaskCache::OfProcess().Find(KeyOf(spec));
+const Task& Compiled::OnlyTask() const {
+  if (questions.size() > 1) RefuseSeveral(questions);
+  return questions[0].task;
 }
 
-Task Compile(const TaskSpec& spec) {
-  if (std::optional<Task> known = FindCompiled(spec)) return std::move(*known);
-  Task task = CompileAfresh(spec);
-  TaskCache::OfProcess().Add(KeyOf(spec), task);
-  return task;
+SharedCompiled FindCompiled(const TaskSpec& spec) {
+  if (spec.compiled) return std::make_shared<Compiled>(std::vector{Question{"", *spec.compiled}});
+  return TaskCache::OfProcess().Find(KeyOf(spec));
 }
+
+SharedCompiled Compile(const TaskSpec& spec, const Config& config) {
+  if (SharedCompiled known = FindCompiled(spec)) return known;
+  SharedCompiled compiled = std::make_shared<Compiled>(spec.form == Form::kDescription
+                                                           ? CompileDescription(spec, config)
+                                                           : Compiled{{{"", CompileExact(spec)}}});
+  TaskCache::OfProcess().Add(KeyOf(spec), compiled);
+  return compiled;
+}
+
+void CheckSharedOptions(const Options& options, size_t questions) {
+  if (questions > 1 && (!options.examples.empty() || !options.save_examples.empty())) {
+    Invalid("examples are for one question, and the description has {}; make each a named task",
+            questions);
+  }
+}
+
+BoundTask OnlyTask(std::vector<BoundTask> tasks) {
+  if (tasks.size() > 1) RefuseSeveral(QuestionsOf(tasks));
+  return std::move(tasks[0]);
+}
+
+std::vector<Question> QuestionsOf(std::span<const BoundTask> tasks) {
+  std::vector<Question> questions;
+  questions.reserve(tasks.size());
+  for (const BoundTask& task : tasks) questions.push_back({task.title(), task.task});
+  return questions;
+}
+
+OrderedJson SchemaOf(std::span<const Question> questions) { return task::SchemaOf(questions); }
 
 }  // namespace xiyi::service
+
+// These are here, and not with the rest of Task, since they may need a model.
+namespace xiyi {
+
+std::vector<Question> ReadQuestions(std::string_view description) {
+  return service::Compile({service::Form::kDescription, std::string(description)})->questions;
+}
+
+Task Task::FromDescription(std::string_view description) {
+  return service::Compiled{ReadQuestions(description)}.OnlyTask();
+}
+
+}  // namespace xiyi

@@ -2,9 +2,12 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/json.h"
+#include "xiyi/config.h"
 #include "xiyi/options.h"
 #include "xiyi/task.h"
 
@@ -46,6 +49,9 @@ struct TaskSpec {
 
 // A task with all that it runs with. It belongs to the service that bound it.
 struct BoundTask {
+  // What its answers stand under, among those of several tasks.
+  const std::string& title() const { return question.empty() ? name : question; }
+
   std::string name;  // Empty unless it is a named task.
   Task task;
   Options options;  // Without a deadline, a cancel flag or a priority.
@@ -56,10 +62,34 @@ struct BoundTask {
   uint64_t readings_seed = 0;
   // The rows of its examples that were left out. They quote no text and no label.
   std::vector<std::string> faults{};
+  // If a caller described it: the name of its question, and how the whole description was read.
+  // They are the caller's words, and so go into no log or metric.
+  std::string question{};
+  std::shared_ptr<const std::string> reading{};
 };
 
-// Both use one cache for the process. A long description may take most of a second to compile.
-Task Compile(const TaskSpec& spec);
-std::optional<Task> FindCompiled(const TaskSpec& spec);
+// Only a description has more than one question, or a reading.
+struct Compiled {
+  // Throws if there are several.
+  const Task& OnlyTask() const;
+
+  std::vector<Question> questions;
+  std::shared_ptr<const std::string> reading{};  // In one line.
+};
+
+// Both use one cache for the process. Free wording takes a pass of the default model, which
+// `config` says where to find.
+std::shared_ptr<const Compiled> Compile(const TaskSpec& spec, const Config& config = {});
+std::shared_ptr<const Compiled> FindCompiled(const TaskSpec& spec);
+
+// Throws if `options` are for one task alone, and there are several questions.
+void CheckSharedOptions(const Options& options, size_t questions);
+
+// Throws if there are several.
+BoundTask OnlyTask(std::vector<BoundTask> tasks);
+std::vector<Question> QuestionsOf(std::span<const BoundTask> tasks);
+
+// One task's schema, or for several a file of named tasks.
+OrderedJson SchemaOf(std::span<const Question> questions);
 
 }  // namespace xiyi::service

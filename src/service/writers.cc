@@ -110,19 +110,35 @@ OrderedJson OutcomeJson(const Outcome& outcome, const Task& task) {
   return json;
 }
 
-OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name) {
-  const std::optional<std::string_view> text = analyses.texts[index];
-  OrderedJson row;
-  if (text) row["text"] = *text;
-  if (!text || !by_name) {
-    row.update(OutcomeJson(analyses.Of(index, 0), analyses.tasks[0].task));
-    return row;
+OrderedJson AnswersJson(const Analyses& analyses, size_t index, bool by_name) {
+  if (!analyses.texts[index] || (!by_name && analyses.tasks.size() == 1)) {
+    return OutcomeJson(analyses.Of(index, 0), analyses.tasks[0].task);
   }
+  OrderedJson row;
   for (size_t i = 0; i < analyses.tasks.size(); ++i) {
     const BoundTask& task = analyses.tasks[i];
-    OrderedJson& answer = row["tasks"][task.name] = OutcomeJson(analyses.Of(index, i), task.task);
+    OrderedJson& answer = row["tasks"][task.title()] =
+        OutcomeJson(analyses.Of(index, i), task.task);
     answer["model_version"] = task.model_version;
   }
+  return row;
+}
+
+OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name) {
+  OrderedJson row;
+  if (const std::optional<std::string_view> text = analyses.texts[index]) row["text"] = *text;
+  OrderedJson answers = AnswersJson(analyses, index, by_name);
+  for (const auto& member : answers.items()) row[member.key()] = std::move(member.value());
+  return row;
+}
+
+OrderedJson WithReading(OrderedJson row, const BoundTask& task) {
+  // Every row repeats it.
+  constexpr size_t kMostCharacters = 500;
+  if (!task.reading) return row;
+  const std::string& reading = *task.reading;
+  const size_t shown = text::SkipCodePoints(reading, 0, kMostCharacters);
+  row["reading"] = shown < reading.size() ? reading.substr(0, shown) + "…" : reading;
   return row;
 }
 

@@ -34,8 +34,13 @@ OrderedJson AnswerRow(TaskKind kind, std::string_view text,
 // {"results","answered_by","unconfirmed","nearest"}, each if there is one, or else {"error"}.
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);
 
-// One text's row: {"text"}, and then its outcome or, if it is `by_name`, "tasks" with each task's.
+// One text's outcome or, if it is `by_name` or has several tasks, {"tasks"} with each task's.
+OrderedJson AnswersJson(const Analyses& analyses, size_t index, bool by_name);
+// The same after "text".
 OrderedJson AnalysisJson(const Analyses& analyses, size_t index, bool by_name);
+
+// Adds "reading" if the caller described the task.
+OrderedJson WithReading(OrderedJson row, const BoundTask& task);
 
 // {"name","task","threshold","top","model_version"}, and the other options that it sets.
 // Of its examples it gives only counts.

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 import sys
 from pathlib import Path
@@ -43,8 +44,9 @@ def tokenizers():
 
 
 def tasks():
-    for line in (TESTS / "task/descriptions.jsonl").read_text().splitlines():
-        yield json.loads(line)["task"]
+    for path in sorted((TESTS.parent / "training/data/descriptions/train").glob("plain_*.txt")):
+        for line in path.read_text().splitlines():
+            yield re.sub(r"\{[^{}|]{1,4}\|([^{}]*)\}", r"\1", line).replace("\\n", "\n")
     yield ",物流（丢件、错发）,售后>退货,售后>换货,其他"
     yield '{"人物":{"国籍":null},"a":["b",{"name":"c","description":"d"}]}'
 

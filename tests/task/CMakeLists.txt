@@ -1,4 +1,7 @@
+add_library(marked_descriptions INTERFACE)
+target_compile_definitions(marked_descriptions INTERFACE
+  MARKED_DESCRIPTIONS="${PROJECT_SOURCE_DIR}/training/data/descriptions")
+
 xiyi_test(task
-  SOURCES class_list_test.cc corpus_test.cc description_test.cc schema_test.cc value_types_test.cc
-  LIBRARIES xiyi_task xiyi_text)
-target_compile_definitions(task_test PRIVATE TASK_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  SOURCES assembly_test.cc class_list_test.cc grammar_test.cc schema_test.cc value_types_test.cc
+  LIBRARIES marked_descriptions xiyi_task xiyi_types)

@@ -1,10 +1,10 @@
-#include "analysis/task/value_types.h"
+#include "analysis/types/value_types.h"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "analysis/task/word_lists.h"
+#include "analysis/types/word_lists.h"
 #include "support/errors.h"
 #include "support/random.h"
 
@@ -13,7 +13,7 @@ namespace {
 
 template <typename Check>
 void ForEachWording(std::string_view list, const Check& check) {
-  task::AnyWord(list, [&](std::string_view wording) {
+  analysis::AnyWord(list, [&](std::string_view wording) {
     SCOPED_TRACE(wording);
     check(Label{std::string(wording)});
     return false;
@@ -111,26 +111,6 @@ TEST(Subject, IsGivenByASchema) {
           .ToJson());
   EXPECT_EQ(task.labels()[0].subject, "甲");
   EXPECT_EQ(task.labels()[1].subject, "乙");
-}
-
-TEST(Subject, IsWhatADescriptionGrades) {
-  const std::pair<std::string_view, std::string_view> cases[] = {
-      {"风险分高中低三档", "风险"},
-      {"按紧急程度分为高、中、低三档", "紧急程度"},
-      {"你是客服主管。判断工单的紧急程度：高/中/低", "紧急程度"},
-      {"评估这笔交易的风险等级（高/中/低）", "风险"},
-      {"按高、中、低给风险评级", "风险"},
-      {"给满意度打分1到5", "满意度"},
-      {"给文章的可读性打分，范围1到3", "可读性"},
-      {"给面试表现打个分，1到5分", "面试表现"},
-      {"Rate urgency from 1 to 5", "urgency"},
-      {"Priority of the incident: high / medium / low", "Priority"},
-      {"给这条点评打分，分为1到5星", ""},
-      {"分为高、中、低", ""},
-      {"判断情感：正面、负面", ""}};
-  for (const auto& [description, subject] : cases) {
-    EXPECT_EQ(Task::FromDescription(description).labels()[0].subject, subject) << description;
-  }
 }
 
 }  // namespace

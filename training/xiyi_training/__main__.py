@@ -79,6 +79,16 @@ def parser() -> argparse.ArgumentParser:
     words.set_defaults(command=commands.words, dev=[])
     add_shared_options(words, needs_start=True)
 
+    tagger = subcommands.add_parser("tagger", help="train the tagger of task descriptions")
+    tagger.set_defaults(command=commands.tagger, dev=[])
+    add = tagger.add_argument
+    add("--data", type=Path, nargs="+", required=True, help="folders of marked-up descriptions")
+    add("--epochs", type=float, default=3)
+    add("--rate", type=float, default=1e-3)
+    add("--step-tokens", type=positive, default=1000)
+    add("--seed", type=int, default=0)
+    add_shared_options(tagger, needs_start=False)
+
     export = subcommands.add_parser("export", help="print TOML tasks as rows for `xiyi eval`")
     export.set_defaults(command=commands.export)
     export.add_argument("files", type=Path, nargs="+")

@@ -64,6 +64,20 @@ def write_atomically(path: Path, contents: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def random_matrix(rows: int, columns: int, generator: torch.Generator) -> Tensor:
+    return torch.randn(rows, columns, generator=generator).div((3 * columns) ** 0.5)
+
+
+def low_rank_pairs(base: Base, layers: range, generator: torch.Generator) -> dict[str, Tensor]:
+    """For each linear map of these layers. They change nothing yet."""
+    pairs = {}
+    for name in (f"encoder.layer.{n}.{linear}" for n in layers for linear in LINEARS):
+        outputs, inputs = base.weights[f"deberta.{name}.weight"].shape
+        pairs[f"{name}.a"] = random_matrix(RANK, inputs, generator)
+        pairs[f"{name}.b"] = torch.zeros(outputs, RANK)
+    return pairs
+
+
 @dataclass
 class Adapter:
     tensors: dict[str, Tensor]
@@ -73,23 +87,18 @@ class Adapter:
     def fresh(cls, base: Base, base_name: str, seed: int) -> "Adapter":
         """Changes nothing yet. Each part adapts the upper layers of those that it runs."""
         generator = torch.Generator().manual_seed(seed)
-
-        def random(rows: int, columns: int) -> Tensor:
-            return torch.randn(rows, columns, generator=generator).div((3 * columns) ** 0.5)
-
         extract_layers = max(2, base.layers * 5 // 6)
         layers = {
             "extract": range(extract_layers // 5, extract_layers),
             "classify": range(base.layers * 5 // 12, base.layers),
         }
-        tensors = {}
-        for part, adapted in layers.items():
-            for name in (f"encoder.layer.{n}.{linear}" for n in adapted for linear in LINEARS):
-                outputs, inputs = base.weights[f"deberta.{name}.weight"].shape
-                tensors[f"{part}.{name}.a"] = random(RANK, inputs)
-                tensors[f"{part}.{name}.b"] = torch.zeros(outputs, RANK)
+        tensors = {
+            f"{part}.{name}": tensor
+            for part, adapted in layers.items()
+            for name, tensor in low_rank_pairs(base, adapted, generator).items()
+        }
         for name in (f"extract.{h}.{side}" for h in ("start", "end", "span") for side in "qk"):
-            tensors[name] = random(HEAD_WIDTH, base.width)
+            tensors[name] = random_matrix(HEAD_WIDTH, base.width, generator)
             tensors[f"{name}b"] = torch.zeros(HEAD_WIDTH)
         metadata = {"base": base_name, "extract_layers": str(extract_layers)}
         return cls(tensors, metadata).upgraded()
@@ -115,7 +124,7 @@ class Adapter:
     def separate(self, part: Part) -> int:
         return int(self.metadata[f"{part}_separate_layers"])
 
-    def of(self, part: Part) -> dict[str, Tensor]:
+    def of(self, part: str) -> dict[str, Tensor]:
         prefix = f"{part}."
         return {
             name.removeprefix(prefix): tensor
@@ -123,7 +132,7 @@ class Adapter:
             if name.startswith(prefix)
         }
 
-    def update(self, part: Part, tensors: dict[str, Tensor]) -> None:
+    def update(self, part: str, tensors: dict[str, Tensor]) -> None:
         self.tensors |= {f"{part}.{name}": value.detach().cpu() for name, value in tensors.items()}
 
     def save(self, path: Path) -> None:

@@ -14,18 +14,22 @@ import torch
 from .adapter import WORD_IDS, WORD_VECTORS, Adapter, Part
 from .base import DEFAULT_NAME, FILES, Base, fetch_default
 from .calibration import calibrate_classes, calibrate_spans
+from .descriptions import Varier as DescriptionVarier
+from .descriptions import read_descriptions
 from .export import general_texts, labelled_rows
 from .mixture import Row, Varier, draw, read_folders, weight_of
 from .parts import Classifier, Extractor
 from .products import freeze_in_fp32, freezer_in_int8
 from .prompts import ClassPrompt, Prompter, SpanPrompt
 from .rows import DataError, Source
+from .tagger import Tagger, prompt_of
 from .trainer import Model, P, Settings, Trainer
 from .word_vectors import word_vectors
 
 log = logging.getLogger(__name__)
 
 CALIBRATION_ROWS = 200
+ROW_FILES = ("toml", "jsonl", "json", "txt")
 
 
 def spread(task: list[Row]) -> list[Row]:
@@ -39,7 +43,7 @@ def refuse_read_file(output: Path, arguments: Namespace, model: Path) -> None:
     read += given.get("rows", ())
     read += [model / name for name in FILES]
     for folder in (*given.get("data", ()), *arguments.dev):
-        read += [file for kind in ("toml", "jsonl", "json") for file in folder.rglob(f"*.{kind}")]
+        read += [file for kind in ROW_FILES for file in folder.rglob(f"*.{kind}")]
     if output.is_file() and any(file and file.exists() and file.samefile(output) for file in read):
         raise DataError(f"{output} is a file that this run reads; choose another --output")
 
@@ -77,11 +81,14 @@ class Run:
     def classifier(self) -> Classifier:
         return Classifier(self.base, self.adapter, self.freeze, self.device)
 
-    def train(self, model: Model[P], prompts: list[P], rate: float) -> None:
+    def fit(self, model: Model[P], prompts: list[P], rate: float) -> None:
         log.info("%s: %d rows, %d tokens", model.name, len(prompts), sum(map(len, prompts)))
         settings = Settings(rate, self.arguments.step_tokens, self.arguments.seed)
         self.checkpoints.append(Path(f"{self.output}.{model.name}.checkpoint"))
         Trainer(model, prompts, settings, self.checkpoints[-1]).run(self.arguments.threads)
+
+    def train(self, model: Model[P], prompts: list[P], rate: float) -> None:
+        self.fit(model, prompts, rate)
         share, start = self.arguments.start_share, self.adapter.of(model.name)
         trained = {name: tensor.detach().cpu() for name, tensor in model.parameters.items()}
         self.adapter.update(model.name, {k: v.lerp(start[k], share) for k, v in trained.items()})
@@ -144,6 +151,22 @@ def words(arguments: Namespace) -> None:
     run = Run(arguments)
     ids, vectors = word_vectors(run.prompter.tokenizer)
     run.adapter.tensors |= {WORD_IDS: ids.float(), WORD_VECTORS: vectors}
+    run.finish()
+
+
+def tagger(arguments: Namespace) -> None:
+    rows = [row for folder in arguments.data for row in read_descriptions(folder)]
+    run = Run(arguments)
+    vary = DescriptionVarier(rows, random := Random(arguments.seed))
+    whole, rest = divmod(round(arguments.epochs * len(rows)), len(rows))
+    prompts = [
+        prompt_of(vary(row), run.prompter) for row in rows * whole + random.sample(rows, rest)
+    ]
+    model = Tagger(run.base, run.freeze, run.device, arguments.seed)
+    if arguments.start:
+        model.continue_from(run.adapter)
+    run.fit(model, [prompt for prompt in prompts if prompt.tags], arguments.rate)
+    run.adapter = model.adapter(run.adapter.metadata["base"])
     run.finish()
 
 

@@ -14,7 +14,7 @@ from typing import Generic, Protocol, TypeVar
 import torch
 from torch import Tensor
 
-from .adapter import Part, write_atomically
+from .adapter import write_atomically
 from .encoder import Encoder
 from .prompts import Prompt
 from .rows import DataError
@@ -31,10 +31,12 @@ REPORT_SECONDS = 30
 
 
 class Model(Protocol[P_contra]):
-    name: Part
     device: torch.device
     encoder: Encoder
     parameters: dict[str, Tensor]
+
+    @property
+    def name(self) -> str: ...
 
     def loss(self, prompts: Sequence[P_contra]) -> Tensor: ...
 

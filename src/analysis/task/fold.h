@@ -4,32 +4,38 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text/unicode.h"
+
 namespace xiyi::task {
 
-enum class Syntax {
-  kProse,  // Has sentences, numbered items and bullets.
-  kList,   // Full stops, numbers and dashes belong to the names.
-  kName,   // So do brackets and quotation marks.
-};
+// These stand for a whole bracket and a whole quotation, so that no rule looks inside.
+inline constexpr char32_t kBracket = 0x110000;
+inline constexpr char32_t kQuotation = 0x110001;
 
-// What stands in a key for a whole bracket and for a whole quotation, so that no rule looks inside.
-inline constexpr char kBracketMark = '(';
-inline constexpr char kQuoteMark = '"';
-// These follow a line break, which is supplied where an item begins in the middle of a line.
-inline constexpr char kNumberMark = '\x01';
-inline constexpr char kBulletMark = '\x02';
+// Lower case, half-width and simplified. White space becomes ' ' or '\n'.
+char32_t FoldCharacter(char32_t code);
 
-// A text in the one spelling that the rules know, with the way back to what was written.
+// A text as units: folded characters, brackets, quotations, and runs of white space, of which there
+// is none at either end. A bracket that is never closed is the unit '(', and the last.
 struct Folded {
-  // Lower case, half-width and simplified, with single spaces, none between Chinese and Latin
-  // words, and '!' for every full stop.
-  std::string key;
-  // For the first byte of each character of the key, what it stands for; otherwise empty. A line
-  // break stands for the indentation after it.
-  std::vector<std::string_view> written;
+  // `whole` must be valid UTF-8. Spans count from its start.
+  Folded(std::string_view whole, text::Span part);
+
+  size_t size() const { return codes.size(); }
+  // 0 outside the text.
+  char32_t operator[](size_t at) const { return at < size() ? codes[at] : 0; }
+  text::Span Bytes(size_t begin, size_t end) const;
+  // What the bracket or quotation holds.
+  text::Span Inside(size_t at) const;
+
+  std::string_view source;
+  std::u32string codes;
+  std::vector<text::Span> spans;
 };
 
-// `text` must be valid UTF-8, and outlive the result. Throws Error for a bracket left open.
-Folded Fold(std::string_view text, Syntax syntax);
+// `written` with its characters folded, and single spaces that are only between Latin words.
+std::string FoldedKey(std::string_view written);
+
+bool IsAscii(std::string_view words);
 
 }  // namespace xiyi::task

@@ -10,6 +10,7 @@
 namespace xiyi::task {
 
 inline constexpr size_t kMaxDescriptionBytes = size_t{64} << 10;
+inline constexpr size_t kMaxQuestions = 100;
 // For a JSON schema and for a list of classes.
 inline constexpr size_t kMaxSchemaBytes = size_t{1} << 20;
 // At all levels together.
@@ -29,7 +30,6 @@ inline void CheckSize(std::string_view what, std::string_view text, size_t limit
   }
 }
 
-// For text that is to be read as a Phrase.
 inline void CheckText(std::string_view what, std::string_view text, size_t limit) {
   CheckSize(what, text, limit);
   if (!text::IsValidUtf8(text)) Invalid("{} is not valid UTF-8", what);
@@ -39,6 +39,12 @@ inline void CheckText(std::string_view what, std::string_view text, size_t limit
 inline void CheckDepth(size_t depth) {
   if (depth > kMaxDepth) {
     Fail(ErrorCode::kLimitExceeded, "the task is nested more than {} levels deep", kMaxDepth);
+  }
+}
+
+inline void CheckQuestionCount(size_t count) {
+  if (count > kMaxQuestions) {
+    Fail(ErrorCode::kLimitExceeded, "the description has more than {} questions", kMaxQuestions);
   }
 }
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/task/catch_all.h"
 #include "analysis/task/json_tree.h"
-#include "analysis/task/label_tree.h"
 #include "analysis/task/limits.h"
-#include "analysis/task/value_types.h"
+#include "analysis/types/value_types.h"
 #include "base/error.h"
 #include "xiyi/task.h"
 

@@ -7,7 +7,7 @@
 
 #include "analysis/identifiers/identifiers.h"
 #include "analysis/task/limits.h"
-#include "analysis/task/value_types.h"
+#include "analysis/types/value_types.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text/unicode.h"
@@ -138,6 +138,19 @@ OrderedJson LabelsToJson(const std::vector<Label>& labels, TaskKind kind) {
   return list;
 }
 
+void AppendLabels(const std::vector<Label>& labels, std::string& line) {
+  for (const Label& label : labels) {
+    if (&label != labels.data()) line += ", ";
+    line += label.name;
+    if (!label.description.empty()) line += "=" + label.description;
+    if (label.catch_all) line += " (if no other fits)";
+    if (label.children.empty()) continue;
+    line += " {";
+    AppendLabels(label.children, line);
+    line += "}";
+  }
+}
+
 }  // namespace
 
 struct Task::Definition {
@@ -169,6 +182,18 @@ std::string Task::ToJson() const {
   json["multi"] = multi();
   json["labels"] = LabelsToJson(labels(), kind());
   return ToJsonLine(json);
+}
+
+std::string Task::ToString() const {
+  std::string line = "extract ";
+  if (kind() == TaskKind::kClassify) {
+    const std::string& subject = labels().front().subject;
+    line = Formatted("classify {}as {} of ", subject.empty() ? "" : subject + " ",
+                     multi() ? "any" : "one");
+  }
+  AppendLabels(labels(), line);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  return line;
 }
 
 }  // namespace xiyi

@@ -18,12 +18,14 @@ std::string_view Borrow(const char* data, size_t size, std::string_view field) {
   return {data, size};
 }
 
-service::BoundTask Described(const AnalysisService& analyzer, std::string_view description) {
-  return analyzer.Bind({service::TaskSpec::Form::kDescription, std::string(description)}, {})[0];
+std::vector<service::BoundTask> Described(const AnalysisService& analyzer,
+                                          std::string_view description) {
+  return analyzer.Bind({service::TaskSpec::Form::kDescription, std::string(description)}, {});
 }
 
 // Gives each class the copy of the text that the service leaves out.
 std::vector<Outcome> OutcomesOf(service::Analyses analyses) {
+  if (analyses.tasks.size() > 1) analyses.outcomes = service::JoinedOutcomes(analyses);
   for (size_t i = 0; i < analyses.outcomes.size(); ++i) {
     for (ExtractionResult& result : analyses.outcomes[i].results) {
       if (result.text.empty())
@@ -123,8 +125,12 @@ Statistics SemanticAnalyzer::GetStatistics() const {
 
 NamedTask SemanticAnalyzer::GetNamedTask(const std::string& name) const {
   const service::TaskSpec spec{.form = service::TaskSpec::Form::kNames, .names = {name}};
-  const service::BoundTask bound = State::Of(state_).Loaded()->Bind(spec, {})[0];
+  const service::BoundTask bound = service::OnlyTask(State::Of(state_).Loaded()->Bind(spec, {}));
   return {bound.task, bound.options};
+}
+
+std::vector<Question> SemanticAnalyzer::Explain(std::string_view description) const {
+  return service::QuestionsOf(Described(*State::Of(state_).Loaded(), description));
 }
 
 std::vector<ExtractionResult> SemanticAnalyzer::ZeroShotExtract(

@@ -46,6 +46,7 @@ struct xiyi_error {
 
 struct xiyi_task {
   std::variant<xiyi::Task, xiyi::service::TaskSpec> task;  // A spec is a name.
+  std::string reading = task.index() == 0 ? std::get<0>(task).ToString() : "";
 };
 
 struct xiyi_analyzer {
@@ -136,8 +137,9 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
   const auto* compiled = std::get_if<Task>(&task.task);
   service::Analyses analyses = analyzer.Run(
       {service::Texts::Borrow(text),
-       compiled != nullptr ? analyzer.Bind(*compiled, options)
-                           : analyzer.Bind(std::get<service::TaskSpec>(task.task), options)[0],
+       compiled != nullptr
+           ? analyzer.Bind(*compiled, options)
+           : service::OnlyTask(analyzer.Bind(std::get<service::TaskSpec>(task.task), options)),
        options});
   Outcome& outcome = analyses.outcomes[0];
   if (outcome.error) throw Error(*outcome.error);
@@ -201,6 +203,10 @@ xiyi_error* xiyi_task_from_name(const char* name, xiyi_task** out) {
     return xiyi_task{service::TaskSpec{.form = service::TaskSpec::Form::kNames,
                                        .names = {api::Given(name, "name")}}};
   });
+}
+
+const char* xiyi_task_reading(const xiyi_task* task) {
+  return task != nullptr ? task->reading.c_str() : "";
 }
 
 void xiyi_task_free(xiyi_task* task) { delete task; }

@@ -263,10 +263,18 @@ Runner SetUpExplain(CLI::App& command) {
   const auto format = std::make_shared<Format>(Format::kAuto);
   options->AddTo(command, true);
   AddReportFormat(command, *format);
+  AddAnalyzerOptions(command);
   return [&command, options, format] {
     RefuseToWriteReadFile(command, Config());
-    const Task task = options->Read(TaskKind::kExtract);
-    Print(WantsPrettyReport(*format) ? Describe(task) : task.ToJson() + "\n");
+    const std::vector<Question> questions = options->ReadAll(TaskKind::kExtract);
+    std::string report = ToJsonLine(service::SchemaOf(questions)) + "\n";
+    if (WantsPrettyReport(*format)) {
+      report.clear();
+      for (const auto& [name, task] : questions) {
+        report += (questions.size() > 1 ? "[" + Printable(name) + "] " : "") + Describe(task);
+      }
+    }
+    Print(report);
     return 0;
   };
 }

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "apps/cli/console.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text/unicode.h"
@@ -30,6 +31,7 @@ std::string ReadTaskFile(const std::string& path) {
 }  // namespace
 
 CLI::App& TaskOptions::AddTo(CLI::App& command, bool classes) {
+  owner = &command;
   CLI::App& group = *GroupOf(command, "Task").require_option(1);
   if (classes) {
     AddText(group, "--labels", labels, "Classes, as in \"物流（丢件、错发）,售后>退货,其他\"");
@@ -41,7 +43,7 @@ CLI::App& TaskOptions::AddTo(CLI::App& command, bool classes) {
   return group;
 }
 
-Task TaskOptions::Read(TaskKind kind) const {
+std::vector<Question> TaskOptions::ReadAll(TaskKind kind) const {
   using Form = service::TaskSpec::Form;
   service::TaskSpec spec{.multi = multi, .kind = kind};
   if (labels) spec.Choose(Form::kClassList, *labels);
@@ -52,8 +54,13 @@ Task TaskOptions::Read(TaskKind kind) const {
     const bool json = words.empty() || words.starts_with('{') || words.starts_with('[');
     spec.Choose(Form::kSchema, json ? *schema : ReadTaskFile(*schema));
   }
-  return service::Compile(spec);
+  const std::shared_ptr<const service::Compiled> compiled =
+      service::Compile(spec, task || task_file ? ReadConfig(*owner) : Config());
+  if (compiled->reading) Tell("read as: " + *compiled->reading);
+  return compiled->questions;
 }
+
+Task TaskOptions::Read(TaskKind kind) const { return service::Compiled{ReadAll(kind)}.OnlyTask(); }
 
 void Input::AddTo(CLI::App& command) {
   CLI::Option* positional = AddText(command, "text", text, "One text; or use --input");

@@ -17,7 +17,9 @@ struct TaskOptions {
   // Returns the group, of which one option is required. `classes` adds --labels and --multi.
   CLI::App& AddTo(CLI::App& command, bool classes);
   bool given() const { return task || task_file || schema || labels; }
-  // `kind` is what a bare schema means without --multi.
+  // `kind` is what a bare schema means without --multi. Both tell how a description was read, and
+  // the second throws if it has several questions.
+  std::vector<Question> ReadAll(TaskKind kind) const;
   Task Read(TaskKind kind) const;
 
   std::optional<std::string> task;
@@ -25,6 +27,7 @@ struct TaskOptions {
   std::optional<std::string> schema;
   std::optional<std::string> labels;
   bool multi = false;
+  const CLI::App* owner = nullptr;  // Its options say where the model for free wording is.
 };
 
 // A text on the command line, or --input.

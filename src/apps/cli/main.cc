@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <concepts>
 #include <cstdio>
 
 #include "apps/cli/console.h"
@@ -8,6 +9,7 @@
 #include "apps/cli/options.h"
 #include "base/file.h"
 #include "service/analysis.h"
+#include "service/descriptions.h"
 #include "service/translation.h"
 
 namespace xiyi::cli {
@@ -17,6 +19,7 @@ template <typename Service>
 int Pull(auto config) {
   config.verify_cache = true;
   const Service service(config);
+  if constexpr (std::same_as<Service, service::AnalysisService>) service::PrepareTagger(config);
   Tell("the model is ready");
   return 0;
 }
@@ -56,7 +59,7 @@ int Main(int argc, char** argv) {
   };
   add("extract", SetUpExtract, "Do what a task asks, a classification too");
   add("classify", SetUpClassify, "Choose among classes");
-  add("explain", SetUpExplain, "Show how a task is understood; loads no model");
+  add("explain", SetUpExplain, "Show how a task is understood");
   add("mask", SetUpMask, "Hide names, addresses, phone numbers and the like");
   add("translate", SetUpTranslate, "Translate a text, rows or a document");
   add("tokenize", SetUpTokenize, "Show a text's token ids and offsets");

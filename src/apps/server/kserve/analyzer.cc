@@ -64,9 +64,10 @@ OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name,
                           const Faults& faults) try {
   Tensor results{"results", DataType::kString, {static_cast<int64_t>(analyses.texts.size())}};
   for (size_t i = 0; i < analyses.texts.size(); ++i) {
-    results.strings.push_back(ToJsonLine(faults.contains(i)
-                                             ? OrderedJson{{"error", faults.at(i)}}
-                                             : service::AnalysisJson(analyses, i, by_name)));
+    results.strings.push_back(ToJsonLine(
+        faults.contains(i) ? OrderedJson{{"error", faults.at(i)}}
+                           : service::WithReading(service::AnalysisJson(analyses, i, by_name),
+                                                  analyses.tasks[0])));
   }
   OnnxOutcome outcome;
   outcome.outputs.push_back(std::move(results));

@@ -164,7 +164,9 @@ void Analyze(const HttpCall& call, TaskKind kind) {
     call.services.metrics.CountAnswerers(made);
     const size_t cost = WritingCost(made);
     call.SendWritten(cost, [request, by_name, made = std::move(made)] {
-      const auto row = [&](size_t i) { return service::AnalysisJson(made, i, by_name); };
+      const auto row = [&](size_t i) {
+        return service::WithReading(service::AnalysisJson(made, i, by_name), made.tasks[0]);
+      };
       return WithVersion(request.one ? request.WithId(row(0)) : JsonArray(made.texts.size(), row),
                          made.tasks[0]);
     });
@@ -180,7 +182,9 @@ void Explain(const HttpCall& call) {
   }
   analyzer.Submit(std::move(analysis), [call](const service::Analyses& made) {
     if (made.error) return call.Send(*made.error);
-    call.SendWritten(0, [task = made.tasks[0]] { return WithVersion(task.task.ToJson(), task); });
+    call.SendWritten(0, [tasks = made.tasks] {
+      return WithVersion(ToJsonLine(service::SchemaOf(service::QuestionsOf(tasks))), tasks[0]);
+    });
   });
 }
 
