@@ -19,14 +19,14 @@ endif()
 # By layer, from the bottom. A module comes after those that it links.
 foreach(folder
     base base/text
-    files/transcripts files/rows
+    files/transcripts files/rows files/workbook
     compute/kernels compute/cuda compute/nn compute/gpu
     models/tokenizers models/hub models
     runtime/scheduling runtime/generation runtime/onnx
     translation/markup translation
     analysis/quantities analysis/identifiers analysis/types analysis/task analysis/tagging analysis/learning analysis/opinion
     analysis/masking analysis
-    service service/quality service/repository
+    service service/quality service/report service/repository
     apps/api apps/server/http apps/server/kserve apps/server apps/cli)
   # From here up code mostly waits for a model, and optimising it would double a sanitizer's build.
   if(XIYI_SANITIZE AND folder STREQUAL "service")

@@ -27,3 +27,4 @@ xiyi_import(xxhash_headers HEADER xxhash.h)
 xiyi_import(zip HEADER zip.h LIBRARY zip)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Cld2.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Xlsxwriter.cmake)

@@ -14,6 +14,8 @@ find_file(onnxruntime_LIBRARY libonnxruntime.so.1 PATH_SUFFIXES lib lib64 REQUIR
 function(xiyi_install_runtime entry folder)
   install(TARGETS ${programs} RUNTIME ${ARGN})
   install(TARGETS xiyi_products DESTINATION ${private_libraries} ${ARGN})
+  install(FILES third_party/libxlsxwriter/License.txt DESTINATION ${CMAKE_INSTALL_DOCDIR}
+    RENAME libxlsxwriter-License.txt ${ARGN})
   if(TARGET xiyi_cuda)
     # Without cuBLAS, which comes with the toolkit.
     install(TARGETS xiyi_cuda DESTINATION ${private_libraries} ${ARGN})

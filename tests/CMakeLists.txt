@@ -32,6 +32,6 @@ target_link_libraries(examples PRIVATE xiyi::xiyi)
 set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 
 foreach(module base text kernels identifiers task tagging hub gpu models scheduling learning analysis onnx service api transcripts rows quality
-    kserve generation markup quantities translation opinion masking fuzz)
+    report kserve generation markup quantities translation opinion masking fuzz)
   add_subdirectory(${module})
 endforeach()

@@ -16,7 +16,8 @@
 namespace xiyi::report {
 
 struct ReportTask {
-  std::string name;  // What its answers stand under, and what its columns are named after.
+  // What its answers stand under, and what its columns are named after. A lone task needs none.
+  std::string name;
   Task task;
   // Whether its spans have speakers and times.
   bool conversation = false;
@@ -27,15 +28,17 @@ struct RowAnswers {
   // {"error":…} for the whole row. Null, or a task that is left out, means that it was not run.
   OrderedJson json{};
   // By the name of a classification, the classes that a person chose or confirmed, each as a whole
-  // path such as "售后>退货". They are shown in place of the model's, and the row counts as checked.
+  // path such as "售后>退货". They are shown in place of the model's. A row that has them for all
+  // its classifications is marked as checked.
   std::map<std::string, std::vector<std::string>> corrections{};
 };
 
 struct Report {
   std::vector<ReportTask> tasks;
-  // Called more than once, and must give the same rows each time.
+  // Opens it with InputOptions::as_stored. It is called more than once, and must give the same
+  // rows.
   std::function<std::unique_ptr<rows::Reader>()> open_input;
-  // Called once for each row that the reader gives, in order, error rows included. `index` counts
+  // Called once for each row of data, in order, error rows included. `index` counts
   // them from 0. What it throws ends the writing, which is how to cancel it.
   std::function<RowAnswers(size_t index, const rows::Row& row)> answers_of;
   // An answer less confident than this is tinted.
@@ -48,6 +51,9 @@ struct Written {
   // What had to be moved to fit Excel's limits. They quote no cell.
   std::vector<std::string> warnings{};
 };
+
+// Throws what WriteWorkbook would if the columns cannot be laid out, so that no run is in vain.
+void CheckColumns(const Report& report);
 
 // Creates or overwrites `path`, in constant memory and with unlinked files in $TMPDIR. It may take
 // seconds, so keep it off an event loop. If it throws Error, the file is of no use.
