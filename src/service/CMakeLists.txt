@@ -1,4 +1,4 @@
-xiyi_module(labelled SOURCES quality/labelled.cc PUBLIC xiyi_rows xiyi_task)
+xiyi_module(labelled SOURCES quality/corrections.cc quality/labelled.cc PUBLIC xiyi_rows xiyi_task)
 
 xiyi_module(service
   SOURCES admission.cc analysis.cc call.cc descriptions.cc examples.cc executor.cc fields.cc

@@ -12,6 +12,7 @@
 #include "files/rows/names.h"
 #include "models/hub/sha256.h"
 #include "service/options.h"
+#include "service/quality/corrections.h"
 #include "service/quality/labelled.h"
 #include "service/writers.h"
 
@@ -153,11 +154,116 @@ class Collection {
   std::map<uint64_t, Example> unlabelled_;
 };
 
+// A file's rows as examples, whether a person wrote its classes or corrected an output's.
+class FileExamples {
+ public:
+  FileExamples(const ExampleFile& file, const Task& task)
+      : source_(quality::SurveyExamples(file)),
+        task_(task),
+        column_(file.label_column),
+        texts_only_(file.texts_only) {
+    if (texts_only_ || source_.classifications.empty()) return;
+    if (column_.empty()) column_ = quality::ClassificationOf(source_, task);
+    corrected_ = rows::FindName(source_.classifications, column_).has_value();
+  }
+
+  std::unique_ptr<rows::Reader> Open() const { return rows::OpenReader(source_.input); }
+
+  bool HasClasses(const rows::Row& row) const {
+    if (texts_only_) return false;
+    return corrected_ ? quality::HasModelAnswer(row, column_)
+                      : quality::HasAnswerColumn(row, column_);
+  }
+
+  // A sheet of nested results may repeat the texts, but its rows are none of the input's.
+  bool IsRow(const rows::Row& row) const {
+    const auto has = [&](const std::string& name) { return quality::HasModelAnswer(row, name); };
+    return source_.classifications.empty() || std::ranges::any_of(source_.classifications, has);
+  }
+
+  Example Read(const rows::Row& row) const {
+    if (!row.error.empty()) Invalid("{}", row.error);
+    if (!HasClasses(row)) return {row.text};
+    if (corrected_) return quality::ReadWorkbookRow(row, column_, task_);
+    if (source_.is_csv_output && column_.empty()) return quality::ReadCsvOutputRow(row, task_);
+    return ExampleOf(row, column_);
+  }
+
+ private:
+  quality::ExampleSource source_;
+  const Task& task_;
+  std::string column_;
+  bool texts_only_;
+  bool corrected_ = false;
+};
+
+// Of the first rows that have a class in the file's column: how many are the task's, and how many
+// not. Unset if they lack the column.
+struct ColumnFit {
+  size_t fitting = 0;
+  size_t others = 0;
+};
+std::optional<ColumnFit> FitOfColumn(const ExampleFile& file, const Task& task) try {
+  constexpr size_t kRowsSeen = 1000;
+  const FileExamples examples(file, task);
+  const std::unique_ptr<rows::Reader> reader = examples.Open();
+  std::optional<ColumnFit> fit;
+  // The sheets that have it may come late.
+  const bool in_header =
+      !file.label_column.empty() && rows::FindName(reader->columns(), file.label_column);
+  rows::Row row;
+  for (size_t seen = 0; seen < kRowsSeen && reader->Next(row);) {
+    const bool has_classes = row.error.empty() && examples.HasClasses(row);
+    if (has_classes || !in_header) ++seen;
+    if (!has_classes) continue;
+    if (!fit) fit.emplace();
+    try {
+      Example example = examples.Read(row);
+      if (!example.labels) continue;
+      Respell(example, task);
+      ++fit->fitting;
+    } catch (const Error&) {
+      ++fit->others;
+    }
+  }
+  return fit;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+ExampleFile FileOfTask(ExampleFile file, std::string_view name, const Task& task, bool alone) {
+  std::error_code ignored;
+  if (file.texts_only || !fs::is_regular_file(file.path, ignored)) return file;
+  const quality::ExampleSource source = quality::SurveyExamples(file);
+  if (!file.label_column.empty()) {
+    if (alone || rows::IsSameName(file.label_column, name)) return file;
+    // It was named for one of the tasks. An output says which.
+    const std::optional<ColumnFit> fit = FitOfColumn(file, task);
+    if (!fit || (source.classifications.empty() && fit->fitting > fit->others)) return file;
+    file.label_column.clear();
+  } else if (alone && source.classifications.empty() && FitOfColumn(file, task)) {
+    return file;
+  }
+  // A named task's question is called TASK/QUESTION.
+  for (const std::string_view column : {name, name.substr(name.rfind('/') + 1)}) {
+    ExampleFile named = file;
+    named.label_column = column;
+    if (rows::FindName(source.classifications, column)) return named;
+    if (column.empty() || source.is_output()) continue;
+    if (named.sheet.empty()) named.sheet = quality::kAllSheets;
+    // An export may have a column of that name about something else.
+    const std::optional<ColumnFit> fit = FitOfColumn(named, task);
+    if (fit && (fit->fitting > 0 || fit->others == 0)) return named;
+  }
+  file.texts_only = !alone;
+  return file;
+}
+
 void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
                      Collection& collection, std::vector<std::string>& faults) {
   constexpr size_t kMostFaultsNamed = 20;
-  const std::unique_ptr<rows::Reader> reader = rows::OpenReader(
-      {.path = file.path, .column = file.column, .sheet = file.sheet, .encoding = file.encoding});
+  const FileExamples examples(file, task);
+  const std::unique_ptr<rows::Reader> reader = examples.Open();
   struct Tally {
     size_t sound = 0;
     size_t faulty = 0;
@@ -167,11 +273,10 @@ void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
   Tally labelled;
   bool has_column = file.label_column.empty() || file.texts_only;
   for (rows::Row row; reader->Next(row);) {
-    const bool answers = !file.texts_only && quality::HasAnswerColumn(row, file.label_column);
-    has_column |= answers;
+    if (!examples.IsRow(row)) continue;
+    has_column |= examples.HasClasses(row);
     try {
-      if (!row.error.empty()) Invalid("{}", row.error);
-      Example example = answers ? ExampleOf(row, file.label_column) : Example{row.text};
+      Example example = examples.Read(row);
       const bool has_labels = example.labels.has_value();
       collection.Add(std::move(example), task);
       ++all.sound;
@@ -179,7 +284,8 @@ void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kLimitExceeded) throw;
       const char* cause = row.error.empty() ? kMisfit : "it cannot be read";
-      const std::string place = Formatted("{}:{}", file.path, row.line);
+      const std::string place =
+          Formatted("{}{}{}:{}", file.path, row.source.empty() ? "" : "#", row.source, row.line);
       const auto count = [&](Tally& tally) {
         if (tally.faulty++ > 0) return;
         tally.first =
@@ -233,6 +339,14 @@ Examples ExamplesFromJson(std::string_view json, const std::optional<fs::path>& 
     });
   }
   return Examples(std::move(rows), std::move(files));
+}
+
+Examples ExamplesOfTask(const Examples& examples, std::string_view name, const Task& task,
+                        bool alone) {
+  if (task.kind() != TaskKind::kClassify) return {};
+  std::vector<ExampleFile> files = examples.files();
+  for (ExampleFile& file : files) file = FileOfTask(std::move(file), name, task, alone);
+  return files.empty() ? examples : Examples(examples.rows(), std::move(files));
 }
 
 TaskExamples ReadExamples(const Examples& examples, const Task& task, Quoting quoting) {

@@ -30,7 +30,7 @@ bool IsModelLabelled(const OrderedJson& fields);
 // Those of `examples` that are for the task `name`, among the tasks of one run or file. A file's
 // classes are in the column of that name. A file without it gives only its texts, unless the task
 // is `alone`, the only classification that these examples were given for. An extraction gets none.
-// It opens the files, and throws if one cannot be read.
+// It opens the files, but leaves it to ReadExamples to say that one cannot be read.
 Examples ExamplesOfTask(const Examples& examples, std::string_view name, const Task& task,
                         bool alone);
 

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "files/rows/text_source.h"
 #include "service/examples.h"
+#include "service/quality/corrections.h"
 
 namespace xiyi::cli {
 namespace {
@@ -23,14 +24,17 @@ ExampleFile ParseExampleName(const std::string& name) {
   return {name};
 }
 
+std::string SheetOf(const rows::InputOptions& input) {
+  return input.all_sheets ? std::string(quality::kAllSheets) : input.sheet;
+}
+
 bool IsInput(const ExampleFile& file, const rows::InputOptions& input) {
   return !input.path.empty() && IsSameFile(file.path, input.path) &&
-         (file.sheet.empty() || file.sheet == input.sheet);
+         (file.sheet.empty() || file.sheet == SheetOf(input));
 }
 
 std::unique_ptr<rows::Reader> OpenExamples(const ExampleFile& file) {
-  return OpenRows(
-      {.path = file.path, .column = file.column, .sheet = file.sheet, .encoding = file.encoding});
+  return OpenRows(quality::SurveyExamples(file).input);
 }
 
 // The first few that can be read. Rows of JSON each have their own columns.
@@ -47,6 +51,7 @@ std::vector<rows::Row> FirstRows(const ExampleFile& file) {
 
 bool IsInAnotherEncoding(const std::string& path) {
   constexpr size_t kBytesSeen = 1 << 20;
+  if (rows::IsDocuments({.path = path})) return true;  // Each file in UTF-8 is then read as that.
   if (rows::FormatOf({.path = path}) == rows::InputFormat::kXlsx) return false;
   return OpenNamedFile([&] {
     const MappedFile file(path);
@@ -74,7 +79,7 @@ void AdoptSettings(ExampleFile& file, const rows::InputOptions& input) {
 }
 
 void AdoptInputSettings(ExampleFile& file, const rows::InputOptions& input) {
-  file = {file.path, input.column, "", input.sheet, input.encoding};
+  file = {file.path, input.column, "", SheetOf(input), input.encoding};
   rows::InputOptions by_name{.path = file.path, .column = file.column};
   if (input.format == rows::InputFormat::kAuto || rows::FormatOf(by_name) == input.format) return;
   Invalid("--input-format does not apply to --examples; give {} the extension of its format",
@@ -84,6 +89,19 @@ void AdoptInputSettings(ExampleFile& file, const rows::InputOptions& input) {
 bool HasColumn(const std::vector<rows::Row>& sample, std::string_view label_column) {
   return std::ranges::any_of(
       sample, [&](const rows::Row& row) { return quality::HasAnswerColumn(row, label_column); });
+}
+
+void WarnIfWithoutClasses(const ExampleFile& file) {
+  if (file.texts_only || !file.label_column.empty() || rows::IsDocuments({.path = file.path}) ||
+      quality::SurveyExamples(file).is_output()) {
+    return;
+  }
+  const std::vector<rows::Row> sample = FirstRows(file);
+  if (sample.empty() || sample[0].fields.size() <= 1 || HasColumn(sample, "")) return;
+  Warn(
+      Formatted("{} has no column of classes, so its rows count as unlabelled; "
+                "--label-column names one",
+                file.path));
 }
 
 void CollectUnusedClasses(const std::vector<Label>& labels, const std::string& above,
@@ -162,11 +180,8 @@ std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::I
       has_label_column = true;
     } else if (is_input) {
       file.texts_only = !label_column.empty();
-    } else if (!sample.empty() && sample[0].fields.size() > 1 && !HasColumn(sample, "")) {
-      Warn(
-          Formatted("{} has no column of classes, so its rows count as unlabelled; "
-                    "--label-column names one",
-                    file.path));
+    } else if (role == InputRole::kScored) {
+      WarnIfWithoutClasses(file);
     }
     // A later row corrects an earlier one, and the input's own classes are the likeliest to be old.
     files.insert(is_input ? files.begin() : files.end(), std::move(file));
@@ -180,6 +195,10 @@ std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::I
 Examples FitInputToTask(const Examples& examples, const rows::InputOptions& input,
                         const Task& task) {
   std::vector<ExampleFile> files = examples.files();
+  // Only now is it known whether a column has the task's name.
+  for (const ExampleFile& file : files) {
+    if (!IsInput(file, input)) WarnIfWithoutClasses(file);
+  }
   if (files.empty() || !IsInput(files[0], input) || !files[0].label_column.empty()) return examples;
   try {
     service::ReadExamples(Examples({}, {files[0]}), task);
@@ -199,7 +218,8 @@ std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>&
   std::vector<LabelledRow> by_people;
   std::vector<LabelledRow> by_models;
   for (const ExampleFile& file : files) {
-    if (file.texts_only) continue;
+    // A workbook's levels can be told apart only with their task.
+    if (file.texts_only || !quality::SurveyExamples(file).classifications.empty()) continue;
     const std::unique_ptr<rows::Reader> reader = OpenExamples(file);
     for (rows::Row row; reader->Next(row);) {
       if (!quality::HasAnswerColumn(row, file.label_column)) continue;

@@ -40,11 +40,17 @@ class KeptColumnsReader final : public rows::Reader {
       : reader_(ReadWithoutQuoting([&] { return input.Open(); })), columns_{"line"} {
     const std::vector<std::string>& all = reader_->columns();
     const std::string& column = input.file.column;
-    const std::string text = !all.empty()     ? all[rows::FindTextColumn(all, column).value_or(0)]
-                             : column.empty() ? "text"
-                                              : column;
+    // A row of JSON may have any of the fields that --column lists.
+    std::vector<std::string> texts = {column.empty() && all.empty() ? "text" : column, "turns"};
+    for (const std::string_view part : rows::SplitColumnList(column)) {
+      if (all.empty()) texts.emplace_back(part);
+    }
+    for (const size_t index : rows::FindTextColumns(all, column)) texts.push_back(all[index]);
+    for (const auto& sheet : reader_->sheets()) {
+      std::ranges::copy(sheet->text_columns, std::back_inserter(texts));
+    }
     for (const std::string& name : kept) {
-      if (rows::IsSameName(name, text) || rows::IsSameName(name, "turns")) {
+      if (rows::FindName(texts, name)) {
         Invalid("--keep cannot name {}, which holds the text that is masked", name);
       }
       if (!all.empty() && !rows::FindName(all, name))

@@ -219,41 +219,12 @@ class RowReader {
 // A column with more distinct values than this is taken for free text, not classes.
 constexpr size_t kMostSiblings = 10'000;
 
-std::vector<std::string> Steps(std::string_view path) {
-  std::vector<std::string> steps;
-  for (const auto step : std::views::split(path, kPathSeparator)) {
-    steps.emplace_back(text::Trim(std::string_view(step.begin(), step.end())));
-  }
-  // As in a list of classes, ">5" and ">=5" are part of a name.
-  const bool is_path =
-      std::ranges::none_of(steps | std::views::drop(1), [](const std::string& step) {
-        return step.empty() || step[0] == '=' || (step[0] >= '0' && step[0] <= '9');
-      });
-  return is_path && !steps.empty() && !steps[0].empty() ? steps : std::vector{std::string(path)};
-}
-
 const Label* FindLabel(const std::vector<Label>& labels, std::string_view name) {
   auto found = std::ranges::find(labels, name, &Label::name);
   if (found != labels.end()) return &*found;
   found = std::ranges::find_if(
       labels, [&](const Label& label) { return rows::IsSameName(label.name, name); });
   return found == labels.end() ? nullptr : &*found;
-}
-
-// The names down to the class that `path` means, or none. Unlike Steps, it knows the classes, so a
-// subclass may begin with a digit and a name may hold the separator.
-std::vector<std::string> StepsAmong(const std::vector<Label>& labels, std::string_view path) {
-  if (FindLabel(labels, path) != nullptr) return {std::string(path)};
-  for (size_t at = path.find(kPathSeparator); at <= task::kMaxLabelBytes;
-       at = path.find(kPathSeparator, at + 1)) {
-    const Label* parent = FindLabel(labels, path.substr(0, at));
-    if (parent == nullptr) continue;
-    std::vector<std::string> steps = StepsAmong(parent->children, path.substr(at + 1));
-    if (steps.empty()) continue;
-    steps.insert(steps.begin(), parent->name);
-    return steps;
-  }
-  return {};
 }
 
 const Label& RequireLabel(const std::vector<Label>& labels, std::string_view name,
@@ -360,6 +331,33 @@ void AssignClasses(LabelledRow& row, const Task& task) {
 }
 
 }  // namespace
+
+std::vector<std::string> Steps(std::string_view path) {
+  std::vector<std::string> steps;
+  for (const auto step : std::views::split(path, kPathSeparator)) {
+    steps.emplace_back(text::Trim(std::string_view(step.begin(), step.end())));
+  }
+  // As in a list of classes, ">5" and ">=5" are part of a name.
+  const bool is_path =
+      std::ranges::none_of(steps | std::views::drop(1), [](const std::string& step) {
+        return step.empty() || step[0] == '=' || (step[0] >= '0' && step[0] <= '9');
+      });
+  return is_path && !steps.empty() && !steps[0].empty() ? steps : std::vector{std::string(path)};
+}
+
+std::vector<std::string> StepsAmong(const std::vector<Label>& labels, std::string_view path) {
+  if (FindLabel(labels, path) != nullptr) return {std::string(path)};
+  for (size_t at = path.find(kPathSeparator); at <= task::kMaxLabelBytes;
+       at = path.find(kPathSeparator, at + 1)) {
+    const Label* parent = FindLabel(labels, path.substr(0, at));
+    if (parent == nullptr) continue;
+    std::vector<std::string> steps = StepsAmong(parent->children, path.substr(at + 1));
+    if (steps.empty()) continue;
+    steps.insert(steps.begin(), parent->name);
+    return steps;
+  }
+  return {};
+}
 
 bool HasAnswerColumn(const rows::Row& row, std::string_view label_column) {
   constexpr std::array kListColumns = {"spans", "relations", "events", "aspects", "answers"};

@@ -57,6 +57,13 @@ bool HasAnswerColumn(const rows::Row& row, std::string_view label_column);
 // `label_column` overrules the usual names. Throws Error(kInvalidArgument) for a faulty row.
 LabelledRow ReadLabelled(const rows::Row& row, std::string_view label_column);
 
+// The names in a path such as "a>b".
+std::vector<std::string> Steps(std::string_view path);
+
+// The names down to the class that `path` means, or none. Unlike Steps, it knows the classes, so a
+// subclass may begin with a digit and a name may hold the separator.
+std::vector<std::string> StepsAmong(const std::vector<Label>& labels, std::string_view path);
+
 // For each answer or result, its name after those of its parents.
 template <typename Nodes>
 std::vector<std::string> PathsOf(const Nodes& nodes) {

@@ -1,0 +1,328 @@
+#include "service/quality/corrections.h"
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "files/rows/layout.h"
+#include "files/rows/messages.h"
+#include "files/rows/names.h"
+#include "service/quality/labelled.h"
+#include "service/report/columns.h"
+
+namespace xiyi::quality {
+namespace {
+
+using report::ClassPath;
+using Names = std::vector<std::string>;
+
+// Longer paths and lists than a task can have are not worth the time of matching them.
+constexpr size_t kMostClassesInCell = 1000;
+
+// Without the apostrophe that CSV gets before what could be a formula.
+std::string_view Unguarded(std::string_view cell) {
+  return cell.starts_with('\'') && rows::CouldBeFormula(cell.substr(1)) ? cell.substr(1) : cell;
+}
+
+std::optional<std::string_view> CellIn(const rows::Row& row, std::string_view column) {
+  if (!row.fields.is_object()) return std::nullopt;
+  for (const auto& [name, value] : row.fields.get_ref<const OrderedJson::object_t&>()) {
+    if (!value.is_string() || !rows::IsSameName(name, column)) continue;
+    return text::Trim(Unguarded(value.get_ref<const std::string&>()));
+  }
+  return std::nullopt;
+}
+
+bool IsChecked(const rows::Row& row) {
+  return !CellIn(row, report::CheckedColumn(true)).value_or("").empty() ||
+         !CellIn(row, report::CheckedColumn(false)).value_or("").empty();
+}
+
+// Gaps are kept, since they hold the levels in step.
+Names EntriesOf(std::string_view cell) {
+  Names entries;
+  for (const auto wide : std::views::split(cell, report::kClassSeparator)) {
+    if (wide.empty()) entries.emplace_back();
+    for (const auto entry : std::views::split(wide, ';')) {
+      entries.emplace_back(text::Trim({entry.begin(), entry.end()}));
+    }
+    if (entries.size() > kMostClassesInCell) Invalid("it has over {} classes", kMostClassesInCell);
+  }
+  while (!entries.empty() && entries.back().empty()) entries.pop_back();
+  return entries;
+}
+
+bool AreSameEntries(std::string_view a, std::string_view b) {
+  return std::ranges::equal(EntriesOf(a), EntriesOf(b), rows::IsSameName);
+}
+
+std::string Joined(const ClassPath& path) { return report::ModelCell({&path, 1}); }
+
+bool IsClassOf(const Task& task, const ClassPath& path) {
+  return !StepsAmong(task.labels(), Joined(path)).empty();
+}
+
+// The task may have lost a class since it answered, so a path need not be among its own.
+std::vector<ClassPath> PathsIn(std::string_view cell, const Task& task) {
+  if (ClassPath whole = StepsAmong(task.labels(), cell); !whole.empty()) return {std::move(whole)};
+  std::vector<ClassPath> paths;
+  for (const std::string& entry : EntriesOf(cell)) {
+    if (entry.empty()) continue;
+    ClassPath steps = StepsAmong(task.labels(), entry);
+    paths.push_back(steps.empty() ? Steps(entry) : std::move(steps));
+  }
+  return paths;
+}
+
+void FindByName(const std::vector<Label>& labels, ClassPath& above, size_t level,
+                std::string_view name, std::vector<ClassPath>& found) {
+  for (const Label& label : labels) {
+    above.push_back(label.name);
+    if (above.size() <= level) FindByName(label.children, above, level, name, found);
+    if (above.size() == level + 1 && rows::IsSameName(label.name, name)) found.push_back(above);
+    above.pop_back();
+  }
+}
+
+// Makes paths of a row's levels. A person may change one level and leave another as it was.
+class LevelReader {
+ public:
+  LevelReader(const Task& task, std::vector<ClassPath> model)
+      : task_(task), model_(std::move(model)) {}
+
+  bool changed() const { return changed_; }
+  const std::vector<ClassPath>& paths() const { return paths_; }
+
+  void Add(size_t level, std::string_view cell) {
+    const bool kept = AreSameEntries(cell, report::LevelCell(model_, level));
+    if (level == 0) {
+      paths_ = PathsIn(cell, task_);
+    } else {
+      const std::vector<ClassPath> above = std::exchange(paths_, {});
+      const Names entries = EntriesOf(cell);
+      kept ? KeepLevel(above, entries, level) : ReadLevel(above, entries, level);
+    }
+    changed_ |= !kept;
+  }
+
+ private:
+  static ClassPath Extended(ClassPath path, const std::string& name) {
+    path.push_back(name);
+    return path;
+  }
+
+  static bool IsUnder(const ClassPath& path, const ClassPath& top) {
+    return path.size() >= top.size() &&
+           std::equal(top.begin(), top.end(), path.begin(), rows::IsSameName);
+  }
+
+  bool Fits(const ClassPath& parent, const std::string& name, size_t level) const {
+    return parent.size() == level && IsClassOf(task_, Extended(parent, name));
+  }
+
+  // The cell is still the model's. So its names go with the model's own parents, and with a new
+  // parent only if that has such a subclass too.
+  void KeepLevel(const std::vector<ClassPath>& above, const Names& entries, size_t level) {
+    const bool in_step = above.size() == model_.size();
+    for (size_t i = 0; i < above.size(); ++i) {
+      const ClassPath& parent = above[i];
+      const auto is_own = [&](const ClassPath& path) {
+        return parent.size() == level && path.size() > level && IsUnder(path, parent);
+      };
+      const auto own = in_step && is_own(model_[i]) ? model_.begin() + static_cast<ptrdiff_t>(i)
+                                                    : std::ranges::find_if(model_, is_own);
+      if (own != model_.end()) {
+        paths_.push_back(Extended(parent, (*own)[level]));
+      } else if (in_step && i < entries.size() && Fits(parent, entries[i], level)) {
+        paths_.push_back(Extended(parent, entries[i]));
+      } else {
+        paths_.push_back(parent);
+      }
+    }
+  }
+
+  void ReadLevel(const std::vector<ClassPath>& above, const Names& entries, size_t level) {
+    std::vector<bool> replaced(above.size());
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const std::string& name = entries[i];
+      if (name.empty()) continue;
+      if (i < above.size() && Fits(above[i], name, level)) {
+        paths_.push_back(Extended(above[i], name));
+        replaced[i] = true;
+        continue;
+      }
+      std::vector<ClassPath> known;
+      ClassPath top;
+      FindByName(task_.labels(), top, level, name, known);
+      std::vector<ClassPath> found = known;
+      std::erase_if(found, [&](const ClassPath& path) {
+        return std::ranges::none_of(above, [&](const auto& up) { return IsUnder(path, up); });
+      });
+      // Only the subclass was changed, so it brings its own parent along.
+      const bool moves = found.empty() && !changed_ && (!task_.multi() || above.size() <= 1);
+      if (moves) found = std::move(known);
+      if (found.size() != 1) {
+        Invalid("\"{}\" is a subclass of {} of the classes before it", name,
+                found.empty() ? "none" : "more than one");
+      }
+      if (moves && i < above.size()) replaced[i] = true;
+      paths_.push_back(std::move(found.front()));
+    }
+    for (size_t i = 0; i < above.size(); ++i) {
+      if (!replaced[i]) paths_.push_back(above[i]);
+    }
+  }
+
+  const Task& task_;
+  std::vector<ClassPath> model_;
+  std::vector<ClassPath> paths_;
+  bool changed_ = false;
+};
+
+// Emptying a cell says that no class applies, where that can be so. Elsewhere it gives no answer.
+std::optional<Names> LabelsOf(std::vector<ClassPath> paths, bool changed, const Task& task) {
+  if (paths.empty() && !task.multi() && task.labels().size() > 1) return std::nullopt;
+  // --top lists the runners-up too.
+  if (!changed && !task.multi() && paths.size() > 1) paths.resize(1);
+  Names labels;
+  std::ranges::transform(paths, std::back_inserter(labels), Joined);
+  return labels;
+}
+
+void AddResultPaths(const Json& results, const ClassPath& above, std::vector<ClassPath>& paths) {
+  for (const Json& result : results) {
+    if (!result.is_object() || !result.contains("type") || !result["type"].is_string()) continue;
+    ClassPath path = above;
+    path.push_back(result["type"].get<std::string>());
+    if (result.contains("children")) {
+      AddResultPaths(result["children"], path, paths);
+    } else {
+      paths.push_back(std::move(path));
+    }
+  }
+}
+
+// Notes the classifications among a sheet's columns. Returns where the first one is.
+std::optional<size_t> NoteAnswerColumns(const Names& columns, ExampleSource& source) {
+  std::optional<size_t> first;
+  for (const std::string& column : columns) {
+    const std::string name = column.substr(0, column.rfind(' '));
+    if (!rows::IsSameName(column, report::ModelColumn(name))) continue;
+    // "car" and "car model" alone may be anybody's columns.
+    const std::optional<size_t> place = rows::FindName(columns, name);
+    if (!place || !rows::FindName(columns, report::ConfidenceColumn(name))) continue;
+    if (!rows::FindName(source.classifications, name)) source.classifications.push_back(name);
+    if (!first) first = place;
+  }
+  if (first || !rows::FindName(columns, "confidence") || !rows::FindName(columns, "results")) {
+    return first;
+  }
+  first = rows::FindName(columns, "label");
+  source.is_csv_output |= first.has_value();
+  return first;
+}
+
+std::vector<std::shared_ptr<const rows::Sheet>> SheetsOf(rows::InputOptions input) {
+  input.needs_text = false;
+  for (const bool all : {input.sheet.empty(), false}) {
+    input.all_sheets = all;
+    try {
+      return rows::OpenReader(input)->sheets();
+    } catch (const Error&) {
+      continue;  // If that matters, the reading of its rows says so.
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ExampleSource SurveyExamples(const ExampleFile& file) {
+  const bool all = file.sheet == kAllSheets;
+  ExampleSource source{{.path = file.path,
+                        .column = file.column,
+                        .sheet = all ? "" : file.sheet,
+                        .encoding = file.encoding,
+                        .all_sheets = all}};
+  rows::InputOptions& input = source.input;
+  std::error_code ignored;
+  if (!fs::is_regular_file(file.path, ignored)) return source;
+  std::optional<std::string> without_text;
+  for (const auto& sheet : SheetsOf(input)) {
+    const std::optional<size_t> first = NoteAnswerColumns(sheet->columns, source);
+    if (!first || !sheet->text_columns.empty()) continue;
+    // The input had one column, which needed no name.
+    if (first == 1 && input.column.empty()) input.column = sheet->columns.front();
+    if (!rows::FindTextColumn(sheet->columns, input.column)) without_text = sheet->name;
+  }
+  // Such a sheet must not be passed over. Read by itself, it is refused with a list of its columns.
+  if (without_text) input.sheet = *without_text;
+  input.all_sheets = input.sheet.empty() && (all || !source.classifications.empty());
+  return source;
+}
+
+std::string ClassificationOf(const ExampleSource& source, const Task& task) {
+  constexpr size_t kRowsSeen = 1000;
+  const Names& names = source.classifications;
+  if (names.size() == 1) return names.front();
+  std::vector<int> balance(names.size());
+  const std::unique_ptr<rows::Reader> reader = rows::OpenReader(source.input);
+  rows::Row row;
+  for (size_t seen = 0; seen < kRowsSeen && reader->Next(row); ++seen) {
+    for (size_t i = 0; i < names.size(); ++i) {
+      const std::string_view cell = CellIn(row, report::ModelColumn(names[i])).value_or("");
+      if (cell == report::kAnsweredByPerson) continue;
+      for (const ClassPath& path : PathsIn(cell, task))
+        balance[i] += IsClassOf(task, path) ? 1 : -1;
+    }
+  }
+  const auto fits = [](int surplus) { return surplus > 0; };
+  if (std::ranges::count_if(balance, fits) != 1) {
+    Invalid("{} has the classes of several tasks; choose one of {} with --label-column",
+            source.input.Name(), rows::QuotedList(names));
+  }
+  return names[std::ranges::find_if(balance, fits) - balance.begin()];
+}
+
+bool HasModelAnswer(const rows::Row& row, std::string_view name) {
+  return CellIn(row, name) && CellIn(row, report::ModelColumn(name));
+}
+
+Example ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task& task) {
+  const std::string_view model = CellIn(row, report::ModelColumn(name)).value_or("");
+  const bool by_person = model == report::kAnsweredByPerson;
+  Names cells;
+  for (size_t level = 0;; ++level) {
+    const std::string column = report::LevelColumn(name, level);
+    const std::optional<std::string_view> cell = CellIn(row, column);
+    // Another classification may be called "T 2".
+    if (!cell || (level > 0 && HasModelAnswer(row, column))) break;
+    cells.emplace_back(*cell);
+  }
+  LevelReader levels(task, by_person ? std::vector<ClassPath>() : PathsIn(model, task));
+  for (size_t level = 0; level < cells.size(); ++level) levels.Add(level, cells[level]);
+  if (!levels.changed() && !by_person && !IsChecked(row)) return {row.text};
+  return {row.text, LabelsOf(levels.paths(), levels.changed(), task)};
+}
+
+Example ReadCsvOutputRow(const rows::Row& row, const Task& task) {
+  Example example{std::string(Unguarded(row.text))};
+  const std::string_view label = CellIn(row, "label").value_or("");
+  std::vector<ClassPath> model;
+  if (const std::string_view results = CellIn(row, "results").value_or(""); !results.empty()) {
+    AddResultPaths(ParseJson<Json>(results, "its results", ErrorCode::kInvalidArgument), {}, model);
+  }
+  const bool changed = !AreSameEntries(label, report::ModelCell(model));
+  const std::string_view answerer = CellIn(row, "answered_by").value_or("");
+  const bool by_person = changed || IsChecked(row) || answerer == "example";
+  if (!by_person && answerer != "upstream") return example;
+  example.labels = LabelsOf(PathsIn(label, task), changed, task);
+  example.model_labelled = !by_person;
+  return example;
+}
+
+}  // namespace xiyi::quality
