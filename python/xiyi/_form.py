@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 from ._arguments import choices_of
+from ._claims import claim_of
 from .errors import InvalidArgumentError, MissingFieldError
 from .results import Analysis, Result
 from .task import Task
@@ -58,11 +59,7 @@ class _Field:
         if yes is None or len(names) != 2:
             return Task.from_classes(names, multi=self.many)
         # Yes and no say nothing by themselves: the model reads the claim, and no wins by default.
-        question = self.description or self.name
-        try:
-            claim = Task(question).to_dict()["labels"][0]["description"] or question
-        except InvalidArgumentError:
-            claim = question
+        claim = claim_of(self.description or self.name)
         labels = [
             {"name": name, "description": claim if name == yes else "", "catch_all": name != yes}
             for name in names
@@ -217,6 +214,12 @@ class Form:
             for field, label in zip(self._spans, schema["labels"], strict=True):
                 field.fit(label)
             self.tasks.append(task if schema == task.to_dict() else Task.from_schema(schema))
+
+    @property
+    def questions(self) -> dict[str, Task]:
+        """`tasks` by name: a choice has its field's, and the spans have the class's."""
+        names = [*(field.name for field in self._choices), f"{self._record.cls.__name__} spans"]
+        return dict(zip(names, self.tasks, strict=False))
 
     def filled(self, analyses: Sequence[Analysis]) -> object:
         """From an analysis for each of `tasks`."""

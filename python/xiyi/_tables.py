@@ -18,6 +18,7 @@ from pyarrow import csv, fs, parquet
 from ray.data.block import BlockAccessor
 from ray.data.datasource import BlockBasedFileDatasink, FileBasedDatasource, Partitioning
 
+from ._frames import column_named
 from .errors import Error, InvalidArgumentError
 
 Answer = dict[str, Any]
@@ -30,18 +31,6 @@ _FILES: dict[str, Any] = {"min_rows_per_file": 100_000}
 # Read at a time. It is above the longest row: a text may have 16 MiB.
 _READ_BYTES = 64 << 20
 _FORMULA = re.compile(r"[\t\r]|(?!-[\d.]+$)\s*[=+\-@＝＋－＠]")
-
-
-def _named(wanted: str, names: Sequence[str], argument: str = "column") -> str:
-    own = argument == "column"
-    if own and wanted == "text" and "turns" in names and "text" not in map(str.casefold, names):
-        return "turns"
-    alike = [name for name in names if name.strip().casefold() == wanted.casefold()]
-    if wanted not in names and len(alike) != 1:
-        raise InvalidArgumentError(
-            f'there is no column "{wanted}" among {list(names)}; give {argument}='
-        )
-    return wanted if wanted in names else alike[0]
 
 
 def _check_free(keys: Sequence[str], names: Sequence[str]) -> None:
@@ -58,7 +47,7 @@ class Columns:
     kept: Sequence[str] | None = None  # None means all. Otherwise nothing else of a row is written.
 
     def day_among(self, names: Sequence[str]) -> str | None:
-        return None if self.day is None else _named(self.day, names, "today_column")
+        return None if self.day is None else column_named(self.day, names, "today_column")
 
 
 class _Source(FileBasedDatasource):  # type: ignore[misc]
@@ -100,10 +89,12 @@ class Format(ABC):
     ) -> pa.Table:
         """With a column of text for each of `keys`, the last being for errors."""
         names = rows.column_names
-        texts, day = rows[_named(columns.text, names)], columns.day_among(names)
+        texts, day = rows[column_named(columns.text, names)], columns.day_among(names)
         days = [None] * len(texts) if day is None else rows[day].to_pylist()
         if columns.kept is not None:
-            kept = {name: rows[name] for name in (_named(n, names, "keep") for n in columns.kept)}
+            kept = {
+                name: rows[name] for name in (column_named(n, names, "keep") for n in columns.kept)
+            }
             rows = pa.table(kept)  # Also without metadata, which may tell of the other columns.
         elif pa.types.is_nested(texts.type):  # Lists of turns.
             keys = ["text", *keys]
@@ -113,7 +104,8 @@ class Format(ABC):
         for key in keys:
             values = (answer.get(key) for answer in answers)
             cells = [
-                json.dumps(v, ensure_ascii=False) if isinstance(v, list) else v for v in values
+                json.dumps(v, ensure_ascii=False) if isinstance(v, list | dict) else v
+                for v in values
             ]
             array = pa.array(cells, pa.string())
             rows = rows.append_column(key, array) if rows.num_columns else pa.table({key: array})
@@ -197,7 +189,7 @@ class JsonLines(Format):
                 if not isinstance(row, dict):
                     raise ValueError("it is not an object")
                 names = list(row)
-                text, day = row[_named(columns.text, names)], columns.day_among(names)
+                text, day = row[column_named(columns.text, names)], columns.day_among(names)
                 if columns.kept is None:
                     _check_free(["text", *keys] if isinstance(text, list) else keys, names)
                 else:

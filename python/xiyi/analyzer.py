@@ -7,12 +7,13 @@ from typing import Any, Literal, TypedDict, Unpack
 from . import _core
 from ._arguments import to_json
 from ._engine import Engine, OnProgress, OnWarning, revealed
-from ._methods import AnalysisMethods, Fields, Outcomes
+from ._methods import Fields, Outcomes
 from ._waiting import Run
 from .errors import Error
 from .masking import Masked, MaskMethods
 from .results import Analysis
-from .task import Task, checked
+from .tables import TableMethods
+from .task import Task, _wrapped, checked
 
 
 class AnalyzerSettings(TypedDict, total=False):
@@ -45,7 +46,7 @@ class AnalyzerSettings(TypedDict, total=False):
     upstream_model: str | None
 
 
-class Analyzer(Engine[_core.Analyzer], AnalysisMethods, MaskMethods):
+class Analyzer(Engine[_core.Analyzer], TableMethods, MaskMethods):
     """A loaded model. Share one among threads and coroutines: their texts are batched together.
 
     It pickles as its settings. After unpickling or a fork it loads again on first use. The
@@ -73,6 +74,17 @@ class Analyzer(Engine[_core.Analyzer], AnalysisMethods, MaskMethods):
     def _flat_call(self, task: Task, fields: Fields) -> _core.Call:
         """Its answers' results are lists of `Found`."""
         return _call(self._native(), task, fields, flat=True)
+
+    def _own_settings(self) -> Mapping[str, Any]:
+        return self._settings
+
+    def _questions(self, description: str, fields: Fields) -> dict[str, Task]:
+        # Unlike tasks_of, this wait heeds a timeout and Ctrl-C, and it leaves nothing slow to do.
+        self._check(description, fields)
+        return {name: _wrapped(task) for name, task in self._native().tasks_of(description)}
+
+    def _check(self, task: Task | str, fields: Fields) -> None:
+        list(self._analyze([], task, fields))
 
     def _analyze(
         self, texts: Iterable[str], task: Task | str, fields: Fields

@@ -9,11 +9,12 @@ from typing import Any, Generic, Self, TypeVar
 
 from ._access import Access
 from ._arguments import encoded
-from ._methods import AnalysisMethods, Fields, Outcomes, TranslationMethods
+from ._methods import Fields, Outcomes, TranslationMethods
 from .errors import Error, IncompleteError, InvalidArgumentError
 from .masking import Masked, MaskMethods
 from .results import Analysis, Language, Note, Translation
-from .task import Task
+from .tables import TableMethods
+from .task import Task, checked
 
 T = TypeVar("T")
 
@@ -63,11 +64,14 @@ class _Job(Generic[T]):
         if piece.texts:
             yield piece
 
+    def next_deadline(self) -> float:
+        return self.deadline or time.monotonic() + self.patience
+
     def request(self, piece: _Piece) -> tuple[str, Fields, float]:
         # Alone, a text's failure comes with a status, which tells its kind.
         sent = piece.sent()
         texts = {"text": sent[0]} if len(sent) == 1 else {"texts": sent}
-        return self.route, self.fields | texts, self.deadline or time.monotonic() + self.patience
+        return self.route, self.fields | texts, self.next_deadline()
 
     def outcomes(self, piece: _Piece, answer: Any) -> Iterator[T | Error]:
         """A wrong call is raised. Any other failure of a request is that of each of its texts."""
@@ -79,7 +83,7 @@ class _Job(Generic[T]):
             yield row if isinstance(row, Error) else self.read(text, row)
 
 
-class Client(AnalysisMethods, MaskMethods, TranslationMethods):
+class Client(TableMethods, MaskMethods, TranslationMethods):
     """Safe from any number of threads, event loops and processes.
 
     A request may take `timeout` seconds, retries included, unless its call has a timeout of its
@@ -148,6 +152,18 @@ class Client(AnalysisMethods, MaskMethods, TranslationMethods):
             )
         asked = {"task": task} if isinstance(task, str) else {"schema": task._native.to_json()}
         return _Job("/v1/extract", fields | asked, read, False, self._patience)
+
+    def _explained(self, task: Task | str, fields: Fields) -> Any:
+        job = self._analysis(task, fields)
+        return self._connection.ask("/v1/explain", job.fields, job.next_deadline())
+
+    def _questions(self, description: str, fields: Fields) -> dict[str, Task]:
+        explained = self._explained(checked(description), fields)
+        entries = explained.get("tasks", {description: {"schema": explained}})
+        return {name: Task.from_schema(entry["schema"]) for name, entry in entries.items()}
+
+    def _check(self, task: Task | str, fields: Fields) -> None:
+        self._explained(task, fields)
 
     def _masking(self, fields: Fields) -> _Job[Masked]:
         return _Job("/v1/mask", fields, Masked._from_row, False, self._patience)

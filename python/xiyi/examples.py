@@ -3,7 +3,6 @@
 import asyncio
 import copy
 import enum
-import math
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +11,7 @@ from typing import Any, TypeAlias
 
 from . import _core
 from ._arguments import to_json
+from ._frames import folded, frame_of, is_missing
 from .errors import InvalidArgumentError
 
 _TEXT_COLUMNS = ("text", "文本", "内容", "content")
@@ -22,10 +22,10 @@ _EXTENSIONS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".txt")
 class Examples:
     """Converts `source` once, for any number of calls. It is immutable, and pickles.
 
-    `source` is a file's path, a pandas frame, a `{label: [texts]}` mapping, or an iterable of
-    `(text, label)` pairs, dicts, unlabelled texts, `Path`s and other `Examples`. A label is a
+    `source` is a file's path, a pandas or Arrow table, a `{label: [texts]}` mapping, or an iterable
+    of `(text, label)` pairs, dicts, unlabelled texts, `Path`s and other `Examples`. A label is a
     class, a list of classes, or None for a text that has none yet. `column` and `label_column`
-    name those of a file, a frame or a dict; `sheet` and `encoding` are a file's, and so is
+    name those of a file, a table or a dict; `sheet` and `encoding` are a file's, and so is
     `texts_only`, which ignores its labels.
     """
 
@@ -67,13 +67,9 @@ class Examples:
 ExampleSource: TypeAlias = Examples | str | os.PathLike[str] | Iterable[Any]
 
 
-def _is_frame(source: object) -> bool:
-    return hasattr(source, "columns") and hasattr(source, "isna")
-
-
 def _column(names: Iterable[Any], wanted: str | None, usual: tuple[str, ...]) -> Any:
-    by_spelling = {str(name).strip().casefold(): name for name in names}
-    spellings = usual if wanted is None else (str(wanted).strip().casefold(),)
+    by_spelling = {folded(name): name for name in names}
+    spellings = usual if wanted is None else (folded(wanted),)
     found = next((by_spelling[one] for one in spellings if one in by_spelling), None)
     if found is None and wanted is not None:
         raise InvalidArgumentError(
@@ -89,14 +85,16 @@ def _items(source: Any, column: str | None, label_column: str | None) -> Iterato
         yield Path(source)
     elif isinstance(source, Examples):
         yield source
-    elif _is_frame(source):
-        names = list(source.columns)
+    elif frame := frame_of(source):
+        names = frame.names
         if len(names) > 1 and _column(names, label_column, _LABEL_COLUMNS) is None:
             raise InvalidArgumentError(
                 f"none of {names} is a column of classes; give xiyi.Examples(frame, "
                 'label_column=…), or for unlabelled texts one column, such as frame["text"]'
             )
-        yield from source.astype(object).where(source.notna(), None).to_dict("records")
+        yield from frame.records()
+    elif hasattr(source, "to_pylist"):  # A column of Arrow.
+        yield from source.to_pylist()
     elif isinstance(source, Mapping):
         for label, texts in source.items():
             if isinstance(texts, str) or not isinstance(texts, Iterable):
@@ -111,16 +109,10 @@ def _items(source: Any, column: str | None, label_column: str | None) -> Iterato
         raise InvalidArgumentError(f"examples cannot be a {type(source).__name__}")
 
 
-def _is_missing(value: object) -> bool:
-    """As None, or as pandas holds an empty cell."""
-    is_nan = isinstance(value, float) and math.isnan(value)
-    return value is None or is_nan or type(value).__name__ == "NAType"
-
-
 def _label(value: Any) -> Any:
     if isinstance(value, enum.Enum):
         return value.value if isinstance(value.value, str) else value.name
-    if _is_missing(value):
+    if is_missing(value):
         return None
     if isinstance(value, float) and value.is_integer():  # Integers, in a column with gaps.
         return int(value)
@@ -130,7 +122,7 @@ def _label(value: Any) -> Any:
 
 
 def _text(value: object) -> object:
-    return "" if _is_missing(value) else value
+    return "" if is_missing(value) else value
 
 
 def _row_of_mapping(item: Mapping[Any, Any], settings: Mapping[str, Any]) -> Any:
@@ -144,7 +136,7 @@ def _row_of_mapping(item: Mapping[Any, Any], settings: Mapping[str, Any]) -> Any
     if label is None:  # The engine reads the other forms of an answer, or says what is wrong.
         return row | {str(key): value for key, value in item.items() if key != text}
     # Other columns stay here, and so never reach a server.
-    kept = (key for key in ("model_labelled", "text_pair") if not _is_missing(item.get(key)))
+    kept = (key for key in ("model_labelled", "text_pair") if not is_missing(item.get(key)))
     return row | {"label": _label(item[label])} | {key: item[key] for key in kept}
 
 
@@ -156,7 +148,7 @@ def _row(item: Any, settings: Mapping[str, Any]) -> Any:
         return _row_of_mapping(item, settings)
     if isinstance(item, str) and item.lower().endswith(_EXTENSIONS) and os.path.isfile(item):  # noqa: PTH113
         raise InvalidArgumentError(f"in a list, a str is a text; give the file as Path({item!r})")
-    if isinstance(item, str) or _is_missing(item):
+    if isinstance(item, str) or is_missing(item):
         return _text(item)
     if isinstance(item, Iterable) and len(pair := list(item)) == 2:
         return {"text": _text(pair[0]), "label": _label(pair[1])}
@@ -185,7 +177,9 @@ def _copied(value: Any) -> Any:
         return type(value)(map(_copied, value))
     if type(value) is dict:
         return {key: _copied(member) for key, member in value.items()}
-    if _is_frame(value):
+    if hasattr(value, "to_pylist"):  # Arrow's are immutable.
+        return value
+    if frame_of(value):
         frame = value.copy()
         return frame.map(_copied) if any(kind == "object" for kind in frame.dtypes) else frame
     return value if isinstance(value, Examples | str) else copy.deepcopy(value)

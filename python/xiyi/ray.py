@@ -1,4 +1,4 @@
-"""Batch jobs on a Ray cluster. It needs `pip install "xiyi[ray]"`; see docs/ray.md.
+"""Batch jobs on a Ray cluster. It needs `pip install "xiyi[ray]"`; see docs/python.md.
 
 >>> xiyi.ray.classify("s3://bucket/tickets", "s3://bucket/labelled", ["物流", "发票", "其他"])
 
@@ -6,11 +6,9 @@
 is written once, in no set order, to files of the same kind in the folder `output`.
 """
 
-import datetime
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias, Unpack
 
@@ -18,8 +16,10 @@ import pyarrow as pa
 import ray
 from pyarrow import fs
 
+from ._arguments import fields_of, only
 from ._engine import anchored
-from ._methods import Options, TranslationOptions
+from ._methods import Options, TranslationOptions, _compiled
+from ._rows import by_day, provenance_keys, with_one_day
 from ._tables import FORMATS, Answer, Columns, Format
 from .analyzer import Analyzer
 from .errors import Error, FileError, IncompleteError, InvalidArgumentError
@@ -45,6 +45,8 @@ class _Job:
     answer: Callable[[Any, list[Any], list[Any]], Iterator[Answer | Error]]  # Of texts and days.
     keys: Sequence[str]
     gpu: bool = False
+    # Gives `keys`, where only an engine can tell them.
+    find_keys: Callable[[Any], Sequence[str]] | None = None
 
 
 class _Actor:
@@ -89,6 +91,21 @@ def _format_of(source: Location, files: Sequence[fs.FileInfo]) -> Format:
     return FORMATS[kinds[0]]
 
 
+def _with_keys(job: _Job, cpus: int) -> _Job:
+    """Asks an engine like the actors', since the driver may have neither their model nor a GPU."""
+    if (find_keys := job.find_keys) is None:
+        return job
+
+    @ray.remote(num_cpus=cpus, num_gpus=int(job.gpu), max_calls=1)  # type: ignore[untyped-decorator]
+    def ask() -> Sequence[str] | Error:
+        try:
+            return find_keys(job.open(cpus))
+        except Error as error:
+            return error
+
+    return replace(job, keys=only([ray.get(ask.remote())]))
+
+
 def _run(
     job: _Job,
     source: Location,
@@ -126,7 +143,7 @@ def _run(
     blocks = min(max(blocks, _FEWEST_BLOCKS_AN_ACTOR * actors), _MOST_BLOCKS)
     rows = kind.read([file.path for file in files], reading, blocks).map_batches(
         _Actor,
-        fn_constructor_args=(job, kind, columns, cpus),
+        fn_constructor_args=(_with_keys(job, cpus), kind, columns, cpus),
         batch_size=None,
         batch_format="pyarrow",
         compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=2),
@@ -153,29 +170,6 @@ def _analyzer_job(
     return _Job(open_analyzer, answer, keys, gpu)
 
 
-def _by_day(
-    analyze: Callable[..., Iterator[Analysis | Error]], texts: list[Any], days: list[Any]
-) -> list[Analysis | Error]:
-    """The rows of one day share a call. A cell that holds no day is only its own rows' error."""
-    places: dict[str, list[int]] = {}
-    for place, cell in enumerate(days):
-        written = "" if cell is None else str(cell).strip()
-        stamp = re.match(r"(\d{4}-\d\d-\d\d)[T ]\d", written)
-        places.setdefault(stamp[1] if stamp else written, []).append(place)
-    outcomes: dict[int, Analysis | Error] = {}
-    for day, group in places.items():
-        own = [texts[place] for place in group]
-        try:
-            answers = list(analyze(own, today=day) if day else analyze(own))
-        except InvalidArgumentError as error:
-            if not day:
-                raise
-            list(analyze([]))  # Raises if the call is wrong whatever its day.
-            answers = [error] * len(group)
-        outcomes.update(zip(group, answers, strict=True))
-    return [outcomes[place] for place in range(len(texts))]
-
-
 def extract(
     files: Location,
     output: Location,
@@ -189,48 +183,47 @@ def extract(
     **options: Unpack[Options],
 ) -> None:
     """Adds `results`, `label` if the task classifies, and `error` where a row fails. Examples and
-    an upstream add `answered_by`, `unconfirmed` and `nearest`.
+    an upstream add `answered_by`, `unconfirmed` and `nearest`. Several questions add `tasks`.
 
     `actors` have `cpus` threads each, and by default fill the cluster. `settings` are the arguments
     of each one's Analyzer. `today_column` holds the day from which each row's relative dates count.
     """
-    given, asked = anchored(settings or {}), with_examples(anchored(options))
-    if today_column is not None and "today" in asked:
-        raise InvalidArgumentError("give today or today_column, not both")
-    if asked.get("today") == "now":  # One day for the job, whatever its nodes' clocks and zones.
-        asked["today"] = datetime.date.today()
-    # It may be a name, which only an analyzer can look up. So it may classify.
-    if isinstance(task, str) and given.get("tasks"):
-        labelled = True
-    else:
-        if not isinstance(task, Task):
-            task = Task(task) if isinstance(task, str) else Task.from_schema(task)
-        labelled = task._native.classifies()
-    confirms = "ask_below" in asked or "upstream" in given
-    shown = {
-        "answered_by": confirms or "examples" in asked,
-        "unconfirmed": confirms,
-        "nearest": asked.get("nearest"),
-    }
-    answered = ["results", *(key for key, wanted in shown.items() if wanted)]
+    given = anchored(settings or {})
+    asked = with_one_day(with_examples(anchored(options)), today_column)
+    compiled = _compiled(task)  # A string is read by the workers, with their model and named tasks.
+    answered = ["results", *provenance_keys(asked, given)]
+
+    def keys_for(questions: Sequence[Task]) -> list[str]:
+        if len(questions) > 1:
+            return ["tasks", "error"]
+        # A named task may be changed into a classification while the job runs.
+        may_be_named = isinstance(compiled, str) and given.get("tasks")
+        labelled = may_be_named or questions[0]._native.classifies()
+        return [*(["label"] if labelled else []), *answered, "error"]
+
+    def find_keys(analyzer: Analyzer) -> list[str]:
+        if isinstance(compiled, Task):
+            return keys_for([compiled])
+        return keys_for(list(analyzer._questions(compiled, fields_of(asked)).values()))
 
     def answer(analyzer: Analyzer, texts: list[Any], days: list[Any]) -> Iterator[Answer | Error]:
         def analyze(some: list[Any], **day: Any) -> Iterator[Analysis | Error]:
-            return analyzer.extract_iter(some, task, **asked, **day)
+            return analyzer.extract_iter(some, compiled, **asked, **day)
 
-        for text, outcome in zip(texts, _by_day(analyze, texts, days), strict=True):
+        keys = find_keys(analyzer)
+        for text, outcome in zip(texts, by_day(analyze, texts, days), strict=True):
             if isinstance(outcome, Error):
                 yield outcome
             else:
                 spans = bool(outcome) and outcome[0].start is not None
-                label = {"label": None if spans else outcome.label} if labelled else {}
+                label = {"label": None if spans else outcome.label} if "label" in keys else {}
                 # The offsets of a list of turns select from its transcript.
-                kept = answered if isinstance(text, str) else ["text", *answered]
+                kept = keys if isinstance(text, str) else ["text", *keys]
                 yield label | {k: v for k, v in outcome.to_dict().items() if k in kept}
 
-    keys = ("label", *answered, "error") if labelled else (*answered, "error")
-    columns = Columns(column, day=today_column)
-    _run(_analyzer_job(given, answer, keys), files, output, columns, cpus, actors)
+    job = _analyzer_job(given, answer, keys_for([compiled]) if isinstance(compiled, Task) else [])
+    job.find_keys = None if job.keys else find_keys
+    _run(job, files, output, Columns(column, day=today_column), cpus, actors)
 
 
 def classify(

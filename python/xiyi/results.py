@@ -149,7 +149,11 @@ class Analysis(Sequence[Result]):
     def label(self) -> str | None:
         """The best class, or None if no class reached the threshold."""
         if self.tasks:
-            raise ValueError(f"there are several questions; take one of .tasks: {[*self.tasks]}")
+            from .errors import InvalidArgumentError  # That module imports this one.
+
+            raise InvalidArgumentError(
+                f"there are several questions; take one of .tasks: {[*self.tasks]}"
+            )
         return self.results[0].type if self.results else None
 
     def to_dict(self) -> dict[str, Any]:

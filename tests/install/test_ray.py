@@ -178,3 +178,22 @@ def test_each_row_counts_from_its_own_day(tiny_settings, tmp_path):
     values = [json.loads(row["results"])[0].get("value") for row in good]
     assert values == ["2024-09-19", "2025-02-01", None]
     assert "today" in bad["error"]
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.jsonl"])
+def test_the_workers_read_a_description(tiny_settings, tmp_path, monkeypatch, name):
+    several, text = "判断紧急程度（高/中/低），再提取订单号", "订单A123456还没发货"
+    expected = Analyzer(**tiny_settings).extract(text, several).to_dict()
+    table = name.endswith("csv")
+    (source := tmp_path / name).write_text(f"text\n{text}" if table else json.dumps({"text": text}))
+    monkeypatch.setattr(xiyi.Task, "__init__", lambda *_: pytest.fail("the driver read it"))
+    xiyi.ray.extract(source, tmp_path / "out", several, settings=tiny_settings)
+
+    (file,) = (tmp_path / "out").iterdir()
+    if table:
+        (row,) = csv.DictReader(file.open())
+        assert (json.loads(row["tasks"]), row["error"]) == (expected["tasks"], "")
+    else:
+        assert json.loads(file.read_text()) == expected
+    with pytest.raises(xiyi.InvalidArgumentError, match="not understood"):
+        xiyi.ray.extract(source, tmp_path / "other", " ", settings=tiny_settings)

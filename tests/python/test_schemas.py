@@ -67,15 +67,37 @@ def test_a_class_is_filled_with_what_its_tasks_find(analyzer, cls):
 
 def test_a_yes_or_no_asks_its_own_question(analyzer):
     fields = [
-        ("a", Annotated[bool, "是否要求退款"]),
+        ("a", Annotated[bool, "是否退款"]),
         ("b", Annotated[Literal["是", "否"], "是否生气"]),
     ]
     filled = analyzer.extract(TEXT, make_dataclass("Flags", fields))
-    assert filled.a is (analyzer.extract(TEXT, "是否要求退款").label == "是")
+    assert filled.a is (analyzer.extract(TEXT, "判断是否退款").label == "是")
     tasks = form_of(type(filled)).tasks
     assert [task.to_dict() for task in tasks] == [
-        xiyi.Task(hint.__metadata__[0]).to_dict() for _, hint in fields
+        xiyi.Task("判断" + hint.__metadata__[0]).to_dict() for _, hint in fields
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "claim"),
+    [
+        ("是否投诉", "投诉"),
+        ("客户是否要求转人工？", "要求转人工"),
+        ("是否为垃圾邮件", "垃圾邮件"),
+        ("根据对话，判断是否超过3.5万（含税，不含运费）。", "超过3.5万"),
+        ("有没有辱骂", "有辱骂"),
+        ("需不需要回电", "需要回电"),
+        ("这是广告吗", "广告"),
+        ("Is this email spam?", "spam"),
+        ("Whether or not the order is late.", "the order is late"),
+        ("Did the agent apologise?", "Did the agent apologise"),
+        *((words, words) for words in ("is_spam", "客户要求退款", "是否", "true if it is late")),
+    ],
+)
+def test_a_fields_claim_needs_no_model(monkeypatch, question, claim):
+    monkeypatch.setattr(xiyi.Task, "__init__", lambda *_: pytest.fail("a description was read"))
+    (task,) = form_of(make_dataclass("Flag", [("flag", Annotated[bool, question])])).tasks
+    assert [label["description"] for label in task.to_dict()["labels"]] == [claim, ""]
 
 
 def test_each_way_to_describe_a_field():

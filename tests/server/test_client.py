@@ -11,21 +11,24 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from time import time
 from typing import Literal
 
+import pandas as pd
 import pytest
 from upstream import slow
 
 import xiyi
 
 TASK = "提取每个会议的时间"
+SEVERAL = "判断紧急程度（高/中/低）和情绪（正面/负面），再提取订单号"
 ALL = {"threshold": 0, "top": 2}
 TEXTS = [f"第{number}次😀会议" for number in range(150)] + ["", "半个\ud83d"]
+NAMED = {"meetings": {"task": TASK}, "kind": {"labels": "甲,乙"}, "triage": {"task": SEVERAL}}
 ANSWER = (200, {}, {"text": "文", "results": []})
 
 
 @pytest.fixture(scope="module")
 def server(module_serve, session_upstream, tmp_path_factory):
     folder = tmp_path_factory.mktemp("client")
-    (folder / "tasks.json").write_text(json.dumps({"tasks": {"meetings": {"task": TASK}}}))
+    (folder / "tasks.json").write_text(json.dumps({"tasks": NAMED}))
     (folder / "config.json").write_text('{"limits": {"max_text_bytes": 1000}}')
     files = ("--tasks", folder / "tasks.json", "--config", folder / "config.json")
     return module_serve("--api-key", "key", "--upstream", session_upstream.url, *files)
@@ -49,6 +52,36 @@ def test_it_answers_as_an_analyzer_does(client, tiny_settings, monkeypatch):
     monkeypatch.setenv("XIYI_API_KEY", "key")
     copy = pickle.loads(pickle.dumps(client))
     assert copy.extract(TEXTS[0], "meetings", **ALL) == analyzer.extract(TEXTS[0], TASK, **ALL)
+
+
+@pytest.mark.parametrize("task", [TASK, SEVERAL])
+def test_it_reads_a_description_as_an_analyzer_does(client, tiny_settings, task):
+    expected = xiyi.Analyzer(**tiny_settings).extract(TEXTS[0], task, **ALL)
+    alone, among = (
+        client.extract(TEXTS[0], task, **ALL),
+        client.extract_batch(TEXTS[:2], task, **ALL),
+    )
+    for analysis in (alone, among[0]):
+        assert (analysis, analysis.tasks) == (expected, expected.tasks)
+        assert analysis.reading == expected.reading is not None
+    assert client.extract(TEXTS[0], "meetings").reading is None
+
+
+def test_it_answers_a_table_as_an_analyzer_does(client, server, tiny_settings, tmp_path):
+    (file := tmp_path / "tasks.json").write_text(json.dumps({"tasks": NAMED}))
+    analyzer = xiyi.Analyzer(**tiny_settings, tasks=file, limits={"max_text_bytes": 1000})
+    table = pd.DataFrame({"text": [TEXTS[0], None, 7, "长" * 400, "长" * 100_000, "", TEXTS[1]]})
+    calls = [{"task": task} for task in (TASK, SEVERAL, "kind", "triage", {"地点": None})]
+    calls.append({"tasks": {"a": "triage", "b": SEVERAL, "c": "kind"}})
+    calls.append({"task": SEVERAL, "examples": pd.DataFrame({"text": ["文"], "情绪": ["负面"]})})
+    for call in calls:
+        for rows in (table, table[:0]):
+            expected = analyzer.extract_table(rows, **call)
+            pd.testing.assert_frame_equal(client.extract_table(rows, **call), expected)
+    with pytest.raises(xiyi.InvalidArgumentError, match="threshold"):
+        client.extract_table(table[:1], ["地点"], threshold=7)
+    with pytest.raises(xiyi.AuthenticationError):
+        xiyi.Client(server.url, api_key="wrong").extract_table(table, ["地点"])
 
 
 def test_it_answers_as_a_translator_does(client, upstream):
