@@ -105,6 +105,8 @@ struct AnalysisService::State {
     width = std::min(engine.batcher().workers() * std::max(options.texts_at_once, fill),
                      config.queue_capacity);
     max_text_bytes = config.limits.max_text_bytes;
+    // A cache that one use has filled must serve all later ones, without the download.
+    if (!engine.model().built.empty() || config.verify_cache) PrepareTagger(config);
   }
 
   // Admission's destructor then waits for the calls that these two end.
@@ -399,10 +401,6 @@ void AnalysisService::ReloadTasks() { state_->named.ReloadSoon(); }
 // Straight on the engine, so that it counts in no metric of texts.
 void AnalysisService::WarmUp() {
   analysis::Engine& engine = state_->engine;
-  try {
-    PrepareTagger(state_->later);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a request that needs it gets the cause.
-  }
   const CallContext context{Clock::now() + std::chrono::seconds(10)};
   for (const char* description : {"提取人名", "判断属于哪一类：问候、告别"}) {
     const Task task = Task::FromDescription(description);

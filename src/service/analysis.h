@@ -83,7 +83,7 @@ class AnalysisService {
   // Soon, even if their file seems unchanged.
   void ReloadTasks();
 
-  // Brings the weights into memory, and packs the tagger of descriptions.
+  // Brings the weights into memory.
   void WarmUp();
   // From now on no batch waits to fill.
   void Flush();

@@ -146,6 +146,7 @@ std::shared_ptr<const Compiled> NamedTasks::CompileOwn(const TaskSpec& spec, boo
            spec.text.size() <= kLongestName && text::IsValidUtf8(spec.text) &&
            task::IsBareName(spec.text);
   };
+  if (spec.text.find_first_of("_@-") != spec.text.npos && is_name()) FailName(spec.text);
   std::shared_ptr<const Compiled> compiled;
   try {
     compiled = may_wait ? Compile(spec, config_) : FindCompiled(spec);

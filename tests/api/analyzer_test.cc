@@ -94,6 +94,25 @@ class AnalyzerTest : public ::testing::Test {
   Config config = TinyModel::Rex().Write(home.path() / "model");
 };
 
+TEST_F(AnalyzerTest, AnswersSeveralQuestionsUnderTheirNames) {
+  const std::string description = "分为好、坏；判断是否逾期";
+  SemanticAnalyzer analyzer(config);
+  const std::vector<Question> questions = analyzer.Explain(description);
+  ASSERT_EQ(questions.size(), 2);
+  EXPECT_EQ(questions[0].task.ToString(), "classify as one of 好, 坏");
+  EXPECT_EQ(ReadQuestions(description)[1].name, "是否逾期");
+  EXPECT_THAT([&] { Task::FromDescription(description); },
+              FailsWith(ErrorCode::kInvalidArgument, "one question"));
+
+  const std::vector<ExtractionResult> results = analyzer.ZeroShotExtract("商品", description);
+  ASSERT_EQ(results.size(), 4);
+  for (size_t i = 0; i < questions.size(); ++i) {
+    EXPECT_EQ(results[2 * i].type, questions[i].name);
+    EXPECT_EQ(results[2 * i + 1].parent, 2 * i);
+    EXPECT_EQ(results[2 * i + 1].type, analyzer.Analyze("商品", questions[i].task)[0].type);
+  }
+}
+
 TEST_F(AnalyzerTest, InitializeGivesAReasonAndKeepsTheModelItHad) {
   SemanticAnalyzer analyzer;
   EXPECT_THAT([&] { analyzer.Analyze("好", task); },

@@ -108,6 +108,13 @@ TEST_F(CInterface, ThreadsThatAskForJsonTogetherGetOneString) {
   EXPECT_EQ(Json::parse(strings[0]).at(0).at("type"), xiyi_results_at(results, 0)->type);
 }
 
+TEST_F(CInterface, SaysHowADescriptionWasRead) {
+  xiyi_task* described = nullptr;
+  ASSERT_EQ(xiyi_task_from_description("提取每个会议的时间", &described), nullptr);
+  EXPECT_STREQ(xiyi_task_reading(described), "extract 会议 {时间}");
+  xiyi_task_free(described);
+}
+
 TEST_F(CInterface, AnAdapterForACallOrANamedTaskIsThatOfAnAnalyzer) {
   TinyModel other = TinyModel::Adapted();
   for (auto& [name, tensor] : other.adapter) {

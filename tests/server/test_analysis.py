@@ -22,7 +22,7 @@ def server(module_serve, tmp_path_factory):
     ("route", "fields", "options"),
     [
         ("extract", {"task": DESCRIPTION}, ("--task", DESCRIPTION)),
-        ("extract", {"task": "是好评还是差评？"}, ("--task", "是好评还是差评？")),
+        ("extract", {"task": "分为好评和差评"}, ("--task", "分为好评和差评")),
         ("extract", {"schema": SCHEMA}, ("--schema", json.dumps(SCHEMA))),
         (
             "extract",
@@ -43,6 +43,11 @@ def server(module_serve, tmp_path_factory):
 def test_answers_are_the_command_lines(server, xiyi, route, fields, options):
     expected = cli_rows(xiyi, route, *options)
     assert any(row["results"] for row in expected)
+    if fields.get("task"):
+        told = xiyi.run("explain", *options)[1]
+        expected = [
+            row | {"reading": told.removeprefix("xiyi: read as: ")[:-1]} for row in expected
+        ]
     assert server.post(f"/v1/{route}", {"texts": TEXTS, **fields}).json() == expected
     assert [server.post(f"/v1/{route}", {"text": t, **fields}).json() for t in TEXTS] == expected
 

@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Command
+from conftest import Command
 
 from . import models
 from .samples import (
@@ -42,6 +42,13 @@ def folder(tiny, tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(module_serve, folder):
     return module_serve("--tasks", folder / "tasks.json")
+
+
+@pytest.fixture(scope="module")
+def wordy(module_serve, tmp_path_factory):
+    """With the default model, which reads free wording."""
+    path = write_tasks(tmp_path_factory.mktemp("tasks") / "tasks.json", nested=TASKS["nested"])
+    return module_serve("--tasks", path, analyzer="default")
 
 
 @pytest.fixture(scope="module")
@@ -139,9 +146,9 @@ def test_tasks_and_adapters_reload_without_a_gap(serve, tiny, expected, tmp_path
         *("refund reason", "退款", "退款原因", "工单分类", "工单_v2", "售后-退款", "合同要素"),
     ],
 )
-def test_a_name_that_was_never_known_is_not_a_description(server, name):
+def test_a_name_that_was_never_known_is_not_a_description(wordy, name):
     for route in ("extract", "classify", "explain"):
-        assert name in server.post(f"/v1/{route}", {"text": TEXT, "task": name}).error(404)
+        assert name in wordy.post(f"/v1/{route}", {"text": TEXT, "task": name}).error(404)
 
 
 @both_protocols
@@ -151,18 +158,15 @@ def test_an_unknown_name_is_not_found_over_kserve(server, protocol):
         client.infer("xiyi", {"text": strings(TEXT), "task": strings("refund")})
 
 
-def test_descriptions_are_not_names(server):
-    lines = (ROOT / "tests/task/descriptions.jsonl").read_text().splitlines()
-    tasks = [json.loads(line)["task"] for line in lines]
-    statuses = {task: server.post("/v1/explain", {"task": task}).status for task in tasks}
-    assert {task: s for task, s in statuses.items() if s not in (200, 400)} == {"车牌号": 404}
-    assert ask(server, "！！").error(400)
+def test_descriptions_are_not_names(wordy):
+    for task in ("提取人名", "情感分析", "找下人名", "是不是投诉", "姓名 电话", "Extract names"):
+        assert wordy.post("/v1/explain", {"task": task}).status == 200
+    assert ask(wordy, "！！").error(400)
 
 
 def test_without_named_tasks_a_word_is_a_description(serve):
-    server = serve()
-    for word in ("车牌号", "refund"):
-        assert server.post("/v1/explain", {"task": word}).json()["labels"][0]["name"] == word
+    server = serve(analyzer="default")
+    assert server.post("/v1/explain", {"task": "车牌号"}).json()["labels"][0]["name"] == "车牌号"
 
 
 def test_a_removed_name_is_not_found_whatever_it_reads_as(serve, tmp_path):

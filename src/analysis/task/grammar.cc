@@ -352,8 +352,9 @@ std::optional<std::vector<Mark>> MarkRegularWording(std::string_view description
 }
 
 bool IsBareName(std::string_view description) {
-  const Folded words(description, {0, description.size()});
-  std::u32string_view name = words.codes;
+  std::u32string codes = Folded(description, {0, description.size()}).codes;
+  std::erase_if(codes, [](char32_t code) { return Among(code, U"_.@-"); });
+  std::u32string_view name = codes;
   // As the last word of a name, a verb gives no instruction.
   for (const std::u32string_view verb : {U"分类", U"提取", U"抽取", U"判断", U"信息"}) {
     if (name.ends_with(verb)) name.remove_suffix(verb.size());

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <concepts>
 #include <cstdio>
 
 #include "apps/cli/console.h"
@@ -9,7 +8,6 @@
 #include "apps/cli/options.h"
 #include "base/file.h"
 #include "service/analysis.h"
-#include "service/descriptions.h"
 #include "service/translation.h"
 
 namespace xiyi::cli {
@@ -19,7 +17,6 @@ template <typename Service>
 int Pull(auto config) {
   config.verify_cache = true;
   const Service service(config);
-  if constexpr (std::same_as<Service, service::AnalysisService>) service::PrepareTagger(config);
   Tell("the model is ready");
   return 0;
 }
