@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import os
 import re
+import socket
 import sys
 import tempfile
 import time
@@ -44,6 +46,10 @@ def main(folder: Path) -> None:
     marks = [time.perf_counter()]
     in_one_process(folder / "rows.parquet", folder / "alone.parquet")
     marks.append(time.perf_counter())
+    # Ray asks the clouds' metadata addresses where it is. A proxy that refuses keeps that here.
+    closed = socket.socket()
+    closed.bind(("127.0.0.1", 0))
+    os.environ["http_proxy"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
     cluster = Cluster()
     try:
         for _ in range(NODES):

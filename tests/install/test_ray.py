@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import signal
+import socket
 import threading
 import time
 from pathlib import Path
@@ -27,14 +28,21 @@ ALL = {"threshold": 0, "top": 2}
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
-    os.environ.update(RAY_USAGE_STATS_ENABLED="0")
-    nodes = Cluster()
-    for _ in range(2):
-        nodes.add_node(num_cpus=1, object_store_memory=1 << 29, include_dashboard=False)
-    ray.init(nodes.address)
-    yield nodes
-    ray.shutdown()
-    nodes.shutdown()
+    """Even with its statistics off, Ray asks the clouds' metadata addresses where it is running.
+    A proxy that refuses every connection keeps those requests on this machine.
+    """
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("http_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        patch.setenv("no_proxy", f"127.0.0.1,localhost,{ray.util.get_node_ip_address()}")
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        nodes = Cluster()
+        for _ in range(2):
+            nodes.add_node(num_cpus=1, object_store_memory=1 << 29, include_dashboard=False)
+        ray.init(nodes.address)
+        yield nodes
+        ray.shutdown()
+        nodes.shutdown()
 
 
 def actors():
