@@ -260,7 +260,7 @@ struct AnalysisService::State {
     const Analyses& analyses = call->analyses;
     const BoundTask& task = analyses.tasks[item % analyses.tasks.size()];
     const auto record = [this, call, item, &task, finish, began = Clock::now()](Outcome outcome) {
-      Observe(task.name, outcome.error, Clock::now() - began);
+      Observe(task.entry, outcome.error, Clock::now() - began);
       const std::optional<Error> fatal =
           outcome.error && EndsCall(*outcome.error) ? outcome.error : std::nullopt;
       call->analyses.outcomes[item] = std::move(outcome);
@@ -292,7 +292,7 @@ struct AnalysisService::State {
     if (error && error->code() == ErrorCode::kOverloaded) {
       if (analyses.tasks.empty()) Observe("", error, {}, analyses.texts.size());
       for (const BoundTask& task : analyses.tasks)
-        Observe(task.name, error, {}, analyses.texts.size());
+        Observe(task.entry, error, {}, analyses.texts.size());
     }
     for (size_t i = call.started; i < analyses.outcomes.size(); ++i)
       analyses.outcomes[i].error = error;

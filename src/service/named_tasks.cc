@@ -253,6 +253,7 @@ void NamedTasks::Reload() try {
       CheckSharedOptions(options, questions.size());
       for (const Question& question : questions) {
         BoundTask bound = bind_(question.task, options);
+        bound.entry = name;
         bound.name = questions.size() > 1 ? name + "/" + question.name : name;
         if (tasks.contains(bound.name)) Invalid("another task's question has its name");
         if (questions.size() > 1) tasks[name].push_back(bound);

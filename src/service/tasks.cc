@@ -70,13 +70,16 @@ Task CompileExact(const TaskSpec& spec) {
   }
 }
 
-Compiled CompileDescription(const TaskSpec& spec, const Config& config) {
+Compiled CompileDescription(const TaskSpec& spec, const Config& config) try {
   std::vector<Question> questions = ReadDescription(spec.text, config);
   for (auto& [name, task] : questions) {
     if (spec.multi) task = Task::FromLabels(task.labels(), task.kind(), true);
   }
   const auto reading = std::make_shared<const std::string>(task::ReadingOf(questions));
   return {std::move(questions), reading};
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kInvalidArgument) throw;
+  return {.questions = {}, .refusal = error};
 }
 
 [[noreturn]] void RefuseSeveral(std::span<const Question> questions) {
@@ -135,7 +138,9 @@ const Task& Compiled::OnlyTask() const {
 
 SharedCompiled FindCompiled(const TaskSpec& spec) {
   if (spec.compiled) return std::make_shared<Compiled>(std::vector{Question{"", *spec.compiled}});
-  return TaskCache::OfProcess().Find(KeyOf(spec));
+  SharedCompiled known = TaskCache::OfProcess().Find(KeyOf(spec));
+  if (known && known->refusal) throw Error(*known->refusal);
+  return known;
 }
 
 SharedCompiled Compile(const TaskSpec& spec, const Config& config) {
@@ -144,6 +149,7 @@ SharedCompiled Compile(const TaskSpec& spec, const Config& config) {
                                                            ? CompileDescription(spec, config)
                                                            : Compiled{{{"", CompileExact(spec)}}});
   TaskCache::OfProcess().Add(KeyOf(spec), compiled);
+  if (compiled->refusal) throw Error(*compiled->refusal);
   return compiled;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "xiyi/config.h"
+#include "xiyi/error.h"
 #include "xiyi/options.h"
 #include "xiyi/task.h"
 
@@ -62,6 +63,8 @@ struct BoundTask {
   uint64_t readings_seed = 0;
   // The rows of its examples that were left out. They quote no text and no label.
   std::vector<std::string> faults{};
+  // What metrics call a named task: its key in the file, without the words of any question.
+  std::string entry{};
   // If a caller described it: the name of its question, and how the whole description was read.
   // They are the caller's words, and so go into no log or metric.
   std::string question{};
@@ -75,6 +78,7 @@ struct Compiled {
 
   std::vector<Question> questions;
   std::shared_ptr<const std::string> reading{};  // In one line.
+  std::optional<Error> refusal{};  // For the cache alone, so that a retry costs no pass.
 };
 
 // Both use one cache for the process. Free wording takes a pass of the default model, which

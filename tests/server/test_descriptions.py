@@ -30,7 +30,6 @@ def test_several_questions_are_answered_as_their_schemas_are(server, route):
     for name, task in file["tasks"].items():
         alone = server.post("/v1/extract", {"text": TEXT, **task}).json()
         assert row["tasks"][name]["results"] == alone["results"]
-    assert "紧急程度" not in server.get("/metrics").text.replace("triage/紧急程度", "")
 
 
 def test_a_named_task_may_have_several_questions(server):
@@ -40,6 +39,7 @@ def test_a_named_task_may_have_several_questions(server):
     assert list(row["tasks"]) == names
     alone = server.post("/v1/extract", {"text": TEXT, "task": names[1]}).json()
     assert alone["results"] == row["tasks"][names[1]]["results"]
+    assert "紧急程度" not in server.get("/metrics").text
 
 
 def test_examples_are_for_one_question(server):

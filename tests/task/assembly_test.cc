@@ -27,6 +27,7 @@ TEST(Assembly, NestsUnderTheNearestOrTheMentionedLabel) {
        {"{c|甲}{c|乙}，{p|甲}分{c2|子}{c2|丑}，{p|子}分{c3|东}{c3|西}",
         "classify 甲{子{东|西}|丑}|乙"},
        {"{c2>|子}{c2>|丑}算{c|甲}，{c2>|寅}{c2>|卯}算{c|乙}", "classify 甲{子|丑}|乙{寅|卯}"},
+       {"{c2>|子}{c2>|丑}算{c|甲}（{n|东}），{c|乙}", "classify 甲=东{子|丑}|乙"},
        {"{f2|没有上级}", "extract 没有上级"}});
 }
 
@@ -58,6 +59,8 @@ TEST(Assembly, SpellsOutRanges) {
                   {"{r|A to C}", "classify A|B|C"},
                   {"{r|三分制}", "classify 1分|2分|3分"},
                   {"{r|3~1 stars}", "classify 3|2|1"},
+                  {"{r|-3到-2}", "classify -3|-2"},
+                  {"{r|二十分制}", "refused"},
                   {"{r|1到999}", "refused"}});
 }
 
@@ -71,6 +74,10 @@ TEST(Assembly, NamesEachQuestion) {
             "[分类] classify as any of 甲, 乙; [分类2] classify as one of 丙, 丁");
   EXPECT_EQ(LineOf("{d|口味}和{d|环境}各评{c|满意}{c|失望}"),
             "[口味] classify 口味 as one of 满意, 失望; [环境] classify 环境 as one of 满意, 失望");
+  EXPECT_EQ(LineOf("{h|口味}：{c|满意}{c|失望}，{h|环境}：{+c|满意}{c|失望}"),
+            LineOf("{d|口味}和{d|环境}各评{c|满意}{c|失望}"));
+  EXPECT_EQ(Marked("{d|口味}、{d|环境}是否{y|达标}").Read()[1].task.labels()[0].description,
+            "环境达标");
   EXPECT_EQ(LineOf("按{c|高}{c|低}给{h|风险}评级"), "classify 风险 as one of 高, 低");
 }
 

@@ -93,6 +93,9 @@ TEST(CatchAll, IsNeverARealClass) {
   EXPECT_EQ(ReadClasses("甲,其他（子、丑）"), "甲|其他=子、丑");
   EXPECT_EQ(ReadClasses("甲,其他>子,其他>丑"), "甲|其他{子|丑}");
   EXPECT_EQ(ReadClasses("甲,其他（不属于以上任何一类）"), "甲|其他=不属于以上任何一类*");
+  EXPECT_EQ(ReadClasses("a,c(评论中没有提到)"), "a|c=评论中没有提到*");
+  EXPECT_EQ(ReadClasses("a,c(can’t tell)"), "a|c=can’t tell*");
+  EXPECT_EQ(ReadClasses("a,other(above-average)"), "a|other=above-average");
   EXPECT_EQ(ReadClasses("甲,未知,其他"), "甲|未知|其他*");
 }
 

@@ -35,6 +35,12 @@ TEST(Grammar, ReadsRegularWordings) {
        "extract 会议决定|待办事项{负责人|截止日期}"},
       {"提取：\n- 合同\n  - 签约方\n    - 地址\n  - 金额\n- 附件",
        "extract 合同{签约方{地址}|金额}|附件"},
+      {"提取每家公司的股东，再提取每个股东的姓名", "extract 公司{股东{姓名}}"},
+      {"提取每个产品的名称，以及每个产品经理的电话", "extract 产品{名称}|产品经理{电话}"},
+      {"分为投诉、咨询，提取每个投诉的原因", "classify 投诉|咨询; extract 投诉{原因}"},
+      {"提取日期（标记为START）、日期（标记为END）", "extract START=日期|END=日期"},
+      {"提取电话（家庭）和电话（公司）", "refused"},
+      {"判断商家是否违约，判断买家是否违约", "refused"},
       {"提取：①车型 ②颜色", "extract 车型|颜色"},
       {"Extract the buyer, start date, and fee", "extract buyer|start date|fee"},
       {"判断属于哪一类：物流（丢件、错发）、商品、其他", "classify 物流=丢件、错发|商品|其他*"},
@@ -73,7 +79,8 @@ TEST(Grammar, LeavesWhatItCannotAccountFor) {
        {"提取本金和利息，急用", "提取本金，利息，急用", "提取本金、利息 急用", "提取本金、利息谢谢",
         "分类为：咨询、投诉，辛苦啦", "分类为：咨询、投诉（可多选）",
         "把工单分为网络、硬件、账号三个组", "分为支付、账号和安全", "提取关键信息",
-        "提取甲方的名称", "提取人名（全名、地名", "分类为：甲",
+        "判断是否违规，判断依据：辱骂、广告", "分类为：咨询、投诉、多选", "提取每个评论的作者",
+        "extract names and summarize", "提取甲方的名称", "提取人名（全名、地名", "分类为：甲",
         "Extract the title and the research and development budget",
         "Extract name, date, thanks"}) {
     EXPECT_EQ(task::MarkRegularWording(description), std::nullopt) << description;

@@ -20,6 +20,7 @@ using Node = LabelTree::Node;
 
 // Nobody refers further back, and the bound keeps a long description linear.
 constexpr size_t kRemembered = 256;
+constexpr std::string_view kTooManyTags = "it has more tags than labels";
 
 std::string Compound(std::string_view owner, std::string_view head) {
   return Formatted("{}{}{}", owner, IsAscii(owner) && IsAscii(head) ? " " : "", head);
@@ -38,6 +39,10 @@ std::string Stem(std::string_view name) {
   return stem;
 }
 
+void SetSubject(Draft& draft, const std::string& subject) {
+  for (Label& label : draft.labels) label.subject = label.catch_all ? "" : subject;
+}
+
 class Assembler {
  public:
   Assembler(std::string_view description, std::span<const Mark> marks)
@@ -49,6 +54,7 @@ class Assembler {
   std::vector<Draft> Run() && {
     for (; at_ < marks_.size(); ++at_) Read(marks_[at_]);
     for (const Mark& child : std::exchange(children_ahead_, {})) AddLabel(child);
+    if (std::ranges::count(ahead_, Role::kTag, &Mark::role) > 0) Invalid("{}", kTooManyTags);
     for (at_ = 0; at_ < marks_.size(); ++at_) Qualify(marks_[at_]);
     std::vector<Draft> drafts;
     for (Open& question : questions_) Finish(question, drafts);
@@ -99,8 +105,9 @@ class Assembler {
     return *current;
   }
 
-  static void AddAll(Open& question, std::initializer_list<const char*> names) {
+  void AddAll(Open& question, std::initializer_list<const char*> names) {
     for (const char* name : names) question.tree.FindOrAdd(LabelTree::kRoot, name);
+    latest_.clear();
   }
 
   void Read(const Mark& mark) {
@@ -151,7 +158,7 @@ class Assembler {
     path.resize(std::min(depth, path.size()));
     path.push_back(question.tree.FindOrAdd(path.empty() ? LabelTree::kRoot : path.back(), name));
     const Place place{&question, path.back(), Stem(name)};
-    if (known_.size() == kRemembered) known_.pop_front();
+    while (known_.size() >= kRemembered) known_.pop_front();
     known_.push_back(place);
     latest_.push_back(place);
     return place.node;
@@ -169,17 +176,23 @@ class Assembler {
       if (note.role == Role::kNote) Attach(note, place);
       return note.role == Role::kNote;
     });
+    if (children_ahead_.empty()) return;
     for (const Mark& child : std::exchange(children_ahead_, {})) AddLabel(child);
+    latest_.push_back(place);
   }
 
   void AddLabel(const Mark& mark) {
     Open& question = QuestionOf(mark);
     const Node newest = question.tree.newest();
     const auto [name, wording] = mark.role == Role::kField ? NameField(mark) : Naming{Words(mark)};
-    const Node node = Add(question, mark.depth, name);
+    if (mark.depth == 0) deeper_ = 0;
+    const Node node = Add(question, mark.depth + deeper_, name);
     Label& label = question.tree[node];
-    if (node <= newest && mark.role == Role::kField && !mark.ahead &&
-        GapBefore(at_).ends_with("的") && !HasChildren()) {
+    // 甲的电话 and 乙的电话, or 电话（家）and 电话（公司）, must not become one field.
+    const Mark next = Next();
+    if (node <= newest && mark.role == Role::kField && !mark.ahead && next.depth <= mark.depth &&
+        (GapBefore(at_).ends_with("的") ||
+         (next.role == Role::kNote && !label.description.empty()))) {
       Invalid("\"{}\" is asked for twice", name);
     }
     if (node > newest) label.description = wording;
@@ -191,9 +204,8 @@ class Assembler {
     if (!mark.ahead) Settle();
   }
 
-  bool HasChildren() const {
-    return at_ + 1 < marks_.size() && marks_[at_ + 1].depth > marks_[at_].depth;
-  }
+  // After the last there is one that says nothing.
+  Mark Next() const { return at_ + 1 < marks_.size() ? marks_[at_ + 1] : Mark{Role::kOtherJob}; }
 
   // In "the date of the event" an owner follows its field.
   void Own(const Mark& mark) {
@@ -236,18 +248,22 @@ class Assembler {
 
   void Mention(const Mark& mark) {
     const std::string stem = Stem(Words(mark));
-    const auto recent = std::views::reverse(known_);
+    const Mark next = Next();
+    auto recent = std::views::reverse(known_) | std::views::filter([&](const Place& place) {
+                    const bool field = place.question->kind == TaskKind::kExtract;
+                    return next.depth == 0 || field == (next.role == Role::kField);
+                  });
     auto found = std::ranges::find(recent, stem, &Place::stem);
     if (found == recent.end()) {
       found = std::ranges::find_if(recent, [&](const Place& place) {
         return place.stem.starts_with(stem) || place.stem.ends_with(stem) ||
-               stem.starts_with(place.stem) || stem.ends_with(place.stem);
+               stem.ends_with(place.stem);
       });
     }
     if (found == recent.end()) {
       // It is new after all, and of the same kind as the label after it, or else before it.
-      const Role next = at_ + 1 < marks_.size() ? marks_[at_ + 1].role : Role::kNote;
-      const bool field = next == Role::kField || (next != Role::kClass && classes_ == nullptr);
+      const bool field =
+          next.role == Role::kField || (next.role != Role::kClass && classes_ == nullptr);
       return AddLabel({.role = field ? Role::kField : Role::kClass, .span = mark.span});
     }
     Open& question = *found->question;
@@ -256,6 +272,9 @@ class Assembler {
     for (Node node = found->node; node != LabelTree::kRoot; node = question.tree.ParentOf(node)) {
       question.path.insert(question.path.begin(), node);
     }
+    deeper_ = next.depth > 0
+                  ? question.path.size() - std::min<size_t>(next.depth, question.path.size())
+                  : 0;
     latest_.push_back(*found);
     Settle();
   }
@@ -267,7 +286,7 @@ class Assembler {
            marks_[at_ + count].role == Role::kTag && !marks_[at_ + count].ahead) {
       ++count;
     }
-    if (count > latest_.size() && mark.role == Role::kTag) Invalid("it has more tags than labels");
+    if (count > latest_.size() && mark.role == Role::kTag) Invalid("{}", kTooManyTags);
     return latest_.empty() ? std::nullopt : std::optional(latest_[latest_.size() - count]);
   }
 
@@ -285,7 +304,7 @@ class Assembler {
         if (field && label.name.ends_with("人姓名"))
           label.description.resize(label.name.size() - 6);
       }
-      label.name = words;
+      place->question->tree.Rename(place->node, words);
       known_.push_back({place->question, place->node, Stem(words)});
     } else if (!field) {
       if (!label.catch_all) place->question->tree.Describe(place->node, words);
@@ -316,7 +335,9 @@ class Assembler {
     Open* before = nullptr;
     Open* after = nullptr;
     for (Open& question : questions_) {
-      if (question.kind != TaskKind::kClassify || question.is_claim) continue;
+      if (question.kind != TaskKind::kClassify ||
+          (question.is_claim && mark.role != Role::kDimension))
+        continue;
       if (question.first < at_) before = &question;
       if (question.first > at_ && after == nullptr) after = &question;
     }
@@ -343,7 +364,7 @@ class Assembler {
     Draft draft{question.name, question.kind, question.multi,
                 std::move(question.tree).Build(question.kind)};
     const auto add = [&](Draft copy, const std::string& subject) {
-      for (Label& label : copy.labels) label.subject = label.catch_all ? "" : subject;
+      SetSubject(copy, subject);
       drafts.push_back(std::move(copy));
       CheckQuestionCount(drafts.size());
     };
@@ -353,12 +374,26 @@ class Assembler {
     }
     if (draft.labels.size() < 2) Invalid("\"{}\" is its only class", draft.labels[0].name);
     for (const std::string& dimension : question.dimensions) {
-      draft.name = dimension;
-      add(draft, dimension);
+      Draft own = draft;
+      own.name = question.is_claim ? Compound(dimension, draft.name) : dimension;
+      if (question.is_claim)
+        own.labels[0].description = Compound(dimension, own.labels[0].description);
+      add(own, question.is_claim ? "" : dimension);
     }
     if (!question.dimensions.empty()) return;
     if (draft.name.empty()) draft.name = english_ ? "class" : "分类";
     add(draft, AreBareGrades(draft.labels) ? SubjectOf(question.name) : "");
+    // Only their headings tell two questions with the same classes apart.
+    for (Draft& earlier : std::span(drafts).first(drafts.size() - 1)) {
+      const auto alike = [](const Label& a, const Label& b) {
+        return a.name == b.name && a.description == b.description;
+      };
+      if (!std::ranges::equal(earlier.labels, draft.labels, alike)) continue;
+      if (earlier.name == draft.name) Invalid("it asks \"{}\" twice", draft.name);
+      for (Draft* each : {&earlier, &drafts.back()}) {
+        if (each->labels[0].subject.empty()) SetSubject(*each, each->name);
+      }
+    }
   }
 
   const std::string_view text_;
@@ -371,6 +406,7 @@ class Assembler {
   Open* classes_ = nullptr;  // The latest classification that lists its classes.
   std::deque<Place> known_;
   std::vector<Place> latest_;  // What notes and tags may follow.
+  size_t deeper_ = 0;  // How much deeper than their marks say the children of a mention lie.
   std::optional<size_t> owner_;
   std::vector<Mark> ahead_;
   std::vector<Mark> children_ahead_;

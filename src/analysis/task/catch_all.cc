@@ -36,21 +36,26 @@ constexpr const char* kNothingFits =
     "|(it|they) (fits?|match(es)?|is|are) (none|neither)( of (these|them|those|the above))?"
     "|no \\w{1,20} (applies|fits|matches)"
     "|it (doesn't|does not) (fit|match)( any( of (these|them))?)?|(any|every)thing else|the rest"
-    "|(实在)?(((文|文本|原文|内容)[中里]?|里面)?(没有?|未)(明确)?(提[到及]|[说写讲提](清楚?|明白?)?"
+    "|(实在)?(((文本|文字|文章|文档|文件|原文|正文|全文|句子|段落|内容|材料|资料|输入|消息|对话"
+    "|评论|留言|邮件|记录|话|文|句)(当中|之中|里面|里边|里头|中|里)?|里面)?"
+    "(没有?|未)(明确)?(提[到及]|[说写讲提](清楚?|明白?)?"
     "|[注标]明)"
     "|(识别|确定|区分|归类)不(出来?|了)|[看听认分判辨说拿吃搞]{1,2}[断别辨]?不(出来?|清楚?|准|了)"
     "|(无法|不能|难以|不好|没法)(判断|判定|确定|区分|分辨|识别|归类|分类)"
     "|不确定|不清楚|不明确|信息不[足够全])"
     "|((you're|you are|it's|it is) )?(unsure|not sure|uncertain|unclear|in doubt)"
-    "|(you )?(can't|cannot) (tell|decide)|(it|the \\w{1,20}) (doesn't|does not) say"
+    "|(you )?(can't|cannot) (tell|decide)"
+    "|(it|the (text|document|passage|sentence|paragraph|article|message|input|content|conversation"
+    "|transcript|review|comment|email|post|note|file|line)s?) (doesn't|does not) say"
     "|(it's |it is )?not (stated|specified|clear)"
     ")(的话|的|时)?(选|用)?$";
 
 // Somewhere in the description of a class with a catch-all's name.
 constexpr const char* kAnythingElse =
     "以上|上述|前面|不属于|不符合|都不|均不|其余|剩下|无法|不能|不确定|兜底|^其[他它].{0,2}$"
-    "|\\b(none|else|the rest|above|not (fit|match|covered|apply)|otherwise|fallback|catch-all"
-    "|unsure)\\b";
+    "|(?<!\\w|[a-z]-)(none|else|the rest|above|not "
+    "(fit|match|covered|apply)|otherwise|fallback|catch-all"
+    "|unsure)(?!\\w|-[a-z])";
 
 template <const char* const& kPattern>
 bool Says(std::string_view written) {

@@ -14,12 +14,12 @@ using analysis::identifiers::IsLetter;
 
 // The traditional characters of this folder's words, each followed by its simplified form.
 constexpr std::u32string_view kTraditionalPairs =
-    U"並并併并來来俱具個个傢家僅仅儘尽優优內内兩两別别則则劃划區区問问喫吃單单嗎吗嚮向嚴严圖图"
-    U"夠够實实寫写將将對对層层屬属幫帮幾几廻回強强彆别後后從从應应搆构據据斷断於于時时曏向會会"
-    U"條条極极構构標标機机檔档歸归沒没況况準准為为無无煩烦爲为盡尽瞭了確确種种筆笔箇个簽签籤签"
-    U"級级細细給给聽听與与菓果蔴麻裏里裡里託托記记註注評评話话該该認认說说説说請请講讲謝谢識识"
-    U"負负賸剩較较輕轻輸输迴回這这適适選选還还邊边錶表鍵键関关關关隻只雜杂難难項项題题類类餘余"
-    U"體体麵面麼么麽么點点齣出";
+    U"並并併并來来俱具個个傢家僅仅儘尽優优內内兩两別别則则劃划區区問问喫吃單单嗎吗噹当嚮向嚴严"
+    U"圖图夠够實实寫写將将對对層层屬属幫帮幾几廻回強强彆别後后從从應应搆构據据斷断於于時时曏向"
+    U"會会條条極极構构標标機机檔档歸归沒没況况準准為为無无煩烦爲为當当盡尽瞭了確确種种筆笔箇个"
+    U"簽签籤签級级細细結结給给統统總总聽听與与菓果蔴麻裏里裡里規规計计託托記记註注評评話话該该"
+    U"認认說说説说誰谁請请論论講讲謝谢識识譯译負负資资賸剩較较輕轻輸输迴回這这適适選选還还邊边"
+    U"郵邮錄录録录錶表鍵键関关關关隻只雜杂難难項项頭头題题類类餘余體体麵面麼么麽么點点齣出";
 
 // These return the index after what opens at `at`: npos if it never closes, and `at` if nothing
 // opens there.
@@ -109,8 +109,10 @@ std::string FoldedKey(std::string_view written) {
       gap = previous != 0;
       continue;
     }
-    if (gap && !IsHan(previous) && !IsHan(code)) key += ' ';
-    text::AppendUtf8(code, key);
+    const bool mixed =
+        (IsHan(previous) && IsAlphanumeric(code)) || (IsAlphanumeric(previous) && IsHan(code));
+    if (gap && !mixed) key += ' ';
+    text::AppendUtf8(code == U'’' ? U'\'' : code, key);
     previous = code;
     gap = false;
   }

@@ -33,7 +33,7 @@ struct Folded {
   std::vector<text::Span> spans;
 };
 
-// `written` with its characters folded, and single spaces that are only between Latin words.
+// `written` with its characters folded, and single spaces, but none between Chinese and Latin.
 std::string FoldedKey(std::string_view written);
 
 bool IsAscii(std::string_view words);

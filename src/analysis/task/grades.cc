@@ -43,7 +43,7 @@ std::vector<Bound> BoundsIn(const Folded& range) {
       return !IsLetter(range[at - 1]) && range.codes.compare(at, word.size(), word) == 0;
     };
     if (IsDigit(range[at])) {
-      const bool negative = range[at - 1] == '-' && at == 1;
+      const bool negative = range[at - 1] == '-' && (at == 1 || Among(range[at - 2], U"到至~"));
       Bound& bound = numbers.emplace_back('0', 0, text::Span{at - negative, at});
       for (size_t& end = bound.units.end; IsDigit(range[end]) && end < at + kMostDigits; ++end) {
         bound.value = bound.value * 10 + static_cast<int>(range[end] - '0') * (negative ? -1 : 1);
@@ -73,7 +73,9 @@ std::vector<std::string> ClassesOfRange(std::string_view written) {
   if (bounds.size() == 1 && bounds[0].series != 'a') {
     bounds.insert(bounds.begin(), {'0', 1, bounds[0].units});
   }
-  if (bounds.size() != 2 || std::abs(bounds[1].value - bounds[0].value) >= kMostGrades) {
+  // 二十 is one number.
+  if (bounds.size() != 2 || bounds[0].units.end == bounds[1].units.begin ||
+      std::abs(bounds[1].value - bounds[0].value) >= kMostGrades) {
     Invalid("\"{}\" is no range of at most {} grades", written, kMostGrades);
   }
   const Bound& first = bounds[0];

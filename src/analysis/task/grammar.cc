@@ -27,6 +27,8 @@ constexpr Choices kThen = U"然后再|然后|再|并且|并|同时|and then|and|
 constexpr Choices kThis = U"以下|下面的|下面|该|这条|这个|这段|这份|这篇|这笔|每条|the|this|each";
 constexpr Choices kAll = U"所有的|所有|全部的|全部|all the|all|the|any";
 constexpr Choices kEach = U"每一个|每个|每位|每名|每件|每项|每种|每笔|每家";
+// After 每个, these may be the input itself.
+constexpr Choices kTexts = U"文本|文件|文档|句子|段落|消息|对话|评论|邮件|记录";
 constexpr Choices kExtract = U"提取|抽取|extract";
 constexpr Choices kBeforeOut = U"找|列|摘";
 constexpr Choices kJudge = U"判断|判定|评估";
@@ -123,6 +125,8 @@ class Parser {
 
   bool Extraction() {
     if (Take(U"从")) {
+      // A second source may be what tells two fields of one name apart.
+      if (!marks_.empty()) return false;
       Take(kThis);
       if (!Name() || !Take(U"中|里")) return false;
     }
@@ -153,6 +157,7 @@ class Parser {
   std::optional<size_t> Parents(size_t depth) {
     for (bool first = depth == 0; Take(kEach); first = false) {
       CheckDepth(depth + 2);
+      if (Take(kTexts)) return std::nullopt;
       if (!Marked(first ? Role::kMention : Role::kField, depth++)) return std::nullopt;
       if (!Take(U"对应的|提到的|中的|的") && !(Take(U"中") && Peek() == U'每')) return std::nullopt;
     }
@@ -329,7 +334,7 @@ class Parser {
     // It is left unread if it gives subclasses, a tag or a rule.
     const std::string note = FoldedKey(text_.Inside(at_).In(text_.source));
     for (const char* cue :
-         {"分为", "再分", "细分", "子类", "标记", "标为", "记为", "多选", "兜底"}) {
+         {"分为", "再分", "细分", "子类", "标记", "标为", "记为", "多选", "多个", "兜底"}) {
       if (note.find(cue) != note.npos) return true;
     }
     if (note.find_first_of(" ,") == note.npos && IsAscii(note)) return true;

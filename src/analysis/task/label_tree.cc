@@ -5,11 +5,6 @@
 
 namespace xiyi::task {
 
-std::optional<LabelTree::Node> LabelTree::Find(Node parent, const std::string& name) const {
-  const auto found = by_name_.find({parent, name});
-  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
-}
-
 LabelTree::Node LabelTree::FindOrAdd(Node parent, const std::string& name) {
   CheckSize("a label's name", name, kMaxLabelBytes);
   const auto [entry, added] = by_name_.try_emplace({parent, name}, labels_.size());
@@ -19,6 +14,12 @@ LabelTree::Node LabelTree::FindOrAdd(Node parent, const std::string& name) {
     parents_.push_back(parent);
   }
   return entry->second;
+}
+
+void LabelTree::Rename(Node node, const std::string& name) {
+  by_name_.erase({parents_[node], labels_[node].name});
+  by_name_.try_emplace({parents_[node], name}, node);
+  labels_[node].name = name;
 }
 
 void LabelTree::Describe(Node node, std::string_view words) {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,11 +16,11 @@ class LabelTree {
   using Node = size_t;
   static constexpr Node kRoot = 0;
 
-  // By the name that the node was added with.
-  std::optional<Node> Find(Node parent, const std::string& name) const;
   // Nodes are numbered in the order of adding, from 1.
   Node FindOrAdd(Node parent, const std::string& name);
   Node ParentOf(Node node) const { return parents_[node]; }
+  // Its former name is then free for another label.
+  void Rename(Node node, const std::string& name);
   // Adds to the label's description.
   void Describe(Node node, std::string_view words);
 

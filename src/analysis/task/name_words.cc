@@ -1,13 +1,14 @@
 #include "analysis/task/name_words.h"
 
+#include <pthread.h>
 #include <unicode/ubrk.h>
 
 #include <algorithm>
+#include <mutex>
 #include <string>
 
 #include "analysis/identifiers/characters.h"
 #include "base/error.h"
-#include "base/mutex.h"
 
 namespace xiyi::task {
 namespace {
@@ -31,6 +32,7 @@ constexpr std::u32string_view kFunctionWords =
     U"关键"
     U"|重点|要点|主要|重要|输出|返回|格式|表格|选|标签|标记|提取|抽取|找出|列出|判断|分类|归类|"
     U"分为|分成"
+    U"|提到|多选|单选|依据|标准|规则|生成|总结|翻译|统计|summarize|summarise|translate|explain|why"
     U"|a|an|the|and|or|but|of|for|from|to|in|into|on|at|by|with|as|if|is|are|be|each|every|all|any"
     U"|it|its|their|they|them|this|that|these|i|me|we|you|not|no|only|also|then|such|like|etc"
     U"|what|which|who|whether|please|pls|thanks|thx|asap|json|key|info|information|details|entities"
@@ -48,10 +50,18 @@ bool IsFunctionWord(std::u32string_view word, std::u32string_view previous) {
          Among(word.back(), U"的个些");
 }
 
+// Never freed, so that it outlives every thread. A fork waits for it, so a child finds it free.
+std::mutex& BreaksMutex() {
+  static std::mutex* const mutex = new std::mutex;
+  const auto unlock = [] { mutex->unlock(); };
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { mutex->lock(); }, unlock, unlock);
+  return *mutex;
+}
+
 // Where the words end. One iterator serves all threads, since opening another takes far longer.
 std::vector<size_t> WordEnds(const std::u16string& run) {
-  static Mutex* const mutex = new Mutex;
-  const MutexLock lock(*mutex);
+  const std::scoped_lock lock(BreaksMutex());
   UErrorCode status = U_ZERO_ERROR;
   static UBreakIterator* const breaks = ubrk_open(UBRK_WORD, "zh", nullptr, 0, &status);
   if (breaks == nullptr) Fail(ErrorCode::kInternal, "ICU has no word breaks");

@@ -127,7 +127,7 @@ void Metrics::CountAnswerers(const service::Analyses& analyses) {
       ++answers[*outcome.answered_by];
       if (!outcome.unconfirmed.empty()) ++unconfirmed;
     }
-    const std::string name = TaskLabel(analyses.tasks[task].name);
+    const std::string name = TaskLabel(analyses.tasks[task].entry);
     for (const auto& [who, count] : answers) {
       answers_.Add({{"task", name}, {"answered_by", std::string(service::NameOf(who))}})
           .Increment(count);
