@@ -141,17 +141,33 @@ class Collection {
     }
   }
 
-  std::vector<Example> Rows() && {
+  // The task may have lost a class that the model gave.
+  void AddUntouched(std::map<uint64_t, Example> rows, const Task& task) {
+    for (auto& [key, example] : rows) {
+      try {
+        Respell(example, task);
+        untouched_.insert_or_assign(key, std::move(example));
+      } catch (const Error&) {
+        continue;
+      }
+    }
+  }
+
+  TaskExamples Rows() && {
+    std::erase_if(untouched_, [&](const auto& row) { return labelled_.contains(row.first); });
+    std::erase_if(unlabelled_, [&](const auto& row) { return untouched_.contains(row.first); });
     labelled_.merge(unlabelled_);
-    std::vector<Example> rows;
-    rows.reserve(labelled_.size());
-    for (auto& [key, example] : labelled_) rows.push_back(std::move(example));
-    return rows;
+    TaskExamples all{{}, {}, untouched_.size()};
+    all.rows.reserve(labelled_.size() + untouched_.size());
+    for (auto& [key, example] : labelled_) all.rows.push_back(std::move(example));
+    for (auto& [key, example] : untouched_) all.rows.push_back(std::move(example));
+    return all;
   }
 
  private:
   std::map<uint64_t, Example> labelled_;
   std::map<uint64_t, Example> unlabelled_;
+  std::map<uint64_t, Example> untouched_;
 };
 
 // A file's rows as examples, whether a person wrote its classes or corrected an output's.
@@ -181,13 +197,19 @@ class FileExamples {
     return source_.classifications.empty() || std::ranges::any_of(source_.classifications, has);
   }
 
-  Example Read(const rows::Row& row) const {
+  // An untouched row comes back without its labels.
+  Example Read(const rows::Row& row) {
     if (!row.error.empty()) Invalid("{}", row.error);
     if (!HasClasses(row)) return {row.text};
-    if (corrected_) return quality::ReadWorkbookRow(row, column_, task_);
-    if (source_.is_csv_output && column_.empty()) return quality::ReadCsvOutputRow(row, task_);
-    return ExampleOf(row, column_);
+    if (!corrected_ && !(source_.is_csv_output && column_.empty())) return ExampleOf(row, column_);
+    quality::ReviewedRow read = corrected_ ? quality::ReadWorkbookRow(row, column_, task_)
+                                           : quality::ReadCsvOutputRow(row, task_);
+    if (!rows::IsBlank(row.text)) counterweight_.Add(SampleKey(read.example.text), read);
+    if (read.verdict != quality::ReviewedRow::Verdict::kUntouched) return std::move(read.example);
+    return {std::move(read.example.text)};
   }
+
+  std::map<uint64_t, Example> Untouched() && { return std::move(counterweight_).Rows(); }
 
  private:
   quality::ExampleSource source_;
@@ -195,6 +217,7 @@ class FileExamples {
   std::string column_;
   bool texts_only_;
   bool corrected_ = false;
+  quality::Counterweight counterweight_;
 };
 
 // Of the first rows that have a class in the file's column: how many are the task's, and how many
@@ -205,7 +228,7 @@ struct ColumnFit {
 };
 std::optional<ColumnFit> FitOfColumn(const ExampleFile& file, const Task& task) try {
   constexpr size_t kRowsSeen = 1000;
-  const FileExamples examples(file, task);
+  FileExamples examples(file, task);
   const std::unique_ptr<rows::Reader> reader = examples.Open();
   std::optional<ColumnFit> fit;
   // The sheets that have it may come late.
@@ -262,7 +285,7 @@ ExampleFile FileOfTask(ExampleFile file, std::string_view name, const Task& task
 void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
                      Collection& collection, std::vector<std::string>& faults) {
   constexpr size_t kMostFaultsNamed = 20;
-  const FileExamples examples(file, task);
+  FileExamples examples(file, task);
   const std::unique_ptr<rows::Reader> reader = examples.Open();
   struct Tally {
     size_t sound = 0;
@@ -297,6 +320,7 @@ void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
         faults.push_back(Formatted("{}: left out: {}", place, cause));
     }
   }
+  collection.AddUntouched(std::move(examples).Untouched(), task);
   // Then it is the file, the column or the task that is wrong.
   if (all.faulty > 0 && all.sound == 0) Invalid("{}", all.first);
   if (labelled.faulty > labelled.sound) Invalid("{}", labelled.first);
@@ -365,7 +389,9 @@ TaskExamples ReadExamples(const Examples& examples, const Task& task, Quoting qu
       Fail(error.code(), "{}: {}", place, plain ? error.what() : kMisfit);
     }
   }
-  return {std::move(collection).Rows(), std::move(faults)};
+  TaskExamples read = std::move(collection).Rows();
+  read.faults = std::move(faults);
+  return read;
 }
 
 }  // namespace service

@@ -40,6 +40,9 @@ struct TaskExamples {
   std::vector<Example> rows;
   // The files' rows that were left out, and why. They quote no text and no label.
   std::vector<std::string> faults;
+  // So many rows at the end are answers that a corrected output left as the model gave them. They
+  // teach, but nobody has checked them, so they must not stand as the answers to their own texts.
+  size_t untouched = 0;
 };
 
 // Whether an error may quote a row or the task. One that a server logs may not.

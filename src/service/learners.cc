@@ -95,8 +95,12 @@ void Learners::Fit(BoundTask& task, const CallContext& context, Quoting quoting)
   std::optional<Error> error;
   try {
     TaskExamples read = ReadExamples(WithoutUnsaved(task.options), task.task, quoting);
-    const size_t too_long = std::erase_if(
-        read.rows, [&](const Example& row) { return row.text.size() > max_text_bytes_; });
+    const auto first_untouched = read.rows.end() - static_cast<ptrdiff_t>(read.untouched);
+    std::vector<Example> untouched(first_untouched, read.rows.end());
+    read.rows.erase(first_untouched, read.rows.end());
+    const auto is_too_long = [&](const Example& row) { return row.text.size() > max_text_bytes_; };
+    std::erase_if(untouched, is_too_long);
+    const size_t too_long = std::erase_if(read.rows, is_too_long);
     if (too_long > 0) {
       read.faults.push_back(
           Formatted("examples left out for having over {} bytes (limits.max_text_bytes): {}",
@@ -104,6 +108,8 @@ void Learners::Fit(BoundTask& task, const CallContext& context, Quoting quoting)
     }
     if (analysis::IsConversation(task.options)) {
       for (Example& row : read.rows) row.text = AsSpoken(row.text, task.options.speaker);
+      for (Example& row : untouched) row.text = AsSpoken(row.text, task.options.speaker);
+      std::erase_if(untouched, [](const Example& row) { return row.text.empty(); });
       const size_t silent =
           std::erase_if(read.rows, [](const Example& row) { return row.text.empty(); });
       if (silent > 0) {
@@ -112,9 +118,10 @@ void Learners::Fit(BoundTask& task, const CallContext& context, Quoting quoting)
       }
     }
     task.faults = fitted.faults = std::move(read.faults);
+    std::ranges::copy(untouched, std::back_inserter(read.rows));
     const auto readings = readings_.Of(read.rows, task, context);
     task.learner = fitted.learner = std::make_shared<learning::Learner>(
-        task.task, std::move(read.rows), readings, readings_.kernels(), context);
+        task.task, std::move(read.rows), readings, readings_.kernels(), context, untouched.size());
     fitted.bytes = fitted.learner->bytes();
   } catch (...) {
     error = CurrentError();

@@ -114,6 +114,15 @@ class LearningServiceTest : public ::testing::Test {
   const std::string rows = "text,label\n快递太慢,物流\n要开发票,发票\n包裹丢了,物流\n";
 };
 
+TEST_F(LearningServiceTest, AnUntouchedRowOfAnOutputIsNoAnswerToItsText) {
+  const std::string output = "text,T,T model,T confidence,checked\n要开发票,发票,物流,0.6,\n";
+  AnalysisService service(config);
+  testing::WriteBytes(file, output + "快递还没到,物流,物流,0.9,\n");
+  EXPECT_THAT(Ask(service).first, ::testing::HasSubstr(R"("answered_by":"model")"));
+  testing::WriteBytes(file, output + "快递还没到,物流,物流,0.9,yes\n");
+  EXPECT_THAT(Ask(service).first, ::testing::HasSubstr(R"("answered_by":"example")"));
+}
+
 TEST_F(LearningServiceTest, OnlyNewRowsAreReadAndTheCacheChangesNoAnswer) {
   testing::WriteBytes(file, rows);
   AnalysisService service(config);

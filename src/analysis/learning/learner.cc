@@ -46,7 +46,7 @@ struct Learner::State {
         space(tree, texts, readings) {}
 
   void Fit(std::span<const std::string> texts, std::span<const SharedReading> readings,
-           const CallContext& context) {
+           size_t answering, const CallContext& context) {
     std::unordered_map<std::string, size_t> by_path;
     for (size_t i = 0; i < tree.classes.size(); ++i) by_path[tree.PathOf(i)] = i;
     std::vector<Features> features;
@@ -66,7 +66,7 @@ struct Learner::State {
       for (const auto& [group, places] : marks) {
         cases[group].push_back({&own, places, labelled.size()});
       }
-      by_text.emplace(texts[row], labelled.size());
+      if (row < answering) by_text.emplace(texts[row], labelled.size());
       index.Add(own.words);
       const std::span<const float> states = own.Part(kMiddleLayer);
       labelled.push_back({row, std::move(marks), {states.begin(), states.end()}});
@@ -165,7 +165,8 @@ struct Learner::State {
 
 Learner::Learner(const Task& task, std::vector<Example> examples,
                  std::span<const SharedReading> readings, const kernels::Kernels& kernels,
-                 const CallContext& context) {
+                 const CallContext& context, size_t teaching_only) {
+  size_t answering = 0;
   std::vector<Example> kept;
   std::vector<std::string> texts;
   std::vector<SharedReading> read;
@@ -175,9 +176,10 @@ Learner::Learner(const Task& task, std::vector<Example> examples,
     texts.push_back(Normalised(examples[row].text));
     kept.push_back(std::move(examples[row]));
     read.push_back(readings[row]);
+    if (row + teaching_only < examples.size()) ++answering;
   }
   auto state = std::make_unique<State>(task, std::move(kept), texts, read, kernels);
-  state->Fit(texts, read, context);
+  state->Fit(texts, read, answering, context);
   state_ = std::move(state);
 }
 

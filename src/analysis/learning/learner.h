@@ -34,8 +34,9 @@ struct Verdict {
 class Learner {
  public:
   // Labels are whole paths, spelt as the task spells them. There is a reading for each example.
+  // The last `teaching_only` examples are no answers to their own texts.
   Learner(const Task& task, std::vector<Example> examples, std::span<const SharedReading> readings,
-          const kernels::Kernels& kernels, const CallContext& context);
+          const kernels::Kernels& kernels, const CallContext& context, size_t teaching_only = 0);
   ~Learner();
 
   const std::vector<Example>& examples() const;

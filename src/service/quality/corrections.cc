@@ -1,6 +1,8 @@
 #include "service/quality/corrections.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -22,6 +24,9 @@ using Names = std::vector<std::string>;
 
 // Longer paths and lists than a task can have are not worth the time of matching them.
 constexpr size_t kMostClassesInCell = 1000;
+
+constexpr size_t kAgreementsPerCorrection = 3;
+constexpr size_t kMostUntouchedSampled = 20'000;
 
 // Without the apostrophe that CSV gets before what could be a formula.
 std::string_view Unguarded(std::string_view cell) {
@@ -104,7 +109,11 @@ class LevelReader {
     } else {
       const std::vector<ClassPath> above = std::exchange(paths_, {});
       const Names entries = EntriesOf(cell);
-      kept ? KeepLevel(above, entries, level) : ReadLevel(above, entries, level);
+      if (kept && !AreInStep(above, entries, level)) {
+        KeepLevel(above, entries, level);
+      } else {
+        ReadLevel(above, entries, level);
+      }
     }
     changed_ |= !kept;
   }
@@ -124,8 +133,16 @@ class LevelReader {
     return parent.size() == level && IsClassOf(task_, Extended(parent, name));
   }
 
-  // The cell is still the model's. So its names go with the model's own parents, and with a new
-  // parent only if that has such a subclass too.
+  bool AreInStep(const std::vector<ClassPath>& above, const Names& entries, size_t level) const {
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].empty()) continue;
+      if (i >= above.size() || !Fits(above[i], entries[i], level)) return false;
+    }
+    return true;
+  }
+
+  // The cell is still the model's, but no longer in step with those before it. So its names go with
+  // the model's own parents, and with a new parent only if that has such a subclass too.
   void KeepLevel(const std::vector<ClassPath>& above, const Names& entries, size_t level) {
     const bool in_step = above.size() == model_.size();
     for (size_t i = 0; i < above.size(); ++i) {
@@ -146,13 +163,12 @@ class LevelReader {
   }
 
   void ReadLevel(const std::vector<ClassPath>& above, const Names& entries, size_t level) {
-    std::vector<bool> replaced(above.size());
+    paths_ = above;
     for (size_t i = 0; i < entries.size(); ++i) {
       const std::string& name = entries[i];
       if (name.empty()) continue;
       if (i < above.size() && Fits(above[i], name, level)) {
-        paths_.push_back(Extended(above[i], name));
-        replaced[i] = true;
+        paths_[i].push_back(name);
         continue;
       }
       std::vector<ClassPath> known;
@@ -169,11 +185,11 @@ class LevelReader {
         Invalid("\"{}\" is a subclass of {} of the classes before it", name,
                 found.empty() ? "none" : "more than one");
       }
-      if (moves && i < above.size()) replaced[i] = true;
-      paths_.push_back(std::move(found.front()));
-    }
-    for (size_t i = 0; i < above.size(); ++i) {
-      if (!replaced[i]) paths_.push_back(above[i]);
+      if (moves && i < above.size()) {
+        paths_[i] = std::move(found.front());
+      } else {
+        paths_.push_back(std::move(found.front()));
+      }
     }
   }
 
@@ -191,6 +207,18 @@ std::optional<Names> LabelsOf(std::vector<ClassPath> paths, bool changed, const 
   Names labels;
   std::ranges::transform(paths, std::back_inserter(labels), Joined);
   return labels;
+}
+
+// The confidence of several classes is that of the first.
+ReviewedRow Reviewed(Example example, bool changed, bool checked, std::string_view confidence) {
+  using Verdict = ReviewedRow::Verdict;
+  ReviewedRow row{std::move(example), changed ? Verdict::kCorrected : Verdict::kConfirmed};
+  if (changed || checked) return row;
+  row.verdict = Verdict::kUntouched;
+  row.example.model_labelled = true;
+  std::from_chars(confidence.data(), confidence.data() + confidence.size(), row.confidence);
+  if (std::isnan(row.confidence)) row.confidence = 0;
+  return row;
 }
 
 void AddResultPaths(const Json& results, const ClassPath& above, std::vector<ClassPath>& paths) {
@@ -292,7 +320,7 @@ bool HasModelAnswer(const rows::Row& row, std::string_view name) {
   return CellIn(row, name) && CellIn(row, report::ModelColumn(name));
 }
 
-Example ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task& task) {
+ReviewedRow ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task& task) {
   const std::string_view model = CellIn(row, report::ModelColumn(name)).value_or("");
   const bool by_person = model == report::kAnsweredByPerson;
   Names cells;
@@ -305,11 +333,13 @@ Example ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task&
   }
   LevelReader levels(task, by_person ? std::vector<ClassPath>() : PathsIn(model, task));
   for (size_t level = 0; level < cells.size(); ++level) levels.Add(level, cells[level]);
-  if (!levels.changed() && !by_person && !IsChecked(row)) return {row.text};
-  return {row.text, LabelsOf(levels.paths(), levels.changed(), task)};
+  // What the model would have said to an example is not known, so it may have been wrong.
+  return Reviewed({row.text, LabelsOf(levels.paths(), levels.changed(), task)},
+                  levels.changed() || by_person, IsChecked(row),
+                  CellIn(row, report::ConfidenceColumn(name)).value_or(""));
 }
 
-Example ReadCsvOutputRow(const rows::Row& row, const Task& task) {
+ReviewedRow ReadCsvOutputRow(const rows::Row& row, const Task& task) {
   Example example{std::string(Unguarded(row.text))};
   const std::string_view label = CellIn(row, "label").value_or("");
   std::vector<ClassPath> model;
@@ -318,11 +348,40 @@ Example ReadCsvOutputRow(const rows::Row& row, const Task& task) {
   }
   const bool changed = !AreSameEntries(label, report::ModelCell(model));
   const std::string_view answerer = CellIn(row, "answered_by").value_or("");
-  const bool by_person = changed || IsChecked(row) || answerer == "example";
-  if (!by_person && answerer != "upstream") return example;
-  example.labels = LabelsOf(PathsIn(label, task), changed, task);
-  example.model_labelled = !by_person;
-  return example;
+  const bool by_upstream = answerer == "upstream" && !changed && !IsChecked(row);
+  // A row that failed has no answer, not even that no class applies.
+  if (changed || CellIn(row, "error").value_or("").empty()) {
+    example.labels = LabelsOf(PathsIn(label, task), changed, task);
+  }
+  example.model_labelled = by_upstream;
+  return Reviewed(std::move(example), changed || by_upstream || answerer == "example",
+                  IsChecked(row), CellIn(row, "confidence").value_or(""));
+}
+
+void Counterweight::Add(uint64_t key, const ReviewedRow& row) {
+  if (!row.example.labels) return;
+  if (row.verdict == ReviewedRow::Verdict::kCorrected) ++corrected_;
+  if (row.verdict == ReviewedRow::Verdict::kConfirmed) ++confirmed_;
+  if (row.verdict != ReviewedRow::Verdict::kUntouched) return;
+  untouched_.try_emplace(key, row);
+  if (untouched_.size() > kMostUntouchedSampled) untouched_.erase(std::prev(untouched_.end()));
+}
+
+std::map<uint64_t, Example> Counterweight::Rows() && {
+  const size_t wanted = std::max(kAgreementsPerCorrection * corrected_, confirmed_) - confirmed_;
+  const size_t sampled = std::min(2 * wanted, untouched_.size());
+  std::map<Names, std::vector<std::pair<float, uint64_t>>> by_answer;
+  for (const auto& [key, row] : untouched_ | std::views::take(sampled)) {
+    by_answer[*row.example.labels].emplace_back(-row.confidence, key);
+  }
+  std::map<uint64_t, Example> rows;
+  for (auto& [labels, own] : by_answer) {
+    std::ranges::sort(own);
+    // More than half, where the file is short of untouched rows.
+    own.resize(std::min(own.size(), (own.size() * wanted + sampled - 1) / sampled));
+    for (const auto& [doubt, key] : own) rows.emplace(key, std::move(untouched_.at(key).example));
+  }
+  return rows;
 }
 
 }  // namespace xiyi::quality

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,9 +36,34 @@ std::string ClassificationOf(const ExampleSource& source, const Task& task);
 // Whether a row has the model's answer for the classification `name`.
 bool HasModelAnswer(const rows::Row& row, std::string_view name);
 
-// These give labels only to a row that a person has changed or marked as checked. The labels are
-// as typed, and may not be the task's. The first throws if its levels' cells contradict each other.
-Example ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task& task);
-Example ReadCsvOutputRow(const rows::Row& row, const Task& task);
+struct ReviewedRow {
+  enum class Verdict { kUntouched, kConfirmed, kCorrected };
+
+  // Its labels are as typed, and may not be the task's. An untouched row has the model's.
+  Example example;
+  Verdict verdict = Verdict::kConfirmed;
+  float confidence = 0;
+};
+
+// The first throws if the cells of a row's levels contradict each other.
+ReviewedRow ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task& task);
+ReviewedRow ReadCsvOutputRow(const rows::Row& row, const Task& task);
+
+// Corrections are all rows that the model got wrong. Alone, they teach that it is always wrong, and
+// with two classes every answer is turned round. All the untouched rows would bury them instead. So
+// this picks a few untouched rows for each correction, less those that a person has confirmed.
+class Counterweight {
+ public:
+  // `key` tells texts apart and orders them at random. Rows without labels do not count.
+  void Add(uint64_t key, const ReviewedRow& row);
+
+  // The surer half of a sample, within each answer, so that the classes keep their shares.
+  std::map<uint64_t, Example> Rows() &&;
+
+ private:
+  std::map<uint64_t, ReviewedRow> untouched_;
+  size_t confirmed_ = 0;
+  size_t corrected_ = 0;
+};
 
 }  // namespace xiyi::quality
