@@ -2,8 +2,9 @@ xiyi_module(labelled SOURCES quality/corrections.cc quality/labelled.cc PUBLIC x
 
 xiyi_module(service
   SOURCES admission.cc analysis.cc call.cc descriptions.cc examples.cc executor.cc fields.cc
-    identity.cc learners.cc masking.cc named_tasks.cc options.cc readings.cc saved_examples.cc second_opinion.cc
-    suggestions.cc tasks.cc translation.cc upstream_spans.cc writers.cc
+    identity.cc learners.cc masking.cc named_tasks.cc options.cc readings.cc review.cc
+    saved_examples.cc second_opinion.cc suggestions.cc tasks.cc translation.cc upstream_spans.cc
+    writers.cc
   PUBLIC xiyi_task xiyi_text
   PRIVATE xiyi_analysis xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking xiyi_opinion xiyi_quantities
     xiyi_tagging xiyi_transcripts xiyi_translation

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "analysis/conversation/conversation.h"
 #include "analysis/engine.h"
 #include "base/error.h"
 #include "base/file_stamp.h"
@@ -79,6 +80,7 @@ struct AnalysisService::State {
     WhenFull when_full;
     std::function<void(Analyses)> done;
     Analyses analyses;
+    bool keeps_readings;
     std::atomic<size_t> started = 0;  // Items, which start in order.
   };
 
@@ -250,6 +252,9 @@ struct AnalysisService::State {
     }
     if (items == 0) return End(*call, std::nullopt);
     call->analyses.outcomes.resize(items);
+    for (BoundTask& task : call->analyses.tasks) {
+      if (call->keeps_readings) task.readings_seed = learners.readings().SeedOf(task);
+    }
     admission.Run({call->context, call->when_full, items, width, 0,
                    std::bind_front(&State::StartItem, this, call),
                    std::bind_front(&State::Confirm, this, call)});
@@ -274,6 +279,15 @@ struct AnalysisService::State {
       // A list of turns is a conversation, whatever else its call holds.
       std::optional<Options> of_turns;
       if (transcripts::HasAppendedTurns(words)) of_turns.emplace(chosen).conversation = true;
+      if (call->keeps_readings && Readings::AreMadeFor(task) && !of_turns &&
+          !analysis::IsConversation(chosen)) {
+        return learners.readings().Submit(
+            words, task, call->context, [this, call, &task, words, chosen, done](auto read) {
+              if (read.error) return done({{}, std::move(read.error)});
+              engine.Submit(*task.model, words, task.task, chosen, call->context, done,
+                            task.learner.get(), std::move(read.reading));
+            });
+      }
       engine.Submit(*task.model, words, task.task, of_turns ? *of_turns : chosen, call->context,
                     done, task.learner.get(),
                     task.learner ? learners.readings().Recall(words, task.readings_seed) : nullptr);
@@ -360,9 +374,9 @@ std::vector<BoundTask> AnalysisService::Bind(const TaskSpec& spec, const Options
 }
 
 void AnalysisService::Submit(AnalysisCall call, std::function<void(Analyses)> done) {
-  const auto pending =
-      std::make_shared<State::Pending>(ContextOf(call.options, call.caller), call.caller.when_full,
-                                       std::move(done), Analyses{std::move(call.texts)});
+  const auto pending = std::make_shared<State::Pending>(
+      ContextOf(call.options, call.caller), call.caller.when_full, std::move(done),
+      Analyses{std::move(call.texts)}, call.keeps_readings);
   std::vector<BoundTask>& tasks = pending->analyses.tasks;
   TaskSpec* spec = std::get_if<TaskSpec>(&call.task);
   try {
@@ -389,6 +403,8 @@ Suggestions AnalysisService::Suggest(std::span<const std::string> texts, const B
                                      size_t count) {
   return SuggestTexts(texts, task, count, state_->learners.readings());
 }
+
+Readings& AnalysisService::readings() { return state_->learners.readings(); }
 
 std::vector<text::Token> AnalysisService::Tokenize(std::string_view text) const {
   return state_->engine.Tokenize(text);

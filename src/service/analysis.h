@@ -14,6 +14,8 @@
 
 namespace xiyi::service {
 
+class Readings;
+
 struct AnalysisCall {
   Texts texts;
   // A spec is compiled off the caller's thread, unless the cache has it.
@@ -21,6 +23,9 @@ struct AnalysisCall {
   // With bound tasks, only its deadline, cancel flag and priority count.
   Options options{};
   Caller caller{};
+  // Keeps in memory what the model makes of each text in a classification, so that a call with
+  // other examples need not run it again. Every class is then read, as it is with examples.
+  bool keeps_readings = false;
 };
 
 struct Analyses {
@@ -75,6 +80,9 @@ class AnalysisService {
 
   // Chooses `count` of at most kUnlabelledSample texts for a person to label. It waits.
   Suggestions Suggest(std::span<const std::string> texts, const BoundTask& task, size_t count);
+
+  // What the model has made of recent texts, for the rest of this layer.
+  Readings& readings();
 
   // As the model's published tokenizer does it.
   std::vector<text::Token> Tokenize(std::string_view text) const;

@@ -87,6 +87,22 @@ SharedReading Readings::Recall(std::string_view text, uint64_t seed) {
   return known != recent_.end() ? known->second : nullptr;
 }
 
+bool Readings::AreMadeFor(const BoundTask& task) {
+  return task.task.kind() == TaskKind::kClassify &&
+         std::holds_alternative<models::AdaptedModel>(task.model->weights);
+}
+
+void Readings::Submit(std::string_view text, const BoundTask& task, const CallContext& context,
+                      const std::function<void(analysis::Engine::Read)>& done) {
+  if (SharedReading known = Recall(text, task.readings_seed)) return done({std::move(known), {}});
+  const uint64_t key = ReadingKey(text, task.readings_seed);
+  engine_.SubmitReading(*task.model, text, task.task, context,
+                        [this, key, done](analysis::Engine::Read read) {
+                          if (!read.error) Remember({&key, 1}, {&read.reading, 1});
+                          done(std::move(read));
+                        });
+}
+
 std::vector<SharedReading> Readings::Of(std::span<const Example> rows, const BoundTask& task,
                                         const CallContext& context) {
   const uint64_t seed = SeedOf(task);
@@ -152,7 +168,8 @@ std::optional<Error> Readings::Run(std::span<const Example> rows, const BoundTas
 }
 
 void Readings::Remember(std::span<const uint64_t> keys, std::span<const SharedReading> readings) {
-  constexpr size_t kMostFloats = (64 << 20) / sizeof(float);
+  // With the default model that is about 14,000 texts.
+  constexpr size_t kMostFloats = (128 << 20) / sizeof(float);
   const MutexLock lock(mutex_);
   for (size_t i = 0; i < keys.size(); ++i) {
     if (!readings[i] || !recent_.emplace(keys[i], readings[i]).second) continue;

@@ -21,6 +21,13 @@ class Readings {
   Readings(analysis::Engine& engine, Config config, ProgressCallback progress)
       : engine_(engine), config_(std::move(config)), progress_(std::move(progress)) {}
 
+  // Only a classification by the default model's family has them.
+  static bool AreMadeFor(const BoundTask& task);
+
+  // Recalls one, or makes and remembers it. It never waits, and needs the task's `readings_seed`.
+  void Submit(std::string_view text, const BoundTask& task, const CallContext& context,
+              const std::function<void(analysis::Engine::Read)>& done);
+
   // One for each row. It waits for the model, so no worker may call it.
   std::vector<learning::SharedReading> Of(std::span<const Example> rows, const BoundTask& task,
                                           const CallContext& context);

@@ -110,8 +110,7 @@ Suggestions SuggestByWords(std::span<const std::string> texts, size_t count,
 
 Suggestions SuggestTexts(std::span<const std::string> texts, const BoundTask& task, size_t count,
                          Readings& readings) {
-  if (task.task.kind() == TaskKind::kExtract ||
-      !std::holds_alternative<models::AdaptedModel>(task.model->weights)) {
+  if (!Readings::AreMadeFor(task)) {
     return SuggestByWords(texts, count, readings.kernels());
   }
   // The texts take the place of any unlabelled examples.
