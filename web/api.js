@@ -1,5 +1,7 @@
 // Calls to the server.
 
+import { kindOf } from "./failures.js";
+
 // `title` names a sentence in strings.js. The message is the server's own.
 export class Failure extends Error {
   constructor(title, message = "", details = {}) {
@@ -11,6 +13,7 @@ export class Failure extends Error {
 const TITLES = {
   400: "badRequest",
   401: "unauthorized",
+  403: "forbidden",
   404: "notFound",
   413: "tooLarge",
   429: "busy",
@@ -18,11 +21,20 @@ const TITLES = {
   504: "late",
 };
 
+// The key is never stored. `onRefusal` is called when the server wants another.
+export const access = { key: "", onRefusal() {} };
+
 export const address = (path) => new URL(path, location.origin + location.pathname).href;
+
+// A span's value may have more digits than a double holds. It then stays as it was written.
+function keepDigits(key, value, context) {
+  const isLong = key.startsWith("value") && context?.source?.length > 15;
+  return isLong && typeof value === "number" ? context.source : value;
+}
 
 function parse(text) {
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, text.includes('"value":') ? keepDigits : undefined);
   } catch {
     return undefined; // Such as a proxy's error page.
   }
@@ -45,19 +57,28 @@ async function readEvents(response, signal, onEvent) {
   return data;
 }
 
-// A POST if there is a body, and otherwise a GET. Server-sent events go to `onEvent`.
-export async function call(path, { body, key, signal, onEvent }) {
+// A POST if there is a body, which is a form or goes as JSON, and otherwise a GET. Server-sent events
+// go to `onEvent`. A reply that is a file is given as `blob`, and any other as `json`.
+export async function call(path, body, signal, onEvent) {
+  const { key } = access;
   // fetch would refuse it with the same error as for a dead server.
-  if (/[^ -~]/.test(key)) throw new Failure("unauthorized", "", { status: 401 });
+  if (/[^ -~]/.test(key)) {
+    access.onRefusal();
+    throw new Failure("unauthorized", "", { status: 401 });
+  }
   // Not Authorization, which a proxy's own login may be using.
   const headers = key ? { "X-API-Key": key } : {};
-  if (body) headers["Content-Type"] = "application/json";
+  const isForm = body instanceof FormData;
+  if (body && !isForm) headers["Content-Type"] = "application/json";
 
   const began = performance.now();
   let response, text;
   try {
     const method = body ? "POST" : "GET";
-    response = await fetch(address(path), { method, headers, body: JSON.stringify(body), signal });
+    const sent = isForm ? body : JSON.stringify(body);
+    response = await fetch(address(path), { method, headers, body: sent, signal });
+    const type = response.headers.get("Content-Type") ?? "";
+    if (response.ok && type.startsWith("application/vnd.")) return { blob: await response.blob() };
     text = await (onEvent && response.ok ? readEvents(response, signal, onEvent) : response.text());
   } catch {
     throw new Failure("unreachable");
@@ -71,8 +92,10 @@ export async function call(path, { body, key, signal, onEvent }) {
     const id = response.headers.get("X-Request-Id");
     // An incomplete translation comes with its error.
     const answer = json?.translation === undefined ? undefined : json;
-    const title = answer ? "incomplete" : (TITLES[status] ?? "failed");
-    throw new Failure(title, json?.error ?? cause, { status, id, answer });
+    const message = json?.error ?? cause;
+    const title = answer ? "incomplete" : (kindOf(message) ?? TITLES[status] ?? "failed");
+    if (status === 401) access.onRefusal();
+    throw new Failure(title, message, { status, id, answer });
   }
   const server = /\btotal;dur=([\d.]+)/.exec(response.headers.get("Server-Timing"));
   return { json, roundTrip, server: server && Number(server[1]) };

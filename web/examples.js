@@ -13,7 +13,7 @@ export const EXAMPLES = [
     name: "exampleRefund",
     text: "上周买的电饭煲，内胆涂层掉了一大块，不想换货了，请直接退款。",
     mode: "task",
-    task: "提取商品和用户申请退款的具体原因",
+    task: "提取商品和退款原因",
   },
   {
     name: "exampleTicket",

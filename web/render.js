@@ -1,19 +1,12 @@
-// Tasks and results as elements. Strings enter the page only as text nodes and attribute values.
+// Tasks and results as elements.
 
+import { element } from "./dom.js";
 import { say } from "./strings.js";
 
-const HUES = [172, 32, 222, 335, 275, 95, 195, 5, 52, 305];
+export const HUES = [172, 32, 222, 335, 275, 95, 195, 5, 52, 305];
 // More lines than this under one word could not be told apart; the table still has every span.
 const MOST_LANES = 5;
 const MOST_LABELS = 60;
-
-// A child may be an array, of any length, or false for none.
-export function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  for (const child of children.flat()) if (child) node.append(child);
-  return node;
-}
 
 // Returns a function that gives an element its label's colour.
 function painter(task) {
@@ -28,6 +21,12 @@ function painter(task) {
     return node;
   };
 }
+
+// What /v1/explain gives, as [name, task] for each question. A lone one has no name.
+export const questionsIn = (reading) =>
+  reading.tasks
+    ? Object.entries(reading.tasks).map(([name, { schema }]) => [name, schema])
+    : [["", reading]];
 
 export function renderTask(task) {
   const paint = painter(task);
@@ -59,7 +58,8 @@ const flatten = (results, depth = 0) =>
 
 // Spans may cross, which elements cannot. So the text is cut wherever a span starts or ends, and
 // each piece is underlined once for each span over it, in a lane that the span keeps throughout.
-function highlight(text, spans, paint) {
+// `paint(node, type)` colours a span's elements, and each span needs an empty list of `marks`.
+export function highlight(text, spans, paint) {
   const characters = Array.from(text); // Offsets count code points.
   const waiting = [...spans].sort((a, b) => a.start - b.start || b.end - a.end).reverse();
   const edges = new Set([0, characters.length, ...spans.flatMap((s) => [s.start, s.end])]);
@@ -89,7 +89,8 @@ function highlight(text, spans, paint) {
     let piece = characters.slice(from, to).join("");
     if (open.length) {
       const mark = paint(element("mark", "", piece), open[open.length - 1].type);
-      mark.title = open.map((span) => `${span.type} ${span.confidence.toFixed(2)}`).join("\n");
+      const caption = ({ type, confidence }) => `${type} ${confidence?.toFixed(2) ?? ""}`;
+      mark.title = open.map(caption).join("\n");
       for (const span of [...open].reverse()) {
         span.marks.push(mark);
         if (span.end !== to) continue;
@@ -181,14 +182,5 @@ export function renderProvenance({ answered_by: answeredBy, unconfirmed, nearest
     unconfirmed && element("p", "hint", say("unconfirmed", unconfirmed)),
     nearest && element("p", "kind", say("nearest")),
     nearest && element("ul", "nearest", nearest.map(item)),
-  ].filter(Boolean);
-}
-
-export function renderFailure({ title = "failed", message, status, id }) {
-  const facts = id && [`HTTP ${status}`, say("requestId", id)].join(" · ");
-  return [
-    element("strong", "", say(title)),
-    message && element("p", "", message),
-    facts && element("small", "", facts),
   ].filter(Boolean);
 }

@@ -83,7 +83,14 @@ const cppExamples = (examples) => [
   "  options.examples = xiyi::Examples(examples);",
 ];
 
+const CPP_LOOP = [
+  "for (const auto& result : analyzer.Analyze(text, task, options)) {",
+  `  std::cout << result.type << '\\t' << result.confidence << '\\t' << result.text << '\\n';`,
+  "}",
+];
+
 export function cpp(call) {
+  const several = Boolean(call.task.tasks);
   const { body, named } = call;
   const threshold = body.threshold ?? named?.threshold ?? null;
   const top = body.top ?? named?.top ?? 0;
@@ -98,7 +105,9 @@ export function cpp(call) {
     Boolean(named?.examples) && "  // Give the named task's examples as Options::examples.",
     "  xiyi::SemanticAnalyzer analyzer{xiyi::Config{}};",
     `  const std::string text = ${cppString(body.text)};`,
-    `  const auto task = xiyi::Task::${cppTask(call)};`,
+    several
+      ? `  const auto questions = analyzer.Explain(${cppString(body.task)});`
+      : `  const auto task = xiyi::Task::${cppTask(call)};`,
     "  xiyi::Options options;",
     threshold !== null && `  options.threshold = ${cppFloat(threshold)};`,
     top > 0 && `  options.top = ${top};`,
@@ -106,9 +115,9 @@ export function cpp(call) {
     Boolean(conversation) && "  options.conversation = true;",
     Boolean(speaker) && `  options.speaker = ${cppString(speaker)};`,
     ...(body.examples ? cppExamples(body.examples) : []),
-    "  for (const auto& result : analyzer.Analyze(text, task, options)) {",
-    `    std::cout << result.type << '\\t' << result.confidence << '\\t' << result.text << '\\n';`,
-    "  }",
+    several && "  for (const auto& [name, task] : questions) {",
+    ...CPP_LOOP.map((line) => (several ? "    " : "  ") + line),
+    several && "  }",
     "}",
   );
 }

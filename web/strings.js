@@ -1,7 +1,10 @@
 // Every sentence of the page, in English and Chinese.
 
+import { WORKBENCH_STRINGS } from "./workbench/strings.js";
+
 const STRINGS = {
-  tagline: ["Say what you want from a text. No training data.", "说出需求，即得结果，无需训练数据"],
+  ...WORKBENCH_STRINGS,
+
   otherLanguage: ["中文", "English"],
   dark: ["Dark", "深色"],
   light: ["Light", "浅色"],
@@ -9,8 +12,24 @@ const STRINGS = {
   useKey: ["Use key", "使用密钥"],
 
   tabs: ["What to do", "功能"],
-  analysisTab: ["Analyse", "分析"],
+  workbenchTab: ["Workbench", "工作台"],
+  analysisTab: ["One text", "单条文本"],
   translationTab: ["Translate", "翻译"],
+
+  noAnalyzer: ["Analysis is not turned on", "分析功能尚未开启"],
+  analyzerOff: [
+    "This server was started with --no-analyzer. Ask whoever runs it to start it without that option, and then reload this page.",
+    "此服务启动时带了 --no-analyzer。请管理员去掉这个参数重新启动，然后刷新本页。",
+  ],
+  noTranslator: ["Translation is not turned on", "翻译功能尚未开启"],
+  translatorOff: [
+    "Translation has a model of its own. Ask whoever runs this server to start it as below, and then reload this page. The model is downloaded at the first start.",
+    "翻译需要单独的模型。请管理员用下面的命令启动服务，然后刷新本页。首次启动时会自动下载模型。",
+  ],
+  translatorElsewhere: [
+    "Or, if the model already runs on another server:",
+    "如果翻译模型已在其他服务器上运行：",
+  ],
 
   examples: ["Examples", "示例"],
   exampleMinutes: ["Minutes", "会议纪要"],
@@ -116,15 +135,61 @@ const STRINGS = {
   unreachable: ["The server cannot be reached.", "无法连接到服务。"],
   badRequest: ["This task or request cannot be used.", "无法使用此任务或请求。"],
   unauthorized: ["Enter a valid API key above.", "请在上方输入有效的 API 密钥。"],
+  forbidden: ["The server's settings do not allow this.", "服务的设置不允许此操作。"],
   notFound: ["This server does not offer that.", "此服务未提供该功能。"],
-  tooLarge: ["The text or the task is too large.", "文本或任务过大。"],
+  tooLarge: ["The file, text or task is too large.", "文件、文本或任务过大。"],
   busy: ["The server is busy. Try again shortly.", "服务繁忙，请稍后重试。"],
   late: ["The request ran out of time.", "请求超时。"],
   incomplete: ["The translation is incomplete.", "译文不完整。"],
   failed: ["The request failed.", "请求失败。"],
+  notUnderstood: [
+    "That description was not understood. Try naming the classes, or the things to find.",
+    "没能理解这段描述。请直接列出有哪些类别，或要提取哪些内容。",
+  ],
+  otherJob: [
+    "xiyi sorts texts into classes and finds things in them. It cannot do all that this asks.",
+    "析译只能分类和提取，描述中的部分要求无法完成。",
+  ],
+  noTagger: [
+    "This server reads only plain wordings, such as “Classify as A, B or C”.",
+    "此服务只能理解规整的写法，例如“分类为：甲、乙、丙”。",
+  ],
+  labelTwice: ["Two labels side by side have the same name.", "同一层级有两个标签重名。"],
+  blankLabel: ["A label has no name yet.", "有标签还没有填写名称。"],
+  noLabels: ["A question needs at least one label.", "每个问题至少需要一个标签。"],
+  loneCatchAll: ["A catch-all needs another class beside it.", "兜底类别之外至少还要有一个类别。"],
+  largeTask: ["The task has too many labels or levels.", "任务的标签或层级太多。"],
+  noLearning: [
+    "This server's model does not learn from corrections.",
+    "此服务所用的模型不能从修正中学习。",
+  ],
+  longText: ["The text is too long.", "文本过长。"],
+  oldWorkbook: [
+    "This kind of workbook cannot be read. Save it as .xlsx or CSV first.",
+    "无法读取这种表格，请先另存为 .xlsx 或 CSV。",
+  ],
+  notATable: [
+    "This is not a file of rows. Choose an .xlsx, CSV, TSV, JSON Lines or text file.",
+    "这不是表格文件。请选择 .xlsx、CSV、TSV、JSON Lines 或纯文本文件。",
+  ],
+  brokenWorkbook: [
+    "The workbook is damaged or has a password. Open it in Excel, and save it again without one.",
+    "工作簿已损坏或设有密码。请用 Excel 打开，去掉密码后重新保存。",
+  ],
+  wrongEncoding: [
+    "The characters cannot be read. Choose another encoding, or save the file as .xlsx.",
+    "文字无法识别。请换一种编码，或将文件另存为 .xlsx。",
+  ],
+  noColumn: ["The sheet does not have that column.", "表格中没有这一列。"],
+  noRows: ["There are no rows to analyse.", "没有可分析的行。"],
+  largeFile: ["The file is too large. Split it into smaller ones.", "文件过大，请拆分后再试。"],
   requestId: ["Request {}", "请求编号 {}"],
 };
 
 export const isChinese = () => document.documentElement.lang.startsWith("zh");
 
-export const say = (key, value) => STRINGS[key][isChinese() ? 1 : 0].replace("{}", () => value);
+// {} stands for the first value, and {1} and {2} for the next. [s] is dropped if the first is 1.
+export const say = (key, ...values) =>
+  STRINGS[key][isChinese() ? 1 : 0]
+    .replaceAll("[s]", values[0] === 1 ? "" : "s")
+    .replace(/\{(\d?)\}/g, (_, place) => values[Number(place)].toLocaleString("en"));

@@ -1,12 +1,9 @@
 // The translation tab.
 
-import { Failure, latestOnly } from "./api.js";
-import { element, renderFailure } from "./render.js";
+import { Failure, call, latestOnly } from "./api.js";
+import { $, element, valueOf } from "./dom.js";
+import { renderFailure } from "./failures.js";
 import { isChinese, say } from "./strings.js";
-
-const $ = (id) => document.getElementById(id);
-// Half of a surrogate pair has no UTF-8.
-const valueOf = (id) => $(id).value.replace(/\p{Surrogate}/gu, "\ufffd");
 
 const state = {
   languages: [],
@@ -65,64 +62,61 @@ function showOutcome() {
   if (firstText) facts.push(say("firstText", firstText.toFixed(0)));
   if (roundTrip) facts.push(say("roundTrip", roundTrip.toFixed(0)));
   $("translation-timing").textContent = facts.join(" · ");
-  $("translation-error").replaceChildren(...(failure ? renderFailure(failure) : []));
+  $("translation-error").replaceChildren(...renderFailure(failure));
   $("translation-idle").hidden = text !== undefined || failure !== undefined;
   $("translated").textContent = text ?? "";
   $("notes").replaceChildren(...(answer ? renderNotes(answer) : []));
 }
 
-// `ask(path, body, signal, onEvent)` calls the server.
-export function translationTab(ask) {
-  async function loadLanguages(signal) {
-    if (state.languages.length) return;
-    state.languages = (await ask("v1/languages", undefined, signal)).json.languages;
-    showLanguages();
-  }
-
-  async function translate(signal) {
-    await loadLanguages(signal);
-    const body = readRequest();
-    const began = performance.now();
-    const outcome = (state.outcome = { text: "" });
-    showOutcome();
-    $("translated").lang = body.target;
-    const { roundTrip } = await ask("v1/translate", body, signal, (event) => {
-      if (event.delta === undefined) return void (outcome.answer = event);
-      outcome.firstText ??= performance.now() - began;
-      outcome.text += event.delta;
-      $("translated").append(event.delta);
-    }).catch((failure) => {
-      // What has come stays beside the failure.
-      const { answer } = failure;
-      failure.partial = { text: answer?.translation ?? outcome.text, answer };
-      throw failure;
-    });
-    outcome.roundTrip = roundTrip;
-  }
-
-  async function attempt(work) {
-    const signal = nextRun();
-    $("translation").setAttribute("aria-busy", "true");
-    const failure = await work(signal).catch((caught) => caught);
-    if (signal.aborted) return;
-    if (failure || state.outcome.failure) state.outcome = { ...failure?.partial, failure };
-    showOutcome();
-    $("translation").setAttribute("aria-busy", "false");
-    if (failure?.status === 401) $("key").focus();
-  }
-
-  const run = () => attempt(translate);
-  $("translation-request").addEventListener("submit", (event) => {
-    event.preventDefault();
-    run();
-  });
-
-  return {
-    run,
-    open: () => state.languages.length || attempt(loadLanguages),
-    show() {
-      showLanguages();
-      showOutcome();
-    },
-  };
+async function loadLanguages(signal) {
+  if (state.languages.length) return;
+  state.languages = (await call("v1/languages", undefined, signal)).json.languages;
+  showLanguages();
 }
+
+async function translate(signal) {
+  await loadLanguages(signal);
+  const body = readRequest();
+  const began = performance.now();
+  const outcome = (state.outcome = { text: "" });
+  showOutcome();
+  $("translated").lang = body.target;
+  const { roundTrip } = await call("v1/translate", body, signal, (event) => {
+    if (event.delta === undefined) return void (outcome.answer = event);
+    outcome.firstText ??= performance.now() - began;
+    outcome.text += event.delta;
+    $("translated").append(event.delta);
+  }).catch((failure) => {
+    // What has come stays beside the failure.
+    const { answer } = failure;
+    failure.partial = { text: answer?.translation ?? outcome.text, answer };
+    throw failure;
+  });
+  outcome.roundTrip = roundTrip;
+}
+
+async function attempt(work) {
+  const signal = nextRun();
+  $("translation").setAttribute("aria-busy", "true");
+  const failure = await work(signal).catch((caught) => caught);
+  if (signal.aborted) return;
+  if (failure || state.outcome.failure) state.outcome = { ...failure?.partial, failure };
+  showOutcome();
+  $("translation").setAttribute("aria-busy", "false");
+  if (failure?.status === 401) $("key").focus();
+}
+
+const run = () => attempt(translate);
+$("translation-request").addEventListener("submit", (event) => {
+  event.preventDefault();
+  run();
+});
+
+export const translationTab = {
+  retry: run,
+  open: () => state.languages.length || attempt(loadLanguages),
+  show() {
+    showLanguages();
+    showOutcome();
+  },
+};

@@ -60,6 +60,20 @@ def encode(method, path, body=None, headers=None):
     return f"{method} {quote(path, safe='/%?=&')} HTTP/1.1\r\n{''.join(lines)}\r\n".encode() + body
 
 
+def multipart(fields):
+    """The body and the headers of a form."""
+    boundary = b"a-boundary-that-no-field-holds"
+    body = b""
+    for name, value in fields.items():
+        body += b'--%s\r\nContent-Disposition: form-data; name="%s"\r\n\r\n' % (
+            boundary,
+            name.encode(),
+        )
+        body += (value if isinstance(value, bytes) else value.encode()) + b"\r\n"
+    kind = f"multipart/form-data; boundary={boundary.decode()}"
+    return body + b"--%s--\r\n" % boundary, {"Content-Type": kind}
+
+
 @dataclass
 class Reply:
     status: int

@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
 from . import models
+from .serving import multipart
 
 DOCUMENT = json.loads((ROOT / "web/openapi.json").read_bytes())
 OPERATIONS = [
@@ -21,6 +22,7 @@ TASKS = {
     "退款": {"task": "提取退款原因", "threshold": 0.1, "top": 2},
     "工单": {"labels": ["甲", "乙"]},
 }
+FORM = "multipart/form-data"
 TEXT = "请周敏在3月8日前核对库存"
 
 
@@ -36,25 +38,29 @@ def validator(schema):
 
 
 def request_body(method, path):
-    body = resolve(DOCUMENT["paths"][path][method].get("requestBody", {}))
-    return body.get("content", {}).get("application/json", {})
+    """Gives the media type that the route takes, JSON if it can, and what is said of that."""
+    content = resolve(DOCUMENT["paths"][path][method].get("requestBody", {})).get("content", {})
+    kind = FORM if list(content) == [FORM] else "application/json"
+    return kind, content.get(kind, {})
 
 
 def call(server, method, path, body=None, *, status=200, name="xiyi", headers=KEY):
     """Makes a request, and checks that the reply is as the document says for this very status."""
-    headers = {"Content-Type": "application/json", **headers}
-    reply = server.request(method.upper(), path.format(name=name, version=1), body, headers)
+    kind, taken = request_body(method, path)
+    sent, own = multipart(body) if kind == FORM else (body, {"Content-Type": kind})
+    reply = server.request(method.upper(), path.format(name=name, version=1), sent, own | headers)
     assert reply.status == status, reply.body
     if body is not None and status == 200:
-        validator(request_body(method, path)["schema"]).validate(body)
+        validator(taken["schema"]).validate(body)
 
     described = resolve(DOCUMENT["paths"][path][method]["responses"][str(status)])
     for header, about in described["headers"].items():
         assert header.lower() in reply.headers or not resolve(about).get("required"), header
     if "content" in described:
         media_type = reply.headers["content-type"].partition(";")[0]
-        content = reply.json(status) if media_type == "application/json" else reply.body.decode()
-        validator(described["content"][media_type]["schema"]).validate(content)
+        if schema := described["content"][media_type].get("schema"):
+            is_json = media_type == "application/json"
+            validator(schema).validate(reply.json(status) if is_json else reply.body.decode())
     elif status == 200:
         assert reply.body == b""
     return reply
@@ -84,7 +90,7 @@ def test_every_route_answers_its_example_and_needs_a_key_as_described(
     server, upstream, method, path
 ):
     upstream.model = lambda _: "Hello, nice weather today."
-    body = request_body(method, path).get("example")
+    body = request_body(method, path)[1].get("example")
     name = "spare" if path.startswith("/v2/repository") else "xiyi"
     call(server, method, path, body, name=name)
     is_open = DOCUMENT["paths"][path][method].get("security") == []
@@ -116,6 +122,7 @@ def test_translations_match_their_schemas(server, upstream):
         {"text": TEXT, "labels": "甲>乙,甲>丙,其他", "multi": True, "threshold": 0, "task": None},
         {"texts": [TEXT, ""], "task": "退款", "priority": -1, "timeout_ms": 60000},
         {"text": TEXT, "tasks": list(TASKS)},
+        {"text": TEXT, "task": "判断情绪（正面/负面），再提取订单号", "keep_readings": True},
     ],
 )
 def test_each_form_of_answer_matches_its_schema(server, body):
@@ -135,7 +142,7 @@ def test_each_form_of_answer_matches_its_schema(server, body):
     ],
 )
 def test_the_schema_and_the_server_refuse_the_same_requests(server, body):
-    assert not validator(request_body("post", "/v1/extract")["schema"]).is_valid(body)
+    assert not validator(request_body("post", "/v1/extract")[1]["schema"]).is_valid(body)
     call(server, "post", "/v1/extract", body, status=400)
 
 

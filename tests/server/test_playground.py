@@ -1,50 +1,24 @@
-"""The playground, in headless Firefox."""
+"""The tabs for one text and for translation, in headless Firefox."""
 
 import json
 import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 from threading import Event
 
 import pytest
 from conftest import ROOT
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
 
+from .browser import TOOLS, BrowserPage, firefox
 from .serving import PATIENCE, wait_for
 
-TOOLS = Path(sys.executable).parent
 KEY = "open-sesame"
 AWKWARD = '他说\'好\' "$HOME" `id` $(id) !! \\n \\\n\t𠮷😀 ??/ )" \u2028\u202e\x7f\0 %s\\'
 NAMED = {"工单": {"labels": ["物流", "发票", "其他"], "threshold": 0.01}}
-
-PREFERENCES = {
-    "intl.accept_languages": "zh-CN",
-    # Firefox talks to nothing but the server, whose address needs no look-up.
-    "network.dns.disabled": True,
-    "network.proxy.type": 0,
-    "network.trr.mode": 5,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-    "app.normandy.enabled": False,
-    "app.update.disabledForTesting": True,
-    "browser.region.network.url": "",
-    "browser.safebrowsing.malware.enabled": False,
-    "browser.safebrowsing.phishing.enabled": False,
-    "datareporting.healthreport.uploadEnabled": False,
-    "datareporting.policy.dataSubmissionEnabled": False,
-    "datareporting.usage.uploadEnabled": False,
-    "dom.push.connection.enabled": False,
-    "extensions.systemAddon.update.enabled": False,
-    "extensions.update.enabled": False,
-    "media.gmp-manager.updateEnabled": False,
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-    "toolkit.telemetry.enabled": False,
-}
 
 # Holds each analysis's reply back until the test lets it go, and may replace its results. Deaf to
 # cancellation, like a reply that had already arrived.
@@ -61,37 +35,9 @@ window.fetch = async (url, options) => {
 """
 
 
-def firefox():
-    options = webdriver.FirefoxOptions()
-    options.binary_location = str(TOOLS / "FirefoxApp/firefox")
-    options.add_argument("-headless")
-    for name, value in PREFERENCES.items():
-        options.set_preference(name, value)
-    environment = {
-        **os.environ,
-        # conda-forge's Firefox does not look for GTK in its own environment.
-        "LD_LIBRARY_PATH": str(TOOLS.parent / "lib"),
-        # Without it, a release build ignores services.settings.server.
-        "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",
-    }
-    service = webdriver.FirefoxService(str(TOOLS / "geckodriver"), env=environment)
-    return webdriver.Firefox(options, service)
-
-
-class Page:
+class Page(BrowserPage):
     def __init__(self, browser, url):
-        self.browser, self.script = browser, browser.execute_script
-        browser.get(url)
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return self.script(script, selector)
-
-    def choose(self, value):
-        self.find(f"input[value={value}]").click()
+        super().__init__(browser, f"{url}/#analyse")
 
     def fill(self, **fields):
         # A driver cannot type controls, and takes long over the rest.
@@ -156,6 +102,12 @@ def assert_copies_agree(page, **environment):
         assert json.loads(output) == page.reply(), kind
 
 
+def assert_compiles(source):
+    flags = ["-std=c++17", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", "-xc++"]
+    compiled = subprocess.run([TOOLS / "clang++", *flags, "-"], input=source.encode(), timeout=120)
+    assert compiled.returncode == 0, source
+
+
 def span(label, text, start, end, **more):
     found = {"text": text[start:end], "start": start, "end": end}
     return {"type": label, "confidence": 0.9, **found, **more}
@@ -198,7 +150,7 @@ def test_a_conversation_shows_values_and_speakers(page):
 
 def test_a_task_is_explained_as_it_is_typed(page):
     page.find("#task").clear()
-    page.find("#task").send_keys("提取人物及其职位")
+    page.find("#task").send_keys("提取每个人物的职位")
     wait_for(lambda: page.texts("#understood .chip") == ["人物", "职位"])
     assert page.texts("#understood li li .chip") == ["职位"]
 
@@ -288,9 +240,7 @@ def test_copied_cpp_compiles_and_holds_the_same_text(page):
     octal = "".join(f"\\{byte:03o}" for byte in AWKWARD.encode())
     source += "\nusing namespace std::literals;"
     source += f'\nstatic_assert(std::string_view({literal}) == "{octal}"sv);\n'
-    flags = ["-std=c++17", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT / 'include'}", "-xc++"]
-    compiled = subprocess.run([TOOLS / "clang++", *flags, "-"], input=source.encode(), timeout=120)
-    assert compiled.returncode == 0, source
+    assert_compiles(source)
 
 
 def test_a_key_is_asked_for_and_never_copied(page, serve):
@@ -298,6 +248,7 @@ def test_a_key_is_asked_for_and_never_copied(page, serve):
     page = Page(page.browser, serve("--api-key", KEY).url)
     wait_for(page.find("#key").is_displayed)
     for key, accepted in (("wrong", False), (KEY, True)):
+        wait_for(page.find("#key").is_displayed)
         page.find("#key").clear()
         page.find("#key").send_keys(key, Keys.ENTER)
         page.wait()
@@ -352,3 +303,29 @@ def test_an_incomplete_translation_is_shown_with_its_failure(browser, serve, ups
     assert page.texts("#translated") == ["The first line.\n这是第二行。"]
     assert page.texts("#notes q") == ["这是第二行。"]
     page.script("localStorage.clear()")
+
+
+def test_each_of_several_questions_has_its_own_answer(page):
+    page.run(
+        text="订单号123456789还没到",
+        task="判断紧急程度（高/中/低）和情绪（正面/负面），再提取订单号",
+    )
+    names = list(page.reply()["tasks"])
+    assert len(names) == 3
+    assert page.texts("#understood h3") == page.texts("#results h3") == names
+    assert len(page.texts("#results .chosen")) == 2 and len(page.texts("#results .passage")) == 1
+    assert_compiles(page.code("cpp"))
+
+
+def test_a_tab_whose_model_is_not_served_says_how_to_turn_it_on(page, serve, upstream):
+    page.find("#translation-tab").click()
+    wait_for(page.find("#no-translator").is_displayed)
+    assert "xiyi serve --translator" in page.find("main").text
+    assert "404" not in page.find("main").text
+    page.find("#analysis-tab").click()
+    wait_for(page.find("#request").is_displayed)
+    assert not page.find("#no-translator").is_displayed()
+
+    page = BrowserPage(page.browser, serve("--upstream", upstream.url, analyzer=None).url)
+    wait_for(page.find("#no-analyzer").is_displayed)
+    assert "--no-analyzer" in page.find("main").text and not page.find("#welcome").is_displayed()

@@ -13,6 +13,9 @@ inline constexpr size_t kMaxTexts = 100'000;
 // The last event of a stream that has not failed.
 inline constexpr std::string_view kLastEvent = "[DONE]";
 
+// Work that may take seconds. Each kind has threads of its own.
+enum class Job { kModel, kFile };
+
 // One request. Its callbacks keep copies.
 struct HttpCall {
   // Both throw if the server has none, saying why.
@@ -39,13 +42,24 @@ struct HttpCall {
   // Sends what `write` returns or throws. It runs on the executor if `cost` is high.
   template <typename Write>
   void SendWritten(size_t cost, Write write) const {
-    services.executor.Dispatch(cost, [call = *this, write = std::move(write)] {
+    services.executor.Dispatch(cost, Sending(std::move(write)));
+  }
+
+  // The same for a job, which holds up only others of its kind.
+  template <typename Write>
+  void SendAfterJob(Job job, Write write) const {
+    services.jobs.Post(job == Job::kFile ? SIZE_MAX : 0, Sending(std::move(write)));
+  }
+
+  template <typename Write>
+  auto Sending(Write write) const {
+    return [call = *this, write = std::move(write)] {
       try {
         if (!call.exchange->abandoned) call.SendTimed(write());
       } catch (...) {
         call.Send(CurrentError());
       }
-    });
+    };
   }
 
   const Services& services;
@@ -75,6 +89,12 @@ void ListTasks(const HttpCall& call);
 void Translate(const HttpCall& call);
 void ListLanguages(const HttpCall& call);
 
+// The workbench's.
+void ReadRows(const HttpCall& call);
+void EstimateAccuracy(const HttpCall& call);
+void FindGroups(const HttpCall& call);
+void WriteWorkbook(const HttpCall& call);
+
 // KServe's.
 http::Response KServeRefusal(int status, std::string_view message);
 void Infer(const HttpCall& call);
@@ -93,14 +113,6 @@ http::Response OpenAiRefusal(int status, std::string_view message);
 void Chat(const HttpCall& call);
 void ListModels(const HttpCall& call);
 void DescribeModel(const HttpCall& call);
-
-struct WebFile {
-  std::string_view name;
-  std::string_view bytes;
-};
-
-// Those of web/, inside the binary.
-std::span<const WebFile> WebFiles();
 
 // HTTP's routes. The first listener has them all, and any other only the metrics, without a key.
 class Routes final : public http::Handler {

@@ -3,6 +3,7 @@
 #include "apps/server/handlers.h"
 #include "apps/server/http/encoding.h"
 #include "apps/server/metrics.h"
+#include "apps/server/web_files.h"
 
 namespace xiyi::server {
 namespace {
@@ -85,6 +86,10 @@ constexpr Route kRoutes[] = {
     {"POST", "/v1/explain", Kind::kWork, Explain},
     {"POST", "/v1/mask", Kind::kWork, Mask},
     {"GET", "/v1/tasks", Kind::kQuery, ListTasks},
+    {"POST", "/v1/rows", Kind::kWork, ReadRows},
+    {"POST", "/v1/accuracy", Kind::kWork, EstimateAccuracy},
+    {"POST", "/v1/groups", Kind::kWork, FindGroups},
+    {"POST", "/v1/workbook", Kind::kWork, WriteWorkbook},
     {"POST", "/v1/translate", Kind::kWork, Translate},
     {"GET", "/v1/languages", Kind::kQuery, ListLanguages},
     {"POST", "/v1/chat/completions", Kind::kWork, Chat, OpenAiRefusal},

@@ -86,7 +86,7 @@ struct Server::State {
     }
     repository.emplace(options.repository, built_in, log);
     services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,
-                     *repository, metrics, access, quotas, executor, model_changes, stopping,
+                     *repository, metrics, access, quotas, executor, model_changes, jobs, stopping,
                      options.request_timeout);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
@@ -104,6 +104,7 @@ struct Server::State {
     grpc.reset();
     model_changes.Finish();
     executor.Finish();
+    jobs.Finish();
     repository.reset();
     analysis.reset();
     translation.reset();
@@ -120,6 +121,7 @@ struct Server::State {
   std::optional<uint16_t> grpc_port;
   service::Executor executor;
   service::Executor model_changes{1};
+  service::Executor jobs{2};
   std::optional<service::TranslationService> translation;
   std::optional<service::AnalysisService> analysis;
   std::optional<kserve::Repository> repository;

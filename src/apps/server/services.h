@@ -29,6 +29,7 @@ struct Services {
   // Reads and writes what is too large for an event loop or a model's thread.
   service::Executor& executor;
   service::Executor& model_changes;
+  service::Executor& jobs;
   const std::atomic<bool>& stopping;
   std::optional<Clock::duration> request_timeout;
 };

@@ -4,8 +4,7 @@
 
 #include "apps/server/handlers.h"
 #include "apps/server/metrics.h"
-#include "files/rows/turn_list.h"
-#include "service/examples.h"
+#include "apps/server/native/request.h"
 #include "service/masking.h"
 #include "service/options.h"
 #include "service/writers.h"
@@ -13,42 +12,8 @@
 namespace xiyi::server {
 namespace {
 
-namespace json = kserve::json;
 using service::Fields;
 using service::TaskSpec;
-
-// What any request about texts says, beside its options.
-struct TextsRequest {
-  service::Texts Take() {
-    if (!one && !many) Invalid("give text or texts");
-    return service::Texts(std::exchange(texts, {}));
-  }
-
-  // The id is spliced in as it came, so that a long number keeps its digits.
-  std::string WithId(const OrderedJson& row) const {
-    std::string line = ToJsonLine(row);
-    if (one && !id.empty()) line.insert(1, R"("id":)" + id + ",");
-    return line;
-  }
-
-  std::vector<std::optional<std::string>> texts;
-  bool one = false;
-  bool many = false;
-  std::string id;  // JSON.
-};
-
-// simdjson includes the white space that follows.
-std::string_view RawJson(json::Value value) {
-  const std::string_view raw = value.raw_json().value();
-  return raw.substr(0, raw.find_last_not_of(" \t\r\n") + 1);
-}
-
-// Before they are parsed, which takes many times their size.
-void CheckExamplesCount(json::Value& examples) {
-  if (examples.type().value() != json::Type::array) return;
-  if (examples.count_elements().value() <= service::kMaxLabelledExamples) return;
-  Fail(ErrorCode::kLimitExceeded, "there are more than {} examples", service::kMaxLabelledExamples);
-}
 
 // Each text's answer has copies of its nearest examples, so a small request could ask for
 // gigabytes.
@@ -71,50 +36,10 @@ void CheckNearestSize(const Options& options, size_t texts) {
        kMaxBytes >> 20);
 }
 
-// `spec` is null for a route that has no task.
-TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec, bool takes_turns) {
-  constexpr size_t kMaxIdBytes = 4096;
-  TextsRequest request;
-  fields = std::move(fields) +
-           Fields{{"id", service::Field::Raw{[&request](std::string_view id) { request.id = id; },
-                                             kMaxIdBytes}}};
-  const auto read = [&](std::string_view key, json::Value value) {
-    if (key == "turns" && takes_turns) {
-      if (request.one || request.many) Invalid("give text, texts or turns, and only once");
-      request.one = true;
-      request.texts.emplace_back(rows::TranscriptOfJson(RawJson(value)));
-    } else if (key == "text" || key == "texts") {
-      if (request.one || request.many) Invalid("give text or texts, and only once");
-      (key == "text" ? request.one : request.many) = true;
-      if (request.many) request.texts = ReadTexts(value, key);
-      if (request.one) request.texts.emplace_back(json::String(value, key));
-    } else if (const service::Field* field = service::FindField(fields, key)) {
-      if (key == "examples") CheckExamplesCount(value);
-      // A string may be long, and simdjson reads it many times faster.
-      std::string* const* text = std::get_if<std::string*>(&field->target);
-      if (text != nullptr) **text = json::String(value, key);
-      if (text == nullptr) field->SetJson(RawJson(value), key);
-    } else if (spec == nullptr || !spec->ReadMember(key, RawJson(value))) {
-      Invalid("unknown field \"{}\"; the fields are: text texts{}{}{}", key.substr(0, 100),
-              takes_turns ? " turns" : "", spec != nullptr ? " task schema labels tasks multi" : "",
-              service::KeysOf(fields));
-    }
-  };
-  json::ReadObject(body, body.size(), "the request",
-                   [&](json::Object object) { json::ForEachMember(object, read); });
-  service::CheckRanges(fields);
-  if (!request.id.empty()) std::ignore = ParseJson(request.id, "id", ErrorCode::kInvalidArgument);
-  // No string holds a bare line break, and an event must be one line.
-  std::erase_if(request.id, [](char c) { return c == '\n' || c == '\r'; });
-  return request;
-}
-
 TextsRequest ReadAnalysis(const HttpCall& call, service::AnalysisCall& analysis) {
   Options& options = analysis.options;
-  constexpr size_t kMaxExamplesBytes = 16 << 20;
-  Fields fields = service::FieldsOf(options);
-  service::Field& examples = *std::ranges::find(fields, "examples", &service::Field::key);
-  std::get<service::Field::Raw>(examples.target).max_bytes = kMaxExamplesBytes;
+  Fields fields = service::FieldsOf(options) + Fields{{"keep_readings", &analysis.keeps_readings}};
+  *std::ranges::find(fields, "examples", &service::Field::key) = ExamplesField(options);
   TextsRequest request = ReadTextsRequest(
       call.TakeBody(),
       std::move(fields) + service::CallFieldsOf(options, call.exchange->request.received),

@@ -1,62 +1,35 @@
-// The page's state, and what its controls do.
+// The tab that analyses one text.
 
-import { Failure, address, call, latestOnly } from "./api.js";
+import { Failure, access, address, call, latestOnly } from "./api.js";
+import { $, element, fill, valueOf } from "./dom.js";
 import { EXAMPLES } from "./examples.js";
+import { renderFailure } from "./failures.js";
 import {
-  element,
+  questionsIn,
   renderClasses,
-  renderFailure,
   renderProvenance,
   renderSpans,
   renderTask,
 } from "./render.js";
 import * as snippets from "./snippets.js";
-import { isChinese, say } from "./strings.js";
-import { translationTab } from "./translation.js";
+import { say } from "./strings.js";
 
 const CLASSES_SHOWN = 8;
 const NEAREST_SHOWN = 3;
 const TYPING_PAUSE_MS = 300;
 
-const $ = (id) => document.getElementById(id);
-const root = document.documentElement;
 const modes = $("request").elements.mode;
 
 const state = {
   mode: "task",
   drafts: {}, // What was typed in each form of task.
-  key: "",
   understood: {}, // {task} or {failure}
-  outcome: {}, // {call, reply, choice} or {failure}
+  outcome: {}, // {request, reply, choice} or {failure}
 };
 const nextExplanation = latestOnly();
 const nextRun = latestOnly();
-const translation = translationTab(ask);
-const translating = () => location.hash === "#translate";
-
-// Browsers that block storage throw on any use of it.
-function preference(name, value) {
-  try {
-    if (value) localStorage.setItem(`xiyi.${name}`, value);
-    return localStorage.getItem(`xiyi.${name}`);
-  } catch {
-    return null;
-  }
-}
 
 // Requests
-
-async function ask(path, body, signal, onEvent) {
-  try {
-    return await call(path, { body, key: state.key, signal, onEvent });
-  } catch (failure) {
-    if (failure.status === 401) $("key-form").hidden = false;
-    throw failure;
-  }
-}
-
-// Half of a surrogate pair has no UTF-8.
-const valueOf = (id) => $(id).value.replace(/\p{Surrogate}/gu, "\ufffd");
 
 // As JSON, which reads better in code, unless parsing would change it: keys like "2" are reordered.
 function schemaOf(source) {
@@ -73,7 +46,7 @@ function schemaOf(source) {
 // The file of named tasks may change at any time, so it is never cached.
 async function findNamedTask(signal) {
   const wanted = $("named").value;
-  const { tasks } = (await ask("v1/tasks", undefined, signal)).json;
+  const { tasks } = (await call("v1/tasks", undefined, signal)).json;
   const names = tasks.map(({ name }) => name);
   if (String(names) !== String([...$("named").options].map(({ value }) => value))) {
     const options = names.map((name) => new Option(name, name, false, name === wanted));
@@ -84,7 +57,8 @@ async function findNamedTask(signal) {
   return named;
 }
 
-// Gives the task's `fields` for a request, and the `task` that the server makes of them.
+// Gives the task's `fields` for a request, and the `task` that the server makes of them. That of
+// several questions has `tasks`, and no `kind`.
 async function readTask(signal) {
   if (state.mode === "named") {
     const named = await findNamedTask(signal);
@@ -94,7 +68,7 @@ async function readTask(signal) {
   if (!source.trim()) throw new Failure("noTask");
   const fields = { [state.mode]: state.mode === "schema" ? schemaOf(source) : source };
   if (state.mode === "labels" && $("multi").checked) fields.multi = true;
-  return { fields, task: (await ask("v1/explain", fields, signal)).json };
+  return { fields, task: (await call("v1/explain", fields, signal)).json };
 }
 
 // A newer explanation takes over the display, but only `signal` ends the request.
@@ -145,10 +119,10 @@ async function analyze(signal) {
   const examples = task.kind === "classify" && !named ? readExamples() : [];
   if (examples.length) Object.assign(body, { examples, nearest: NEAREST_SHOWN });
   const path = fields.labels ? "v1/classify" : "v1/extract";
-  const reply = await ask(path, body, signal);
+  const reply = await call(path, body, signal);
   const choice = { threshold: threshold ?? named?.threshold, top: named?.top };
-  const keyed = state.key !== "";
-  return { call: { url: address(path), body, keyed, task, named }, reply, choice };
+  const keyed = access.key !== "";
+  return { request: { url: address(path), body, keyed, task, named }, reply, choice };
 }
 
 async function run() {
@@ -165,41 +139,58 @@ async function run() {
 
 // Display
 
+const heading = (name) => name && element("h3", "question", name);
+
 function showTask() {
   const { task, failure } = state.understood;
-  const note = failure && element("p", "hint", failure.message || say(failure.title));
-  $("understood").replaceChildren(...(task ? renderTask(task) : [note ?? ""]));
+  const questions = task ? questionsIn(task) : [];
+  fill(
+    $("understood"),
+    questions.map(([name, one]) => [heading(name), renderTask(one)]),
+    failure && element("p", "hint", say(failure.title)),
+    failure?.message && element("p", "hint", failure.message),
+  );
   $("today-option").hidden = task?.kind !== "extract";
   $("rivals-option").hidden = task?.kind !== "classify";
   $("labelled-option").hidden = task?.kind !== "classify" || state.mode === "named";
 }
 
+function renderAnswer(text, answer, task, choice) {
+  if (answer.error) return element("p", "hint", answer.error);
+  return [
+    task.kind === "extract"
+      ? renderSpans(text, answer.results, task)
+      : renderClasses(answer.results, task, choice),
+    renderProvenance(answer),
+  ];
+}
+
 function showOutcome() {
-  const { call, reply, choice, failure } = state.outcome;
+  const { request, reply, choice, failure } = state.outcome;
   let results = failure ? [] : [element("p", "empty", say("idle"))];
   const times = [];
   if (reply) {
-    results =
-      call.task.kind === "extract"
-        ? renderSpans(reply.json.text, reply.json.results, call.task)
-        : renderClasses(reply.json.results, call.task, choice);
-    results = [...results, ...renderProvenance(reply.json)];
+    const { text, tasks } = reply.json;
+    results = questionsIn(request.task).map(([name, task]) => [
+      heading(name),
+      renderAnswer(text, tasks?.[name] ?? reply.json, task, choice),
+    ]);
     if (reply.server !== null) times.push(say("server", reply.server.toFixed(1)));
     times.push(say("roundTrip", reply.roundTrip.toFixed(0)));
   }
-  $("results").replaceChildren(...results);
-  $("error").replaceChildren(...(failure ? renderFailure(failure) : []));
+  fill($("results"), results);
+  fill($("error"), renderFailure(failure));
   $("timing").textContent = times.join(" · ");
   showCode();
 }
 
 function showCode() {
-  const { call, reply } = state.outcome;
-  $("call").hidden = !call;
-  if (!call) return;
+  const { request, reply } = state.outcome;
+  $("call").hidden = !request;
+  if (!request) return;
   const format = $("formats").querySelector(":checked").value;
   $("code").textContent =
-    format === "reply" ? JSON.stringify(reply.json, null, 2) : snippets[format](call);
+    format === "reply" ? JSON.stringify(reply.json, null, 2) : snippets[format](request);
   $("copy").textContent = say("copy");
 }
 
@@ -219,43 +210,11 @@ function setMode(mode) {
   showHint();
 }
 
-function setTheme(theme) {
-  root.dataset.theme = theme;
-  $("theme").textContent = say(theme === "dark" ? "light" : "dark");
-}
-
-function setLanguage(language) {
-  root.lang = language.startsWith("zh") ? "zh-Hans" : "en";
-  for (const node of document.querySelectorAll("[data-say]")) {
-    node.textContent = say(node.dataset.say);
-  }
-  for (const node of document.querySelectorAll("[data-name]")) {
-    node.setAttribute("aria-label", say(node.dataset.name));
-  }
-  $("language").lang = isChinese() ? "en" : "zh-Hans";
-  $("threshold").placeholder = say("auto");
-  $("speaker").placeholder = say("anyone");
-  setTheme(root.dataset.theme);
-  showHint();
-  showTask();
-  showOutcome();
-  translation.show();
-}
-
-function showTab() {
-  $("analysis-view").hidden = translating();
-  $("translation-view").hidden = !translating();
-  $("analysis-tab").setAttribute("aria-current", !translating());
-  $("translation-tab").setAttribute("aria-current", translating());
-  if (translating()) translation.open();
-  else explain();
-}
-
 function showSpeaker() {
   $("speaker-option").hidden = !$("conversation").checked;
 }
 
-function fill({ text, mode, task, multi = false, conversation = false, today = "" }) {
+function useExample({ text, mode, task, multi = false, conversation = false, today = "" }) {
   setMode(mode);
   $("text").value = text;
   $("task").value = task;
@@ -287,7 +246,7 @@ for (const example of EXAMPLES) {
   button.type = "button";
   button.dataset.say = example.name;
   button.addEventListener("click", () => {
-    fill(example);
+    useExample(example);
     run();
   });
   $("examples").append(button);
@@ -297,19 +256,6 @@ $("request").addEventListener("submit", (event) => {
   event.preventDefault();
   run();
 });
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
-  event.preventDefault();
-  $(translating() ? "run-translation" : "run").click();
-});
-$("key-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  state.key = $("key").value.trim();
-  if (translating()) translation.run();
-  else run();
-});
-
-window.addEventListener("hashchange", showTab);
 
 let typing;
 $("task").addEventListener("input", () => {
@@ -327,21 +273,15 @@ $("conversation").addEventListener("change", showSpeaker);
 $("formats").addEventListener("change", showCode);
 $("copy").addEventListener("click", copy);
 $("copy").addEventListener("blur", () => ($("copy").textContent = say("copy")));
-$("language").addEventListener("click", () => {
-  setLanguage(isChinese() ? "en" : "zh");
-  preference("language", root.lang);
-});
-$("theme").addEventListener("click", () => {
-  setTheme(root.dataset.theme === "dark" ? "light" : "dark");
-  preference("theme", root.dataset.theme);
-});
 
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-const followSystem = () =>
-  setTheme(preference("theme") ?? (systemIsDark.matches ? "dark" : "light"));
-systemIsDark.addEventListener("change", followSystem);
+useExample(EXAMPLES[0]);
 
-followSystem();
-setLanguage(preference("language") ?? navigator.language);
-fill(EXAMPLES[0]);
-showTab();
+export const analysisTab = {
+  open: () => explain(),
+  retry: run,
+  show() {
+    showHint();
+    showTask();
+    showOutcome();
+  },
+};
