@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cmath>
 #include <new>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
@@ -20,6 +21,10 @@ using Kind = rows::Cell::Kind;
 
 constexpr lxw_color_t kAccent = 0x2F6FB0;
 constexpr size_t kWidestColumn = 56;
+// In points. LibreOffice does not fit a row to its cells, so each is given its height.
+constexpr double kRowHeight = 18;
+constexpr double kLineHeight = 16;
+constexpr double kHeadingHeight = 26;
 // Excel's own formats.
 constexpr uint8_t kDateAndTimeFormat = 22;
 constexpr uint8_t kTextFormat = 49;
@@ -28,7 +33,6 @@ lxw_row_t RowAt(size_t row) { return static_cast<lxw_row_t>(row); }
 lxw_col_t ColAt(size_t column) { return static_cast<lxw_col_t>(column); }
 
 void Apply(Look look, lxw_format* format) {
-  format_set_align(format, LXW_ALIGN_VERTICAL_TOP);
   switch (look) {
     case Look::kPlain:
       return;
@@ -63,11 +67,18 @@ bool NeedsTextFormat(std::string_view text) {
          kStarts.find(text[0]) != std::string_view::npos;
 }
 
-// A document would make its row as high as the screen.
-bool Wraps(std::string_view text) {
-  constexpr size_t kLongest = 900;
-  constexpr ptrdiff_t kMostLines = 8;
-  return text.size() <= kLongest && std::ranges::count(text, '\n') < kMostLines;
+bool Wraps(Look look) {
+  return look == Look::kPlain || look == Look::kDoubtful || look == Look::kFailed;
+}
+
+// How many it takes in a column that is `width` wide, or one more than `most`.
+size_t CountLines(std::string_view text, size_t width, size_t most) {
+  size_t lines = 0;
+  for (const auto line : std::views::split(text, '\n')) {
+    lines += (std::max<size_t>(DisplayWidth({line.begin(), line.end()}), 1) + width - 1) / width;
+    if (lines > most) return most + 1;
+  }
+  return lines;
 }
 
 lxw_data_validation DropDown(uint8_t type, bool warns) {
@@ -111,42 +122,60 @@ void Worksheet::Write(Place place, const rows::Cell& cell, Look look) {
                   ? worksheet_write_boolean(sheet_, row, column, cell.number != 0, format)
                   : worksheet_write_number(sheet_, row, column, cell.number, format));
   // A number that does not fit is shown as ####, and a format may add to its characters.
-  constexpr size_t kRoomForFormat = 4;
   const bool general = style.format.empty() && style.built_in_format == 0;
+  const size_t room = general ? 0 : cell.kind == Kind::kDate ? 1 : 4;
   size_t& widest = ColumnAt(place.column).widest;
-  widest = std::max({widest, cell.text.size() + (general ? 0 : kRoomForFormat),
-                     std::min(DisplayWidth(style.format), kWidestColumn / 2)});
+  widest = std::max(
+      {widest, cell.text.size() + room, std::min(DisplayWidth(style.format), kWidestColumn / 2)});
 }
 
 void Worksheet::Write(Place place, std::string_view text, Look look) {
   if (text.empty() && look == Look::kPlain) return;
-  if (FittingStart(text).size() < text.size()) {
-    return Write(place, book_.MoveOverflow(*this, place, text), look);
-  }
-  const bool is_prose = look == Look::kPlain || look == Look::kDoubtful || look == Look::kFailed;
-  lxw_format* format = book_.FormatOf(
-      {look, is_prose && Wraps(text), NeedsTextFormat(text) ? kTextFormat : uint8_t{0}});
-  book_.Check(worksheet_write_string(sheet_, RowAt(place.row), ColAt(place.column),
-                                     Escaped(text).c_str(), format));
-  Measure(place.column, text, look);
+  WriteText(place, text, look, Measure(place, text, look));
 }
 
-void Worksheet::Measure(size_t column, std::string_view text, Look look) {
+void Worksheet::WriteText(Place place, std::string_view text, Look look, bool fits) {
+  if (FittingStart(text).size() < text.size()) {
+    return WriteText(place, book_.MoveOverflow(*this, place, text), look, fits);
+  }
+  lxw_format* format =
+      book_.FormatOf({look, true, NeedsTextFormat(text) ? kTextFormat : uint8_t{0}, "", !fits});
+  book_.Check(worksheet_write_string(sheet_, RowAt(place.row), ColAt(place.column),
+                                     Escaped(text).c_str(), format));
+}
+
+bool Worksheet::Measure(Place place, std::string_view text, Look look) {
   constexpr size_t kRoomForFilter = 3;
-  if (look == Look::kTitle || look == Look::kHeading || look == Look::kNote) return;
-  size_t& widest = ColumnAt(column).widest;
-  if (widest >= kWidestColumn) return;
-  const bool header = look == Look::kHeader || look == Look::kAddedHeader;
-  widest = std::max(widest, DisplayWidth(text) + (header ? kRoomForFilter : 0));
+  // A document would make its row as high as the screen.
+  constexpr size_t kMostLines = 5;
+  const bool heading = look == Look::kTitle || look == Look::kHeading;
+  if (heading) RaiseRow(place.row, kHeadingHeight);
+  if (heading || look == Look::kNote) return true;
+  Column& column = ColumnAt(place.column);
+  if (column.widest < kWidestColumn) {
+    column.widest =
+        std::max(column.widest, DisplayWidth(text) + (Wraps(look) ? 0 : kRoomForFilter));
+  }
+  if (!Wraps(look) || column.hidden) return true;
+  const size_t width =
+      column.fixed_width >= 2 ? static_cast<size_t>(column.fixed_width) : kWidestColumn;
+  const size_t lines = CountLines(text, width - 1, kMostLines);
+  RaiseRow(place.row, kRowHeight + kLineHeight * (static_cast<double>(lines) - 1));
+  return lines <= kMostLines;
+}
+
+void Worksheet::RaiseRow(size_t row, double height) {
+  if (height <= kRowHeight || (row == raised_row_ && height <= raised_height_)) return;
+  raised_row_ = row;
+  raised_height_ = height;
+  book_.Check(worksheet_set_row(sheet_, RowAt(row), height, nullptr));
 }
 
 void Worksheet::WriteMerged(Place place, const rows::Cell& cell) {
   const lxw_row_t row = RowAt(place.row);
   book_.Check(worksheet_merge_range(sheet_, row, ColAt(place.column), row,
                                     ColAt(place.column + cell.span - 1), "", nullptr));
-  const size_t widest = ColumnAt(place.column).widest;
-  Write(place, cell);
-  ColumnAt(place.column).widest = widest;
+  cell.kind == Kind::kText ? WriteText(place, cell.text, Look::kPlain, true) : Write(place, cell);
 }
 
 void Worksheet::SetHeader(size_t row, size_t last_row, size_t columns) {
@@ -162,7 +191,10 @@ void Worksheet::Hide() {
   hidden_ = true;
 }
 
-void Worksheet::HideGrid() { worksheet_gridlines(sheet_, LXW_HIDE_ALL_GRIDLINES); }
+void Worksheet::HideGrid() {
+  worksheet_gridlines(sheet_, LXW_HIDE_ALL_GRIDLINES);
+  sheet_->print_gridlines = LXW_FALSE;
+}
 
 bool Worksheet::CanList(std::span<const std::string> choices) {
   constexpr size_t kLongest = 254;
@@ -220,7 +252,7 @@ void Worksheet::AddBarChart(Place corner, size_t rows, Place title, Run names, R
   chart_axis_major_gridlines_set_visible(chart->x_axis, LXW_FALSE);
   chart_axis_off(chart->x_axis);
 
-  constexpr double kRowsOfAChart = 288.0 / LXW_DEF_ROW_HEIGHT_PIXELS;
+  constexpr double kRowsOfAChart = 216 / kRowHeight;
   lxw_chart_options options{};
   options.y_scale = static_cast<double>(rows) / kRowsOfAChart;
   options.object_position = LXW_OBJECT_MOVE_DONT_SIZE;
@@ -269,6 +301,8 @@ Worksheet& Workbook::Add(std::string_view name, bool constant_memory) {
   book_->options.constant_memory = constant_memory ? LXW_TRUE : LXW_FALSE;
   lxw_worksheet* sheet = workbook_add_worksheet(book_, taken.c_str());
   if (sheet == nullptr) throw std::bad_alloc();
+  worksheet_set_default_row(sheet, kRowHeight, LXW_FALSE);
+  worksheet_gridlines(sheet, LXW_SHOW_ALL_GRIDLINES);
   return sheets_.emplace_back(*this, sheet, std::move(taken));
 }
 
@@ -278,7 +312,8 @@ lxw_format* Workbook::FormatOf(const Style& style) {
   format = workbook_add_format(book_);
   if (format == nullptr) throw std::bad_alloc();
   Apply(style.look, format);
-  if (style.wraps) format_set_text_wrap(format);
+  format_set_align(format, style.clipped ? LXW_ALIGN_VERTICAL_TOP : LXW_ALIGN_VERTICAL_CENTER);
+  if (Wraps(style.look) && style.is_text) format_set_text_wrap(format);
   style.format.empty() ? format_set_num_format_index(format, style.built_in_format)
                        : format_set_num_format(format, style.format.c_str());
   return format;

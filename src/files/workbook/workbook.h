@@ -88,13 +88,18 @@ class Worksheet {
   };
 
   Column& ColumnAt(size_t column);
-  void Measure(size_t column, std::string_view text, Look look);
+  void WriteText(Place place, std::string_view text, Look look, bool fits);
+  // Makes room for it. Returns false if the row cannot be high enough.
+  bool Measure(Place place, std::string_view text, Look look);
+  void RaiseRow(size_t row, double height);
   void Finish();
 
   Workbook& book_;
   lxw_worksheet* sheet_;
   std::string name_;
   std::vector<Column> columns_;
+  size_t raised_row_ = 0;  // The last that was made higher.
+  double raised_height_ = 0;
   bool hidden_ = false;
 };
 
@@ -125,9 +130,10 @@ class Workbook {
 
   struct Style {
     Look look = Look::kPlain;
-    bool wraps = false;
+    bool is_text = false;
     uint8_t built_in_format = 0;
     std::string format{};
+    bool clipped = false;  // Its row is too low for it, and must show its start.
 
     auto operator<=>(const Style&) const = default;
   };

@@ -100,21 +100,30 @@ std::string TitleOf(const ReportTask& task) {
   return IsInChinese(task) ? "类别" : "label";
 }
 
+std::string JoinFailures(std::span<const std::pair<std::string, std::string>> failures,
+                         size_t tasks) {
+  std::string line;
+  size_t alike = 0;
+  for (const auto& [name, cause] : failures) {
+    line.append(line.empty() ? "" : "; ").append(name).append(": ").append(cause);
+    alike += cause == failures.front().second ? 1 : 0;
+  }
+  return alike > 0 && alike == tasks ? failures.front().second : line;
+}
+
 RowResult ReadResult(const Report& report, const rows::Row& row, const RowAnswers& answers) {
   RowResult result{.tasks = std::vector<TaskAnswer>(report.tasks.size()),
                    .error = row.error.empty() ? MemberOf(answers.json, "error") : row.error};
   result.blank = result.error.empty() && rows::IsBlank(row.text);
+  std::vector<std::pair<std::string, std::string>> failures;
   const OrderedJson* all = Member(answers.json, "tasks");
   for (size_t index = 0; index < report.tasks.size() && !result.blank; ++index) {
     const ReportTask& task = report.tasks[index];
     TaskAnswer& answer = result.tasks[index];
     const OrderedJson* json = all != nullptr ? Member(*all, task.name) : nullptr;
     answer.answered = json != nullptr && json->contains("results");
-    if (json != nullptr && json->contains("error") && row.error.empty()) {
-      if (!result.error.empty()) result.error += '\n';
-      if (report.tasks.size() > 1) result.error.append(task.name).append(": ");
-      result.error += MemberOf(*json, "error");
-    }
+    if (json != nullptr && json->contains("error"))
+      failures.emplace_back(task.name, MemberOf(*json, "error"));
     if (task.task.kind() == TaskKind::kExtract) {
       if (answer.answered) answer.spans = ItemsOf(Member(*json, "results"));
       result.doubtful |= HasDoubtfulSpan(answer.spans, report.doubtful_below);
@@ -132,6 +141,7 @@ RowResult ReadResult(const Report& report, const rows::Row& row, const RowAnswer
     }
     result.doubtful |= answer.doubtful_from.has_value();
   }
+  if (result.error.empty()) result.error = JoinFailures(failures, report.tasks.size());
   return result;
 }
 

@@ -4,7 +4,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/file.h"
@@ -51,6 +53,11 @@ struct Written {
   // What had to be moved to fit Excel's limits. They quote no cell.
   std::vector<std::string> warnings{};
 };
+
+// One line on the failures of a row's `tasks` tasks, each a task's name and its cause. It names no
+// task if all failed alike.
+std::string JoinFailures(std::span<const std::pair<std::string, std::string>> failures,
+                         size_t tasks);
 
 // Throws what WriteWorkbook would if the columns cannot be laid out, so that no run is in vain.
 void CheckColumns(const Report& report);

@@ -49,7 +49,6 @@ void Summary::Add(const RowResult& result, size_t sheet, const Table::Part& sour
     if (failures_.size() < kMostFailuresListed) {
       const std::string_view start = rows::Excerpt(result.error);
       std::string cause = Formatted("{}{}", start, start.size() < result.error.size() ? "…" : "");
-      std::ranges::replace(cause, '\n', ' ');
       failures_.push_back({source.sheet, source.last_row + 1, std::move(cause)});
     }
   } else if (!std::ranges::all_of(result.tasks, &TaskAnswer::answered)) {
@@ -173,11 +172,11 @@ void Summary::WriteFailures(workbook::Worksheet& sheet) {
   if (failures_.empty()) return;
   sheet.Write({next_row_++, 0}, words_.failed_rows, workbook::Look::kHeading);
   sheet.Write({next_row_, 0}, words_.source_sheet, workbook::Look::kHeader);
-  sheet.Write({next_row_, 1}, words_.source_row, workbook::Look::kNumbersHeader);
+  sheet.Write({next_row_, 1}, words_.source_row, workbook::Look::kHeader);
   sheet.Write({next_row_++, 2}, words_.cause, workbook::Look::kHeader);
   for (const Failure& failure : failures_) {
     sheet.Write({next_row_, 0}, failure.sheet->name());
-    sheet.Write({next_row_, 1}, CountCell(failure.row));
+    sheet.Write({next_row_, 1}, std::to_string(failure.row));
     sheet.Write({next_row_++, 2}, failure.cause, workbook::Look::kNote);
   }
   if (failed_.rows > failures_.size()) {

@@ -14,6 +14,10 @@ void Table::WriteHeader(Cells cells, std::vector<Visibility> visibility) {
   parts_.back().header_row = parts_.back().last_row = row;
   columns_ = header_.size();
   visibility_ = std::move(visibility);
+  // At once, so that their cells make no row higher.
+  for (size_t column = 0; column < visibility_.size(); ++column) {
+    if (visibility_[column] == Visibility::kHidden) parts_.back().sheet->HideColumn(column);
+  }
 }
 
 void Table::WriteData(const Cells& cells) {
