@@ -264,8 +264,10 @@ ExampleFile FileOfTask(ExampleFile file, std::string_view name, const Task& task
     const std::optional<ColumnFit> fit = FitOfColumn(file, task);
     if (!fit || (source.classifications.empty() && fit->fitting > fit->others)) return file;
     file.label_column.clear();
-  } else if (alone && source.classifications.empty() && FitOfColumn(file, task)) {
-    return file;
+  } else if (alone && source.classifications.empty()) {
+    // A column of a usual name, such as 类别, may be another task's.
+    const std::optional<ColumnFit> fit = FitOfColumn(file, task);
+    if (fit && fit->fitting >= fit->others) return file;
   }
   // A named task's question is called TASK/QUESTION.
   for (const std::string_view column : {name, name.substr(name.rfind('/') + 1)}) {

@@ -11,6 +11,7 @@
 #include "base/file_stamp.h"
 #include "base/json.h"
 #include "base/text/unicode.h"
+#include "service/examples.h"
 #include "service/options.h"
 
 namespace xiyi::service {
@@ -51,7 +52,9 @@ OrderedJson ReadEntries(const fs::path& path) {
   return file["tasks"];
 }
 
-void ReadEntry(const OrderedJson& entry, const fs::path& folder, TaskSpec& spec, Options& options) {
+void ReadEntry(const std::string& name, const OrderedJson& entry, const fs::path& folder,
+               TaskSpec& spec, Options& options) {
+  if (name.empty()) Invalid("it needs a name");
   if (!entry.is_object()) Invalid("it must be an object");
   const Fields fields = LocalFieldsOf(options, folder);
   for (const auto& [key, value] : entry.items()) {
@@ -67,6 +70,34 @@ void ReadEntry(const OrderedJson& entry, const fs::path& folder, TaskSpec& spec,
     }
   }
   CheckRanges(fields);
+  for (std::string* path : {&options.adapter, &options.save_examples}) {
+    if (!path->empty()) *path = folder / *path;
+  }
+}
+
+// Each classification gets the examples' column of its name.
+std::vector<TaskEntry> TasksOfEntry(const std::string& name, const std::vector<Question>& questions,
+                                    const Options& options) {
+  const ptrdiff_t classifications =
+      std::ranges::count(questions, TaskKind::kClassify,
+                         [](const Question& question) { return question.task.kind(); });
+  if (questions.size() > 1 && !options.save_examples.empty()) {
+    Invalid("save_examples is for one question, and the description has {}", questions.size());
+  }
+  std::vector<TaskEntry> tasks;
+  tasks.reserve(questions.size());
+  for (const Question& question : questions) {
+    TaskEntry& named =
+        tasks.emplace_back(questions.size() > 1 ? Formatted("{}/{}", name, question.name) : name,
+                           question.task, options);
+    if (classifications == 0) continue;
+    if (classifications > 1 && !options.examples.rows().empty()) {
+      Invalid("with several classifications, the examples must be files, with a column for each");
+    }
+    named.options.examples =
+        ExamplesOfTask(options.examples, named.name, named.task, classifications == 1);
+  }
+  return tasks;
 }
 
 // The compiler's and the engine's own messages quote the task.
@@ -106,6 +137,27 @@ fs::path RealPath(const fs::path& path) {
 }
 
 }  // namespace
+
+std::vector<TaskEntry> ReadNamedTasks(const fs::path& path, const Config& config) try {
+  std::vector<TaskEntry> tasks;
+  std::set<std::string> names;
+  const OrderedJson entries = ReadEntries(path);
+  for (const auto& entry : entries.items()) {
+    WithPrefix(Formatted("task \"{}\"", entry.key()), [&] {
+      TaskSpec spec;
+      Options options;
+      ReadEntry(entry.key(), entry.value(), path.parent_path(), spec, options);
+      for (TaskEntry& named :
+           TasksOfEntry(entry.key(), Compile(spec, config)->questions, options)) {
+        if (!names.insert(named.name).second) Invalid("another task's question has its name");
+        tasks.push_back(std::move(named));
+      }
+    });
+  }
+  return tasks;
+} catch (const Error& error) {
+  Invalid("{}: {}", path.string(), error.what());
+}
 
 NamedTasks::NamedTasks(fs::path path, const Config& config, Bind bind, Log log)
     : path_(std::move(path)), config_(config), bind_(std::move(bind)), log_(std::move(log)) {
@@ -234,27 +286,19 @@ void NamedTasks::Reload() try {
   for (const auto& entry : entries.items()) {
     const std::string& name = entry.key();
     WithPrefix(Formatted("task \"{}\"", name), [&] {
-      if (name.empty()) Invalid("it needs a name");
       TaskSpec spec;
       Options options;
-      ReadEntry(entry.value(), path_.parent_path(), spec, options);
-      if (!options.adapter.empty()) {
-        options.adapter = path_.parent_path() / options.adapter;
-        stamps_[options.adapter] = FileStamp(options.adapter);
-      }
-      if (!options.save_examples.empty()) {
-        options.save_examples = path_.parent_path() / options.save_examples;
-        saved_in_.insert(RealPath(options.save_examples));
-      }
+      ReadEntry(name, entry.value(), path_.parent_path(), spec, options);
+      if (!options.adapter.empty()) stamps_[options.adapter] = FileStamp(options.adapter);
+      if (!options.save_examples.empty()) saved_in_.insert(RealPath(options.save_examples));
       for (const ExampleFile& file : options.examples.files()) {
         stamps_[file.path] = FileStamp(file.path);
       }
       const std::vector<Question> questions = CompileForLog(spec, config_, bind_);
-      CheckSharedOptions(options, questions.size());
-      for (const Question& question : questions) {
-        BoundTask bound = bind_(question.task, options);
+      for (const TaskEntry& named : TasksOfEntry(name, questions, options)) {
+        BoundTask bound = bind_(named.task, named.options);
         bound.entry = name;
-        bound.name = questions.size() > 1 ? name + "/" + question.name : name;
+        bound.name = named.name;
         if (tasks.contains(bound.name)) Invalid("another task's question has its name");
         if (questions.size() > 1) tasks[name].push_back(bound);
         tasks[bound.name].push_back(bound);

@@ -13,6 +13,16 @@
 
 namespace xiyi::service {
 
+struct TaskEntry {
+  std::string name;  // Each question of a description that has several is NAME/QUESTION.
+  Task task;
+  Options options;
+};
+
+// Reads the file once, in its own order, with no model but that of descriptions. Its errors may
+// quote the tasks.
+std::vector<TaskEntry> ReadNamedTasks(const fs::path& path, const Config& config);
+
 // The tasks of a file, which is read again when it, an adapter or a file of examples changes. The
 // old tasks serve until the new ones are loaded, and go on serving if those cannot be. No message
 // about the file quotes a task's words, since a server logs them. Safe from any thread.

@@ -91,7 +91,7 @@ def test_a_bad_row_fails_alone(xiyi, tmp_path):
         ([*CLASSES, "文本", "--threshold", "2"], "--threshold"),
         ([*CLASSES, "文本", "--threshold", "nan"], "threshold"),
         ([*CLASSES, "文本", "--device", "gpu"], "cuda:N"),
-        ([*CLASSES, "文本", "--output", "out.xlsx"], ".csv"),
+        ([*CLASSES, "文本", "--output", "out.xls"], ".xlsx or .csv"),
         (["classify", "文本", "--labels", ",".join(map(str, range(1001)))], "max_labels"),
     ],
 )

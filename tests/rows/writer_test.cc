@@ -178,7 +178,6 @@ TEST_F(Output, RefusesAFileInUse) {
   const auto first = OpenWriter({Path("b")});
   EXPECT_THAT([&] { OpenWriter({Path("b")}); }, FailsWith(ErrorCode::kIo, "another run"));
   EXPECT_THAT([&] { OpenWriter({.resume = true}); }, FailsWith(kInvalid, "--output"));
-  EXPECT_THAT([&] { OpenWriter({Path("b.xlsx")}); }, FailsWith(kInvalid, "--format csv"));
 }
 
 TEST_F(Output, AFailedWriteLeavesWholeRows) {

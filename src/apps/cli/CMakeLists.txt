@@ -6,10 +6,12 @@ xiyi_module(console
   PRIVATE imported::indicators_headers)
 
 add_executable(xiyi_command
-  analyze.cc answer_forms.cc bench.cc eval_report.cc evaluate.cc evaluate_translation.cc
-  example_options.cc finetune.cc inputs.cc
-  main.cc mask.cc output.cc row_days.cc suggest.cc trainer.cc translate.cc)
-target_link_libraries(xiyi_command PRIVATE xiyi_console xiyi_quality)
+  analyze.cc answer_forms.cc bench.cc csv_columns.cc eval_report.cc evaluate.cc
+  evaluate_translation.cc example_options.cc explain.cc finetune.cc inputs.cc main.cc mask.cc
+  output.cc row_days.cc run_settings.cc run_tasks.cc suggest.cc tokenize.cc trainer.cc translate.cc
+  workbook_output.cc)
+target_link_libraries(xiyi_command PRIVATE
+  xiyi_console xiyi_quality xiyi_report imported::boost_headers)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")
 set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)

@@ -1,4 +1,4 @@
-// `xiyi extract`, `classify`, `explain` and `tokenize`.
+// `xiyi extract` and `classify`.
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -6,54 +6,116 @@
 
 #include "apps/cli/answer_forms.h"
 #include "apps/cli/answerers.h"
-#include "apps/cli/console.h"
-#include "apps/cli/inputs.h"
-#include "apps/cli/options.h"
-#include "apps/cli/output.h"
+#include "apps/cli/csv_columns.h"
 #include "apps/cli/pipeline.h"
 #include "apps/cli/row_days.h"
+#include "apps/cli/run_settings.h"
+#include "apps/cli/run_tasks.h"
+#include "apps/cli/workbook_output.h"
 #include "base/error.h"
-#include "base/json.h"
-#include "service/examples.h"
-#include "service/identity.h"
 #include "service/writers.h"
 
 namespace xiyi::cli {
 namespace {
 
-constexpr const char* kFormatHelp =
-    "Default: pretty on a terminal, csv for a .csv file, else jsonl";
-
-// An upgrade replaces the built-in adapter, which the user cannot then name to finish an output.
-constexpr const char* kFormerBuiltInAdapter = "#4ff9536a4ceca017";
-
-// Stored outputs know a task by its JSON without these keys, which are moved to `details`.
-void MoveDetails(OrderedJson& labels, OrderedJson& details) {
-  for (OrderedJson& label : labels) {
-    for (const char* key : {"type", "pattern", "words", "subject"}) {
-      if (!label.contains(key)) continue;
-      details.push_back({label["name"], key, label[key]});
-      label.erase(key);
-    }
-    MoveDetails(label["children"], details);
+// What the tasks made of one row.
+struct RowAnalyses {
+  // The outcome of a lone task, even if the row never reached it.
+  Outcome Only() const {
+    return analyses.outcomes.empty() ? Outcome{{}, error} : analyses.outcomes[0];
   }
+
+  service::Analyses analyses{service::Texts(std::string())};  // It has no outcomes if none was run.
+  std::optional<Error> error{};  // Its code is kIncomplete if some tasks did answer.
+};
+
+std::optional<Error> FailureOf(const service::Analyses& analyses) {
+  if (analyses.outcomes.empty()) return analyses.error;
+  if (analyses.outcomes.size() == 1) return analyses.outcomes[0].error;
+  std::vector<std::pair<std::string, std::string>> failures;
+  const size_t tasks = analyses.tasks.size();
+  for (size_t task = 0; task < tasks; ++task) {
+    const std::optional<Error>& error = analyses.Of(0, task).error;
+    if (error) failures.emplace_back(analyses.tasks[task].name, error->what());
+  }
+  if (failures.empty()) return std::nullopt;
+  return Error(
+      failures.size() < tasks ? ErrorCode::kIncomplete : analyses.outcomes[0].error->code(),
+      report::JoinFailures(failures, tasks));
 }
 
-// Stands for the examples, but for the answers that this run saves among them.
-OrderedJson DigestOfExamples(const Options& options, const Task& task) {
-  std::vector<ExampleFile> saved;
-  std::vector<ExampleFile> others;
-  for (const ExampleFile& file : options.examples.files()) {
-    (IsSameFile(file.path, options.save_examples) ? saved : others).push_back(file);
+std::future<RowAnalyses> StartRow(service::AnalysisService& analyzer, const rows::Row& row,
+                                  std::vector<service::BoundTask> tasks,
+                                  const std::optional<std::string>& today_column) {
+  auto [done, future] = service::Promise<RowAnalyses>();
+  try {
+    for (service::BoundTask& task : tasks) {
+      if (today_column) task.options.today = DayOf(row, *today_column);
+      task.options.conversation |= row.transcript;
+    }
+  } catch (const Error& error) {
+    done({.error = error});
+    return std::move(future);
   }
-  const auto rows_of = [&](const std::vector<ExampleFile>& files) {
-    return files.empty() ? std::vector<Example>()
-                         : service::ReadExamples(Examples({}, files), task).rows;
+  analyzer.Submit({service::Texts(row.text), std::move(tasks)},
+                  [set = std::move(done)](service::Analyses all) {
+                    std::optional<Error> error = FailureOf(all);
+                    set({std::move(all), std::move(error)});
+                  });
+  return std::move(future);
+}
+
+// What a format adds to a row of a file.
+struct RowForm {
+  rows::OutputOptions file;
+  std::function<OrderedJson(const rows::Row&, const RowAnalyses&)> render{};
+};
+
+RowForm FormOfOneTask(const service::TaskEntry& named, Format format, bool conversations) {
+  const auto& [name, task, options] = named;
+  RowForm form{{.find_mismatch = [&named](const OrderedJson& added) {
+    return FindForeignAnswer(added, named.task, named.options);
+  }}};
+  if (format == Format::kCsv) {
+    const TaskColumns table(task, options, conversations || options.conversation);
+    form.file.added_columns = table.columns();
+    form.file.optional_columns = table.detail_columns();
+    form.render = [table](const rows::Row& /*row*/, const RowAnalyses& made) {
+      return table.Cells(made.Only());
+    };
+    return form;
+  }
+  form.file.added_columns = {format == Format::kRex ? "output" : "results", "error"};
+  std::ranges::copy(ProvenanceColumns(options), std::back_inserter(form.file.added_columns));
+  form.render = [&named, format](const rows::Row& row, const RowAnalyses& made) {
+    return format == Format::kRex ? RexJson(row.text, made.Only())
+                                  : service::OutcomeJson(made.Only(), named.task);
   };
-  std::vector<Example> all = rows_of(saved);
-  std::erase_if(all, [](const Example& row) { return row.model_labelled || !row.labels; });
-  std::ranges::move(rows_of(others), std::back_inserter(all));
-  return Digest(Examples(std::move(all)).digest());
+  return form;
+}
+
+RowForm FormOfNamedTasks(std::span<const service::TaskEntry> tasks, Format format,
+                         bool conversations) {
+  RowForm form{
+      {.added_columns = {"tasks", "error"}, .find_mismatch = [tasks](const OrderedJson& added) {
+         return FindForeignAnswers(added, tasks);
+       }}};
+  if (format == Format::kCsv) {
+    const NamedTaskColumns table(tasks, conversations);
+    form.file.added_columns = table.columns();
+    form.file.find_mismatch = {};  // The header shows the tasks.
+    form.render = [table](const rows::Row& /*row*/, const RowAnalyses& made) {
+      OrderedJson cells = table.Cells(made.analyses.outcomes);
+      if (made.error) cells["error"] = made.error->what();
+      return cells;
+    };
+    return form;
+  }
+  form.render = [](const rows::Row& /*row*/, const RowAnalyses& made) -> OrderedJson {
+    if (made.analyses.outcomes.empty()) return {{"error", made.error->what()}};
+    return service::AnswersJson(made.analyses, 0, true);
+  };
+  return form;
 }
 
 class Analyze {
@@ -63,139 +125,112 @@ class Analyze {
     CLI::App& task = task_.AddTo(command, kind == TaskKind::kClassify);
     if (kind == TaskKind::kClassify) task.require_option(0, 1);
     input_.AddTo(command);
-    output_.AddTo(command, {{"rex", Format::kRex}}, kFormatHelp);
+    output_.takes_workbooks = true;
+    output_.AddTo(command, {{"rex", Format::kRex}},
+                  "Default: pretty on a terminal, csv for a .csv file, a workbook for an .xlsx "
+                  "file, else jsonl");
     AddAnalysisOptions(command);
     AddTodayColumn(command);
     input_.file.transcripts = true;
     AddExampleOptions(command);
+    AddTasksOption(command, task);
   }
 
   int Run() {
     const Config config = ReadRunConfig(command_);
-    Options options = ReadAnalysisOptions(command_);
-    options.conversation |= rows::IsTranscriptFile(input_.file);
-    input_.file.conversation = options.conversation;
-    options.examples = Examples({}, ReadExampleFiles(command_, input_.file));
-    const Task task = task_.given() ? task_.Read(kind_) : TaskOfExamples(options.examples);
-    options.examples = FitInputToTask(options.examples, input_.file, task);
-    // Faulty examples are refused before a model is downloaded.
-    if (!options.examples.empty()) {
-      TellOfExamples(service::ReadExamples(options.examples, task).rows, task);
-    }
-    if (kind_ == TaskKind::kClassify && task.kind() != kind_) {
-      Invalid("this task is an extraction; run it with `xiyi extract`");
-    }
-    const Format format = output_.ChosenFormat();
-    options.rex_compatible = format == Format::kRex;
-    if (options.rex_compatible && !ProvenanceColumns(options).empty()) {
-      Invalid("--format rex cannot say who answered, so it takes no examples and no upstream");
-    }
+    format_ = output_.ChosenFormat();
+    tasks_ = ReadRunTasks(command_, config, task_, kind_, input_.file);
+    if (format_ == Format::kRex) PrepareRexFormat();
+    if (format_ == Format::kWorkbook) PrepareWorkbook();
     const std::unique_ptr<rows::Reader> reader = input_.Open();
-    const std::optional<std::string> today_column = ReadTodayColumn(command_, *reader);
+    today_column_ = ReadTodayColumn(command_, *reader);
 
     service::AnalysisService analyzer(
         config, {.on_progress = config.on_progress, .texts_at_once = kRowsInFlight});
-    const service::BoundTask bound = analyzer.Bind(task, WithoutIdleNearest(options));
-    std::vector<std::string> columns = {format == Format::kRex ? "output" : "results", "error"};
-    std::ranges::copy(ProvenanceColumns(options), std::back_inserter(columns));
-    const Sheet sheet(task, options);
-    if (format == Format::kCsv) columns = sheet.columns();
-    for (const std::string& fault : bound.faults) Warn(fault);
-    AnswererTally answerers;
-
-    // Rows that scroll past are their own sign of progress.
-    Pipeline<Outcome>::Stages stages{analyzer.texts_at_once(),
-                                     !input_.text && !output_.IsTerminal()};
-    stages.start_row = [&](const rows::Row& row) {
-      service::BoundTask own = bound;
-      try {
-        if (today_column) own.options.today = DayOf(row, *today_column);
-      } catch (const Error& error) {
-        return FailedOutcome(error);
-      }
-      return Submit(analyzer, row.text, std::move(own));
-    };
-    stages.print = [&](const rows::Row& row, const Outcome& outcome) {
-      answerers.Add(outcome);
-      Print(Describe(row.text, outcome, task));
-    };
-    stages.render = [&](const rows::Row& row, const Outcome& outcome) {
-      answerers.Add(outcome);
-      if (format == Format::kCsv) return sheet.Cells(outcome);
-      return format == Format::kRex ? RexJson(row.text, outcome)
-                                    : service::OutcomeJson(outcome, task);
-    };
-    if (format != Format::kPretty) {
-      rows::OutputOptions file{.added_columns = columns};
-      if (format == Format::kCsv) file.optional_columns = sheet.detail_columns();
-      if (!output_.IsStandard()) file.settings = Settings(config, task, options, format);
-      if (config.adapter.empty()) file.former_settings["the adapter"] = kFormerBuiltInAdapter;
-      file.find_mismatch = [&](const OrderedJson& added) {
-        return FindForeignAnswer(added, task, options);
-      };
-      stages.writer = output_.OpenWriter(*reader, format, std::move(file));
+    const bool documents = rows::IsDocuments(input_.file);
+    RowForm form = tasks_.by_name || workbook_ ? FormOfNamedTasks(tasks_.each, format_, documents)
+                                               : FormOfOneTask(tasks_.each[0], format_, documents);
+    if (!output_.IsStandard()) {
+      SetRunSettings(command_, config, tasks_, input_.file, format_, form.file);
     }
-    const bool clean = Pipeline<Outcome>(std::move(stages)).Run(*reader);
-    answerers.WarnOfUnconfirmed();
+    if (workbook_ && workbook_->IsComplete(form.file.settings)) return 0;
+    const std::vector<service::BoundTask> bound = BindTasks(analyzer);
+
+    const bool clean = AnswerRows(analyzer, bound, *reader, std::move(form));
     const std::vector<std::string> unsaved = analyzer.SavingFailures();
     std::ranges::for_each(unsaved, Tell);
-    return clean && bound.faults.empty() && unsaved.empty() ? 0 : kFailed;
+    const auto is_sound = [](const service::BoundTask& task) { return task.faults.empty(); };
+    return clean && std::ranges::all_of(bound, is_sound) && unsaved.empty() ? 0 : kFailed;
   }
 
  private:
-  Task TaskOfExamples(const Examples& examples) const {
-    const std::vector<quality::LabelledRow> rows = LabelledRowsOf(examples.files());
-    if (rows.empty()) {
-      Invalid("give a task with --labels, --task, --task-file or --schema, or labelled --examples");
+  void PrepareRexFormat() {
+    if (tasks_.by_name) Invalid("--format rex takes one task, and no --tasks");
+    Options& options = tasks_.each[0].options;
+    options.rex_compatible = true;
+    if (!ProvenanceColumns(options).empty()) {
+      Invalid("--format rex cannot say who answered, so it takes no examples and no upstream");
     }
-    Tell("no task was given, so the classes are those that the examples use");
-    return quality::TaskOfAnswers(rows, task_.multi);
   }
 
-  // Stored outputs have these keys and values.
-  OrderedJson Settings(const Config& config, const Task& task, const Options& options,
-                       Format format) const {
-    const service::AnalyzerIdentity identity = service::IdentityOf(config);
-    // A record that lacks a key matches any value of it, so this tells it from one of a plain run.
-    std::string command = "extract or classify";
-    if (!ProvenanceColumns(options).empty()) command += " with examples or an upstream";
-    const std::string today_column = Given(command_, "--today-column").value_or("");
-    if (!options.today.empty() || !today_column.empty()) command += " from a given day";
-    if (options.conversation) command += " in conversations";
-    OrderedJson settings = CommonSettings(command.c_str(), input_.file);
-    OrderedJson named = OrderedJson::parse(task.ToJson());
-    OrderedJson details;
-    MoveDetails(named["labels"], details);
-    settings["the task"] = Digest(ToJsonLine(named));
-    settings["the labels' types"] = Digest(details.is_null() ? "" : ToJsonLine(details));
-    settings["--today"] = options.today.empty() ? OrderedJson() : OrderedJson(options.today);
-    settings["--today-column"] = today_column.empty() ? OrderedJson() : OrderedJson(today_column);
-    settings["--speaker"] = Digest(options.speaker);
-    settings["--mask-upstream"] = options.ask_below && options.mask_upstream;
-    settings["the model"] = Digest(identity.model);
-    settings["--precision"] =
-        service::NamesGpu(config.device) ? "a GPU's" : service::NameOf(config.precision);
-    settings["--format"] = format == Format::kRex   ? "rex"
-                           : format == Format::kCsv ? "csv"
-                                                    : "jsonl";
-    settings["--threshold"] =
-        options.threshold ? OrderedJson(service::Rounded(*options.threshold)) : OrderedJson();
-    settings["--top"] = options.top == 0 ? OrderedJson() : OrderedJson(options.top);
-    settings["the examples"] = DigestOfExamples(options, task);
-    settings["--nearest"] = options.nearest == 0 ? OrderedJson() : OrderedJson(options.nearest);
-    settings["--ask-below"] =
-        options.ask_below ? OrderedJson(service::Rounded(*options.ask_below)) : OrderedJson();
-    settings["--upstream-model"] = Digest(options.ask_below ? config.upstream_model : "");
-    if (identity.is_rex) {
-      settings["--children-near-parent"] = config.rex_children_near_parent;
-    } else {
-      settings["the adapter"] = Digest(identity.adapter);
-      settings["--window"] =
-          task.kind() == TaskKind::kExtract ? config.extract_window : config.classify_window;
-      settings["labels_per_pass"] = config.labels_per_pass;
-      if (task.kind() == TaskKind::kClassify) settings["--shortlist"] = config.shortlist;
+  void PrepareWorkbook() {
+    // So the same command finds the classes in the corrected workbook.
+    if (const auto column = Given(command_, "--label-column"); column && !tasks_.by_name) {
+      tasks_.each[0].name = *column;
     }
-    return settings;
+    workbook_.emplace(input_, output_, tasks_.each);
+  }
+
+  std::vector<service::BoundTask> BindTasks(const service::AnalysisService& analyzer) const {
+    std::vector<service::BoundTask> bound;
+    bound.reserve(tasks_.each.size());
+    for (const service::TaskEntry& named : tasks_.each) {
+      const auto bind = [&] {
+        return analyzer.Bind(named.task, WithoutIdleNearest(named.options));
+      };
+      const std::string title = Formatted("task \"{}\"", named.name);
+      bound.push_back(tasks_.by_name ? WithPrefix(title, bind) : bind());
+      bound.back().name = named.name;
+      for (const std::string& fault : bound.back().faults) {
+        Warn(tasks_.by_name ? Formatted("{}: {}", title, fault) : fault);
+      }
+    }
+    return bound;
+  }
+
+  // Returns whether the output holds every row, and none has an error.
+  bool AnswerRows(service::AnalysisService& analyzer, const std::vector<service::BoundTask>& bound,
+                  rows::Reader& reader, RowForm form) const {
+    AnswererTally answerers;
+    const auto count = [&](const RowAnalyses& made) {
+      for (const Outcome& outcome : made.analyses.outcomes) answerers.Add(outcome);
+    };
+    // Rows that scroll past are their own sign of progress.
+    Pipeline<RowAnalyses>::Stages stages{analyzer.texts_at_once(),
+                                         !input_.text && !output_.IsTerminal()};
+    stages.start_row = [&](const rows::Row& row) {
+      return StartRow(analyzer, row, bound, today_column_);
+    };
+    std::string source;
+    stages.print = [&](const rows::Row& row, const RowAnalyses& made) {
+      count(made);
+      if (std::exchange(source, row.source) != row.source) Print(DescribeSource(source));
+      Print(tasks_.by_name && !made.analyses.outcomes.empty()
+                ? Describe(row.text, made.analyses)
+                : Describe(row.text, made.Only(), bound[0].task));
+    };
+    stages.render = [&](const rows::Row& row, const RowAnalyses& made) {
+      count(made);
+      return form.render(row, made);
+    };
+    if (workbook_) {
+      stages.writer = workbook_->OpenWriter(std::move(form.file), today_column_);
+    } else if (format_ != Format::kPretty) {
+      stages.writer = output_.OpenWriter(reader, format_, std::move(form.file));
+    }
+    const bool clean = Pipeline<RowAnalyses>(std::move(stages)).Run(reader);
+    answerers.WarnOfUnconfirmed();
+    return clean;
   }
 
   const CLI::App& command_;
@@ -203,80 +238,17 @@ class Analyze {
   TaskOptions task_;
   Input input_;
   Output output_;
-};
 
-class Tokenize {
- public:
-  explicit Tokenize(CLI::App& command) : command_(command) {
-    input_.AddTo(command);
-    output_.AddTo(command, {{"rex", Format::kRex}}, kFormatHelp);
-    AddAnalyzerOptions(command);
-  }
-
-  int Run() const {
-    const Config config = ReadRunConfig(command_);
-    const Format format = output_.ChosenFormat();
-    if (format == Format::kCsv) Invalid("tokenize writes no CSV");
-    const std::unique_ptr<rows::Reader> reader = input_.Open();
-    const service::AnalysisService analyzer(config);
-
-    Pipeline<Tokens>::Stages stages{.show_progress = !input_.text && !output_.IsTerminal()};
-    stages.start = [&](const std::string& text) {
-      return std::async(std::launch::deferred, [&analyzer, text]() -> Tokens {
-        try {
-          return {analyzer.Tokenize(text), std::nullopt};
-        } catch (const Error& error) {
-          return {{}, error};
-        }
-      });
-    };
-    stages.print = [](const rows::Row& row, const Tokens& made) {
-      Print(Describe(row.text, made));
-    };
-    stages.render = [](const rows::Row& row, const Tokens& made) {
-      return TokensJson(row.text, made);
-    };
-    if (format != Format::kPretty) {
-      rows::OutputOptions file{.added_columns = {"ids", "offsets", "tokens", "error"},
-                               .settings = CommonSettings("tokenize", input_.file)};
-      if (!output_.IsStandard())
-        file.settings["the model"] = Digest(service::IdentityOf(config).model);
-      stages.writer = output_.OpenWriter(*reader, format, std::move(file));
-    }
-    return Pipeline<Tokens>(std::move(stages)).Run(*reader) ? 0 : kFailed;
-  }
-
- private:
-  const CLI::App& command_;
-  Input input_;
-  Output output_;
+  // Run() sets these.
+  Format format_ = Format::kAuto;
+  RunTasks tasks_;
+  std::optional<std::string> today_column_;
+  std::optional<WorkbookOutput> workbook_;
 };
 
 }  // namespace
 
 Runner SetUpExtract(CLI::App& command) { return SetUp<Analyze>(command, TaskKind::kExtract); }
 Runner SetUpClassify(CLI::App& command) { return SetUp<Analyze>(command, TaskKind::kClassify); }
-Runner SetUpTokenize(CLI::App& command) { return SetUp<Tokenize>(command); }
-
-Runner SetUpExplain(CLI::App& command) {
-  const auto options = std::make_shared<TaskOptions>();
-  const auto format = std::make_shared<Format>(Format::kAuto);
-  options->AddTo(command, true);
-  AddReportFormat(command, *format);
-  AddAnalyzerOptions(command);
-  return [&command, options, format] {
-    RefuseToWriteReadFile(command, Config());
-    const std::vector<Question> questions = options->ReadAll(TaskKind::kExtract);
-    std::string report = ToJsonLine(service::SchemaOf(questions)) + "\n";
-    if (WantsPrettyReport(*format)) {
-      report.clear();
-      for (const auto& [name, task] : questions) {
-        report += (questions.size() > 1 ? "[" + Printable(name) + "] " : "") + Describe(task);
-      }
-    }
-    Print(report);
-    return 0;
-  };
-}
 
 }  // namespace xiyi::cli

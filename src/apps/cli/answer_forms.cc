@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 
 #include "apps/cli/console.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
-#include "files/rows/names.h"
 #include "service/writers.h"
 
 namespace xiyi::cli {
@@ -47,12 +45,6 @@ std::string Highlighted(std::string_view text, const Results& spans) {
     run.begin = run.end;
   }
   return line;
-}
-
-// A range has both its ends.
-std::string ValueOf(const ExtractionResult& result) {
-  const Value& value = result.value;
-  return value.end.empty() ? value.text : value.text + "~" + value.end;
 }
 
 std::string ErrorLine(const Error& error) {
@@ -134,18 +126,10 @@ std::string Provenance(const Outcome& outcome) {
   return out;
 }
 
-}  // namespace
-
-std::string DescribeNear(const NearExample& near) {
-  return Formatted("{:.2f} {}{}: {}", service::Rounded(near.similarity), ClassesOf(near.example),
-                   near.example.model_labelled ? " (model-labelled)" : "", near.example.text);
-}
-
-std::string Describe(std::string_view text, const Outcome& outcome, const Task& task) {
+std::string ResultLines(const Outcome& outcome, bool spans) {
+  if (outcome.error) return ErrorLine(*outcome.error);
   const Results& results = outcome.results;
-  const bool spans = task.kind() == TaskKind::kExtract;
-  std::string out = (spans ? Highlighted(text, results) : Printable(text)) + "\n";
-  if (outcome.error) return out + ErrorLine(*outcome.error);
+  std::string out;
   if (results.empty()) out += "  " + Styled(kFaint, "no results") + "\n";
   for (const ExtractionResult& result : results) {
     for (int up = result.parent; up != kNoParent; up = results[up].parent) out += "  ";
@@ -165,6 +149,43 @@ std::string Describe(std::string_view text, const Outcome& outcome, const Task& 
     out += "  " + Styled(kFaint, details) + "\n";
   }
   return out + Provenance(outcome);
+}
+
+}  // namespace
+
+std::string ValueOf(const ExtractionResult& result) {
+  const Value& value = result.value;
+  return value.end.empty() ? value.text : value.text + "~" + value.end;
+}
+
+std::string DescribeNear(const NearExample& near) {
+  return Formatted("{:.2f} {}{}: {}", service::Rounded(near.similarity), ClassesOf(near.example),
+                   near.example.model_labelled ? " (model-labelled)" : "", near.example.text);
+}
+
+std::string Describe(std::string_view text, const Outcome& outcome, const Task& task) {
+  const bool spans = task.kind() == TaskKind::kExtract;
+  return (spans ? Highlighted(text, outcome.results) : Printable(text)) + "\n" +
+         ResultLines(outcome, spans);
+}
+
+std::string Describe(std::string_view text, const service::Analyses& analyses) {
+  Results all_spans;
+  std::string lines;
+  for (size_t index = 0; index < analyses.tasks.size(); ++index) {
+    const Outcome& outcome = analyses.Of(0, index);
+    const bool spans = analyses.tasks[index].task.kind() == TaskKind::kExtract;
+    if (spans) all_spans.insert(all_spans.end(), outcome.results.begin(), outcome.results.end());
+    lines += Formatted("  {}\n", Styled(kFaint, Formatted("[{}]", analyses.tasks[index].title())));
+    for (char last = '\n'; const char byte : ResultLines(outcome, spans)) {
+      lines.append(std::exchange(last, byte) == '\n' ? "  " : "").push_back(byte);
+    }
+  }
+  return Highlighted(text, all_spans) + "\n" + lines;
+}
+
+std::string DescribeSource(std::string_view source) {
+  return Styled(kBold, Formatted("== {} ==", source)) + "\n";
 }
 
 std::string Describe(std::string_view text, const Tokens& answer) {
@@ -192,84 +213,6 @@ std::vector<std::string> ProvenanceColumns(const Options& options) {
   if (options.ask_below) columns.emplace_back("unconfirmed");
   if (options.nearest > 0) columns.emplace_back("nearest");
   return columns;
-}
-
-Sheet::Sheet(Task task, const Options& options) : task_(std::move(task)) {
-  std::vector<std::string> columns = ProvenanceColumns(options);
-  columns.insert(columns.end(), {"results", "error"});
-  const ptrdiff_t fixed = std::ssize(columns);
-  const bool spans = task_.kind() == TaskKind::kExtract;
-  if (spans) {
-    for (const Label& label : task_.labels()) columns.push_back(label.name);
-  } else {
-    columns.insert(columns.end(), {"label", "confidence"});
-  }
-  const ptrdiff_t main = std::ssize(columns);
-  for (const Label& label : spans ? std::span(task_.labels()) : std::span<const Label>()) {
-    const auto add = [&](const char* suffix, std::string (*of)(const ExtractionResult&)) {
-      columns.push_back(label.name + suffix);
-      details_.push_back({label.name, of});
-    };
-    // In a conversation, any label may find 我 and have a name for its value.
-    if (label.type > ValueType::kText || options.conversation) add("_value", ValueOf);
-    if (label.type == ValueType::kAmount) {
-      add("_currency", [](const ExtractionResult& result) { return result.value.currency; });
-    }
-    if (!options.conversation) continue;
-    add("_speaker", [](const ExtractionResult& result) { return result.speaker; });
-    add("_time", [](const ExtractionResult& result) { return result.time; });
-  }
-  rows::MakeUnique(columns);  // A label called "error" is the one that is renamed.
-  detail_columns_.assign(columns.begin() + main, columns.end());
-  columns_.assign(columns.begin(), columns.begin() + main);
-  std::ranges::rotate(columns_, columns_.begin() + fixed);
-}
-
-OrderedJson Sheet::Cells(const Outcome& outcome) const {
-  if (outcome.error) return service::OutcomeJson(outcome, task_);
-  const Results& results = outcome.results;
-  std::map<std::string, std::string> cells;
-  const auto append = [&](const std::string& column, const std::string& value) {
-    std::string& cell = cells[column];
-    cell += cell.empty() ? value : "；" + value;
-  };
-  for (size_t i = 0; i < results.size(); ++i) {
-    const ExtractionResult& result = results[i];
-    if (task_.kind() == TaskKind::kExtract) {
-      if (result.parent != kNoParent) continue;
-      const auto label = std::ranges::find(task_.labels(), result.type, &Label::name);
-      append(columns_[label - task_.labels().begin()], result.text);
-    } else if (i + 1 == results.size() || results[i + 1].parent != static_cast<int>(i)) {
-      std::string path = result.type;
-      for (int up = result.parent; up != kNoParent; up = results[up].parent) {
-        path.insert(0, results[up].type + ">");
-      }
-      append("label", path);
-      append("confidence", Formatted("{}", service::Rounded(service::PathConfidence(results, i))));
-    }
-  }
-  for (size_t i = 0; i < details_.size(); ++i) {
-    // A span that has none leaves a gap, so that the cell stays in step with its label's.
-    std::string cell;
-    const char* separator = "";
-    bool any = false;
-    for (const ExtractionResult& result : results) {
-      if (result.parent != kNoParent || result.type != details_[i].label) continue;
-      const std::string detail = details_[i].of(result);
-      cell.append(std::exchange(separator, "；")).append(detail);
-      any |= !detail.empty();
-    }
-    if (any) cells[detail_columns_[i]] = std::move(cell);
-  }
-  if (outcome.answered_by) cells["answered_by"] = service::NameOf(*outcome.answered_by);
-  if (!outcome.unconfirmed.empty()) cells["unconfirmed"] = outcome.unconfirmed;
-  for (const NearExample& near : outcome.nearest) {
-    std::string& cell = cells["nearest"];
-    if (!cell.empty()) cell += '\n';
-    cell += DescribeNear(near);
-  }
-  cells["results"] = ToJsonLine(service::ResultsJson(results, task_));
-  return cells;
 }
 
 OrderedJson RexJson(std::string_view text, const Outcome& outcome) {
@@ -318,6 +261,19 @@ std::string FindForeignAnswer(const OrderedJson& added, const Task& task, const 
     if (path.is_array() && !path.empty()) roots.push_back(path.front());
   }
   return FindForeignResult(roots, task.labels(), TaskKind::kClassify);
+}
+
+std::string FindForeignAnswers(const OrderedJson& added,
+                               std::span<const service::TaskEntry> tasks) {
+  const auto answers = added.find("tasks");
+  if (answers == added.end()) return {};
+  if (answers->size() != tasks.size()) return "is of other tasks";
+  for (const auto& [name, task, options] : tasks) {
+    if (!answers->contains(name) || !answers->at(name).is_object()) return "is of other tasks";
+    std::string found = FindForeignAnswer(answers->at(name), task, options);
+    if (!found.empty()) return found;
+  }
+  return {};
 }
 
 }  // namespace xiyi::cli

@@ -92,7 +92,7 @@ void Warn(std::string_view message) { Tell("warning: " + std::string(message)); 
 
 void RowMessages::Add(size_t line, std::string_view message, std::string_view file) {
   if (++count_ > kMostTold) return;
-  if (line == 0) return Tell(message);
+  if (line == 0) return Tell(Formatted("{}{}{}", file, file.empty() ? "" : ": ", message));
   Tell(Formatted("{}{}line {}: {}", file, file.empty() ? "" : ", ", line, message));
 }
 

@@ -176,7 +176,7 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
     if (!row.warning.empty()) warnings.Add(row.line, "warning: " + row.warning, file);
     try {
       LabelledRow labelled = quality::ReadLabelled(row, label_column_);
-      if (today_column || HasField(row, "today")) {
+      if (today_column || FindField(row, "today") != nullptr) {
         labelled.today = DayOf(row, today_column.value_or("today"));
       }
       read.push_back(std::move(labelled));

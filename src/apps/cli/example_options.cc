@@ -243,7 +243,7 @@ std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>&
   return by_people;
 }
 
-void TellOfExamples(const std::vector<Example>& examples, const Task& task) {
+void TellOfExamples(const std::vector<Example>& examples, const Task& task, std::string_view name) {
   constexpr size_t kMostNamed = 10;
   size_t labelled = 0;
   size_t by_models = 0;
@@ -254,7 +254,8 @@ void TellOfExamples(const std::vector<Example>& examples, const Task& task) {
     by_models += example.model_labelled ? 1 : 0;
     used.insert(example.labels->begin(), example.labels->end());
   }
-  std::string line = Formatted("examples: {} labelled", labelled);
+  std::string line =
+      Formatted("examples{}{}: {} labelled", name.empty() ? "" : " of ", name, labelled);
   if (by_models > 0) line += Formatted(" ({} by a model)", by_models);
   line += Formatted(", {} unlabelled", examples.size() - labelled);
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text/unicode.h"
+#include "files/rows/stored_rows.h"
 #include "service/tasks.h"
 #include "service/translation.h"
 
@@ -26,6 +27,27 @@ std::string ReadTaskFile(const std::string& path) {
     Invalid("{} cannot be read as a task: it must be short UTF-8 text", path);
   }
   return row.text;
+}
+
+void AddReadingOptions(CLI::App& files, CLI::Option* path, rows::InputOptions& input) {
+  using rows::InputFormat;
+  AddChoice<InputFormat>(files, "--input-format", input.format,
+                         {{"text", InputFormat::kText},
+                          {"jsonl", InputFormat::kJsonLines},
+                          {"csv", InputFormat::kCsv},
+                          {"tsv", InputFormat::kTsv},
+                          {"xlsx", InputFormat::kXlsx},
+                          {"docx", InputFormat::kDocx}},
+                         "Default: by the extension")
+      ->needs(path);
+  files
+      .add_option(
+          "--column", input.column,
+          "The column or field that holds the text. Repeat it, or use commas, to join several")
+      ->join(',')
+      ->needs(path);
+  files.add_option("--sheet", input.sheet, "A workbook's sheet, by name or number")->needs(path);
+  files.add_option("--encoding", input.encoding, "Such as gb18030. Default: UTF-8")->needs(path);
 }
 
 }  // namespace
@@ -62,13 +84,29 @@ std::vector<Question> TaskOptions::ReadAll(TaskKind kind) const {
 
 Task TaskOptions::Read(TaskKind kind) const { return service::Compiled{ReadAll(kind)}.OnlyTask(); }
 
-void Input::AddTo(CLI::App& command) {
+void Input::AddTo(CLI::App& command, Several several) {
   CLI::Option* positional = AddText(command, "text", text, "One text; or use --input");
-  CLI::Option* path =
-      AddRowFile(command, "--input", "Text, JSON Lines, CSV, TSV or xlsx; - is stdin", file);
-  path->excludes(positional);
+  const auto take_paths = [this, several, &command](const std::vector<std::string>& paths) {
+    file.path = paths.front();
+    file.more_paths.assign(paths.begin() + 1, paths.end());
+    if (several == Several::kAllowed || !rows::IsDocuments(file)) return;
+    throw CLI::ValidationError(
+        "--input",
+        Formatted("{} reads one file, and neither several nor a folder", command.get_name()));
+  };
   CLI::App& files = GroupOf(command, "Files");
+  CLI::Option* path = files.add_option_function<std::vector<std::string>>(
+      "--input", take_paths,
+      several == Several::kAllowed
+          ? "Text, JSON Lines, CSV, TSV or xlsx; - is stdin. Or documents: several files or folders"
+          : "Text, JSON Lines, CSV, TSV or xlsx; - is stdin");
+  path->excludes(positional);
+  AddReadingOptions(files, path, file);
   files.add_flag("--whole", file.whole, "Read the file as one document")->needs(path);
+  if (several == Several::kRefused) return;
+  files.add_flag("--all-sheets", file.all_sheets, "Read every visible sheet of a workbook")
+      ->needs(path)
+      ->excludes("--sheet");
 }
 
 std::unique_ptr<rows::Reader> Input::Open() const {
@@ -77,24 +115,18 @@ std::unique_ptr<rows::Reader> Input::Open() const {
   return OpenRows(file);
 }
 
+std::unique_ptr<rows::Reader> Input::OpenAsStored() const {
+  if (text || file.path.empty()) return rows::ReadFieldsAsCells(Open(), nullptr);
+  rows::InputOptions stored = file;
+  stored.as_stored = true;
+  return OpenRows(stored);
+}
+
 CLI::Option* AddRowFile(CLI::App& command, const std::string& names, const std::string& help,
                         rows::InputOptions& input) {
   CLI::App& files = GroupOf(command, "Files");
   CLI::Option* path = files.add_option(names, input.path, help);
-  using rows::InputFormat;
-  AddChoice<InputFormat>(files, "--input-format", input.format,
-                         {{"text", InputFormat::kText},
-                          {"jsonl", InputFormat::kJsonLines},
-                          {"csv", InputFormat::kCsv},
-                          {"tsv", InputFormat::kTsv},
-                          {"xlsx", InputFormat::kXlsx},
-                          {"docx", InputFormat::kDocx}},
-                         "Default: by the extension")
-      ->needs(path);
-  files.add_option("--column", input.column, "The column or field that holds the text")
-      ->needs(path);
-  files.add_option("--sheet", input.sheet, "A workbook's sheet, by name or number")->needs(path);
-  files.add_option("--encoding", input.encoding, "Such as gb18030. Default: UTF-8")->needs(path);
+  AddReadingOptions(files, path, input);
   return path;
 }
 
@@ -140,8 +172,7 @@ void AddAnalysisOptions(CLI::App& command) {
   AddAnalyzerOptions(command);
 }
 
-Options ReadAnalysisOptions(const CLI::App& command) {
-  Options options;
+Options ReadAnalysisOptions(const CLI::App& command, Options options) {
   ApplyFlags(command, service::LocalFieldsOf(options));
   if (Given(command, "--save-examples") == "") Invalid("--save-examples: the path is empty");
   ApplyDefaultAskBelow(command, options);

@@ -32,8 +32,13 @@ struct TaskOptions {
 
 // A text on the command line, or --input.
 struct Input {
-  void AddTo(CLI::App& command);
+  // Whether --input may name several files or a folder, and --all-sheets is offered.
+  enum class Several { kAllowed, kRefused };
+
+  void AddTo(CLI::App& command, Several several = Several::kAllowed);
   std::unique_ptr<rows::Reader> Open() const;
+  // See InputOptions::as_stored.
+  std::unique_ptr<rows::Reader> OpenAsStored() const;
 
   std::optional<std::string> text;
   rows::InputOptions file;
@@ -55,8 +60,8 @@ bool HasExtension(const std::string& path, std::initializer_list<const char*> ex
 // The group "Analysis", and the analyzer's options.
 void AddAnalysisOptions(CLI::App& command);
 // With those of the group "Examples" if the command has it, but without the examples themselves.
-// `--today now` becomes a date.
-Options ReadAnalysisOptions(const CLI::App& command);
+// They overrule `options`, and a `today` of "now" becomes a date.
+Options ReadAnalysisOptions(const CLI::App& command, Options options = {});
 
 // The group "Examples": --examples, --label-column, --nearest, --ask-below and --save-examples.
 // Call it after the input's options and the analysis's have been added.
@@ -82,8 +87,9 @@ Examples FitInputToTask(const Examples& examples, const rows::InputOptions& inpu
                         const Task& task);
 // For quality::TaskOfAnswers. A model's rows come last, so that saving more changes no task.
 std::vector<quality::LabelledRow> LabelledRowsOf(const std::vector<ExampleFile>& files);
-// One line on what service::ReadExamples gave.
-void TellOfExamples(const std::vector<Example>& examples, const Task& task);
+// One line on what service::ReadExamples gave. `name` tells the task from others.
+void TellOfExamples(const std::vector<Example>& examples, const Task& task,
+                    std::string_view name = {});
 
 // Those of a call, in the group "Translation", and the translator's options.
 void AddTranslationOptions(CLI::App& command);

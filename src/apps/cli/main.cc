@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
@@ -39,6 +40,23 @@ Runner SetUpPull(CLI::App& command) {
   FailIo("run", program, errno);
 }
 
+// Last first, as CLI11 takes them. It would read a path such as [2025] as a list, where an option
+// has several values.
+std::vector<std::string> ArgumentsOf(int argc, char** argv) {
+  constexpr std::string_view kJoined = "--input=";
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  bool of_input = false;
+  for (std::string& argument : arguments) {
+    if (argument == "--") break;
+    if (argument.starts_with("--"))
+      of_input = argument == "--input" || argument.starts_with(kJoined);
+    const size_t start = argument.starts_with(kJoined) ? kJoined.size() : 0;
+    if (of_input && argument[start] == '[' && argument.ends_with(']')) argument.insert(start, "./");
+  }
+  std::ranges::reverse(arguments);
+  return arguments;
+}
+
 int Main(int argc, char** argv) {
   const std::string_view first = argc > 1 ? argv[1] : "";
   if (first == "serve" || first == "tune") HandOverToServer(argv);
@@ -69,7 +87,7 @@ int Main(int argc, char** argv) {
   app.add_subcommand("tune", kTuneSummary);
 
   try {
-    app.parse(argc, argv);
+    app.parse(ArgumentsOf(argc, argv));
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongCall;
   }

@@ -98,7 +98,7 @@ class Mask {
     AddFlags(command, "Masking", service::FieldsOf(options))
         .get_option("--kinds")
         ->type_name("LIST");
-    input_.AddTo(command);
+    input_.AddTo(command, Input::Several::kRefused);
     GroupOf(command, "Files")
         .add_option("--keep", kept_, "Columns to copy unmasked, with commas between. Default: none")
         ->delimiter(',')

@@ -172,7 +172,10 @@ void ApplyDefaultAskBelow(const CLI::App& command, Options& options) {
 
 Config ReadConfig(const CLI::App& command) {
   const std::string file = Given(command, "--config").value_or("");
-  Config config = file.empty() ? Config() : OpenNamedFile([&] { return Config::FromFile(file); });
+  // It may be a pipe, and a process runs one command.
+  static const Config of_file =
+      file.empty() ? Config() : OpenNamedFile([&] { return Config::FromFile(file); });
+  Config config = of_file;
   ApplyFlags(command, service::FieldsOf(config) + WindowField(config.extract_window) +
                           WindowField(config.classify_window));
   ReadUpstream(command, config, UpstreamFields(config), "XIYI_UPSTREAM_KEY");

@@ -16,7 +16,7 @@ inline constexpr int kWrongCall = 2;
 inline constexpr const char* kServeSummary = "Serve analysis and ONNX models over HTTP and gRPC";
 inline constexpr const char* kTuneSummary = "Find an ONNX model's best threads and batch size";
 
-enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex, kText };
+enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex, kText, kWorkbook };
 
 template <typename Enum, typename Target>
 CLI::Option* AddChoice(CLI::App& group, const std::string& name, Target& target,
@@ -61,7 +61,7 @@ void AddServersSecondOpinionOptions(CLI::App& command);
 void ApplyDefaultAskBelow(const CLI::App& command, Options& options);
 
 // What those options say, with callbacks that report progress and warnings. Flags overrule
-// --config, which may be a pipe, so call ReadConfig once.
+// --config, which is read only once.
 Config ReadConfig(const CLI::App& command);
 TranslatorConfig ReadTranslatorConfig(const CLI::App& command);
 

@@ -56,15 +56,34 @@ bool IsCachedModelFile(const fs::path& file, const Config& config) {
          path.starts_with(fs::weakly_canonical(CacheFolder(config.cache_dir)).string());
 }
 
+std::vector<std::string> InputsOf(const CLI::App& command) {
+  const CLI::Option* input = command.get_option_no_throw("--input");
+  return input != nullptr ? input->results() : std::vector<std::string>();
+}
+
+// Even if it is not there yet, a later run would read it.
+bool IsDocumentOfInputFolder(const CLI::App& command, const fs::path& file) {
+  std::error_code ignored;
+  const std::string real = fs::weakly_canonical(fs::absolute(file, ignored), ignored);
+  return HasExtension(real, {".txt", ".md", ".markdown", ".docx", ".srt", ".vtt"}) &&
+         std::ranges::any_of(InputsOf(command), [&](const std::string& path) {
+           return fs::is_directory(path, ignored) &&
+                  real.starts_with((fs::canonical(path, ignored) / "").native());
+         });
+}
+
 void AddFilesRead(const CLI::App& command, const Config& config, std::vector<NamedFile>& files) {
-  for (const auto& [flag, role] : {std::pair("--input", "the input file"),
-                                   {"--test", "the --test file"},
+  for (const auto& [flag, role] : {std::pair("--test", "the --test file"),
+                                   {"--tasks", "the file of named tasks"},
                                    {"--task-file", "the task file"},
                                    {"--schema", "the schema"},
                                    {"--glossary", "the glossary"},
                                    {"--config", "the configuration"}}) {
     const std::string path = Given(command, flag).value_or("");
     files.push_back({role, path == "-" ? "/dev/stdin" : path});
+  }
+  for (const std::string& path : InputsOf(command)) {
+    files.push_back({"the input file", path == "-" ? "/dev/stdin" : path});
   }
   files.push_back({"the adapter", config.adapter});
   files.push_back({"the file of named tasks", config.tasks});
@@ -90,8 +109,13 @@ void Output::AddTo(CLI::App& command, std::vector<std::pair<std::string, Format>
 bool Output::IsTerminal() const { return IsStandard() && isatty(STDOUT_FILENO) != 0; }
 
 Format Output::ChosenFormat() const {
-  if (HasExtension(path, {".xlsx", ".xls"})) {
-    Invalid("xiyi writes no workbooks; Excel opens a .csv --output");
+  if (HasExtension(path, {".xlsx", ".xls"}) && !takes_workbooks) {
+    Invalid("only extract and classify write workbooks; Excel opens a .csv --output");
+  }
+  if (HasExtension(path, {".xls"})) Invalid("xiyi writes no .xls; name the --output .xlsx or .csv");
+  if (HasExtension(path, {".xlsx"})) {
+    if (format != Format::kAuto) Invalid("an .xlsx --output is a workbook, and takes no --format");
+    return Format::kWorkbook;
   }
   if (format == Format::kPretty && !path.empty()) {
     Invalid("--format pretty is for the screen; --output takes jsonl or csv");
@@ -157,6 +181,7 @@ void RefuseToWriteReadFile(const CLI::App& command, const Config& config,
     for (const auto& [role, path] : others) {
       if (IsSameRegularFile(file, path)) refuse(role);
     }
+    if (IsDocumentOfInputFolder(command, file)) refuse("a document of the input folder");
     if (saved && IsSameFile(file, *saved)) refuse("the file of --save-examples");
     if (IsCachedModelFile(file, config)) refuse("a file of a cached model");
   }

@@ -29,6 +29,7 @@ struct Output {
   std::string path;
   Format format = Format::kAuto;
   bool resume = false;
+  bool takes_workbooks = false;
 };
 
 // The settings that every subcommand records for --resume.

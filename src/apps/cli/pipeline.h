@@ -60,6 +60,7 @@ class Pipeline {
 
   // Returns whether the output holds every row, and none has an error.
   bool Run(rows::Reader& reader) {
+    has_sheets_ = !reader.sheets().empty();
     // If reading fails, this future's destructor first lets the rows before the fault be written.
     std::future<size_t> errors = std::async(std::launch::async, [this] { return WriteRows(); });
     ReadRows(reader);
@@ -121,8 +122,10 @@ class Pipeline {
       const rows::Row& row = next->row;
       Answer answer = next->answer.valid() ? next->answer.get() : Answer();
       if (!row.error.empty()) answer.error = Error(ErrorCode::kInvalidArgument, row.error);
-      if (!row.warning.empty()) messages.Add(row.line, "warning: " + row.warning);
-      if (answer.error) messages.Add(row.line, answer.error->what());
+      // Among documents a row is a file, and has no line.
+      const size_t line = row.source.empty() || has_sheets_ ? row.line : 0;
+      if (!row.warning.empty()) messages.Add(line, "warning: " + row.warning, row.source);
+      if (answer.error) messages.Add(line, answer.error->what(), row.source);
       if (answer.error) ++errors;
       if (stages_.show_progress) {
         const std::chrono::duration<double> time = Clock::now() - start;
@@ -176,6 +179,7 @@ class Pipeline {
   }
 
   const Stages stages_;
+  bool has_sheets_ = false;
   Mutex mutex_;
   ConditionVariable changed_;
   std::deque<Pending> read_ahead_ XIYI_GUARDED_BY(mutex_);

@@ -12,15 +12,6 @@
 namespace xiyi::cli {
 namespace {
 
-// Null if there is none.
-const OrderedJson* FindCell(const rows::Row& row, const std::string& column) {
-  if (const auto exact = row.fields.find(column); exact != row.fields.end()) return &*exact;
-  for (const auto& field : row.fields.items()) {
-    if (rows::IsSameName(field.key(), column)) return &field.value();
-  }
-  return nullptr;
-}
-
 // A cell that has lost its format holds the days since Excel's epoch. Those from 1954 to 2119 are
 // like no other spelling of a date.
 std::optional<std::string> DayOfSerial(std::string_view cell) {
@@ -51,12 +42,16 @@ std::optional<std::string> ReadTodayColumn(const CLI::App& command, const rows::
   return column;
 }
 
-bool HasField(const rows::Row& row, const std::string& column) {
-  return FindCell(row, column) != nullptr;
+const OrderedJson* FindField(const rows::Row& row, const std::string& column) {
+  if (const auto exact = row.fields.find(column); exact != row.fields.end()) return &*exact;
+  for (const auto& field : row.fields.items()) {
+    if (rows::IsSameName(field.key(), column)) return &field.value();
+  }
+  return nullptr;
 }
 
 std::string DayOf(const rows::Row& row, const std::string& column) {
-  const OrderedJson* cell = FindCell(row, column);
+  const OrderedJson* cell = FindField(row, column);
   if (cell == nullptr) Invalid("the row has no field {} for --today-column", rows::Quoted(column));
   if (cell->is_null()) return {};
   const std::string written = cell->is_string() ? cell->get<std::string>() : ToJsonLine(*cell);

@@ -101,7 +101,7 @@ class Translate {
     AddTranslationOptions(command);
     GroupOf(command, "Translation")
         .add_flag("--list-languages", list_languages_, "List the targets, and stop");
-    input_.AddTo(command);
+    input_.AddTo(command, Input::Several::kRefused);
     output_.AddTo(command, {{"text", Format::kText}},
                   "Default: text on a terminal and for a document, else as for extract");
   }

@@ -94,8 +94,21 @@ Outcome OutcomeOf(const std::optional<Error>& error) {
 }
 
 Outcome OutcomeOfWritten(const OrderedJson& added) {
+  // Unless it comes last, "tasks" is a field of the input's.
+  const auto tasks = added.find("tasks");
+  if (tasks != added.end() && tasks->is_object() && &*tasks == &added.back()) {
+    const auto failed = [](const OrderedJson& task) { return task.contains("error"); };
+    if (std::none_of(tasks->begin(), tasks->end(), failed)) return Outcome::kAnswered;
+    return std::all_of(tasks->begin(), tasks->end(), failed) ? Outcome::kFailed
+                                                             : Outcome::kIncomplete;
+  }
   if (!added.contains("error")) return Outcome::kAnswered;
-  return added.contains("translation") ? Outcome::kIncomplete : Outcome::kFailed;
+  // In a table, each of several tasks has a column "NAME results".
+  for (const auto& field : added.items()) {
+    if (field.key() == "translation" || field.key().ends_with(" results"))
+      return Outcome::kIncomplete;
+  }
+  return Outcome::kFailed;
 }
 
 std::vector<std::string> HeaderOfTable(const fs::path& path) {

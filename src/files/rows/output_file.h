@@ -16,7 +16,8 @@
 // A user's output file: writing it, and reading back what a run wrote.
 namespace xiyi::rows {
 
-// Worst first. An incomplete row has an error and some of its translation.
+// Worst first. An incomplete row has an error and some of its translation, or its other tasks'
+// answers.
 enum class Outcome { kMissing, kFailed, kIncomplete, kAnswered };
 
 Outcome OutcomeOf(const std::optional<Error>& error);

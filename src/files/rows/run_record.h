@@ -38,6 +38,8 @@ class RunRecord {
 
   explicit RunRecord(OrderedJson settings) : settings_(std::move(settings)) {}
 
+  const OrderedJson& settings() const { return settings_; }
+
   // Whether the file has the first of the recorded rows, and no others in place of the rest.
   bool Describes(const fs::path& rows) const {
     WrittenBytes bytes(rows);

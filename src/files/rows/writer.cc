@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "files/rows/layout.h"
-#include "files/rows/names.h"
 #include "files/rows/output_file.h"
 #include "files/rows/run_record.h"
 
@@ -356,12 +355,6 @@ class RowWriter final : public Writer {
 }  // namespace
 
 std::unique_ptr<Writer> OpenWriter(const OutputOptions& options) {
-  const std::string extension = fs::path(options.path).extension();
-  if (IsSameName(extension, ".xlsx") || IsSameName(extension, ".xls")) {
-    Invalid(
-        "cannot write the workbook {}; name a .csv file, which Excel opens, and pass --format csv",
-        options.path);
-  }
   return std::make_unique<RowWriter>(WithChosenColumns(options));
 }
 
