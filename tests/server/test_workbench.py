@@ -185,33 +185,56 @@ def test_from_a_workbook_through_corrections_to_a_served_task(page, serve, xiyi,
     assert len(sureness) == len(TEXTS) and sureness == sorted(sureness)
 
     truth = {text: "物流" if text in DELIVERY else "退款" for text in TEXTS}
-    assert page.listed() != truth
+    unaided = page.listed()
+    first_sureness = dict(zip(unaided, page.texts(".item .sure"), strict=True))
     reviewed = page.review(12)
-    assert page.listed() == truth
-    assert sorted(page.texts(".share .name")) == ["物流", "退款"]
+    shown = page.listed()
+    mended = {text for text in TEXTS if shown[text] == truth[text] != unaided[text]}
+    assert mended - set(reviewed) and all(shown[text] == truth[text] for text in reviewed)
+    wait_for(lambda: sorted(page.texts(".share .name")) == ["物流", "退款"])
     wait_for(lambda: "依据 12 条" in page.texts("#accuracy")[0])
     assert "不是随机抽的" in page.texts("#accuracy")[0]
 
     page.reload()
     assert set(page.listed()) == set(TEXTS) - set(reviewed)
     page.choose("all")
-    assert page.listed() == truth and len(page.texts(".item .tick")) == 12
+    assert page.listed() == shown and len(page.texts(".item .tick")) == 12
 
     book = page.download("Excel 报表", "工单 结果.xlsx")
     sheets = read_workbook(book.read_bytes())
     written = [row[:3] for name in ("一月", "二月") for row in sheets[name][1:]]
-    assert written == [[*row, truth[row[1]]] for row in rows]
+    assert written == [[*row, shown[row[1]]] for row in rows]
 
     examples = page.download("标注样例：分类", "分类.jsonl")
-    labelled = {row["text"]: row["label"] for row in parse_lines(examples.read_bytes())}
-    assert labelled == {text: truth[text] for text in reviewed}
+    lines = parse_lines(examples.read_bytes())
+    added = {row["text"] for row in lines if row.get("model_labelled")}
+    assert added and not added & set(reviewed) and all(shown[t] == unaided[t] for t in added)
+    assert {row["text"]: row["label"] for row in lines} == {
+        t: shown[t] for t in {*reviewed, *added}
+    }
+    sureness = zip([t for t in TEXTS if t not in reviewed], page.texts(".item .sure"), strict=True)
+    assert all(sure == first_sureness[text] for text, sure in sureness if text in added)
     arguments = ("--task", CLASSES, "--examples", examples, "--input", "-")
     commands = xiyi.rows("classify", *arguments, stdin="\n".join(TEXTS).encode())
     served = serve("--tasks", page.download("可直接上线的任务", "tasks.json"))
     replies = served.post("/v1/extract", {"texts": TEXTS, "task": "分类"}).json()
     assert [row["results"] for row in commands] == [row["results"] for row in replies]
-    unreviewed = [row["results"][0] for row in replies if row["text"] not in reviewed]
-    assert page.texts(".item .sure") == [f"{round(100 * r['confidence'])}%" for r in unreviewed]
+    assert {row["text"]: row["results"][0]["type"] for row in replies} == shown
+
+
+def test_corrections_go_on_teaching_another_file_and_are_balanced_there(page):
+    page.start()
+    page.press("2" if page.texts(".choice[aria-pressed=true] .name") == ["物流"] else "1")
+    [corrected] = page.texts(".item:has(.tick) .words")
+    others = [f"{text}了" for text in TEXTS]
+    page.script(DROP, "二月.txt", "\n".join(others))
+    page.shown("#sheet-step")
+    page.click("#steps button:nth-child(3)")
+    page.shown("#review-step")
+    page.settle()
+    first, *added = parse_lines(page.download("标注样例：分类", "分类.jsonl").read_bytes())
+    assert first["text"] == corrected and set(page.listed()) == set(others)
+    assert 3 <= len(added) <= 4 and all(r["model_labelled"] and r["text"] in others for r in added)
 
 
 def test_the_keyboard_confirms_skips_and_undoes(page):
@@ -276,7 +299,7 @@ def test_the_tree_is_edited_and_corrections_follow_a_renaming(page):
     [task] = json.loads(page.download("可直接上线的任务", "tasks.json").read_bytes())[
         "tasks"
     ].values()
-    assert task["examples"] == [{"text": text, "labels": [f"负面{MARKUP}"]}]
+    assert task["examples"][0] == {"text": text, "labels": [f"负面{MARKUP}"]}
     good, neutral, _, other = task["schema"]["labels"]
     assert (good["description"], good["children"][0]["name"]) == ("满意", "感谢")
     assert neutral["name"] == "中性" and other["catch_all"] and task["schema"]["multi"]

@@ -1,19 +1,18 @@
-// What the model and the person have said of a text, and what that teaches.
+// What the model and the person have said of a text.
 //
 // An answer is {results, sure, chances, lesson} or {error, lesson}. `results` are as the server
-// gives them by default, and `lesson` names the examples with which they were made.
+// gives them by default, and `lesson` names the examples with which they were made. One that
+// was made with examples keeps as `unaided` the answer that was made with none, if there was one.
 //
 // A correction has `labels`, the ids of its classes. Or it has `spans`, which are results with a
 // label's id in place of its name, the ids that were `asked`, and whether the model `agreed`. It is
 // `sampled` if it was made in a spot check.
 
-import { answersOf, correctionsOf, hashOf, project } from "./project.js";
+import { answersOf, correctionsOf } from "./project.js";
 import { areIndependent, isClassification, labelsIn } from "./questions.js";
 
 const RUNNERS_UP = 3;
 const LEAST_CHANCE = 0.01;
-const MOST_UNLABELLED = 1000;
-const MOST_SAMPLE_CHARACTERS = 200_000;
 
 // What to ask of /v1/extract, so that it also gives the classes that were not chosen.
 export function optionsFor(question) {
@@ -61,7 +60,7 @@ export function answerOf(question, { results, error }, lesson) {
 }
 
 // The whole path of each class that has no chosen subclass.
-const endsOf = (results, prefix = "") =>
+export const endsOf = (results, prefix = "") =>
   results.flatMap(({ type, children }) =>
     children ? endsOf(children, `${prefix}${type}>`) : [prefix + type],
   );
@@ -128,33 +127,6 @@ export function keysOf(question, text) {
   if (isClassification(question)) return classesOf(question, text);
   const spans = spansOf(question, text);
   return spans && [...new Set(spans.map(({ type }) => type))];
-}
-
-// The first of the texts, within what a request should carry.
-export function sampleOf(texts, most) {
-  let room = MOST_SAMPLE_CHARACTERS;
-  return texts.slice(0, most).filter((text) => (room -= text.length) >= 0);
-}
-
-const lessons = new WeakMap();
-
-// {examples, key}: the rows that a classification learns from, the labelled ones first. Unreviewed
-// rows join in once all have an answer, since the server then has no need to read them again.
-export function lessonOf(question) {
-  if (!isClassification(question)) return { examples: [], key: "" };
-  const whole = project.setup.unlabelled && answersOf(question).size >= project.texts.length;
-  const state = `${project.revision} ${whole}`;
-  if (lessons.get(question)?.state !== state) {
-    const labelled = reviewedTexts(question).sort();
-    const others = whole ? project.shuffled.filter((text) => !reviewOf(question, text)) : [];
-    const examples = [
-      ...labelled.map((text) => ({ text, labels: classesOf(question, text) })),
-      ...sampleOf(others, MOST_UNLABELLED),
-    ];
-    const key = examples.length ? `${examples.length} ${hashOf(JSON.stringify(examples))}` : "";
-    lessons.set(question, { state, examples, key });
-  }
-  return lessons.get(question);
 }
 
 // Orders texts from the least sure. Those without a confidence come last.

@@ -3,7 +3,8 @@
 import { call } from "../api.js";
 import { $, button, element, fill } from "../dom.js";
 import { say } from "../strings.js";
-import { classesOf, lessonOf, reviewOf, reviewedTexts, spansOf } from "./answers.js";
+import { classesOf, reviewOf, reviewedTexts, spansOf } from "./answers.js";
+import { lessonOf } from "./lessons.js";
 import { answersOf, hasText, project, report } from "./project.js";
 import { isClassification, schemaOf } from "./questions.js";
 import { progress, runner } from "./runner.js";
@@ -54,17 +55,24 @@ function listSpans(results, spans = [], parent = undefined) {
   return spans;
 }
 
+const classRow = ({ multi }, text, labels) =>
+  multi || !labels.length ? { text, labels } : { text, label: labels[0] };
+
 // A row of spans carries its task, so that `xiyi finetune` needs only the file.
 function exampleOf(question, text) {
   if (!isClassification(question)) {
     return { text, spans: listSpans(spansOf(question, text)), schema: schemaOf(question) };
   }
-  const labels = classesOf(question, text);
-  return question.multi || !labels.length ? { text, labels } : { text, label: labels[0] };
+  return classRow(question, text, classesOf(question, text));
 }
 
-const examples = (question) =>
-  new Blob(jsonLines(reviewedTexts(question).map((text) => exampleOf(question, text))));
+// With the rows that balance the corrections, without which those would teach badly.
+function examples(question) {
+  const reviewed = reviewedTexts(question).map((text) => exampleOf(question, text));
+  const added = lessonOf(question).examples.filter((row) => row.model_labelled);
+  const balance = ({ text, labels }) => ({ ...classRow(question, text, labels), model_labelled: true });
+  return new Blob(jsonLines([...reviewed, ...added.map(balance)]));
+}
 
 function offer(name, title, about, make) {
   const item = button("download", download, element("strong", "", title), element("small", "", about));

@@ -108,10 +108,12 @@ function showFilters() {
   $("listed").textContent = say("groupSize", rows.length);
 }
 
-export function showReviewStep() {
+// What goes through all the rows is left out `inHaste`, as after a key, unless the list is new.
+export function showReviewStep(inHaste) {
   const question = currentQuestion();
   const restarted = !queue.rows.length;
-  sortQueue();
+  const whole = restarted || !inHaste;
+  if (whole) sortQueue();
   showQuestions();
   showProgress();
   showFilters();
@@ -120,9 +122,7 @@ export function showReviewStep() {
   revealed = queue.at;
   runner.watched = queue.rows.slice(...list.inSight()).map(({ text }) => text);
   showEditor();
-  showAccuracy(question);
-  showShares(question);
-  showGroups(question);
+  if (whole) for (const show of [showAccuracy, showShares, showGroups]) show(question);
 }
 
 export function enterReviewStep() {

@@ -2,7 +2,8 @@
 // answer is older than the corrections.
 
 import { call } from "../api.js";
-import { answerOf, byDoubt, lessonOf, optionsFor, reviewOf, sampleOf } from "./answers.js";
+import { answerOf, byDoubt, optionsFor, reviewOf } from "./answers.js";
+import { NO_LESSON, lessonOf, sampleOf, unaidedAnswer } from "./lessons.js";
 import {
   addAnswers,
   answersOf,
@@ -19,6 +20,8 @@ const BATCH_MS = 600;
 const FEWEST_TEXTS = 8;
 const MOST_TEXTS = 256;
 const BUSY_PAUSE_MS = 1000;
+// So many are first answered without examples, since a lesson needs some such answers.
+const UNAIDED_TEXTS = 2000;
 
 export const runner = {
   controller: undefined, // Set while it runs.
@@ -75,7 +78,8 @@ async function runBatch([question, waiting, isNew], signal) {
   const size = (isNew ? sizes.get(question)?.missing : sizes.get(question)?.stale) ?? FEWEST_TEXTS;
   const sample = sampleOf(waiting, size);
   const texts = sample.length ? sample : [waiting[0]];
-  const { examples, key } = lessonOf(question);
+  const unaidedFirst = isNew && answersOf(question).size < UNAIDED_TEXTS;
+  const { examples, key, fixed } = unaidedFirst ? NO_LESSON : lessonOf(question);
   const body = { texts, schema: schemaOf(question), ...optionsFor(question), priority: 1 };
   if (examples.length && runner.learns) body.examples = examples;
   const { json, roundTrip } = await call("v1/extract", body, signal);
@@ -86,10 +90,13 @@ async function runBatch([question, waiting, isNew], signal) {
   sizes.set(question, { ...sizes.get(question), [isNew ? "missing" : "stale"]: next });
   const pace = roundTrip / texts.length;
   if (isNew) runner.msPerAnswer = 0.9 * (runner.msPerAnswer ?? pace) + 0.1 * pace;
-  addAnswers(
-    question,
-    texts.map((text, i) => [text, answerOf(question, json[i], key)]),
-  );
+  const entry = (text, i) => {
+    const unaided = key ? unaidedAnswer(question, text) : undefined;
+    // As an example it comes back certain, though nobody has checked it.
+    const answer = fixed.has(text) ? unaided : answerOf(question, json[i], key);
+    return [text, { ...answer, lesson: key, unaided }];
+  };
+  addAnswers(question, texts.map(entry));
 }
 
 async function runAll(signal) {

@@ -180,7 +180,7 @@ export const WORKBENCH_STRINGS = {
   reviewMore: ["Review {} more row[s] to get an estimate.", "再复核 {} 条，就能估计准确率。"],
   untaught: [
     "No reviewed row yet for {}. Learning works best when every class has a few.",
-    "{} 还没有复核过的样例。每个类别都有几条时，学得最好。",
+    "「{}」还没有样例，建议每类都复核几条。",
   ],
   estimating: ["Estimating…", "正在估计…"],
   likelyRange: ["95% interval: {} to {1}", "95% 置信区间 {}–{1}"],
@@ -195,7 +195,7 @@ export const WORKBENCH_STRINGS = {
   ],
   hardRows: [
     "They are no random sample: the least sure rows are the hardest, so the rest is probably better.",
-    "这些行不是随机抽的：最没把握的行也最难，整体多半比这更高。",
+    "这些行不是随机抽的，而且偏难，整体多半更高。",
   ],
   fairSample: [
     "They were drawn at random, so they stand for the rows that are left.",

@@ -27,7 +27,10 @@ const STEPS = {
   sheet: { show: showSheetStep, isOpen: () => true },
   task: { show: showTaskStep, enter: enterTaskStep, isOpen: () => project.texts.length },
   review: {
-    show: showReviewStep,
+    show() {
+      showReviewStep(true);
+      showSoon();
+    },
     enter: enterReviewStep,
     isOpen: () => project.texts.length && project.setup.questions.length,
   },
@@ -77,7 +80,7 @@ function showSoon() {
   timer ??= setTimeout(() => {
     timer = undefined;
     if (pressed) showSoon();
-    else if (shownStep === "review" && state === "open") showReviewStep();
+    else if (shownStep === "review" && state === "open") showReviewStep(false);
   }, BACKGROUND_PAUSE_MS);
 }
 
