@@ -1,4 +1,4 @@
-// Checks a GPU against the CPU, and then times the back end on it. See docs/gpu.md.
+// Checks a GPU against the CPU, and then times the back end on it. See docs/configuration.md.
 //
 //   xiyi-gpu [check | time] [CARD]
 #include <algorithm>

@@ -1,4 +1,4 @@
-/* xiyi's C interface, for C99 and for Java, Go and the like. See docs/c.md.
+/* xiyi's C interface, for C99 and for Java, Go and the like. See docs/library.md.
  *
  * A function that can fail returns NULL, or an error that the caller frees; then *out is NULL.
  * Strings are UTF-8. A handle may be used from any number of threads at once, until it is freed.

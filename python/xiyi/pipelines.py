@@ -119,7 +119,7 @@ class ZeroShotClassificationPipeline:
 
 
 class RexUniNLUPipeline:
-    """As ModelScope's "rex-uninlu". docs/rex.md says where its answers differ."""
+    """As ModelScope's "rex-uninlu". docs/models.md says where its answers differ."""
 
     def __init__(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer

@@ -11,7 +11,7 @@ from .results import Result
 
 @dataclass(frozen=True)
 class Typed:
-    """Gives a field a `type` of docs/types.md, a regular expression, or a list of words:
+    """Gives a field a `type` of docs/values.md, a regular expression, or a list of words:
     `Annotated[str, xiyi.Typed("mobile")]`. Such a str gets the value, if its span has one.
     """
 

@@ -238,7 +238,7 @@ TEST_F(LatestTest, DownloadsWhatIsWantedAndThenNeedsNoNetwork) {
   EXPECT_THAT(asked_before, ElementsAre(0));
 }
 
-// Python keeps large files outside the model's folder. The command is that of docs/downloads.md.
+// Python keeps large files outside the model's folder. The command is that of docs/deploy.md.
 TEST_F(LatestTest, TheDocumentedCopyWorksOffline) {
   Fetch();
   const fs::path blob = fs::canonical(snapshot / "1.safetensors");

@@ -63,6 +63,15 @@ class World {
     }
     return text;
   }
+  // Only texts of this topic that the model takes for another.
+  void Correct(size_t topic, size_t count) {
+    while (count > 0) {
+      const bool right = Judge(Add({topic}, Topics{topic}).reading->logits, topic).first > 0;
+      if (!right) --count;
+      if (right) examples_.pop_back();
+      if (right) readings_.pop_back();
+    }
+  }
   void Teach(const Topics& each, size_t count) {
     for (const size_t topic : each) Add({topic}, Topics{topic}, count);
   }
@@ -125,6 +134,17 @@ class World {
 
 constexpr const char* kSix = "甲,乙,丙,丁,戊,己";
 const Topics kAll = {0, 1, 2, 3, 4, 5};
+
+TEST(Learner, CorrectionsAloneDoNotTurnTwoClassesRound) {
+  World world("甲,乙");
+  world.keywords = 0;
+  world.in_states = 0;
+  world.Correct(0, 15);
+  world.Correct(1, 15);
+  const World::Score score = world.Measure({0, 1});
+  EXPECT_GT(score.before, 0.75);
+  EXPECT_GT(score.after, score.before - 0.08);
+}
 
 TEST(Learner, MoreExamplesTeachMore) {
   World world(kSix);

@@ -17,6 +17,9 @@ constexpr float kNameWeight = 2;
 // A text that is as like a class's examples as they are like each other has a likeness of 1.
 constexpr float kLikenessWeight = 1.5F;
 constexpr float kMostLikeness = 3;
+// Corrections alone move only the texts that are more like one of them than this.
+constexpr float kCorrectedLikeness = 2;
+constexpr float kCorrectionWeight = 4;
 
 constexpr float kLevelWeight = 0.6F;
 constexpr int kRounds = 3;
@@ -41,6 +44,22 @@ std::vector<Ridge> FitSpread(std::span<const Subject> texts,
   return ridges;
 }
 
+// Whether the model is right on fewer cases than guessing would be. Then they were chosen for being
+// its mistakes, and among few classes a fit to them would learn to answer the opposite.
+bool AreCorrections(const ClassTree::Siblings& group, std::span<const Case> cases) {
+  constexpr size_t kFewClasses = 3;
+  constexpr double kDeviations = 1.65;
+  if (group.independent || group.classes.size() > kFewClasses) return false;
+  const auto right = std::ranges::count_if(cases, [&](const Case& one) {
+    const auto best = std::ranges::max_element(group.classes, {},
+                                               [&](size_t i) { return one.features->logits[i]; });
+    return std::ranges::count(one.classes, best - group.classes.begin()) > 0;
+  });
+  const double chance = 1.0 / static_cast<double>(group.classes.size());
+  const double expected = chance * static_cast<double>(cases.size());
+  return static_cast<double>(right) < expected - kDeviations * std::sqrt(expected * (1 - chance));
+}
+
 }  // namespace
 
 GroupModel::GroupModel(const ClassTree& tree, size_t group, std::span<const Case> cases,
@@ -53,7 +72,8 @@ GroupModel::GroupModel(const ClassTree& tree, size_t group, std::span<const Case
   if (cases.empty()) return;
   sources_.emplace(*group_, cases, fitting);
   weights_ = CrossValidate(*group_, cases, fitting);
-  has_unknown_ = false;
+  corrections_ = AreCorrections(*group_, cases);
+  has_unknown_ = corrections_;
   for (size_t place = 0; place < counts_.size(); ++place) {
     has_unknown_ |= !Knows(place) && !(group_->independent && IsCatchAll(place));
   }
@@ -110,6 +130,13 @@ std::vector<float> GroupModel::WithoutLabels(const Features& features) const {
 std::vector<float> GroupModel::Exclusive(const Subject& subject) const {
   std::vector<float> logits = WithoutLabels(subject.features);
   if (cases_.empty()) return logits;
+  if (corrections_) {
+    const std::vector<float> likeness = Likeness(subject);
+    for (size_t place = 0; place < logits.size(); ++place) {
+      logits[place] += kCorrectionWeight * std::max(0.0F, likeness[place] - kCorrectedLikeness);
+    }
+    return logits;
+  }
   const std::vector<Evidence> evidence = sources_->Of(subject.features);
   std::vector<size_t> places;
   std::vector<float> before;

@@ -49,6 +49,7 @@ class GroupModel {
   std::optional<Sources> sources_;
   Evidence weights_{};
   bool has_unknown_ = true;
+  bool corrections_ = false;  // The cases are mostly the model's mistakes.
   // Between a case and the nearest other of its class.
   float usual_cosine_ = 0;
 

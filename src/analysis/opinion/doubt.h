@@ -9,7 +9,7 @@
 
 namespace xiyi::opinion {
 
-// Whether an answer is less confident than Options::ask_below, as docs/second-opinion.md defines
+// Whether an answer is less confident than Options::ask_below, as docs/examples.md defines
 // it. What an answer only just leaves out counts too, so it is judged by a probe: the results at a
 // lower threshold. A sure probe is usually the answer as well, so that a sure text is run only
 // once.

@@ -25,7 +25,7 @@ class Coverage {
   // under `floor` were never seen, so nothing is said of a lower threshold.
   void AddResults(std::span<const Item> items, size_t expected, float floor);
 
-  // As docs/evaluation.md describes it. Each threshold in it, read as a float, keeps exactly the
+  // As docs/quality.md describes it. Each threshold in it, read as a float, keeps exactly the
   // items that it is reported with.
   OrderedJson Report(double wanted_precision) const;
 

@@ -12,7 +12,7 @@
 #include "xiyi/result.h"
 #include "xiyi/task.h"
 
-// Rows that come with their right answers, tied to a task's labels. docs/evaluation.md gives the
+// Rows that come with their right answers, tied to a task's labels. docs/quality.md gives the
 // formats.
 namespace xiyi::quality {
 

@@ -13,7 +13,7 @@
 #include "service/quality/statistics.h"
 #include "xiyi/translator.h"
 
-// Rows that come with a reference translation, and their scores. docs/evaluation.md gives the
+// Rows that come with a reference translation, and their scores. docs/quality.md gives the
 // formats.
 namespace xiyi::quality {
 
@@ -67,7 +67,7 @@ class TranslationScores {
   // A translation that failed counts as an empty one.
   void Add(const ParallelRow& row, const Translation& made);
 
-  // docs/evaluation.md gives its keys.
+  // docs/quality.md gives its keys.
   OrderedJson Report() const;
 
  private:

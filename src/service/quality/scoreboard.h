@@ -41,7 +41,7 @@ class Scoreboard {
   // `row` has been assigned its task.
   void Add(const LabelledRow& row, std::vector<ExtractionResult> results);
 
-  // As docs/evaluation.md describes it.
+  // As docs/quality.md describes it.
   OrderedJson Report(double wanted_precision = kUsualPrecision) const;
 
  private:
