@@ -19,7 +19,9 @@ def anchors(page):
 def test_links_arrive():
     broken = []
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", re.sub("`.*?`", "", prose(page))):
+        for path, anchor in re.findall(
+            r"\]\(([\w./-]*)#?([\w-]*)\)", re.sub("`.*?`", "", prose(page))
+        ):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")

@@ -83,7 +83,7 @@ def test_a_bad_row_fails_alone(xiyi, tmp_path):
         (["extract", "文本"], "--task"),
         (["extract", "--task", "提取人名"], "give a text"),
         (["extract", "文本", "--task", "提取人名", "--schema", "{}"], "1 option"),
-        (["extract", "文本", "--task", "！！"], "cannot understand"),
+        (["extract", "文本", "--task", "！！"], "not understood"),
         (["extract", "文本", "--schema", '{"a":'], "not valid JSON"),
         (["extract", "文本", "--task-file", "/no/such/file"], "/no/such/file"),
         (["classify", "文本", "--task", "提取人名"], "xiyi extract"),
