@@ -124,7 +124,7 @@ def test_escapes_and_any_content_type_are_read(server):
         ({**SHORT, "priority": 101}, 400, "priority"),
         ({**SHORT, "timeout_ms": -1}, 400, "timeout_ms"),
         ({"texts": TEXT, "labels": LABELS}, 400, "texts"),
-        ({"text": TEXT, "task": "！！"}, 400, "cannot understand"),
+        ({"text": TEXT, "task": "！！"}, 400, "not understood"),
         ({"text": TEXT, "task": DESCRIPTION}, 400, "extract"),
         ({"text": TEXT, "schema": '{"a":'}, 400, "JSON"),
         ({"text": TEXT, "tasks": ["无此任务"]}, 404, "无此任务"),
