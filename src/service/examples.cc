@@ -314,12 +314,13 @@ void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
       const auto count = [&](Tally& tally) {
         if (tally.faulty++ > 0) return;
         tally.first =
-            Formatted("{}: {}", place, quoting == Quoting::kAllowed ? error.what() : cause);
+            Formatted("{}: {}", place, quoting == Quoting::kForbidden ? cause : error.what());
       };
       count(all);
       if (row.error.empty()) count(labelled);
-      if (all.faulty <= kMostFaultsNamed)
-        faults.push_back(Formatted("{}: left out: {}", place, cause));
+      if (all.faulty > kMostFaultsNamed) continue;
+      faults.push_back(Formatted("{}: left out: {}", place,
+                                 quoting == Quoting::kAlsoInFaults ? error.what() : cause));
     }
   }
   collection.AddUntouched(std::move(examples).Untouched(), task);
@@ -387,7 +388,8 @@ TaskExamples ReadExamples(const Examples& examples, const Task& task, Quoting qu
     try {
       collection.Add(example, task);
     } catch (const Error& error) {
-      const bool plain = quoting == Quoting::kAllowed || error.code() == ErrorCode::kLimitExceeded;
+      const bool plain =
+          quoting != Quoting::kForbidden || error.code() == ErrorCode::kLimitExceeded;
       Fail(error.code(), "{}: {}", place, plain ? error.what() : kMisfit);
     }
   }

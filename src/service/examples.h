@@ -38,15 +38,16 @@ struct TaskExamples {
   // No text is there twice, and the order is not that of the input. Labels are whole paths, spelt
   // as the task spells them.
   std::vector<Example> rows;
-  // The files' rows that were left out, and why. They quote no text and no label.
+  // The files' rows that were left out, and why. They quote a row only with kAlsoInFaults.
   std::vector<std::string> faults;
   // So many rows at the end are answers that a corrected output left as the model gave them. They
   // teach, but nobody has checked them, so they must not stand as the answers to their own texts.
   size_t untouched = 0;
 };
 
-// Whether an error may quote a row or the task. One that a server logs may not.
-enum class Quoting { kAllowed, kForbidden };
+// Whether an error may quote a row or the task. One that a server logs may not. Faults may be
+// kept and logged later, so they quote only when that is asked for.
+enum class Quoting { kAllowed, kForbidden, kAlsoInFaults };
 
 // A faulty row throws Error(kInvalidArgument), unless it is in a file that is mostly sound.
 TaskExamples ReadExamples(const Examples& examples, const Task& task,

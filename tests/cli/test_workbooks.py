@@ -181,7 +181,7 @@ def test_a_corrected_output_runs_again_and_does_not_grow(xiyi):
     before = values("out.xlsx")
     for source, output in (("out.xlsx", "second.xlsx"), ("second.xlsx", "third.xlsx")):
         line = ("extract", *READ, "--input", source, "--examples", source, "--output", output)
-        assert "examples of 类别: 2 labelled" in xiyi.run(*line)[1]
+        assert "examples of 类别: 3 labelled (1 by a model)" in xiyi.run(*line)[1]
         after = values(output)
         assert list(after) == list(before)
         assert (after["一月"][2], after["人名"]) == (before["一月"][2], before["人名"])

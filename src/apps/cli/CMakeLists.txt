@@ -8,7 +8,7 @@ xiyi_module(console
 add_executable(xiyi_command
   analyze.cc answer_forms.cc bench.cc csv_columns.cc eval_report.cc evaluate.cc
   evaluate_translation.cc example_options.cc explain.cc finetune.cc inputs.cc main.cc mask.cc
-  output.cc row_days.cc run_settings.cc run_tasks.cc suggest.cc tokenize.cc trainer.cc translate.cc
+  output.cc reviewed_output.cc row_days.cc run_settings.cc run_tasks.cc suggest.cc tokenize.cc trainer.cc translate.cc
   workbook_output.cc)
 target_link_libraries(xiyi_command PRIVATE
   xiyi_console xiyi_quality xiyi_report imported::boost_headers)

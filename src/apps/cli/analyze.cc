@@ -191,7 +191,7 @@ class Analyze {
       const std::string title = Formatted("task \"{}\"", named.name);
       bound.push_back(tasks_.by_name ? WithPrefix(title, bind) : bind());
       bound.back().name = named.name;
-      for (const std::string& fault : bound.back().faults) {
+      for (const std::string& fault : QuotedFaults(bound.back())) {
         Warn(tasks_.by_name ? Formatted("{}: {}", title, fault) : fault);
       }
     }

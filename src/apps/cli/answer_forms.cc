@@ -140,7 +140,7 @@ std::string ResultLines(const Outcome& outcome, bool spans) {
       details += Formatted("  [{}, {})", result.start_char, result.end_char);
     }
     if (const std::string value = ValueOf(result); !value.empty()) {
-      out += " = " + Printable(value);
+      if (value != result.text || !result.value.currency.empty()) out += " = " + Printable(value);
       if (!result.value.currency.empty()) out += " " + result.value.currency;
     }
     for (const std::string* said : {&result.speaker, &result.time}) {

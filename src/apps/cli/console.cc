@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -17,9 +18,12 @@
 #include "base/format.h"
 #include "base/mutex.h"
 #include "base/text/unicode.h"
+#include "files/rows/xlsx/sheet.h"
 
 namespace xiyi::cli {
 namespace {
+
+std::atomic<bool> offers_all_sheets = false;
 
 Mutex screen_mutex;
 bool bar_shown XIYI_GUARDED_BY(screen_mutex) = false;
@@ -95,6 +99,22 @@ void RowMessages::Add(size_t line, std::string_view message, std::string_view fi
   if (line == 0) return Tell(Formatted("{}{}{}", file, file.empty() ? "" : ": ", message));
   Tell(Formatted("{}{}line {}: {}", file, file.empty() ? "" : ", ", line, message));
 }
+
+void RowMessages::AddWarning(size_t line, std::string_view warning, std::string_view file) {
+  for (;;) {
+    const std::string_view notice = rows::xlsx::SheetNoticeIn(warning);
+    if (notice.empty()) break;
+    const bool advises = notice.find("pass --sheet") != std::string_view::npos;
+    // With all sheets, `file` is only the first row's sheet.
+    Add(0,
+        Formatted("warning: {}{}", notice, advises && offers_all_sheets ? ", or --all-sheets" : ""),
+        advises ? file : "");
+    warning.remove_prefix(std::min(warning.size(), notice.size() + std::string_view("; ").size()));
+  }
+  if (!warning.empty()) Add(line, Formatted("warning: {}", warning), file);
+}
+
+void OfferAllSheets() { offers_all_sheets = true; }
 
 void ShowProgress(std::string_view caption, double fraction) {
   namespace option = indicators::option;

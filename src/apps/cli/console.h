@@ -26,11 +26,16 @@ class RowMessages {
 
   // `line` is 0 for a text that has none.
   void Add(size_t line, std::string_view message, std::string_view file = {});
+  // The same for a row's warning. What it says of a workbook's other sheets is told without a line.
+  void AddWarning(size_t line, std::string_view warning, std::string_view file = {});
   size_t count() const { return count_; }
 
  private:
   size_t count_ = 0;
 };
+
+// Lets a warning about unread sheets mention --all-sheets, which not every command has.
+void OfferAllSheets();
 
 // Draws a bar if standard error is a terminal, a few times a second at most.
 void ShowProgress(std::string_view caption, double fraction);

@@ -9,6 +9,7 @@
 #include "apps/cli/console.h"
 #include "apps/cli/options.h"
 #include "apps/cli/pipeline.h"
+#include "apps/cli/reviewed_output.h"
 #include "apps/cli/row_days.h"
 #include "base/error.h"
 #include "base/format.h"
@@ -39,7 +40,7 @@ class RowTasks {
     if (!options.examples.empty()) examples = service::ReadExamples(options.examples, task).rows;
     if (!options.examples.empty() && entries_.empty()) TellOfExamples(examples, task);
     Entry entry{analyzer_.Bind(task, options)};
-    for (const std::string& fault : entry.bound.faults) faults_.Add(0, "warning: " + fault);
+    for (const std::string& fault : QuotedFaults(entry.bound)) faults_.Add(0, "warning: " + fault);
     for (const Example& example : examples) {
       if (example.model_labelled) entry.labelled_by_models.emplace(text::Trim(example.text));
     }
@@ -168,22 +169,40 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
   source.path = path;
   source.transcripts = true;
   const std::string file = source.Name();
-  const std::unique_ptr<rows::Reader> reader = OpenRows(source);
+  ReviewedOutput output(source, label_column_);
+  const std::unique_ptr<rows::Reader> reader = OpenRows(output.input());
+  // An output's cells can be read only with their task.
+  const Task* output_task = nullptr;
+  if (output.IsOutput(*reader)) {
+    const auto exists = [](const NamedFile& beside) { return fs::exists(beside.path); };
+    if (!task_ && !task_options.given() && std::ranges::none_of(TaskFilesBeside(path), exists)) {
+      Invalid("{} is xiyi's own output, so give the task that it was made with", file);
+    }
+    const LabelledRow classified{.text = {}, .form = LabelledRow::Form::kClass};
+    if (!task_) task_ = ChooseTask(path, {&classified, 1});
+    output_task = &*task_;
+    output.ChooseClassification(*output_task);
+  }
   const std::optional<std::string> today_column = ReadTodayColumn(command_, *reader);
   std::vector<LabelledRow> read;
   RowMessages warnings;
   for (rows::Row row; reader->Next(row);) {
-    if (!row.warning.empty()) warnings.Add(row.line, "warning: " + row.warning, file);
+    const std::string place = row.source.empty() ? file : Formatted("{}#{}", file, row.source);
+    warnings.AddWarning(row.line, row.warning, place);
     try {
-      LabelledRow labelled = quality::ReadLabelled(row, label_column_);
+      std::optional<LabelledRow> labelled = output_task != nullptr
+                                                ? output.Read(row, *output_task)
+                                                : quality::ReadLabelled(row, label_column_);
+      if (!labelled) continue;
       if (today_column || FindField(row, "today") != nullptr) {
-        labelled.today = DayOf(row, today_column.value_or("today"));
+        labelled->today = DayOf(row, today_column.value_or("today"));
       }
-      read.push_back(std::move(labelled));
+      read.push_back(std::move(*labelled));
     } catch (const Error& error) {
-      faults.Add(row.line, error.what(), file);
+      faults.Add(row.line, error.what(), place);
     }
   }
+  if (output_task != nullptr) output.Conclude();
 
   if (!task_ && std::ranges::any_of(read, [](const LabelledRow& row) { return !row.task; })) {
     task_ = ChooseTask(path, read);

@@ -106,7 +106,7 @@ std::vector<ParallelRow> ReadRows(const CLI::App& command, const TranslationOpti
   std::vector<ParallelRow> read;
   RowMessages warnings;
   for (rows::Row row; reader->Next(row);) {
-    if (!row.warning.empty()) warnings.Add(row.line, "warning: " + row.warning);
+    warnings.AddWarning(row.line, row.warning);
     row.error = AboutReferences(row.error);
     try {
       read.push_back(quality::ReadParallel(row, options, evaluation.input.column, markup));

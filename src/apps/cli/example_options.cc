@@ -192,6 +192,31 @@ std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::I
   return files;
 }
 
+Examples OwnExamplesForRun(const Options& options, const rows::InputOptions& input) {
+  std::vector<ExampleFile> files = options.examples.files();
+  std::erase_if(files, [&](const ExampleFile& file) {
+    return !options.save_examples.empty() && IsSameFile(file.path, options.save_examples) &&
+           !fs::exists(file.path);
+  });
+  for (ExampleFile& file : files) {
+    if (file.column.empty() && !input.column.empty() && quality::SurveyExamples(file).is_output()) {
+      AdoptSettings(file, {.column = input.column});
+    }
+  }
+  return Examples(options.examples.rows(), std::move(files));
+}
+
+std::vector<std::string> QuotedFaults(const service::BoundTask& task) {
+  std::vector<std::string> faults = task.faults;
+  if (faults.empty()) return faults;
+  const std::vector<std::string> of_rows =
+      service::ReadExamples(task.options.examples, task.task, service::Quoting::kAlsoInFaults)
+          .faults;
+  // Those of the rows come first.
+  if (of_rows.size() <= faults.size()) std::ranges::copy(of_rows, faults.begin());
+  return faults;
+}
+
 Examples FitInputToTask(const Examples& examples, const rows::InputOptions& input,
                         const Task& task) {
   std::vector<ExampleFile> files = examples.files();

@@ -89,6 +89,7 @@ void Input::AddTo(CLI::App& command, Several several) {
   const auto take_paths = [this, several, &command](const std::vector<std::string>& paths) {
     file.path = paths.front();
     file.more_paths.assign(paths.begin() + 1, paths.end());
+    if (several == Several::kAllowed) OfferAllSheets();
     if (several == Several::kAllowed || !rows::IsDocuments(file)) return;
     throw CLI::ValidationError(
         "--input",

@@ -8,6 +8,7 @@
 #include "apps/cli/options.h"
 #include "files/rows/reader.h"
 #include "service/quality/labelled.h"
+#include "service/tasks.h"
 #include "xiyi/task.h"
 
 // Groups of options that several subcommands take, and the reading of what they name.
@@ -76,6 +77,11 @@ enum class InputRole { kAnalysed, kScored };
 // cannot be opened, or could not be read again.
 std::vector<ExampleFile> ReadExampleFiles(const CLI::App& command, const rows::InputOptions& input,
                                           InputRole role = InputRole::kAnalysed);
+// A named task's own examples. An output among them gets the input's --column if it has those
+// columns, and the file of `save_examples` is left out until something has been saved.
+Examples OwnExamplesForRun(const Options& options, const rows::InputOptions& input);
+// The task's faults, naming what is wrong with each row, as a server's log must not.
+std::vector<std::string> QuotedFaults(const service::BoundTask& task);
 // The only file of examples may be that of --save-examples, which has none to show on a first run.
 inline Options WithoutIdleNearest(Options options) {
   if (options.examples.empty()) options.nearest = 0;

@@ -124,7 +124,7 @@ class Pipeline {
       if (!row.error.empty()) answer.error = Error(ErrorCode::kInvalidArgument, row.error);
       // Among documents a row is a file, and has no line.
       const size_t line = row.source.empty() || has_sheets_ ? row.line : 0;
-      if (!row.warning.empty()) messages.Add(line, "warning: " + row.warning, row.source);
+      messages.AddWarning(line, row.warning, row.source);
       if (answer.error) messages.Add(line, answer.error->what(), row.source);
       if (answer.error) ++errors;
       if (stages_.show_progress) {

@@ -93,6 +93,8 @@ RunTasks ReadRunTasks(const CLI::App& command, const Config& config, const TaskO
       std::ranges::none_of(tasks.each, has_examples)) {
     Invalid("--nearest requires --examples");
   }
+  for (TaskEntry& named : tasks.each)
+    named.options.examples = OwnExamplesForRun(named.options, input);
   const bool transcript = rows::IsTranscriptFile(input);
   input.conversation = shared.conversation || transcript ||
                        std::ranges::any_of(tasks.each, [](const TaskEntry& named) {

@@ -34,7 +34,7 @@ Pool ReadPool(rows::Reader& reader, const std::vector<Example>& examples, size_t
     if (row.text.size() > max_bytes) {
       row.error = Formatted("the text has over {} bytes (limits.max_text_bytes)", max_bytes);
     }
-    if (!row.warning.empty()) messages.Add(row.line, "warning: " + row.warning);
+    messages.AddWarning(row.line, row.warning);
     if (!row.error.empty()) messages.Add(row.line, row.error);
     pool.has_faults |= !row.error.empty();
     const uint64_t key = service::SampleKey(row.text);
@@ -164,7 +164,7 @@ class Suggest {
 
     service::AnalysisService analyzer(config, {.on_progress = config.on_progress});
     const service::BoundTask bound = analyzer.Bind(task, options);
-    std::ranges::for_each(bound.faults, Warn);
+    std::ranges::for_each(QuotedFaults(bound), Warn);
     const service::Suggestions suggestions = analyzer.Suggest(pool.texts, bound, count_);
     const bool clean = WriteSheet(analyzer, bound, pool, suggestions.picks, *reader, format);
 

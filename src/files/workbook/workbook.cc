@@ -354,6 +354,18 @@ void Workbook::Check(int error) const {
        lxw_strerror(static_cast<lxw_error>(error)));
 }
 
+void Workbook::SetProperty(const char* name, const std::string& value) {
+  constexpr size_t kLongestProperty = 255;
+  // The library escapes none of the characters that XML forbids.
+  const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\n'; };
+  if (value.empty() || FittingStart(value, kLongestProperty).size() < value.size() ||
+      !text::IsValidUtf8(value) || std::ranges::any_of(value, is_control) ||
+      value.find("\uFFFE") != std::string::npos || value.find("\uFFFF") != std::string::npos) {
+    return;
+  }
+  Check(workbook_set_custom_property_string(book_, name, value.c_str()));
+}
+
 std::vector<std::string> Workbook::Close() {
   // Some programs open no ZIP64, so it is only for what could pass 4 GiB.
   constexpr uint64_t kMostWithoutZip64 = uint64_t{3} << 30;

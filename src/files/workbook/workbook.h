@@ -122,6 +122,9 @@ class Workbook {
   // It is held in memory, so it may be written in any order, and its charts have their data.
   Worksheet& AddSmallSheet(std::string_view name) { return Add(name, false); }
 
+  // A custom property. One that Excel could not hold is left out.
+  void SetProperty(const char* name, const std::string& value);
+
   // Writes the file, which is not touched before. Returns what had to be changed to fit.
   std::vector<std::string> Close();
 

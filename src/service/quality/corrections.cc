@@ -1,6 +1,7 @@
 #include "service/quality/corrections.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "files/rows/layout.h"
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
+#include "files/rows/xlsx/properties.h"
 #include "service/quality/labelled.h"
 #include "service/report/columns.h"
 
@@ -42,9 +44,15 @@ std::optional<std::string_view> CellIn(const rows::Row& row, std::string_view co
   return std::nullopt;
 }
 
+// An unticked checkbox is saved as FALSE, or as 0.
+bool IsMark(std::string_view cell) {
+  constexpr std::array kNoMarks = {"", "false", "0", "no", "否"};
+  return std::ranges::none_of(kNoMarks, [&](auto word) { return rows::IsSameName(cell, word); });
+}
+
 bool IsChecked(const rows::Row& row) {
-  return !CellIn(row, report::CheckedColumn(true)).value_or("").empty() ||
-         !CellIn(row, report::CheckedColumn(false)).value_or("").empty();
+  return IsMark(CellIn(row, report::CheckedColumn(true)).value_or("")) ||
+         IsMark(CellIn(row, report::CheckedColumn(false)).value_or(""));
 }
 
 // Gaps are kept, since they hold the levels in step.
@@ -234,26 +242,6 @@ void AddResultPaths(const Json& results, const ClassPath& above, std::vector<Cla
   }
 }
 
-// Notes the classifications among a sheet's columns. Returns where the first one is.
-std::optional<size_t> NoteAnswerColumns(const Names& columns, ExampleSource& source) {
-  std::optional<size_t> first;
-  for (const std::string& column : columns) {
-    const std::string name = column.substr(0, column.rfind(' '));
-    if (!rows::IsSameName(column, report::ModelColumn(name))) continue;
-    // "car" and "car model" alone may be anybody's columns.
-    const std::optional<size_t> place = rows::FindName(columns, name);
-    if (!place || !rows::FindName(columns, report::ConfidenceColumn(name))) continue;
-    if (!rows::FindName(source.classifications, name)) source.classifications.push_back(name);
-    if (!first) first = place;
-  }
-  if (first || !rows::FindName(columns, "confidence") || !rows::FindName(columns, "results")) {
-    return first;
-  }
-  first = rows::FindName(columns, "label");
-  source.is_csv_output |= first.has_value();
-  return first;
-}
-
 std::vector<std::shared_ptr<const rows::Sheet>> SheetsOf(rows::InputOptions input) {
   input.needs_text = false;
   for (const bool all : {input.sheet.empty(), false}) {
@@ -267,9 +255,7 @@ std::vector<std::shared_ptr<const rows::Sheet>> SheetsOf(rows::InputOptions inpu
   return {};
 }
 
-}  // namespace
-
-ExampleSource SurveyExamples(const ExampleFile& file) {
+ExampleSource SurveyAsNamed(const ExampleFile& file) {
   const bool all = file.sheet == kAllSheets;
   ExampleSource source{{.path = file.path,
                         .column = file.column,
@@ -291,6 +277,36 @@ ExampleSource SurveyExamples(const ExampleFile& file) {
   if (without_text) input.sheet = *without_text;
   input.all_sheets = input.sheet.empty() && (all || !source.classifications.empty());
   return source;
+}
+
+}  // namespace
+
+std::optional<size_t> NoteAnswerColumns(const Names& columns, ExampleSource& source) {
+  std::optional<size_t> first;
+  for (const std::string& column : columns) {
+    const std::string name = column.substr(0, column.rfind(' '));
+    if (!rows::IsSameName(column, report::ModelColumn(name))) continue;
+    // "car" and "car model" alone may be anybody's columns.
+    const std::optional<size_t> place = rows::FindName(columns, name);
+    if (!place || !rows::FindName(columns, report::ConfidenceColumn(name))) continue;
+    if (!rows::FindName(source.classifications, name)) source.classifications.push_back(name);
+    if (!first) first = place;
+  }
+  if (first || !rows::FindName(columns, "confidence") || !rows::FindName(columns, "results")) {
+    return first;
+  }
+  first = rows::FindName(columns, "label");
+  source.is_csv_output |= first.has_value();
+  return first;
+}
+
+ExampleSource SurveyExamples(const ExampleFile& file) {
+  ExampleSource source = SurveyAsNamed(file);
+  if (!file.column.empty() || source.classifications.empty()) return source;
+  // A guess could give other texts than those that were answered and corrected.
+  ExampleFile recorded = file;
+  recorded.column = rows::xlsx::ReadProperty({.path = file.path}, rows::xlsx::kTextColumnsProperty);
+  return recorded.column.empty() ? source : SurveyAsNamed(recorded);
 }
 
 std::string ClassificationOf(const ExampleSource& source, const Task& task) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,7 +27,12 @@ struct ExampleSource {
   bool is_output() const { return is_csv_output || !classifications.empty(); }
 };
 
-// Reads the file's headers. One that cannot be read counts as no output.
+// Notes the classifications among a sheet's columns. Returns where the first one is.
+std::optional<size_t> NoteAnswerColumns(const std::vector<std::string>& columns,
+                                        ExampleSource& source);
+
+// Reads the file's headers. One that cannot be read counts as no output. Unless `file` names the
+// text's columns, those of an output workbook are the ones that it was made from.
 ExampleSource SurveyExamples(const ExampleFile& file);
 
 // The classification that is `task`: the only one, or the only one whose answers are its classes.

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.h"
+#include "files/rows/xlsx/properties.h"
 #include "service/report/copied_sheet.h"
 #include "service/report/nested_sheets.h"
 #include "service/report/summary.h"
@@ -38,6 +39,23 @@ NameSet TextColumnsOf(const Sheets& sheets) {
     for (const std::string& name : sheet->text_columns) names.Add(name);
   }
   return names;
+}
+
+// As --column takes them. Empty unless the analysed sheets agree on them, and they keep their
+// names.
+std::string CommonTextColumns(const Sheets& sheets, const AddedColumns& added) {
+  std::optional<std::string> common;
+  for (const auto& sheet : sheets) {
+    if (!sheet->left_out.empty()) continue;
+    std::string joined;
+    for (const std::string& name : sheet->text_columns) {
+      if (added.Reserves(name)) return {};
+      joined.append(joined.empty() ? "" : ",").append(name);
+    }
+    if (common.value_or(joined) != joined) return {};
+    common = std::move(joined);
+  }
+  return common.value_or("");
 }
 
 // Whether a sheet is called `wanted`, or that with a number after it.
@@ -130,6 +148,8 @@ Written WriteWorkbook(const Report& report, const fs::path& path) {
   }
   nested.AddTo(book);
   workbook::Worksheet& summary_sheet = book.AddSmallSheet(words.summary);
+  book.SetProperty(rows::xlsx::kSummarySheetProperty, summary_sheet.name());
+  book.SetProperty(rows::xlsx::kTextColumnsProperty, CommonTextColumns(sheets, added));
   Summary summary(report, added, words, std::move(analysed));
 
   Written written;

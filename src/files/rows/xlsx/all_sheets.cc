@@ -12,6 +12,7 @@
 #include "files/rows/messages.h"
 #include "files/rows/names.h"
 #include "files/rows/stored_rows.h"
+#include "files/rows/xlsx/properties.h"
 #include "files/rows/xlsx/sheet.h"
 
 namespace xiyi::rows::xlsx {
@@ -53,9 +54,10 @@ class AllSheets final : public Reader {
     std::vector<Sheet> sheets = Survey();
     if (options.needs_text) LeaveOutThoseWithoutText(sheets);
     ListColumns(sheets);
+    const std::string summary = ReadProperty(file_.archive(), kSummarySheetProperty);
     size_t left_out = 0;
     for (Sheet& sheet : sheets) {
-      if (!sheet.left_out.empty() && ++left_out <= kMostSheetsNamed) {
+      if (!sheet.left_out.empty() && sheet.name != summary && ++left_out <= kMostSheetsNamed) {
         AddNote(notice_, Formatted("the sheet {} is not analysed, since {}", Quoted(sheet.name),
                                    sheet.left_out));
       }
@@ -73,7 +75,8 @@ class AllSheets final : public Reader {
     }
     row.source = sheets_[next_ - 1]->name;
     if (row.role != Row::Role::kData) return true;
-    AddNote(row.warning, std::exchange(notice_, {}));
+    AddNote(notice_, row.warning);
+    row.warning = std::exchange(notice_, {});
     OrderedJson fields = ObjectWithRoom(row.fields.size() + 1);
     AddNewField(fields, columns_.front(), row.source);
     for (auto& [name, value] : row.fields.get_ref<OrderedJson::object_t&>()) {

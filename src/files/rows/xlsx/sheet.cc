@@ -3,6 +3,7 @@
 #include <unicode/utf16.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -18,6 +19,7 @@
 #include "files/rows/spill_buffer.h"
 #include "files/rows/xlsx/archive.h"
 #include "files/rows/xlsx/merged_cells.h"
+#include "files/rows/xlsx/properties.h"
 #include "files/rows/xlsx/workbook.h"
 
 namespace xiyi::rows::xlsx {
@@ -349,6 +351,9 @@ class SheetRecords final : public RecordSource {
   MergedCells merged_;
 };
 
+constexpr std::string_view kOnlyTheSheet = "only the sheet ";
+constexpr std::string_view kOtherSheets = " is read; pass --sheet to read ";
+
 // Tells of the other sheets, unless the user chose this one.
 class OneSheet final : public RecordSource {
  public:
@@ -357,8 +362,10 @@ class OneSheet final : public RecordSource {
         sheet_(ChooseSheet(file_.workbook(), options)),
         records_(file_.Read(sheet_)) {
     if (!options.sheet.empty()) return;
+    const std::string summary = ReadProperty(file_.archive(), kSummarySheetProperty);
     for (const Workbook::Sheet& other : file_.workbook().sheets) {
-      if (&other != &sheet_ && FirstValue(file_.archive(), other.part).Parse()) {
+      if (&other != &sheet_ && other.name != summary &&
+          FirstValue(file_.archive(), other.part).Parse()) {
         others_with_data_.push_back(other.name);
       }
     }
@@ -389,8 +396,8 @@ class OneSheet final : public RecordSource {
 
   std::string Notice() const override {
     if (others_with_data_.empty()) return {};
-    return "only the sheet " + Quoted(sheet_.name) + " is read; pass --sheet to read " +
-           QuotedList(others_with_data_);
+    return Formatted("{}{}{}{}", kOnlyTheSheet, Quoted(sheet_.name), kOtherSheets,
+                     QuotedList(others_with_data_));
   }
 
  private:
@@ -414,6 +421,18 @@ std::unique_ptr<RecordSource> WorkbookFile::Read(const Workbook::Sheet& sheet) {
                                                options_.max_row_bytes);
   }
   return std::make_unique<SheetRecords>(*this, sheet, *strings_, options_);
+}
+
+std::string_view SheetNoticeIn(std::string_view warning) {
+  // How a notice starts, and words in it after which "; " begins another note.
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kNotices = {
+      {{kOnlyTheSheet, kOtherSheets}, {"the sheet ", " is not analysed"}, {"nor are ", " more"}}};
+  for (const auto& [start, words] : kNotices) {
+    const size_t at = warning.find(words);
+    if (!warning.starts_with(start) || at == std::string_view::npos) continue;
+    return warning.substr(0, warning.find("; ", at + words.size()));
+  }
+  return {};
 }
 
 std::unique_ptr<RecordSource> ReadSheetRecords(const InputOptions& options) {

@@ -32,4 +32,7 @@ class WorkbookFile {
 // The rows of the sheet that `options` names, or else of the first visible one.
 std::unique_ptr<RecordSource> ReadSheetRecords(const InputOptions& options);
 
+// The start of a first row's warning, if that tells of sheets which are not read.
+std::string_view SheetNoticeIn(std::string_view warning);
+
 }  // namespace xiyi::rows::xlsx
