@@ -106,7 +106,10 @@ def test_only_the_corrections_in_a_table_of_several_tasks_teach(xiyi, folder):
         writer.writeheader()
         writer.writerows(rows)
     told = xiyi.run(*ALL, "--examples", "corrected.csv")[1]
-    assert "examples of 类别: 0 labelled" in told and "examples of 情绪: 1 labelled" in told
+    assert (
+        "examples of 类别: 0 labelled" in told
+        and "examples of 情绪: 2 labelled (1 by a model)" in told
+    )
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
