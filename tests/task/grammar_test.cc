@@ -48,6 +48,7 @@ TEST(Grammar, ReadsRegularWordings) {
       {"分类为：咨询，投诉，其他", "classify 咨询|投诉|其他*"},
       {"分类：\n1. 贷款\n   1) 房贷\n   2) 车贷\n2. 存款", "classify 贷款{房贷|车贷}|存款"},
       {"Classify the ticket as billing, technical, or other", "classify billing|technical|other*"},
+      {"判断是新是旧，拿不准的算待定", "classify 新|旧|待定*"},
       {"判断是否为垃圾短信", "classify 是=垃圾短信|否*"},
       {"判断紧急程度（高/中/低）和情绪（正面/负面），再提取订单号",
        "classify 高|中|低; classify 正面|负面; extract 订单号"}};

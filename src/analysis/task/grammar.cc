@@ -34,6 +34,7 @@ constexpr Choices kBeforeOut = U"找|列|摘";
 constexpr Choices kJudge = U"判断|判定|评估";
 constexpr Choices kSortInto = U"分类为|归类为|划分为|分为|分成";
 constexpr Choices kWhichClass = U"哪一类|哪类|哪一种|哪种|哪个类别|哪一个类别";
+constexpr Choices kOtherwise = U"否则|其余|都不是|看不出来|拿不准|不确定";
 constexpr Choices kTagAs = U"标记为|标注为|标为|记为";
 
 constexpr size_t kMostNameWords = 5;
@@ -119,8 +120,17 @@ class Parser {
 
   bool Question() {
     Take(kPlease);
-    return Try([&] { return Extraction(); }) || Try([&] { return Claim(); }) ||
-           Try([&] { return Judgement(); }) || Try([&] { return Sorting(); });
+    if (Try([&] { return Extraction(); }) || Try([&] { return Claim(); })) return true;
+    if (!Try([&] { return Judgement(); }) && !Try([&] { return Sorting(); })) return false;
+    Try([&] { return Fallback(); });
+    return true;
+  }
+
+  bool Fallback() {
+    if (!Take(U",|;|。") || !Take(kOtherwise)) return false;
+    Take(U"的");
+    Take(U"就|都");
+    return Take(U"标记为|标为|归为|记为|算作|标|算") && Marked(Role::kFallback);
   }
 
   bool Extraction() {
@@ -275,6 +285,14 @@ class Parser {
 
   bool Judgement() {
     if (!Take(kJudge)) return false;
+    // As in 是男是女.
+    if (Peek() == U'是' && text_[at_ + 2] == U'是' && IsHan(text_[at_ + 1]) &&
+        IsHan(text_[at_ + 3]) && !Among(text_[at_ + 1], U"不否还")) {
+      marks_.push_back({.role = Role::kClass, .opens = true, .span = text_.spans[at_ + 1]});
+      marks_.push_back({.role = Role::kClass, .span = text_.spans[at_ + 3]});
+      at_ += 4;
+      return true;
+    }
     Take(kThis);
     if (Try([&] {
           Try([&] { return Name().has_value(); });
