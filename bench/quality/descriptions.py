@@ -20,7 +20,7 @@ def paths(labels: list[Json], parent: str = "") -> Iterator[str]:
 
 def reading(command: Command, description: str) -> list[Json] | None:
     """Its questions, or None if it is refused."""
-    call = [command.program, "explain", "--task", description, *command.options]
+    call = [str(command.program), "explain", "--task", description, *command.options]
     done = subprocess.run(call, capture_output=True, text=True, check=False)
     if done.returncode != 0 and "not understood" in done.stderr:
         return None
