@@ -135,6 +135,15 @@ class World {
 constexpr const char* kSix = "甲,乙,丙,丁,戊,己";
 const Topics kAll = {0, 1, 2, 3, 4, 5};
 
+TEST(Learner, ExamplesOverruleAModelThatAlwaysGivesOneClass) {
+  World world("甲,乙");
+  world.in_logits = 0;
+  world.biases = {8, 0};
+  world.Teach({0}, 4);
+  world.Teach({1}, 20);
+  EXPECT_GT(world.Measure({1}).after, 0.8);
+}
+
 TEST(Learner, CorrectionsAloneDoNotTurnTwoClassesRound) {
   World world("甲,乙");
   world.keywords = 0;

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from .samples import TEXT, write_tasks
+from .samples import OUTCOMES, TEXT, write_tasks
 
 SEVERAL = "判断紧急程度（高/中/低）和情绪（正面/负面），再提取订单号"
 NAMES = ["紧急程度", "情绪", "订单号"]
@@ -39,7 +39,7 @@ def test_a_named_task_may_have_several_questions(server):
     assert list(row["tasks"]) == names
     alone = server.post("/v1/extract", {"text": TEXT, "task": names[1]}).json()
     assert alone["results"] == row["tasks"][names[1]]["results"]
-    assert "紧急程度" not in server.get("/metrics").text
+    assert server.metric(OUTCOMES, task="triage") == 4
 
 
 def test_examples_are_for_one_question(server):

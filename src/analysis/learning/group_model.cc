@@ -17,8 +17,9 @@ constexpr float kNameWeight = 2;
 // A text that is as like a class's examples as they are like each other has a likeness of 1.
 constexpr float kLikenessWeight = 1.5F;
 constexpr float kMostLikeness = 3;
-// Corrections alone move only the texts that are more like one of them than this.
+// Corrections alone move only the texts that are more like one of them than either of these.
 constexpr float kCorrectedLikeness = 2;
+constexpr float kCorrectedCosine = 0.4F;
 constexpr float kCorrectionWeight = 4;
 
 constexpr float kLevelWeight = 0.6F;
@@ -44,20 +45,29 @@ std::vector<Ridge> FitSpread(std::span<const Subject> texts,
   return ridges;
 }
 
-// Whether the model is right on fewer cases than guessing would be. Then they were chosen for being
-// its mistakes, and among few classes a fit to them would learn to answer the opposite.
+// Whether the model is right on fewer cases than guessing would be, and not merely because it
+// favours one class. Then they were chosen for being its mistakes, and among few classes a fit to
+// them would learn to answer the opposite.
 bool AreCorrections(const ClassTree::Siblings& group, std::span<const Case> cases) {
   constexpr size_t kFewClasses = 3;
   constexpr double kDeviations = 1.65;
   if (group.independent || group.classes.size() > kFewClasses) return false;
-  const auto right = std::ranges::count_if(cases, [&](const Case& one) {
+  double right = 0;
+  std::vector<size_t> chosen(group.classes.size());
+  for (const Case& one : cases) {
     const auto best = std::ranges::max_element(group.classes, {},
                                                [&](size_t i) { return one.features->logits[i]; });
-    return std::ranges::count(one.classes, best - group.classes.begin()) > 0;
-  });
-  const double chance = 1.0 / static_cast<double>(group.classes.size());
-  const double expected = chance * static_cast<double>(cases.size());
-  return static_cast<double>(right) < expected - kDeviations * std::sqrt(expected * (1 - chance));
+    const auto place = static_cast<size_t>(best - group.classes.begin());
+    ++chosen[place];
+    right += static_cast<double>(std::ranges::count(one.classes, place));
+  }
+  // The guesses choose each class as often as the model does.
+  const std::vector<size_t> counts = CountCases(cases, chosen.size());
+  const auto total = static_cast<double>(cases.size());
+  const double expected = static_cast<double>(std::inner_product(chosen.begin(), chosen.end(),
+                                                                 counts.begin(), size_t{0})) /
+                          total;
+  return right < expected - kDeviations * std::sqrt(expected * (1 - expected / total));
 }
 
 }  // namespace
@@ -132,8 +142,9 @@ std::vector<float> GroupModel::Exclusive(const Subject& subject) const {
   if (cases_.empty()) return logits;
   if (corrections_) {
     const std::vector<float> likeness = Likeness(subject);
+    const float least = std::min(kCorrectedLikeness, kCorrectedCosine / usual_cosine_);
     for (size_t place = 0; place < logits.size(); ++place) {
-      logits[place] += kCorrectionWeight * std::max(0.0F, likeness[place] - kCorrectedLikeness);
+      logits[place] += kCorrectionWeight * std::max(0.0F, likeness[place] - least);
     }
     return logits;
   }
