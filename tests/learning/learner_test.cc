@@ -144,6 +144,14 @@ TEST(Learner, ExamplesOverruleAModelThatAlwaysGivesOneClass) {
   EXPECT_GT(world.Measure({1}).after, 0.8);
 }
 
+TEST(Learner, ExamplesThatAgreeByTheirWordsOverruleAnOppositeModel) {
+  World world("甲,乙");
+  world.in_logits = -3;
+  world.keywords = 8;
+  world.Teach({0, 1}, 20);
+  EXPECT_GT(world.Measure({0, 1}).after, 0.85);
+}
+
 TEST(Learner, CorrectionsAloneDoNotTurnTwoClassesRound) {
   World world("甲,乙");
   world.keywords = 0;

@@ -70,6 +70,20 @@ bool AreCorrections(const ClassTree::Siblings& group, std::span<const Case> case
   return right < expected - kDeviations * std::sqrt(expected * (1 - expected / total));
 }
 
+// Whether nearly every case has the class of the one whose words are most like its own. Such cases
+// teach a rule, however much the model disagrees.
+bool AgreeByWords(std::span<const Case> cases, const InvertedIndex& index) {
+  constexpr size_t kEnough = 200;
+  const std::span<const Case> tried = cases.first(std::min(cases.size(), kEnough));
+  const auto agreeing = std::ranges::count_if(tried, [&](const Case& one) {
+    const std::vector<float> cosines = index.Products(one.features->words);
+    const auto nearest = std::ranges::max_element(
+        cases, {}, [&](const Case& other) { return &other == &one ? -1 : cosines[other.example]; });
+    return nearest->classes == one.classes;
+  });
+  return 20 * agreeing >= 17 * std::ssize(tried);
+}
+
 }  // namespace
 
 GroupModel::GroupModel(const ClassTree& tree, size_t group, std::span<const Case> cases,
@@ -82,7 +96,7 @@ GroupModel::GroupModel(const ClassTree& tree, size_t group, std::span<const Case
   if (cases.empty()) return;
   sources_.emplace(*group_, cases, fitting);
   weights_ = CrossValidate(*group_, cases, fitting);
-  corrections_ = AreCorrections(*group_, cases);
+  corrections_ = AreCorrections(*group_, cases) && !AgreeByWords(cases, index);
   has_unknown_ = corrections_;
   for (size_t place = 0; place < counts_.size(); ++place) {
     has_unknown_ |= !Knows(place) && !(group_->independent && IsCatchAll(place));

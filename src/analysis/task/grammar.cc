@@ -169,7 +169,7 @@ class Parser {
       CheckDepth(depth + 2);
       if (Take(kTexts)) return std::nullopt;
       if (!Marked(first ? Role::kMention : Role::kField, depth++)) return std::nullopt;
-      if (!Take(U"对应的|提到的|中的|的") && !(Take(U"中") && Peek() == U'每')) return std::nullopt;
+      if (!Take(U"对应的|提到的|中的|的") && (!Take(U"中") || Peek() != U'每')) return std::nullopt;
     }
     return depth;
   }

@@ -14,9 +14,11 @@
 #include "files/workbook/limits.h"
 #include "files/workbook/scratch.h"
 
+// NOLINTBEGIN(readability-identifier-naming): libxlsxwriter's own.
 struct lxw_format;
 struct lxw_workbook;
 struct lxw_worksheet;
+// NOLINTEND(readability-identifier-naming)
 
 // Writes an xlsx file. Text is only ever text: never a formula, a link or a number.
 namespace xiyi::workbook {
