@@ -28,6 +28,7 @@ TEST(Assembly, NestsUnderTheNearestOrTheMentionedLabel) {
         "classify 甲{子{东|西}|丑}|乙"},
        {"{c2>|子}{c2>|丑}算{c|甲}，{c2>|寅}{c2>|卯}算{c|乙}", "classify 甲{子|丑}|乙{寅|卯}"},
        {"{c2>|子}{c2>|丑}算{c|甲}（{n|东}），{c|乙}", "classify 甲=东{子|丑}|乙"},
+       {"{c|甲}{c|乙}，{m|多选}，{+c>|丙}", "refused"},
        {"{f2|没有上级}", "extract 没有上级"}});
 }
 

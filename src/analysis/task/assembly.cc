@@ -53,6 +53,7 @@ class Assembler {
 
   std::vector<Draft> Run() && {
     for (; at_ < marks_.size(); ++at_) Read(marks_[at_]);
+    at_ = marks_.size() - 1;  // Children whose parent never came count as the last mark's.
     for (const Mark& child : std::exchange(children_ahead_, {})) AddLabel(child);
     if (std::ranges::count(ahead_, Role::kTag, &Mark::role) > 0) Invalid("{}", kTooManyTags);
     for (at_ = 0; at_ < marks_.size(); ++at_) Qualify(marks_[at_]);
