@@ -95,7 +95,7 @@ TEST(Choice, RefusesWithASchemaThatWorks) {
   const Marked likelier("{f|本金}、{f|利息}急用");
   const Marked other("{f|本金}、{f|利息}{f|急用}");
   try {
-    task::Choose(likelier.text, {{likelier.marks, 0.51F}, {other.marks, 0.49F}});
+    task::Choose(likelier.text, {{likelier.marks, 0.45F}, {other.marks, 0.4F}});
     FAIL();
   } catch (const Error& error) {
     const std::string message = error.what();

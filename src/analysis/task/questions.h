@@ -22,8 +22,8 @@ struct Marking {
 using Tag = std::function<std::vector<Marking>(std::string_view description)>;
 
 // Markings that give the same kinds, names and nesting count together. Their reading is accepted
-// if they have this share of the probability. It was chosen on training/data/descriptions/dev.
-inline constexpr float kLeastCertainty = 0.6F;
+// if they have this share of the probability. docs/tasks.md says what that gives.
+inline constexpr float kLeastCertainty = 0.5F;
 
 // Both throw Error(kInvalidArgument) if the description is not understood, with the likeliest
 // reading as a schema.
