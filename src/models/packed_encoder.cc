@@ -269,11 +269,13 @@ nn::Encoder ReadCommonWeights(const Pack& pack) {
   const Architecture& architecture = ReadArchitecture(pack);
   nn::Encoder encoder;
   encoder.width = architecture.width;
+  encoder.heads = architecture.heads;
   const bool halves = pack.Has("embeddings.halves");
   encoder.embeddings = {.file = &pack.file(),
                         .table = pack.Bytes(halves ? "embeddings.halves" : "embeddings.floats"),
                         .halves = halves,
                         .types = pack.Array<float>("embeddings.types"),
+                        .positions = pack.Array<float>("embeddings.positions"),
                         .norm = ReadNorm(pack, "embeddings.norm")};
   if (architecture.convolution_taps > 0) {
     encoder.convolution = {

@@ -45,6 +45,7 @@ EncoderShape EncoderShape::Rex() {
 
 SyntheticEncoder::SyntheticEncoder(const EncoderShape& shape) : vocabulary_(shape.vocabulary) {
   const size_t width = encoder.width = shape.width;
+  encoder.heads = shape.heads;
   MakeEmbeddings(shape);
   for (size_t index = 0; index < shape.layers; ++index) {
     nn::Layer& layer = encoder.layers.emplace_back();

@@ -12,7 +12,7 @@ namespace {
 
 struct Case {
   size_t width;
-  int32_t reach;
+  int32_t reach;  // 0 for plain attention.
   std::vector<int32_t> positions{};
   std::vector<Segment> segments{};
   std::vector<uint32_t> queries{};
@@ -61,9 +61,13 @@ std::vector<double> Reference(const Case& c, uint32_t i) {
     for (uint32_t j = keys.begin; j < keys.end; ++j) {
       const float* k = &c.qkv[(j * 3 + 1) * c.width];
       const int32_t distance = c.positions[i] - c.positions[j];
-      const double score = dot(q, k) + dot(q, row(c.key_table, c.reach - distance)) +
-                           dot(k, row(c.query_table, c.reach + distance));
-      const double weight = std::exp(score / std::sqrt(3.0 * static_cast<double>(c.width)));
+      double score = dot(q, k);
+      if (c.reach > 0) {
+        score += dot(q, row(c.key_table, c.reach - distance)) +
+                 dot(k, row(c.query_table, c.reach + distance));
+        score /= std::sqrt(3.0);
+      }
+      const double weight = std::exp(score / std::sqrt(static_cast<double>(c.width)));
       total += weight;
       for (size_t n = 0; n < c.width; ++n) output[n] += weight * k[c.width + n];
     }
@@ -74,6 +78,7 @@ std::vector<double> Reference(const Case& c, uint32_t i) {
 
 std::vector<float> Attend(Device& device, const Case& c, bool shorts) {
   const auto table = [&](const std::vector<float>& columns) {
+    if (columns.empty()) return DistanceTable();
     const PackedWeights packed = PackWeights(device, columns, c.width, Precision::kFp32, 0);
     const std::span floats(reinterpret_cast<const float*>(packed.strips.data()), columns.size());
     auto* strips = device.arena.Allocate<float>(floats.size());
@@ -84,7 +89,7 @@ std::vector<float> Attend(Device& device, const Case& c, bool shorts) {
   device.arena.Reset();
   const AttentionPlan plan = PlanAttention(c.positions, c.segments, c.queries, device.arena);
   // Whatever the kernel reads before writing it must not reach the output.
-  std::vector<float> scratch(AttentionScratch(plan, c.width).size, std::nanf(""));
+  std::vector<float> scratch(AttentionScratch(plan, c.width, c.reach > 0).size, std::nanf(""));
   std::vector<float> output(c.queries.size() * c.width, std::nanf(""));
   device.kernels.attend(
       {.plan = &plan,
@@ -92,6 +97,7 @@ std::vector<float> Attend(Device& device, const Case& c, bool shorts) {
        .qkv = c.qkv.data(),
        .qkv_stride = 3 * c.width,
        .distances = {table(c.key_table), table(c.query_table), static_cast<size_t>(c.reach)},
+       .shorts = shorts,
        .output = output.data(),
        .output_stride = c.width,
        .scratch = scratch.data()});
@@ -112,10 +118,11 @@ RUN_ON_EACH_ISA(AttentionTest);
 
 TEST_P(AttentionTest, MatchesTheReferenceForAnyMaskAndPositions) {
   testing::Random random(7);
-  for (int round = 0; round < 90; ++round) {
+  for (int round = 0; round < 135; ++round) {
     SCOPED_TRACE(round);
-    const Case c = RandomCase(random, size_t{16} << (round % 3), round % 2 == 0 ? 16 : 272,
-                              1 + random.Below(round < 45 ? 20 : 150));
+    const Case c =
+        RandomCase(random, size_t{16} << (round % 3), std::array{16, 272, 0}[round / 3 % 3],
+                   1 + random.Below(round < 63 ? 20 : 150));
     ExpectTheReference(c, Attend(device_, c, false), 1e-5);
     if (FitsShorts(c.width)) ExpectTheReference(c, Attend(device_, c, true), 1e-3);
   }
@@ -124,8 +131,8 @@ TEST_P(AttentionTest, MatchesTheReferenceForAnyMaskAndPositions) {
 // Vectors that all point one way have the largest products, be they along an axis or a diagonal.
 TEST_P(AttentionTest, SixteenBitsNeitherOverflowNorDivideByZero) {
   testing::Random random(8);
-  Case c = RandomCase(random, 64, 16, 600);
-  for (const size_t period : {1, 64}) {
+  for (const auto& [reach, period] : {std::pair(16, 1U), {16, 64U}, {0, 1U}, {0, 64U}}) {
+    Case c = RandomCase(random, 64, reach, 600);
     for (const float value : {-1.0F, 0.0F, 1.0F}) {
       for (std::vector<float>* values : {&c.qkv, &c.key_table, &c.query_table}) {
         for (size_t i = 0; i < values->size(); ++i) (*values)[i] = i % period == 0 ? value : 0;
@@ -137,13 +144,15 @@ TEST_P(AttentionTest, SixteenBitsNeitherOverflowNorDivideByZero) {
 
 TEST_P(AttentionTest, AHiddenTokenChangesNoBit) {
   testing::Random random(9);
-  Case c = RandomCase(random, 64, 16, 20);
-  c.segments = {{{0, 19}, {{{0, 19}}}}, {{19, 20}, {{{0, 20}}}}};
-  c.queries = {0, 7, 18};
-  Case changed = c;
-  std::fill(changed.qkv.end() - 192, changed.qkv.end(), 1e6F);
-  for (const bool shorts : {false, true}) {
-    EXPECT_EQ(Attend(device_, changed, shorts), Attend(device_, c, shorts));
+  for (const int32_t reach : {0, 16}) {
+    Case c = RandomCase(random, 64, reach, 20);
+    c.segments = {{{0, 19}, {{{0, 19}}}}, {{19, 20}, {{{0, 20}}}}};
+    c.queries = {0, 7, 18};
+    Case changed = c;
+    std::fill(changed.qkv.end() - 192, changed.qkv.end(), 1e6F);
+    for (const bool shorts : {false, true}) {
+      EXPECT_EQ(Attend(device_, changed, shorts), Attend(device_, c, shorts));
+    }
   }
 }
 

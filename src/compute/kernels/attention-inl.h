@@ -43,7 +43,7 @@ HWY_INLINE void StoreShorts(std::span<const float> row, float unit, float* to) {
 // One attention head, in fp32 or, with an int16 Dot, in int16. In int16 each token's q, k and v,
 // and each query's weights, have their own scale (`unit`), so that masked tokens cannot affect a
 // result.
-template <typename Dot>
+template <typename Dot, bool kDistances>
 class HeadKernel {
  public:
   explicit HeadKernel(const AttentionHead& head)
@@ -52,8 +52,8 @@ class HeadKernel {
         width_(head.width),
         steps_(head.width / kPerWord),
         tokens_{head.qkv, head.qkv_stride},
-        layout_(*head.plan, head.width),
-        origin_(static_cast<ptrdiff_t>(RoundUp(head.plan->position_count, kStripColumns))),
+        layout_(*head.plan, head.width, kDistances),
+        origin_((layout_.distance_stride - kStripColumns) / 2),
         by_position_{head.scratch + layout_.by_position, layout_.key_stride},
         by_distance_{head.scratch + layout_.by_distance + origin_, layout_.distance_stride},
         scores_{head.scratch + layout_.scores, layout_.key_stride},
@@ -77,6 +77,7 @@ class HeadKernel {
  private:
   static constexpr bool kShorts = !std::is_same_v<Dot, FloatDot>;
   static constexpr size_t kPerWord = kShorts ? 2 : 1;
+  static constexpr float kTerms = kDistances ? 3 : 1;  // Of a score.
 
   static HWY_INLINE Floats LoadSums(const float* from) {
     if constexpr (kShorts) return hn::ConvertTo(kFloat, hn::BitCast(kInt, Load(from)));
@@ -151,8 +152,7 @@ class HeadKernel {
     }
   }
 
-  // Lays out one strip of keys, padded like the values, and turns their position terms into
-  // columns of by_position_.
+  // Lays out one strip of keys, padded like the values.
   void PrepareKeys(size_t first) const {
     const size_t count = std::min(kStripColumns, positions_.size() - first);
     Rows<const float> keys = tokens_.From(first, width_);
@@ -161,25 +161,36 @@ class HeadKernel {
       for (size_t r = 0; r < count; ++r) key_units_[first + r] = CopyAsWords(keys[r], words[r]);
       keys = {words.first, words.stride};
     }
+    if constexpr (kDistances) {
+      PrepareKeyTerms(keys, first, count);
+    } else {
+      PrefetchTokens(first + kStripColumns, kStripColumns);
+    }
+
+    const float* key_rows[kStripColumns];
+    for (size_t r = 0; r < kStripColumns; ++r) key_rows[r] = keys[std::min(r, count - 1)];
+    float* strip = head_.scratch + layout_.keys + first * steps_;
+    for (size_t r = 0; r < kStripColumns; r += kLanes) {
+      for (size_t i = 0; i < steps_; i += kLanes) {
+        Transpose(key_rows + r, i, strip + i * kStripColumns + r, kStripColumns);
+      }
+    }
+  }
+
+  // Turns the position terms of a strip of keys into columns of by_position_.
+  void PrepareKeyTerms(Rows<const float> keys, size_t first, size_t count) const {
     ForEachRowTile(count, [&](size_t row, size_t rows) HWY_ATTR {
       PrefetchTokens(first + kStripColumns + row, rows);
       const auto [lowest, highest] = std::ranges::minmax(positions_.subspan(first + row, rows));
       MultiplyByDistance(keys.From(row, 0), rows, lowest, highest, head_.distances.queries,
                          by_distance_.From(row, 0));
     });
-
-    const float* key_rows[kStripColumns];
     const float* term_rows[kStripColumns];
     for (size_t r = 0; r < kStripColumns; ++r) {
       const size_t source = std::min(r, count - 1);
-      key_rows[r] = keys[source];
       term_rows[r] = by_distance_[source] - positions_[first + source];
     }
-    float* strip = head_.scratch + layout_.keys + first * steps_;
     for (size_t r = 0; r < kStripColumns; r += kLanes) {
-      for (size_t i = 0; i < steps_; i += kLanes) {
-        Transpose(key_rows + r, i, strip + i * kStripColumns + r, kStripColumns);
-      }
       for (size_t p = 0; p < head_.plan->position_count; p += kLanes) {
         Transpose(term_rows + r, p, by_position_[p] + first + r, by_position_.stride);
       }
@@ -190,7 +201,7 @@ class HeadKernel {
   HWY_INLINE Floats Score(const AttentionPlan::QueryTile& tile, size_t r, float query_unit) const {
     const int32_t position = positions_[tile.queries[r].token];
     const float* scores = scores_[r];
-    const float* key_terms = by_position_[position];
+    const float* key_terms = by_position_[kDistances ? position : 0];
     const float* key_units = key_units_;
     float* weights = weights_[r];
     const Floats key_term_unit = Splat(head_.distances.queries.unit);
@@ -202,10 +213,14 @@ class HeadKernel {
     }
     Floats largest = hidden;
     for (const TokenRange& run : tile.queries[r].runs) {
-      const float* query_terms = by_distance_[r] + (positions_[run.begin] - position);
+      const float* query_terms =
+          by_distance_[r] + (kDistances ? positions_[run.begin] - position : 0);
       for (size_t j = run.begin; j < run.end; j += kLanes, query_terms += kLanes) {
         Floats score = LoadSums(scores + j);
-        if constexpr (kShorts) {
+        if constexpr (!kDistances) {
+          if constexpr (kShorts)
+            score = hn::Mul(hn::Mul(score, Splat(query_unit)), Load(key_units + j));
+        } else if constexpr (kShorts) {
           score =
               hn::MulAdd(LoadSums(key_terms + j), key_term_unit, hn::Mul(score, Splat(query_unit)));
           score = hn::MulAdd(LoadSums(query_terms), query_term_unit,
@@ -235,7 +250,7 @@ class HeadKernel {
     float* weights = weights_[r];
     const float* value_units = value_units_;
     const Floats scale =
-        Splat(std::numbers::log2e_v<float> / std::sqrt(3 * static_cast<float>(width_)));
+        Splat(std::numbers::log2e_v<float> / std::sqrt(kTerms * static_cast<float>(width_)));
     const Floats negligible = Splat(-64.0F);  // Exactly 0 below this: no denormals, and no leaks.
     Floats plain = hn::Zero(kFloat);
     Floats in_units = hn::Zero(kFloat);
@@ -291,7 +306,9 @@ class HeadKernel {
       highest = std::max(highest, positions_[token]);
     }
     const Rows<const float> queries{gathered, steps_};
-    MultiplyByDistance(queries, rows, lowest, highest, head_.distances.keys, by_distance_);
+    if constexpr (kDistances) {
+      MultiplyByDistance(queries, rows, lowest, highest, head_.distances.keys, by_distance_);
+    }
     for (const TokenRange& keys : tile.keys) {
       MultiplyRows<Dot>(queries, rows, steps_,
                         AsStrips(head_.scratch + layout_.keys).From(keys.begin, 0),
@@ -321,7 +338,7 @@ class HeadKernel {
   size_t steps_;  // The words of a q or k.
   Rows<const float> tokens_;
   AttentionScratch layout_;
-  ptrdiff_t origin_;
+  size_t origin_;
   Rows<float> by_position_;
   Rows<float> by_distance_;  // Points at distance 0, in the middle of its rows.
   Rows<float> scores_;
@@ -332,6 +349,10 @@ class HeadKernel {
 
 template <typename Shorts>
 void Attend(const AttentionHead& head) {
-  if (head.distances.keys.unit == 0) return HeadKernel<FloatDot>(head).Run();
-  HeadKernel<Shorts>(head).Run();
+  if (head.distances.reach == 0) {
+    if (head.shorts) return HeadKernel<Shorts, false>(head).Run();
+    return HeadKernel<FloatDot, false>(head).Run();
+  }
+  if (head.distances.keys.unit != 0) return HeadKernel<Shorts, true>(head).Run();
+  HeadKernel<FloatDot, true>(head).Run();
 }

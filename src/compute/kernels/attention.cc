@@ -80,9 +80,10 @@ AttentionPlan PlanAttention(std::span<const int32_t> positions, std::span<const 
   return {positions, static_cast<size_t>(std::ranges::max(positions)) + 1, {tiles, count}};
 }
 
-AttentionScratch::AttentionScratch(const AttentionPlan& plan, size_t width) : size(0) {
+AttentionScratch::AttentionScratch(const AttentionPlan& plan, size_t width, bool with_distances)
+    : size(0) {
   const size_t tokens = RoundUp(plan.positions.size(), kStripColumns);
-  const size_t positions = RoundUp(plan.position_count, kStripColumns);
+  const size_t positions = with_distances ? RoundUp(plan.position_count, kStripColumns) : 0;
   // The last vector of a run may reach one strip past a row's end.
   key_stride = tokens + kStripColumns;
   distance_stride = 2 * positions + kStripColumns;

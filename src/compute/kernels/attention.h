@@ -7,7 +7,8 @@
 
 #include "base/arena.h"
 
-// DeBERTa's disentangled attention over one sequence:
+// Attention over one sequence. It is plain, score(i, j) = q[i]·k[j] / √width, or with distance
+// tables DeBERTa's:
 //   score(i, j) = (q[i]·k[j] + q[i]·Kr[d] + k[j]·Qr[d]) / √(3·width),  d = position i - position j.
 namespace xiyi::kernels {
 
@@ -66,7 +67,7 @@ struct DistanceTable {
 struct DistanceTables {
   DistanceTable keys;
   DistanceTable queries;
-  size_t reach = 0;  // A multiple of kStripColumns.
+  size_t reach = 0;  // A multiple of kStripColumns, or 0 if there are no tables.
 };
 
 // Whether a head of this width can work in 16 bits.
@@ -81,6 +82,8 @@ struct AttentionHead {
   const float* qkv = nullptr;  // For each token q, k and v, side by side.
   size_t qkv_stride = 0;
   DistanceTables distances;
+  // Whether plain attention works in 16 bits. Tables decide that by their own type.
+  bool shorts = false;
   float* output = nullptr;  // One row for each query.
   size_t output_stride = 0;
   float* scratch = nullptr;  // AttentionScratch::size floats.
@@ -88,7 +91,7 @@ struct AttentionHead {
 
 // Where the kernel's buffers lie in its scratch memory, in floats.
 struct AttentionScratch {
-  AttentionScratch(const AttentionPlan& plan, size_t width);
+  AttentionScratch(const AttentionPlan& plan, size_t width, bool with_distances);
 
   size_t key_stride;       // Of `by_position` and `scores`.
   size_t distance_stride;  // Of `by_distance`.

@@ -71,7 +71,7 @@ struct Operand {
   BalanceView balance{};         // The balance of the next matrix that reads this operand.
 };
 
-enum class Activation { kNone, kGelu, kTanh };
+enum class Activation { kNone, kGelu, kTanh, kRelu };
 
 // activation(input · matrixᵀ + bias) + residual, written to `output` or else to `next`.
 struct Product {

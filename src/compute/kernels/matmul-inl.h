@@ -116,6 +116,7 @@ HWY_NOINLINE void FinishBand(const Product& product, const Tile& band, Rows<floa
       Floats value = Load(sum + i);
       if constexpr (kActivation == Activation::kGelu) value = Gelu(value);
       if constexpr (kActivation == Activation::kTanh) value = Tanh(value);
+      if constexpr (kActivation == Activation::kRelu) value = hn::ZeroIfNegative(value);
       if (residual != nullptr) value = hn::Add(value, Load(residual + i));
       Store(value, output + i);
     }
@@ -168,6 +169,9 @@ void MultiplyTile(const Product& product, const Tile& tile) {
         break;
       case Activation::kTanh:
         FinishBand<Activation::kTanh, Dot>(product, band, sums);
+        break;
+      case Activation::kRelu:
+        FinishBand<Activation::kRelu, Dot>(product, band, sums);
         break;
     }
   }

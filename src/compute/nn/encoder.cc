@@ -19,8 +19,7 @@ constexpr size_t kRowsPerTask = 8;
 // quantises it on the spot, while it is still in the first-level cache.
 class BatchRun {
  public:
-  BatchRun(kernels::Device& device, const Encoder& encoder, const Layer& first,
-           std::span<const Sequence* const> batch)
+  BatchRun(kernels::Device& device, const Encoder& encoder, std::span<const Sequence* const> batch)
       : device_(device),
         kernels_(device.kernels),
         encoder_(encoder),
@@ -29,10 +28,7 @@ class BatchRun {
     for (const Sequence* sequence : batch) tokens_ += sequence->size();
     state_ = Allocate<float>(tokens_ * width_).data();
     qkv_ = Allocate<float>(tokens_ * 3 * width_).data();
-    layer_input_ = AllocateOperand(device, first.qkv, tokens_);
-    context_ = AllocateOperand(device, first.attention_output, tokens_);
-    ffn_input_ = AllocateOperand(device, first.ffn_up, tokens_);
-    ffn_hidden_ = AllocateOperand(device, first.ffn_down, tokens_);
+    all_tokens_ = tokens_;
   }
 
   Output Run(LabelStates& known) {
@@ -50,27 +46,31 @@ class BatchRun {
       std::copy_n(state_, tokens_ * width_, qkv_);
       separation.Join(qkv_, state_);
       Arrange(whole);
-      StoreState();
+      StoreState(layers[encoder_.separate_layers]);
     }
     RunLayers(layers.subspan(encoder_.separate_layers));
     return RunHead();
   }
 
   std::array<std::vector<float>, 4> Trace(size_t layer, std::vector<float>& state) {
+    const Layer& traced = encoder_.layers[layer];
     Arrange(WholeSequences());
     if (layer == 0) {
       Embed();
     } else {
       std::ranges::copy(state, state_);
-      StoreState();
+      StoreState(traced);
     }
-    std::vector<float> layer_input = RowsOf(layer_input_);
-    RunLayers(std::span(encoder_.layers).subspan(layer, 1));
+    std::vector<float> layer_input = RowsOf(InputOf(kQkv, traced.qkv));
+    RunLayers({&traced, 1});
     state.assign(state_, state_ + tokens_ * width_);
-    return {std::move(layer_input), RowsOf(context_), RowsOf(ffn_input_), RowsOf(ffn_hidden_)};
+    return {std::move(layer_input), RowsOf(InputOf(kAttentionOutput, traced.attention_output)),
+            RowsOf(InputOf(kFfnUp, traced.ffn_up)), RowsOf(InputOf(kFfnDown, traced.ffn_down))};
   }
 
  private:
+  enum LayerMatrix { kQkv, kAttentionOutput, kFfnUp, kFfnDown, kLayerMatrices };
+
   struct Member {
     const SequenceView* sequence;
     size_t first_token;
@@ -86,8 +86,17 @@ class BatchRun {
     return whole;
   }
 
-  void StoreState() {
-    ForEachRow(tokens_, [&](size_t row) { kernels_.store(State(row), layer_input_, row, 0); });
+  // All layers whose matrix `which` has this one's precision share the memory.
+  Operand InputOf(LayerMatrix which, const Matrix& matrix) {
+    Operand& input = inputs_[which][matrix.precision == Precision::kInt8 ? 1 : 0];
+    if (input.values == nullptr) input = AllocateOperand(device_, matrix, all_tokens_);
+    input.balance = matrix.balance;
+    return input;
+  }
+
+  void StoreState(const Layer& next) {
+    const Operand input = InputOf(kQkv, next.qkv);
+    ForEachRow(tokens_, [&](size_t row) { kernels_.store(State(row), input, row, 0); });
   }
 
   // Copies the rows of an fp32 operand.
@@ -125,39 +134,39 @@ class BatchRun {
         ++row;
       }
 
-      const Matrix* next_qkv = last ? nullptr : &(&layer + 1)->qkv;
-      if (!last) layer_input_.balance = next_qkv->balance;
-      context_.balance = layer.attention_output.balance;
-      ffn_input_.balance = layer.ffn_up.balance;
-      ffn_hidden_.balance = layer.ffn_down.balance;
+      const Matrix* next_qkv = &layer != &layers.back() ? &(&layer + 1)->qkv : nullptr;
+      const Operand input = InputOf(kQkv, layer.qkv);
+      const Operand context = InputOf(kAttentionOutput, layer.attention_output);
+      const Operand ffn_input = InputOf(kFfnUp, layer.ffn_up);
+      const Operand ffn_hidden = InputOf(kFfnDown, layer.ffn_down);
+      const Operand next_input = next_qkv != nullptr ? InputOf(kQkv, *next_qkv) : Operand();
+      const Operand* next = next_qkv != nullptr ? &next_input : nullptr;
 
-      const Product next_layer = {.input = &layer_input_, .matrix = next_qkv};
-      const bool more = &layer != &layers.back();
-      const Product ffn_down = Residual(ffn_hidden_, layer.ffn_down, more ? &next_layer : nullptr);
-      const Product ffn_up = {.input = &ffn_input_,
+      const Product next_layer = {.input = next, .matrix = next_qkv};
+      const Product ffn_down =
+          Residual(ffn_hidden, layer.ffn_down, next != nullptr ? &next_layer : nullptr);
+      const Product ffn_up = {.input = &ffn_input,
                               .matrix = &layer.ffn_up,
-                              .activation = Activation::kGelu,
-                              .next = &ffn_hidden_,
+                              .activation = encoder_.activation,
+                              .next = &ffn_hidden,
                               .following = &ffn_down};
-      const Product output_projection = Residual(context_, layer.attention_output, &ffn_up);
-      const Product qkv = {.input = &layer_input_,
-                           .matrix = &layer.qkv,
-                           .output = qkv_,
-                           .following = &output_projection};
+      const Product output_projection = Residual(context, layer.attention_output, &ffn_up);
+      const Product qkv = {
+          .input = &input, .matrix = &layer.qkv, .output = qkv_, .following = &output_projection};
 
       Multiply(device_, qkv, tokens_);
-      Attend(layer, last);
+      Attend(layer, last, context);
       if (last) KeepOutputRows();
       Multiply(device_, output_projection, rows);
-      Normalize(layer.attention_norm, rows, &ffn_input_);
+      Normalize(layer.attention_norm, rows, &ffn_input);
       Multiply(device_, ffn_up, rows);
       Multiply(device_, ffn_down, rows);
-      Normalize(layer.output_norm, rows, last || convolve ? nullptr : &layer_input_);
+      Normalize(layer.output_norm, rows, convolve ? nullptr : next);
       if (convolve) {
         Product taps = Residual(neighbours, convolution->taps, nullptr);
         taps.activation = convolution->activation;
         Multiply(device_, taps, rows);
-        Normalize(convolution->norm, rows, &layer_input_);
+        Normalize(convolution->norm, rows, next);
       }
     }
   }
@@ -202,6 +211,7 @@ class BatchRun {
   void PlanAttention() {
     const std::span<uint32_t> every_token = Allocate<uint32_t>(tokens_);
     std::iota(every_token.begin(), every_token.end(), 0);
+    const bool with_distances = !encoder_.layers.front().distances.empty();
     size_t longest = 0;
     for (Member& member : members_) {
       const SequenceView& sequence = *member.sequence;
@@ -212,17 +222,15 @@ class BatchRun {
       member.all_queries = plan(every_token.first(sequence.ids.size()));
       member.output_queries = plan(sequence.outputs);
       longest = std::max(longest, sequence.ids.size());
-      kernel_scratch_ = std::max(kernel_scratch_,
-                                 kernels::AttentionScratch(member.all_queries, HeadWidth()).size);
+      kernel_scratch_ =
+          std::max(kernel_scratch_,
+                   kernels::AttentionScratch(member.all_queries, HeadWidth(), with_distances).size);
     }
-    thread_scratch_ = kernel_scratch_ + longest * ContextBlock();
+    thread_scratch_ = kernel_scratch_ + longest * kernels::kMaxBlock;
     scratch_ = Allocate<float>(device_.pool.size() * thread_scratch_).data();
   }
 
-  size_t HeadWidth() const { return width_ / encoder_.layers.front().distances.size(); }
-
-  // An attention task computes as many heads as fill one block of its output, and quantises it.
-  size_t ContextBlock() const { return std::max(context_.block, HeadWidth()); }
+  size_t HeadWidth() const { return width_ / encoder_.heads; }
 
   void Embed() {
     const Embeddings& embeddings = encoder_.embeddings;
@@ -238,6 +246,7 @@ class BatchRun {
         next += row_bytes;
       }
     }
+    const Operand input = InputOf(kQkv, encoder_.layers.front().qkv);
     ForEachToken([&](size_t row, const SequenceView& sequence, size_t token) {
       const std::span<float> state = State(row);
       if (embeddings.halves)
@@ -246,8 +255,12 @@ class BatchRun {
         const float* type = &embeddings.types[token < sequence.second_type_begin ? 0 : width_];
         for (size_t i = 0; i < width_; ++i) state[i] += type[i];
       }
+      if (!embeddings.positions.empty()) {
+        const float* position = &embeddings.positions[sequence.positions[token] * width_];
+        for (size_t i = 0; i < width_; ++i) state[i] += position[i];
+      }
       kernels_.layer_norm(state, embeddings.norm, state.data());
-      kernels_.store(state, layer_input_, row, 0);
+      kernels_.store(state, input, row, 0);
     });
   }
 
@@ -268,9 +281,11 @@ class BatchRun {
     return neighbours;
   }
 
-  void Attend(const Layer& layer, bool outputs_only) {
+  void Attend(const Layer& layer, bool outputs_only, const Operand& output) {
     const size_t head_width = HeadWidth();
-    const size_t block = ContextBlock();
+    // A task computes as many heads as fill one block of the output, and quantises it.
+    const size_t block = std::max(output.block, head_width);
+    const bool shorts = layer.qkv.precision == Precision::kInt8 && kernels::FitsShorts(head_width);
     // Tasks run through the sequences first, which share a head's distance tables.
     device_.pool.ParallelFor(width_ / block * members_.size(), [&](size_t task, size_t thread) {
       const Member& member = members_[task % members_.size()];
@@ -282,7 +297,10 @@ class BatchRun {
                          .width = head_width,
                          .qkv = qkv_ + 3 * (member.first_token * width_ + column + offset),
                          .qkv_stride = 3 * width_,
-                         .distances = layer.distances[(column + offset) / head_width],
+                         .distances = layer.distances.empty()
+                                          ? kernels::DistanceTables()
+                                          : layer.distances[(column + offset) / head_width],
+                         .shorts = shorts,
                          .output = context + offset,
                          .output_stride = block,
                          .scratch = scratch});
@@ -291,7 +309,7 @@ class BatchRun {
       const size_t rows =
           outputs_only ? member.sequence->outputs.size() : member.sequence->ids.size();
       for (size_t row = 0; row < rows; ++row) {
-        kernels_.store({context + row * block, block}, context_, first + row, column);
+        kernels_.store({context + row * block, block}, output, first + row, column);
       }
     });
   }
@@ -327,6 +345,7 @@ class BatchRun {
 
   Output RunHead() {
     const Head& head = encoder_.head;
+    if (head.matrix.columns == 0) return {state_, width_};
     const Operand input = AllocateOperand(device_, head.matrix, outputs_);
     ForEachRow(outputs_, [&](size_t row) {
       if (head.norm) kernels_.layer_norm(State(row), *head.norm, State(row).data());
@@ -354,13 +373,11 @@ class BatchRun {
   std::span<Member> members_;
   size_t tokens_ = 0;
   size_t outputs_ = 0;
+  size_t all_tokens_ = 0;
 
   float* state_ = nullptr;
   float* qkv_ = nullptr;
-  Operand layer_input_;
-  Operand context_;
-  Operand ffn_input_;
-  Operand ffn_hidden_;
+  std::array<std::array<Operand, 2>, kLayerMatrices> inputs_{};
 
   // For each thread: the attention kernel's scratch, then one block of context rows. In floats.
   float* scratch_ = nullptr;
@@ -373,7 +390,7 @@ class BatchRun {
 Output Encode(kernels::Device& device, const Encoder& encoder,
               std::span<const Sequence* const> batch, LabelStates& known) {
   device.arena.Reset();
-  return BatchRun(device, encoder, encoder.layers.front(), batch).Run(known);
+  return BatchRun(device, encoder, batch).Run(known);
 }
 
 std::array<std::vector<float>, 4> TraceLayer(kernels::Device& device, const Encoder& encoder,
@@ -382,7 +399,7 @@ std::array<std::vector<float>, 4> TraceLayer(kernels::Device& device, const Enco
   std::vector<const Sequence*> pointers;
   for (const Sequence& sequence : batch) pointers.push_back(&sequence);
   device.arena.Reset();
-  return BatchRun(device, encoder, encoder.layers[layer], pointers).Trace(layer, state);
+  return BatchRun(device, encoder, pointers).Trace(layer, state);
 }
 
 }  // namespace xiyi::nn

@@ -24,13 +24,16 @@ struct Embeddings {
   const MappedFile* file = nullptr;
   std::string_view table;
   bool halves = false;
-  std::span<const float> types;  // Two rows, or none.
+  std::span<const float> types;      // Two rows, or none.
+  std::span<const float> positions;  // A row for each position, or none.
   Norm norm;
 };
 
+// Each matrix has its own precision.
 struct Layer {
-  Matrix qkv;                                      // For each head in turn its q, k and v.
-  std::vector<kernels::DistanceTables> distances;  // One for each head.
+  Matrix qkv;  // For each head in turn its q, k and v.
+  std::vector<kernels::DistanceTables>
+      distances;  // One for each head, or none for plain attention.
   Matrix attention_output;
   Norm attention_norm;
   Matrix ffn_up;
@@ -45,7 +48,8 @@ struct Convolution {
   Norm norm;
 };
 
-// What turns a token's last state into its row of output.
+// What turns a token's last state into its row of output. With a matrix of no columns, and no norm,
+// that row is the state itself.
 struct Head {
   std::optional<Norm> norm;
   Matrix matrix;
@@ -57,9 +61,11 @@ struct Replica {
   virtual ~Replica() = default;
 };
 
-// DeBERTa-v2's weights, borrowed. With a convolution there are at least two layers.
+// The weights of a BERT or DeBERTa-v2, borrowed. With a convolution there are at least two layers.
 struct Encoder {
   size_t width = 0;
+  size_t heads = 0;
+  Activation activation = Activation::kGelu;  // Of the feed-forward networks.
   Embeddings embeddings;
   std::vector<Layer> layers;
   // How many of the first layers keep Sequence::labels apart from the text. Fewer than all, and 0
