@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/shared_data.cc support/tiny_decoder.cc
-  support/tiny_model.cc)
+add_library(test_support STATIC support/shared_data.cc support/tiny_bert.cc
+  support/tiny_decoder.cc support/tiny_model.cc)
 target_compile_options(test_support PRIVATE -O1)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PRIVATE XIYI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

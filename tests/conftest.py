@@ -1,5 +1,6 @@
 """Runs the built command. XIYI_BUILD names the build folder, by default build/release."""
 
+import functools
 import json
 import os
 import subprocess
@@ -60,6 +61,22 @@ def xiyi(tiny):
     )
     command.run("pull")
     return command
+
+
+@pytest.fixture(scope="session")
+def own_model(tiny):
+    """Gives the command with `tiny / "bert-KIND"`, which tests/support/tiny_bert.h describes.
+
+    A kind is classifier, multi-label, reranker, tagger or embedder.
+    """
+
+    @functools.cache
+    def command_of(kind):
+        command = Command("--model", tiny / f"bert-{kind}", XIYI_CACHE_DIR=tiny / "c")
+        command.run("pull")
+        return command
+
+    return command_of
 
 
 @pytest.fixture(scope="session")

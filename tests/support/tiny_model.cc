@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "base/format.h"
-#include "support/random.h"
 #include "support/temporary_folder.h"
+#include "support/tensor_maker.h"
 
 namespace xiyi::testing {
 namespace {
@@ -21,62 +21,10 @@ std::vector<std::string> Characters() {
   return pieces;
 }
 
-class Maker {
- public:
-  Maker(TinyTensors& tensors, unsigned seed) : tensors_(tensors), random_(seed) {}
-
-  void Add(const std::string& name, const std::vector<uint64_t>& shape, float deviation,
-           float mean = 0) {
-    size_t count = 1;
-    for (const uint64_t size : shape) count *= size;
-    tensors_[name] = {shape, random_.Normal(count, deviation, mean)};
-  }
-
-  // For inputs of deviation 1, the outputs' is about `gain`.
-  void AddMatrix(const std::string& name, uint64_t outputs, uint64_t inputs, float gain) {
-    Add(name, {outputs, inputs}, gain / std::sqrt(static_cast<float>(inputs)));
-  }
-
-  void AddLinear(const std::string& name, uint64_t outputs, uint64_t inputs, float gain = 1) {
-    AddMatrix(name + ".weight", outputs, inputs, gain);
-    Add(name + ".bias", {outputs}, 0.1F);
-  }
-
-  void AddNorm(const std::string& name, uint64_t width) {
-    Add(name + ".LayerNorm.weight", {width}, 0.1F, 1);
-    Add(name + ".LayerNorm.bias", {width}, 0.1F);
-  }
-
-  void AddEncoder(const std::string& prefix, const Json& config, uint64_t vocabulary) {
-    const uint64_t width = config["hidden_size"];
-    const uint64_t inner = config["intermediate_size"];
-    Add(prefix + "embeddings.word_embeddings.weight", {vocabulary, width}, 1);
-    AddNorm(prefix + "embeddings", width);
-    Add(prefix + "encoder.rel_embeddings.weight",
-        {2 * config["position_buckets"].get<uint64_t>(), width}, 1);
-    AddNorm(prefix + "encoder", width);
-    for (int layer = 0; layer < config["num_hidden_layers"]; ++layer) {
-      const std::string name = Formatted("{}encoder.layer.{}.", prefix, layer);
-      for (const char* map : {"query", "key", "value"}) {
-        AddLinear(Formatted("{}attention.self.{}_proj", name, map), width, width, 1.2F);
-      }
-      AddLinear(name + "attention.output.dense", width, width);
-      AddNorm(name + "attention.output", width);
-      AddLinear(name + "intermediate.dense", inner, width);
-      AddLinear(name + "output.dense", width, inner);
-      AddNorm(name + "output", width);
-    }
-  }
-
-  void AddChange(const std::string& name, uint64_t outputs, uint64_t inputs) {
-    AddMatrix(name + ".a", 3, inputs, 1);
-    AddMatrix(name + ".b", outputs, 3, 0.5F);
-  }
-
- private:
-  TinyTensors& tensors_;
-  Random random_;
-};
+void AddChange(TensorMaker& maker, const std::string& name, uint64_t outputs, uint64_t inputs) {
+  maker.AddMatrix(name + ".a", 3, inputs, 1);
+  maker.AddMatrix(name + ".b", outputs, 3, 0.5F);
+}
 
 Json ConfigOf(int width, int heads) {
   return {{"model_type", "deberta-v2"},   {"num_hidden_layers", 3},
@@ -126,18 +74,18 @@ TinyModel TinyModel::Adapted() {
            {"model", {{"type", "Unigram"}, {"unk_id", 3}, {"vocab", vocabulary}}}}
           .dump();
 
-  Maker base(model.weights, 1);
-  base.AddEncoder("deberta.", model.config, vocabulary.size() + 3);
+  TensorMaker base(model.weights, 1);
+  base.AddDeberta("deberta.", model.config, vocabulary.size() + 3);
   base.AddLinear("pooler.dense", kWidth, kWidth);
   base.AddLinear("classifier", 3, kWidth, 3);
 
   model.adapter_metadata = {
       {"format", "xiyi-adapter"}, {"version", "1"}, {"base", "tiny"}, {"extract_layers", "2"}};
-  Maker adapter(model.adapter, 2);
-  adapter.AddChange("extract.encoder.layer.1.attention.self.query_proj", kWidth, kWidth);
-  adapter.AddChange("extract.encoder.layer.1.intermediate.dense", 256, kWidth);
-  adapter.AddChange("classify.encoder.layer.1.attention.self.key_proj", kWidth, kWidth);
-  adapter.AddChange("classify.encoder.layer.2.output.dense", kWidth, 256);
+  TensorMaker adapter(model.adapter, 2);
+  AddChange(adapter, "extract.encoder.layer.1.attention.self.query_proj", kWidth, kWidth);
+  AddChange(adapter, "extract.encoder.layer.1.intermediate.dense", 256, kWidth);
+  AddChange(adapter, "classify.encoder.layer.1.attention.self.key_proj", kWidth, kWidth);
+  AddChange(adapter, "classify.encoder.layer.2.output.dense", kWidth, 256);
   for (const char* map : {"start.q", "start.k", "end.q", "end.k", "span.q", "span.k"}) {
     adapter.AddMatrix(Formatted("extract.{}", map), 128, kWidth, 1.5F);
     // This mean offsets the head's constant, so that about half of all scores are positive.
@@ -155,8 +103,8 @@ TinyModel TinyModel::Rex() {
   vocabulary = "[PAD]\n[CLS]\n[SEP]\n[UNK]\n[MASK]\n";
   for (const std::string& piece : Characters()) vocabulary += Formatted("{0}\n##{0}\n", piece);
 
-  Maker maker(model.weights, 3);
-  maker.AddEncoder("plm.", model.config, 5 + 2 * Characters().size() + 4);
+  TensorMaker maker(model.weights, 3);
+  maker.AddDeberta("plm.", model.config, 5 + 2 * Characters().size() + 4);
   maker.Add("plm.embeddings.token_type_embeddings.weight", {2, kWidth}, 0.5F);
   maker.Add("plm.encoder.conv.conv.weight", {kWidth, kWidth, 3}, 0.1F);
   maker.Add("plm.encoder.conv.conv.bias", {kWidth}, 0.1F);
