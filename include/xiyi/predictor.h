@@ -52,6 +52,8 @@ struct ModelInfo {
   bool normalizes = false;
   std::map<std::string, std::string> prompts{};
   std::string default_prompt_name{};
+  // How its embeddings are meant to be compared: "cosine", "dot", "euclidean" or "manhattan".
+  std::string similarity = "cosine";
 };
 
 // What may differ from one request to the next.
