@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(hwy 1.2 REQUIRED)
+find_package(hwy 1.4 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(utf8proc REQUIRED)
 # Not ICU's i18n, with which a program built by an older compiler could not load the library.

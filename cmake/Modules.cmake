@@ -25,6 +25,11 @@ endif()
 # No implicit FMA: a value must round the same way in every code path that may compute it.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off;-fno-math-errno>")
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" aarch64 XIYI_ARM)
+if(XIYI_ARM)
+  # As on x86, where the parsers are tested and fuzzed.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsigned-char>)
+endif()
 if(XIYI_SANITIZE)
   add_compile_options(-fsanitize=${XIYI_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${XIYI_SANITIZE})

@@ -1,6 +1,8 @@
 #include "compute/kernels/matmul.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <numbers>
 #include <numeric>
 
@@ -134,6 +136,35 @@ TEST_P(MatmulTest, NoPairOfActivationsSaturates) {
   }
 }
 
+// Every column and depth has a weight of its own, so this also checks which lanes meet.
+TEST_P(MatmulTest, SumsIntegersExactly) {
+  Random random(9);
+  constexpr size_t kDepth = 256;
+  const std::vector<float> ones(kDepth, 1);
+  const std::vector<float> zeros(kDepth);
+  std::vector<std::byte> strips(64 * kDepth);
+  for (std::byte& weight : strips) weight = static_cast<std::byte>(1 + random.Below(255));
+  const Matrix matrix{Precision::kInt8, 64,          kDepth,       kDepth,
+                      strips.data(),    ones.data(), zeros.data(), {zeros.data(), ones.data()}};
+  for (size_t rows = 1; rows <= kTileRows; ++rows) {
+    const std::vector<float> input = random.Normal(rows * kDepth);
+    const Operand operand = Prepare(device_, matrix, input);
+    const std::vector<float> output = Apply(device_, matrix, input);
+    for (size_t i = 0; i < output.size(); ++i) {
+      const size_t row = i / 64;
+      const size_t column = i % 64;
+      const auto* levels = reinterpret_cast<const int8_t*>(operand.values + row * operand.stride);
+      const std::byte* weights =
+          &strips[column / kStripColumns * matrix.strip_bytes() + column % kStripColumns * 4];
+      int sum = 0;
+      for (size_t k = 0; k < kDepth; ++k) {
+        sum += levels[k] * (std::to_integer<int>(weights[k / 4 * kStepBytes + k % 4]) - 128);
+      }
+      ASSERT_EQ(output[i], static_cast<float>(sum) * operand.scales[row].scale) << rows << " " << i;
+    }
+  }
+}
+
 TEST_P(MatmulTest, AgreesWithThePortablePathToRounding) {
   Random random(2);
   Device portable(Isa::kPortable, 1);
@@ -244,6 +275,12 @@ TEST_P(MatmulTest, WidensEveryFiniteHalf) {
         exponent == 0 ? std::ldexp(i, -24) : std::ldexp(1024 + (i & 1023), exponent - 25);
     ASSERT_EQ(floats[i], i % 2 == 0 ? size : -size);
   }
+}
+
+TEST(IsaTest, ChoosesTheFastestUnlessTold) {
+  const char* forced = std::getenv("XIYI_ISA");
+  const bool told = forced != nullptr && *forced != '\0';
+  EXPECT_EQ(IsaName(ChooseIsa()), told ? forced : IsaName(std::ranges::max(SupportedIsas())));
 }
 
 TEST(IsaTest, RefusesAnUnknownName) {

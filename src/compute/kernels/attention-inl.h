@@ -26,7 +26,7 @@ HWY_INLINE float UnitOf(std::span<const float> row) {
 }
 
 HWY_INLINE Ints LevelsOf(const float* from, float inverse_unit) {
-  return hn::NearestIntInRange(kInt, hn::Mul(Load(from), Splat(inverse_unit)));
+  return NearestInts(hn::Mul(Load(from), Splat(inverse_unit)));
 }
 
 // Quantises `row` to int16, two values to each 32-bit word of `to`.

@@ -1,6 +1,7 @@
 #include "compute/kernels/isa.h"
 
 #include <hwy/targets.h>
+#include <sys/auxv.h>
 
 #include <array>
 #include <cstdlib>
@@ -11,8 +12,8 @@
 namespace xiyi::kernels {
 
 std::string_view IsaName(Isa isa) {
-  constexpr std::array<std::string_view, 4> kNames = {"portable", "avx2", "avx_vnni",
-                                                      "avx512_vnni"};
+  constexpr std::array<std::string_view, 5> kNames = {"portable", "avx2", "avx_vnni", "avx512_vnni",
+                                                      "neon_dotprod"};
   return kNames[static_cast<size_t>(isa)];
 }
 
@@ -28,6 +29,8 @@ std::vector<Isa> SupportedIsas() {
   if ((targets & HWY_AVX3) != 0 && __builtin_cpu_supports("avx512vnni")) {
     isas.push_back(Isa::kAvx512Vnni);
   }
+#elif HWY_ARCH_ARM_A64
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) isas.push_back(Isa::kNeonDotprod);
 #endif
   return isas;
 }

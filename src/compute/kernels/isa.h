@@ -5,8 +5,8 @@
 
 namespace xiyi::kernels {
 
-// The instruction sets that have kernels, slowest first.
-enum class Isa { kPortable, kAvx2, kAvxVnni, kAvx512Vnni };
+// The instruction sets that have kernels, slowest first on each architecture.
+enum class Isa { kPortable, kAvx2, kAvxVnni, kAvx512Vnni, kNeonDotprod };
 
 std::string_view IsaName(Isa isa);
 

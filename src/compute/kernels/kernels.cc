@@ -32,6 +32,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "compute/kernels/vector-inl.h"
 #include "compute/kernels/rows-inl.h"
 #include "compute/kernels/dot-inl.h"
+#if HWY_ARCH_ARM_A64
+#include "compute/kernels/neon_dot-inl.h"
+#endif
 #include "compute/kernels/matmul-inl.h"
 #include "compute/kernels/attention-inl.h"
 // clang-format on
@@ -62,7 +65,12 @@ const Kernels& KernelsFor([[maybe_unused]] Isa isa) {
   if (isa == Isa::kAvxVnni) return N_AVX2::kKernels<N_AVX2::VnniDot>;
   if (isa == Isa::kAvx2) return N_AVX2::kKernels<N_AVX2::PairedDot>;
 #endif
+#if HWY_ARCH_ARM_A64
+  if (isa == Isa::kNeonDotprod) return HWY_STATIC_DISPATCH(kKernels)<HWY_STATIC_DISPATCH(SdotDot)>;
+  return HWY_STATIC_DISPATCH(kKernels)<HWY_STATIC_DISPATCH(NeonDot)>;
+#else
   return HWY_STATIC_DISPATCH(kKernels)<HWY_STATIC_DISPATCH(PortableDot)>;
+#endif
 }
 
 }  // namespace xiyi::kernels

@@ -161,7 +161,7 @@ HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to)
     Ints levels[4];
 #pragma GCC unroll 4
     for (size_t v = 0; v < 4; ++v) {
-      levels[v] = hn::NearestIntInRange(kInt, hn::Mul(block[first + v], inverse));
+      levels[v] = NearestInts(hn::Mul(block[first + v], inverse));
       sum = hn::Add(sum, levels[v]);
     }
     const auto bytes = Narrow(levels);

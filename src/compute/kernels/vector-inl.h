@@ -13,6 +13,15 @@ HWY_INLINE Floats Load(const float* from) { return hn::LoadU(kFloat, from); }
 HWY_INLINE void Store(Floats values, float* to) { hn::StoreU(values, kFloat, to); }
 HWY_INLINE Floats Splat(float value) { return hn::Set(kFloat, value); }
 
+// `values` must fit in 32 bits. Highway has the unchecked form only on x86, where checking costs.
+HWY_INLINE Ints NearestInts(Floats values) {
+#if HWY_ARCH_X86_64
+  return hn::NearestIntInRange(kInt, values);
+#else
+  return hn::NearestInt(values);
+#endif
+}
+
 // Calls body(std::integral_constant<size_t, count>) for 1 <= count <= kMax.
 template <size_t kMax, typename Body>
 HWY_INLINE void WithConstant(size_t count, const Body& body) {
