@@ -1,6 +1,6 @@
 // Checks a GPU against the CPU, and then times the back end on it. See docs/configuration.md.
 //
-//   xiyi-gpu [check | time] [CARD]
+//   xiyi-gpu [check | quick | time] [CARD]
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -16,28 +16,34 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using DevicePointer = std::shared_ptr<gpu::Device>;
 
-constexpr size_t kBatchTokens = 16'384;
+constexpr size_t kBatchTokens = 8192;
 constexpr size_t kFeeders = 2;
-constexpr std::chrono::milliseconds kEachMeasurement(700);
+constexpr std::chrono::milliseconds kEachMeasurement(300);
 
 double Milliseconds(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-// Prints the worst finding of each name.
-bool Check(const DevicePointer& device) {
+// Prints the worst finding of each name. `quick` takes only small shapes, for compute-sanitizer.
+bool Check(const DevicePointer& device, bool quick) {
   const std::vector<size_t> short_ones = {2, 15, 16, 17, 63, 130};
   const std::vector<size_t> with_a_long_one = {16, 45, 600};
   std::vector<EncoderShape> shapes = SmallShapes();
   shapes.push_back({.layers = 2, .width = 1536, .ffn_width = 256, .heads = 24});
-  shapes.insert(shapes.end(), {EncoderShape::DefaultExtractor(), EncoderShape::DefaultClassifier(),
-                               EncoderShape::Rex()});
+  if (!quick) {
+    shapes.insert(shapes.end(),
+                  {EncoderShape::DefaultExtractor(), EncoderShape::DefaultClassifier(),
+                   EncoderShape::Rex(), EncoderShape::BertBase(), EncoderShape::MiniLm()});
+  }
   std::map<std::string, Finding> worst;
   bool passed = true;
   for (const EncoderShape& shape : shapes) {
     SyntheticEncoder model(shape);
-    const auto batch = AwkwardBatch(model, shape.taps == 3 ? with_a_long_one : short_ones);
-    for (const Finding& finding : CheckCard(device, model, batch)) {
+    const bool long_one = !quick && (shape.taps == 3 || shape.head_columns == 0);
+    std::vector<Finding> findings =
+        CheckCard(device, model, AwkwardBatch(model, long_one ? with_a_long_one : short_ones));
+    if (!quick) findings.push_back(CheckBatchSizes(device, model, kBatchTokens));
+    for (const Finding& finding : findings) {
       Finding& kept = worst.try_emplace(finding.what, finding).first->second;
       kept.error = std::max(kept.error, finding.error);
       if (finding.passed()) continue;
@@ -54,6 +60,10 @@ bool Check(const DevicePointer& device) {
   return passed;
 }
 
+// Extraction and classification have four labels of five tokens. A BERT classifier reads only its
+// first token's row, and an embedder all of them.
+enum class Job { kExtract, kClassify, kFirstToken, kAllTokens };
+
 // From token ids in the host's memory to rows of output there.
 class Timer {
  public:
@@ -63,13 +73,9 @@ class Timer {
     while (feeders_.size() < kFeeders) feeders_.emplace_back(worker_).Prepare(model_.encoder);
   }
 
-  // Four labels of five tokens, and a text.
-  void Time(const char* name, bool classify, size_t tokens, size_t batch_size) {
+  void Time(const char* name, Job job, size_t tokens, size_t batch_size) {
     std::vector<nn::Sequence> sequences;
-    while (sequences.size() < batch_size) {
-      sequences.push_back(classify ? model_.Classification(4, 5, tokens - 20)
-                                   : model_.Extraction(4, 5, tokens - 21));
-    }
+    while (sequences.size() < batch_size) sequences.push_back(Make(job, tokens));
     std::vector<const nn::Sequence*> batch;
     batch.reserve(batch_size);
     for (const nn::Sequence& sequence : sequences) batch.push_back(&sequence);
@@ -90,6 +96,12 @@ class Timer {
   }
 
  private:
+  nn::Sequence Make(Job job, size_t tokens) {
+    if (job == Job::kExtract) return model_.Extraction(4, 5, tokens - 21);
+    if (job == Job::kClassify) return model_.Classification(4, 5, tokens - 20);
+    return model_.Text(tokens, job == Job::kFirstToken ? 1 : tokens);
+  }
+
   std::vector<double> Repeat(gpu::Feeder& feeder, std::span<const nn::Sequence* const> batch) {
     std::vector<double> times;
     for (const auto end = Clock::now() + kEachMeasurement; Clock::now() < end;) {
@@ -109,14 +121,17 @@ void Time(const DevicePointer& device) {
   std::printf("\nLatency is of one batch at a time; throughput is with %zu feeders.\n", kFeeders);
   std::printf("%-10s %6s %6s %8s %8s %11s\n", "", "tokens", "batch", "p50 ms", "p99 ms",
               "requests/s");
-  Timer extractor(device, EncoderShape::DefaultExtractor());
-  for (const size_t size : {1, 16, 128}) extractor.Time("extract", false, 64, size);
-  Timer classifier(device, EncoderShape::DefaultClassifier());
-  for (const size_t size : {1, 16, 128}) classifier.Time("classify", true, 64, size);
+  const auto time = [&](const char* name, const EncoderShape& shape, Job job) {
+    Timer timer(device, shape);
+    for (const size_t size : {1, 16, 128}) timer.Time(name, job, 64, size);
+    for (const size_t size : {1, 16}) timer.Time(name, job, 512, size);
+  };
+  time("extract", EncoderShape::DefaultExtractor(), Job::kExtract);
+  time("classify", EncoderShape::DefaultClassifier(), Job::kClassify);
   // The heaviest: all 12 layers, a convolution, and the most to copy back.
-  Timer rex(device, EncoderShape::Rex());
-  for (const size_t size : {1, 4, 16, 32, 64, 128, 256}) rex.Time("rex", false, 64, size);
-  for (const size_t size : {1, 16}) rex.Time("rex", false, 512, size);
+  time("rex", EncoderShape::Rex(), Job::kExtract);
+  time("bert-base", EncoderShape::BertBase(), Job::kFirstToken);
+  time("minilm", EncoderShape::MiniLm(), Job::kAllTokens);
 }
 
 int Main(std::span<char*> arguments) {
@@ -125,21 +140,22 @@ int Main(std::span<char*> arguments) {
     only = arguments[0];
     arguments = arguments.subspan(1);
   }
-  if (arguments.size() > 1 || (!only.empty() && only != "check" && only != "time") ||
+  if (arguments.size() > 1 ||
+      (!only.empty() && only != "check" && only != "quick" && only != "time") ||
       (!arguments.empty() && std::isdigit(arguments[0][0]) == 0)) {
-    std::fputs("usage: bench/gpu/run [check | time] [CARD]\n", stderr);
+    std::fputs("usage: bench/gpu/run [check | quick | time] [CARD]\n", stderr);
     return 2;
   }
   const int index = arguments.empty() ? 0 : std::stoi(arguments[0]);
   gpu::Card* card = nullptr;
   gpu::Status status;
-  XiyiOpenCard1(index, &card, &status);
+  XiyiOpenCard2(index, &card, &status);
   if (!status.ok()) throw std::runtime_error(status.message.data());
   const auto device = std::make_shared<gpu::Device>(index, std::unique_ptr<gpu::Card>(card));
 
   std::printf("%s\n\n", device->name().c_str());
-  if (only != "time" && !Check(device)) return 1;
-  if (only != "check") Time(device);
+  if (only != "time" && !Check(device, only == "quick")) return 1;
+  if (only.empty() || only == "time") Time(device);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <deque>
 
 #include "compute/cuda/warp_host.h"
@@ -16,6 +17,9 @@ constexpr double kInFloats = 1e-5;
 // Rounding to a half errs by 2e-4 on average.
 constexpr double kInHalves = 1e-3;
 constexpr double kWholeEncoder = 5e-3;
+
+constexpr std::array kActivations = {Activation::kNone, Activation::kGelu, Activation::kTanh,
+                                     Activation::kRelu};
 
 std::vector<const nn::Sequence*> Pointers(std::span<const nn::Sequence> sequences) {
   std::vector<const nn::Sequence*> pointers;
@@ -139,8 +143,8 @@ class KernelChecks {
   void CheckEmbedding() {
     const gpu::State state{Floats(width_), Halves(width_)};
     device_->Queue(gpu::Embed{batch_.tokens, batch_.token_count, width_, weights_.embeddings,
-                              encoder_.embeddings.halves, weights_.types, weights_.embedding_norm,
-                              state});
+                              encoder_.embeddings.halves, weights_.types, weights_.positions,
+                              batch_.joint_mask.positions, weights_.embedding_norm, state});
     const std::vector<Rows> expected = Each([&](size_t, const nn::Sequence& sequence) {
       return PlainNorm(PlainEmbeddings(encoder_, sequence), width_, encoder_.embeddings.norm);
     });
@@ -160,7 +164,7 @@ class KernelChecks {
     const std::vector<Rows> random = RandomRows(width_, 2);
     const std::vector<Rows> kept = Each(
         [&](size_t i, const nn::Sequence& sequence) { return OutputRows(random[i], sequence); });
-    for (const Activation activation : {Activation::kNone, Activation::kGelu, Activation::kTanh}) {
+    for (const Activation activation : kActivations) {
       state = {Floats(width_, kept), Halves(width_)};
       device_->Queue(gpu::Normalize{state, batch_.output_count, width_, layer_.output_norm,
                                     layer_.ffn_down.bias, activation, Floats(width_, residual),
@@ -177,12 +181,13 @@ class KernelChecks {
 
   void CheckActivations() {
     const std::vector<Rows> rows = RandomRows(width_, 3);
-    Half* halves = Halves(width_, rows);
-    device_->Queue(gpu::Gelu{halves, static_cast<int64_t>(batch_.token_count) * width_});
-    Expect("GELU", halves, Each([&](size_t i, const nn::Sequence&) {
-             return Activated(rows[i], Rows{0}, Activation::kGelu);
-           }));
-    for (const Activation activation : {Activation::kNone, Activation::kGelu, Activation::kTanh}) {
+    for (const Activation activation : kActivations) {
+      Half* halves = Halves(width_, rows);
+      device_->Queue(gpu::ActivateHalves{halves, static_cast<int64_t>(batch_.token_count) * width_,
+                                         activation});
+      Expect("activation, in halves", halves, Each([&](size_t i, const nn::Sequence&) {
+               return Activated(rows[i], Rows{0}, activation);
+             }));
       float* floats = Floats(width_, rows);
       device_->Queue(
           gpu::Activate{floats, batch_.token_count, width_, layer_.ffn_down.bias, activation});
@@ -224,18 +229,17 @@ class KernelChecks {
   }
 
   void CheckAttention() {
-    const auto heads = static_cast<int>(source_.distances.size());
+    const auto heads = static_cast<int>(encoder_.heads);
     const auto attend = [&](const gpu::AttentionMask& attention_mask,
                             const std::vector<Rows>& qkv) {
       Half* context = Halves(width_);
       device_->Queue(gpu::Attend{attention_mask, heads, width_ / heads, Halves(3 * width_, qkv),
-                                 layer_.distances, static_cast<int>(source_.distances[0].reach),
-                                 context});
+                                 layer_.distances, layer_.reach, context});
       return context;
     };
     const auto plain = [&](const std::vector<Rows>& qkv, bool apart) {
       return Each([&](size_t i, const nn::Sequence& sequence) {
-        return PlainAttention(qkv[i], source_, sequence, apart);
+        return PlainAttention(qkv[i], heads, source_, sequence, apart);
       });
     };
     const std::vector<Rows> qkv = RandomRows(3 * width_, 1.5F);
@@ -277,7 +281,18 @@ std::vector<EncoderShape> SmallShapes() {
            .heads = 12,
            .reach = 16,
            .taps = 5,
-           .convolution_activation = Activation::kTanh}};
+           .convolution_activation = Activation::kTanh},
+          {.reach = 0,
+           .token_types = true,
+           .position_embeddings = true,
+           .head_activation = Activation::kTanh},
+          {.layers = 2,
+           .heads = 2,
+           .reach = 0,
+           .activation = Activation::kRelu,
+           .position_embeddings = true,
+           .head_columns = 0},
+          {.layers = 1, .heads = 4, .reach = 0, .half_embeddings = true, .head_columns = 0}};
 }
 
 std::vector<nn::Sequence> AwkwardBatch(SyntheticEncoder& model, std::span<const size_t> lengths) {
@@ -286,6 +301,7 @@ std::vector<nn::Sequence> AwkwardBatch(SyntheticEncoder& model, std::span<const 
     sequences.push_back(model.Extraction(tokens % 4, 5, tokens));
     sequences.push_back(model.Classification(1 + tokens % 5, 6, tokens));
     sequences.push_back(model.Scattered(tokens));
+    sequences.push_back(model.Text(tokens, tokens % 2 == 0 ? 1 : tokens));
     if (model.encoder.head.matrix.columns != model.encoder.width) continue;
     sequences.push_back(model.Classification(nn::kPooledRows + tokens % 3, 4, tokens));
     sequences.back().pooled = {1, static_cast<uint32_t>(tokens)};
@@ -303,6 +319,29 @@ std::vector<Rows> EncodeEach(nn::Backend& backend, const nn::Encoder& encoder,
     parts.emplace_back(first, static_cast<const float*>(output.first));
   }
   return parts;
+}
+
+Finding CheckBatchSizes(const std::shared_ptr<gpu::Device>& device, SyntheticEncoder& model,
+                        size_t most_tokens) {
+  gpu::Worker worker(device, most_tokens);
+  nn::Encoder encoder = model.encoder;
+  worker.Load(encoder, SyntheticEncoder::NameOf);
+  gpu::Feeder feeder(worker);
+  const nn::Sequence text = model.Text(gpu::kRowGroup, gpu::kRowGroup);
+  std::vector<const nn::Sequence*> batch;
+  batch.reserve(most_tokens / text.size());
+  const Rows alone = EncodeEach(feeder, encoder, {&text, 1}).front();
+  Finding finding{"batches of every size", 0, 0};
+  while (batch.size() < most_tokens / text.size()) {
+    batch.push_back(&text);
+    const nn::Output output = feeder.Encode(encoder, batch);
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const std::span<const float> rows(output.From(i * text.size()).first, alone.size());
+      if (std::memcmp(rows.data(), alone.data(), rows.size_bytes()) == 0) continue;
+      finding.error = std::max(finding.error, RelativeError(rows, alone));
+    }
+  }
+  return finding;
 }
 
 std::vector<Finding> CheckCard(const std::shared_ptr<gpu::Device>& device, SyntheticEncoder& model,

@@ -28,6 +28,11 @@ std::vector<nn::Sequence> AwkwardBatch(SyntheticEncoder& model, std::span<const 
 std::vector<Rows> EncodeEach(nn::Backend& backend, const nn::Encoder& encoder,
                              std::span<const nn::Sequence> sequences);
 
+// That a sequence gets the same bits at every place in a batch of every size. cuBLASLt chooses its
+// kernels by the size, and does not promise that they agree.
+Finding CheckBatchSizes(const std::shared_ptr<gpu::Device>& device, SyntheticEncoder& model,
+                        size_t most_tokens);
+
 // Each kernel by itself, and then the whole encoder, against plain fp32 on the CPU. Also that each
 // sequence gets the same bits alone as in its batch.
 std::vector<Finding> CheckCard(const std::shared_ptr<gpu::Device>& device, SyntheticEncoder& model,

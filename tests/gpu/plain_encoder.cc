@@ -69,6 +69,7 @@ Rows Plus(Rows a, const Rows& b) {
 
 float PlainActivation(float x, nn::Activation activation) {
   if (activation == nn::Activation::kNone) return x;
+  if (activation == nn::Activation::kRelu) return std::max(x, 0.0F);
   if (activation == nn::Activation::kTanh) return std::tanh(x);
   return x * (1 + std::erf(x / std::numbers::sqrt2_v<float>)) / 2;
 }
@@ -120,6 +121,9 @@ Rows PlainEmbeddings(const nn::Encoder& encoder, const nn::Sequence& sequence) {
       std::memcpy(&bits, &embeddings.table[(sequence.ids[token] * encoder.width + i) * bytes],
                   bytes);
       rows.push_back(embeddings.halves ? gpu::Low(bits) : std::bit_cast<float>(bits));
+      if (!embeddings.positions.empty()) {
+        rows.back() += embeddings.positions[sequence.positions[token] * encoder.width + i];
+      }
       if (embeddings.types.empty()) continue;
       rows.back() += embeddings.types[(token < sequence.second_type_begin ? 0 : encoder.width) + i];
     }
@@ -138,25 +142,27 @@ Rows PlainNeighbours(const Rows& rows, size_t width, size_t taps) {
   return neighbours;
 }
 
-Rows PlainAttention(const Rows& qkv, const nn::Layer& layer, const nn::Sequence& sequence,
-                    bool apart) {
-  const size_t heads = layer.distances.size();
+Rows PlainAttention(const Rows& qkv, size_t heads, const nn::Layer& layer,
+                    const nn::Sequence& sequence, bool apart) {
   const size_t width = qkv.size() / 3 / sequence.size() / heads;
   Rows context(qkv.size() / 3);
   InParallel(sequence.size() * heads, [&](size_t task) {
     const size_t query = task / heads;
     const size_t head = task % heads;
-    const kernels::DistanceTables& tables = layer.distances[head];
     const float* q = &qkv[task * 3 * width];
     std::vector<float> scores(sequence.size(), -INFINITY);
     for (size_t key = 0; key < sequence.size(); ++key) {
       const std::optional<ptrdiff_t> distance = Distance(sequence, query, key, apart);
       if (!distance) continue;
       const float* k = &qkv[((key * heads + head) * 3 + 1) * width];
-      scores[key] = (std::inner_product(q, q + width, k, 0.0F) +
-                     DotColumn(q, tables.keys.strips, width, tables.reach, -*distance) +
-                     DotColumn(k, tables.queries.strips, width, tables.reach, *distance)) /
-                    std::sqrt(3 * static_cast<float>(width));
+      float score = std::inner_product(q, q + width, k, 0.0F);
+      if (!layer.distances.empty()) {
+        const kernels::DistanceTables& tables = layer.distances[head];
+        score += DotColumn(q, tables.keys.strips, width, tables.reach, -*distance);
+        score += DotColumn(k, tables.queries.strips, width, tables.reach, *distance);
+        score /= std::numbers::sqrt3_v<float>;
+      }
+      scores[key] = score / std::sqrt(static_cast<float>(width));
     }
     const float highest = std::ranges::max(scores);
     float total = 0;
@@ -194,11 +200,11 @@ Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
         means.push_back(static_cast<float>(sum / (end - begin)));
       }
     }
-    const Rows context = PlainAttention(PlainProduct(state, layer.qkv), layer, sequence,
-                                        index < encoder.separate_layers);
+    const Rows context = PlainAttention(PlainProduct(state, layer.qkv), encoder.heads, layer,
+                                        sequence, index < encoder.separate_layers);
     state = PlainNorm(Plus(PlainProduct(context, layer.attention_output), state), width,
                       layer.attention_norm);
-    const Rows inner = PlainProduct(state, layer.ffn_up, nn::Activation::kGelu);
+    const Rows inner = PlainProduct(state, layer.ffn_up, encoder.activation);
     state = PlainNorm(Plus(PlainProduct(inner, layer.ffn_down), state), width, layer.output_norm);
     if (index > 0 || !encoder.convolution) continue;
     const nn::Convolution& convolution = *encoder.convolution;
@@ -208,6 +214,7 @@ Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence) {
                   width, convolution.norm);
   }
   state = OutputRows(state, sequence);
+  if (encoder.head.matrix.columns == 0) return state;
   if (encoder.head.norm) state = PlainNorm(state, width, *encoder.head.norm);
   Rows output = PlainProduct(state, encoder.head.matrix, encoder.head.activation);
   std::ranges::copy(means, output.begin());

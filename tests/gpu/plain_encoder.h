@@ -20,8 +20,8 @@ Rows PlainNorm(Rows rows, size_t width, const nn::Norm& norm);
 Rows PlainEmbeddings(const nn::Encoder& encoder, const nn::Sequence& sequence);
 Rows PlainNeighbours(const Rows& rows, size_t width, size_t taps);
 // `apart` is for an encoder's separate layers.
-Rows PlainAttention(const Rows& qkv, const nn::Layer& layer, const nn::Sequence& sequence,
-                    bool apart);
+Rows PlainAttention(const Rows& qkv, size_t heads, const nn::Layer& layer,
+                    const nn::Sequence& sequence, bool apart);
 Rows OutputRows(const Rows& rows, const nn::Sequence& sequence);
 
 Rows PlainEncode(const nn::Encoder& encoder, const nn::Sequence& sequence);

@@ -17,7 +17,7 @@ Fault LostOnLargeBatches(const xiyi::gpu::Operation& operation) {
 
 }  // namespace
 
-void XiyiOpenCard1(int index, xiyi::gpu::Card** card, xiyi::gpu::Status* status) {
+void XiyiOpenCard2(int index, xiyi::gpu::Card** card, xiyi::gpu::Status* status) {
   if (index > 4) {
     *status = {Fault::kFailed, "the last GPU in sight is cuda:4"};
     return;

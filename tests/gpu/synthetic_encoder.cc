@@ -8,6 +8,9 @@
 namespace xiyi::testing {
 namespace {
 
+// More than any sequence here has.
+constexpr size_t kPositions = 1024;
+
 EncoderShape Base() {
   return {.layers = 12, .width = 768, .ffn_width = 3072, .heads = 12, .reach = 528};
 }
@@ -43,14 +46,37 @@ EncoderShape EncoderShape::Rex() {
   return shape;
 }
 
+EncoderShape EncoderShape::BertBase() {
+  EncoderShape shape = Base();
+  shape.reach = 0;
+  shape.vocabulary = 21'128;
+  shape.token_types = shape.position_embeddings = true;
+  shape.head_columns = shape.width;
+  shape.head_activation = nn::Activation::kTanh;
+  return shape;
+}
+
+EncoderShape EncoderShape::MiniLm() {
+  return {.layers = 6,
+          .width = 384,
+          .ffn_width = 1536,
+          .heads = 12,
+          .reach = 0,
+          .vocabulary = 30'522,
+          .token_types = true,
+          .position_embeddings = true,
+          .head_columns = 0};
+}
+
 SyntheticEncoder::SyntheticEncoder(const EncoderShape& shape) : vocabulary_(shape.vocabulary) {
   const size_t width = encoder.width = shape.width;
   encoder.heads = shape.heads;
+  encoder.activation = shape.activation;
   MakeEmbeddings(shape);
   for (size_t index = 0; index < shape.layers; ++index) {
     nn::Layer& layer = encoder.layers.emplace_back();
     layer.qkv = MakeMatrix(3 * width, width);
-    for (size_t head = 0; head < shape.heads; ++head) {
+    for (size_t head = 0; head < shape.heads && shape.reach > 0; ++head) {
       const size_t size = 2 * shape.reach * width / shape.heads;
       layer.distances.push_back({{Keep(size, 1)}, {Keep(size, 1)}, shape.reach});
     }
@@ -66,7 +92,7 @@ SyntheticEncoder::SyntheticEncoder(const EncoderShape& shape) : vocabulary_(shap
                            MakeNorm()};
   }
   if (shape.head_norm) encoder.head.norm = nn::Norm{.epsilon = 1e-5F};
-  encoder.head.matrix = MakeMatrix(shape.head_columns, width);
+  if (shape.head_columns > 0) encoder.head.matrix = MakeMatrix(shape.head_columns, width);
   encoder.head.activation = shape.head_activation;
 }
 
@@ -100,6 +126,9 @@ void SyntheticEncoder::MakeEmbeddings(const EncoderShape& shape) {
     embeddings.table = {reinterpret_cast<const char*>(halves_.data()), 2 * halves_.size()};
   }
   if (shape.token_types) embeddings.types = {Keep(2 * shape.width, 0.5F), 2 * shape.width};
+  if (shape.position_embeddings) {
+    embeddings.positions = {Keep(kPositions * shape.width, 0.5F), kPositions * shape.width};
+  }
   embeddings.norm = MakeNorm();
 }
 
@@ -141,6 +170,14 @@ nn::Sequence SyntheticEncoder::Classification(size_t labels, size_t label_tokens
     sequence.labels.push_back(own);
     sequence.Read(first);
   }
+  return sequence;
+}
+
+nn::Sequence SyntheticEncoder::Text(size_t tokens, size_t outputs) {
+  nn::Sequence sequence;
+  const nn::TokenRange text = sequence.Append(Ids(tokens), 0);
+  sequence.segments.push_back({text, {text}});
+  sequence.Read({0, static_cast<uint32_t>(outputs)});
   return sequence;
 }
 

@@ -14,15 +14,20 @@ struct EncoderShape {
   static EncoderShape DefaultExtractor();
   static EncoderShape DefaultClassifier();
   static EncoderShape Rex();
+  static EncoderShape BertBase();
+  // all-MiniLM-L6-v2.
+  static EncoderShape MiniLm();
 
   size_t layers = 3;
   size_t width = 64;
   size_t ffn_width = 128;
   size_t heads = 1;
-  size_t reach = 48;
+  size_t reach = 48;  // 0 for plain attention.
+  nn::Activation activation = nn::Activation::kGelu;
   size_t vocabulary = 200;
   bool half_embeddings = false;
   bool token_types = false;
+  bool position_embeddings = false;
   size_t separate_layers = 0;
   size_t taps = 0;
   nn::Activation convolution_activation = nn::Activation::kGelu;
@@ -45,6 +50,8 @@ class SyntheticEncoder {
   nn::Sequence Extraction(size_t labels, size_t label_tokens, size_t text_tokens);
   // Like a classification's: a text, then labels whose first tokens are at position 0 and get rows.
   nn::Sequence Classification(size_t labels, size_t label_tokens, size_t text_tokens);
+  // Like a BERT's: all tokens see each other, and the first `outputs` get rows.
+  nn::Sequence Text(size_t tokens, size_t outputs);
   // Positions, masks and outputs of no pattern at all.
   nn::Sequence Scattered(size_t tokens);
 

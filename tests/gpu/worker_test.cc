@@ -99,6 +99,22 @@ TEST_F(GpuWorker, WeightsThatDoNotFitLeaveNothingBehind) {
   EXPECT_EQ(card_->used, one);
 }
 
+TEST_F(GpuWorker, HeadsOfAnotherWidthAreRefused) {
+  SyntheticEncoder other({.width = 192, .heads = 4, .reach = 0});
+  EXPECT_THAT([&] { worker_.Load(other.encoder, SyntheticEncoder::NameOf); },
+              FailsWith(ErrorCode::kModel, "192 wide with heads of 48"));
+}
+
+TEST_F(GpuWorker, AnEncoderWithNoHeadIsPreparedToo) {
+  SyntheticEncoder other({.layers = 1, .reach = 0, .head_columns = 0});
+  worker_.Load(other.encoder, SyntheticEncoder::NameOf);
+  feeder_.Prepare(other.encoder);
+  const size_t allocations = card_->allocations;
+  const std::vector<Rows> rows = EncodeEach(feeder_, other.encoder, batch_);
+  EXPECT_LT(RelativeError(rows.back(), PlainEncode(other.encoder, batch_.back())), 5e-3);
+  EXPECT_EQ(card_->allocations, allocations);
+}
+
 TEST_F(GpuWorker, LittleMemoryShrinksTheBatch) {
   card_->capacity = card_->used + 200'000;
   feeder_.Prepare(encoder_);
@@ -146,14 +162,17 @@ TEST_F(GpuWorker, ALostCardSaysSo) {
   EXPECT_TRUE(feeder_.Lost());
 }
 
-// Through GELU too, which must not swallow a NaN.
+// Through the activation too, which must not swallow a NaN.
 TEST_F(GpuWorker, AnOverflowIsAnErrorAndNeverAnAnswer) {
   nn::Encoder extreme = model_.encoder;
   const std::vector<float> bias(extreme.layers[0].ffn_up.columns, 70'000);
   extreme.layers[1].ffn_up.bias = bias.data();
   worker_.Load(extreme, SyntheticEncoder::NameOf);
-  EXPECT_THAT([&] { EncodeEach(feeder_, extreme, batch_); },
-              FailsWith(ErrorCode::kModel, "overflows half precision"));
+  for (const nn::Activation activation : {nn::Activation::kGelu, nn::Activation::kRelu}) {
+    extreme.activation = activation;
+    EXPECT_THAT([&] { EncodeEach(feeder_, extreme, batch_); },
+                FailsWith(ErrorCode::kModel, "overflows half precision"));
+  }
   EXPECT_EQ(Encode(), expected_);
 }
 

@@ -65,6 +65,6 @@ class Card {
 
 // The caller deletes the card. Change the number whenever this file or operations.h changes, so
 // that another version's module is refused.
-extern "C" __attribute__((visibility("default"))) void XiyiOpenCard1(int index,
+extern "C" __attribute__((visibility("default"))) void XiyiOpenCard2(int index,
                                                                      xiyi::gpu::Card** card,
                                                                      xiyi::gpu::Status* status);

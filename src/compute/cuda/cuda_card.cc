@@ -270,6 +270,6 @@ Card* Open(int device) {
 
 }  // namespace xiyi::gpu
 
-void XiyiOpenCard1(int index, xiyi::gpu::Card** card, xiyi::gpu::Status* status) {
+void XiyiOpenCard2(int index, xiyi::gpu::Card** card, xiyi::gpu::Status* status) {
   *status = xiyi::gpu::StatusOf([&] { *card = xiyi::gpu::Open(index); });
 }

@@ -3,14 +3,19 @@
 #include <type_traits>
 #include <variant>
 
-#include "compute/cuda/attention_kernel.h"
+#include "compute/cuda/attention_kernels.h"
 #include "compute/cuda/row_kernels.h"
 
 namespace xiyi::gpu {
 
 // A row of up to this width takes few enough registers to keep a multiprocessor full.
 inline constexpr int kUsualWidth = 768;
-inline constexpr int kGreatestWidth = 4096;
+
+template <int kWidth, typename Launch>
+void DispatchAttention(const Attend& attend, const Launch& launch) {
+  if (attend.distances == nullptr) return launch(PlainAttentionKernel<kWidth>{attend});
+  launch(DisentangledAttentionKernel<kWidth>{attend});
+}
 
 // Calls launch(kernel) with the kernel that computes the operation.
 template <typename Launch>
@@ -26,11 +31,12 @@ void Dispatch(const Operation& operation, const Launch& launch) {
       }
       launch(NormalizeKernel<kUsualWidth, true>{kind});
     } else if constexpr (std::is_same_v<Kind, Attend>) {
-      if (kind.head_width == 64) return launch(AttentionKernel<64>{kind});
-      if (kind.head_width == 32) return launch(AttentionKernel<32>{kind});
-      launch(AttentionKernel<16>{kind});
-    } else if constexpr (std::is_same_v<Kind, Gelu>) {
-      launch(GeluKernel{kind});
+      if (kind.head_width == 64) return DispatchAttention<64>(kind, launch);
+      if (kind.head_width == 32) return DispatchAttention<32>(kind, launch);
+      DispatchAttention<16>(kind, launch);
+    } else if constexpr (std::is_same_v<Kind, ActivateHalves>) {
+      if (kind.activation == Activation::kGelu) return launch(ActivateHalvesKernel<true>{kind});
+      launch(ActivateHalvesKernel<false>{kind});
     } else if constexpr (std::is_same_v<Kind, Activate>) {
       launch(ActivateKernel{kind});
     } else if constexpr (std::is_same_v<Kind, Average>) {

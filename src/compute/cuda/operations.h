@@ -19,6 +19,8 @@ using Half = uint16_t;
 inline constexpr int kTile = 16;
 // Products compute whole groups of this many rows, so their buffers must have room for them.
 inline constexpr int kRowGroup = 64;
+// Of a row that is normalised.
+inline constexpr int kGreatestWidth = 4096;
 
 struct Token {
   int32_t id;
@@ -34,14 +36,16 @@ struct State {
   Half* halves;
 };
 
-// LayerNorm(table[id] + types[type]).
+// LayerNorm(table[id] + types[type] + position_table[position]).
 struct Embed {
   const Token* tokens;
   int rows;
   int width;
   const void* table;
   bool table_has_halves;
-  const float* types;  // Or null.
+  const float* types;           // Or null.
+  const float* position_table;  // Or null.
+  const int32_t* positions;     // One for each token.
   Norm norm;
   State output;
 };
@@ -58,10 +62,11 @@ struct Normalize {
   const int32_t* residual_rows = nullptr;  // Where each row's residual lies, if not in its own row.
 };
 
-// GELU, in place.
-struct Gelu {
+// activation(values), in place.
+struct ActivateHalves {
   Half* values;
   int64_t count;  // A multiple of 8.
+  Activation activation;
 };
 
 // activation(values + bias), in place.
@@ -135,13 +140,14 @@ struct AttentionMask {
   const uint16_t* masks;
 };
 
-// The disentangled attention of kernels/attention.h.
+// The attention of kernels/attention.h.
 struct Attend {
   AttentionMask attention_mask;
   int heads;
   int head_width;   // 16, 32 or 64.
   const Half* qkv;  // For each token and head: q, k and v.
-  // For each head, the keys and then the queries of its kernels::DistanceTables.
+  // For each head, the keys and then the queries of its kernels::DistanceTables. Null for plain
+  // attention.
   const Half* distances;
   int reach;
   Half* output;
@@ -160,7 +166,7 @@ struct Multiply {
 };
 
 // The operations that have xiyi's own kernels. Multiply goes to cuBLASLt.
-using Operation =
-    std::variant<Embed, Normalize, Gelu, Activate, Average, GatherNeighbours, Narrow, Attend>;
+using Operation = std::variant<Embed, Normalize, ActivateHalves, Activate, Average,
+                               GatherNeighbours, Narrow, Attend>;
 
 }  // namespace xiyi::gpu

@@ -10,8 +10,6 @@ using Floats = Vector<float, 4>;
 using FourHalves = Vector<HalfPair, 2>;
 using EightHalves = Vector<HalfPair, 4>;
 
-struct NoSharedMemory {};
-
 // The same approximation as on the CPU: x·Φ(x) = max(x, 0) - |x|·Φ(-|x|).
 XIYI_KERNEL float GeluOf(float x) {
   const float size = Min(fabsf(x), 6.0F);
@@ -26,6 +24,7 @@ XIYI_KERNEL float GeluOf(float x) {
 
 XIYI_KERNEL float Activated(float x, Activation activation) {
   if (activation == Activation::kNone) return x;
+  if (activation == Activation::kRelu) return Max(x, 0.0F);
   return activation == Activation::kGelu ? GeluOf(x) : tanhf(x);
 }
 
@@ -107,8 +106,10 @@ struct EmbedKernel : Embed {
       } else {
         values = Load<Floats>(static_cast<const float*>(table) + first + column);
       }
-      if (types == nullptr) return values;
-      return Plus(values, Load<Floats>(types + token.type * width + column));
+      if (types != nullptr)
+        values = Plus(values, Load<Floats>(types + token.type * width + column));
+      if (position_table == nullptr) return values;
+      return Plus(values, Load<Floats>(position_table + positions[row] * width + column));
     });
   }
 };
@@ -134,13 +135,16 @@ struct NormalizeKernel : Normalize {
   }
 };
 
-struct GeluKernel : Gelu {
+// GELU is the usual one, and has a kernel with no branches.
+template <bool kGelu>
+struct ActivateHalvesKernel : ActivateHalves {
   using Shared = NoSharedMemory;
   static constexpr int kLoads = 2;
   static constexpr int kPerWarp = kLoads * kLanes * 8;
   int warps() const { return static_cast<int>((count + kPerWarp - 1) / kPerWarp); }
 
   XIYI_KERNEL void operator()(int warp, Shared& /*shared*/) const {
+    const Activation kind = kGelu ? Activation::kGelu : activation;
     EachLane([&](int lane) {
       const auto at = [&](int load) {
         return static_cast<int64_t>(warp) * kPerWarp + (load * kLanes + lane) * 8;
@@ -154,8 +158,9 @@ struct GeluKernel : Gelu {
       for (int load = 0; load < kLoads; ++load) {
         if (at(load) >= count) return;
         XIYI_UNROLL
-        for (HalfPair& pair : pairs[load].values)
-          pair = Pair(GeluOf(Low(pair)), GeluOf(High(pair)));
+        for (HalfPair& pair : pairs[load].values) {
+          pair = Pair(Activated(Low(pair), kind), Activated(High(pair), kind));
+        }
         Store(values + at(load), pairs[load]);
       }
     });

@@ -16,6 +16,8 @@
 
 namespace xiyi::gpu {
 
+struct NoSharedMemory {};
+
 // What a lane loads or stores at once.
 template <typename T, int kCount>
 struct alignas(sizeof(T) * kCount) Vector {

@@ -46,6 +46,9 @@ XIYI_KERNEL HalfPair Pair(float low, float high) {
   return pair.x | static_cast<HalfPair>(pair.y) << 16;
 }
 
+XIYI_KERNEL HalfPair Lows(HalfPair a, HalfPair b) { return __byte_perm(a, b, 0x5410); }
+XIYI_KERNEL HalfPair Highs(HalfPair a, HalfPair b) { return __byte_perm(a, b, 0x7632); }
+
 XIYI_KERNEL float Exp2(float x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
@@ -70,11 +73,6 @@ XIYI_KERNEL int Least(PerLane<int> values) {
 }
 
 using Fragment = PerLane<HalfPair>;
-
-XIYI_KERNEL Fragment Transposed(Fragment fragment) {
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(fragment.value));
-  return fragment;
-}
 
 XIYI_KERNEL void MultiplyAdd(PerLane<float> (&sums)[4], const Fragment (&a)[4],
                              const Fragment (&b)[2]) {

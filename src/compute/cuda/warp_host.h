@@ -54,6 +54,10 @@ inline HalfPair Pair(float low, float high) {
       std::array{static_cast<_Float16>(low), static_cast<_Float16>(high)});
 }
 
+// The low halves of two pairs, and their high halves.
+inline HalfPair Lows(HalfPair a, HalfPair b) { return (a & 0xFFFF) | b << 16; }
+inline HalfPair Highs(HalfPair a, HalfPair b) { return Lows(a >> 16, b >> 16); }
+
 inline float Exp2(float x) { return std::exp2(x); }
 
 // Orders the lanes' accesses to shared memory.
@@ -71,13 +75,6 @@ inline int Least(const PerLane<int>& values) { return std::ranges::min(values); 
 
 // 8 by 8 halves. Lane 4r + c has columns 2c and 2c + 1 of row r.
 using Fragment = PerLane<HalfPair>;
-
-inline Fragment Transposed(const Fragment& fragment) {
-  const auto halves = std::bit_cast<std::array<uint16_t, 64>>(fragment);
-  std::array<uint16_t, 64> turned{};
-  for (int i = 0; i < 64; ++i) turned[i % 8 * 8 + i / 8] = halves[i];
-  return std::bit_cast<Fragment>(turned);
-}
 
 // The tensor cores' sums += a · bᵀ, where a is 16 by 16, and b 8 by 16. The fragments of `a` are
 // its upper left, lower left, upper right and lower right. Lane 4r + c has the sums of columns 2c

@@ -28,7 +28,7 @@ struct Batch {
 // batch to batch.
 class BatchPlan {
  public:
-  // Without `separate` there is no Batch::apart.
+  // Without `separate` there is no Batch::separate_mask.
   void Make(std::span<const nn::Sequence* const> batch, bool separate);
 
   size_t tokens() const { return tokens_.size(); }

@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kModule = "libxiyi_cuda.so";
 
 // The module is never unloaded, as CUDA's runtime does not survive that.
-decltype(&XiyiOpenCard1) Entry(int index) {
+decltype(&XiyiOpenCard2) Entry(int index) {
   const char* chosen = std::getenv("XIYI_CUDA_MODULE");
   const char* path = chosen != nullptr && *chosen != '\0' ? chosen : kModule;
   void* module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -27,11 +27,11 @@ decltype(&XiyiOpenCard1) Entry(int index) {
                 : "the CUDA module or a library that it needs is missing",
             reason);
   }
-  void* entry = dlsym(module, "XiyiOpenCard1");
+  void* entry = dlsym(module, "XiyiOpenCard2");
   if (entry == nullptr) {
     Invalid("cannot use cuda:{}: {} is not this version's CUDA module", index, path);
   }
-  return reinterpret_cast<decltype(&XiyiOpenCard1)>(entry);
+  return reinterpret_cast<decltype(&XiyiOpenCard2)>(entry);
 }
 
 }  // namespace

@@ -18,9 +18,11 @@ class Replicator::Upload {
     replica_->device = &device_;
     replica_->embeddings = Copy(embeddings.table.data(), embeddings.table.size());
     replica_->types = Copy(embeddings.types.data(), embeddings.types.size());
+    replica_->positions = Copy(embeddings.positions.data(), embeddings.positions.size());
     replica_->embedding_norm = Copy(embeddings.norm);
     for (const nn::Layer& layer : encoder.layers) {
-      replica_->layers.push_back({ToHalves(layer.qkv), Distances(layer),
+      const int reach = layer.distances.empty() ? 0 : static_cast<int>(layer.distances[0].reach);
+      replica_->layers.push_back({ToHalves(layer.qkv), Distances(layer), reach,
                                   ToFloats(layer.attention_output), Copy(layer.attention_norm),
                                   ToHalves(layer.ffn_up), ToFloats(layer.ffn_down),
                                   Copy(layer.output_norm)});
@@ -30,7 +32,7 @@ class Replicator::Upload {
       replica_->convolution_norm = Copy(encoder.convolution->norm);
     }
     if (encoder.head.norm) replica_->head_norm = Copy(*encoder.head.norm);
-    replica_->head = ToFloats(encoder.head.matrix);
+    if (encoder.head.matrix.columns > 0) replica_->head = ToFloats(encoder.head.matrix);
     return replica_;
   }
 
@@ -99,6 +101,7 @@ class Replicator::Upload {
   }
 
   const Half* Distances(const nn::Layer& layer) {
+    if (layer.distances.empty()) return nullptr;
     const kernels::DistanceTables& first = layer.distances.front();
     const size_t head_width = width_ / layer.distances.size();
     const size_t size = 2 * first.reach * head_width;
@@ -126,6 +129,15 @@ class Replicator::Upload {
 
 std::shared_ptr<const Replica> Replicator::Replicate(const nn::Encoder& encoder,
                                                      const NameOf& name_of, Mutex& queue) {
+  const size_t head_width = encoder.width / encoder.heads;
+  if ((head_width != 16 && head_width != 32 && head_width != 64) ||
+      encoder.width > kGreatestWidth) {
+    throw Error(ErrorCode::kModel,
+                "a GPU takes models up to " + std::to_string(kGreatestWidth) +
+                    " wide whose attention heads are 16, 32 or 64 wide, but this one is " +
+                    std::to_string(encoder.width) + " wide with heads of " +
+                    std::to_string(head_width) + "; the CPU can run it");
+  }
   const MutexLock lock(mutex_);
   std::erase_if(uploaded_, [](const auto& entry) { return entry.second.expired(); });
   return Upload(*this, uploaded_, name_of, queue).Of(encoder);

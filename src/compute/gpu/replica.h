@@ -25,7 +25,8 @@ struct Matrix {
 struct Replica final : nn::Replica {
   struct Layer {
     Matrix qkv;
-    const Half* distances;
+    const Half* distances;  // Null for plain attention.
+    int reach;
     Matrix attention_output;
     Norm attention_norm;
     Matrix ffn_up;
@@ -36,12 +37,13 @@ struct Replica final : nn::Replica {
   const Device* device = nullptr;
   const void* embeddings = nullptr;
   const float* types = nullptr;
+  const float* positions = nullptr;
   Norm embedding_norm;
   std::vector<Layer> layers;
   Matrix taps{};
   Norm convolution_norm;
   Norm head_norm;
-  Matrix head{};
+  Matrix head{};  // It may have no columns.
   // Owns the memory that the pointers above refer to.
   std::vector<std::shared_ptr<const Buffer>> buffers;
 };
@@ -55,7 +57,7 @@ class Replicator {
   explicit Replicator(std::shared_ptr<Device> device) : device_(std::move(device)) {}
 
   // The encoder must be in fp32. Safe from any thread, also while the device computes; `queue` is
-  // held whenever it queues work.
+  // held whenever it queues work. Throws Error(kModel) for a shape that the kernels do not take.
   std::shared_ptr<const Replica> Replicate(const nn::Encoder& encoder, const NameOf& name_of,
                                            Mutex& queue);
 

@@ -53,7 +53,8 @@ class Forward {
 
   void Run(const Batch& batch, float* output) {
     device_.Queue(Embed{batch.tokens, rows_, width_, weights_.embeddings,
-                        encoder_.embeddings.halves, weights_.types, weights_.embedding_norm,
+                        encoder_.embeddings.halves, weights_.types, weights_.positions,
+                        MaskOf(0, batch).positions, weights_.embedding_norm,
                         State{state_, narrow_}});
     if (encoder_.convolution) {
       device_.Queue(GatherNeighbours{batch.tokens, rows_, width_, weights_.taps.depth / width_,
@@ -67,12 +68,13 @@ class Forward {
         }
         ++row;
       }
-      RunLayer(layer, batch);
+      RunLayer(layer, batch, output);
       if (layer == 0 && encoder_.convolution) {
         AddToState(neighbours_, weights_.taps, weights_.convolution_norm, nullptr,
                    encoder_.convolution->activation);
       }
     }
+    if (weights_.head.columns == 0) return;
     if (encoder_.head.norm) {
       device_.Queue(Normalize{State{state_, narrow_}, rows_, width_, weights_.head_norm});
     }
@@ -91,26 +93,30 @@ class Forward {
     MultiplyInto(spare_, narrow_, layer.attention_output);
     MultiplyInto(spare_, wide_, layer.ffn_down);
     if (encoder_.convolution) MultiplyInto(spare_, neighbours_, weights_.taps);
-    MultiplyInto(output, narrow_, weights_.head);
+    if (weights_.head.columns > 0) MultiplyInto(output, narrow_, weights_.head);
   }
 
  private:
-  void RunLayer(size_t index, const Batch& batch) {
+  const AttentionMask& MaskOf(size_t layer, const Batch& batch) const {
+    return layer < encoder_.separate_layers ? batch.separate_mask : batch.joint_mask;
+  }
+
+  void RunLayer(size_t index, const Batch& batch, float* output) {
     const Replica::Layer& layer = weights_.layers[index];
-    const std::vector<kernels::DistanceTables>& tables = encoder_.layers[index].distances;
-    const auto heads = static_cast<int>(tables.size());
+    const auto heads = static_cast<int>(encoder_.heads);
     const bool last = index + 1 == weights_.layers.size();
-    const AttentionMask& all =
-        index < encoder_.separate_layers ? batch.separate_mask : batch.joint_mask;
 
     ProjectToFp16(layer.qkv);
-    device_.Queue(Attend{last ? batch.outputs : all, heads, width_ / heads, wide_, layer.distances,
-                         static_cast<int>(tables.front().reach), narrow_});
+    device_.Queue(Attend{last ? batch.outputs : MaskOf(index, batch), heads, width_ / heads, wide_,
+                         layer.distances, layer.reach, narrow_});
     if (last) rows_ = batch.output_count;
     AddToState(narrow_, layer.attention_output, layer.attention_norm,
                last ? batch.output_tokens : nullptr);
     ProjectToFp16(layer.ffn_up);
-    device_.Queue(Gelu{wide_, static_cast<int64_t>(rows_) * layer.ffn_up.columns});
+    device_.Queue(ActivateHalves{wide_, static_cast<int64_t>(rows_) * layer.ffn_up.columns,
+                                 encoder_.activation});
+    // With no head, the last states are the output.
+    if (last && weights_.head.columns == 0) spare_ = output;
     AddToState(wide_, layer.ffn_down, layer.output_norm, nullptr);
   }
 
@@ -177,7 +183,11 @@ void QueueWarmUp(Device& device, const nn::Encoder& encoder, const Replica& weig
 // labels.
 constexpr size_t kPlanBytesOfAToken = 128;
 
-size_t RowBytes(const nn::Encoder& encoder) { return encoder.head.matrix.columns * sizeof(float); }
+size_t OutputWidth(const nn::Encoder& encoder) {
+  return encoder.head.matrix.columns > 0 ? encoder.head.matrix.columns : encoder.width;
+}
+
+size_t RowBytes(const nn::Encoder& encoder) { return OutputWidth(encoder) * sizeof(float); }
 
 // How many of the first sequences make a batch: at least one.
 size_t CountWithin(std::span<const nn::Sequence* const> batch, size_t most_tokens) {
@@ -294,7 +304,7 @@ nn::Output Feeder::Encode(const nn::Encoder& encoder, std::span<const nn::Sequen
   size_t rows = 0;
   for (const nn::Sequence* sequence : batch) rows += sequence->outputs.size();
   host_output_.Reserve(rows * RowBytes(encoder));
-  const nn::Output output{host_output_.As<float>(), encoder.head.matrix.columns};
+  const nn::Output output{host_output_.As<float>(), OutputWidth(encoder)};
 
   for (nn::Output next = output; !batch.empty(); next = next.From(plan_.outputs())) {
     ShrinkUntilItFits(batch[0]->size(), [&](size_t tokens) {
