@@ -13,6 +13,6 @@ set_source_files_properties(tagger.cc PROPERTIES COMPILE_DEFINITIONS ${tagger_de
 xiyi_module(models
   SOURCES architecture.cc balancing.cc built_in_adapter.S checkpoint.cc
     model.cc pack.cc packed_decoder.cc packed_encoder.cc packed_tokenizer.cc
-    pytorch.cc source.cc tagger.cc
+    pretrained_tokenizer.cc pytorch.cc source.cc tagger.cc
   PUBLIC xiyi_nn xiyi_tokenizers
   PRIVATE xiyi_hub hwy::hwy imported::boost_headers imported::xxhash_headers imported::zip)

@@ -1,25 +1,13 @@
 #include "models/packed_tokenizer.h"
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
-#include <ranges>
 
 #include "base/error.h"
 #include "base/json.h"
-#include "base/text/bom.h"
+#include "models/tokenizers/description.h"
 
 namespace xiyi::models {
 namespace {
-
-// SentencePiece's distance between its rarest piece and an unknown character.
-constexpr double kUnknownPenalty = 10;
-
-std::string DecodeBase64(const std::string& encoded) {
-  namespace base64 = boost::beast::detail::base64;
-  std::string bytes(encoded.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), encoded.data(), encoded.size()).first);
-  return bytes;
-}
 
 int32_t IdOf(const std::vector<std::string>& pieces, std::string_view piece,
              const std::string& file) {
@@ -41,24 +29,17 @@ size_t PackUnigram(std::string_view tokenizer_json, const std::string& file,
   if (model.value("type", "") != "Unigram" || model.value("byte_fallback", false)) {
     Fail(ErrorCode::kModel, "{} is not a Unigram tokenizer without byte fallback", file);
   }
-  std::vector<std::string> pieces;
-  std::vector<double> scores;
-  for (const Json& entry : model.at("vocab")) {
-    pieces.push_back(entry.at(0).get<std::string>());
-    scores.push_back(entry.at(1).get<double>());
-  }
+  auto [pieces, scores, unknown_score] = text::UnigramPiecesOf(model);
   const SpecialTokens special{.cls = IdOf(pieces, "[CLS]", file),
                               .sep = IdOf(pieces, "[SEP]", file)};
-  const text::Unigram::Unknown unknown{IdOf(pieces, "[UNK]", file),
-                                       std::ranges::min(scores) - kUnknownPenalty};
+  const text::Unigram::Unknown unknown{IdOf(pieces, "[UNK]", file), unknown_score};
   // Users' text never becomes a special token.
   for (const Json& added : tokenizer.at("added_tokens")) {
     if (const auto id = added.at("id").get<size_t>(); id < pieces.size()) pieces[id].clear();
   }
   std::string character_map;
   for (const Json& step : tokenizer.at("normalizer").at("normalizers")) {
-    if (step.at("type") == "Precompiled")
-      character_map = DecodeBase64(step.at("precompiled_charsmap"));
+    if (step.at("type") == "Precompiled") character_map = text::CharacterTableOf(step);
   }
   const text::CharacterMap validated(character_map);
 
@@ -74,13 +55,7 @@ size_t PackUnigram(std::string_view tokenizer_json, const std::string& file,
 
 size_t PackWordPiece(std::string_view vocabulary, std::string_view tokenizer_config_json,
                      const std::string& file, PackWriter& writer) {
-  vocabulary = text::WithoutBom(vocabulary);
-  if (vocabulary.ends_with('\n')) vocabulary.remove_suffix(1);
-  std::vector<std::string> pieces;
-  for (const auto line : std::views::split(vocabulary, '\n')) {
-    std::string& piece = pieces.emplace_back(line.begin(), line.end());
-    if (piece.ends_with('\r')) piece.pop_back();
-  }
+  const std::vector<std::string> pieces = text::LinesOf(vocabulary);
   // The four are appended in this order, whatever order some versions of transformers give them.
   const auto added = static_cast<int32_t>(pieces.size());
   const SpecialTokens special{.cls = IdOf(pieces, "[CLS]", file),

@@ -71,7 +71,7 @@ struct Made {
 
   std::string Tokens(std::string_view text, std::string_view separator = "|") const {
     std::string joined;
-    for (const int32_t id : bpe.Encode(text)) {
+    for (const int32_t id : bpe.Ids(text)) {
       joined.append(joined.empty() ? "" : separator).append(bpe.BytesOf(id));
     }
     return joined;
@@ -103,10 +103,10 @@ TEST(ByteBpeTest, FindsAddedTokensButNoSpecialOne) {
 TEST(ByteBpeTest, AByteWithoutATokenIsDroppedOrUnknown) {
   using Ids = std::vector<int32_t>;
   EXPECT_EQ(Made({.missing_byte = 'x'}).Tokens("axxb\nx"), "ab|\n");
-  EXPECT_EQ(Made({.options = R"("unk_token":"<s>",)", .missing_byte = 'x'}).bpe.Encode("axx"),
+  EXPECT_EQ(Made({.options = R"("unk_token":"<s>",)", .missing_byte = 'x'}).bpe.Ids("axx"),
             (Ids{'a', 264, 264}));
   EXPECT_EQ(Made({.options = R"("unk_token":"<s>","fuse_unk":true,)", .missing_byte = 'x'})
-                .bpe.Encode("axx"),
+                .bpe.Ids("axx"),
             (Ids{'a', 264}));
 }
 
@@ -157,7 +157,7 @@ TEST(ByteBpeTest, OneLongWordTakesLittleTime) {
     std::string text;
     while (text.size() < 400'000) text += part;
     const std::clock_t start = std::clock();
-    EXPECT_GE(made.bpe.Encode(text).size(), text.size() / 4);
+    EXPECT_GE(made.bpe.Ids(text).size(), text.size() / 4);
     EXPECT_LT(std::clock() - start, 10 * CLOCKS_PER_SEC);
   }
 }

@@ -8,37 +8,18 @@
 #include "base/text/unicode.h"
 #include "models/tokenizers/byte_bpe.h"
 #include "models/tokenizers/byte_bpe_tables.h"
+#include "models/tokenizers/description.h"
+#include "models/tokenizers/letters.h"
 #include "models/tokenizers/vocabulary.h"
 
 namespace xiyi::text {
 namespace {
 
 using bpe::kNoToken;
-using bpe::Splitter;
 
-constexpr int64_t kMaxTokens = 1 << 22;
 constexpr size_t kMaxSplits = 32;
 constexpr std::string_view kGpt2Words =
     R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
-
-[[noreturn]] void FailUnimplemented(std::string_view what) {
-  Fail(ErrorCode::kModel, "xiyi does not implement {}", what);
-}
-
-// Null if it is absent.
-const Json& Member(const Json& object, const char* name) {
-  static const Json kNull;
-  return object.contains(name) ? object[name] : kNull;
-}
-
-std::string_view StringOf(const Json& value) { return value.get_ref<const std::string&>(); }
-
-int32_t IdOf(const Json& value) {
-  if (!value.is_number_unsigned() || value.get<uint64_t>() >= kMaxTokens) {
-    Fail(ErrorCode::kModel, "a token's id is not a whole number below {}", kMaxTokens);
-  }
-  return value.get<int32_t>();
-}
 
 // The vocabulary spells a byte as itself if that is visible, and the others from U+0100 on.
 std::optional<std::string> Unspell(std::string_view spelling) {
@@ -69,23 +50,19 @@ Splitter::Behavior BehaviorOf(std::string_view name) {
   return static_cast<Splitter::Behavior>(found - kNames.begin());
 }
 
-template <typename Array>
-void AppendArray(const Array& array, std::string& tables) {
-  const uint64_t bytes = array.size() * sizeof(array[0]);
-  tables.append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
-  tables.append(reinterpret_cast<const char*>(array.data()), bytes);
-  tables.append(-bytes % 8, '\0');
+std::string Composed(std::string_view text) {
+  return ToUtf8(InNormalForm(LettersOf(text), {.composed = true}, Unicode::kCurrent));
 }
 
 class Compiler {
  public:
-  explicit Compiler(const Json& file) {
-    const Json& model = file.at("model");
+  Compiler(const Json& normalizer, const Json& pre_tokenizer, const Json& added_tokens,
+           const Json& model) {
     CheckModel(model);
-    ReadNormalizer(Member(file, "normalizer"));
-    ReadPreTokenizer(Member(file, "pre_tokenizer"));
+    ReadNormalizer(normalizer);
+    ReadPreTokenizer(pre_tokenizer);
     if (!byte_level_) FailUnimplemented("BPE without a ByteLevel pre-tokenizer");
-    for (const Json& token : Member(file, "added_tokens")) ReadAdded(token);
+    for (const Json& token : added_tokens) ReadAdded(token);
     ReadVocabulary(model);
     ReadMerges(model.at("merges"));
   }
@@ -118,14 +95,9 @@ class Compiler {
     }
   }
 
-  bpe::Slice Store(std::string_view text) {
-    const bpe::Slice slice{static_cast<uint32_t>(characters_.size()),
-                           static_cast<uint32_t>(text.size())};
-    characters_ += text;
-    return slice;
-  }
+  Slice Store(std::string_view text) { return AppendSlice(text, characters_); }
 
-  void SetToken(int32_t id, bpe::Slice bytes) {
+  void SetToken(int32_t id, Slice bytes) {
     if (id >= std::ssize(tokens_)) tokens_.resize(id + 1);
     tokens_[id] = bytes;
   }
@@ -179,13 +151,13 @@ class Compiler {
     }
     added_.push_back(
         {Store(content), id, special, token.value("lstrip", false), token.value("rstrip", false)});
-    SetToken(id, special ? bpe::Slice{} : added_.back().content);
+    SetToken(id, special ? Slice{} : added_.back().content);
     if (special) special_.insert(id);
 
     const bool normalized = token.value("normalized", !special);
     added_as_written_.push_back(normalized ? "" : content);
     added_as_normalized_.push_back(!normalized          ? ""
-                                   : settings_.composes ? bpe::Composed(content)
+                                   : settings_.composes ? Composed(content)
                                                         : content);
   }
 
@@ -252,7 +224,7 @@ class Compiler {
 
   bpe::Settings settings_;
   std::string characters_;
-  std::vector<bpe::Slice> tokens_;
+  std::vector<Slice> tokens_;
   std::vector<uint32_t> first_merge_;
   std::vector<bpe::Merge> merges_;
   std::vector<int32_t> whole_words_;
@@ -264,10 +236,16 @@ class Compiler {
 
 }  // namespace
 
+std::string ByteBpe::CompileModel(const Json& pre_tokenizer, const Json& model) {
+  return Compiler(Json(), pre_tokenizer, Json(), model).Tables();
+}
+
 std::string ByteBpe::Compile(std::string_view json, std::string_view file) {
   const Json parsed = ParseJson(json, file, ErrorCode::kModel);
   try {
-    return Compiler(parsed).Tables();
+    return Compiler(Member(parsed, "normalizer"), Member(parsed, "pre_tokenizer"),
+                    Member(parsed, "added_tokens"), parsed.at("model"))
+        .Tables();
   } catch (const Error& error) {
     Fail(ErrorCode::kModel, "{}: {}", file, error.what());
   } catch (const Json::exception& error) {

@@ -76,16 +76,14 @@ std::optional<std::string_view> CharacterMap::Find(std::string_view bytes) const
   return std::nullopt;
 }
 
-std::vector<Letter> CharacterMap::Apply(std::string_view text, Span span) const {
+template <typename Function>
+void CharacterMap::Map(std::string_view text, Span span, const Function& take) const {
   text = text.substr(0, span.end);
-  std::vector<Letter> letters;
-  letters.reserve(span.size() / 2);
   for (size_t at = span.begin; at < span.end;) {
     const Span grapheme{at, GraphemeEnd(text, at)};
     if (grapheme.size() <= kLongestWholeGrapheme && IsValidUtf8(grapheme.In(text))) {
       if (const auto replacement = Find(grapheme.In(text))) {
-        // A letter keeps its accents; the space that CRLF becomes is placed at the CR.
-        Append(*replacement, text[at] == '\r' ? Span{at, at + 1} : grapheme, letters);
+        take(grapheme, *replacement);
         at = grapheme.end;
       }
     }
@@ -93,11 +91,36 @@ std::vector<Letter> CharacterMap::Apply(std::string_view text, Span span) const 
       const Character character = Decode(text, at);
       const Span source{at, at + character.size};
       const std::string_view bytes = character.valid ? source.In(text) : "\uFFFD";
-      Append(Find(bytes).value_or(bytes), source, letters);
+      take(source, Find(bytes).value_or(bytes));
       at = source.end;
     }
   }
+}
+
+std::vector<Letter> CharacterMap::Apply(std::string_view text, Span span) const {
+  std::vector<Letter> letters;
+  letters.reserve(span.size() / 2);
+  Map(text, span, [&](Span source, std::string_view replacement) {
+    // A letter keeps its accents; the space that CRLF becomes is placed at the CR.
+    if (text[source.begin] == '\r') source.end = source.begin + 1;
+    Append(replacement, source, letters);
+  });
   return letters;
+}
+
+std::vector<Edit> CharacterMap::EditsOf(std::string_view text) const {
+  std::vector<Edit> edits;
+  edits.reserve(text.size() / 2);
+  Map(text, {0, text.size()}, [&](Span source, std::string_view replacement) {
+    auto unreplaced = static_cast<int32_t>(CountCodePoints(source.In(text)));
+    for (size_t at = 0; at < replacement.size(); --unreplaced) {
+      const Character character = Decode(replacement, at);
+      edits.push_back({character.code, unreplaced <= 0});
+      at += character.size;
+    }
+    if (unreplaced > 0 && !edits.empty()) edits.back().change -= unreplaced;
+  });
+  return edits;
 }
 
 int32_t Unigram::WordStartId() const {

@@ -53,4 +53,18 @@ bool Vocabulary::Step(uint32_t& node, char32_t code) const {
   return true;
 }
 
+std::vector<bool> Vocabulary::PiecesBelow(uint32_t node) const {
+  std::vector<bool> below;
+  // The descendants at each depth lie side by side.
+  for (uint32_t begin = node, end = node + 1; begin < end;) {
+    begin = nodes_[begin].first_child;
+    end = nodes_[end].first_child;
+    for (const Node& descendant : nodes_.subspan(begin, end - begin)) {
+      if (descendant.piece >= std::ssize(below)) below.resize(descendant.piece + 1);
+      if (descendant.piece != kNoPiece) below[descendant.piece] = true;
+    }
+  }
+  return below;
+}
+
 }  // namespace xiyi::text

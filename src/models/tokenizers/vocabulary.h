@@ -30,6 +30,9 @@ class Vocabulary {
 
   int32_t PieceAt(uint32_t node) const { return nodes_[node].piece; }
 
+  // By id, whether a piece goes on past `node`. It ends with the last that does.
+  std::vector<bool> PiecesBelow(uint32_t node) const;
+
  private:
   std::span<const Node> nodes_;
 };

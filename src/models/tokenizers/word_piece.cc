@@ -5,51 +5,33 @@
 #include <algorithm>
 #include <array>
 
+#include "models/tokenizers/letters.h"
+
 namespace xiyi::text {
-namespace {
 
-constexpr size_t kLongestWord = 100;
-
-utf8proc_category_t Category(char32_t code) {
-  return utf8proc_category(static_cast<int32_t>(code));
+WordPiece::WordPiece(Vocabulary vocabulary, Settings settings, std::string_view prefix,
+                     size_t longest_word)
+    : vocabulary_(vocabulary), settings_(settings), longest_word_(longest_word) {
+  uint32_t node = Vocabulary::kRoot;
+  for (const Letter& letter : LettersOf(prefix)) {
+    if (!vocabulary_.Step(node, letter.code)) return;
+  }
+  prefix_ = node;
+  if (!prefix.empty()) continues_ = vocabulary_.PiecesBelow(node);
 }
 
-bool IsDropped(char32_t code) {
-  if (code == '\t' || code == '\n' || code == '\r') return false;
-  const utf8proc_category_t category = Category(code);
-  return code == kReplacementCharacter || category == UTF8PROC_CATEGORY_CC ||
-         category == UTF8PROC_CATEGORY_CF || category == UTF8PROC_CATEGORY_CO;
+std::optional<bool> WordPiece::ContinuesWord(int32_t id) const {
+  if (prefix_ == Vocabulary::kRoot) return std::nullopt;
+  return static_cast<size_t>(id) < continues_.size() && continues_[id];
 }
 
-// The reference's ranges, with its gap at 2B820 to 2B91F.
-bool IsChinese(char32_t code) {
-  constexpr std::array<std::array<char32_t, 2>, 7> kRanges = {{{0x4E00, 0x9FFF},
-                                                               {0x3400, 0x4DBF},
-                                                               {0xF900, 0xFAFF},
-                                                               {0x20000, 0x2A6DF},
-                                                               {0x2A700, 0x2B81F},
-                                                               {0x2B920, 0x2CEAF},
-                                                               {0x2F800, 0x2FA1F}}};
-  return std::ranges::any_of(
-      kRanges, [&](const auto& range) { return range[0] <= code && code <= range[1]; });
-}
-
-bool IsPunctuation(char32_t code) {
-  const utf8proc_category_t category = Category(code);
-  return UTF8PROC_CATEGORY_PC <= category &&
-         category <= (code < 0x80 ? UTF8PROC_CATEGORY_SO : UTF8PROC_CATEGORY_PO);
-}
-
-}  // namespace
-
-void WordPiece::FlushWord(std::vector<Letter>& word, std::vector<Token>& tokens) const {
+void WordPiece::EncodeWord(std::span<const Letter> word, std::vector<Token>& tokens) const {
   const size_t first = tokens.size();
   for (size_t begin = 0; begin < word.size();) {
     Token longest{Vocabulary::kNoPiece, {}};
     size_t longest_end = begin;
-    uint32_t node = Vocabulary::kRoot;
-    if (word.size() <= kLongestWord &&
-        (begin == 0 || (vocabulary_.Step(node, '#') && vocabulary_.Step(node, '#')))) {
+    if (word.size() <= longest_word_ && (begin == 0 || prefix_)) {
+      uint32_t node = begin == 0 ? Vocabulary::kRoot : *prefix_;
       for (size_t at = begin; at < word.size() && vocabulary_.Step(node, word[at].code); ++at) {
         if (vocabulary_.PieceAt(node) == Vocabulary::kNoPiece) continue;
         longest = {vocabulary_.PieceAt(node), {word[begin].source.begin, word[at].source.end}};
@@ -64,15 +46,19 @@ void WordPiece::FlushWord(std::vector<Letter>& word, std::vector<Token>& tokens)
     tokens.push_back(longest);
     begin = longest_end;
   }
+}
+
+void WordPiece::FlushWord(std::vector<Letter>& word, std::vector<Token>& tokens) const {
+  EncodeWord(word, tokens);
   word.clear();
 }
 
 void WordPiece::AddLetter(Letter letter, std::vector<Letter>& word,
                           std::vector<Token>& tokens) const {
-  if (settings_.strip_accents && Category(letter.code) == UTF8PROC_CATEGORY_MN) return;
+  if (settings_.strip_accents && IsAccent(letter.code, Unicode::kCurrent)) return;
   if (settings_.lower_case) letter.code = utf8proc_tolower(static_cast<int32_t>(letter.code));
-  const bool alone =
-      (settings_.split_chinese && IsChinese(letter.code)) || IsPunctuation(letter.code);
+  const bool alone = (settings_.split_chinese && IsChinese(letter.code)) ||
+                     IsPunctuation(letter.code, Unicode::kCurrent);
   if (alone) FlushWord(word, tokens);
   word.push_back(letter);
   if (alone) FlushWord(word, tokens);
@@ -94,7 +80,7 @@ std::vector<Token> WordPiece::Encode(std::string_view text,
     }
     const Character character = Decode(text, span.begin);
     span.end = span.begin + character.size;
-    if (IsDropped(character.code)) continue;
+    if (IsDropped(character.code, Unicode::kCurrent)) continue;
     if (IsSpace(character.code)) {
       FlushWord(word, tokens);
       continue;

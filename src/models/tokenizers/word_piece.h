@@ -4,13 +4,13 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text/token.h"
+#include "models/tokenizers/tokenizer.h"
 #include "models/tokenizers/vocabulary.h"
 
 namespace xiyi::text {
 
 // BERT's WordPiece tokenizer, as Hugging Face's fast implementation behaves.
-class WordPiece {
+class WordPiece : public Tokenizer {
  public:
   struct Settings {
     int32_t unknown_id = 0;
@@ -25,10 +25,17 @@ class WordPiece {
     int32_t id;
   };
 
-  WordPiece(Vocabulary vocabulary, Settings settings)
-      : vocabulary_(vocabulary), settings_(settings) {}
+  // `prefix` begins the pieces that continue a word. A word of more letters than `longest_word` is
+  // unknown.
+  WordPiece(Vocabulary vocabulary, Settings settings, std::string_view prefix = "##",
+            size_t longest_word = 100);
 
-  std::vector<Token> Encode(std::string_view text, std::span<const Literal> literals = {}) const;
+  std::vector<Token> Encode(std::string_view text) const override { return Encode(text, {}); }
+  std::vector<Token> Encode(std::string_view text, std::span<const Literal> literals) const;
+  // Appends the tokens of a word that is already normalised.
+  void EncodeWord(std::span<const Letter> word, std::vector<Token>& tokens) const;
+
+  std::optional<bool> ContinuesWord(int32_t id) const override;
 
  private:
   // Appends the tokens of `word`, and clears it.
@@ -37,6 +44,9 @@ class WordPiece {
 
   Vocabulary vocabulary_;
   Settings settings_;
+  size_t longest_word_;
+  std::optional<uint32_t> prefix_;  // Its node, if any piece has it.
+  std::vector<bool> continues_;     // By id.
 };
 
 }  // namespace xiyi::text

@@ -76,7 +76,7 @@ class Writer {
   }
 
   std::vector<int32_t>& Flush() {
-    std::ranges::copy(tokenizer_.Encode(std::exchange(text_, {})), std::back_inserter(ids_));
+    std::ranges::copy(tokenizer_.Ids(std::exchange(text_, {})), std::back_inserter(ids_));
     return ids_;
   }
 

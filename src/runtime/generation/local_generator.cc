@@ -98,7 +98,7 @@ LocalGenerator::~LocalGenerator() = default;
 const std::string& LocalGenerator::name() const { return state_->model.name; }
 
 size_t LocalGenerator::CountTokens(std::string_view text) const {
-  return state_->model.tokenizer.Encode(text).size();
+  return state_->model.tokenizer.Ids(text).size();
 }
 
 Counts LocalGenerator::counts() const {
