@@ -98,18 +98,18 @@ class AdapterReader {
     std::ranges::transform(weights, change, weights.begin(), std::plus());
   }
 
-  // Packs those of the first `layers` that `part` changes, with its LoRA update merged in.
-  void PackPart(const std::string& part, size_t layers, const Architecture& architecture,
-                const CommonWeights& common, EncoderPacker& packer, kernels::Device& device,
-                const ProgressCallback& progress) {
-    const auto changes = [&](const Linear& linear) { return Changes(part, linear); };
-    const auto differs = [&](size_t layer) {
+  // The first `layers` as `part` changes them, with its LoRA update merged in. It borrows this
+  // reader, `architecture` and `device`.
+  EncoderPacker::Variant VariantOf(const std::string& part, size_t layers,
+                                   const Architecture& architecture, kernels::Device& device) {
+    const auto changes = [this, part](const Linear& linear) { return Changes(part, linear); };
+    const auto differs = [&architecture, changes](size_t layer) {
       return std::ranges::any_of(LinearsOf(architecture, layer), changes);
     };
-    const auto merge = [&](const Linear& linear, std::vector<float>& weights) {
-      if (changes(linear)) Merge(part, linear, weights, device);
+    const auto merge = [this, part, &device](const Linear& linear, std::vector<float>& weights) {
+      if (Changes(part, linear)) Merge(part, linear, weights, device);
     };
-    packer.PackMatrices(common, {part, layers, differs, merge}, progress);
+    return {part, layers, differs, merge};
   }
 
   void CheckAllTaken() const {

@@ -1,62 +1,112 @@
 #include "models/architecture.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
 #include "base/arena.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
+#include "models/settings.h"
 
 namespace xiyi::models {
 namespace {
 
-// A checkpoint's config.json. What xiyi cannot run is thrown as Error(kModel), naming the key.
-class Settings {
- public:
-  explicit Settings(const fs::path& path)
-      : file_(path.string()),
-        json_(ParseJson(ReadFile(path, kMaxConfigBytes), file_, ErrorCode::kModel)) {}
+Layout LayoutOf(const Settings& settings, Family family) {
+  constexpr std::array<std::pair<std::string_view, Layout>, 6> kTypes = {
+      {{"bert", Layout::kBert},
+       {"ernie", Layout::kBert},
+       {"roberta", Layout::kRoberta},
+       {"xlm-roberta", Layout::kRoberta},
+       {"distilbert", Layout::kDistilBert},
+       {"deberta-v2", Layout::kDeberta}}};
+  const bool own = family == Family::kFineTuned;
+  const Json type = settings.Get("model_type", own ? "" : "deberta-v2");
+  settings.Check(own || type == "deberta-v2", "model_type",
+                 "deberta-v2 for a model that is given a task");
+  const auto* found = std::ranges::find_if(kTypes, [&](auto known) { return type == known.first; });
+  settings.Check(found != kTypes.end(), "model_type",
+                 "bert, roberta, xlm-roberta, ernie, distilbert or deberta-v2");
+  return found->second;
+}
 
-  // `absent` is what transformers assumes.
-  Json Get(const char* key, const Json& absent) const {
-    return json_.contains(key) && !json_[key].is_null() ? json_[key] : absent;
-  }
-
-  void Check(bool supported, const char* key, std::string_view needed) const {
-    if (supported) return;
-    Fail(ErrorCode::kModel, "{} is not a model that xiyi runs: {} is {}, and must be {}", file_,
-         key, Get(key, "absent").dump().substr(0, 80), needed);
-  }
-
-  void Require(const char* key, const Json& absent, const Json& needed) const {
-    Check(Get(key, absent) == needed, key, needed.dump());
-  }
-
-  // -1, which means none, is returned as 0.
-  size_t Size(const char* key, int absent, int least, int most) const {
-    const Json value = Get(key, absent);
-    Check(value.is_number_integer() && value >= least && value <= most, key,
-          Formatted("from {} to {}", least, most));
-    return std::max(value.get<int>(), 0);
-  }
-
- private:
-  static constexpr size_t kMaxConfigBytes = 1 << 20;
-
-  std::string file_;
-  Json json_;
+// A size's key in config.json, and what transformers assumes without it.
+struct SizeKey {
+  const char* key;
+  int absent;
 };
 
-void CheckAttention(const Settings& settings) {
+void ReadSizes(const Settings& settings, Architecture& model) {
+  using Keys = std::array<SizeKey, 4>;
+  constexpr Keys kBertKeys = {{{"num_hidden_layers", 12},
+                               {"hidden_size", 768},
+                               {"intermediate_size", 3072},
+                               {"num_attention_heads", 12}}};
+  constexpr Keys kDebertaKeys = {{{"num_hidden_layers", 24},
+                                  {"hidden_size", 1536},
+                                  {"intermediate_size", 6144},
+                                  {"num_attention_heads", 24}}};
+  constexpr Keys kDistilKeys = {
+      {{"n_layers", 6}, {"dim", 768}, {"hidden_dim", 3072}, {"n_heads", 12}}};
+  const bool deberta = model.layout == Layout::kDeberta;
+  const auto& [layers, width, ffn_width, heads] = deberta ? kDebertaKeys
+                                                  : model.layout == Layout::kDistilBert
+                                                      ? kDistilKeys
+                                                      : kBertKeys;
+  model.layers = settings.Size(layers.key, layers.absent, deberta ? 2 : 1, 96);
+  model.width = settings.Size(width.key, width.absent, 64, 4096);
+  model.ffn_width = settings.Size(ffn_width.key, ffn_width.absent, 64, 16384);
+  model.heads = settings.Size(heads.key, heads.absent, 1, 256);
+  settings.Check(model.width % kernels::kPanelColumns == 0, width.key, "a multiple of 64");
+  settings.Check(model.ffn_width % kernels::kPanelColumns == 0, ffn_width.key, "a multiple of 64");
+  settings.Check(
+      std::ranges::any_of(std::initializer_list<size_t>{16, 32, 64},
+                          [&](size_t head) { return head * model.heads == model.width; }),
+      heads.key, "such that a head is 16, 32 or 64 wide");
+}
+
+void ReadBertEmbeddings(const Settings& settings, Architecture& model) {
+  settings.Require("position_embedding_type", "absolute", "absolute");
+  settings.Require("is_decoder", false, false);
+  model.embeds_positions = true;
+  if (model.layout == Layout::kRoberta)
+    model.first_position = settings.Size("pad_token_id", 1, 0, 7) + 1;
+  model.positions = settings.Size("max_position_embeddings", 512, 16, 32768) - model.first_position;
+  if (model.layout != Layout::kDistilBert)
+    model.token_types = settings.Size("type_vocab_size", 2, 1, 64);
+  if (settings.Get("model_type", "") == "ernie" && settings.Get("use_task_id", false) == true) {
+    model.task_types = settings.Size("task_type_vocab_size", 3, 1, 64);
+  }
+}
+
+void ReadDebertaParts(const Settings& settings, Family family, Architecture& model) {
   settings.Require("relative_attention", false, true);
   settings.Require("share_att_key", false, true);
-  settings.Require("position_biased_input", true, false);
   settings.Require("norm_rel_ebd", "none", "layer_norm");
   const std::string terms = settings.Get("pos_att_type", "").dump();
   const auto has = [&](std::string_view term) { return terms.find(term) != std::string::npos; };
   settings.Check(has("c2p") && has("p2c") && !has("p2p"), "pos_att_type", "c2p and p2c");
+  // A task's prompt may be longer than any table of positions.
+  if (family != Family::kFineTuned) settings.Require("position_biased_input", true, false);
+  model.embeds_positions = settings.Get("position_biased_input", true) == true;
+  model.positions = settings.Size("max_position_embeddings", 512, 8, 2048);
+  model.token_types = settings.Size("type_vocab_size", 0, 0, 16);
+
+  const size_t buckets = settings.Size("position_buckets", -1, -1, 2048);
+  const size_t given_span = settings.Size("max_relative_positions", -1, -1, 2048);
+  const size_t span = given_span > 0 ? given_span : model.positions;
+  model.relative_span = buckets > 0 ? buckets : span;
+  // RexUniNLU's code, and so its training, buckets only when max_relative_positions is given.
+  if (buckets > 0 && (family != Family::kRex || given_span > 0)) {
+    settings.Check(buckets >= 4 && buckets <= span, "position_buckets",
+                   "from 4 to the largest relative position");
+    model.bucketed_span = span;
+  }
+
+  settings.Require("conv_groups", 1, 1);
+  model.convolution_taps = settings.Size("conv_kernel_size", 0, 0, 9);
+  settings.Check(model.convolution_taps % 2 == 1 || model.convolution_taps == 0, "conv_kernel_size",
+                 "odd");
+  model.convolution_activation = ActivationOf(settings, "conv_act", "tanh");
 }
 
 // RoPE's inverse frequencies. Since transformers 5 all their settings are in rope_parameters.
@@ -107,49 +157,32 @@ std::vector<int32_t> EndTokens(const Settings& settings) {
 
 }  // namespace
 
+kernels::Activation ActivationOf(const Settings& settings, const char* key, const char* absent) {
+  using enum kernels::Activation;
+  const Json name = settings.Get(key, absent);
+  settings.Check(name == "gelu" || name == "relu" || name == "tanh", key, "gelu, relu or tanh");
+  return name == "gelu" ? kGelu : name == "relu" ? kRelu : kTanh;
+}
+
 Architecture Architecture::Read(const fs::path& config, Family family) {
   const Settings settings(config);
-  settings.Require("model_type", "deberta-v2", "deberta-v2");
-  settings.Require("hidden_act", "gelu", "gelu");
-  settings.Require("conv_groups", 1, 1);
-  CheckAttention(settings);
-
   Architecture model{};
-  model.layers = settings.Size("num_hidden_layers", 24, 2, 96);
-  model.width = settings.Size("hidden_size", 1536, 64, 4096);
-  model.ffn_width = settings.Size("intermediate_size", 6144, 64, 16384);
-  model.heads = settings.Size("num_attention_heads", 24, 1, 256);
-  model.token_types = settings.Size("type_vocab_size", 0, 0, 16);
-  settings.Check(model.token_types != 1, "type_vocab_size", "0, or at least 2");
-  settings.Check(model.width % kernels::kPanelColumns == 0, "hidden_size", "a multiple of 64");
-  settings.Check(model.ffn_width % kernels::kPanelColumns == 0, "intermediate_size",
-                 "a multiple of 64");
-  settings.Check(
-      std::ranges::any_of(std::initializer_list<size_t>{16, 32, 64},
-                          [&](size_t head) { return head * model.heads == model.width; }),
-      "num_attention_heads", "such that a head is 16, 32 or 64 wide");
-
-  const size_t buckets = settings.Size("position_buckets", -1, -1, 2048);
-  const size_t given_span = settings.Size("max_relative_positions", -1, -1, 2048);
-  const size_t span =
-      given_span > 0 ? given_span : settings.Size("max_position_embeddings", 512, 2, 2048);
-  model.relative_span = buckets > 0 ? buckets : span;
-  // RexUniNLU's code, and so its training, buckets only when max_relative_positions is given.
-  if (buckets > 0 && (family != Family::kRex || given_span > 0)) {
-    settings.Check(buckets >= 4 && buckets <= span, "position_buckets",
-                   "from 4 to the largest relative position");
-    model.bucketed_span = span;
+  model.layout = LayoutOf(settings, family);
+  const bool deberta = model.layout == Layout::kDeberta;
+  const bool distilled = model.layout == Layout::kDistilBert;
+  settings.Check(settings.Get("quantization_config", {}).is_null(), "quantization_config",
+                 "absent: use the unquantised model, which xiyi quantises itself");
+  ReadSizes(settings, model);
+  // The trainer of adapters knows no other.
+  if (family != Family::kFineTuned) settings.Require("hidden_act", "gelu", "gelu");
+  model.activation = ActivationOf(settings, distilled ? "activation" : "hidden_act", "gelu");
+  if (deberta) {
+    ReadDebertaParts(settings, family, model);
+  } else {
+    ReadBertEmbeddings(settings, model);
   }
-
-  model.convolution_taps = settings.Size("conv_kernel_size", 0, 0, 9);
-  settings.Check(model.convolution_taps % 2 == 1 || model.convolution_taps == 0, "conv_kernel_size",
-                 "odd");
-  const Json activation = settings.Get("conv_act", "tanh");
-  settings.Check(activation == "gelu" || activation == "tanh", "conv_act", "gelu or tanh");
-  model.convolution_activation =
-      activation == "gelu" ? kernels::Activation::kGelu : kernels::Activation::kTanh;
-
-  const Json epsilon = settings.Get("layer_norm_eps", 1e-7);
+  const Json epsilon =
+      distilled ? Json(1e-12) : settings.Get("layer_norm_eps", deberta ? 1e-7 : 1e-12);
   settings.Check(epsilon.is_number() && epsilon > 1e-30 && epsilon < 1, "layer_norm_eps",
                  "between 0 and 1");
   model.epsilon = epsilon.get<float>();

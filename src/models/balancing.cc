@@ -7,21 +7,6 @@
 namespace xiyi::models {
 namespace {
 
-// Calibration text. It differs from the self-check's, which would otherwise be too optimistic.
-constexpr std::array<std::string_view, 12> kSentences = {
-    "您好，我前天下单的两箱牛奶到现在还没发货，能帮我查一下吗？",
-    "市气象台发布暴雨橙色预警，预计今夜到明晨局部降水量超过120毫米。",
-    "下一步由产品组在5月17日前整理需求，老郑负责联系供应商确认报价。",
-    "面条筋道，汤头也鲜，就是周末人太多，等位等了四十分钟。",
-    "彭嘉宁，女，硕士学历，曾任江南船舶设计院副总工程师。",
-    "帮我把明早七点的闹钟关掉",
-    "研究人员发现，这种蛋白质在低温下仍能保持活性，相关论文已于近期发表。",
-    "App升级到v4.2以后一登录就闪退，WiFi和5G都试过了！",
-    "The board approved the budget, but asked for a revised schedule by Friday.",
-    "这段话讲的是旅游。",
-    "账户安全：密码、验证码、异常登录",
-    "公司名称"};
-
 float Median(std::vector<float> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
@@ -79,17 +64,10 @@ kernels::Balance BalanceFor(const DenseMatrix& matrix, std::span<const float> in
 
 Balancer::Balancer(kernels::Device& device, const CommonWeights& common,
                    const std::optional<DenseMatrix>& convolution)
-    : device_(device), encoder_(common.encoder), convolution_(convolution) {
-  for (const std::string_view sentence : kSentences) {
-    std::vector<int32_t> ids = {common.special.cls};
-    for (const text::Token& token : common.tokenize(sentence)) ids.push_back(token.id);
-    ids.push_back(common.special.sep);
-    nn::Sequence& sequence = sentences_.emplace_back();
-    const nn::TokenRange all = sequence.Append(ids, 0);
-    sequence.segments.push_back({all, {all}});
-    sequence.Read(all);
-  }
-}
+    : device_(device),
+      encoder_(common.encoder),
+      convolution_(convolution),
+      sentences_(BuiltInSequences(common.calibration, common.framer)) {}
 
 PerMatrix<kernels::Balance> Balancer::NextLayer(const PerMatrix<DenseMatrix>& matrices) {
   std::vector<kernels::PackedWeights> kept;

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "compute/nn/encoder.h"
-#include "models/packed_tokenizer.h"
+#include "models/built_in_texts.h"
 
 // Calibrates each int8 matrix's kernels::Balance on its inputs for a few built-in sentences. No
 // input is ever clipped, so a very different text only loses part of the benefit.
@@ -28,8 +26,8 @@ using PerMatrix = std::array<T, 4>;
 // are the same in any precision and under any adapter.
 struct CommonWeights {
   nn::Encoder encoder;
-  SpecialTokens special;
-  std::function<std::vector<text::Token>(std::string_view)> tokenize;
+  Framer framer;
+  Sentences calibration = Sentences::kChinese;
 };
 
 // `inputs` are rows of the matrix's depth.

@@ -9,6 +9,7 @@
 #include "models/hub/sha256.h"
 #include "models/pack.h"
 #include "models/packed_encoder.h"
+#include "models/precision_check.h"
 #include "models/source.h"
 #include "models/tagger.h"
 
@@ -85,7 +86,8 @@ void PackAdapter(const Checkpoint& checkpoint, ModelSource& base,
                        writer);
 
   const auto pack_part = [&](const std::string& part, size_t layers) {
-    adapter.PackPart(part, layers, architecture, common(), packer, device, config.on_progress);
+    packer.PackMatrices(common(), adapter.VariantOf(part, layers, architecture, device),
+                        config.on_progress);
   };
   const size_t extract_layers =
       adapter.Count("extract_layers", kDefaultExtractLayers, 2, architecture.layers);
@@ -166,12 +168,11 @@ void PackRexHead(const Checkpoint& checkpoint, size_t width, EncoderPacker& pack
 
 template <typename Tokenizer>
 CommonWeights CommonWeightsOf(const Pack& pack, const Tokenizer& tokenizer) {
-  return {ReadCommonWeights(pack), ReadSpecialTokens(pack),
-          [tokenizer](std::string_view text) { return tokenizer.Encode(text); }};
-}
-
-std::string KindOfPack(std::string_view content, Precision precision) {
-  return Formatted("{}-{}", content, precision == Precision::kInt8 ? "int8" : "fp32");
+  const SpecialTokens special = ReadSpecialTokens(pack);
+  return {ReadCommonWeights(pack),
+          {[tokenizer](std::string_view text) { return tokenizer.Encode(text); },
+           {special.cls},
+           {special.sep}}};
 }
 
 class Loader {
@@ -246,7 +247,25 @@ class Loader {
           PackAdapter(adapter.Open(), source_, common, config_, device_, writer);
         });
     const Pack matrices = GetMatrices("deberta.", common());
-    return ReadAdaptedModel(Frame(), matrices, changes);
+    AdaptedModel model = ReadAdaptedModel(Frame(), matrices, changes);
+    // The default model's agreement with fp32 has been measured, on far more than the check reads.
+    if (config_.precision == Precision::kFp32 || source_.IsDefault()) return model;
+    const std::array parts = {std::pair("extract.", &model.extractor),
+                              std::pair("classify.", &model.classifier)};
+    const Pack precise = Get("precise", adapter.fingerprint(), [&](PackWriter& writer) {
+      const Checkpoint file = adapter.Open();
+      AdapterReader reader(file);
+      for (const auto& [part, encoder] : parts) {
+        const Fp32Encoder exact =
+            Packer("deberta.", writer)
+                .InFp32(common(), reader.VariantOf(part, encoder->layers.size(),
+                                                   source_.Open().architecture, device_));
+        PackPreciseMatrices({part, *encoder, exact.encoder}, common(), device_, config_.on_progress,
+                            writer);
+      }
+    });
+    for (const auto& [part, encoder] : parts) ReadMatrices(precise, part, *encoder);
+    return model;
   }
 
   RexModel LoadRex() {
@@ -266,7 +285,17 @@ class Loader {
     });
     RexModel model{ReadWordPiece(pack), ReadSpecialTokens(pack), ReadCommonWeights(pack),
                    pack.Array<float>("rotations")};
-    ReadMatrices(GetMatrices("plm.", CommonWeightsOf(pack, model.tokenizer)), "", model.encoder);
+    const CommonWeights common = CommonWeightsOf(pack, model.tokenizer);
+    ReadMatrices(GetMatrices("plm.", common), "", model.encoder);
+    if (config_.precision == Precision::kInt8) {
+      const Pack precise = Get("precise", "", [&](PackWriter& writer) {
+        const Fp32Encoder exact =
+            Packer("plm.", writer).InFp32(common, {"", model.encoder.layers.size()});
+        PackPreciseMatrices({"", model.encoder, exact.encoder}, common, device_,
+                            config_.on_progress, writer);
+      });
+      ReadMatrices(precise, "", model.encoder);
+    }
     model.encoder.head.matrix = ReadMatrix(pack, "head");
     return model;
   }
@@ -298,9 +327,10 @@ void RemoveAdapterPacks(const Config& config) {
   const Cache cache(config);
   const ModelSource source(config, cache);
   const AdapterSource adapter(config.adapter, cache);
-  for (const Precision precision : {Precision::kInt8, Precision::kFp32}) {
-    const fs::path pack = cache.PathOf(KindOfPack("adapter", precision),
-                                       {source.fingerprint(), adapter.fingerprint()});
+  for (const std::string& kind :
+       {KindOfPack("adapter", Precision::kInt8), KindOfPack("adapter", Precision::kFp32),
+        std::string("precise")}) {
+    const fs::path pack = cache.PathOf(kind, {source.fingerprint(), adapter.fingerprint()});
     std::error_code ignored;
     fs::remove(pack, ignored);
     fs::remove(pack.string() + ".lock", ignored);

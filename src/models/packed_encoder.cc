@@ -8,26 +8,32 @@
 namespace xiyi::models {
 namespace {
 
-// How many activations share a scale in int8, if the matrix's depth allows.
-constexpr size_t kBlock = 256;
-// Attention has a task for each block of its output, and three would not share out among threads.
-constexpr size_t kAttentionBlock = 128;
+constexpr size_t kConvolutionBlock = 256;
 
-struct LayerMatrix {
-  const char* name;
-  size_t block;
-  kernels::Matrix nn::Layer::* member;
+// The names of a layer's parts in a checkpoint.
+struct LayerNames {
+  const char* layers;
+  std::array<const char*, 6> linears;  // As LinearsOf.
+  const char* attention_norm;
+  const char* output_norm;
 };
 
-constexpr PerMatrix<LayerMatrix> kLayerMatrices = {{
-    {"qkv", kBlock, &nn::Layer::qkv},
-    {"attention_output", kAttentionBlock, &nn::Layer::attention_output},
-    {"expand", kBlock, &nn::Layer::ffn_up},
-    {"contract", kBlock, &nn::Layer::ffn_down},
-}};
-
-std::string LayerName(const std::string& variant, size_t layer) {
-  return Formatted("{}layer.{}.", variant, layer);
+LayerNames NamesOf(Layout layout) {
+  if (layout == Layout::kDistilBert) {
+    return {"transformer.layer",
+            {"attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin",
+             "ffn.lin1", "ffn.lin2"},
+            "sa_layer_norm",
+            "output_layer_norm"};
+  }
+  const bool deberta = layout == Layout::kDeberta;
+  return {"encoder.layer",
+          {deberta ? "attention.self.query_proj" : "attention.self.query",
+           deberta ? "attention.self.key_proj" : "attention.self.key",
+           deberta ? "attention.self.value_proj" : "attention.self.value", "attention.output.dense",
+           "intermediate.dense", "output.dense"},
+          "attention.output.LayerNorm",
+          "output.LayerNorm"};
 }
 
 std::span<const float> Slice(std::span<const float> values, size_t index, size_t size) {
@@ -68,15 +74,26 @@ void ReadInt16Distances(const Pack& pack, const std::string& name, nn::Layer& la
 
 }  // namespace
 
+std::string LayerName(const std::string& variant, size_t layer) {
+  return Formatted("{}layer.{}.", variant, layer);
+}
+
+std::string KindOfPack(std::string_view content, Precision precision) {
+  return Formatted("{}-{}", content, precision == Precision::kInt8 ? "int8" : "fp32");
+}
+
 std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer) {
-  const std::string name = Formatted("encoder.layer.{}.", layer);
+  const LayerNames names = NamesOf(architecture.layout);
+  const auto name = [&](size_t i) {
+    return Formatted("{}.{}.{}", names.layers, layer, names.linears[i]);
+  };
   const size_t width = architecture.width;
-  return {{{name + "attention.self.query_proj", width, width},
-           {name + "attention.self.key_proj", width, width},
-           {name + "attention.self.value_proj", width, width},
-           {name + "attention.output.dense", width, width},
-           {name + "intermediate.dense", architecture.ffn_width, width},
-           {name + "output.dense", width, architecture.ffn_width}}};
+  return {{{name(0), width, width},
+           {name(1), width, width},
+           {name(2), width, width},
+           {name(3), width, width},
+           {name(4), architecture.ffn_width, width},
+           {name(5), width, architecture.ffn_width}}};
 }
 
 std::vector<float> EncoderPacker::Weights(const Linear& linear) const {
@@ -99,13 +116,13 @@ void EncoderPacker::PackMatrix(const std::string& name, DenseMatrix matrix, Prec
 }
 
 void EncoderPacker::PackHead(const std::string& name, DenseMatrix matrix) {
-  PackMatrix(name, std::move(matrix), Precision::kFp32, kBlock, {});
+  PackMatrix(name, std::move(matrix), Precision::kFp32, 0, {});
 }
 
 void EncoderPacker::PackNorm(const std::string& name, const std::string& source) {
   const Shape shape = {architecture_.width};
-  writer_.Add(name + ".gain", checkpoint_.Floats(prefix_ + source + ".LayerNorm.weight", shape));
-  writer_.Add(name + ".bias", checkpoint_.Floats(prefix_ + source + ".LayerNorm.bias", shape));
+  writer_.Add(name + ".gain", checkpoint_.Floats(prefix_ + source + ".weight", shape));
+  writer_.Add(name + ".bias", checkpoint_.Floats(prefix_ + source + ".bias", shape));
 }
 
 void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
@@ -120,11 +137,31 @@ void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
     writer_.Add("embeddings.floats", checkpoint_.Floats(name, shape));
   }
   if (architecture_.token_types > 0) {
-    writer_.Add("embeddings.types",
-                checkpoint_.Floats(prefix_ + "embeddings.token_type_embeddings.weight",
-                                   {architecture_.token_types, architecture_.width}));
+    const size_t width = architecture_.width;
+    std::vector<float> types = checkpoint_.Floats(
+        prefix_ + "embeddings.token_type_embeddings.weight", {architecture_.token_types, width});
+    // A model with one type gives it to a second text too.
+    types.resize(2 * width);
+    if (architecture_.token_types == 1) std::copy_n(types.data(), width, &types[width]);
+    writer_.Add("embeddings.types", types);
   }
-  PackNorm("embeddings.norm", "embeddings");
+  if (architecture_.embeds_positions) PackPositions();
+  PackNorm("embeddings.norm", "embeddings.LayerNorm");
+}
+
+// ERNIE's task type is the same for every token, and so is added here.
+void EncoderPacker::PackPositions() {
+  const size_t width = architecture_.width;
+  std::vector<float> table =
+      checkpoint_.Floats(prefix_ + "embeddings.position_embeddings.weight",
+                         {architecture_.first_position + architecture_.positions, width});
+  if (architecture_.task_types > 0) {
+    const std::vector<float> tasks = checkpoint_.Floats(
+        prefix_ + "embeddings.task_type_embeddings.weight", {architecture_.task_types, width});
+    for (size_t i = 0; i < table.size(); ++i) table[i] += tasks[i % width];
+  }
+  writer_.Add("embeddings.positions",
+              std::span(table).subspan(architecture_.first_position * width));
 }
 
 std::optional<DenseMatrix> EncoderPacker::ConvolutionTaps() const {
@@ -215,7 +252,7 @@ void EncoderPacker::PackMatrices(const CommonWeights& common, const Variant& var
   const bool int8 = precision_ == Precision::kInt8;
   const std::optional<DenseMatrix> convolution = ConvolutionTaps();
   if (convolution && is_base) {
-    PackMatrix(variant.name + "convolution", *convolution, precision_, kBlock, {});
+    PackMatrix(variant.name + "convolution", *convolution, precision_, kConvolutionBlock, {});
   }
   Balancer balancer(device_, common, convolution);
   for (size_t layer = 0; layer < variant.layers; ++layer) {
@@ -224,7 +261,8 @@ void EncoderPacker::PackMatrices(const CommonWeights& common, const Variant& var
     PerMatrix<kernels::Balance> balances;
     if (int8) balances = balancer.NextLayer(matrices);
     if (!is_base && !variant.differs(layer)) continue;
-    if (is_base && int8 && kernels::FitsShorts(architecture_.HeadWidth())) {
+    if (is_base && int8 && architecture_.relative_span > 0 &&
+        kernels::FitsShorts(architecture_.HeadWidth())) {
       PackInt16Distances(LayerName(variant.name, layer), common.encoder.layers[layer]);
     }
     for (size_t i = 0; i < kLayerMatrices.size(); ++i) {
@@ -235,16 +273,38 @@ void EncoderPacker::PackMatrices(const CommonWeights& common, const Variant& var
   report(variant.layers);
 }
 
+Fp32Encoder EncoderPacker::InFp32(const CommonWeights& common, const Variant& variant) const {
+  Fp32Encoder exact{common.encoder};
+  const auto keep = [&](const DenseMatrix& matrix) {
+    const auto& [weights, bias] = exact.weights_and_biases.emplace_back(
+        PackWeights(device_, matrix.weights, matrix.depth(), Precision::kFp32, 0), matrix.bias);
+    return weights.View(bias.data());
+  };
+  if (std::optional<DenseMatrix> taps = ConvolutionTaps(); taps && exact.encoder.convolution) {
+    exact.encoder.convolution->taps = keep(*taps);
+  }
+  exact.encoder.layers.resize(variant.layers);
+  for (size_t layer = 0; layer < variant.layers; ++layer) {
+    PerMatrix<DenseMatrix> matrices = MatricesOf(variant, layer);
+    for (size_t i = 0; i < kLayerMatrices.size(); ++i) {
+      exact.encoder.layers[layer].*kLayerMatrices[i].member = keep(matrices[i]);
+    }
+  }
+  return exact;
+}
+
 void EncoderPacker::PackCommonWeights(size_t vocabulary_size) {
   writer_.AddValue("architecture", architecture_);
   PackEmbeddings(vocabulary_size);
-  if (architecture_.convolution_taps > 0) PackNorm("convolution.norm", "encoder.conv");
-  const std::vector<float> relative_table = RelativeTable();
+  if (architecture_.convolution_taps > 0) PackNorm("convolution.norm", "encoder.conv.LayerNorm");
+  const bool relative = architecture_.relative_span > 0;
+  const std::vector<float> relative_table = relative ? RelativeTable() : std::vector<float>();
+  const LayerNames names = NamesOf(architecture_.layout);
   for (size_t layer = 0; layer < architecture_.layers; ++layer) {
-    const std::string source = Formatted("encoder.layer.{}.", layer);
-    PackNorm(LayerName("", layer) + "attention_norm", source + "attention.output");
-    PackNorm(LayerName("", layer) + "output_norm", source + "output");
-    PackDistances(layer, relative_table);
+    const std::string source = Formatted("{}.{}.", names.layers, layer);
+    PackNorm(LayerName("", layer) + "attention_norm", source + names.attention_norm);
+    PackNorm(LayerName("", layer) + "output_norm", source + names.output_norm);
+    if (relative) PackDistances(layer, relative_table);
   }
 }
 
@@ -270,6 +330,7 @@ nn::Encoder ReadCommonWeights(const Pack& pack) {
   nn::Encoder encoder;
   encoder.width = architecture.width;
   encoder.heads = architecture.heads;
+  encoder.activation = architecture.activation;
   const bool halves = pack.Has("embeddings.halves");
   encoder.embeddings = {.file = &pack.file(),
                         .table = pack.Bytes(halves ? "embeddings.halves" : "embeddings.floats"),
@@ -288,6 +349,7 @@ nn::Encoder ReadCommonWeights(const Pack& pack) {
     nn::Layer& layer = encoder.layers.emplace_back();
     layer.attention_norm = ReadNorm(pack, name + "attention_norm");
     layer.output_norm = ReadNorm(pack, name + "output_norm");
+    if (architecture.relative_span == 0) continue;
     const float* keys = pack.Array<float>(name + "distance_keys").data();
     const float* queries = pack.Array<float>(name + "distance_queries").data();
     for (size_t head = 0; head < architecture.heads; ++head) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <string>
 
@@ -22,6 +23,34 @@ struct Linear {
 
 // Query, key, value, attention output, FFN up and FFN down.
 std::array<Linear, 6> LinearsOf(const Architecture& architecture, size_t layer);
+
+// One of a layer's matrices: its name in a pack, and how many of its inputs share a scale in int8
+// if its depth allows.
+struct LayerMatrix {
+  const char* name;
+  size_t block;
+  kernels::Matrix nn::Layer::* member;
+};
+
+// Attention has a task for each block of its output, and three would not share out among threads.
+inline constexpr PerMatrix<LayerMatrix> kLayerMatrices = {{
+    {"qkv", 256, &nn::Layer::qkv},
+    {"attention_output", 128, &nn::Layer::attention_output},
+    {"expand", 256, &nn::Layer::ffn_up},
+    {"contract", 256, &nn::Layer::ffn_down},
+}};
+
+// What the names of a layer's arrays begin with, in a pack.
+std::string LayerName(const std::string& variant, size_t layer);
+
+// The name of a kind of pack that depends on the precision.
+std::string KindOfPack(std::string_view content, Precision precision);
+
+// An encoder without a head, whose matrices are in memory.
+struct Fp32Encoder {
+  nn::Encoder encoder;
+  std::deque<std::pair<kernels::PackedWeights, std::vector<float>>> weights_and_biases{};
+};
 
 class EncoderPacker {
  public:
@@ -51,6 +80,8 @@ class EncoderPacker {
   void PackCommonWeights(size_t vocabulary_size);
   void PackMatrices(const CommonWeights& common, const Variant& variant,
                     const ProgressCallback& progress);
+  // What PackMatrices would make in fp32.
+  Fp32Encoder InFp32(const CommonWeights& common, const Variant& variant) const;
   // A head stays in fp32: it is small, and its scores decide by their sign.
   void PackHead(const std::string& name, DenseMatrix matrix);
 
@@ -62,6 +93,7 @@ class EncoderPacker {
   void PackMatrix(const std::string& name, DenseMatrix matrix, Precision precision, size_t block,
                   kernels::Balance balance);
   void PackNorm(const std::string& name, const std::string& source);
+  void PackPositions();
   void PackEmbeddings(size_t vocabulary_size);
   std::vector<float> RelativeTable() const;
   void PackDistances(size_t layer, std::span<const float> relative_table);

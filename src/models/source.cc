@@ -6,8 +6,11 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "models/fine_tuned_model.h"
+#include "models/fine_tuned_source.h"
 #include "models/hub/hugging_face.h"
 #include "models/hub/modelscope.h"
+#include "models/settings.h"
 
 extern "C" const char xiyi_adapter_begin[], xiyi_adapter_end[];
 
@@ -57,7 +60,6 @@ fs::path FetchRex(const Config& config) {
                                   config.verify_cache);
 }
 
-constexpr std::string_view kIndex = "model.safetensors.index.json";
 constexpr size_t kMaxIndexBytes = 16 << 20;
 
 constexpr std::string_view kCommunityLicence =
@@ -74,7 +76,7 @@ bool Mentions(std::string name, std::string_view word) {
 }
 
 bool Wanted(std::string_view file) {
-  return file == "config.json" || file == "tokenizer.json" || file == kIndex ||
+  return file == "config.json" || file == "tokenizer.json" || file == kShardIndex ||
          (file.starts_with("model") && file.ends_with(".safetensors"));
 }
 
@@ -99,7 +101,7 @@ fs::path Fetch(const std::string& name, const TranslatorConfig& config) {
 }
 
 std::vector<std::string> ShardsIn(const fs::path& folder) {
-  const fs::path index = folder / kIndex;
+  const fs::path index = folder / kShardIndex;
   if (fs::exists(folder / "model.safetensors") || !fs::exists(index)) return {"model.safetensors"};
   const Json json = ParseJson(ReadFile(index, kMaxIndexBytes), index.string(), ErrorCode::kModel);
   std::set<std::string> shards;
@@ -130,8 +132,10 @@ ModelSource::ModelSource(const Config& config, const Cache& cache) : progress_(c
   } else if (local && fs::is_directory(name)) {
     folder_ = name;
   } else {
-    Fail(ErrorCode::kModel, R"(the model "{}" is neither "default", "rex" nor {} folder)", name,
-         local ? "a" : "an existing");
+    Fail(
+        ErrorCode::kModel,
+        R"(the model "{}" is neither "default", "rex" nor {} folder, and only those are given a task)",
+        name, local ? "a" : "an existing");
   }
   Identify(cache);
 }
@@ -189,6 +193,26 @@ bool NamesDefaultModel(const Config& config) {
   return config.model != "rex" && ModelSource(config, Cache(config)).IsDefault();
 }
 
+bool TakesTasks(const Config& config) {
+  const std::string& name = config.model;
+  if (name.empty() || name == "default" || name == "rex" || !config.adapter.empty()) return true;
+  if (!Exists(name)) return name == kDefaultModelName || name == kRexName || name == kFormerRexName;
+  const fs::path folder = name;
+  if (!Exists(folder / "config.json") ||
+      Settings(folder / "config.json").Get("model_type", "deberta-v2") != "deberta-v2") {
+    return false;
+  }
+  if (Exists(folder / "vocab.txt")) return OpenWeights(folder).Has("ffnq.weight");
+  // A copy of the default model in which one file is damaged is still known by the other.
+  const Cache cache(config);
+  return std::ranges::any_of(DefaultRepository().files, [&](const hub::PinnedFile& file) {
+    std::error_code ignored;
+    return file.name != "tokenizer.json" &&
+           fs::file_size(folder / file.name, ignored) == file.size &&
+           cache.Sha256Of(folder / file.name) == file.sha256;
+  });
+}
+
 // Read and not mapped: a server reloads an adapter when it changes, perhaps while it is written.
 AdapterSource::AdapterSource(const std::string& path, const Cache& cache)
     : path_(path), fingerprint_(XIYI_ADAPTER_SHA256) {
@@ -238,10 +262,10 @@ std::string DecoderSource::Fingerprint(const Cache& cache) {
   return fingerprint;
 }
 
-Checkpoint DecoderSource::Open() const {
-  Checkpoint checkpoint{folder_};
-  for (const std::string& shard : shards_) {
-    checkpoint.tensors.merge(OpenSafetensors(folder_ / shard).tensors);
+Checkpoint OpenShards(const fs::path& folder) {
+  Checkpoint checkpoint{folder};
+  for (const std::string& shard : ShardsIn(folder)) {
+    checkpoint.tensors.merge(OpenSafetensors(folder / shard).tensors);
   }
   return checkpoint;
 }

@@ -71,6 +71,11 @@ class AdapterSource {
   std::string fingerprint_;
 };
 
+inline constexpr std::string_view kShardIndex = "model.safetensors.index.json";
+
+// model.safetensors, or the shards that the index lists, as one checkpoint.
+Checkpoint OpenShards(const fs::path& folder);
+
 // A decoder's original files, downloaded if need be.
 class DecoderSource {
  public:
@@ -80,8 +85,7 @@ class DecoderSource {
   const fs::path& folder() const { return folder_; }
   // Differs whenever any of the files does.
   std::string Fingerprint(const Cache& cache);
-  // Opens all the shards as one checkpoint.
-  Checkpoint Open() const;
+  Checkpoint Open() const { return OpenShards(folder_); }
   // Throws if a file has changed since Fingerprint. Call it before committing a pack.
   void RequireUnchanged() const { stamps_.RequireUnchanged(); }
 

@@ -20,7 +20,8 @@ void PackTagger(const Architecture& architecture, const CommonWeights& common,
   writer.Add("transitions", tagger.Take("describe.transitions", {kTags, kTags}));
   packer.PackHead("head", {tagger.Take("describe.head", {kHeadRows, architecture.width}),
                            tagger.Take("describe.headb", {kHeadRows})});
-  tagger.PackPart("describe.", layers, architecture, common, packer, device, progress);
+  packer.PackMatrices(common, tagger.VariantOf("describe.", layers, architecture, device),
+                      progress);
   tagger.CheckAllTaken();
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/packed_encoder.h"
+#include "models/packed_tokenizer.h"
 #include "xiyi/config.h"
 
 // The part of the adapter that reads task descriptions. It is a file and a pack of its own, so that

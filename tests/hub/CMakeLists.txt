@@ -7,5 +7,5 @@ target_include_directories(mock_hub PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(mock_hub PUBLIC xiyi_hub PRIVATE OpenSSL::SSL)
 
 xiyi_test(hub
-  SOURCES download_test.cc hugging_face_test.cc modelscope_test.cc
+  SOURCES download_test.cc chosen_files_test.cc hugging_face_test.cc modelscope_test.cc
   LIBRARIES xiyi_hub mock_hub)

@@ -1,6 +1,7 @@
 #include "hub/mock_hub.h"
 
 #include <openssl/sha.h>
+#include <set>
 
 #include <array>
 
@@ -53,8 +54,9 @@ HttpResponse MockHub::Answer(const HttpRequest& request) const {
   if (request.target == Formatted("/api/models/{}/revision/main", repository_)) {
     return {.body = Formatted(R"({{"sha":"{}"}})", revision_)};
   }
-  if (request.target == Formatted("/api/models/{}/tree/{}", repository_, revision_)) {
-    return {.body = Tree()};
+  if (const std::string tree = Formatted("/api/models/{}/tree/{}", repository_, revision_);
+      request.target == tree || request.target.starts_with(tree + '/')) {
+    return {.body = Tree(request.target.substr(std::min(request.target.size(), tree.size() + 1)))};
   }
   for (const auto& [name, bytes] : files_) {
     if (request.target == Formatted("/{}/resolve/{}/{}", repository_, revision_, name) ||
@@ -76,9 +78,16 @@ std::string MockHub::Listing() const {
 }
 
 // As on Hugging Face, only weights have a SHA-256.
-std::string MockHub::Tree() const {
+std::string MockHub::Tree(const std::string& folder) const {
   std::string entries = R"({"type":"directory","oid":"0","size":0,"path":"docs"})";
+  std::set<std::string> folders;
   for (const auto& [name, bytes] : files_) {
+    if (const std::string parent = std::filesystem::path(name).parent_path(); parent != folder) {
+      if (folder.empty() && folders.insert(parent).second) {
+        entries += Formatted(R"(,{{"type":"directory","oid":"0","size":0,"path":"{}"}})", parent);
+      }
+      continue;
+    }
     const std::string large = Formatted(R"(,"lfs":{{"oid":"{}"}})", hub::Sha256(bytes));
     entries += Formatted(R"(,{{"type":"file","oid":"{}","size":{},"path":"{}"{}}})", GitHash(bytes),
                          bytes.size(), name, name.ends_with(".safetensors") ? large : "");

@@ -30,7 +30,7 @@ class MockHub {
  private:
   HttpResponse Answer(const HttpRequest& request) const;
   std::string Listing() const;
-  std::string Tree() const;
+  std::string Tree(const std::string& folder) const;
 
   std::string repository_;
   std::string revision_;

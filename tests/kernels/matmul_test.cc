@@ -209,7 +209,9 @@ TEST_P(MatmulTest, ActivationsMatchTheStandardLibrary) {
   const std::vector<float> row(16);
   const std::vector<float> gelu = Apply(device_, zero.View(inputs.data()), row, Activation::kGelu);
   const std::vector<float> tanh = Apply(device_, zero.View(inputs.data()), row, Activation::kTanh);
+  const std::vector<float> relu = Apply(device_, zero.View(inputs.data()), row, Activation::kRelu);
   for (size_t i = 0; i < inputs.size(); ++i) {
+    EXPECT_EQ(relu[i], std::max(inputs[i], 0.0F));
     const double x = inputs[i];
     EXPECT_NEAR(gelu[i], x * std::erfc(-x / std::numbers::sqrt2) / 2, 5e-7) << x;
     EXPECT_NEAR(tanh[i], std::tanh(x), 3e-7) << x;

@@ -37,14 +37,14 @@ class LoadingTest : public ::testing::Test {
 };
 
 TEST_F(LoadingTest, PacksOnceForEachPrecisionAndAdapter) {
-  EXPECT_THAT(Load().built, SizeIs(3));
+  EXPECT_THAT(Load().built, SizeIs(4));
   EXPECT_THAT(Load().built, IsEmpty());
   tiny.adapter["extract.end.kb"].values[0] += 1;
   tiny.Write(folder.path());
-  EXPECT_THAT(Load().built, SizeIs(1)) << "another adapter shares the base";
+  EXPECT_THAT(Load().built, SizeIs(2)) << "another adapter shares the base";
   tiny.weights["deberta.encoder.LayerNorm.bias"].values[0] += 1;
   tiny.Write(folder.path());
-  EXPECT_THAT(Load().built, SizeIs(3));
+  EXPECT_THAT(Load().built, SizeIs(4));
   config.precision = Precision::kFp32;
   EXPECT_THAT(Load().built, SizeIs(2)) << "both precisions share the frame";
 }
@@ -57,7 +57,7 @@ TEST_F(LoadingTest, BothPartsShareTheMatricesThatNeitherChanges) {
 }
 
 TEST_F(LoadingTest, ADamagedPackIsBuiltAgain) {
-  const fs::path pack = Load().built.back();
+  const fs::path pack = Load().built.at(2);
   const std::string sound = ReadBytes(pack);
   std::vector<std::string> damaged = {"", sound.substr(0, sound.size() / 2), sound + "x"};
   for (const size_t back : {1, 17, 25, 40, 100, 100'000}) {
@@ -73,7 +73,7 @@ TEST_F(LoadingTest, ADamagedPackIsBuiltAgain) {
 }
 
 TEST_F(LoadingTest, VerifyingFindsDamageThatLeftNoTrace) {
-  const fs::path pack = Load().built.back();
+  const fs::path pack = Load().built.at(2);
   const auto sealed = fs::last_write_time(pack);
   WriteBytes(pack, ReadBytes(pack).replace(1000, 4, "rot!"));
   fs::last_write_time(pack, sealed);
@@ -94,7 +94,7 @@ TEST_F(LoadingTest, AFullDiskLeavesNothingBehind) {
       EXPECT_EQ(file.file_size(), 0) << file;
     }
   }
-  EXPECT_THAT(Load().built, SizeIs(3));
+  EXPECT_THAT(Load().built, SizeIs(4));
 }
 
 TEST_F(LoadingTest, RivalsBuildEachPackOnce) {
@@ -102,7 +102,7 @@ TEST_F(LoadingTest, RivalsBuildEachPackOnce) {
   for (auto& load : loads) load = std::async(std::launch::async, [&] { return Load(); });
   size_t built = 0;
   for (auto& load : loads) built += load.get().built.size();
-  EXPECT_EQ(built, 3);
+  EXPECT_EQ(built, 4);
 }
 
 // Overwrites each file that `load` reads, in place, once packing has begun.

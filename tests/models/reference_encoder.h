@@ -4,11 +4,9 @@
 #include <vector>
 
 #include "compute/nn/sequence.h"
-#include "support/tiny_model.h"
+#include "models/plain_math.h"
 
 namespace xiyi::testing {
-
-using Vector = std::vector<double>;
 
 // DeBERTa-v2 as its definition reads, in doubles and straight from the checkpoint's tensors.
 // `part` is the adapter's ("extract." or "classify."), or empty for RexUniNLU. Returns the head's

@@ -13,6 +13,13 @@
 #include "base/file.h"
 
 namespace xiyi::hub {
+namespace {
+
+const char* OfflineVariable() {
+  return Variable({"HF_HUB_OFFLINE"}).empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE";
+}
+
+}  // namespace
 
 std::string Variable(VariableNames names) {
   for (const char* name : names) {
@@ -72,14 +79,14 @@ std::string CertificateFile() {
   return file;
 }
 
+bool IsOffline() { return FlagVariable({OfflineVariable()}); }
+
 void RequireOnline(std::string_view need) {
-  const char* name =
-      Variable({"HF_HUB_OFFLINE"}).empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE";
-  if (!FlagVariable({name})) return;
+  if (!IsOffline()) return;
   Fail(ErrorCode::kNetwork,
        "{}, and {} forbids downloads. Unset it, or pass a folder that holds the model with "
        "--model DIR",
-       need, name);
+       need, OfflineVariable());
 }
 
 std::string Trimmed(std::string_view text) {

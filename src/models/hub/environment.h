@@ -32,6 +32,7 @@ std::filesystem::path HomeFolder();
 // libcurl's default path is that of the environment in which it was built.
 std::string CertificateFile();
 
+bool IsOffline();
 // In offline mode, throws Error(kNetwork) with a message that begins with `need`.
 void RequireOnline(std::string_view need);
 

@@ -12,8 +12,6 @@
 namespace xiyi::hub {
 namespace {
 
-using FileFilter = std::function<bool(std::string_view file)>;
-
 constexpr std::string_view kShardIndex = "model.safetensors.index.json";
 constexpr size_t kLongestJson = 64 << 20;
 
@@ -35,7 +33,7 @@ bool IsNamePart(std::string_view part) {
              std::string_view::npos;
 }
 
-std::optional<std::string> MissingApartFromShards(const FileFilter& has, const FileFilter& wanted) {
+std::optional<std::string> MissingApartFromShards(const NameFilter& has, const NameFilter& wanted) {
   for (const char* name : {"config.json", "tokenizer.json", "model.safetensors"}) {
     const bool sharded = std::string_view(name) == "model.safetensors" && has(kShardIndex);
     if (wanted(name) && !has(name) && !sharded) return name;
@@ -62,9 +60,10 @@ std::string HashIn(const Json& object, const char* name) {
   return hash;
 }
 
-PinnedFile FileOf(const Json& entry) {
+// `folder` is empty, or ends with a slash.
+PinnedFile FileOf(const Json& entry, const std::string& folder) {
   PinnedFile file{entry.at("path").get<std::string>(), "", entry.at("size").get<uint64_t>()};
-  if (!IsFileName(file.name)) {
+  if (!file.name.starts_with(folder) || !IsFileName(file.name.substr(folder.size()))) {
     Fail(ErrorCode::kNetwork, "the answer lists {}, which is no file's name", entry["path"].dump());
   }
   if (entry.contains("lfs")) {
@@ -84,11 +83,11 @@ void CheckRepositoryName(std::string_view repository) {
   }
 }
 
-// The wanted files at the top of the main branch. Each name and hash is safe in a path. They come
-// smallest first, so that a snapshot which has its weights has the rest too. Throws
-// Error(kNetwork), or Error(kModel) if they make no checkpoint.
+// The wanted files of the main branch, at its top and in the folders that it `enters`. Each name
+// and hash is safe in a path. They come smallest first, so that a snapshot which has its weights
+// has the rest too. Throws Error(kNetwork).
 PinnedRepository ListLatest(const Server& server, std::string_view repository,
-                            const FileFilter& wanted) {
+                            const NameFilter& wanted, const NameFilter& enters = {}) {
   PinnedRepository latest{std::string(repository), {}, {}};
   try {
     ReadAnswer(server, Formatted("/api/models/{}/revision/main", repository),
@@ -98,28 +97,30 @@ PinnedRepository ListLatest(const Server& server, std::string_view repository,
     Fail(error.code(), "cannot look up the model {} (is that its name?): {}", repository,
          error.what());
   }
-  ReadAnswer(server, Formatted("/api/models/{}/tree/{}", repository, latest.commit),
-             [&](const Json& tree) {
-               for (const Json& entry : tree) {
-                 if (entry.at("type").get<std::string>() == "file" &&
-                     wanted(entry.at("path").get<std::string>())) {
-                   latest.files.push_back(FileOf(entry));
-                 }
-               }
-             });
-  std::ranges::stable_sort(latest.files, {}, &PinnedFile::size);
-
-  const auto listed = [&](std::string_view name) {
-    return std::ranges::find(latest.files, name, &PinnedFile::name) != latest.files.end();
-  };
-  if (const std::optional<std::string> missing = MissingApartFromShards(listed, wanted)) {
-    Fail(ErrorCode::kModel, "{} on Hugging Face lacks {}", repository, *missing);
+  std::vector<std::string> folders = {""};
+  for (size_t i = 0; i < folders.size(); ++i) {
+    const std::string folder = folders[i];
+    const auto read = [&](const Json& tree) {
+      for (const Json& entry : tree) {
+        const std::string path = entry.at("path").get<std::string>();
+        if (entry.at("type").get<std::string>() == "file") {
+          if (wanted(path)) latest.files.push_back(FileOf(entry, i == 0 ? "" : folder + '/'));
+        } else if (i == 0 && enters && IsNamePart(path) && enters(path)) {
+          folders.push_back(path);
+        }
+      }
+    };
+    ReadAnswer(server,
+               Formatted("/api/models/{}/tree/{}{}{}", repository, latest.commit, i == 0 ? "" : "/",
+                         folder),
+               read);
   }
+  std::ranges::stable_sort(latest.files, {}, &PinnedFile::size);
   return latest;
 }
 
 // A wanted file without which `snapshot` is no checkpoint. It hashes nothing.
-std::optional<std::string> FileMissingFrom(const fs::path& snapshot, const FileFilter& wanted) {
+std::optional<std::string> FileMissingFrom(const fs::path& snapshot, const NameFilter& wanted) {
   const auto has = [&](std::string_view name) {
     std::error_code error;
     return IsFileName(name) && fs::is_regular_file(snapshot / name, error);
@@ -212,6 +213,30 @@ std::string CommitOfMain(const fs::path& root) {
   }
 }
 
+void WriteWhole(const fs::path& path, std::string_view bytes) {
+  CreateDirectories(path.parent_path());
+  AtomicFile file(path);
+  file.file().Write(bytes);
+  file.Commit();
+}
+
+// Where the names of the files that were chosen of a commit are noted.
+fs::path NoteOfChoice(const fs::path& root, const std::string& commit) {
+  return root / ".xiyi" / (commit + ".json");
+}
+
+bool HoldsChoice(const fs::path& root, const std::string& commit) {
+  try {
+    const Json names =
+        ParseJson(ReadFile(NoteOfChoice(root, commit), kLongestJson), "", ErrorCode::kIo);
+    return std::ranges::all_of(names.get<std::vector<std::string>>(), [&](const std::string& name) {
+      return fs::is_regular_file(root / "snapshots" / commit / name);
+    });
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Server HuggingFace(const ProgressCallback& progress) {
@@ -255,17 +280,66 @@ fs::path FetchLatestFromHuggingFace(std::string_view repository,
                                      root.parent_path().string()));
   if (before_download) before_download();
   const PinnedRepository latest = ListLatest(HuggingFace(progress), repository, wanted);
-  Verifier verifier(progress);
-  snapshot = FillSnapshot(latest, verifier, progress);
-  if (const std::optional<std::string> missing = FileMissingFrom(snapshot, wanted)) {
-    Fail(ErrorCode::kModel, "{} on Hugging Face lacks {}", repository, *missing);
+  const auto listed = [&](std::string_view name) {
+    return std::ranges::find(latest.files, name, &PinnedFile::name) != latest.files.end();
+  };
+  std::optional<std::string> missing = MissingApartFromShards(listed, wanted);
+  if (!missing) {
+    Verifier verifier(progress);
+    snapshot = FillSnapshot(latest, verifier, progress);
+    missing = FileMissingFrom(snapshot, wanted);
   }
+  if (missing) Fail(ErrorCode::kModel, "{} on Hugging Face lacks {}", repository, *missing);
   if (latest.commit != commit) {
     const FileLock lock(LocksOf(root) / "main");
-    CreateDirectories(root / "refs");
-    AtomicFile ref(root / "refs/main");
-    ref.file().Write(latest.commit);
-    ref.Commit();
+    WriteWhole(root / "refs/main", latest.commit);
+  }
+  return snapshot;
+}
+
+std::vector<std::string> FilesIn(const fs::path& folder, const NameFilter& enters) {
+  std::vector<std::string> paths;
+  std::error_code ignored;
+  for (const fs::path& path : ListFolder(folder)) {
+    if (fs::is_regular_file(path, ignored)) {
+      paths.push_back(path.filename());
+    } else if (enters(path.filename().string())) {
+      for (const fs::path& inner : ListFolder(path)) {
+        if (fs::is_regular_file(inner, ignored))
+          paths.push_back(path.filename() / inner.filename());
+      }
+    }
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+fs::path FetchChosenFromHuggingFace(std::string_view repository, const FileChoice& choice,
+                                    const ProgressCallback& progress, bool verify) {
+  CheckRepositoryName(repository);
+  const fs::path root = RootOf(std::string(repository));
+  const std::string commit = CommitOfMain(root);
+  if (!commit.empty() && !verify && (IsOffline() || HoldsChoice(root, commit))) {
+    return root / "snapshots" / commit;
+  }
+  RequireOnline(commit.empty()
+                    ? Formatted("{} is missing in {}", repository, root.parent_path().string())
+                    : Formatted("checking {} needs Hugging Face's list of files", repository));
+  PinnedRepository latest = ListLatest(
+      HuggingFace(progress), repository, [](std::string_view) { return true; }, choice.enters);
+  std::vector<std::string> paths;
+  std::ranges::transform(latest.files, std::back_inserter(paths), &PinnedFile::name);
+  paths = choice.choose(paths);
+  std::erase_if(latest.files,
+                [&](const PinnedFile& file) { return std::ranges::count(paths, file.name) == 0; });
+  if (paths.empty())
+    Fail(ErrorCode::kModel, "{} on Hugging Face has none of a model's files", repository);
+  Verifier verifier(progress);
+  fs::path snapshot = FillSnapshot(latest, verifier, progress);
+  if (latest.commit != commit || !HoldsChoice(root, commit)) {
+    const FileLock lock(LocksOf(root) / "main");
+    WriteWhole(NoteOfChoice(root, latest.commit), Json(paths).dump());
+    WriteWhole(root / "refs/main", latest.commit);
   }
   return snapshot;
 }

@@ -41,4 +41,24 @@ std::filesystem::path FetchLatestFromHuggingFace(
     const ProgressCallback& progress, const std::function<void()>& before_download,
     bool verify = false);
 
+using NameFilter = std::function<bool(std::string_view name)>;
+
+// The files at the top of `folder`, and in those of its folders that it `enters`, as sorted
+// relative paths.
+std::vector<std::string> FilesIn(const std::filesystem::path& folder, const NameFilter& enters);
+
+// Which of a repository's files to fetch.
+struct FileChoice {
+  NameFilter enters;  // As for FilesIn.
+  std::function<std::vector<std::string>(const std::vector<std::string>& paths)> choose;
+};
+
+// As FetchLatestFromHuggingFace, for a model whose optional files change its answers. Python's
+// snapshot may lack such a file, so the hub is asked once for each commit what it has. In offline
+// mode a snapshot is taken as it is.
+std::filesystem::path FetchChosenFromHuggingFace(std::string_view repository,
+                                                 const FileChoice& choice,
+                                                 const ProgressCallback& progress,
+                                                 bool verify = false);
+
 }  // namespace xiyi::hub
