@@ -106,8 +106,7 @@ void PackPreciseMatrices(const EncoderPair& encoders, const CommonWeights& commo
   nn::Encoder exact = WithoutHead(encoders.fp32);
   nn::Encoder mixed = WithoutHead(encoders.int8);
   StateError error(exact, BuiltInSequences(Sentences::kCheck, common.framer), device);
-  double remaining = error.Of(mixed);
-  if (remaining <= kTolerableError) return;
+  if (error.Of(mixed) <= kTolerableError) return;
 
   std::vector<Suspect> suspects = SuspectsOf(encoders);
   for (size_t i = 0; i <= suspects.size(); ++i) {
@@ -120,7 +119,7 @@ void PackPreciseMatrices(const EncoderPair& encoders, const CommonWeights& commo
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::error);
   for (const Suspect& suspect : suspects) {
     WriteFp32(suspect.name, suspect.in(mixed) = suspect.in(exact), writer);
-    remaining = error.Of(mixed);
+    if (error.Of(mixed) <= kTolerableError) break;
   }
 }
 
