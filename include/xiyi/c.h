@@ -23,6 +23,8 @@ typedef struct xiyi_task xiyi_task;
 typedef struct xiyi_analyzer xiyi_analyzer;
 typedef struct xiyi_results xiyi_results;
 typedef struct xiyi_masked xiyi_masked;
+typedef struct xiyi_predictor xiyi_predictor;
+typedef struct xiyi_predictions xiyi_predictions;
 typedef struct xiyi_translator xiyi_translator;
 typedef struct xiyi_glossary xiyi_glossary;
 typedef struct xiyi_translation xiyi_translation;
@@ -122,6 +124,54 @@ XIYI_API const char* xiyi_masked_text(const xiyi_masked* masked, size_t* size);
 /* As /v1/mask answers: with the replacements' kinds and places. */
 XIYI_API const char* xiyi_masked_json(const xiyi_masked* masked);
 XIYI_API void xiyi_masked_free(xiyi_masked* masked);
+
+/* Loads a BERT-like model of your own. `config` is as for an analyzer, and names it as "model". */
+XIYI_API xiyi_error* xiyi_predictor_new(const char* config, xiyi_predictor** out);
+/* What loading found doubtful, a line each. */
+XIYI_API const char* xiyi_predictor_warnings(const xiyi_predictor* predictor);
+/* An object with the fields of xiyi::ModelInfo that the model's kind has. */
+XIYI_API const char* xiyi_predictor_info_json(const xiyi_predictor* predictor);
+XIYI_API void xiyi_predictor_free(xiyi_predictor* predictor);
+
+/* It need not end with a zero. */
+typedef struct xiyi_text {
+  const char* data;
+  size_t size;
+} xiyi_text;
+
+/* Each waits for a prediction for each of `count` texts, at most 100,000. It fails only if no text
+ * could run, such as when the model is of another kind. `options` is NULL or a JSON object with any
+ * of threshold, top, raw_scores, prompt_name, prompt, normalize, dimensions, token_states,
+ * truncate, timeout_ms and priority. `pairs` is NULL, or the second half of each text. */
+XIYI_API xiyi_error* xiyi_classify(xiyi_predictor* predictor, const xiyi_text* texts,
+                                   const xiyi_text* pairs, size_t count, const char* options,
+                                   xiyi_predictions** out);
+XIYI_API xiyi_error* xiyi_extract(xiyi_predictor* predictor, const xiyi_text* texts, size_t count,
+                                  const char* options, xiyi_predictions** out);
+XIYI_API xiyi_error* xiyi_embed(xiyi_predictor* predictor, const xiyi_text* texts, size_t count,
+                                const char* options, xiyi_predictions** out);
+XIYI_API xiyi_error* xiyi_rerank(xiyi_predictor* predictor, const char* query, size_t query_size,
+                                 const xiyi_text* texts, size_t count, const char* options,
+                                 xiyi_predictions** out);
+
+/* What became of one text, as in xiyi::Prediction. Fields may be added at the end. */
+typedef struct xiyi_prediction {
+  const xiyi_error* error;     /* NULL unless this text failed. Then the rest is NULL or 0. */
+  const xiyi_results* results; /* Classes, which here have no span, or entities. Otherwise NULL. */
+  const float* embedding;      /* With token_states, a row for each of `tokens`. */
+  size_t embedding_size;       /* In floats. */
+  float score;                 /* Of a text that was ranked. */
+  size_t tokens, tokens_cut;
+} xiyi_prediction;
+
+/* What these return, and all that it points to, is freed with `predictions`. An index past the end
+ * gives NULL, or an empty string. */
+XIYI_API size_t xiyi_predictions_count(const xiyi_predictions* predictions);
+XIYI_API const xiyi_prediction* xiyi_predictions_at(const xiyi_predictions* predictions,
+                                                    size_t index);
+/* One text's object, as the command prints it but without the text. */
+XIYI_API const char* xiyi_predictions_json(const xiyi_predictions* predictions, size_t index);
+XIYI_API void xiyi_predictions_free(xiyi_predictions* predictions);
 
 /* `config` is a JSON object with the fields of xiyi::TranslatorConfig, or NULL. */
 XIYI_API xiyi_error* xiyi_translator_new(const char* config, xiyi_translator** out);

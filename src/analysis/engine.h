@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -8,37 +7,23 @@
 #include <vector>
 
 #include "analysis/conversation/conversation.h"
-#include "analysis/gpus.h"
 #include "analysis/query.h"
+#include "analysis/workers.h"
 #include "models/model.h"
-#include "runtime/scheduling/batcher.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
-#include "xiyi/statistics.h"
 #include "xiyi/task.h"
 
 namespace xiyi::analysis {
 
-// Of all of an engine's runners together.
-struct Work {
-  size_t threads = 0;
-  std::atomic<uint64_t> batches = 0;
-  std::atomic<uint64_t> tokens = 0;
-  std::atomic<double> seconds = 0;
-  std::atomic<uint64_t> started = 0;
-  std::atomic<double> queue_seconds = 0;
-};
-
-// A model and its batcher. Every method is safe from any thread.
+// A model that takes tasks, and its workers. Every method is safe from any thread.
 class Engine {
  public:
   // The settings must be within their ranges.
   explicit Engine(const Config& config);
 
-  const std::vector<std::string>& warnings() const { return warnings_; }
-  Statistics GetStatistics() const;
-
-  scheduling::Batcher& batcher() { return batcher_; }
+  Workers& workers() { return workers_; }
+  scheduling::Batcher& batcher() { return workers_.batcher(); }
 
   const models::Model& model() const { return model_; }
   // The same model with another adapter, for Submit. It may take seconds.
@@ -67,26 +52,17 @@ class Engine {
   void SubmitReading(const models::Model& model, std::string_view text, const Task& task,
                      const CallContext& context, const std::function<void(Read)>& done);
 
-  const kernels::Kernels& kernels() const { return kernels::KernelsFor(isa_); }
+  const kernels::Kernels& kernels() const { return devices_.kernels(); }
 
  private:
   void Start(const models::Model& model, Query& query, const CallContext& context,
              std::function<void(std::optional<Error>)> done);
-  size_t Threads() const;
-  models::Model Load(Config config) const;
-  std::vector<std::vector<scheduling::Worker>> Workers();
-  void CompareWithFp32();
 
   const Config config_;
-  const scheduling::Policy policy_;
-  const kernels::Isa isa_;
-  const Topology topology_;
-  const Gpus gpus_;
+  const Devices devices_;
   const models::Model model_;
-  std::vector<std::string> warnings_;
-  Work work_;
   conversation::Memory memory_;
-  scheduling::Batcher batcher_;  // Last, so that it stops first.
+  Workers workers_;  // Last, so that they stop first.
 };
 
 }  // namespace xiyi::analysis

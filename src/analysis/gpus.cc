@@ -3,7 +3,6 @@
 #include <cmath>
 #include <functional>
 
-#include "analysis/self_check.h"
 #include "base/error.h"
 #include "compute/gpu/module.h"
 
@@ -14,19 +13,11 @@ namespace {
 // of this or less, and a faulty kernel many times as much.
 constexpr double kTolerance = 0.02;
 
-template <typename Model>
-auto EncodersOf(Model& model) {
-  if (auto* adapted = std::get_if<models::AdaptedModel>(&model.weights)) {
-    return std::vector{&adapted->extractor, &adapted->classifier};
-  }
-  return std::vector{&std::get<models::RexModel>(model.weights).encoder};
-}
-
 // Identifies weights by pack name and offset. Packs are named by content, so models that differ
 // only in their adapter share the base weights on a GPU.
-std::string WeightsKey(const models::Model& model, const void* weights) {
+std::string WeightsKey(std::span<const models::Pack> packs, const void* weights) {
   const auto* address = static_cast<const char*>(weights);
-  for (const models::Pack& pack : model.packs) {
+  for (const models::Pack& pack : packs) {
     const std::string_view bytes = pack.file().bytes();
     if (std::less()(address, bytes.begin()) || !std::less()(address, bytes.end())) continue;
     return Formatted("{}:{}", pack.file().path().filename().string(), address - bytes.begin());
@@ -82,31 +73,32 @@ std::string Gpus::Names() const {
   return names;
 }
 
-void Gpus::Load(models::Model& model, kernels::Device& cpu) const {
+void Gpus::Load(std::span<nn::Encoder* const> encoders, std::span<const models::Pack> packs,
+                std::span<const Sample> samples, kernels::Device& cpu) const {
   std::vector<std::unique_ptr<gpu::Feeder>> feeders;
   for (const auto& worker : workers_) {
-    for (nn::Encoder* encoder : EncodersOf(model)) {
-      worker->Load(*encoder, std::bind_front(WeightsKey, std::cref(model)));
+    for (nn::Encoder* encoder : encoders) {
+      worker->Load(*encoder, std::bind_front(WeightsKey, packs));
     }
     feeders.push_back(std::make_unique<gpu::Feeder>(*worker));
   }
   nn::LabelStates labels;
-  for (const Sample& sample : BuiltInSamples(model, cpu.kernels)) {
+  for (const Sample& sample : samples) {
     const nn::Output expected =
         nn::Encode(cpu, *sample.encoder, std::array{&sample.sequence}, labels);
     for (size_t i = 0; i < size(); ++i) {
       Compare(sample, expected, *feeders[i], workers_[i]->device().name());
     }
   }
-  for (const models::Pack& pack : model.packs) pack.file().Evict();
+  for (const models::Pack& pack : packs) pack.file().Evict();
 }
 
-std::vector<std::unique_ptr<nn::Backend>> Gpus::Feeders(const models::Model& model,
-                                                        size_t count) const {
+std::vector<std::unique_ptr<nn::Backend>> Gpus::Feeders(
+    std::span<const nn::Encoder* const> encoders, size_t count) const {
   std::vector<std::unique_ptr<nn::Backend>> feeders;
   while (feeders.size() < count) {
     auto feeder = std::make_unique<gpu::Feeder>(*workers_[feeders.size() % size()]);
-    for (const nn::Encoder* encoder : EncodersOf(model)) feeder->Prepare(*encoder);
+    for (const nn::Encoder* encoder : encoders) feeder->Prepare(*encoder);
     feeders.push_back(std::move(feeder));
   }
   return feeders;

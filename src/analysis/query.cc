@@ -74,24 +74,13 @@ size_t Thousands(std::string_view text) {
   return std::max<size_t>(1, CeilDiv(text::CountCodePoints(text), 1000));
 }
 
-// In one sweep over the text.
-void CountCharacters(std::string_view text, std::vector<ExtractionResult>& results) {
-  std::vector<std::pair<size_t, size_t*>> offsets;
-  for (ExtractionResult& result : results) {
-    offsets.emplace_back(result.start_pos, &result.start_char);
-    offsets.emplace_back(result.end_pos, &result.end_char);
-  }
-  std::ranges::sort(offsets);
-  size_t bytes = 0;
-  size_t characters = 0;
-  for (const auto& [offset, count] : offsets) {
-    characters += text::CountCodePoints(Span{bytes, offset}.In(text));
-    bytes = offset;
-    *count = characters;
-  }
-}
-
 }  // namespace
+
+void CheckLength(std::string_view text, const Limits& limits) {
+  if (text.size() <= limits.max_text_bytes) return;
+  Fail(ErrorCode::kLimitExceeded, "the text has {} bytes; the limit is {} (limits.max_text_bytes)",
+       text.size(), limits.max_text_bytes);
+}
 
 Query::Query(std::string_view input, Task asked, Options chosen, const Config& settings,
              const kernels::Kernels& arithmetic)
@@ -106,11 +95,7 @@ Query::Query(std::string_view input, Task asked, Options chosen, const Config& s
       today(quantities::ReadToday(options.today)),
       extract_window(config.extract_window * kBytesPerChineseCharacter),
       owned(body) {
-  if (text.size() > config.limits.max_text_bytes) {
-    Fail(ErrorCode::kLimitExceeded,
-         "the text has {} bytes; the limit is {} (limits.max_text_bytes)", text.size(),
-         config.limits.max_text_bytes);
-  }
+  CheckLength(text, config.limits);
   thousands_ = Thousands(text);
   if (!options.rex_compatible) return;
   for (const std::string_view marker : {rex::kClassifyMarker, rex::kMultiClassifyMarker}) {
@@ -173,6 +158,22 @@ std::vector<int32_t> IdsOf(std::span<const text::Token> tokens) {
   std::vector<int32_t> ids(tokens.size());
   std::ranges::transform(tokens, ids.begin(), &text::Token::id);
   return ids;
+}
+
+void CountCharacters(std::string_view text, std::vector<ExtractionResult>& results) {
+  std::vector<std::pair<size_t, size_t*>> offsets;
+  for (ExtractionResult& result : results) {
+    offsets.emplace_back(result.start_pos, &result.start_char);
+    offsets.emplace_back(result.end_pos, &result.end_char);
+  }
+  std::ranges::sort(offsets);
+  size_t bytes = 0;
+  size_t characters = 0;
+  for (const auto& [offset, count] : offsets) {
+    characters += text::CountCodePoints(Span{bytes, offset}.In(text));
+    bytes = offset;
+    *count = characters;
+  }
 }
 
 std::vector<ExtractionResult> ResultsOf(const Query& query) {

@@ -121,6 +121,12 @@ std::string ClassWording(const Label& label);
 
 std::vector<int32_t> IdsOf(std::span<const text::Token> tokens);
 
+// Throws if the text is past Limits::max_text_bytes.
+void CheckLength(std::string_view text, const Limits& limits);
+
+// Sets the results' offsets in code points from those in bytes, in one sweep over the text.
+void CountCharacters(std::string_view text, std::vector<ExtractionResult>& results);
+
 // A finished query's findings, in the order and form that Outcome describes.
 std::vector<ExtractionResult> ResultsOf(const Query& query);
 

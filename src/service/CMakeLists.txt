@@ -2,7 +2,7 @@ xiyi_module(labelled SOURCES quality/corrections.cc quality/labelled.cc PUBLIC x
 
 xiyi_module(service
   SOURCES admission.cc analysis.cc call.cc descriptions.cc examples.cc executor.cc fields.cc
-    identity.cc learners.cc masking.cc named_tasks.cc options.cc readings.cc review.cc
+    identity.cc learners.cc masking.cc named_tasks.cc options.cc prediction.cc readings.cc review.cc
     saved_examples.cc second_opinion.cc suggestions.cc tasks.cc translation.cc upstream_spans.cc
     writers.cc
   PUBLIC xiyi_task xiyi_text

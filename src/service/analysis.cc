@@ -102,9 +102,7 @@ struct AnalysisService::State {
         admission({config.queue_capacity, 0}, QueueIsFull(config.queue_capacity)) {
     // A short text with its labels has about so many tokens.
     constexpr size_t kTokensOfAText = 32;
-    const bool on_cpu = engine.GetStatistics().device == "cpu";
-    const size_t fill = (on_cpu ? config.batch_tokens : config.gpu_batch_tokens) / kTokensOfAText;
-    width = std::min(engine.batcher().workers() * std::max(options.texts_at_once, fill),
+    width = std::min(engine.workers().TextsToFill(kTokensOfAText, options.texts_at_once),
                      config.queue_capacity);
     max_text_bytes = config.limits.max_text_bytes;
     // A cache that one use has filled must serve all later ones, without the download.
@@ -435,7 +433,7 @@ void AnalysisService::Flush() { state_->engine.batcher().Flush(); }
 bool AnalysisService::Lost() const { return state_->engine.batcher().Lost(); }
 
 std::vector<std::string> AnalysisService::Warnings() const {
-  std::vector<std::string> warnings = state_->engine.warnings();
+  std::vector<std::string> warnings = state_->engine.workers().warnings();
   if (std::string failure = state_->named.failure(); !failure.empty())
     warnings.push_back(std::move(failure));
   std::ranges::copy(state_->learners.Faults(), std::back_inserter(warnings));
@@ -447,7 +445,9 @@ std::vector<std::string> AnalysisService::SavingFailures() const {
   return state_->opinions.SavingFailures();
 }
 
-Statistics AnalysisService::GetStatistics() const { return state_->engine.GetStatistics(); }
+Statistics AnalysisService::GetStatistics() const {
+  return state_->engine.workers().GetStatistics();
+}
 
 size_t AnalysisService::queued_texts() const { return state_->admission.places_used(); }
 

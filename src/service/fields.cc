@@ -20,6 +20,7 @@ struct Setter {
     Require(value.is_string(), "a string");
     *target = value;
   }
+  void operator()(std::optional<std::string>* target) const { (*this)(&target->emplace()); }
   void operator()(size_t* target) const {
     Require(value.is_number_unsigned(), "a whole number from 0, without quotes or a decimal point");
     *target = value;
@@ -100,7 +101,7 @@ void Field::SetJson(std::string_view json, std::string_view name) const {
 
 void Field::SetText(const std::string& text, std::string_view name) const {
   Json value = text;
-  if (!std::holds_alternative<std::string*>(target)) {
+  if (!TakesString()) {
     // Unlike JSON, strtod takes ".5" and "+1".
     char* end = nullptr;
     const double number = std::strtod(text.c_str(), &end);

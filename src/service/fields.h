@@ -37,12 +37,18 @@ struct Field {
     std::function<void(std::string_view json)> set;
     size_t max_bytes;
   };
-  using Target = std::variant<std::string*, size_t*, int*, bool*, std::optional<float>*,
-                              std::vector<size_t>*, Choice, Timeout, Raw, Fields>;
+  using Target =
+      std::variant<std::string*, std::optional<std::string>*, size_t*, int*, bool*,
+                   std::optional<float>*, std::vector<size_t>*, Choice, Timeout, Raw, Fields>;
   struct Range {
     double least = std::numeric_limits<double>::lowest();
     double most = std::numeric_limits<double>::max();
   };
+
+  bool TakesString() const {
+    return std::holds_alternative<std::string*>(target) ||
+           std::holds_alternative<std::optional<std::string>*>(target);
+  }
 
   void SetJson(std::string_view json, std::string_view name) const;
   // From a command's argument, which needs no quotes.

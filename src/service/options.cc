@@ -7,6 +7,7 @@
 #include "compute/gpu/module.h"
 #include "service/admission.h"
 #include "service/examples.h"
+#include "service/prediction.h"
 #include "translation/glossary_file.h"
 
 namespace xiyi {
@@ -132,6 +133,26 @@ Fields LocalFieldsOf(Options& options, const fs::path& folder) {
   };
 }
 
+Fields FieldsOf(PredictOptions& options) {
+  return {
+      {"threshold", &options.threshold, {0, 1}, "--threshold", "Keep results this confident"},
+      {"top", &options.top, {}, "--top", "Keep this many of the best results"},
+      {"raw_scores", &options.raw_scores, {}, "--raw-scores",
+       "Give the model's logits in place of probabilities"},
+      {"prompt_name", &options.prompt_name, {}, "--prompt-name",
+       "One of the model's prompts, such as query. Default: the model's default, if it has one"},
+      {"prompt", &options.prompt, {}, "--prompt", "A prompt of your own, put before each text"},
+      {"normalize", &options.normalize, {}, "--normalize",
+       "Give embeddings a length of 1. Default: as the model says"},
+      {"dimensions", &options.dimensions, {}, "--dimensions",
+       "Keep only this many of an embedding's first dimensions"},
+      {"token_states", &options.token_states, {}, "--token-states",
+       "Give a vector for each token, not one for the text"},
+      {"truncate", &options.truncate, {}, "--truncate",
+       "Cut what the model has no room for, as is the default. With =false such a text fails"},
+  };
+}
+
 Fields FieldsOf(TranslationArguments& arguments) {
   TranslationOptions& options = arguments.options;
   return {
@@ -177,6 +198,12 @@ Options OptionsFromJson(std::string_view json) {
   SetAndCheck(LocalFieldsOf(options) + CallFieldsOf(options) +
                   Fields{{"rex_compatible", &options.rex_compatible}},
               json);
+  return options;
+}
+
+PredictOptions PredictOptionsFromJson(std::string_view json) {
+  PredictOptions options;
+  SetAndCheck(FieldsOf(options) + CallFieldsOf(options), json);
   return options;
 }
 

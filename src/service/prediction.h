@@ -22,7 +22,9 @@ struct PredictionCall {
   Texts texts;
   // To classify: none, or the second half of each text. Where one has no value its text is alone.
   Texts pairs = Texts();
-  std::string query{};  // To rerank.
+  // To rerank. Each text gets its score: PredictOptions::threshold and top are left to whoever
+  // sorts them.
+  std::string query{};
   PredictOptions options{};
   Caller caller{};
 };
@@ -48,7 +50,8 @@ class PredictionService {
 
   const ModelInfo& info() const;
   // Throws if no text could run so, saying what the model can do instead.
-  void Validate(PredictionJob job, const PredictOptions& options) const;
+  void Validate(PredictionJob job, const PredictOptions& options,
+                std::string_view query = {}) const;
 
   // Never waits or throws, and calls `done` once, on any thread.
   void Submit(PredictionCall call, std::function<void(Predictions)> done);
@@ -84,7 +87,9 @@ PredictOptions PredictOptionsFromJson(std::string_view json);
 
 // {"results"} as an analysis has them, {"embedding"} or {"score"}, and {"tokens_cut"} unless it is
 // 0. Or else {"error"}. An embedding's floats are written with the fewest digits that restore them.
-OrderedJson PredictionJson(const Prediction& prediction, PredictionJob job);
+// With `token_states` it is an array for each token.
+OrderedJson PredictionJson(const Prediction& prediction, PredictionJob job,
+                           bool token_states = false);
 
 // {"name","type","kind","max_tokens","version"}, and the other fields that its kind has.
 OrderedJson ModelInfoJson(const ModelInfo& info);

@@ -1,11 +1,13 @@
 #include "service/writers.h"
 
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "analysis/learning/learner.h"
 #include "base/format.h"
 #include "base/text/unicode.h"
+#include "service/prediction.h"
 #include "service/quality/labelled.h"
 
 namespace xiyi::service {
@@ -47,6 +49,21 @@ OrderedJson Tree(std::span<const ExtractionResult> results, size_t& next, int pa
   return list;
 }
 
+// By way of its shortest text, or 0.1F would be written as 0.10000000149011612.
+double Shortest(float value) {
+  std::array<char, 32> digits{};
+  double widened = value;
+  std::from_chars(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr, widened);
+  return widened;
+}
+
+OrderedJson VectorJson(std::span<const float> values) {
+  OrderedJson::array_t numbers;
+  numbers.reserve(values.size());
+  for (const float value : values) numbers.emplace_back(Shortest(value));
+  return numbers;
+}
+
 }  // namespace
 
 double Rounded(double confidence) { return std::round(confidence * 1e4) / 1e4; }
@@ -57,9 +74,9 @@ float PathConfidence(std::span<const ExtractionResult> results, size_t index) {
   return result.confidence * (top ? 1 : PathConfidence(results, result.parent));
 }
 
-OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task) {
+OrderedJson ResultsJson(std::span<const ExtractionResult> results, TaskKind kind) {
   size_t next = 0;
-  return Tree(results, next, ExtractionResult::kNoParent, task.kind() == TaskKind::kExtract);
+  return Tree(results, next, ExtractionResult::kNoParent, kind == TaskKind::kExtract);
 }
 
 std::string_view NameOf(Answerer answerer) {
@@ -96,6 +113,14 @@ OrderedJson AnswerRow(TaskKind kind, std::string_view text,
   return {{"text", text}, {"spans", std::move(spans)}, {"model_labelled", true}};
 }
 
+OrderedJson NearestJson(std::span<const NearExample> nearest) {
+  OrderedJson list = OrderedJson::array();
+  for (const NearExample& near : nearest) {
+    list.emplace_back(ExampleJson(near.example))["similarity"] = Rounded(near.similarity);
+  }
+  return list;
+}
+
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task) {
   OrderedJson json;
   if (outcome.error) json["error"] = outcome.error->what();
@@ -103,10 +128,7 @@ OrderedJson OutcomeJson(const Outcome& outcome, const Task& task) {
   json["results"] = ResultsJson(outcome.results, task);
   if (outcome.answered_by) json["answered_by"] = NameOf(*outcome.answered_by);
   if (!outcome.unconfirmed.empty()) json["unconfirmed"] = outcome.unconfirmed;
-  for (const NearExample& near : outcome.nearest) {
-    OrderedJson& entry = json["nearest"].emplace_back(ExampleJson(near.example));
-    entry["similarity"] = Rounded(near.similarity);
-  }
+  if (!outcome.nearest.empty()) json["nearest"] = NearestJson(outcome.nearest);
   return json;
 }
 
@@ -144,7 +166,7 @@ OrderedJson WithReading(OrderedJson row, const BoundTask& task) {
 
 OrderedJson NamedTaskJson(const BoundTask& task) {
   const Options& options = task.options;
-  // By way of its shortest text, or 0.1F would be written as 0.10000000149011612.
+  // As Shortest, but a whole number has no point.
   const auto number = [](float value) { return OrderedJson::parse(Formatted("{}", value)); };
   OrderedJson json{{"name", task.name},
                    {"task", OrderedJson::parse(task.task.ToJson())},
@@ -164,6 +186,50 @@ OrderedJson NamedTaskJson(const BoundTask& task) {
   if (!options.today.empty()) json["today"] = options.today;
   if (options.conversation) json["conversation"] = true;
   if (!options.speaker.empty()) json["speaker"] = options.speaker;
+  return json;
+}
+
+OrderedJson PredictionJson(const Prediction& prediction, PredictionJob job, bool token_states) {
+  OrderedJson json;
+  if (prediction.error) json["error"] = prediction.error->what();
+  if (prediction.error) return json;
+  if (job == PredictionJob::kRerank) {
+    json["score"] = Shortest(prediction.score);
+  } else if (job != PredictionJob::kEmbed) {
+    json["results"] =
+        ResultsJson(prediction.results,
+                    job == PredictionJob::kExtract ? TaskKind::kExtract : TaskKind::kClassify);
+  } else if (token_states) {
+    OrderedJson& rows = json["embedding"];
+    for (size_t token = 0; token < prediction.tokens; ++token) {
+      const size_t width = prediction.embedding.size() / prediction.tokens;
+      rows.push_back(VectorJson(std::span(prediction.embedding).subspan(token * width, width)));
+    }
+  } else {
+    json["embedding"] = VectorJson(prediction.embedding);
+  }
+  if (prediction.tokens_cut > 0) json["tokens_cut"] = prediction.tokens_cut;
+  return json;
+}
+
+OrderedJson ModelInfoJson(const ModelInfo& info) {
+  constexpr std::array kKinds = {"sequence-classifier", "token-classifier", "embedder"};
+  constexpr std::array kScorings = {"softmax", "sigmoid", "none"};
+  OrderedJson json{{"name", info.name},
+                   {"type", info.type},
+                   {"kind", kKinds[static_cast<size_t>(info.kind)]},
+                   {"max_tokens", info.max_tokens},
+                   {"version", info.version}};
+  if (info.kind != ModelKind::kEmbedder) json["labels"] = info.labels;
+  if (info.kind == ModelKind::kSequenceClassifier) {
+    json["scoring"] = kScorings[static_cast<size_t>(info.scoring)];
+  }
+  if (info.kind != ModelKind::kEmbedder) return json;
+  json["dimensions"] = info.dimensions;
+  json["normalizes"] = info.normalizes;
+  json["similarity"] = info.similarity;
+  json["prompts"] = info.prompts;
+  if (!info.default_prompt_name.empty()) json["default_prompt_name"] = info.default_prompt_name;
   return json;
 }
 

@@ -20,7 +20,10 @@ float PathConfidence(std::span<const ExtractionResult> results, size_t index);
 // [{"type","text","confidence","start","end"}], and where they are set "value", "value_end",
 // "currency", "speaker", "time" and "children". A class has no span. A numeric value is binary, as
 // in files/rows/exact_json.h, so write this with ToJsonLine.
-OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task);
+OrderedJson ResultsJson(std::span<const ExtractionResult> results, TaskKind kind);
+inline OrderedJson ResultsJson(std::span<const ExtractionResult> results, const Task& task) {
+  return ResultsJson(results, task.kind());
+}
 
 std::string_view NameOf(Answerer answerer);
 
@@ -30,6 +33,9 @@ OrderedJson ExampleJson(const Example& example);
 // An answer as a model-labelled row that `eval` reads, with "labels" or "spans".
 OrderedJson AnswerRow(TaskKind kind, std::string_view text,
                       std::span<const ExtractionResult> results);
+
+// An array of examples, each with its "similarity".
+OrderedJson NearestJson(std::span<const NearExample> nearest);
 
 // {"results","answered_by","unconfirmed","nearest"}, each if there is one, or else {"error"}.
 OrderedJson OutcomeJson(const Outcome& outcome, const Task& task);

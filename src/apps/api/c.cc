@@ -1,49 +1,12 @@
 #include "xiyi/c.h"
 
-#include <mutex>
-
-#include "base/error.h"
+#include "apps/api/c_handles.h"
 #include "files/rows/turn_list.h"
 #include "service/masking.h"
 #include "service/options.h"
 #include "service/writers.h"
 
-namespace xiyi::api {
-
-// JSON that is written when it is first asked for. Safe from any thread.
-class LazyJson {
- public:
-  // Empty if there is no memory for it.
-  template <typename Build>
-  const char* Get(const Build& build) const noexcept {
-    std::call_once(once_, [&] {
-      try {
-        text_ = ToJsonLine(build());
-      } catch (...) {  // NOLINT(bugprone-empty-catch): C's accessors cannot fail.
-      }
-    });
-    return text_.c_str();
-  }
-
- private:
-  mutable std::once_flag once_;
-  mutable std::string text_;
-};
-
-}  // namespace xiyi::api
-
 // NOLINTBEGIN(readability-identifier-naming)
-struct xiyi_translation {
-  xiyi::Translation translation;
-  xiyi::service::Texts source;
-  xiyi::api::LazyJson json{};
-};
-
-struct xiyi_error {
-  xiyi::Error error;
-  std::unique_ptr<xiyi_translation> translation{};
-};
-
 struct xiyi_task {
   std::variant<xiyi::Task, xiyi::service::TaskSpec> task;  // A spec is a name.
   std::string reading = task.index() == 0 ? std::get<0>(task).ToString() : "";
@@ -52,17 +15,6 @@ struct xiyi_task {
 struct xiyi_analyzer {
   std::string warnings;
   std::unique_ptr<xiyi::service::AnalysisService> service;
-};
-
-struct xiyi_results {
-  xiyi::Task task;
-  xiyi::Outcome outcome;
-  std::vector<xiyi_result> views;
-  std::string answered_by;
-  std::string warnings;
-  std::string transcript;
-  xiyi::api::LazyJson json{};
-  xiyi::api::LazyJson nearest_json{};
 };
 
 struct xiyi_masked {
@@ -87,49 +39,7 @@ static_assert(static_cast<int>(ErrorCode::kInvalidArgument) + 1 == XIYI_INVALID_
               static_cast<int>(ErrorCode::kIncomplete) + 1 == XIYI_INCOMPLETE &&
               static_cast<int>(ErrorCode::kForbidden) + 1 == XIYI_FORBIDDEN);
 
-// Made beforehand, for when no error can be.
-xiyi_error out_of_memory{{ErrorCode::kInternal, "out of memory"}};
-
-template <typename Value>
-Value* Given(Value* pointer, std::string_view name) {
-  if (pointer == nullptr) Invalid("{} is NULL", name);
-  return pointer;
-}
-
-std::string_view ObjectOr(const char* json) { return json != nullptr && *json != 0 ? json : "{}"; }
-
 std::string_view OrEmpty(const char* text) { return text != nullptr ? text : ""; }
-
-std::string_view TextOf(const char* text, size_t size) {
-  return size == 0 ? "" : std::string_view(Given(text, "text"), size);
-}
-
-// Gives *out the handle that `make` returns. No exception gets past.
-template <typename Handle, typename Make>
-xiyi_error* Guarded(Handle** out, const Make& make) noexcept {
-  try {
-    try {
-      *Given(out, "out") = nullptr;
-      *out = new Handle(make());
-      return nullptr;
-    } catch (...) {
-      return new xiyi_error{CurrentError()};
-    }
-  } catch (...) {
-    return &out_of_memory;
-  }
-}
-
-template <typename Handle, typename Settings>
-Handle Loaded(const char* json) {
-  Handle handle;
-  Settings settings;
-  settings.Apply(ObjectOr(json));
-  // It is called only while the model loads.
-  settings.on_warning = [&handle](std::string_view line) { (handle.warnings += line) += '\n'; };
-  handle.service = std::make_unique<typename decltype(handle.service)::element_type>(settings);
-  return handle;
-}
 
 // The results keep a copy of the text if it is a transcript of turns, which the caller lacks.
 xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
@@ -143,29 +53,19 @@ xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
        options});
   Outcome& outcome = analyses.outcomes[0];
   if (outcome.error) throw Error(*outcome.error);
-  std::vector<xiyi_result> views;
-  views.reserve(outcome.results.size());
-  for (const ExtractionResult& result : outcome.results) {
-    views.push_back({result.type.c_str(), result.start_pos, result.end_pos, result.start_char,
-                     result.end_char, result.confidence, result.parent, result.value.text.c_str(),
-                     result.value.end.c_str(), result.value.currency.c_str(),
-                     result.speaker.c_str(), result.time.c_str(), result.value.numeric ? 1 : 0});
-  }
+  std::vector<xiyi_result> views = ViewsOf(outcome.results);
   std::string answered_by(outcome.answered_by ? service::NameOf(*outcome.answered_by) : "");
   std::string warnings;
   for (const std::string& fault : analyses.tasks[0].faults) (warnings += fault) += '\n';
   if (!analyses.tasks[0].options.save_examples.empty()) {
     for (const std::string& failure : analyzer.SavingFailures()) (warnings += failure) += '\n';
   }
-  return {analyses.tasks[0].task, std::move(outcome),  std::move(views),
-          std::move(answered_by), std::move(warnings), std::string(of_turns ? text : "")};
+  return {analyses.tasks[0].task.kind(), std::move(outcome),  std::move(views),
+          std::move(answered_by),        std::move(warnings), std::string(of_turns ? text : "")};
 }
 
 }  // namespace
 }  // namespace xiyi::api
-
-namespace api = xiyi::api;
-namespace service = xiyi::service;
 
 const char* xiyi_version() { return XIYI_VERSION; }
 
@@ -255,7 +155,7 @@ const xiyi_result* xiyi_results_at(const xiyi_results* results, size_t index) {
 const char* xiyi_results_json(const xiyi_results* results) {
   if (results == nullptr) return "";
   return results->json.Get(
-      [&] { return service::ResultsJson(results->outcome.results, results->task); });
+      [&] { return service::ResultsJson(results->outcome.results, results->kind); });
 }
 
 const char* xiyi_results_answered_by(const xiyi_results* results) {
@@ -268,10 +168,7 @@ const char* xiyi_results_unconfirmed(const xiyi_results* results) {
 
 const char* xiyi_results_nearest_json(const xiyi_results* results) {
   if (results == nullptr) return "";
-  return results->nearest_json.Get([&] {
-    return service::OutcomeJson(results->outcome, results->task)
-        .value("nearest", xiyi::OrderedJson::array());
-  });
+  return results->nearest_json.Get([&] { return service::NearestJson(results->outcome.nearest); });
 }
 
 const char* xiyi_results_warnings(const xiyi_results* results) {

@@ -70,7 +70,7 @@ Fields SharedFields(Fields table, const Fields& other) {
 std::string TypeName(const Field& field) {
   const auto* choice = std::get_if<Field::Choice>(&field.target);
   if (choice != nullptr) return "{" + CLI::detail::join(choice->names) + "}";
-  return std::holds_alternative<std::string*>(field.target) ? "TEXT" : "NUMBER";
+  return field.TakesString() ? "TEXT" : "NUMBER";
 }
 
 // A bar on a terminal, and a line for each step in a log.
