@@ -46,6 +46,7 @@ struct MatrixShape {
   uint64_t columns;
   uint64_t depth;
   uint64_t block;  // 0 in fp32.
+  uint64_t short_runs;
 };
 
 }  // namespace
@@ -141,7 +142,8 @@ const PackEntry* Pack::Find(std::string_view name) const {
 
 void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
                  std::span<const float> bias) {
-  writer.AddValue(name, MatrixShape{packed.columns, packed.depth, packed.block});
+  writer.AddValue(
+      name, MatrixShape{packed.columns, packed.depth, packed.block, packed.short_runs ? 1U : 0U});
   writer.Add(name + ".centres", packed.balance.centres);
   writer.Add(name + ".gains", packed.balance.gains);
   writer.Add(name + ".bias", bias);
@@ -159,7 +161,8 @@ kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
           .strips = pack.Array<std::byte>(name + ".strips").data(),
           .scales = floats(".scales"),
           .bias = floats(".bias"),
-          .balance = {floats(".centres"), floats(".gains")}};
+          .balance = {floats(".centres"), floats(".gains")},
+          .short_runs = shape.short_runs != 0};
 }
 
 Cache::Cache(const Config& config)

@@ -22,7 +22,7 @@
 namespace xiyi::models {
 
 // Raise this whenever what is packed changes, be it a layout or a rounding.
-inline constexpr uint32_t kPackFormat = 10;
+inline constexpr uint32_t kPackFormat = 12;
 
 struct PackEntry {
   char name[48];

@@ -110,8 +110,11 @@ void EncoderPacker::PackMatrix(const std::string& name, DenseMatrix matrix, Prec
   for (size_t column = 0; column < matrix.bias.size(); ++column) {
     matrix.bias[column] += device_.kernels.dot(balance.centres, &matrix.weights[column * depth]);
   }
-  const kernels::PackedWeights packed = kernels::PackWeights(
-      device_, matrix.weights, depth, precision, std::gcd(block, depth), std::move(balance));
+  // DeBERTa needs all the precision that int8 has.
+  const bool short_runs = architecture_.layout != Layout::kDeberta;
+  const kernels::PackedWeights packed =
+      kernels::PackWeights(device_, matrix.weights, depth, precision, std::gcd(block, depth),
+                           std::move(balance), short_runs);
   WriteMatrix(writer_, name, packed, matrix.bias);
 }
 

@@ -79,6 +79,11 @@ TEST_P(MatmulTest, MatchesTheReferenceAtEveryHeight) {
       const PackedWeights packed = PackWeights(device_, weights, kDepth, Precision::kInt8, block);
       EXPECT_LT(RelativeError(Apply(device_, packed.View(bias.data()), input), expected), tolerance)
           << rows << " rows, block " << block;
+      const PackedWeights runs =
+          PackWeights(device_, weights, kDepth, Precision::kInt8, block, {}, true);
+      EXPECT_LT(RelativeError(Apply(device_, runs.View(bias.data()), input), expected),
+                1.2 * tolerance)
+          << rows << " rows, block " << block << ", short runs";
     }
   }
 }
@@ -161,6 +166,44 @@ TEST_P(MatmulTest, SumsIntegersExactly) {
         sum += levels[k] * (std::to_integer<int>(weights[k / 4 * kStepBytes + k % 4]) - 128);
       }
       ASSERT_EQ(output[i], static_cast<float>(sum) * operand.scales[row].scale) << rows << " " << i;
+    }
+  }
+}
+
+// The sums are largest where a row is a column's weights, as each is here.
+TEST_P(MatmulTest, ShortRunsNeverOverflow) {
+  Random random(10);
+  constexpr size_t kColumns = 64;
+  for (const size_t depth : {64, 128, 256}) {
+    std::vector<float> weights = random.Normal(kColumns * depth);
+    // A few large weights make all levels large, after the rotation.
+    for (size_t column = 0; column < kColumns; ++column)
+      weights[column * depth] *= static_cast<float>(column * column);
+    const Balance calibrated = {{}, {}, random.Normal(40 * depth)};
+    PackedWeights packed =
+        PackWeights(device_, weights, depth, Precision::kInt8, depth, calibrated, true);
+    std::ranges::fill(packed.scales, 1.0F);
+    const std::vector<float> zeros(kColumns);
+    const Matrix matrix = packed.View(zeros.data());
+    const Operand operand = Prepare(device_, matrix, weights);
+    const std::vector<float> output = Apply(device_, matrix, weights);
+    for (size_t i = 0; i < output.size(); ++i) {
+      const size_t row = i / kColumns;
+      const size_t column = i % kColumns;
+      const auto* levels = reinterpret_cast<const int8_t*>(operand.values + row * operand.stride);
+      const std::byte* strip =
+          &packed
+               .strips[column / kStripColumns * matrix.strip_bytes() + column % kStripColumns * 4];
+      int sum = 0;
+      std::vector<int> squares(2 * depth / kRunInputs);
+      for (size_t k = 0; k < depth; ++k) {
+        const int weight = std::to_integer<int>(strip[k / 4 * kStepBytes + k % 4]) - 128;
+        sum += levels[k] * weight;
+        squares[k / kRunInputs * 2 + k % 4 / 2] += weight * weight;
+      }
+      ASSERT_LE(std::ranges::max(squares), kLongestWeights * kLongestWeights);
+      ASSERT_EQ(output[i], static_cast<float>(sum) * operand.scales[row].scale)
+          << depth << " " << i;
     }
   }
 }

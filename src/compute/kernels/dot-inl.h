@@ -28,8 +28,7 @@ struct FloatDot {
 
 struct IntegerDot {
   using Sums = Ints;
-  // Whether the sum of two adjacent quantised activations must also fit in a byte.
-  static constexpr bool kBoundsPairs = false;
+  static constexpr Bounds kBounds = Bounds::kNone;
 
   static HWY_INLINE Ints Start(const BlockScale& block) { return hn::Set(kInt, block.offset); }
   static HWY_INLINE Ints Weights(const std::byte* step) {
@@ -88,11 +87,38 @@ struct VnniDot : IntegerDot {
 #endif
 
 #if HWY_TARGET == HWY_AVX2
+// As PairedDot below, but without the second multiplication that widens each product: the sums stay
+// in 16 bits for a whole run. They wrap around, but they start from the run's offset, and so end as
+// the signed weights' exact product. See kRunInputs.
+struct RunDot : IntegerDot {
+  static constexpr Bounds kBounds = Bounds::kRuns;
+
+  // Adds one step to a row's two vectors. One statement, or the compiler schedules all products
+  // first and spills them.
+  static HWY_INLINE void Add(Ints (&sums)[2], const Ints (&weights)[2], Ints input) {
+    decltype(input.raw) product;
+    asm volatile(
+        "vpmaddubsw %3, %4, %2\n\tvpmaddubsw %3, %5, %3\n\tvpaddw %2, %0, %0\n\tvpaddw %3, %1, %1"
+        : "+x"(sums[0].raw), "+x"(sums[1].raw), "=&x"(product), "+&x"(input.raw)
+        : "x"(weights[0].raw), "x"(weights[1].raw));
+  }
+
+  // `total` stays in memory, since the 16-bit sums take all the registers.
+  static HWY_INLINE void Widen(Ints sums, Ints& total) {
+    alignas(32) static constexpr int16_t kOnes[16] = {1, 1, 1, 1, 1, 1, 1, 1,
+                                                      1, 1, 1, 1, 1, 1, 1, 1};
+    asm volatile("vpmaddwd %2, %0, %0\n\tvpaddd %1, %0, %0\n\tvmovdqa %0, %1"
+                 : "+x"(sums.raw), "+m"(total.raw)
+                 : "m"(kOnes));
+  }
+};
+
 // AVX2's byte product adds w0·a0 + w1·a1 with saturation at 16 bits. Weights are from 1 to 255, so
 // it is exact if |a0|, |a1| and |a0 + a1| are all at most 128, which the activations' scale sees
 // to. That costs them less than half a bit, and saves widening both sides.
 struct PairedDot : IntegerDot {
-  static constexpr bool kBoundsPairs = true;
+  static constexpr Bounds kBounds = Bounds::kPairs;
+  using Runs = RunDot;
 
   // One statement, or the compiler schedules all products first and spills them. No register is
   // left for the ones.
@@ -191,6 +217,32 @@ HWY_INLINE void ForEachRegister(const Body& body) {
   for (size_t r = 0; r < kRows; ++r) {
 #pragma GCC unroll 4
     for (size_t v = 0; v < kVectors; ++v) body(r, v);
+  }
+}
+
+// Sets `totals` to the product of a block, in runs. `offsets` is the first run's in the first row.
+template <typename Dot, size_t kRows, size_t kVectors>
+HWY_INLINE void AccumulateRuns(const std::byte* input, const std::byte* offsets,
+                               size_t input_stride, const std::byte* strip, size_t runs,
+                               Prefetcher& prefetcher, Ints (&totals)[kRows][kVectors]) {
+  ForEachRegister<kRows, kVectors>([&](size_t r, size_t v)
+                                       HWY_ATTR { totals[r][v] = hn::Zero(kInt); });
+  for (; runs > 0; --runs, offsets += sizeof(int32_t)) {
+    Ints sums[kRows][kVectors];
+    ForEachRegister<kRows, kVectors>([&](size_t r, size_t v) HWY_ATTR {
+      sums[r][v] = BroadcastWord(offsets + r * input_stride);
+    });
+    prefetcher.Round();
+    prefetcher.Round();
+#pragma GCC unroll 8
+    for (size_t step = 0; step < kRunInputs / 4; ++step, strip += kStepBytes, input += 4) {
+      const Ints weights[] = {Dot::Weights(strip), Dot::Weights(strip + 4 * kLanes)};
+#pragma GCC unroll 6
+      for (size_t r = 0; r < kRows; ++r)
+        Dot::Add(sums[r], weights, Dot::Input(input + r * input_stride));
+    }
+    ForEachRegister<kRows, kVectors>([&](size_t r, size_t v)
+                                         HWY_ATTR { Dot::Widen(sums[r][v], totals[r][v]); });
   }
 }
 

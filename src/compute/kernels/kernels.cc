@@ -42,7 +42,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <typename Dot>
 constexpr Kernels kKernels = {
     .multiply = &MultiplyTile<Dot>,
-    .store = &StoreRow<Dot::kBoundsPairs>,
+    .store = &StoreRow<Dot::kBounds>,
     .rotate = &Rotate,
     .layer_norm = &LayerNorm,
     .attend = &Attend<typename Dot::Shorts>,

@@ -26,6 +26,14 @@ inline constexpr size_t kMaxBlock = 256;
 // The inner loop takes this many steps a round. The depth of a matrix is a multiple of it.
 inline constexpr size_t kDepthUnit = 4;
 
+// With a matrix that has short runs, AVX2 sums the int8 products of each run of this many inputs in
+// two 16-bit halves: one for the first two inputs of each step, and one for the last two. By Cauchy
+// and Schwarz's inequality neither overflows, since its weights and its activations are vectors no
+// longer than these. It is faster, but the levels are a little coarser.
+inline constexpr size_t kRunInputs = 32;
+inline constexpr int kLongestWeights = 208;
+inline constexpr int kLongestActivations = INT16_MAX / kLongestWeights;
+
 // Input i of an int8 matrix is transformed to (x - centres[i]) · gains[i] before it is quantised.
 // See Balance. These gains include the Hadamard rotation's random signs.
 struct BalanceView {
@@ -48,7 +56,8 @@ struct Matrix {
   const std::byte* strips = nullptr;  // int8 weights are stored plus 128, as unsigned bytes.
   const float* scales = nullptr;      // int8 only: one a column.
   const float* bias = nullptr;
-  BalanceView balance{};  // int8 only.
+  BalanceView balance{};    // int8 only.
+  bool short_runs = false;  // int8 only. See kRunInputs.
 
   size_t strip_bytes() const {
     return depth * kStripColumns * (precision == Precision::kInt8 ? 1 : sizeof(float));
@@ -69,6 +78,9 @@ struct Operand {
   size_t stride = 0;             // In bytes.
   BlockScale* scales = nullptr;  // int8 only: width / block a row.
   BalanceView balance{};         // The balance of the next matrix that reads this operand.
+  // As that matrix. A row's values are then followed by a word for each run, which AVX2 uses in
+  // place of BlockScale::offset.
+  bool short_runs = false;
 };
 
 enum class Activation { kNone, kGelu, kTanh, kRelu };
@@ -118,7 +130,7 @@ struct Kernels {
   // Adds left·rightᵀ to it, and then sets `right` to weightsᵀ·strip.
   void (*update_strip)(std::span<float> strip, const float* left, const float* weights,
                        float* right);
-  // For benchmarks: the instructions of the int8 product's inner loop, with no memory traffic.
+  // For benchmarks: int8 products with sums in 32 bits, and no memory traffic.
   // Returns how many multiplications and additions that was.
   double (*multiply_in_registers)(size_t steps);
 };

@@ -28,9 +28,16 @@ HWY_NOINLINE Prefetcher Int8Tile(const Operand& input, size_t row, const Matrix&
   const float* before = kZeros;
   for (size_t block = 0; block < blocks; ++block, ++scales.first, before = totals) {
     Ints sums[kRows][kTileVectors];
-    ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v)
-                                             HWY_ATTR { sums[r][v] = Dot::Start(*scales[r]); });
-    Accumulate<Dot>(values, input.stride, strips, block_steps, prefetcher, sums);
+    if constexpr (Dot::kBounds == Bounds::kRuns) {
+      const std::byte* offsets =
+          input.values + row * input.stride + RunOffsetPlace(input, block * input.block);
+      AccumulateRuns<Dot>(values, offsets, input.stride, strips.first, input.block / kRunInputs,
+                          prefetcher, sums);
+    } else {
+      ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v)
+                                               HWY_ATTR { sums[r][v] = Dot::Start(*scales[r]); });
+      Accumulate<Dot>(values, input.stride, strips, block_steps, prefetcher, sums);
+    }
     values += 4 * block_steps;
     strips = strips.From(0, block_steps);
     ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
@@ -72,6 +79,10 @@ HWY_INLINE void ForEachRowTile(size_t rows, const Body& body) {
 template <typename Dot>
 HWY_INLINE void Int8Band(const Product& product, const Tile& band, Rows<const float> residual,
                          Rows<float> output, Prefetcher& prefetcher) {
+  if constexpr (Dot::kBounds == Bounds::kPairs) {
+    if (product.matrix->short_runs)
+      return Int8Band<typename Dot::Runs>(product, band, residual, output, prefetcher);
+  }
   for (size_t across = 0; across < band.column_end - band.column_begin; across += kTileColumns) {
     ForEachRowTile(band.row_end - band.row_begin, [&](size_t down, auto rows) HWY_ATTR {
       prefetcher = Int8Tile<Dot, rows>(
@@ -123,8 +134,8 @@ HWY_NOINLINE void FinishBand(const Product& product, const Tile& band, Rows<floa
   }
   if (product.output != nullptr) return;
   for (size_t row = band.row_begin; row < band.row_end; ++row) {
-    StoreRow<Dot::kBoundsPairs>({sums[row - band.row_begin], width}, *product.next, row,
-                                band.column_begin);
+    StoreRow<Dot::kBounds>({sums[row - band.row_begin], width}, *product.next, row,
+                           band.column_begin);
   }
 }
 

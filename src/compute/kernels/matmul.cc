@@ -92,7 +92,7 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
   std::vector<float> samples = std::exchange(balance.samples, {});
   packed.balance = WithSigns(std::move(balance), depth);
   rotate(samples, packed.View(nullptr).balance);
-  const WeightQuantizer quantizer(device.kernels, samples, depth);
+  const WeightQuantizer quantizer(device.kernels, samples, depth, packed.short_runs);
 
   const std::vector<float> zeros(depth);
   std::vector<float> inverse_gains = packed.balance.gains;
@@ -118,15 +118,18 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
 
 Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
   const bool int8 = matrix.precision == Precision::kInt8;
+  const size_t offsets = matrix.short_runs ? matrix.depth / kRunInputs * sizeof(int32_t) : 0;
+  const size_t bytes = matrix.depth * (int8 ? 1 : sizeof(float)) + offsets;
   // One extra cache line stops the rows of a tile from sharing cache sets.
-  const size_t stride = matrix.depth * (int8 ? 1 : sizeof(float)) + kCacheLine;
+  const size_t stride = RoundUp(bytes, kCacheLine) + kCacheLine;
   return {matrix.precision,
           matrix.depth,
           matrix.block,
           device.arena.Allocate<std::byte>(rows * stride),
           stride,
           int8 ? device.arena.Allocate<BlockScale>(rows * matrix.depth / matrix.block) : nullptr,
-          matrix.balance};
+          matrix.balance,
+          matrix.short_runs};
 }
 
 void Multiply(Device& device, const Product& product, size_t rows) {
@@ -149,9 +152,10 @@ void Multiply(Device& device, const Product& product, size_t rows) {
 }
 
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
-                          Precision precision, size_t block, Balance balance) {
+                          Precision precision, size_t block, Balance balance, bool short_runs) {
   const bool int8 = precision == Precision::kInt8;
-  PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {}, {}};
+  PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {},
+                       {},        int8 && short_runs};
   packed.strips.resize(packed.columns / kStripColumns * packed.View(nullptr).strip_bytes());
   if (int8) {
     PackBytes(device, weights, std::move(balance), packed);

@@ -42,17 +42,20 @@ struct PackedWeights {
   std::vector<std::byte> strips;
   std::vector<float> scales;
   Balance balance;  // With the rotation's signs, and without samples.
+  bool short_runs = false;
 
   Matrix View(const float* bias) const {
     return {precision,     columns,       depth, block,
-            strips.data(), scales.data(), bias,  {balance.centres.data(), balance.gains.data()}};
+            strips.data(), scales.data(), bias,  {balance.centres.data(), balance.gains.data()},
+            short_runs};
   }
 };
 
 // Packs row-major [columns, depth] weights. In int8 `block` divides `depth`, and the bias must
 // make up for the centres: add weights · centres to it. fp32 takes neither block nor balance.
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
-                          Precision precision, size_t block, Balance balance = {});
+                          Precision precision, size_t block, Balance balance = {},
+                          bool short_runs = false);
 
 // input · weightsᵀ + bias in fp32, at any depth, for work at load time. An empty bias is zero.
 // Resets the arena.

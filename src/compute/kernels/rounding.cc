@@ -12,12 +12,34 @@ namespace {
 // would overfit the samples.
 constexpr float kDamping = 2;
 
+// What rounding may add to the length of half a run. It rarely adds more.
+constexpr float kRoundingRoom = 2.5F;
+
+// The length of the longest half of a run, among values at(0) to at(depth - 1).
+template <typename At>
+float LongestHalf(size_t depth, const At& at) {
+  float longest = 0;
+  for (size_t run = 0; run < depth; run += kRunInputs) {
+    std::array<float, 4> squares{};
+    for (size_t k = run; k < run + kRunInputs; k += 4) {
+      for (size_t i = 0; i < 4; ++i) squares[i] += at(k + i) * at(k + i);
+    }
+    longest = std::max({longest, squares[0] + squares[1], squares[2] + squares[3]});
+  }
+  return std::sqrt(longest);
+}
+
+size_t PlaceInStrip(size_t column, size_t input) {
+  return input / 4 * kStepBytes + column * 4 + input % 4;
+}
+
 }  // namespace
 
 WeightQuantizer::WeightQuantizer(const Kernels& kernels, std::span<const float> samples,
-                                 size_t depth)
+                                 size_t depth, bool short_runs)
     : kernels_(kernels),
       depth_(depth),
+      short_runs_(short_runs),
       samples_(RoundUp(samples.size() / depth, kStripColumns)),
       inputs_(depth * samples_),
       corrections_(depth * samples_) {
@@ -60,13 +82,34 @@ std::array<float, kStripColumns> WeightQuantizer::RoundStrip(std::span<const flo
                                                              std::span<float> scratch) const {
   std::array<float, kStripColumns> scales{};
   for (size_t column = 0; column < kStripColumns; ++column) {
+    const std::span<const float> row = weights.subspan(column * depth_, depth_);
     float largest = 1e-20F;
-    for (const float weight : weights.subspan(column * depth_, depth_)) {
-      largest = std::max(largest, std::abs(weight));
-    }
+    for (const float weight : row) largest = std::max(largest, std::abs(weight));
     scales[column] = largest / 127;
+    if (!short_runs_) continue;
+    // Relative to the largest, so that no square overflows or vanishes.
+    const float inverse = 1 / largest;
+    const float longest = LongestHalf(depth_, [&](size_t k) { return row[k] * inverse; });
+    scales[column] = largest * std::max(1.0F / 127, longest / (kLongestWeights - kRoundingRoom));
   }
+  for (bool fits = false; !fits;) {
+    Round(weights, scales, strip, scratch);
+    fits = true;
+    for (size_t column = 0; short_runs_ && column < kStripColumns; ++column) {
+      const float longest = LongestHalf(depth_, [&](size_t k) {
+        return static_cast<float>(std::to_integer<int>(strip[PlaceInStrip(column, k)]) - 128);
+      });
+      if (longest <= kLongestWeights) continue;
+      scales[column] *= longest / (kLongestWeights - kRoundingRoom);
+      fits = false;
+    }
+  }
+  return scales;
+}
 
+void WeightQuantizer::Round(std::span<const float> weights,
+                            const std::array<float, kStripColumns>& scales, std::byte* strip,
+                            std::span<float> scratch) const {
   const std::span<float> output_errors = scratch.first(scratch_size());
   std::ranges::fill(output_errors, 0.0F);
   // Holds the previous input's rounding errors before the kernel call, and this input's corrections
@@ -77,12 +120,14 @@ std::array<float, kStripColumns> WeightQuantizer::RoundStrip(std::span<const flo
                           corrections_.data() + k * samples_, carried.data());
     for (size_t column = 0; column < kStripColumns; ++column) {
       const float exact = weights[column * depth_ + k] / scales[column];
-      const long level = std::clamp(std::lrint(exact + carried[column]), -127L, 127L);
-      strip[k / 4 * kStepBytes + column * 4 + k % 4] = static_cast<std::byte>(level + 128);
+      // Weights that overflowed are not numbers. They become 0, so that the scales settle.
+      const long level = std::isfinite(exact + carried[column])
+                             ? std::lrint(std::clamp(exact + carried[column], -127.0F, 127.0F))
+                             : 0;
+      strip[PlaceInStrip(column, k)] = static_cast<std::byte>(level + 128);
       carried[column] = static_cast<float>(level) - exact;
     }
   }
-  return scales;
 }
 
 }  // namespace xiyi::kernels

@@ -14,7 +14,8 @@ namespace xiyi::kernels {
 class WeightQuantizer {
  public:
   // `samples` are rows of `depth`. With none, every weight goes to its nearest level.
-  WeightQuantizer(const Kernels& kernels, std::span<const float> samples, size_t depth);
+  WeightQuantizer(const Kernels& kernels, std::span<const float> samples, size_t depth,
+                  bool short_runs = false);
 
   size_t scratch_size() const { return samples_ * kStripColumns; }
 
@@ -24,9 +25,12 @@ class WeightQuantizer {
 
  private:
   void ComputeCorrections(float damping);
+  void Round(std::span<const float> weights, const std::array<float, kStripColumns>& scales,
+             std::byte* strip, std::span<float> scratch) const;
 
   const Kernels& kernels_;
   size_t depth_;
+  bool short_runs_;
   size_t samples_;  // Padded to whole strips.
   // Both have a row for each input, with a value for each sample.
   std::vector<float> inputs_;

@@ -140,17 +140,57 @@ HWY_INLINE auto Narrow(const Ints (&levels)[4]) {
 #endif
 }
 
-template <bool kBoundsPairs, size_t kVectors>
-HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to) {
+// What an instruction set needs of quantised activations, beyond each one fitting in a byte.
+enum class Bounds {
+  kNone,
+  kPairs,  // The sum of two neighbours fits too.
+  kRuns,   // That, and kLongestActivations.
+};
+
+// The least magnitude that may become level 127 under Bounds::kRuns. A run is four of AVX2's
+// vectors, whose lanes 0, 1, 4 and 5 make up its first half.
+template <typename Vector, size_t kVectors>
+HWY_INLINE Vector LimitOfRuns(const Vector (&block)[kVectors]) {
+  Vector longest = hn::Zero(kFloat);
+#pragma GCC unroll 8
+  for (size_t first = 0; first < kVectors; first += 4) {
+    Vector squares = hn::Zero(kFloat);
+#pragma GCC unroll 4
+    for (size_t v = first; v < first + 4; ++v) squares = hn::MulAdd(block[v], block[v], squares);
+    squares = hn::Add(squares, hn::Reverse2(kFloat, squares));
+    longest = hn::Max(longest, hn::Add(squares, hn::SwapAdjacentBlocks(squares)));
+  }
+  // Rounding 16 values makes them at most 2 longer.
+  return hn::Mul(hn::Sqrt(longest), Splat(127.0F / (kLongestActivations - 2)));
+}
+
+// -128 times the sum of each half of a run, modulo 2^16, side by side in a word.
+template <typename Bytes>
+HWY_INLINE int32_t RunOffset(Bytes levels) {
+  const hn::Repartition<int16_t, IntTag> shorts;
+  const auto add = [&](Ints a, Ints b) HWY_ATTR {
+    return hn::BitCast(kInt, hn::Add(hn::BitCast(shorts, a), hn::BitCast(shorts, b)));
+  };
+  const auto offset = hn::Set(hn::Repartition<uint8_t, IntTag>(), 128);
+  auto sums = hn::BitCast(kInt, hn::Neg(hn::SatWidenMulPairwiseAdd(shorts, offset, levels)));
+  sums = add(sums, hn::SwapAdjacentBlocks(sums));
+  sums = add(sums, hn::Shuffle1032(sums));
+  return hn::GetLane(add(sums, hn::Shuffle2301(sums)));
+}
+
+template <Bounds kBounds, size_t kVectors>
+HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to,
+                                    std::byte* run_offsets) {
   // The floor keeps a block of zeros away from a division by zero and from denormal scales.
   Floats farthest[2] = {Splat(1e-20F), Splat(1e-20F)};
 #pragma GCC unroll 32
   for (size_t v = 0; v < kVectors; ++v) {
     Floats value = block[v];
-    if constexpr (kBoundsPairs)
+    if constexpr (kBounds != Bounds::kNone)
       value = MaxMagnitude(value, hn::Add(value, hn::Reverse2(kFloat, value)));
     farthest[v % 2] = MaxMagnitude(farthest[v % 2], value);
   }
+  if constexpr (kBounds == Bounds::kRuns) farthest[0] = hn::Max(farthest[0], LimitOfRuns(block));
   const Floats largest = hn::MaxOfLanes(kFloat, MaxMagnitude(farthest[0], farthest[1]));
   // Rounding can take a pair's sum from 127 to 128, and no further.
   const Floats inverse = hn::Div(Splat(127.0F), largest);
@@ -162,16 +202,28 @@ HWY_INLINE BlockScale QuantizeBlock(const Floats (&block)[kVectors], int8_t* to)
 #pragma GCC unroll 4
     for (size_t v = 0; v < 4; ++v) {
       levels[v] = NearestInts(hn::Mul(block[first + v], inverse));
-      sum = hn::Add(sum, levels[v]);
+      if constexpr (kBounds != Bounds::kRuns) sum = hn::Add(sum, levels[v]);
     }
     const auto bytes = Narrow(levels);
     hn::StoreU(bytes, hn::DFromV<decltype(bytes)>(), to + first * kLanes);
+    if constexpr (kBounds == Bounds::kRuns) {
+      const int32_t offset = RunOffset(bytes);
+      std::memcpy(run_offsets + first, &offset, sizeof offset);
+    }
   }
   return {hn::GetLane(largest) * (1.0F / 127), -128 * hn::ReduceSum(kInt, sum)};
 }
 
-template <bool kBoundsPairs>
+// Where the offset of the run that begins at `column` lies in a row.
+HWY_INLINE size_t RunOffsetPlace(const Operand& operand, size_t column) {
+  return operand.width + column / kRunInputs * sizeof(int32_t);
+}
+
+template <Bounds kBounds>
 void StoreRow(std::span<const float> values, const Operand& operand, size_t row, size_t column) {
+  if constexpr (kBounds == Bounds::kPairs) {
+    if (operand.short_runs) return StoreRow<Bounds::kRuns>(values, operand, row, column);
+  }
   std::byte* start = operand.values + row * operand.stride;
   if (operand.precision == Precision::kFp32) {
     std::memcpy(start + column * sizeof(float), values.data(), values.size_bytes());
@@ -182,6 +234,7 @@ void StoreRow(std::span<const float> values, const Operand& operand, size_t row,
       operand.scales + ((row * operand.width + column) >> std::countr_zero(operand.block));
   const BalanceView balance = operand.balance.From(column);
   ForEachRotatedBlock(values, operand.block, balance, [&](size_t at, const auto& rotated) HWY_ATTR {
-    *scale++ = QuantizeBlock<kBoundsPairs>(rotated, to + at);
+    *scale++ =
+        QuantizeBlock<kBounds>(rotated, to + at, start + RunOffsetPlace(operand, column + at));
   });
 }
