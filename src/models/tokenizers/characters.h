@@ -3,8 +3,8 @@
 // The classes of characters that tokenizers tell apart.
 namespace xiyi::text {
 
-// Which tables to go by. Parts of the `tokenizers` library still have those of 2016, and so treat
-// a later character as unassigned.
+// Which tables to go by. Parts of the `tokenizers` library still have those of about Unicode 9, and
+// so treat a later character as unassigned.
 enum class Unicode { kCurrent, kOfTokenizers };
 
 // What BERT takes out of a text: controls that are no line end or tab, and U+FFFD.
