@@ -42,6 +42,30 @@ def tokenizers():
     }
     yield json.dumps(tokenizer) + TEXT
 
+    # Folders. A file's digit is its place in kTokenizerFiles.
+    added = {"content": "do", "lstrip": True, "rstrip": True, "single_word": True}
+    config = {"do_lower_case": True, "added_tokens_decoder": {"9": added}}
+    yield f"\x021{json.dumps(config)}\x024" + "\n".join([*special, "un", "##do", "商"]) + TEXT
+    vocabulary = json.dumps({piece: i for i, piece in enumerate(["u", "n", "Ġ", "un", "Ġun"])})
+    roberta = '{"tokenizer_class": "RobertaTokenizer", "add_prefix_space": true}'
+    yield f'\x021{roberta}\x023{{"do": 5}}\x025{vocabulary}\x026u n\nĠ un' + TEXT
+    for name, digit in (("XLMRobertaTokenizer", 8), ("DebertaV2Tokenizer", 7)):
+        pieces = "".join(f"\n\x05\n\x03{piece}" for piece in ("<u>", "<s>", "<e>", "▁", "商"))
+        yield f'\x021{{"tokenizer_class": "{name}"}}\x02{digit}{pieces}\x1a\x00' + TEXT
+    normalizers = [
+        {"type": "Precompiled", "precompiled_charsmap": table},
+        {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "},
+        {"type": "NFKC"},
+    ]
+    described = {
+        "added_tokens": [{"id": 8, **added}],
+        "normalizer": {"type": "Sequence", "normalizers": normalizers},
+        "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first"},
+        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
+        "model": {"unk_id": 3, "vocab": [[p, -1.5] for p in [*special, "▁", "商品", "a"]]},
+    }
+    yield f"\x020{json.dumps(described)}" + TEXT
+
 
 def tasks():
     for path in sorted((TESTS.parent / "training/data/descriptions/train").glob("plain_*.txt")):

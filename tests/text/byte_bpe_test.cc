@@ -145,6 +145,19 @@ TEST(ByteBpeTest, AnyBytesComeBackAsValidText) {
 }
 
 // Only the first branch of the last pattern keeps an ASCII mark with the letters after it.
+TEST(ByteBpeTest, OffsetsAreWholeCharactersOfTheTextAsGiven) {
+  const Made made({.pre_tokenizer = R"({"type":"ByteLevel"})", .normalizer = R"({"type":"NFC"})"});
+  const std::string_view text = "a<t>e\u0301bc\xFF 12";
+  std::vector<int32_t> ids;
+  std::string sources;
+  for (const Token& token : made.bpe.Encode(text)) {
+    ids.push_back(token.id);
+    sources.append(token.span.In(text)).append("|");
+  }
+  EXPECT_EQ(ids, made.bpe.Ids(text));
+  EXPECT_EQ(sources, "a|<t>|e|e|e|bc|\xFF|\xFF|\xFF| |12|");
+}
+
 TEST(ByteBpeTest, AMarkJoinsTheLettersAfterIt) {
   const Made made(
       {.pre_tokenizer = DeepSeekSplits(), .merges = R"("_ a")", .more_tokens = R"(,"_a":267)"});

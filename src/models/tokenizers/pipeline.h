@@ -13,7 +13,8 @@ namespace xiyi::text {
 
 // A tokenizer as a tokenizer.json describes it: added tokens, a normalizer, a pre-tokenizer, a
 // model (WordPiece, Unigram or byte-level BPE) and a post-processor. It gives the ids and offsets
-// of the `tokenizers` library, so a token of spaces has an empty span where offsets are trimmed.
+// of the `tokenizers` library. Where those are trimmed, a token of spaces has an empty span, and
+// one for a space that was added may begin after the next token does.
 class Pipeline : public Tokenizer {
  public:
   // The ids around one text or two.

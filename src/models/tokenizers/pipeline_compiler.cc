@@ -105,10 +105,15 @@ void CompileAddedTokens(std::span<const NumberedToken> tokens, const Normalizer&
     const bool normalized = FlagOf(*token, "normalized", !special);
     std::vector<Letter> letters = LettersOf(StringOf(token->at("content")));
     if (normalized) normalizer.Apply(letters);
-    (normalized ? as_normalized : as_written)
-        .push_back({ToUtf8(letters),
-                    {id, FlagOf(*token, "lstrip", false), FlagOf(*token, "rstrip", false),
-                     FlagOf(*token, "single_word", false), special && !reads_special_tokens}});
+    const AddedTokens::Rule rule{
+        id, FlagOf(*token, "lstrip", false), FlagOf(*token, "rstrip", false),
+        FlagOf(*token, "single_word", false), special && !reads_special_tokens};
+    // Each of its matches in a run of spaces would cover all the rest, which is quadratic.
+    if (rule.strips_right && !rule.strips_left && !letters.empty() &&
+        std::ranges::all_of(letters, IsSpace, &Letter::code)) {
+      FailUnimplemented(Formatted("rstrip alone on the added token {}, which is all spaces", id));
+    }
+    (normalized ? as_normalized : as_written).push_back({ToUtf8(letters), rule});
   }
   AddedTokens::Compile(as_written, tables);
   AddedTokens::Compile(as_normalized, tables);

@@ -115,9 +115,11 @@ void Splitter::Split(std::string_view text, std::vector<std::string_view>& piece
 
 std::vector<Span> Splitter::Matches(std::string_view text) const {
   std::vector<Span> matches;
-  ForEachMatch(code_.get(), text, [&](Span match) {
+  const auto take = [&](Span match) {
     if (matches.empty() || match.end > matches.back().end) matches.push_back(match);
-  });
+  };
+  ForEachMatch(code_.get(), text, take);
+  if (const std::optional<Span> at_end = Find(code_.get(), text, text.size())) take(*at_end);
   return matches;
 }
 
