@@ -121,7 +121,9 @@ void Respell(Example& example, const Task& task) {
 // that is learnt depends on the order of a file.
 class Collection {
  public:
-  void Add(Example example, const Task& task) {
+  // `given` is as in quality::ReviewedRow.
+  void Add(Example example, const Task& task,
+           const std::optional<std::vector<std::string>>& given = std::nullopt) {
     if (text::Trim(example.text).empty()) return;
     const uint64_t key = SampleKey(example.text);
     if (!example.labels) {
@@ -129,7 +131,15 @@ class Collection {
       if (unlabelled_.size() > kUnlabelledSample) unlabelled_.erase(std::prev(unlabelled_.end()));
       return;
     }
+    const bool untouched = given && std::ranges::is_permutation(*given, *example.labels);
     Respell(example, task);
+    // An example answers every copy of its text, and a person may correct only one of them.
+    if (given) {
+      if (!untouched) replaced_.insert_or_assign(key, *given);
+      const auto old = replaced_.find(key);
+      if (untouched && old != replaced_.end() && std::ranges::is_permutation(old->second, *given))
+        return;
+    }
     // A later row corrects an earlier one, but a model never corrects a person.
     const auto [known, added] = labelled_.try_emplace(key, example);
     if (!added && (known->second.model_labelled || !example.model_labelled)) {
@@ -168,6 +178,8 @@ class Collection {
   std::map<uint64_t, Example> labelled_;
   std::map<uint64_t, Example> unlabelled_;
   std::map<uint64_t, Example> untouched_;
+  // For a text, the last answer of an example that a person typed over.
+  std::map<uint64_t, std::vector<std::string>> replaced_;
 };
 
 // A file's rows as examples, whether a person wrote its classes or corrected an output's.
@@ -198,15 +210,16 @@ class FileExamples {
   }
 
   // An untouched row comes back without its labels.
-  Example Read(const rows::Row& row) {
+  quality::ReviewedRow Read(const rows::Row& row) {
     if (!row.error.empty()) Invalid("{}", row.error);
-    if (!HasClasses(row)) return {row.text};
-    if (!corrected_ && !(source_.is_csv_output && column_.empty())) return ExampleOf(row, column_);
+    if (!HasClasses(row)) return {.example = {row.text}};
+    if (!corrected_ && !(source_.is_csv_output && column_.empty()))
+      return {ExampleOf(row, column_)};
     quality::ReviewedRow read = corrected_ ? quality::ReadWorkbookRow(row, column_, task_)
                                            : quality::ReadCsvOutputRow(row, task_);
     if (!rows::IsBlank(row.text)) counterweight_.Add(SampleKey(read.example.text), read);
-    if (read.verdict != quality::ReviewedRow::Verdict::kUntouched) return std::move(read.example);
-    return {std::move(read.example.text)};
+    if (read.verdict != quality::ReviewedRow::Verdict::kUntouched) return read;
+    return {.example = {std::move(read.example.text)}};
   }
 
   std::map<uint64_t, Example> Untouched() && { return std::move(counterweight_).Rows(); }
@@ -241,7 +254,7 @@ std::optional<ColumnFit> FitOfColumn(const ExampleFile& file, const Task& task) 
     if (!has_classes) continue;
     if (!fit) fit.emplace();
     try {
-      Example example = examples.Read(row);
+      Example example = examples.Read(row).example;
       if (!example.labels) continue;
       Respell(example, task);
       ++fit->fitting;
@@ -301,9 +314,9 @@ void ReadExampleFile(const ExampleFile& file, const Task& task, Quoting quoting,
     if (!examples.IsRow(row)) continue;
     has_column |= examples.HasClasses(row);
     try {
-      Example example = examples.Read(row);
-      const bool has_labels = example.labels.has_value();
-      collection.Add(std::move(example), task);
+      quality::ReviewedRow read = examples.Read(row);
+      const bool has_labels = read.example.labels.has_value();
+      collection.Add(std::move(read.example), task, read.given);
       ++all.sound;
       if (has_labels) ++labelled.sound;
     } catch (const Error& error) {

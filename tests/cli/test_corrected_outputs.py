@@ -90,6 +90,50 @@ def test_a_named_task_reads_an_output_with_the_commands_columns(xiyi, output, fo
     assert (answer["results"][0]["type"], answer["answered_by"]) == (chosen, "example")
 
 
+def edit(path, changes):
+    """Types each of `changes`, by the index of its row, into the column of classes."""
+    if path.endswith(".xlsx"):
+        book = openpyxl.load_workbook(path)
+        header, *rows = book.worksheets[0].rows
+        for index, value in changes.items():
+            rows[index][[cell.value for cell in header].index("类别")].value = value
+        book.save(path)
+        return
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    for index, value in changes.items():
+        rows[index][header.index("类别" if "类别" in header else "label")] = value
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+@pytest.mark.parametrize(
+    ("task", "name"), [(LABELS, "xlsx"), (LABELS, "csv"), (("--tasks", "tasks.json"), "csv")]
+)
+def test_examples_carry_over_with_their_corrections_and_their_source(xiyi, folder, task, name):
+    save_task(folder)
+    texts = ["商品", "商品", "库存", "OK", "会议", "会议"]
+    (folder / "in.csv").write_text("text,checked\n" + "".join(f"{text},yes\n" for text in texts))
+    known = [
+        {"text": text, "类别": "物流", "model_labelled": text in ("ok", "会议")}
+        for text in ("商品", "库存", "ok", "会议")
+    ]
+    (folder / "known.jsonl").write_text("".join(json.dumps(row) + "\n" for row in known))
+    line = ("classify", *task, "--input", "in.csv", "--examples")
+    xiyi.run(*line, "known.jsonl", "--label-column", "类别", "--output", f"first.{name}")
+    edit(f"first.{name}", {0: "退款", 4: "退款"})
+    xiyi.run(*line, f"first.{name}", "--output", f"second.{name}")
+
+    for output in (f"first.{name}", f"second.{name}"):
+        rows = xiyi.rows(*line, output, "--nearest", "1")
+        answers = [row["tasks"]["类别"] if "tasks" in row else row for row in rows]
+        assert {answer["answered_by"] for answer in answers} == {"example"}
+        classes = [answer["results"][0]["type"] for answer in answers]
+        assert classes == ["退款", "退款", "物流", "物流", "退款", "退款"]
+        nearest = [answer["nearest"][0] for answer in answers]
+        assert [near["text"] for near in nearest if near.get("model_labelled")] == ["OK"]
+
+
 def test_a_workbook_records_its_text_columns(xiyi, folder):
     xiyi.run(*CLASSIFY, "--all-sheets", "--output", "out.xlsx")
     chosen = correct("out.xlsx")

@@ -74,11 +74,21 @@ TEST_F(Reports, AClassHasItsLevelsAndCorrectionsAreToldFromTheModels) {
   EXPECT_THAT(Lines("结果"),
               ElementsAre("类别 (原有)|text|类别|类别 2|类别 置信度|类别 原判|已核对|分析错误",
                           "a|一|售后|退货|0.45|售后>退货", "b|二|物流|||售后>退货|✓",
-                          "c|三|售后|退货||(example)|✓", "d|四||||||too long", "e|五"));
+                          "c|三|售后|退货||(example) 售后>退货|✓", "d|四||||||too long", "e|五"));
   EXPECT_THAT(Lines("汇总"),
               ::testing::IsSupersetOf({"全部|5|100%", "有待核对|1|20%", "分析失败|1|20%",
                                        "未分析|1|20%", "结果|5|too long"}));
   EXPECT_THAT(Lines("汇总"), ::testing::Contains(::testing::StartsWith("售后>退货|2|66.66")));
+}
+
+TEST_F(Reports, AnExamplesRowKeepsItsClassAndOnlyAPersonsKeepsAnEarlierMark) {
+  Write("text,T,T confidence,T model,checked,analysis error\na,x,,x,y,\nb,x,,x,y,\nc,x,,x,y,\n",
+        {{"T", Task::FromClassList("x,z")}},
+        {R"({"T":{"results":[{"type":"z"}],"answered_by":"example"}})",
+         R"({"T":{"results":[{"type":"z"}],"answered_by":"model-labelled example"}})",
+         R"({"T":{"results":[{"type":"z"}],"answered_by":"model"}})"});
+  EXPECT_THAT(Lines(""), ElementsAre(::testing::_, "a|z|1|(example) z|y",
+                                     "b|z|1|(model-labelled example) z", "c|z|1|z"));
 }
 
 TEST_F(Reports, OneValueIsANumberOrADateAndAnIdentifierStaysText) {

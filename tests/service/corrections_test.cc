@@ -50,7 +50,7 @@ TEST_F(Corrected, OnlyChangedAndCheckedRowsAreAPersonsLabels) {
                    "f,售后 > 换货,退货,售后>退货,\n"
                    "g,,退货,售后>退货,\n"
                    "h,售后,,售后>退货,\n"
-                   "i,物流,,(example),\n"
+                   "i,物流,,(example) 物流,\n"
                    "j,,,,\n"
                    "k,物流,,,\n"
                    "l,旧类,,旧类,\n"
@@ -72,6 +72,75 @@ TEST_F(Corrected, SeveralClassesKeepTheirOwnSubclasses) {
             "a=服>差 b=服>差+质>好 c=价>差+服>差 d= f= g=价+服>好");
 }
 
+TEST_F(Corrected, AChangedCopyWinsOverThoseThatAnExampleAnswered) {
+  EXPECT_EQ(Levels("a,物流,退货,(example) 售后>退货,\n"
+                   "a,售后,退货,(example) 售后>退货,\n"
+                   "b,售后,退货,(example) 售后>退货,\n"
+                   "b,售后,换货,(example) 售后>退货,√\n"
+                   "b,售后,退货,(example) 售后>退货,√\n"
+                   "c,物流；售后,；退货,(example) 物流；售后>退货,\n",  // From --top.
+                   Task::FromClassList("物流,售后>退货,售后>换货")),
+            "a=物流 b=售后>换货 c=物流");
+  EXPECT_EQ(Levels("a,,,(example) 甲；乙,\n"
+                   "a,乙；甲,,(example) 乙；甲,\n"
+                   "b,甲,,(example),\n"
+                   "b,,,(example),\n"
+                   "c,,,(example),\n",
+                   Task::FromClassList("甲,乙", true)),
+            "a= b=甲 c=");
+}
+
+TEST_F(Corrected, ALaterFileOverrulesACorrectionOnlyWithAnotherClass) {
+  const auto taught = [&](std::initializer_list<const char*> rows) {
+    std::vector<ExampleFile> files;
+    for (const char* row : rows) {
+      files.push_back({folder_ / Formatted("{}.csv", files.size())});
+      testing::WriteBytes(files.back().path, Formatted("text,T,T model,T confidence\n{},\n", row));
+    }
+    return Taught(Examples({}, files), Task::FromClassList("甲,乙,丙"));
+  };
+  EXPECT_EQ(taught({"a,乙,(example) 甲", "a,甲,(example) 甲"}), "a=乙");
+  EXPECT_EQ(taught({"a,乙,(example) 甲", "a,丙,(example) 丙"}), "a=丙");
+  EXPECT_EQ(taught({"a,乙,甲", "a,甲,(example) 甲"}), "a=甲");
+}
+
+TEST_F(Corrected, AModelLabelledExampleStaysSoUntilItIsChangedOrChecked) {
+  const Task task = Task::FromClassList("甲,乙");
+  const Examples examples = Saved(
+      "text,T,T model,T confidence,checked\n"
+      "a,甲,(model-labelled example) 甲,1,\n"
+      "b,甲,(model-labelled example) 甲,1,x\n"
+      "b,甲,(model-labelled example) 甲,1,\n"
+      "c,乙,(model-labelled example) 甲,1,\n"
+      "c,甲,(model-labelled example) 甲,1,\n");
+  EXPECT_EQ(Taught(examples, task), "b=甲 c=乙");
+  const std::vector<Example> rows = ReadExamples(examples, task).rows;
+  const auto kept = std::ranges::find(rows, "a", &Example::text);
+  ASSERT_NE(kept, rows.end());
+  EXPECT_TRUE(kept->model_labelled && kept->labels == std::vector<std::string>{"甲"});
+}
+
+TEST_F(Corrected, TheInputsOwnColumnsAreNotTakenForTheOutputs) {
+  const Task task = Task::FromClassList("甲,乙");
+  const auto taught = [&](std::string_view own, std::string_view cell) {
+    constexpr std::string_view kAnswer = R"(甲,1,"[{""type"":""甲""}]")";
+    return Taught(Saved(Formatted("text,{0},label,confidence,results,checked\n"
+                                  "a,{1},{2},\nb,{1},{2},x\n",
+                                  own, cell, kAnswer)),
+                  task);
+  };
+  for (const char* own : {"checked", "Checked", "已核对", "Label", "Results", "Error"}) {
+    EXPECT_EQ(taught(own, "乙"), "b=甲") << own;
+  }
+  EXPECT_EQ(taught("answered_by", "example"), "b=甲");
+  // With several tasks, the output has a column for marks, which a person may move.
+  EXPECT_EQ(
+      Taught(Saved("text,已核对,T,T model,T confidence,checked\na,x,甲,甲,,\nb,,甲,甲,,x\n"), task),
+      "b=甲");
+  EXPECT_EQ(Taught(Saved("text,checked,T,T model,T confidence\na,x,甲,甲,\nb,,甲,甲,\n"), task),
+            "a=甲");
+}
+
 TEST_F(Corrected, WhatTheWriterSpellsIsReadBack) {
   const std::vector<report::ClassPath> leaves = {
       {"甲"},       {"乙", "子"},      {"乙", "丑", "一"}, {"乙", "丑", "二"},
@@ -91,7 +160,7 @@ TEST_F(Corrected, WhatTheWriterSpellsIsReadBack) {
     for (size_t level = 0; level < 3; ++level) {
       row.fields[report::LevelColumn("T", level)] = report::LevelCell(shown, level);
     }
-    const auto [example, verdict, confidence] = quality::ReadWorkbookRow(row, "T", task);
+    const auto [example, verdict, confidence, given] = quality::ReadWorkbookRow(row, "T", task);
     ASSERT_EQ(verdict == quality::ReviewedRow::Verdict::kUntouched,
               model == report::ModelCell(shown));
     ASSERT_TRUE(example.labels);

@@ -233,6 +233,11 @@ Verdict Learner::Judge(std::string_view text, const Reading& reading, size_t nea
   return verdict;
 }
 
+const Example* Learner::EqualTo(std::string_view text) const {
+  const State::Labelled* equal = state_->EqualTo(text, Normalised(text));
+  return equal == nullptr ? nullptr : &state_->examples[equal->example];
+}
+
 std::vector<NearExample> Learner::Nearest(std::string_view text, size_t count) const {
   return state_->Nearest(state_->index.Products(state_->space.vocabulary().Of(Normalised(text))),
                          {}, count);

@@ -48,6 +48,9 @@ class Learner {
   // The text must not be blank.
   Verdict Judge(std::string_view text, const Reading& reading, size_t nearest) const;
 
+  // The example whose labels Judge() gives this text, or null.
+  const Example* EqualTo(std::string_view text) const;
+
   // Labelled examples by their wording alone, for a caller that has no reading.
   std::vector<NearExample> Nearest(std::string_view text, size_t count) const;
 

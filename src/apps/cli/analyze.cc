@@ -13,6 +13,8 @@
 #include "apps/cli/run_tasks.h"
 #include "apps/cli/workbook_output.h"
 #include "base/error.h"
+#include "service/provenance.h"
+#include "service/report/columns.h"
 #include "service/writers.h"
 
 namespace xiyi::cli {
@@ -81,7 +83,7 @@ RowForm FormOfOneTask(const service::TaskEntry& named, Format format, bool conve
     form.file.added_columns = table.columns();
     form.file.optional_columns = table.detail_columns();
     form.render = [table](const rows::Row& /*row*/, const RowAnalyses& made) {
-      return table.Cells(made.Only());
+      return table.Cells(made.Only(), service::IsByModelLabelledExample(made.analyses, 0, 0));
     };
     return form;
   }
@@ -105,15 +107,21 @@ RowForm FormOfNamedTasks(std::span<const service::TaskEntry> tasks, Format forma
     form.file.added_columns = table.columns();
     form.file.find_mismatch = {};  // The header shows the tasks.
     form.render = [table](const rows::Row& /*row*/, const RowAnalyses& made) {
-      OrderedJson cells = table.Cells(made.analyses.outcomes);
+      OrderedJson cells = table.Cells(made.analyses);
       if (made.error) cells["error"] = made.error->what();
       return cells;
     };
     return form;
   }
-  form.render = [](const rows::Row& /*row*/, const RowAnalyses& made) -> OrderedJson {
+  form.render = [format](const rows::Row& /*row*/, const RowAnalyses& made) -> OrderedJson {
     if (made.analyses.outcomes.empty()) return {{"error", made.error->what()}};
-    return service::AnswersJson(made.analyses, 0, true);
+    OrderedJson answers = service::AnswersJson(made.analyses, 0, true);
+    for (size_t i = 0; format == Format::kWorkbook && i < made.analyses.tasks.size(); ++i) {
+      if (!service::IsByModelLabelledExample(made.analyses, 0, i)) continue;
+      answers["tasks"][made.analyses.tasks[i].title()]["answered_by"] =
+          report::kByModelLabelledExample;
+    }
+    return answers;
   };
   return form;
 }

@@ -6,6 +6,7 @@
 #include "apps/cli/answer_forms.h"
 #include "base/format.h"
 #include "files/rows/names.h"
+#include "service/provenance.h"
 #include "service/report/columns.h"
 #include "service/writers.h"
 
@@ -65,7 +66,7 @@ TaskColumns::TaskColumns(Task task, const Options& options, bool conversation)
   std::ranges::rotate(columns_, columns_.begin() + fixed);
 }
 
-OrderedJson TaskColumns::Cells(const Outcome& outcome) const {
+OrderedJson TaskColumns::Cells(const Outcome& outcome, bool by_model_labelled_example) const {
   if (outcome.error) return service::OutcomeJson(outcome, task_);
   const std::vector<ExtractionResult>& results = outcome.results;
   std::map<std::string, std::string> cells;
@@ -103,6 +104,7 @@ OrderedJson TaskColumns::Cells(const Outcome& outcome) const {
     if (any) cells[detail_columns_[i]] = std::move(cell);
   }
   if (outcome.answered_by) cells["answered_by"] = service::NameOf(*outcome.answered_by);
+  if (by_model_labelled_example) cells["answered_by"] = report::kByModelLabelledExample;
   if (!outcome.unconfirmed.empty()) cells["unconfirmed"] = outcome.unconfirmed;
   for (const NearExample& near : outcome.nearest) {
     std::string& cell = cells["nearest"];
@@ -141,21 +143,21 @@ NamedTaskColumns::NamedTaskColumns(std::span<const service::TaskEntry> tasks, bo
   std::ranges::rotate(columns_, columns_.begin() + 1);
 }
 
-OrderedJson NamedTaskColumns::Cells(std::span<const Outcome> outcomes) const {
+OrderedJson NamedTaskColumns::Cells(const service::Analyses& analyses) const {
   OrderedJson cells = OrderedJson::object();
-  for (size_t index = 0; index < outcomes.size(); ++index) {
-    const Outcome& outcome = outcomes[index];
+  for (size_t index = 0; index < analyses.outcomes.size(); ++index) {
+    const Outcome& outcome = analyses.Of(0, index);
     if (outcome.error) continue;
     const Own& own = tasks_[index];
-    const OrderedJson plain = own.columns.Cells(outcome);
+    const OrderedJson plain =
+        own.columns.Cells(outcome, service::IsByModelLabelledExample(analyses, 0, index));
     size_t column = own.first;
     const auto add = [&](std::string cell) { cells[columns_[column++]] = std::move(cell); };
     if (own.levels > 0) {
       const std::vector<report::ClassPath> paths = ClassPathsOf(outcome.results);
       for (size_t level = 0; level < own.levels; ++level) add(report::LevelCell(paths, level));
       add(plain.value("confidence", ""));
-      add(outcome.answered_by == Answerer::kExample ? std::string(report::kAnsweredByPerson)
-                                                    : report::ModelCell(paths));
+      add(report::AnswerCell(paths, plain.value("answered_by", "")));
     }
     for (const std::string& key : own.keys) add(plain.value(key, ""));
   }

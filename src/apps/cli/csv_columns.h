@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "service/analysis.h"
 #include "service/named_tasks.h"
 #include "xiyi/result.h"
 
@@ -21,7 +22,7 @@ class TaskColumns {
   // The values, currencies, speakers and times of the labels that can have them.
   const std::vector<std::string>& detail_columns() const { return detail_columns_; }
 
-  OrderedJson Cells(const Outcome& outcome) const;
+  OrderedJson Cells(const Outcome& outcome, bool by_model_labelled_example = false) const;
 
  private:
   struct Detail {
@@ -42,8 +43,8 @@ class NamedTaskColumns {
   NamedTaskColumns(std::span<const service::TaskEntry> tasks, bool conversation);
 
   const std::vector<std::string>& columns() const { return columns_; }
-  // Without "error". `outcomes` has one for each task.
-  OrderedJson Cells(std::span<const Outcome> outcomes) const;
+  // Without "error". `analyses` is of one text.
+  OrderedJson Cells(const service::Analyses& analyses) const;
 
  private:
   struct Own {

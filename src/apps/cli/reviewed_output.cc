@@ -48,9 +48,8 @@ std::optional<quality::LabelledRow> ReviewedOutput::Read(const rows::Row& row, c
   if (!row.error.empty()) Invalid("{}", row.error);
   // A sheet of nested results may repeat the texts.
   if (!column_.empty() && !quality::HasModelAnswer(row, column_)) return std::nullopt;
-  auto [example, verdict, confidence] = column_.empty()
-                                            ? quality::ReadCsvOutputRow(row, task)
-                                            : quality::ReadWorkbookRow(row, column_, task);
+  Example example = column_.empty() ? quality::ReadCsvOutputRow(row, task).example
+                                    : quality::ReadWorkbookRow(row, column_, task).example;
   if (example.model_labelled || !example.labels) {
     ++others_;
     return std::nullopt;

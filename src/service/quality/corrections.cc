@@ -35,13 +35,34 @@ std::string_view Unguarded(std::string_view cell) {
   return cell.starts_with('\'') && rows::CouldBeFormula(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
-std::optional<std::string_view> CellIn(const rows::Row& row, std::string_view column) {
-  if (!row.fields.is_object()) return std::nullopt;
-  for (const auto& [name, value] : row.fields.get_ref<const OrderedJson::object_t&>()) {
-    if (!value.is_string() || !rows::IsSameName(name, column)) continue;
-    return text::Trim(Unguarded(value.get_ref<const std::string&>()));
+// Neighbouring cells of a row, each with the name of its column.
+using NamedCells = std::span<const OrderedJson::object_t::value_type>;
+
+NamedCells CellsOf(const rows::Row& row) {
+  if (!row.fields.is_object()) return {};
+  const auto& fields = row.fields.get_ref<const OrderedJson::object_t&>();
+  return {fields.data(), fields.size()};
+}
+
+// Those from `column` on, or none. The exact name comes first, since CSV output keeps an input's
+// "Label" beside its own "label".
+NamedCells CellsFrom(NamedCells cells, std::string_view column) {
+  auto found = std::ranges::find_if(cells, [&](const auto& cell) { return cell.first == column; });
+  if (found == cells.end()) {
+    found = std::ranges::find_if(
+        cells, [&](const auto& cell) { return rows::IsSameName(cell.first, column); });
   }
-  return std::nullopt;
+  return {found, cells.end()};
+}
+
+std::optional<std::string_view> CellIn(NamedCells cells, std::string_view column) {
+  const NamedCells found = CellsFrom(cells, column);
+  if (found.empty() || !found.front().second.is_string()) return std::nullopt;
+  return text::Trim(Unguarded(found.front().second.get_ref<const std::string&>()));
+}
+
+std::optional<std::string_view> CellIn(const rows::Row& row, std::string_view column) {
+  return CellIn(CellsOf(row), column);
 }
 
 // An unticked checkbox is saved as FALSE, or as 0.
@@ -50,9 +71,24 @@ bool IsMark(std::string_view cell) {
   return std::ranges::none_of(kNoMarks, [&](auto word) { return rows::IsSameName(cell, word); });
 }
 
-bool IsChecked(const rows::Row& row) {
-  return IsMark(CellIn(row, report::CheckedColumn(true)).value_or("")) ||
-         IsMark(CellIn(row, report::CheckedColumn(false)).value_or(""));
+// A reader calls the second column of one name "checked_2".
+bool IsCheckedColumn(std::string_view name) {
+  const size_t end = name.find_last_not_of("0123456789");
+  if (end != std::string_view::npos && end + 1 < name.size() && name[end] == '_') {
+    name = name.substr(0, end);
+  }
+  return rows::IsSameName(name, report::CheckedColumn(true)) ||
+         rows::IsSameName(name, report::CheckedColumn(false));
+}
+
+// Unset if `cells` have no column for marks.
+std::optional<bool> IsChecked(NamedCells cells) {
+  std::optional<bool> checked;
+  for (const auto& [name, value] : cells) {
+    if (!value.is_string() || !IsCheckedColumn(name)) continue;
+    checked = checked.value_or(false) || IsMark(value.get_ref<const std::string&>());
+  }
+  return checked;
 }
 
 // Gaps are kept, since they hold the levels in step.
@@ -217,13 +253,23 @@ std::optional<Names> LabelsOf(std::vector<ClassPath> paths, bool changed, const 
   return labels;
 }
 
-// The confidence of several classes is that of the first.
-ReviewedRow Reviewed(Example example, bool changed, bool checked, std::string_view confidence) {
+// What an output had written in a row. The confidence of several classes is that of the first.
+struct WrittenAnswer {
+  std::vector<ClassPath> paths;
+  std::string_view answered_by;
+  std::string_view confidence;
+};
+
+ReviewedRow Reviewed(Example example, bool changed, bool checked, const WrittenAnswer& written,
+                     const Task& task) {
   using Verdict = ReviewedRow::Verdict;
-  ReviewedRow row{std::move(example), changed ? Verdict::kCorrected : Verdict::kConfirmed};
-  if (changed || checked) return row;
+  const bool given = report::IsByExample(written.answered_by) || written.answered_by == "upstream";
+  ReviewedRow row{std::move(example), changed || given ? Verdict::kCorrected : Verdict::kConfirmed};
+  if (given) row.given = LabelsOf(written.paths, false, task);
+  row.example.model_labelled = !changed && !checked && written.answered_by != report::kByExample;
+  if (changed || checked || given) return row;
   row.verdict = Verdict::kUntouched;
-  row.example.model_labelled = true;
+  const std::string_view confidence = written.confidence;
   std::from_chars(confidence.data(), confidence.data() + confidence.size(), row.confidence);
   if (std::isnan(row.confidence)) row.confidence = 0;
   return row;
@@ -319,8 +365,7 @@ std::string ClassificationOf(const ExampleSource& source, const Task& task) {
   for (size_t seen = 0; seen < kRowsSeen && reader->Next(row); ++seen) {
     for (size_t i = 0; i < names.size(); ++i) {
       const std::string_view cell = CellIn(row, report::ModelColumn(names[i])).value_or("");
-      if (cell == report::kAnsweredByPerson) continue;
-      for (const ClassPath& path : PathsIn(cell, task))
+      for (const ClassPath& path : PathsIn(report::SplitAnswerCell(cell).classes, task))
         balance[i] += IsClassOf(task, path) ? 1 : -1;
     }
   }
@@ -337,8 +382,10 @@ bool HasModelAnswer(const rows::Row& row, std::string_view name) {
 }
 
 ReviewedRow ReadWorkbookRow(const rows::Row& row, std::string_view name, const Task& task) {
-  const std::string_view model = CellIn(row, report::ModelColumn(name)).value_or("");
-  const bool by_person = model == report::kAnsweredByPerson;
+  const auto [classes, answered_by] =
+      report::SplitAnswerCell(CellIn(row, report::ModelColumn(name)).value_or(""));
+  const WrittenAnswer written{PathsIn(classes, task), answered_by,
+                              CellIn(row, report::ConfidenceColumn(name)).value_or("")};
   Names cells;
   for (size_t level = 0;; ++level) {
     const std::string column = report::LevelColumn(name, level);
@@ -347,31 +394,33 @@ ReviewedRow ReadWorkbookRow(const rows::Row& row, std::string_view name, const T
     if (!cell || (level > 0 && HasModelAnswer(row, column))) break;
     cells.emplace_back(*cell);
   }
-  LevelReader levels(task, by_person ? std::vector<ClassPath>() : PathsIn(model, task));
+  LevelReader levels(task, written.paths);
   for (size_t level = 0; level < cells.size(); ++level) levels.Add(level, cells[level]);
-  // What the model would have said to an example is not known, so it may have been wrong.
-  return Reviewed({row.text, LabelsOf(levels.paths(), levels.changed(), task)},
-                  levels.changed() || by_person, IsChecked(row),
-                  CellIn(row, report::ConfidenceColumn(name)).value_or(""));
+  // The output's own column of marks follows the classes, unless a person has moved it. While it is
+  // there, one before them is the input's.
+  std::optional<bool> checked = IsChecked(CellsFrom(CellsOf(row), name));
+  if (!checked) checked = IsChecked(CellsOf(row));
+  return Reviewed({row.text, LabelsOf(levels.paths(), levels.changed(), task)}, levels.changed(),
+                  checked.value_or(false), written, task);
 }
 
 ReviewedRow ReadCsvOutputRow(const rows::Row& row, const Task& task) {
   Example example{std::string(Unguarded(row.text))};
   const std::string_view label = CellIn(row, "label").value_or("");
-  std::vector<ClassPath> model;
+  // The columns before it are the input's, whatever they are called.
+  const NamedCells added = CellsFrom(CellsOf(row), "label");
+  WrittenAnswer written{
+      {}, CellIn(added, "answered_by").value_or(""), CellIn(row, "confidence").value_or("")};
   if (const std::string_view results = CellIn(row, "results").value_or(""); !results.empty()) {
-    AddResultPaths(ParseJson<Json>(results, "its results", ErrorCode::kInvalidArgument), {}, model);
+    AddResultPaths(ParseJson<Json>(results, "its results", ErrorCode::kInvalidArgument), {},
+                   written.paths);
   }
-  const bool changed = !AreSameEntries(label, report::ModelCell(model));
-  const std::string_view answerer = CellIn(row, "answered_by").value_or("");
-  const bool by_upstream = answerer == "upstream" && !changed && !IsChecked(row);
+  const bool changed = !AreSameEntries(label, report::ModelCell(written.paths));
   // A row that failed has no answer, not even that no class applies.
   if (changed || CellIn(row, "error").value_or("").empty()) {
     example.labels = LabelsOf(PathsIn(label, task), changed, task);
   }
-  example.model_labelled = by_upstream;
-  return Reviewed(std::move(example), changed || by_upstream || answerer == "example",
-                  IsChecked(row), CellIn(row, "confidence").value_or(""));
+  return Reviewed(std::move(example), changed, IsChecked(added).value_or(false), written, task);
 }
 
 void Counterweight::Add(uint64_t key, const ReviewedRow& row) {

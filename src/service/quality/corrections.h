@@ -49,6 +49,9 @@ struct ReviewedRow {
   Example example;
   Verdict verdict = Verdict::kConfirmed;
   float confidence = 0;
+  // Set if an example or the upstream had answered the row: the labels that it was written with.
+  // Such a row counts as corrected even if they still stand, since the model may have been wrong.
+  std::optional<std::vector<std::string>> given{};
 };
 
 // The first throws if the cells of a row's levels contradict each other.

@@ -46,9 +46,9 @@ void AppendClassCells(const TaskAnswer& answer, size_t levels, Cells& cells) {
                   LookOf(answer.doubtful_from.has_value())};
   }
   // A class that a person only confirmed must teach too.
-  const bool by_person =
-      answer.by_example || (answer.corrected && answer.paths == answer.model_paths);
-  cells.push_back({rows::TextCell(by_person ? kAnsweredByPerson : ModelCell(answer.model_paths))});
+  const bool confirmed = answer.corrected && answer.paths == answer.model_paths;
+  const std::string_view answered_by = confirmed ? kByExample : answer.answered_by;
+  cells.push_back({rows::TextCell(AnswerCell(answer.model_paths, answered_by))});
 }
 
 std::string DetailOf(const OrderedJson& span, const char* key) {
@@ -242,10 +242,10 @@ void AddedColumns::AppendCells(const RowResult& result, const rows::Cell& earlie
       AppendClassCells(answer, levels, cells);
       classifies = true;
       all_corrected &= answer.corrected;
-      all_by_people &= answer.corrected || answer.by_example;
+      all_by_people &= answer.corrected || answer.answered_by == kByExample;
     }
   }
-  // An earlier mark must not vouch for an answer that the model has only just given.
+  // An earlier mark must not vouch for an answer that a model gave, now or to an example.
   if (classifies) {
     cells.push_back({all_corrected   ? rows::TextCell("✓")
                      : all_by_people ? earlier_mark

@@ -53,8 +53,8 @@ void ReadClasses(const OrderedJson& json, const Task& task, float below, TaskAns
     AddPaths(*result, {}, 1, task.multi(), answer);
   }
   answer.paths = answer.model_paths;
-  answer.by_example = MemberOf(json, "answered_by") == "example";
-  if (answer.by_example) return;
+  answer.answered_by = MemberOf(json, "answered_by");
+  if (IsByExample(answer.answered_by)) return;
   const auto first = std::ranges::find_if(
       answer.confidences, [&](double confidence) { return IsDoubtful(confidence, below); });
   if (first != answer.confidences.end()) answer.doubtful_from = first - answer.confidences.begin();

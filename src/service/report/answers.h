@@ -20,7 +20,7 @@ struct TaskAnswer {
   std::vector<double> confidences{};
 
   bool answered = false;
-  bool by_example = false;
+  std::string answered_by{};
   bool corrected = false;
   // From this level down, its classes should be looked at.
   std::optional<size_t> doubtful_from{};

@@ -16,9 +16,15 @@ namespace xiyi::report {
 // Between the classes in a cell.
 inline constexpr std::string_view kClassSeparator = "；";
 
-// Stands in the model's column where the answer came from a person's example. The row then differs
-// from the model's answer, and so still teaches when this workbook is the only file of examples.
-inline constexpr std::string_view kAnsweredByPerson = "(example)";
+// The values of "answered_by" that make a row teach even if nobody touches it, so that an output
+// can be the only file of examples. Only outputs that can be corrected tell the second from the
+// first.
+inline constexpr std::string_view kByExample = "example";
+inline constexpr std::string_view kByModelLabelledExample = "model-labelled example";
+
+inline bool IsByExample(std::string_view answered_by) {
+  return answered_by == kByExample || answered_by == kByModelLabelledExample;
+}
 
 // Whether a task's columns are named in Chinese: its name has a common Han character.
 inline bool IsChineseName(std::string_view task) {
@@ -34,7 +40,7 @@ inline std::string ConfidenceColumn(std::string_view task) {
   return std::string(task) + (IsChineseName(task) ? " 置信度" : " confidence");
 }
 
-// Hidden. It holds ModelCell() of the model's own answer, or kAnsweredByPerson.
+// Hidden. It holds AnswerCell(), against which a person's changes show.
 inline std::string ModelColumn(std::string_view task) {
   return std::string(task) + (IsChineseName(task) ? " 原判" : " model");
 }
@@ -66,6 +72,25 @@ inline std::string ModelCell(std::span<const ClassPath> paths) {
     for (const std::string& name : path) cell.append(&name == path.data() ? "" : ">").append(name);
   }
   return cell;
+}
+
+// ModelCell(), which follows "(example)" or "(model-labelled example)" if one of those answered.
+inline std::string AnswerCell(std::span<const ClassPath> paths, std::string_view answered_by) {
+  if (!IsByExample(answered_by)) return ModelCell(paths);
+  return '(' + std::string(answered_by) + (paths.empty() ? ")" : ") ") + ModelCell(paths);
+}
+
+struct SplitAnswer {
+  std::string_view classes;        // As ModelCell() gave them.
+  std::string_view answered_by{};  // Empty unless IsByExample().
+};
+
+inline SplitAnswer SplitAnswerCell(std::string_view cell) {
+  const size_t end = cell.find(')');
+  if (!cell.starts_with('(') || end == std::string_view::npos) return {cell};
+  const std::string_view answered_by = cell.substr(1, end - 1);
+  if (!IsByExample(answered_by)) return {cell};
+  return {cell.substr(std::min(end + 2, cell.size())), answered_by};
 }
 
 }  // namespace xiyi::report

@@ -28,6 +28,7 @@ struct ReportTask {
 struct RowAnswers {
   // As service::AnswersJson gives it by name: {"tasks":{NAME:{"results":[…]} or {"error":…}}}, or
   // {"error":…} for the whole row. Null, or a task that is left out, means that it was not run.
+  // A task's "answered_by" may also be kByModelLabelledExample.
   OrderedJson json{};
   // By the name of a classification, the classes that a person chose or confirmed, each as a whole
   // path such as "售后>退货". They are shown in place of the model's. A row that has them for all
