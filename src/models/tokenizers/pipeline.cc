@@ -148,6 +148,9 @@ std::vector<Token> Pipeline::Encode(std::string_view text) const {
 }
 
 std::optional<bool> Pipeline::ContinuesWord(int32_t id) const {
+  // To transformers' pipeline an unknown token always begins a word.
+  const PipelineSettings& settings = parts_->settings;
+  if (settings.model == PipelineSettings::kUnigram && id == settings.unknown.id) return false;
   return std::visit([id](const Tokenizer& model) { return model.ContinuesWord(id); },
                     parts_->model);
 }
