@@ -42,7 +42,8 @@ struct XIYI_API Config {
   // Sets the fields that such an object names. Paths stay as they are given.
   void Apply(std::string_view json);
 
-  // "default" (or empty), "rex", or a folder that holds either.
+  // For an analyzer: "default" (or empty), "rex", or a folder that holds either. For a Predictor: a
+  // folder, or a name on Hugging Face.
   std::string model;
   // An adapter file for the default model. Empty means the built-in one.
   std::string adapter;
@@ -56,7 +57,8 @@ struct XIYI_API Config {
   // NUMA node unless there are fewer workers than nodes. Turn this off where other busy programs
   // share those cores.
   bool pin_threads = true;
-  // "avx512_vnni", "avx_vnni", "avx2" or "portable". Empty means $XIYI_ISA, or else the fastest.
+  // "avx512_vnni", "avx_vnni", "avx2", "neon_dotprod" or "portable". Empty means $XIYI_ISA, or else
+  // the fastest.
   std::string instruction_set;
   // For packed weights. Empty means $XIYI_CACHE_DIR, or else xiyi in the user's cache folder.
   std::string cache_dir;

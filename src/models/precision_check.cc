@@ -9,8 +9,9 @@
 namespace xiyi::models {
 namespace {
 
-// The most that int8 may add to the last states, as a share of their variance over tokens.
-constexpr double kTolerableError = 0.01;
+// The most that int8 may add to the last states, as a share of their variance over tokens. The
+// default model's is 0.0017, and it keeps just over 99% of its answers. BERTs' are about 0.0006.
+constexpr double kTolerableError = 0.0025;
 
 nn::Encoder WithoutHead(nn::Encoder encoder) {
   encoder.head = {};

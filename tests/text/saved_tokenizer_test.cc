@@ -209,8 +209,8 @@ TEST(SavedXlmRoberta, ShiftsIdsAndMapsCharacters) {
             "5=a|6=b|");
 }
 
-TEST(SavedDeberta, ComposesAndJoinsSpaces) {
-  EXPECT_EQ(DebertaFolder().Tokens("ae\u0301 \t a,A "), "6=a|5=e|6= a|7=,|0=A|");
+TEST(SavedDeberta, MapsCharactersAndJoinsSpaces) {
+  EXPECT_EQ(DebertaFolder().Tokens("ae\u0301 \t a,A "), "6=a|4=e|6= a|7=,|0=A|");
   EXPECT_EQ(DebertaFolder().Frame(), "(1)A(2)B*(2)");
   EXPECT_EQ(
       DebertaFolder().Configured(R"({"do_lower_case":true,"split_by_punct":true})").Tokens("a,A"),

@@ -187,14 +187,18 @@ class ClassBuilder {
     processor["trim_offsets"] = Flag("trim_offsets", true);
   }
 
+  // Null if tokenizer.json has none.
+  Json SavedCharacterMap() const {
+    for (const Json* step : StepsOf(Member(saved_, "normalizer"), "normalizers")) {
+      if (StringOf(step->at("type")) == "Precompiled") return *step;
+    }
+    return {};
+  }
+
   void BuildXlmRoberta() {
     NameTokensAsRoberta();
     if (TakeSaved("vocab")) {
-      for (const Json* step : StepsOf(Member(saved_, "normalizer"), "normalizers")) {
-        if (StringOf(step->at("type")) != "Precompiled") continue;
-        built_["normalizer"] = *step;
-        break;
-      }
+      built_["normalizer"] = SavedCharacterMap();
     } else {
       // fairseq has four tokens where SentencePiece has three, which moves every other id by one.
       const std::string file = Read(entry_.file);
@@ -214,15 +218,21 @@ class ClassBuilder {
     Frame("RobertaProcessing", "bos_token", "eos_token")["trim_offsets"] = false;
   }
 
-  // transformers 5 leaves out the precompiled map that the files have.
+  // transformers 5 leaves out the character map that the files have, and so takes Chinese
+  // punctuation for unknown. A model that has the map was trained with it, so it is kept.
   void BuildDeberta() {
     NameTokensAsBert();
     settings_.SetDefault("bos_token", "[CLS]");
     settings_.SetDefault("eos_token", "[SEP]");
     settings_.SetDefault("unk_id", 1);
-    if (!TakeSaved("vocab")) {
+    Json character_map;
+    if (TakeSaved("vocab")) {
+      character_map = SavedCharacterMap();
+    } else {
       const std::string file = Read(entry_.file);
       const SentencePieceModel model(file);
+      if (!model.character_table.empty())
+        character_map = PrecompiledNormalizer(model.character_table);
       AddPieces(model, 0);
       settings_.Set("unk_id", model.unknown_id);
     }
@@ -236,6 +246,7 @@ class ClassBuilder {
 
     Json normalizers;
     if (Flag("do_lower_case", false)) normalizers.push_back(Typed("Lowercase"));
+    if (!character_map.is_null()) normalizers.push_back(std::move(character_map));
     Json& replace = normalizers.emplace_back(Typed("Replace"));
     replace["pattern"]["Regex"] = R"(\s{2,}|[\n\r\t])";
     replace["content"] = " ";
