@@ -123,7 +123,7 @@ void ReadModules(const fs::path& folder, size_t width, HeadSettings& head) {
   if (head.poolings.empty()) head.poolings = {Pooling::kMean};
 }
 
-void ReadPrompts(const fs::path& folder, ModelInfo& info) {
+void ReadPromptsAndSimilarity(const fs::path& folder, ModelInfo& info) {
   const Settings settings = Settings::IfPresent(folder / "config_sentence_transformers.json");
   const Json prompts = settings.Get("prompts", Json::object());
   settings.Check(prompts.is_object(), "prompts", "an object");
@@ -134,6 +134,7 @@ void ReadPrompts(const fs::path& folder, ModelInfo& info) {
   info.default_prompt_name = settings.Text("default_prompt_name", "");
   settings.Check(info.default_prompt_name.empty() || prompts.contains(info.default_prompt_name),
                  "default_prompt_name", "one of the prompts");
+  info.similarity = settings.Text("similarity_fn_name", "cosine");
 }
 
 // sentence-transformers' setting, or else the tokenizer's, within the model's own.
@@ -160,7 +161,7 @@ HeadSettings HeadSettings::Read(const fs::path& folder, const Architecture& arch
   head.lower_case = transformer.Get("do_lower_case", false) == true;
   if (info.kind == ModelKind::kEmbedder) {
     ReadModules(folder, architecture.width, head);
-    ReadPrompts(folder, info);
+    ReadPromptsAndSimilarity(folder, info);
     return head;
   }
   info.labels = LabelsOf(config);
