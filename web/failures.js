@@ -6,7 +6,7 @@ import { say } from "./strings.js";
 // The kinds of error that a user of the page meets, by the server's wording. The first that fits
 // counts, and each names a sentence in strings.js.
 const KINDS = [
-  ["noAnalyzer", /^this server runs with --no-analyzer/],
+  ["noAnalyzer", /^this server has no analyzer/],
   ["noTranslator", /^this server has no translator/],
   ["otherJob", /^the description was not understood: a task extracts or classifies/],
   ["notUnderstood", /^the description was not understood/],

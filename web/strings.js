@@ -18,8 +18,8 @@ const STRINGS = {
 
   noAnalyzer: ["Analysis is not turned on", "分析功能尚未开启"],
   analyzerOff: [
-    "This server was started with --no-analyzer. Ask whoever runs it to start it without that option, and then reload this page.",
-    "此服务启动时带了 --no-analyzer。请管理员去掉这个参数重新启动，然后刷新本页。",
+    "This server has no model that takes tasks. Ask whoever runs it to start it with --model default and without --no-analyzer, and then reload this page.",
+    "此服务没有加载能执行任务的模型。请管理员加上 --model default、去掉 --no-analyzer 后重新启动，然后刷新本页。",
   ],
   noTranslator: ["Translation is not turned on", "翻译功能尚未开启"],
   translatorOff: [

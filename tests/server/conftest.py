@@ -34,11 +34,12 @@ def upstream(session_upstream):
 def servers(request, tmp_path_factory):
     """Gives `serve(*arguments, analyzer="tiny", **environment)`, which returns a ready `Server`.
 
-    `analyzer` is "tiny", "default" or None. Each server must exit cleanly at the end.
+    `analyzer` is "tiny", "default", None, or "given" to leave the models to the arguments. Each
+    server must exit cleanly at the end.
     """
 
     def start(*arguments, analyzer="tiny", **environment):
-        fixture = {"tiny": "xiyi", "default": "default_model", None: "bare"}[analyzer]
+        fixture = {"tiny": "xiyi", "default": "default_model"}.get(analyzer, "bare")
         base = request.getfixturevalue(fixture)
         command = Command(*base.model, **{**base.environment, "XIYI_API_KEY": "", **environment})
         if "XIYI_API_KEY" not in environment:

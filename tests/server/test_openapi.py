@@ -67,15 +67,19 @@ def call(server, method, path, body=None, *, status=200, name="xiyi", headers=KE
 
 
 @pytest.fixture(scope="module")
-def server(module_serve, tmp_path_factory, session_upstream):
+def server(module_serve, tmp_path_factory, session_upstream, tiny):
     folder = tmp_path_factory.mktemp("openapi")
     for name in ("served", "spare", "idle"):
         models.add(folder / "models", name, models.scale())
+    adapted = tiny / "adapted"
     return module_serve(
+        *("--model", adapted, "--adapter", adapted / "adapter.safetensors"),
+        *(f"--model={name}={tiny}/bert-{name}" for name in ("embedder", "classifier", "reranker")),
         *("--tasks", models.write(folder / "tasks.json", json.dumps({"tasks": TASKS}))),
         *("--model-repository", folder / "models", "--model-control-mode", "explicit"),
         *("--load-model", "served", "--api-key", KEY["X-API-Key"]),
         *("--upstream", session_upstream.url),
+        analyzer="given",
     )
 
 
@@ -92,7 +96,10 @@ def test_every_route_answers_its_example_and_needs_a_key_as_described(
     upstream.model = lambda _: "Hello, nice weather today."
     body = request_body(method, path)[1].get("example")
     name = "spare" if path.startswith("/v2/repository") else "xiyi"
-    call(server, method, path, body, name=name)
+    if path.startswith("/models"):
+        name = {"predict": "classifier", "rerank": "reranker"}.get(path.split("/")[-1], "embedder")
+    # It is for a server with one model, and has the reply of /models/{name}/info.
+    call(server, method, path, body, name=name, status=400 if path == "/info" else 200)
     is_open = DOCUMENT["paths"][path][method].get("security") == []
     refusal = 403 if path in ("/translate", "/detect") else 401
     call(server, method, path, body, name=name, headers={}, status=200 if is_open else refusal)
@@ -133,7 +140,8 @@ def test_each_form_of_answer_matches_its_schema(server, body):
 @pytest.mark.parametrize(
     "body",
     [
-        {"text": TEXT},
+        {"text": TEXT, "colour": "red"},
+        {"text": TEXT, "task": "退款", "pair": TEXT},
         {"text": TEXT, "texts": [TEXT], "task": "退款"},
         {"text": TEXT, "task": "退款", "labels": "甲,乙"},
         {"text": TEXT, "task": "退款", "threshold": 2},
@@ -144,6 +152,21 @@ def test_each_form_of_answer_matches_its_schema(server, body):
 def test_the_schema_and_the_server_refuse_the_same_requests(server, body):
     assert not validator(request_body("post", "/v1/extract")[1]["schema"]).is_valid(body)
     call(server, "post", "/v1/extract", body, status=400)
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/v1/classify", {"text": TEXT, "model": "classifier", "raw_scores": True, "id": 1}),
+        ("/v1/classify", {"texts": [TEXT * 9, TEXT], "pairs": [TEXT * 9, None]}),
+        ("/v1/embeddings", {"input": TEXT * 9, "encoding_format": "base64", "truncate": True}),
+        ("/v1/rerank", {"query": TEXT, "documents": [{"text": TEXT * 9}]}),
+        ("/rerank", {"query": TEXT, "texts": [TEXT * 9], "truncate": True, "return_text": True}),
+        ("/predict", {"inputs": [[TEXT], [TEXT, TEXT]]}),
+    ],
+)
+def test_own_models_answers_match_their_schemas(server, path, body):
+    call(server, "post", path, body)
 
 
 def test_an_onnx_model_is_described_too(server):

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <optional>
@@ -12,13 +13,16 @@
 #include "apps/cli/options.h"
 #include "apps/server/server.h"
 #include "base/error.h"
+#include "base/text/unicode.h"
 #include "service/admission.h"
+#include "service/prediction.h"
 
 namespace xiyi::cli {
 namespace {
 
 struct ServeArguments {
   server::ServerOptions server;
+  std::vector<std::string> models;
   bool no_analyzer = false;
   std::string tasks;
   std::string glossary;
@@ -76,6 +80,53 @@ void AddTranslator(const ServeArguments& serving, const Config& analyzer,
   options.translator = config;
 }
 
+// MODEL, or NAME=MODEL. A folder's own name may have an equals sign.
+server::NamedModel ReadModelArgument(const std::string& argument) {
+  const size_t equals = argument.find('=');
+  if (std::error_code ignored; equals == std::string::npos || fs::exists(argument, ignored)) {
+    return {"", argument};
+  }
+  server::NamedModel named{argument.substr(0, equals), argument.substr(equals + 1)};
+  if (named.name.empty() || named.model.empty() || !text::IsValidUtf8(named.name)) {
+    Invalid("--model takes MODEL or NAME=MODEL, not \"{}\"", argument);
+  }
+  return named;
+}
+
+// Tells the analyzer's model from the others. Without --model, the configuration's is the only one.
+void AddModels(const ServeArguments& serving, Config config, server::ServerOptions& options) {
+  std::vector<server::NamedModel> models(serving.models.size());
+  std::ranges::transform(serving.models, models.begin(), ReadModelArgument);
+  if (models.empty() && !serving.no_analyzer) models.push_back({"", config.model});
+  const std::string adapter = std::exchange(config.adapter, {});
+  const auto takes_tasks = [&config](const server::NamedModel& named) {
+    config.model = named.model;
+    return service::TakesTasks(config);
+  };
+  // An adapter's base may look like any other encoder.
+  const bool first_is_base = !adapter.empty() && std::ranges::none_of(models, takes_tasks);
+  for (const server::NamedModel& named : models) {
+    if (!takes_tasks(named) && !(first_is_base && &named == models.data())) {
+      options.own_models.push_back(named);
+    } else if (!serving.no_analyzer) {
+      if (options.analyzer) {
+        Invalid("a server has one model that takes tasks, but \"{}\" and \"{}\" both do",
+                options.analyzer->model, named.model);
+      }
+      options.analyzer = config;
+      options.analyzer->adapter = adapter;
+      if (!named.name.empty()) options.analyzer_name = named.name;
+    }
+  }
+  Config& own = options.repository.defaults.predictors.config = std::move(config);
+  for (const auto& [setting, flag] :
+       {std::pair(&own.tasks, "--tasks"), std::pair(&own.upstream, "--opinion-upstream")}) {
+    if (!std::exchange(*setting, {}).empty() && !options.analyzer && !serving.no_analyzer) {
+      Invalid("{} is for a model that takes tasks; add one, such as --model default", flag);
+    }
+  }
+}
+
 server::ServerOptions OptionsOf(const ServeArguments& serving, const CLI::App& command) {
   server::ServerOptions options = serving.server;
   // An empty one counts too, and is refused, unless a file of keys closes the server anyway.
@@ -103,8 +154,9 @@ server::ServerOptions OptionsOf(const ServeArguments& serving, const CLI::App& c
   config.queue_capacity = defaults.max_queue;
   defaults.checkpoints = TranslatorOf(command, config);
   AddTranslator(serving, config, options);
-  if (!serving.no_analyzer) options.analyzer = config;
-  if (!options.analyzer && !options.translator && repository.folder.empty()) {
+  AddModels(serving, config, options);
+  if (!options.analyzer && options.own_models.empty() && !options.translator &&
+      repository.folder.empty()) {
     Invalid("--no-analyzer needs --model-repository, --translator or --upstream");
   }
   return options;
@@ -224,6 +276,17 @@ void AddTranslationOptions(CLI::App& command, ServeArguments& serving) {
       ->check(CLI::ExistingFile);
 }
 
+void AddModelOptions(CLI::App& command, ServeArguments& serving) {
+  CLI::App& group = GroupOf(command, "Model");
+  group
+      .add_option("--model", serving.models,
+                  "default, rex, or your own model's folder or name on a hub. May be repeated, and "
+                  "NAME=MODEL serves it under that name")
+      ->allow_extra_args(false);
+  group.add_flag("--auto-truncate", serving.server.auto_truncate,
+                 "Cut a text that is too long to embed or rank, where it would be refused");
+}
+
 int Main(int argc, char** argv) {
   ServeArguments serving;
   CLI::App app("", "xiyi");
@@ -233,6 +296,7 @@ int Main(int argc, char** argv) {
   serve.add_option("--tasks", serving.tasks, "A JSON file of named tasks");
   serve.add_flag("--no-analyzer", serving.no_analyzer, "Serve a translator or a repository alone");
   AddNetworkOptions(serve, serving.server);
+  AddModelOptions(serve, serving);
   AddAnalyzerOptions(serve);
   AddServersSecondOpinionOptions(serve);
   AddTranslationOptions(serve, serving);

@@ -14,13 +14,15 @@ endforeach()
 configure_file(web_files.cc.in web_files.cc @ONLY)
 
 xiyi_module(server
-  SOURCES access.cc handlers.cc metrics.cc routes.cc server.cc
-    kserve/analyzer.cc kserve/grpc_server.cc kserve/routes.cc libretranslate/routes.cc
-    native/request.cc native/routes.cc openai/request.cc openai/routes.cc
+  SOURCES access.cc handlers.cc metrics.cc own_models.cc routes.cc server.cc
+    cohere/routes.cc kserve/analyzer.cc kserve/grpc_server.cc kserve/routes.cc libretranslate/routes.cc
+    native/predictions.cc native/request.cc native/routes.cc
+    openai/embeddings.cc openai/request.cc openai/routes.cc tei/request.cc tei/routes.cc
     workbench/review.cc workbench/rows.cc workbench/upload.cc workbench/workbook.cc
     ${CMAKE_CURRENT_BINARY_DIR}/web_files.cc
   PUBLIC xiyi_http xiyi_kserve xiyi_service
   PRIVATE OpenSSL::Crypto gRPC::grpc++ prometheus-cpp::core xiyi_report xiyi_rows)
+target_compile_definitions(xiyi_server PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 # So that a change to the page compiles nothing else.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/web_files.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

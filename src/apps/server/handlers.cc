@@ -4,9 +4,31 @@ namespace xiyi::server {
 
 namespace json = kserve::json;
 
+namespace {
+
+// Clients send what they do not use as false, 0, "none", [] or {}.
+bool AsksForNothing(json::Value value) {
+  switch (value.type().value()) {
+    case json::Type::boolean:
+      return !value.get_bool().value();
+    case json::Type::number:
+      return value.get_double().value() == 0;
+    case json::Type::string:
+      return json::String(value, "it") == "none";
+    default: {
+      const std::string_view text = value.raw_json().value();
+      return text.find_first_not_of("[]{} \t\r\n") == std::string_view::npos;
+    }
+  }
+}
+
+}  // namespace
+
 service::AnalysisService& HttpCall::Analyzer() const {
   if (services.analysis != nullptr) return *services.analysis;
-  Fail(ErrorCode::kNotFound, "this server runs with --no-analyzer");
+  Fail(ErrorCode::kNotFound,
+       "this server has no analyzer; start it without --no-analyzer, and with --model default "
+       "beside any model of your own");
 }
 
 service::TranslationService& HttpCall::Translator() const {
@@ -45,13 +67,36 @@ int64_t Whole(json::Value value, std::string_view field, int64_t least, int64_t 
   return number;
 }
 
+// simdjson includes the white space that follows.
+std::string_view RawJson(json::Value value) {
+  const std::string_view raw = value.raw_json().value();
+  return raw.substr(0, raw.find_last_not_of(" \t\r\n") + 1);
+}
+
+void SetField(const service::Field& field, json::Value value) {
+  // A string may be long, and simdjson reads it many times faster.
+  if (std::string* const* text = std::get_if<std::string*>(&field.target)) {
+    **text = json::String(value, field.key);
+  } else {
+    field.SetJson(RawJson(value), field.key);
+  }
+}
+
+void RefuseUnlessUnused(std::string_view key, json::Value value) {
+  if (!AsksForNothing(value)) Invalid("{} is not supported by xiyi", key.substr(0, 100));
+}
+
+void AddText(std::optional<std::string_view> text, std::vector<std::optional<std::string>>& texts) {
+  if (texts.size() == kMaxTexts) {
+    Fail(ErrorCode::kLimitExceeded, "there are more than {} texts", kMaxTexts);
+  }
+  texts.emplace_back(text);
+}
+
 std::vector<std::optional<std::string>> ReadTexts(json::Value list, std::string_view field) {
   std::vector<std::optional<std::string>> texts;
   for (json::Value item : json::Expect(list.get_array(), field, "an array")) {
-    if (texts.size() == kMaxTexts)
-      Fail(ErrorCode::kLimitExceeded, "there are more than {} texts", kMaxTexts);
-    std::optional<std::string>& text = texts.emplace_back();
-    if (IsString(item)) text = json::String(item, "a text");
+    AddText(IsString(item) ? std::optional(json::String(item, "a text")) : std::nullopt, texts);
   }
   return texts;
 }

@@ -5,6 +5,7 @@
 #include "apps/server/kserve/json_reader.h"
 #include "apps/server/services.h"
 #include "base/json.h"
+#include "service/fields.h"
 
 // The HTTP routes. Each handler responds, now or later, or throws.
 namespace xiyi::server {
@@ -75,6 +76,13 @@ int HttpStatusOf(ErrorCode code);
 
 bool IsString(kserve::json::Value& value);
 int64_t Whole(kserve::json::Value value, std::string_view field, int64_t least, int64_t most);
+// As it is written.
+std::string_view RawJson(kserve::json::Value value);
+void SetField(const service::Field& field, kserve::json::Value value);
+// For a member that xiyi does not implement. It throws unless the value asks for nothing.
+void RefuseUnlessUnused(std::string_view key, kserve::json::Value value);
+// Throws if `texts` is full.
+void AddText(std::optional<std::string_view> text, std::vector<std::optional<std::string>>& texts);
 // An item that is no string has no value.
 std::vector<std::optional<std::string>> ReadTexts(kserve::json::Value list, std::string_view field);
 
@@ -83,6 +91,8 @@ std::string JsonArray(size_t size, const std::function<OrderedJson(size_t)>& ite
 
 // xiyi's own.
 void Analyze(const HttpCall& call, TaskKind kind);
+// The same, unless the request is for a user's own model.
+void AnalyzeOrPredict(const HttpCall& call, TaskKind kind);
 void Explain(const HttpCall& call);
 void Mask(const HttpCall& call);
 void ListTasks(const HttpCall& call);
@@ -111,8 +121,23 @@ void LibreSpec(const HttpCall& call);
 // OpenAI's.
 http::Response OpenAiRefusal(int status, std::string_view message);
 void Chat(const HttpCall& call);
+http::Response EmbeddingsRefusal(int status, std::string_view message);
+void Embeddings(const HttpCall& call);
 void ListModels(const HttpCall& call);
 void DescribeModel(const HttpCall& call);
+
+// Cohere's.
+http::Response CohereRefusal(int status, std::string_view message);
+void Rerank(const HttpCall& call);
+
+// Those of text-embeddings-inference.
+http::Response TeiRefusal(int status, std::string_view message);
+void TeiEmbed(const HttpCall& call);
+void TeiPredict(const HttpCall& call);
+void TeiRerank(const HttpCall& call);
+// Whichever of those three the request and its model call for.
+void TeiInfer(const HttpCall& call);
+void TeiInfo(const HttpCall& call);
 
 // HTTP's routes. The first listener has them all, and any other only the metrics, without a key.
 class Routes final : public http::Handler {

@@ -72,6 +72,19 @@ void AddModel(const kserve::Servable& model, Scrape& scrape) {
                statistics.load_seconds.load(), labels);
 }
 
+void AddOwnModel(const kserve::PredictorServable& model, Scrape& scrape) {
+  const Statistics counts = model.service().GetStatistics();
+  const Labels labels = {{"model", model.name()}, {"version", std::to_string(model.version())}};
+  scrape.Gauge("xiyi_model_queue_texts", "Places held in a model's queue",
+               model.service().queued_texts(), labels);
+  scrape.Counter("xiyi_model_started_texts_total", "Its texts whose first batch has begun",
+                 counts.started, labels);
+  scrape.Counter("xiyi_model_queue_seconds_total", "How long they waited for it",
+                 counts.queue_seconds, labels);
+  scrape.Counter("xiyi_model_batches_total", "Its batches", counts.batches, labels);
+  scrape.Counter("xiyi_model_tokens_total", "Its tokens", counts.tokens, labels);
+}
+
 void AddMemory(Scrape& scrape) {
   std::ifstream machine("/proc/meminfo");
   std::map<std::string, uint64_t> kibibytes;
@@ -136,6 +149,12 @@ void Metrics::CountAnswerers(const service::Analyses& analyses) {
   }
 }
 
+void Metrics::CountPrediction(const std::string& model, const service::Report& report) {
+  static const std::vector<double> kBounds = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
+                                              0.25,  0.5,    1,     2.5,  10,    60};
+  Count(report, {{"model", model}}, predictions_, prediction_durations_, kBounds);
+}
+
 void Metrics::CountTranslation(const service::Report& report) {
   static const std::vector<double> kBounds = {0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800};
   Count(report, {{"kind", std::string(report.name)}}, translations_, translation_durations_,
@@ -188,8 +207,12 @@ std::string Metrics::Text(const Services& services, size_t connections) {
                    {{"status", std::to_string(status)}});
   }
   scrape.Gauge("xiyi_http_connections", "Open connections", connections);
-  for (const kserve::Repository::Model& model : services.repository.Serving())
+  for (const kserve::Repository::Model& model : services.repository.Serving()) {
     AddModel(*model, scrape);
+    if (const auto* own = dynamic_cast<const kserve::PredictorServable*>(model.get())) {
+      AddOwnModel(*own, scrape);
+    }
+  }
   scrape.Gauge("nv_cpu_utilization", "Of the machine, since the last scrape", CpuUtilization());
   AddMemory(scrape);
   return scrape.Text();

@@ -18,6 +18,7 @@ class Metrics {
   void CountAnalysis(const service::Report& report);
   // Of a call that was answered.
   void CountAnswerers(const service::Analyses& analyses);
+  void CountPrediction(const std::string& model, const service::Report& report);
   void CountTranslation(const service::Report& report);
   void CountResponse(int status) { ++responses_[status % responses_.size()]; }
 
@@ -44,6 +45,12 @@ class Metrics {
   prometheus::Family<prometheus::Counter>& unconfirmed_ =
       Register(prometheus::BuildCounter(), "xiyi_task_unconfirmed_total",
                "Texts about which the upstream was asked in vain");
+  prometheus::Family<prometheus::Counter>& predictions_ =
+      Register(prometheus::BuildCounter(), "xiyi_model_texts_total",
+               "Texts of users' own models, by what became of them");
+  prometheus::Family<prometheus::Histogram>& prediction_durations_ =
+      Register(prometheus::BuildHistogram(), "xiyi_model_duration_seconds",
+               "From such a text's entering the queue to its answer");
   prometheus::Family<prometheus::Counter>& translations_ =
       Register(prometheus::BuildCounter(), "xiyi_translation_texts_total",
                "Texts and chats, by what became of them");

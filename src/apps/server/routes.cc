@@ -20,7 +20,7 @@ enum class Kind {
 struct Route {
   std::string_view method;
   // {name} and {version} stand for a segment. After {name}, /versions/{version} may always follow.
-  // {path} stands for all the rest.
+  // {path} stands for a name that may have slashes.
   std::string_view pattern;
   Kind kind;
   void (*handle)(const HttpCall& call);
@@ -36,7 +36,7 @@ void Ask(const HttpCall& call) {
 
 template <TaskKind kKind>
 void AnalyzeAs(const HttpCall& call) {
-  Analyze(call, kKind);
+  AnalyzeOrPredict(call, kKind);
 }
 
 void Health(const HttpCall& call) {
@@ -93,8 +93,23 @@ constexpr Route kRoutes[] = {
     {"POST", "/v1/translate", Kind::kWork, Translate},
     {"GET", "/v1/languages", Kind::kQuery, ListLanguages},
     {"POST", "/v1/chat/completions", Kind::kWork, Chat, OpenAiRefusal},
+    {"POST", "/v1/embeddings", Kind::kWork, Embeddings, EmbeddingsRefusal},
     {"GET", "/v1/models", Kind::kQuery, ListModels, OpenAiRefusal},
     {"GET", "/v1/models/{path}", Kind::kQuery, DescribeModel, OpenAiRefusal},
+    {"POST", "/v1/rerank", Kind::kWork, Rerank, CohereRefusal},
+    {"POST", "/v2/rerank", Kind::kWork, Rerank, CohereRefusal},
+    {"POST", "/embed", Kind::kWork, TeiEmbed, TeiRefusal},
+    {"POST", "/predict", Kind::kWork, TeiPredict, TeiRefusal},
+    {"POST", "/rerank", Kind::kWork, TeiRerank, TeiRefusal},
+    {"GET", "/info", Kind::kQuery, TeiInfo, TeiRefusal},
+    {"POST", "/", Kind::kWork, TeiInfer, TeiRefusal},
+    // The same again, for clients that can be given only a base URL.
+    {"POST", "/models/{path}/embed", Kind::kWork, TeiEmbed, TeiRefusal},
+    {"POST", "/models/{path}/predict", Kind::kWork, TeiPredict, TeiRefusal},
+    {"POST", "/models/{path}/rerank", Kind::kWork, TeiRerank, TeiRefusal},
+    {"GET", "/models/{path}/info", Kind::kQuery, TeiInfo, TeiRefusal},
+    {"GET", "/models/{path}/health", Kind::kOpen, Health},
+    {"POST", "/models/{path}", Kind::kWork, TeiInfer, TeiRefusal},
     {"POST", "/translate", Kind::kWork, LibreTranslate, LibreRefusal, true},
     {"POST", "/detect", Kind::kWork, LibreDetect, LibreRefusal, true},
     {"GET", "/languages", Kind::kOpen, LibreLanguages, LibreRefusal},
@@ -146,8 +161,13 @@ Match MatchRoute(const Route& route, std::string_view path) {
   constexpr std::string_view kName = "{name}";
   constexpr std::string_view kPath = "{path}";
   Match match{&route};
-  if (route.pattern.ends_with(kPath)) {
-    return path.starts_with(route.pattern.substr(0, route.pattern.find(kPath))) ? match : Match();
+  if (const size_t at = route.pattern.find(kPath); at != std::string_view::npos) {
+    const std::string_view end = route.pattern.substr(at + kPath.size());
+    if (!Skip(path, route.pattern.substr(0, at))) return {};
+    if (path.ends_with('/')) path.remove_suffix(1);
+    if (path.size() <= end.size() || !path.ends_with(end)) return {};
+    match.model = path.substr(0, path.size() - end.size());
+    return match;
   }
   const size_t name = route.pattern.find(kName);
   if (!Skip(path, route.pattern.substr(0, name))) return {};
@@ -161,6 +181,8 @@ Match MatchRoute(const Route& route, std::string_view path) {
 
 Match FindRoute(const http::Request& request) {
   if (request.listener > 0) return MatchRoute(kOpenMetrics, request.path);
+  // The one path that has a route for each method.
+  if (request.path == "/" && request.method == "GET") return {&kWebRoute};
   for (const Route& route : kRoutes) {
     if (const Match match = MatchRoute(route, request.path); match.route != nullptr) return match;
   }

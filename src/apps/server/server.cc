@@ -1,5 +1,6 @@
 #include "apps/server/server.h"
 
+#include <algorithm>
 #include <semaphore>
 #include <thread>
 
@@ -82,12 +83,24 @@ struct Server::State {
                    service::ServiceOptions{
                        .observer = observer, .log = log, .texts_at_once = kTextsAtOnce})
           .WarmUp();
-      built_in.push_back(ServeAnalyzer(*analysis, executor, metrics));
+      built_in.push_back(ServeAnalyzer(options.analyzer_name, *analysis, executor, metrics));
     }
-    repository.emplace(options.repository, built_in, log);
+    kserve::RepositoryOptions stored = options.repository;
+    kserve::PredictorHost& predictors = stored.defaults.predictors;
+    predictors.executor = &executor;
+    predictors.observer = std::bind_front(&Metrics::CountPrediction, &metrics);
+    for (const auto& [name, model] : options.own_models) {
+      kserve::Repository::Model loaded = kserve::PredictorServable::Load(model, name, predictors);
+      if (std::ranges::count(built_in, loaded->name(), &kserve::Servable::name) > 0) {
+        Invalid("two models are called {}; give each a name of its own, as --model NAME=MODEL",
+                loaded->name());
+      }
+      built_in.push_back(std::move(loaded));
+    }
+    repository.emplace(std::move(stored), built_in, log);
     services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,
                      *repository, metrics, access, quotas, executor, model_changes, jobs, stopping,
-                     options.request_timeout);
+                     options.request_timeout, options.analyzer_name, options.auto_truncate);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
     });

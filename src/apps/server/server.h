@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "apps/server/access.h"
 #include "apps/server/http/server.h"
@@ -12,6 +13,12 @@
 #include "xiyi/translator_config.h"
 
 namespace xiyi::server {
+
+// A user's own BERT-like model.
+struct NamedModel {
+  std::string name;  // Empty means the model's own.
+  std::string model;
+};
 
 struct ServerOptions {
   std::string host = "127.0.0.1";
@@ -26,6 +33,10 @@ struct ServerOptions {
   bool log_requests = false;
 
   std::optional<Config> analyzer;
+  std::string analyzer_name = "xiyi";
+  // They run with the repository's defaults.
+  std::vector<NamedModel> own_models;
+  bool auto_truncate = false;
   std::optional<TranslatorConfig> translator;
   kserve::RepositoryOptions repository;
   Clock::duration repository_poll = std::chrono::seconds(15);

@@ -32,10 +32,13 @@ struct Services {
   service::Executor& jobs;
   const std::atomic<bool>& stopping;
   std::optional<Clock::duration> request_timeout;
+  std::string analyzer_name;
+  // Whether a long text is cut where a protocol would refuse it.
+  bool auto_truncate;
 };
 
-// The analyzer as the KServe model "xiyi", with string tensors.
-kserve::Repository::Model ServeAnalyzer(service::AnalysisService& analysis,
+// The analyzer as a KServe model, with string tensors.
+kserve::Repository::Model ServeAnalyzer(const std::string& name, service::AnalysisService& analysis,
                                         service::Executor& executor, Metrics& metrics);
 
 // About the bytes of their JSON, as a cost for the executor.

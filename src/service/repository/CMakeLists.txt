@@ -1,7 +1,7 @@
 xiyi_messages(xiyi_repository_messages model_config)
 xiyi_module(repository
-  SOURCES checkpoint_servable.cc config_file.cc onnx_servable.cc
-    repository.cc servable.cc tensors.cc
+  SOURCES checkpoint_servable.cc config_file.cc onnx_servable.cc prediction_tensors.cc
+    predictor_servable.cc repository.cc servable.cc tensors.cc
   PUBLIC xiyi_repository_messages xiyi_service
   PRIVATE xiyi_generation xiyi_onnx xiyi_text xiyi_translation)
 

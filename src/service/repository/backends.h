@@ -4,7 +4,7 @@
 #include "service/admission.h"
 #include "service/repository/repository.h"
 
-// The two kinds of model that a repository holds, and what they share.
+// The three kinds of model that a repository holds, and what they share.
 namespace xiyi::kserve {
 
 struct ModelVersion {
@@ -15,10 +15,12 @@ struct ModelVersion {
   std::shared_ptr<Statistics> statistics;
 };
 
-// Both return it loaded and warm. When it is destroyed it finishes its requests.
+// Each returns it loaded and warm. When it is destroyed it finishes its requests.
 std::unique_ptr<Servable> LoadOnnxServable(const ModelVersion& version);
 // A language model that takes and gives token ids.
 std::unique_ptr<Servable> LoadCheckpointServable(const ModelVersion& version);
+// A BERT-like model that takes strings.
+std::unique_ptr<Servable> LoadPredictorServable(const ModelVersion& version);
 
 // Bounds the requests that wait, which is what Triton's max_queue_size counts.
 class RequestQueue {

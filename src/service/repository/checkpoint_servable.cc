@@ -69,11 +69,7 @@ void CompleteIdTensors(ModelConfig& config) {
 // Fills in what is left out, and checks the rest.
 void CompleteForCheckpoint(ModelConfig& config) {
   constexpr int kDefaultBatchSize = 16;
-  if (config.platform().empty()) config.set_platform("xiyi");
-  if (config.backend().empty()) config.set_backend("xiyi");
-  if (config.version_policy().choice_case() == inference::VersionPolicy::CHOICE_NOT_SET) {
-    config.mutable_version_policy()->mutable_latest()->set_num_versions(1);
-  }
+  CompleteOwnPlatform(config);
   if (config.max_batch_size() == 0 && config.input().empty() && config.output().empty()) {
     config.set_max_batch_size(kDefaultBatchSize);
   }
@@ -321,13 +317,8 @@ class CheckpointServable final : public Servable {
 std::unique_ptr<Servable> LoadCheckpointServable(const ModelVersion& version) {
   const auto config = std::make_shared<ModelConfig>(version.config);
   CompleteForCheckpoint(*config);
-  const fs::path own = std::to_string(version.number);
-  // The loader opens the files itself, so this checks that none lies outside the repository.
-  for (const fs::directory_entry& entry : fs::directory_iterator(version.folder.File(own))) {
-    std::ignore = version.folder.File(own / entry.path().filename());
-  }
   TranslatorConfig translator = TranslatorConfigOf(*config, version.defaults.checkpoints);
-  translator.model = fs::absolute(version.folder.File(own));
+  translator.model = version.folder.Checkpoint(version.number);
   service::Check(translator);
   return std::make_unique<CheckpointServable>(
       version, config, translator, std::make_unique<generation::LocalGenerator>(translator));

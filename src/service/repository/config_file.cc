@@ -194,6 +194,12 @@ bool CanBatch(const onnx::Sessions& graph) {
          std::ranges::all_of(graph.outputs(), has_rows);
 }
 
+void CompleteVersionPolicy(ModelConfig& config) {
+  if (config.version_policy().choice_case() == inference::VersionPolicy::CHOICE_NOT_SET) {
+    config.mutable_version_policy()->mutable_latest()->set_num_versions(1);
+  }
+}
+
 void CheckBatching(const inference::DynamicBatching& batching) {
   if (batching.priority_levels() > 0) {
     CheckRange("default_priority_level", batching.default_priority_level(), 1,
@@ -245,10 +251,16 @@ ConfigPointer ReadConfigFile(const fs::path& path) {
   return ParseConfigText(fs::exists(path) ? ReadFile(path, kMaxConfigBytes) : "");
 }
 
-ConfigPointer BuiltInConfig(std::string_view text) {
+void CompleteOwnPlatform(ModelConfig& config) {
+  if (config.platform().empty()) config.set_platform("xiyi");
+  if (config.backend().empty()) config.set_backend("xiyi");
+  CompleteVersionPolicy(config);
+}
+
+ConfigPointer BuiltInConfig(const std::string& name, std::string_view text) {
   ConfigPointer config = ParseConfigText(text);
-  config->set_platform("xiyi");
-  config->set_backend("xiyi");
+  config->set_name(name);
+  CompleteOwnPlatform(*config);
   return config;
 }
 
@@ -320,9 +332,7 @@ OnnxOptions OptionsOf(const ModelConfig& config) {
 void Complete(ModelConfig& config, const onnx::Sessions& graph) {
   config.set_platform("onnxruntime_onnx");
   config.set_backend("onnxruntime");
-  if (config.version_policy().choice_case() == inference::VersionPolicy::CHOICE_NOT_SET) {
-    config.mutable_version_policy()->mutable_latest()->set_num_versions(1);
-  }
+  CompleteVersionPolicy(config);
   CompleteGroups(config);
   if (config.input().empty() || config.output().empty()) {
     // Dims that are given, beside a max_batch_size of 0, may already be the whole shape.

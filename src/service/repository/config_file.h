@@ -27,8 +27,11 @@ ConfigPointer ParseConfigText(std::string_view text);
 ConfigPointer ParseConfigJson(std::string_view json);
 // An empty one if there is no such file.
 ConfigPointer ReadConfigFile(const fs::path& path);
+// Fills in the platform, the backend and the version policy of a checkpoint, which xiyi runs
+// itself.
+void CompleteOwnPlatform(inference::ModelConfig& config);
 // For a model whose platform is xiyi itself.
-ConfigPointer BuiltInConfig(std::string_view text);
+ConfigPointer BuiltInConfig(const std::string& name, std::string_view text);
 
 std::string ConfigText(const inference::ModelConfig& config);
 

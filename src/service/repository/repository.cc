@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file_stamp.h"
+#include "base/text/bom.h"
 #include "base/text/unicode.h"
 #include "service/repository/backends.h"
 #include "service/repository/config_file.h"
@@ -13,7 +14,7 @@
 namespace xiyi::kserve {
 namespace {
 
-// Whether its folder has config.json and safetensors, and no ONNX model.
+// Whether its folder has config.json and weights, and no ONNX model.
 bool HoldsCheckpoint(const ModelVersion& version) {
   const ModelFolder& folder = version.folder;
   const fs::path own = std::to_string(version.number);
@@ -21,8 +22,27 @@ bool HoldsCheckpoint(const ModelVersion& version) {
   return !fs::exists(folder.File(own / (named.empty() ? "model.onnx" : named))) &&
          fs::exists(folder.File(own / "config.json")) &&
          std::ranges::any_of(fs::directory_iterator(folder.File(own)), [](const auto& entry) {
-           return entry.path().extension() == ".safetensors";
+           return entry.path().extension() == ".safetensors" ||
+                  entry.path().filename() == "pytorch_model.bin";
          });
+}
+
+// Decoders normalise by the root mean square, and BERT's kin do not. Each loader refuses by name
+// what it does not know.
+bool IsLanguageModel(const fs::path& file) {
+  constexpr size_t kMaxBytes = 16 << 20;
+  const Json config =
+      ParseJson(text::WithoutBom(ReadFile(file, kMaxBytes)), file.string(), ErrorCode::kModel);
+  if (!config.is_object()) Fail(ErrorCode::kModel, "{} is not a JSON object", file.string());
+  const Json type = config.value("model_type", Json());
+  return config.contains("rms_norm_eps") || type == "llama" || type == "hunyuan_v1_dense";
+}
+
+std::unique_ptr<Servable> LoadServable(const ModelVersion& version) {
+  if (!HoldsCheckpoint(version)) return LoadOnnxServable(version);
+  const fs::path config = fs::path(std::to_string(version.number)) / "config.json";
+  return IsLanguageModel(version.folder.File(config)) ? LoadCheckpointServable(version)
+                                                      : LoadPredictorServable(version);
 }
 
 }  // namespace
@@ -39,6 +59,20 @@ fs::path ModelFolder::File(const fs::path& relative) const {
     Invalid("{} leads outside the repository", relative.string());
   }
   return file;
+}
+
+fs::path ModelFolder::Checkpoint(int64_t version) const {
+  const fs::path own = std::to_string(version);
+  // The modules of sentence-transformers lie one folder down.
+  for (const fs::directory_entry& entry : fs::directory_iterator(File(own))) {
+    const fs::path relative = own / entry.path().filename();
+    if (!fs::is_directory(File(relative))) continue;
+    for (const fs::directory_entry& inner :
+         fs::directory_iterator(entry.path(), fs::directory_options::skip_permission_denied)) {
+      std::ignore = File(relative / inner.path().filename());
+    }
+  }
+  return fs::absolute(File(own));
 }
 
 std::set<int64_t> ModelFolder::Versions() const {
@@ -153,6 +187,12 @@ std::vector<Repository::Model> Repository::Serving(std::string_view name) const 
   return models;
 }
 
+bool Repository::Has(const std::string& name) const {
+  if (Folders().contains(name)) return true;
+  const MutexLock lock(mutex_);
+  return entries_.contains(name);
+}
+
 std::vector<Repository::Listing> Repository::Index() const {
   std::set<std::string> names = Folders();
   const MutexLock lock(mutex_);
@@ -205,10 +245,9 @@ Repository::Versions Repository::LoadVersions(const std::string& name,
   for (const int64_t version : ChooseVersions(*config, folder.Versions())) {
     counters.try_emplace(version, std::make_shared<Statistics>());
     const ModelVersion source{folder, version, *config, options_.defaults, counters[version]};
-    const auto load = HoldsCheckpoint(source) ? LoadCheckpointServable : LoadOnnxServable;
     const Clock::time_point began = Clock::now();
     Version& loaded = versions[version];
-    loaded.owner = std::make_unique<Lender<Servable>>(load(source));
+    loaded.owner = std::make_unique<Lender<Servable>>(LoadServable(source));
     loaded.model = loaded.owner->Lend();
     source.statistics->load_seconds = std::chrono::duration<double>(Clock::now() - began).count();
     for (const std::string& warning : loaded.model->Warnings()) {

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/lender.h"
 #include "base/mutex.h"
+#include "service/repository/predictor_servable.h"
 #include "service/repository/servable.h"
 #include "xiyi/translator_config.h"
 
@@ -24,6 +25,9 @@ class ModelFolder {
 
   // Throws if `relative` is absolute or climbs.
   fs::path File(const fs::path& relative) const;
+  // A version's folder, for a loader that opens the files itself. Throws if any lies outside the
+  // fence.
+  fs::path Checkpoint(int64_t version) const;
   std::set<int64_t> Versions() const;
   // Changes when any file does.
   std::string Stamp() const;
@@ -42,6 +46,7 @@ struct ModelDefaults {
   size_t max_queue = 512;
   std::string cache_dir;
   TranslatorConfig checkpoints;
+  PredictorHost predictors;
 };
 
 enum class ControlMode { kNone, kPoll, kExplicit };
@@ -79,6 +84,8 @@ class Repository {
   Model Find(std::string_view name, std::string_view version) const;
   // All versions of `name`, or with an empty name of all models.
   std::vector<Model> Serving(std::string_view name = {}) const;
+  // Whether the index has that name, served or not.
+  bool Has(const std::string& name) const;
   std::vector<Listing> Index() const;
   bool Ready() const;
   // Whether a model has failed in a way that only a restart mends.

@@ -15,8 +15,6 @@ namespace {
 using Form = service::TaskSpec::Form;
 
 constexpr std::string_view kConfig = R"(
-  name: "xiyi"
-  version_policy { latest { num_versions: 1 } }
   input [
     { name: "text" data_type: TYPE_STRING dims: -1 optional: true },
     { name: "task" data_type: TYPE_STRING dims: -1 optional: true },
@@ -78,9 +76,9 @@ OnnxOutcome ResultsTensor(const service::Analyses& analyses, bool by_name,
 
 class AnalyzerServable final : public kserve::Servable {
  public:
-  AnalyzerServable(service::AnalysisService& analysis, service::Executor& executor,
-                   Metrics& metrics)
-      : Servable(kserve::BuiltInConfig(kConfig), 1, std::make_shared<kserve::Statistics>()),
+  AnalyzerServable(const std::string& name, service::AnalysisService& analysis,
+                   service::Executor& executor, Metrics& metrics)
+      : Servable(kserve::BuiltInConfig(name, kConfig), 1, std::make_shared<kserve::Statistics>()),
         service_(analysis),
         executor_(executor),
         metrics_(metrics) {}
@@ -148,9 +146,9 @@ class AnalyzerServable final : public kserve::Servable {
 
 }  // namespace
 
-kserve::Repository::Model ServeAnalyzer(service::AnalysisService& analysis,
+kserve::Repository::Model ServeAnalyzer(const std::string& name, service::AnalysisService& analysis,
                                         service::Executor& executor, Metrics& metrics) {
-  return std::make_shared<AnalyzerServable>(analysis, executor, metrics);
+  return std::make_shared<AnalyzerServable>(name, analysis, executor, metrics);
 }
 
 }  // namespace xiyi::server

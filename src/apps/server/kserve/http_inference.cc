@@ -307,7 +307,7 @@ HttpOutputs WriteHttpOutputs(const HttpForm& form, std::span<const Tensor> outpu
     const Tensor& output = outputs[i];
     body += Formatted(R"({}{{"name":{},"datatype":"{}","shape":{},)", i > 0 ? "," : "",
                       JsonString(output.name), DataTypeName(output.type), ShapeText(output.shape));
-    if (form.binary.empty() ? form.all_binary : form.binary[i]) {
+    if (i < form.binary.size() ? form.binary[i] : form.all_binary) {
       body += Formatted(R"("parameters":{{"binary_data_size":{}}}}})", RawSize({&output, 1}));
       binary.push_back(&output);
     } else {

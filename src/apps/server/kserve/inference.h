@@ -17,7 +17,7 @@ struct HttpForm {
   int64_t version = 0;
   std::optional<std::string> id{};
   std::vector<bool> binary{};  // For each output that was listed.
-  bool all_binary = false;     // If none was.
+  bool all_binary = false;     // For any other.
 };
 
 struct HttpInference {

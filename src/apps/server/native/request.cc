@@ -12,12 +12,6 @@ namespace json = kserve::json;
 using service::Fields;
 using service::TaskSpec;
 
-// simdjson includes the white space that follows.
-std::string_view RawJson(json::Value value) {
-  const std::string_view raw = value.raw_json().value();
-  return raw.substr(0, raw.find_last_not_of(" \t\r\n") + 1);
-}
-
 // Before they are parsed, which takes many times their size.
 void CheckExamplesCount(json::Value& examples) {
   if (examples.type().value() != json::Type::array) return;
@@ -25,16 +19,28 @@ void CheckExamplesCount(json::Value& examples) {
   Fail(ErrorCode::kLimitExceeded, "there are more than {} examples", service::kMaxLabelledExamples);
 }
 
+// A pair that is null leaves its text alone.
+std::vector<std::optional<std::string>> ReadPairs(std::string_view key, json::Value given) {
+  if (key == "pair") return {std::string(json::String(given, key))};
+  std::vector<std::optional<std::string>> pairs;
+  for (json::Value item : json::Expect(given.get_array(), key, "an array")) {
+    AddText(item.is_null().value() ? std::nullopt : std::optional(json::String(item, "a pair")),
+            pairs);
+  }
+  return pairs;
+}
+
 }  // namespace
 
-TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec, bool takes_turns) {
+TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec, Also also) {
   constexpr size_t kMaxIdBytes = 4096;
+  constexpr std::array kMoreFields = {"", " turns", " pair pairs"};
   TextsRequest request;
   fields = std::move(fields) +
            Fields{{"id", service::Field::Raw{[&request](std::string_view id) { request.id = id; },
                                              kMaxIdBytes}}};
   const auto read = [&](std::string_view key, json::Value value) {
-    if (key == "turns" && takes_turns) {
+    if (key == "turns" && also == Also::kTurns) {
       if (request.one || request.many) Invalid("give text, texts or turns, and only once");
       request.one = true;
       request.texts.emplace_back(rows::TranscriptOfJson(RawJson(value)));
@@ -43,16 +49,16 @@ TextsRequest ReadTextsRequest(std::string body, Fields fields, TaskSpec* spec, b
       (key == "text" ? request.one : request.many) = true;
       if (request.many) request.texts = ReadTexts(value, key);
       if (request.one) request.texts.emplace_back(json::String(value, key));
+    } else if ((key == "pair" || key == "pairs") && also == Also::kPairs) {
+      if (request.pairs) Invalid("give pair or pairs, and only once");
+      request.pairs = ReadPairs(key, value);
     } else if (const service::Field* field = service::FindField(fields, key)) {
       if (key == "examples") CheckExamplesCount(value);
-      // A string may be long, and simdjson reads it many times faster.
-      std::string* const* text = std::get_if<std::string*>(&field->target);
-      if (text != nullptr) **text = json::String(value, key);
-      if (text == nullptr) field->SetJson(RawJson(value), key);
+      SetField(*field, value);
     } else if (spec == nullptr || !spec->ReadMember(key, RawJson(value))) {
       Invalid("unknown field \"{}\"; the fields are: text texts{}{}{}", key.substr(0, 100),
-              takes_turns ? " turns" : "", spec != nullptr ? " task schema labels tasks multi" : "",
-              service::KeysOf(fields));
+              kMoreFields[static_cast<size_t>(also)],
+              spec != nullptr ? " task schema labels tasks multi" : "", service::KeysOf(fields));
     }
   };
   json::ReadObject(body, body.size(), "the request",

@@ -29,14 +29,18 @@ struct TextsRequest {
   }
 
   std::vector<std::optional<std::string>> texts;
+  std::optional<std::vector<std::optional<std::string>>> pairs;
   bool one = false;
   bool many = false;
   std::string id;  // JSON.
 };
 
+// What a route takes beside "text" and "texts".
+enum class Also { kNothing, kTurns, kPairs };
+
 // `spec` is null for a route that has no task.
 TextsRequest ReadTextsRequest(std::string body, service::Fields fields, service::TaskSpec* spec,
-                              bool takes_turns);
+                              Also also);
 
 // The options' field "examples", with the limit that a request has.
 service::Field ExamplesField(Options& options);

@@ -38,12 +38,18 @@ void CheckNearestSize(const Options& options, size_t texts) {
 
 TextsRequest ReadAnalysis(const HttpCall& call, service::AnalysisCall& analysis) {
   Options& options = analysis.options;
-  Fields fields = service::FieldsOf(options) + Fields{{"keep_readings", &analysis.keeps_readings}};
+  std::string model;
+  Fields fields = service::FieldsOf(options) +
+                  Fields{{"keep_readings", &analysis.keeps_readings}, {"model", &model}};
   *std::ranges::find(fields, "examples", &service::Field::key) = ExamplesField(options);
   TextsRequest request = ReadTextsRequest(
       call.TakeBody(),
       std::move(fields) + service::CallFieldsOf(options, call.exchange->request.received),
-      &std::get<TaskSpec>(analysis.task), /*takes_turns=*/true);
+      &std::get<TaskSpec>(analysis.task), Also::kTurns);
+  if (!model.empty() && model != call.services.analyzer_name) {
+    Fail(ErrorCode::kNotFound, "the model \"{}\" is not this server's analyzer, which is {}",
+         model.substr(0, 100), call.services.analyzer_name);
+  }
   analysis.caller = call.Attach(options);
   return request;
 }
@@ -121,7 +127,7 @@ void Mask(const HttpCall& call) {
   TextsRequest request = ReadTextsRequest(
       call.TakeBody(),
       service::FieldsOf(options) + service::CallFieldsOf(options, call.exchange->request.received),
-      nullptr, /*takes_turns=*/true);
+      nullptr, Also::kTurns);
   const service::Caller caller = call.Attach(options);
   const service::Masking masking{request.Take(), options};
   analyzer.Submit(masking.CallFor(analyzer, caller), [=](service::Analyses made) {
@@ -155,7 +161,7 @@ void Translate(const HttpCall& call) {
       call.TakeBody(),
       service::FieldsOf(arguments) + Fields{{"stream", &stream}} +
           service::CallFieldsOf(arguments.options, call.exchange->request.received),
-      nullptr, /*takes_turns=*/false);
+      nullptr, Also::kNothing);
   service::TranslationCall job{request.Take(), arguments.Resolve()};
   if (job.options.target.empty()) Invalid("give target, one of those that /v1/languages lists");
   if (stream && job.texts.size() == 0) Invalid("texts is empty, so nothing can stream");

@@ -29,26 +29,6 @@ constexpr std::string_view kIgnored[] = {
 // name the first whatever the model.
 constexpr int64_t kEndTokens[] = {127960, 127967, 120020};
 
-// Clients send what they do not use as false, 0, "none", [] or {}.
-bool AsksForNothing(Value value) {
-  switch (value.type().value()) {
-    case json::Type::boolean:
-      return !value.get_bool().value();
-    case json::Type::number:
-      return value.get_double().value() == 0;
-    case json::Type::string:
-      return json::String(value, "it") == "none";
-    default: {
-      const std::string_view text = value.raw_json().value();
-      return text.find_first_not_of("[]{} \t\r\n") == std::string_view::npos;
-    }
-  }
-}
-
-void RefuseUnlessUnused(std::string_view key, Value value) {
-  if (!AsksForNothing(value)) Invalid("{} is not supported by xiyi", key.substr(0, 100));
-}
-
 // Calls visit(key, value) for each member but `type`, which must be "text".
 template <typename Visit>
 void ReadOfTypeText(Value object, std::string_view field, const Visit& visit) {

@@ -3,7 +3,9 @@
 #include <ctime>
 
 #include "apps/server/handlers.h"
+#include "apps/server/http/encoding.h"
 #include "apps/server/openai/request.h"
+#include "apps/server/own_models.h"
 
 namespace xiyi::server {
 namespace {
@@ -196,11 +198,14 @@ void Generate(const HttpCall& call, ChatCall asked, const std::shared_ptr<Comple
   });
 }
 
-OrderedJson ModelObject(const HttpCall& call) {
-  return {{"id", call.Translator().model_name()},
-          {"object", "model"},
-          {"created", 0},
-          {"owned_by", "xiyi"}};
+OrderedJson ModelObject(std::string_view name) {
+  return {{"id", name}, {"object", "model"}, {"created", 0}, {"owned_by", "xiyi"}};
+}
+
+OrderedJson ModelObject(const kserve::PredictorServable& model) {
+  OrderedJson object = ModelObject(model.name());
+  object.update(service::ModelInfoJson(model.info()));
+  return object;
 }
 
 }  // namespace
@@ -225,11 +230,28 @@ void Chat(const HttpCall& call) {
   Generate(call, std::move(asked), completion);
 }
 
+// The translator comes first, since chat clients take the first.
 void ListModels(const HttpCall& call) {
-  call.Send({{"object", "list"}, {"data", OrderedJson::array({ModelObject(call)})}});
+  const std::vector<OwnModel> own = OwnModels(call.services);
+  OrderedJson models = OrderedJson::array();
+  if (call.services.translation != nullptr || own.empty()) {
+    models.push_back(ModelObject(call.Translator().model_name()));
+  }
+  for (const OwnModel& model : own) models.push_back(ModelObject(*model));
+  call.Send({{"object", "list"}, {"data", std::move(models)}});
 }
 
-// As in a chat, the one model answers to any name.
-void DescribeModel(const HttpCall& call) { call.Send(ModelObject(call)); }
+// As in a chat, the translator answers to any name that is no other model's.
+void DescribeModel(const HttpCall& call) {
+  const std::string name = http::PercentDecode(call.model);
+  const std::vector<OwnModel> own = OwnModels(call.services);
+  const auto named = std::ranges::find(own, name, &kserve::Servable::name);
+  if (named != own.end()) return call.Send(ModelObject(**named));
+  if (call.services.translation == nullptr && !own.empty()) {
+    Fail(ErrorCode::kNotFound, "the model \"{}\" is not served; see /v1/models",
+         name.substr(0, 100));
+  }
+  call.Send(ModelObject(call.Translator().model_name()));
+}
 
 }  // namespace xiyi::server

@@ -14,7 +14,7 @@ struct ReviewRequest {
       : texts(ReadTextsRequest(call.TakeBody(),
                                service::Fields{ExamplesField(options)} +
                                    service::CallFieldsOf(options, call.exchange->request.received),
-                               &spec, /*takes_turns=*/false)),
+                               &spec, Also::kNothing)),
         caller(call.Attach(options)) {}
 
   service::TaskSpec spec{.kind = TaskKind::kClassify};
