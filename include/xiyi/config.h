@@ -14,6 +14,7 @@ namespace xiyi {
 enum class Precision {
   kInt8,  // Several times faster, and nearly always the same answer.
   kFp32,  // The reference.
+  kInt4,  // For a translator: most weights in 4 bits, and the arithmetic in 8.
 };
 
 // How the threads are shared out among workers, each of which runs one batch at a time.

@@ -29,8 +29,9 @@ struct XIYI_API TranslatorConfig {
   // Sets the fields that a JSON object names. Throws Error, for an unknown key too.
   void Apply(std::string_view json);
 
-  // A folder, or a name on Hugging Face. Empty means tencent/Hy-MT2-1.8B. With `upstream` it is the
-  // name that the server knows, and empty means the first that it lists.
+  // A .gguf file, a folder, or a name on Hugging Face or after "modelscope:". A type such as
+  // ":Q8_0" may follow a folder or name that has several GGUF files. Empty means Hy-MT2-1.8B. With
+  // `upstream` it is the name that the server knows, and empty means the first that it lists.
   std::string model;
   // Whose prompts are used: "1.5", "2" or "3". Empty means by the model's name, or else "2".
   std::string generation;
@@ -39,7 +40,8 @@ struct XIYI_API TranslatorConfig {
   std::string upstream;
   std::string upstream_key;
 
-  // These are as in Config. A GPU is an error: use `upstream` for that.
+  // These are as in Config. Weights that are already in blocks stay as they are, unless the
+  // precision is fp32. A GPU is an error: use `upstream` for that.
   Precision precision = Precision::kInt8;
   std::string device;
   size_t threads = 0;
@@ -47,7 +49,7 @@ struct XIYI_API TranslatorConfig {
   std::string cache_dir;
   bool verify_cache = false;
 
-  // Passages that are translated at once, here or upstream.
+  // The most passages that are translated at once, here or upstream.
   size_t max_streams = 16;
   // Of a step: one for each stream that is answering, and pieces of new prompts. More raises
   // throughput a little, and the pauses in a stream.
@@ -69,6 +71,10 @@ struct XIYI_API TranslatorConfig {
   // A file of terms for every translation, read at the start. A call's own terms win. Columns that
   // are named for languages count only for those.
   std::string glossary{};
+
+  // The most tokens that a stream guesses from its source, to be checked in one step. It changes no
+  // output. 0 guesses none.
+  size_t draft_tokens = 8;
 };
 
 }  // namespace xiyi

@@ -4,6 +4,7 @@
 
 #include "analysis/heads/framing.h"
 #include "analysis/samples.h"
+#include "base/error.h"
 #include "compute/gpu/module.h"
 
 namespace xiyi::analysis {
@@ -33,6 +34,7 @@ Devices::Devices(const Config& config)
 
 // A card's halves are rounded from fp32.
 Config Devices::ToLoad(Config config) const {
+  if (config.precision == Precision::kInt4) Invalid("int4 is only for translation");
   if (!gpus_.empty()) config.precision = Precision::kFp32;
   return config;
 }

@@ -72,7 +72,8 @@ Balancer::Balancer(kernels::Device& device, const CommonWeights& common,
 PerMatrix<kernels::Balance> Balancer::NextLayer(const PerMatrix<DenseMatrix>& matrices) {
   std::vector<kernels::PackedWeights> kept;
   const auto in_fp32 = [&](const DenseMatrix& matrix) {
-    kept.push_back(PackWeights(device_, matrix.weights, matrix.depth(), Precision::kFp32, 0));
+    kept.push_back(
+        PackWeights(device_, matrix.weights, matrix.depth(), kernels::WeightFormat::kFloats, 0));
     return kept.back().View(matrix.bias.data());
   };
   nn::Layer& layer = encoder_.layers[layer_];

@@ -182,7 +182,7 @@ class Loader {
 
   Model Load() {
     auto weights = source_.family() == Family::kRex ? Weights(LoadRex()) : Weights(LoadAdapted());
-    return {std::move(weights), std::move(packs_), std::move(built_), source_.IsDefault(),
+    return {std::move(weights), std::move(packs_), std::move(built_),
             InPrecision(hub::Sha256(source_.fingerprint() + adapter_fingerprint_).substr(0, 12))};
   }
 

@@ -97,8 +97,6 @@ struct Model {
   std::vector<Pack> packs;  // Own the memory that the weights point into.
   // The packs that this load had to build.
   std::vector<fs::path> built;
-  // Whether these are weights on which int8's agreement with fp32 has been measured.
-  bool proven = false;
   // Differs whenever the weights, the adapter or the precision do.
   std::string version{};
 };

@@ -43,9 +43,10 @@ void Seal(const fs::path& path, int64_t seal) {
 }
 
 struct MatrixShape {
+  kernels::WeightFormat format;
   uint64_t columns;
   uint64_t depth;
-  uint64_t block;  // 0 in fp32.
+  uint64_t block;
   uint64_t short_runs;
 };
 
@@ -142,19 +143,20 @@ const PackEntry* Pack::Find(std::string_view name) const {
 
 void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
                  std::span<const float> bias) {
-  writer.AddValue(
-      name, MatrixShape{packed.columns, packed.depth, packed.block, packed.short_runs ? 1U : 0U});
+  writer.AddValue(name, MatrixShape{packed.format, packed.columns, packed.depth, packed.block,
+                                    packed.short_runs ? 1U : 0U});
   writer.Add(name + ".centres", packed.balance.centres);
   writer.Add(name + ".gains", packed.balance.gains);
   writer.Add(name + ".bias", bias);
   writer.Add(name + ".scales", packed.scales);
+  writer.Add(name + ".panels", packed.panels);
   writer.Add(name + ".strips", packed.strips);
 }
 
 kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
   const auto& shape = pack.Value<MatrixShape>(name);
   const auto floats = [&](const char* part) { return pack.Array<float>(name + part).data(); };
-  return {.precision = shape.block > 0 ? Precision::kInt8 : Precision::kFp32,
+  return {.format = shape.format,
           .columns = shape.columns,
           .depth = shape.depth,
           .block = shape.block,
@@ -162,7 +164,8 @@ kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
           .scales = floats(".scales"),
           .bias = floats(".bias"),
           .balance = {floats(".centres"), floats(".gains")},
-          .short_runs = shape.short_runs != 0};
+          .short_runs = shape.short_runs != 0,
+          .panels = pack.Array<kernels::Panel>(name + ".panels").data()};
 }
 
 Cache::Cache(const Config& config)

@@ -22,7 +22,7 @@
 namespace xiyi::models {
 
 // Raise this whenever what is packed changes, be it a layout or a rounding.
-inline constexpr uint32_t kPackFormat = 12;
+inline constexpr uint32_t kPackFormat = 13;
 
 struct PackEntry {
   char name[48];
@@ -109,6 +109,12 @@ class Pack {
   std::shared_ptr<const MappedFile> file_;
   std::span<const PackEntry> entries_;  // Sorted by name.
 };
+
+// For fp32 or int8.
+inline kernels::WeightFormat FormatFor(Precision precision) {
+  return precision == Precision::kFp32 ? kernels::WeightFormat::kFloats
+                                       : kernels::WeightFormat::kRotatedBytes;
+}
 
 void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
                  std::span<const float> bias);

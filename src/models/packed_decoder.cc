@@ -112,8 +112,8 @@ class DecoderPacker {
   void PackMatrix(const std::string& name, const std::vector<Part>& parts, size_t depth) {
     kernels::PackedWeights whole{};
     const auto append = [&](std::span<const float> rows) {
-      kernels::PackedWeights more = kernels::PackWeights(device_, rows, depth, config_.precision,
-                                                         std::gcd(kernels::kMaxBlock, depth));
+      kernels::PackedWeights more = kernels::PackWeights(
+          device_, rows, depth, FormatFor(config_.precision), std::gcd(kernels::kMaxBlock, depth));
       if (whole.columns == 0) return void(whole = std::move(more));
       whole.columns += more.columns;
       whole.strips.insert(whole.strips.end(), more.strips.begin(), more.strips.end());
@@ -123,13 +123,10 @@ class DecoderPacker {
       for (size_t first = 0; first < part.rows; first += kRowsAtOnce) {
         const size_t count = std::min(kRowsAtOnce, part.rows - first);
         std::vector<float> rows = RowsOf(part, depth, first, count);
-        // Only the vocabulary's size can need this padding.
-        rows.resize(RoundUp(count, kernels::kStripColumns) * depth);
+        rows.resize(RoundUp(count, kernels::kPanelColumns) * depth);
         append(rows);
       }
     }
-    append(std::vector<float>((RoundUp(whole.columns, kernels::kPanelColumns) - whole.columns) *
-                              depth));
     WriteMatrix(writer_, name, whole, std::vector<float>(whole.columns));
   }
 
@@ -149,6 +146,7 @@ nn::Decoder ReadDecoder(const Pack& pack) {
                       .file = &pack.file(),
                       .embeddings = pack.Bytes("embeddings"),
                       .embedding_element = pack.Value<Element>("embedding_element"),
+                      .embedding_bits = 0,
                       .frequencies = pack.Array<float>("frequencies"),
                       .layers = {},
                       .final_norm = gain("final_norm"),

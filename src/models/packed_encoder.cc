@@ -113,8 +113,8 @@ void EncoderPacker::PackMatrix(const std::string& name, DenseMatrix matrix, Prec
   // DeBERTa needs all the precision that int8 has.
   const bool short_runs = architecture_.layout != Layout::kDeberta;
   const kernels::PackedWeights packed =
-      kernels::PackWeights(device_, matrix.weights, depth, precision, std::gcd(block, depth),
-                           std::move(balance), short_runs);
+      kernels::PackWeights(device_, matrix.weights, depth, FormatFor(precision),
+                           std::gcd(block, depth), std::move(balance), short_runs);
   WriteMatrix(writer_, name, packed, matrix.bias);
 }
 
@@ -208,8 +208,9 @@ void EncoderPacker::PackDistances(size_t layer, std::span<const float> relative_
         Append(Slice(projected, row * architecture_.heads + head, head_width), columns);
       }
     }
-    writer_.Add(LayerName("", layer) + name,
-                kernels::PackWeights(device_, columns, head_width, Precision::kFp32, 0).strips);
+    writer_.Add(LayerName("", layer) + name, kernels::PackWeights(device_, columns, head_width,
+                                                                  kernels::WeightFormat::kFloats, 0)
+                                                 .strips);
   };
   const std::array<Linear, 6> linears = LinearsOf(architecture_, layer);
   pack("distance_queries", linears[0], 1);
@@ -280,7 +281,8 @@ Fp32Encoder EncoderPacker::InFp32(const CommonWeights& common, const Variant& va
   Fp32Encoder exact{common.encoder};
   const auto keep = [&](const DenseMatrix& matrix) {
     const auto& [weights, bias] = exact.weights_and_biases.emplace_back(
-        PackWeights(device_, matrix.weights, matrix.depth(), Precision::kFp32, 0), matrix.bias);
+        PackWeights(device_, matrix.weights, matrix.depth(), kernels::WeightFormat::kFloats, 0),
+        matrix.bias);
     return weights.View(bias.data());
   };
   if (std::optional<DenseMatrix> taps = ConvolutionTaps(); taps && exact.encoder.convolution) {

@@ -89,7 +89,7 @@ std::vector<Suspect> SuspectsOf(const EncoderPair& encoders) {
 void WriteFp32(const std::string& name, const kernels::Matrix& matrix, PackWriter& writer) {
   const size_t bytes = matrix.columns * matrix.depth * sizeof(float);
   WriteMatrix(writer, name,
-              {Precision::kFp32,
+              {kernels::WeightFormat::kFloats,
                matrix.columns,
                matrix.depth,
                0,

@@ -31,7 +31,7 @@ TranslatorIdentity IdentityOf(const TranslatorConfig& config, const TranslationO
 std::string Sha256(std::string_view bytes);
 
 inline const char* NameOf(Precision precision) {
-  return precision == Precision::kFp32 ? "fp32" : "int8";
+  return precision == Precision::kFp32 ? "fp32" : precision == Precision::kInt4 ? "int4" : "int8";
 }
 
 }  // namespace xiyi::service

@@ -16,8 +16,10 @@ namespace {
 
 template <typename Settings>
 Fields ComputeFieldsOf(Settings& config) {
+  std::vector<std::string_view> precisions = {"int8", "fp32"};
+  if (std::is_same_v<Settings, TranslatorConfig>) precisions.emplace_back("int4");
   return {{"precision",
-           Field::Choice(&config.precision, {"int8", "fp32"}),
+           Field::Choice(&config.precision, std::move(precisions)),
            {},
            "--precision",
            "On the CPU. Default: int8"},

@@ -1,1 +1,1 @@
-xiyi_test(kernels OPTIMISED SOURCES attention_test.cc matmul_test.cc rounding_test.cc LIBRARIES xiyi_kernels)
+xiyi_test(kernels OPTIMISED SOURCES attention_test.cc blocks_test.cc matmul_test.cc rounding_test.cc LIBRARIES xiyi_kernels)

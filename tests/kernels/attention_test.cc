@@ -79,7 +79,7 @@ std::vector<double> Reference(const Case& c, uint32_t i) {
 std::vector<float> Attend(Device& device, const Case& c, bool shorts) {
   const auto table = [&](const std::vector<float>& columns) {
     if (columns.empty()) return DistanceTable();
-    const PackedWeights packed = PackWeights(device, columns, c.width, Precision::kFp32, 0);
+    const PackedWeights packed = PackWeights(device, columns, c.width, WeightFormat::kFloats, 0);
     const std::span floats(reinterpret_cast<const float*>(packed.strips.data()), columns.size());
     auto* strips = device.arena.Allocate<float>(floats.size());
     if (!shorts) std::ranges::copy(floats, strips);

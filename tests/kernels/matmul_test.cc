@@ -76,11 +76,12 @@ TEST_P(MatmulTest, MatchesTheReferenceAtEveryHeight) {
     const std::vector<float> expected = Reference(input, weights, bias);
     EXPECT_LT(RelativeError(MultiplyOnce(device_, input, weights, kDepth, bias), expected), 1e-6);
     for (const size_t block : {64, 128, 256}) {
-      const PackedWeights packed = PackWeights(device_, weights, kDepth, Precision::kInt8, block);
+      const PackedWeights packed =
+          PackWeights(device_, weights, kDepth, WeightFormat::kRotatedBytes, block);
       EXPECT_LT(RelativeError(Apply(device_, packed.View(bias.data()), input), expected), tolerance)
           << rows << " rows, block " << block;
       const PackedWeights runs =
-          PackWeights(device_, weights, kDepth, Precision::kInt8, block, {}, true);
+          PackWeights(device_, weights, kDepth, WeightFormat::kRotatedBytes, block, {}, true);
       EXPECT_LT(RelativeError(Apply(device_, runs.View(bias.data()), input), expected),
                 1.2 * tolerance)
           << rows << " rows, block " << block << ", short runs";
@@ -110,7 +111,8 @@ TEST_P(MatmulTest, IsExactAtTheExtremes) {
   for (size_t column = 0; column < 64; ++column) weights[column * kDepth] = column % 2 ? 1 : -1;
   for (size_t row = 0; row < 7; ++row) input[row * kDepth] = row % 2 ? 1 : -1;
   const std::vector<float> bias(64);
-  const PackedWeights packed = PackWeights(device_, weights, kDepth, Precision::kInt8, kDepth);
+  const PackedWeights packed =
+      PackWeights(device_, weights, kDepth, WeightFormat::kRotatedBytes, kDepth);
   for (const std::byte weight : packed.strips) {
     ASSERT_TRUE(weight == std::byte{1} || weight == std::byte{255});
   }
@@ -129,8 +131,9 @@ TEST_P(MatmulTest, NoPairOfActivationsSaturates) {
   const std::vector<float> ones(64, 1);
   const std::vector<float> zeros(64);
   const std::vector strips(64 * kDepth, std::byte{255});
-  const Matrix matrix{Precision::kInt8, 64,          kDepth,       kDepth,
-                      strips.data(),    ones.data(), zeros.data(), {zeros.data(), ones.data()}};
+  const Matrix matrix{
+      WeightFormat::kRotatedBytes, 64, kDepth, kDepth, strips.data(), ones.data(), zeros.data(),
+      {zeros.data(), ones.data()}};
   const std::vector<float> input = random.Normal(kRows * kDepth);
   const Operand operand = Prepare(device_, matrix, input);
   const std::vector<float> output = Apply(device_, matrix, input);
@@ -149,8 +152,9 @@ TEST_P(MatmulTest, SumsIntegersExactly) {
   const std::vector<float> zeros(kDepth);
   std::vector<std::byte> strips(64 * kDepth);
   for (std::byte& weight : strips) weight = static_cast<std::byte>(1 + random.Below(255));
-  const Matrix matrix{Precision::kInt8, 64,          kDepth,       kDepth,
-                      strips.data(),    ones.data(), zeros.data(), {zeros.data(), ones.data()}};
+  const Matrix matrix{
+      WeightFormat::kRotatedBytes, 64, kDepth, kDepth, strips.data(), ones.data(), zeros.data(),
+      {zeros.data(), ones.data()}};
   for (size_t rows = 1; rows <= kTileRows; ++rows) {
     const std::vector<float> input = random.Normal(rows * kDepth);
     const Operand operand = Prepare(device_, matrix, input);
@@ -181,7 +185,7 @@ TEST_P(MatmulTest, ShortRunsNeverOverflow) {
       weights[column * depth] *= static_cast<float>(column * column);
     const Balance calibrated = {{}, {}, random.Normal(40 * depth)};
     PackedWeights packed =
-        PackWeights(device_, weights, depth, Precision::kInt8, depth, calibrated, true);
+        PackWeights(device_, weights, depth, WeightFormat::kRotatedBytes, depth, calibrated, true);
     std::ranges::fill(packed.scales, 1.0F);
     const std::vector<float> zeros(kColumns);
     const Matrix matrix = packed.View(zeros.data());
@@ -214,8 +218,9 @@ TEST_P(MatmulTest, AgreesWithThePortablePathToRounding) {
   const std::vector<float> weights = random.Normal(64 * 512);
   const std::vector<float> bias = random.Normal(64);
   const std::vector<float> input = random.Normal(11 * 512);
-  const PackedWeights packed = PackWeights(device_, weights, 512, Precision::kInt8, 128);
-  EXPECT_EQ(packed.strips, PackWeights(portable, weights, 512, Precision::kInt8, 128).strips);
+  const PackedWeights packed = PackWeights(device_, weights, 512, WeightFormat::kRotatedBytes, 128);
+  EXPECT_EQ(packed.strips,
+            PackWeights(portable, weights, 512, WeightFormat::kRotatedBytes, 128).strips);
   const Matrix matrix = packed.View(bias.data());
   // AVX2 chooses its activations' scales otherwise, so both multiply the ones that it made.
   const Operand operand = Prepare(device_, matrix, input);
@@ -230,7 +235,7 @@ TEST_P(MatmulTest, AnOutlierDoesNotDrownItsBlock) {
   std::vector<float> input = random.Normal(128);
   input[5] = 100;
   const std::vector<float> bias(64);
-  const PackedWeights packed = PackWeights(device_, weights, 128, Precision::kInt8, 128);
+  const PackedWeights packed = PackWeights(device_, weights, 128, WeightFormat::kRotatedBytes, 128);
   // Plain rounding, with a step of 100 / 127, errs by 2.5%.
   EXPECT_LT(RelativeError(Apply(device_, packed.View(bias.data()), input),
                           Reference(input, weights, bias)),
@@ -240,7 +245,8 @@ TEST_P(MatmulTest, AnOutlierDoesNotDrownItsBlock) {
 TEST_P(MatmulTest, ARowOfZerosGivesTheBias) {
   Random random(4);
   const std::vector<float> bias = random.Normal(64);
-  const PackedWeights packed = PackWeights(device_, random.Normal(4096), 64, Precision::kInt8, 64);
+  const PackedWeights packed =
+      PackWeights(device_, random.Normal(4096), 64, WeightFormat::kRotatedBytes, 64);
   EXPECT_EQ(Apply(device_, packed.View(bias.data()), std::vector<float>(64)), bias);
 }
 
@@ -248,7 +254,7 @@ TEST_P(MatmulTest, ActivationsMatchTheStandardLibrary) {
   std::vector<float> inputs(4096);
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = static_cast<float>(i) / 128 - 16;
   const PackedWeights zero =
-      PackWeights(device_, std::vector<float>(4096 * 16), 16, Precision::kFp32, 0);
+      PackWeights(device_, std::vector<float>(4096 * 16), 16, WeightFormat::kFloats, 0);
   const std::vector<float> row(16);
   const std::vector<float> gelu = Apply(device_, zero.View(inputs.data()), row, Activation::kGelu);
   const std::vector<float> tanh = Apply(device_, zero.View(inputs.data()), row, Activation::kTanh);
@@ -263,11 +269,11 @@ TEST_P(MatmulTest, ActivationsMatchTheStandardLibrary) {
 
 TEST_P(MatmulTest, FusedEpiloguesEqualSeparateSteps) {
   Random random(5);
-  for (const Precision precision : {Precision::kInt8, Precision::kFp32}) {
+  for (const WeightFormat format : {WeightFormat::kRotatedBytes, WeightFormat::kFloats}) {
     constexpr size_t kRows = 53;
     const std::vector<float> bias = random.Normal(256);
-    const PackedWeights up = PackWeights(device_, random.Normal(256 * 64), 64, precision, 64);
-    const PackedWeights down = PackWeights(device_, random.Normal(64 * 256), 256, precision, 128);
+    const PackedWeights up = PackWeights(device_, random.Normal(256 * 64), 64, format, 64);
+    const PackedWeights down = PackWeights(device_, random.Normal(64 * 256), 256, format, 128);
     const Matrix first = up.View(bias.data());
     const Matrix second = down.View(bias.data());
     const std::vector<float> input = random.Normal(kRows * 64);

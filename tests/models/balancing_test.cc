@@ -41,8 +41,8 @@ class BalancingTest : public kernels::EachIsa {
     for (size_t i = 0; i < matrix.weights.size() && !balance.centres.empty(); ++i) {
       matrix.bias[i / kDepth] += matrix.weights[i] * balance.centres[i % kDepth];
     }
-    const kernels::PackedWeights packed =
-        PackWeights(device_, matrix.weights, kDepth, Precision::kInt8, 128, balance);
+    const kernels::PackedWeights packed = PackWeights(
+        device_, matrix.weights, kDepth, kernels::WeightFormat::kRotatedBytes, 128, balance);
     const kernels::Matrix view = packed.View(matrix.bias.data());
     const size_t rows = inputs.size() / kDepth;
     const kernels::Operand operand = AllocateOperand(device_, view, rows);

@@ -154,7 +154,7 @@ size_t Fp32Matrices(const nn::Encoder& encoder) {
   size_t count = 0;
   for (const nn::Layer& layer : encoder.layers) {
     for (const models::LayerMatrix& matrix : models::kLayerMatrices) {
-      if ((layer.*matrix.member).precision == Precision::kFp32) ++count;
+      if ((layer.*matrix.member).format == kernels::WeightFormat::kFloats) ++count;
     }
   }
   return count;
@@ -185,7 +185,7 @@ TEST_P(FineTunedTest, AMatrixThatInt8SpoilsStaysInFp32) {
   for (size_t i = 0; i < down.size(); i += 2) down[i + 1] = -(down[i] *= 200);
 
   const models::FineTunedModel model = Load(tiny, Precision::kInt8);
-  EXPECT_EQ(model.encoder.layers[1].ffn_down.precision, Precision::kFp32);
+  EXPECT_EQ(model.encoder.layers[1].ffn_down.format, kernels::WeightFormat::kFloats);
   EXPECT_LE(Fp32Matrices(model.encoder), 2);
   EXPECT_LT(ErrorOf(tiny, model), 0.05);
 }

@@ -1,5 +1,5 @@
 xiyi_module(kernels
-  SOURCES attention.cc decoding.cc isa.cc kernels.cc matmul.cc rounding.cc
+  SOURCES attention.cc blocks.cc decoding.cc isa.cc kernels.cc matmul.cc rounding.cc
   PUBLIC xiyi_base
   PRIVATE hwy::hwy)
 # These include themselves, once for each instruction set.

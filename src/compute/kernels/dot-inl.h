@@ -103,6 +103,10 @@ struct RunDot : IntegerDot {
         : "x"(weights[0].raw), "x"(weights[1].raw));
   }
 
+  static HWY_INLINE Ints Widened(Ints sums) {
+    return Ints{_mm256_madd_epi16(sums.raw, _mm256_set1_epi16(1))};
+  }
+
   // `total` stays in memory, since the 16-bit sums take all the registers.
   static HWY_INLINE void Widen(Ints sums, Ints& total) {
     alignas(32) static constexpr int16_t kOnes[16] = {1, 1, 1, 1, 1, 1, 1, 1,
@@ -131,6 +135,17 @@ struct PairedDot : IntegerDot {
                  : "+x"(raw), "=&x"(product)
                  : "x"(weights.raw), "x"(input.raw), "m"(kOnes));
     return Ints{raw};
+  }
+
+  // For signed weights, and activations of any size: the weights' signs move to the activations.
+  static HWY_INLINE Ints AddSigned(Ints sums, Ints weights, Ints input) {
+    decltype(sums.raw) product;
+    asm volatile(
+        "vpsignb %2, %3, %1\n\tvpmaddubsw %1, %4, %1\n\tvpmaddwd %5, %1, %1\n\tvpaddd %1, %0, %0"
+        : "+x"(sums.raw), "=&x"(product)
+        : "x"(weights.raw), "x"(input.raw), "x"(_mm256_abs_epi8(weights.raw)),
+          "x"(_mm256_set1_epi16(1)));
+    return sums;
   }
 
   struct Shorts : IntegerDot {

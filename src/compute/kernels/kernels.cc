@@ -12,6 +12,7 @@
 
 #include "base/arena.h"
 #include "compute/kernels/attention.h"
+#include "compute/kernels/blocks.h"
 #include "compute/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -36,13 +37,27 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "compute/kernels/neon_dot-inl.h"
 #endif
 #include "compute/kernels/matmul-inl.h"
+#include "compute/kernels/blocks-inl.h"
 #include "compute/kernels/attention-inl.h"
 // clang-format on
 
 template <typename Dot>
+void MultiplyAny(const Product& product, const Tile& tile) {
+  if (product.matrix->format == WeightFormat::kBlocks) return MultiplyBlocks<Dot>(product, tile);
+  MultiplyTile<Dot>(product, tile);
+}
+
+template <Bounds kBounds>
+void StoreAny(std::span<const float> values, const Operand& operand, size_t row, size_t column) {
+  if (operand.format == WeightFormat::kBlocks)
+    return StoreRuns<kBounds>(values, operand, row, column);
+  StoreRow<kBounds>(values, operand, row, column);
+}
+
+template <typename Dot>
 constexpr Kernels kKernels = {
-    .multiply = &MultiplyTile<Dot>,
-    .store = &StoreRow<Dot::kBounds>,
+    .multiply = &MultiplyAny<Dot>,
+    .store = &StoreAny<Dot::kBounds>,
     .rotate = &Rotate,
     .layer_norm = &LayerNorm,
     .attend = &Attend<typename Dot::Shorts>,

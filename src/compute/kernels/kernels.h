@@ -5,14 +5,18 @@
 #include <span>
 
 #include "compute/kernels/isa.h"
-#include "xiyi/config.h"
 
 // The single-threaded kernels, and the memory layouts that they share. Every kernel computes a
 // row from that row alone and sums in a fixed order, which is why an answer depends neither on
 // its batch nor on the number of threads.
 namespace xiyi::kernels {
 
-using xiyi::Precision;
+// How a matrix's weights are stored, and so how the activations that they meet are.
+enum class WeightFormat : uint64_t {
+  kFloats,
+  kRotatedBytes,  // What "int8" means below.
+  kBlocks,        // Of 4 to 8 bits, with activations in 8. See blocks.h.
+};
 
 // Weights are stored in strips of 16 output columns. One step along a strip is one cache line:
 // 16 floats, or 16 times 4 bytes. Every instruction set reads the same layout.
@@ -43,24 +47,32 @@ struct BalanceView {
   BalanceView From(size_t input) const { return {centres + input, gains + input}; }
 };
 
+// In a matrix of blocks, each kPanelColumns columns have their own number of bits.
+struct Panel {
+  uint64_t offset;  // Of its strips.
+  uint64_t bits;
+};
+
 // The weights of y = x·Wᵀ + bias.
 //
 // In int8, each `block` values of a row of x and of W are first turned by the same orthogonal
 // transform (fixed signs, then Walsh-Hadamard). That leaves the product as it is, but spreads an
 // outlier over its block, where it no longer sets the step for all the small values.
 struct Matrix {
-  Precision precision = Precision::kFp32;
+  WeightFormat format = WeightFormat::kFloats;
   size_t columns = 0;
   size_t depth = 0;
   size_t block = 0;                   // 64, 128 or 256 in int8.
   const std::byte* strips = nullptr;  // int8 weights are stored plus 128, as unsigned bytes.
   const float* scales = nullptr;      // int8 only: one a column.
   const float* bias = nullptr;
-  BalanceView balance{};    // int8 only.
-  bool short_runs = false;  // int8 only. See kRunInputs.
+  BalanceView balance{};          // int8 only.
+  bool short_runs = false;        // int8 only. See kRunInputs.
+  const Panel* panels = nullptr;  // For blocks.
 
+  // Not for blocks.
   size_t strip_bytes() const {
-    return depth * kStripColumns * (precision == Precision::kInt8 ? 1 : sizeof(float));
+    return depth * kStripColumns * (format == WeightFormat::kRotatedBytes ? 1 : sizeof(float));
   }
 };
 
@@ -69,9 +81,9 @@ struct BlockScale {
   int32_t offset;  // -128 times the block's sum, which cancels the 128 added to each weight.
 };
 
-// The input of a matmul: rows in fp32, or rotated and quantised to int8.
+// The input of a matmul: rows in the form that its matrix's format needs.
 struct Operand {
-  Precision precision = Precision::kFp32;
+  WeightFormat format = WeightFormat::kFloats;
   size_t width = 0;
   size_t block = 0;
   std::byte* values = nullptr;
@@ -85,7 +97,8 @@ struct Operand {
 
 enum class Activation { kNone, kGelu, kTanh, kRelu };
 
-// activation(input · matrixᵀ + bias) + residual, written to `output` or else to `next`.
+// activation(input · matrixᵀ + bias) + residual, written to `output` or else to `next`. With
+// blocks there is no activation and no `next`.
 struct Product {
   const Operand* input = nullptr;
   const Matrix* matrix = nullptr;
@@ -116,7 +129,7 @@ struct AttentionHead;
 struct Kernels {
   // A tile of at most kMaxBlock columns.
   void (*multiply)(const Product& product, const Tile& tile);
-  // Writes `values`, whole blocks, to a row of `operand` from `column` on.
+  // Writes `values`, whole blocks or runs, to a row of `operand` from `column` on.
   void (*store)(std::span<const float> values, const Operand& operand, size_t row, size_t column);
   // The Hadamard rotation for int8, in place and not normalised: it scales a block's norm by
   // √block.

@@ -149,7 +149,7 @@ HWY_INLINE Prefetcher PrefetcherFor(const Matrix& matrix, const Tile& tile) {
 
 template <typename Dot>
 void MultiplyTile(const Product& product, const Tile& tile) {
-  const bool int8 = product.matrix->precision == Precision::kInt8;
+  const bool int8 = product.matrix->format == WeightFormat::kRotatedBytes;
   Prefetcher prefetcher = PrefetcherFor(*product.matrix, tile);
   if (int8 && product.activation == Activation::kNone && product.output != nullptr) {
     // Straight from the registers, so that the stores' cache misses hide behind the next tile.

@@ -37,6 +37,7 @@ class Tiling {
   }
 
   std::span<const std::byte> WeightsOf(size_t task) const {
+    if (matrix_.format == WeightFormat::kBlocks) return {};  // Their kernel reads ahead by itself.
     const size_t bytes = width_ / kStripColumns * matrix_.strip_bytes();
     return {matrix_.strips + task % across_ * bytes, bytes};
   }
@@ -117,12 +118,14 @@ void PackBytes(Device& device, std::span<const float> weights, Balance balance,
 }  // namespace
 
 Operand AllocateOperand(Device& device, const Matrix& matrix, size_t rows) {
-  const bool int8 = matrix.precision == Precision::kInt8;
-  const size_t offsets = matrix.short_runs ? matrix.depth / kRunInputs * sizeof(int32_t) : 0;
-  const size_t bytes = matrix.depth * (int8 ? 1 : sizeof(float)) + offsets;
+  const bool int8 = matrix.format == WeightFormat::kRotatedBytes;
+  const size_t runs = matrix.depth / kRunInputs;
+  size_t bytes = matrix.depth * sizeof(float);
+  if (int8) bytes = matrix.depth + (matrix.short_runs ? runs * sizeof(int32_t) : 0);
+  if (matrix.format == WeightFormat::kBlocks) bytes = matrix.depth + runs * sizeof(RunScale);
   // One extra cache line stops the rows of a tile from sharing cache sets.
   const size_t stride = RoundUp(bytes, kCacheLine) + kCacheLine;
-  return {matrix.precision,
+  return {matrix.format,
           matrix.depth,
           matrix.block,
           device.arena.Allocate<std::byte>(rows * stride),
@@ -152,10 +155,10 @@ void Multiply(Device& device, const Product& product, size_t rows) {
 }
 
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
-                          Precision precision, size_t block, Balance balance, bool short_runs) {
-  const bool int8 = precision == Precision::kInt8;
-  PackedWeights packed{precision, weights.size() / depth, depth, int8 ? block : 0, {}, {},
-                       {},        int8 && short_runs};
+                          WeightFormat format, size_t block, Balance balance, bool short_runs) {
+  const bool int8 = format == WeightFormat::kRotatedBytes;
+  PackedWeights packed{format, weights.size() / depth, depth, int8 ? block : 0, {}, {},
+                       {},     int8 && short_runs};
   packed.strips.resize(packed.columns / kStripColumns * packed.View(nullptr).strip_bytes());
   if (int8) {
     PackBytes(device, weights, std::move(balance), packed);
@@ -165,6 +168,27 @@ PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t
   return packed;
 }
 
+void AppendBlocks(Device& device, size_t columns, size_t bits,
+                  const std::function<void(size_t, std::span<Block>)>& read,
+                  PackedWeights& packed) {
+  const size_t strip_bytes = StripBytes(bits, packed.depth);
+  const size_t first = packed.strips.size();
+  for (size_t column = 0; column < columns; column += kPanelColumns) {
+    packed.panels.push_back({first + column / kStripColumns * strip_bytes, bits});
+  }
+  packed.columns = packed.panels.size() * kPanelColumns;
+  packed.strips.resize(first + RoundUp(columns, kPanelColumns) / kStripColumns * strip_bytes);
+  const size_t count = CeilDiv(packed.depth, kBlockInputs);
+  std::vector<Block> scratch(device.pool.size() * count);
+  device.pool.ParallelFor(CeilDiv(columns, kStripColumns), [&](size_t strip, size_t thread) {
+    const std::span blocks(&scratch[thread * count], count);
+    for (size_t lane = 0; lane < std::min(kStripColumns, columns - strip * kStripColumns); ++lane) {
+      read(strip * kStripColumns + lane, blocks);
+      WriteColumn(blocks, bits, packed.depth, lane, &packed.strips[first + strip * strip_bytes]);
+    }
+  });
+}
+
 std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,
                                 std::span<const float> weights, size_t depth,
                                 std::span<const float> bias) {
@@ -172,7 +196,7 @@ std::vector<float> MultiplyOnce(Device& device, std::span<const float> input,
     return MultiplyOnce(device, Padded(input, depth, whole), Padded(weights, depth, whole), whole,
                         bias);
   }
-  const PackedWeights packed = PackWeights(device, weights, depth, Precision::kFp32, 0);
+  const PackedWeights packed = PackWeights(device, weights, depth, WeightFormat::kFloats, 0);
   const std::vector<float> zeros(packed.columns);
   const Matrix matrix = packed.View(bias.empty() ? zeros.data() : bias.data());
   const size_t rows = input.size() / depth;

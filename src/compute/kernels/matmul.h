@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "base/arena.h"
 #include "base/thread_pool.h"
+#include "compute/kernels/blocks.h"
 #include "compute/kernels/kernels.h"
 
 namespace xiyi::kernels {
@@ -35,7 +37,7 @@ struct Balance {
 
 // Weights in the layout of a Matrix.
 struct PackedWeights {
-  Precision precision;
+  WeightFormat format;
   size_t columns;
   size_t depth;
   size_t block;
@@ -43,19 +45,28 @@ struct PackedWeights {
   std::vector<float> scales;
   Balance balance;  // With the rotation's signs, and without samples.
   bool short_runs = false;
+  std::vector<Panel> panels{};
 
   Matrix View(const float* bias) const {
-    return {precision,     columns,       depth, block,
+    return {format,        columns,       depth, block,
             strips.data(), scales.data(), bias,  {balance.centres.data(), balance.gains.data()},
-            short_runs};
+            short_runs,    panels.data()};
   }
 };
 
-// Packs row-major [columns, depth] weights. In int8 `block` divides `depth`, and the bias must
-// make up for the centres: add weights · centres to it. fp32 takes neither block nor balance.
+// Packs row-major [columns, depth] weights as floats or rotated bytes. In int8 `block` divides
+// `depth`, and the bias must make up for the centres: add weights · centres to it. fp32 takes
+// neither block nor balance.
 PackedWeights PackWeights(Device& device, std::span<const float> weights, size_t depth,
-                          Precision precision, size_t block, Balance balance = {},
+                          WeightFormat format, size_t block, Balance balance = {},
                           bool short_runs = false);
+
+// Adds `columns` columns of `bits` bits to a matrix of blocks, and then zeros to fill its last
+// panel. read(column, blocks) sets a column's blocks. It is called on all of the device's threads,
+// and must not throw.
+void AppendBlocks(Device& device, size_t columns, size_t bits,
+                  const std::function<void(size_t column, std::span<Block> blocks)>& read,
+                  PackedWeights& packed);
 
 // input · weightsᵀ + bias in fp32, at any depth, for work at load time. An empty bias is zero.
 // Resets the arena.

@@ -225,7 +225,7 @@ void StoreRow(std::span<const float> values, const Operand& operand, size_t row,
     if (operand.short_runs) return StoreRow<Bounds::kRuns>(values, operand, row, column);
   }
   std::byte* start = operand.values + row * operand.stride;
-  if (operand.precision == Precision::kFp32) {
+  if (operand.format == WeightFormat::kFloats) {
     std::memcpy(start + column * sizeof(float), values.data(), values.size_bytes());
     return;
   }

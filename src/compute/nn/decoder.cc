@@ -1,6 +1,7 @@
 #include "compute/nn/decoder.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -24,7 +25,7 @@ class Step {
       for (size_t i = 0; i < feed.ids.size(); ++i, ++next) {
         *next = {feed.ids[i], feed.position + i, feed.pages,
                  static_cast<size_t>(next - tokens_.data()),
-                 feed.wants_logits && i + 1 == feed.ids.size()};
+                 i + feed.logit_rows >= feed.ids.size()};
         longest_ = std::max(longest_, RoundUp(next->position + 1, kernels::kPageTokens));
       }
     }
@@ -34,17 +35,16 @@ class Step {
     narrow_ = Floats(count * std::max(shape_.width, layer.attention_output.depth));
     rope_table_ = Floats(count * shape_.head_width);
     scores_ = Floats(device.pool.size() * GqaGroupSize() * longest_);
-    normed_ = AllocateOperand(device, layer.qkv, count);
-    context_ = AllocateOperand(device, layer.attention_output, count);
-    gated_ = AllocateOperand(device, layer.ffn_down, count);
+    all_tokens_ = count;
   }
 
   Output Run() {
     Embed();
     for (const Decoder::Layer& layer : decoder_.layers) RunLayer(layer);
     const Output logits{Floats(tokens_.size() * decoder_.head.columns), decoder_.head.columns};
-    Normalize(decoder_.final_norm);
-    Multiply(device_, {.input = &normed_, .matrix = &decoder_.head, .output = logits.first},
+    const Operand& input = InputOf(decoder_.head);
+    Normalize(decoder_.final_norm, input);
+    Multiply(device_, {.input = &input, .matrix = &decoder_.head, .output = logits.first},
              tokens_.size());
     return logits;
   }
@@ -71,18 +71,26 @@ class Step {
   // Embeddings are read on the calling thread, since reading can throw and the pool's tasks must
   // not.
   void Embed() {
-    const bool floats = decoder_.embedding_element == Decoder::Element::kFloat;
-    const size_t bytes = shape_.width * (floats ? sizeof(float) : sizeof(uint16_t));
-    const std::span halves(device_.arena.Allocate<uint16_t>(shape_.width), shape_.width);
+    using Element = Decoder::Element;
+    const Element element = decoder_.embedding_element;
+    const size_t together = element == Element::kBlock ? kernels::kStripColumns : 1;
+    size_t bytes = shape_.width * (element == Element::kFloat ? sizeof(float) : sizeof(uint16_t));
+    if (element == Element::kBlock)
+      bytes = kernels::StripBytes(decoder_.embedding_bits, shape_.width);
+    const std::span words(device_.arena.Allocate<uint16_t>(bytes / 2), bytes / 2);
     for (size_t row = 0; row < tokens_.size(); ++row) {
+      const size_t id = tokens_[row].id;
       float* state = State(row).data();
-      decoder_.file->Copy(decoder_.embeddings.substr(tokens_[row].id * bytes, bytes),
-                          floats ? static_cast<void*>(state) : halves.data());
-      if (decoder_.embedding_element == Decoder::Element::kHalf) {
-        device_.kernels.widen_halves(halves, state);
-      } else if (!floats) {
-        std::ranges::transform(halves, state,
+      decoder_.file->Copy(decoder_.embeddings.substr(id / together * bytes, bytes),
+                          element == Element::kFloat ? static_cast<void*>(state) : words.data());
+      if (element == Element::kHalf) {
+        device_.kernels.widen_halves(words, state);
+      } else if (element == Element::kBrainFloat) {
+        std::ranges::transform(words, state,
                                [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
+      } else if (element == Element::kBlock) {
+        kernels::ReadColumn(std::as_bytes(words).data(), decoder_.embedding_bits, id % together,
+                            State(row));
       }
     }
     ForEachRow([&](size_t row) {
@@ -97,45 +105,53 @@ class Step {
 
   void RunLayer(const Decoder::Layer& layer) {
     const bool last = &layer == &decoder_.layers.back();
-    const auto added = [&](const Operand& input, const kernels::Matrix& matrix,
-                           const Product& then) {
-      return Product{.input = &input,
+    const auto added = [&](const kernels::Matrix& matrix, const Product& then) {
+      return Product{.input = &InputOf(matrix),
                      .matrix = &matrix,
                      .residual = state_,
                      .output = state_,
                      .following = &then};
     };
     const auto widened = [&](const kernels::Matrix& matrix, const Product* then) {
-      return Product{.input = &normed_, .matrix = &matrix, .output = wide_, .following = then};
+      return Product{
+          .input = &InputOf(matrix), .matrix = &matrix, .output = wide_, .following = then};
     };
     const Product next = widened(last ? decoder_.head : (&layer + 1)->qkv, nullptr);
-    const Product ffn_down = added(gated_, layer.ffn_down, next);
+    const Product ffn_down = added(layer.ffn_down, next);
     const Product ffn_gate_up = widened(layer.ffn_gate_up, &ffn_down);
-    const Product output_projection = added(context_, layer.attention_output, ffn_gate_up);
+    const Product output_projection = added(layer.attention_output, ffn_gate_up);
 
-    Normalize(layer.attention_norm);
+    Normalize(layer.attention_norm, InputOf(layer.qkv));
     Multiply(device_, widened(layer.qkv, &output_projection), tokens_.size());
     WriteKvCache(layer);
     if (last) KeepRowsForLogits();
-    Attend(layer);
+    Attend(layer, *output_projection.input);
     Multiply(device_, output_projection, tokens_.size());
-    Normalize(layer.ffn_norm);
+    Normalize(layer.ffn_norm, *ffn_gate_up.input);
     Multiply(device_, ffn_gate_up, tokens_.size());
     ForEachRow([&](size_t row) {
       const std::span gate(wide_ + row * layer.ffn_gate_up.columns, shape_.ffn_width);
       kernels_.swiglu(gate, gate.data() + gate.size());
-      device_.kernels.store(gate, gated_, row, 0);
+      device_.kernels.store(gate, *ffn_down.input, row, 0);
     });
     Multiply(device_, ffn_down, tokens_.size());
   }
 
   // A decoder's matrices have no Balance of their own, so one operand serves all with the same
-  // depth.
-  void Normalize(const float* gain) {
+  // format and depth.
+  const Operand& InputOf(const kernels::Matrix& matrix) {
+    Operand& input = *std::ranges::find_if(inputs_, [&](const Operand& known) {
+      return known.width == 0 || (known.width == matrix.depth && known.format == matrix.format);
+    });
+    if (input.width == 0) input = AllocateOperand(device_, matrix, all_tokens_);
+    return input;
+  }
+
+  void Normalize(const float* gain, const Operand& input) {
     ForEachRow([&](size_t row) {
       const std::span normed(narrow_ + row * shape_.width, shape_.width);
       kernels_.rms_norm(State(row), gain, shape_.epsilon, normed.data());
-      device_.kernels.store(normed, normed_, row, 0);
+      device_.kernels.store(normed, input, row, 0);
     });
   }
 
@@ -167,10 +183,10 @@ class Step {
 
   void WriteKvCache(const Decoder::Layer& layer) {
     ForEachHead([&](size_t row, size_t head, size_t /*thread*/) {
-      float* key = wide_ + row * layer.qkv.columns + (shape_.heads + head) * shape_.head_width;
+      float* key = wide_ + row * layer.qkv.columns + shape_.KeyColumn() + head * shape_.head_width;
       ApplyRope(key, row, layer.key_norm);
       kernels_.write_kv(HeadOf(layer, head, tokens_[row]), tokens_[row].position, key,
-                        key + shape_.kv_heads * shape_.head_width);
+                        key + shape_.ValueColumn() - shape_.KeyColumn());
     });
   }
 
@@ -185,9 +201,9 @@ class Step {
     tokens_ = tokens_.first(kept);
   }
 
-  void Attend(const Decoder::Layer& layer) {
+  void Attend(const Decoder::Layer& layer, const Operand& context) {
     const size_t size = GqaGroupSize() * shape_.head_width;
-    const size_t width = context_.width;
+    const size_t width = context.width;
     ForEachHead([&](size_t row, size_t head, size_t thread) {
       const Token& token = tokens_[row];
       const std::span queries(wide_ + token.qkv_row * layer.qkv.columns + head * size, size);
@@ -199,7 +215,7 @@ class Step {
                       narrow_ + row * width + head * size);
     });
     ForEachRow([&](size_t row) {
-      device_.kernels.store({narrow_ + row * width, width}, context_, row, 0);
+      device_.kernels.store({narrow_ + row * width, width}, context, row, 0);
     });
   }
 
@@ -208,6 +224,7 @@ class Step {
   const Decoder& decoder_;
   const DecoderShape& shape_;
   std::span<Token> tokens_;
+  size_t all_tokens_ = 0;
   size_t longest_ = 0;
 
   float* state_;
@@ -215,9 +232,7 @@ class Step {
   float* narrow_;      // The normalised state, or the attention output.
   float* rope_table_;  // RoPE's cosines and then sines, for each token.
   float* scores_;
-  Operand normed_;
-  Operand context_;
-  Operand gated_;
+  std::array<Operand, 9> inputs_{};  // For three formats and three depths.
 };
 
 }  // namespace

@@ -17,6 +17,12 @@ struct DecoderShape {
     return layers * kv_heads * kernels::PagedHead::Bytes(head_width, fp16_kv_cache);
   }
 
+  // Where the keys and the values begin among the columns of Layer::qkv.
+  size_t KeyColumn() const { return RoundUp(heads * head_width, kernels::kPanelColumns); }
+  size_t ValueColumn() const {
+    return KeyColumn() + RoundUp(kv_heads * head_width, kernels::kPanelColumns);
+  }
+
   size_t layers;
   size_t width;
   size_t ffn_width;
@@ -31,11 +37,11 @@ struct DecoderShape {
 
 // The weights of a Llama or a dense Hunyuan, borrowed. A matrix may have spare columns.
 struct Decoder {
-  enum class Element { kFloat, kHalf, kBrainFloat };
+  enum class Element { kFloat, kHalf, kBrainFloat, kBlock };
 
   struct Layer {
     const float* attention_norm;
-    kernels::Matrix qkv;  // All queries, then all keys, then all values.
+    kernels::Matrix qkv;  // All queries, then all keys, then all values, each from a new panel on.
     // QK-norm gains, applied to each head after RoPE, or null.
     const float* query_norm;
     const float* key_norm;
@@ -46,10 +52,12 @@ struct Decoder {
   };
 
   DecoderShape shape;
-  // Rows are copied from the file, so the table never becomes resident.
+  // Rows are copied from the file, so the table never becomes resident. One of blocks is the strips
+  // of a matrix with a column for each token, and may be the head's.
   const MappedFile* file;
   std::string_view embeddings;
   Element embedding_element;
+  size_t embedding_bits;  // Of blocks.
   // RoPE's inverse frequencies. Dimension i is paired with i + head_width / 2.
   std::span<const float> frequencies;
   std::vector<Layer> layers;
@@ -64,11 +72,11 @@ struct Feed {
   // The sequence's KV cache pages, with room for `ids`. Entries before `position` are already
   // filled, or will be by an earlier feed of the same batch.
   std::byte* const* pages;
-  bool wants_logits;
+  size_t logit_rows;  // How many of the last ids need the logits that follow them.
 };
 
 // Runs the feeds as one batch, and fills their pages. Returns, in the device's arena, the logits
-// that follow each feed which wants them. A warm call allocates nothing.
+// that each feed wants, in order. A warm call allocates nothing.
 Output Decode(kernels::Device& device, const kernels::DecodingKernels& kernels,
               const Decoder& decoder, std::span<const Feed> batch);
 

@@ -86,9 +86,9 @@ class BatchRun {
     return whole;
   }
 
-  // All layers whose matrix `which` has this one's precision share the memory.
+  // All layers whose matrix `which` has this one's format share the memory.
   Operand InputOf(LayerMatrix which, const Matrix& matrix) {
-    Operand& input = inputs_[which][matrix.precision == Precision::kInt8 ? 1 : 0];
+    Operand& input = inputs_[which][matrix.format == kernels::WeightFormat::kFloats ? 0 : 1];
     if (input.values == nullptr) input = AllocateOperand(device_, matrix, all_tokens_);
     input.balance = matrix.balance;
     return input;
@@ -285,7 +285,8 @@ class BatchRun {
     const size_t head_width = HeadWidth();
     // A task computes as many heads as fill one block of the output, and quantises it.
     const size_t block = std::max(output.block, head_width);
-    const bool shorts = layer.qkv.precision == Precision::kInt8 && kernels::FitsShorts(head_width);
+    const bool shorts =
+        layer.qkv.format != kernels::WeightFormat::kFloats && kernels::FitsShorts(head_width);
     // Tasks run through the sequences first, which share a head's distance tables.
     device_.pool.ParallelFor(width_ / block * members_.size(), [&](size_t task, size_t thread) {
       const Member& member = members_[task % members_.size()];

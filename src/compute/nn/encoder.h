@@ -29,7 +29,7 @@ struct Embeddings {
   Norm norm;
 };
 
-// Each matrix has its own precision.
+// Each matrix is of floats or of rotated bytes.
 struct Layer {
   Matrix qkv;  // For each head in turn its q, k and v.
   std::vector<kernels::DistanceTables>

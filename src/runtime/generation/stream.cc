@@ -136,7 +136,7 @@ void StreamRunner::Run(std::span<scheduling::Step* const> batch) {
     const size_t end = piece.begin + piece.size;
     stream.chain_->Grow(end);
     feeds_.push_back({std::span(stream.tokens_).subspan(piece.begin, piece.size), piece.begin,
-                      stream.chain_->memory(), end == stream.tokens_.size()});
+                      stream.chain_->memory(), end == stream.tokens_.size() ? 1U : 0U});
   }
   logits_ = nn::Decode(device_, kernels_, decoder_.model.decoder, feeds_);
   ++decoder_.steps;
@@ -145,9 +145,8 @@ void StreamRunner::Run(std::span<scheduling::Step* const> batch) {
 void StreamRunner::Deliver(scheduling::Step& step, size_t index) {
   Stream& stream = *static_cast<Stream::Piece&>(step).stream;
   stream.chain_->Commit(feeds_[index].ids);
-  if (!feeds_[index].wants_logits) return;
-  const size_t row =
-      std::ranges::count(std::span(feeds_).first(index), true, &nn::Feed::wants_logits);
+  if (feeds_[index].logit_rows == 0) return;
+  const size_t row = std::ranges::count(std::span(feeds_).first(index), 1, &nn::Feed::logit_rows);
   stream.Choose(logits_[row].first(decoder_.model.decoder.shape.vocabulary));
 }
 
