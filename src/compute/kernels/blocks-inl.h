@@ -1,7 +1,8 @@
 // Part of kernels.cc: products with a matrix of blocks. blocks.h describes their layout.
 //
 // A run's products are summed in integers, exactly, and then take the weights' and the activations'
-// scales. One row reads the codes as they are stored. Several share a block that is unpacked once.
+// scales. One or two rows read the codes as they are stored. More share a block that is unpacked
+// once.
 
 constexpr size_t kStepsInRun = kRunInputs / 4;
 
@@ -51,22 +52,6 @@ class StoredBlock {
   StoredBlock(const std::byte* strip, size_t strip_bytes, size_t lane)
       : strip_(strip), strip_bytes_(strip_bytes), lane_(kTileColumns < kStripColumns ? lane : 0) {}
 
-  // The weights are read from memory once, in order, and far enough ahead to hide its latency.
-  HWY_INLINE void Prefetch(size_t run) const {
-    constexpr size_t kAhead = 2048;
-    constexpr size_t kStrips = CeilDiv(kTileColumns, kStripColumns);
-    constexpr size_t kRunBytes = StripBytes(kBits, kBlockInputs) / kBlockRuns;
-#pragma GCC unroll 4
-    for (size_t strip = 0; strip < kStrips; ++strip) {
-      // Strips that are read side by side end together, and the next ones follow them all.
-      const size_t ahead = kStrips > 1 ? kStrips * strip_bytes_ : kAhead;
-#pragma GCC unroll 9
-      for (size_t at = 0; at < kRunBytes; at += kCacheLine) {
-        __builtin_prefetch(strip_ + strip * strip_bytes_ + ahead + run * kRunBytes + at, 0, 2);
-      }
-    }
-  }
-
   HWY_INLINE Ints Codes(size_t run, size_t step, size_t v) const {
     const std::byte* lines = At(v, CodesOffset(kBits) + run * kBits * kStepBytes, 4);
     // Moves `count` bits of each byte of a line from `from` to `to`.
@@ -90,14 +75,22 @@ class StoredBlock {
     }
   }
 
-  // A group is a run, or in 6 bits half of one.
+  // Of a group, which is a run, or in 6 bits half of one. Below 8 bits it lacks the block's unit,
+  // and for AVX2 it is an integer, in both halves of each word.
   HWY_INLINE Floats Scale(size_t group, size_t v) const {
     if constexpr (kBits == 8) return Unit(group, v);
-    return hn::Mul(Unit(0, v), SmallScale(group, v));
+    const Ints scale = SmallScale(group, v);
+    if constexpr (Dot::kBounds == Bounds::kPairs) {
+      return hn::BitCast(kFloat,
+                         hn::DupEven(hn::BitCast(hn::Repartition<int16_t, IntTag>(), scale)));
+    }
+    return hn::ConvertTo(kFloat, scale);
   }
 
+  HWY_INLINE Floats BlockUnit(size_t v) const { return Unit(0, v); }
+
   HWY_INLINE Floats Least(size_t run, size_t v) const {
-    return hn::Mul(Unit(1, v), SmallScale(kBlockRuns + run, v));
+    return hn::Mul(Unit(1, v), hn::ConvertTo(kFloat, SmallScale(kBlockRuns + run, v)));
   }
 
  private:
@@ -113,11 +106,10 @@ class StoredBlock {
     return hn::PromoteTo(kFloat, hn::BitCast(hn::Rebind<hwy::float16_t, FloatTag>(), bits));
   }
 
-  HWY_INLINE Floats SmallScale(size_t row, size_t v) const {
+  HWY_INLINE Ints SmallScale(size_t row, size_t v) const {
     const auto* from =
         reinterpret_cast<const int8_t*>(At(v, kScalesOffset + row * kStripColumns, 1));
-    return hn::ConvertTo(kFloat,
-                         hn::PromoteTo(kInt, hn::LoadU(hn::Rebind<int8_t, IntTag>(), from)));
+    return hn::PromoteTo(kInt, hn::LoadU(hn::Rebind<int8_t, IntTag>(), from));
   }
 
   const std::byte* strip_;
@@ -131,8 +123,8 @@ class UnpackedBlock {
   template <typename Dot, size_t kBits>
   HWY_NOINLINE void Unpack(const StoredBlock<Dot, kBits> stored, size_t runs) {
     constexpr size_t kGroups = kBits == 6 ? 2 : 1;
+    for (size_t v = 0; v < kTileVectors; ++v) units_[v] = stored.BlockUnit(v);
     for (size_t run = 0; run < runs; ++run) {
-      stored.Prefetch(run);
 #pragma GCC unroll 4
       for (size_t v = 0; v < kTileVectors; ++v) {
 #pragma GCC unroll 8
@@ -146,21 +138,41 @@ class UnpackedBlock {
     }
   }
 
-  HWY_INLINE void Prefetch(size_t /*run*/) const {}
   HWY_INLINE Ints Codes(size_t run, size_t step, size_t v) const { return codes_[run][step][v]; }
   HWY_INLINE Floats Scale(size_t group, size_t v) const { return scales_[group][v]; }
+  HWY_INLINE Floats BlockUnit(size_t v) const { return units_[v]; }
   HWY_INLINE Floats Least(size_t run, size_t v) const { return scales_[kBlockRuns + run][v]; }
 
  private:
   Ints codes_[kBlockRuns][kStepsInRun][kTileVectors];
   Floats scales_[2 * kBlockRuns][kTileVectors];
+  Floats units_[kTileVectors];
 };
 
-// Adds the product of a block and kRows rows to `totals`. `levels` and `scales` are the first
-// row's.
+constexpr size_t kTileStrips = CeilDiv(kTileColumns, kStripColumns);
+template <size_t kBits>
+constexpr size_t kPrefetches = kTileStrips * (kBits + 1);  // In each run.
+
+// Where a block's product with some rows is made, and what to prefetch in each of its runs.
+struct BlockRows {
+  size_t runs;
+  const std::byte* levels;  // This and the next are the first row's.
+  const RunScale* scales;
+  size_t stride;
+  float* totals;
+  const std::byte* upcoming;
+  size_t upcoming_step;
+};
+
+// Adds the product of a block and kRows rows to their totals.
 template <typename Dot, size_t kBits, size_t kRows, typename Source>
-HWY_INLINE void AddBlock(const Source& block, size_t runs, const std::byte* levels,
-                         const RunScale* scales, size_t stride, float* HWY_RESTRICT totals) {
+HWY_INLINE void AddBlock(const Source& block, const BlockRows& where) {
+  const size_t runs = where.runs;
+  const size_t stride = where.stride;
+  const std::byte* levels = where.levels;
+  const RunScale* scales = where.scales;
+  const std::byte* upcoming = where.upcoming;
+  float* totals = where.totals;
   constexpr bool kAvx2 = Dot::kBounds == Bounds::kPairs;
   // AVX2 sums in 16 bits, which hold eight steps of 4 bits, or four of 5 or of 6 less their centre.
   constexpr bool kShorts = kAvx2 && kBits < 8;
@@ -169,10 +181,17 @@ HWY_INLINE void AddBlock(const Source& block, size_t runs, const std::byte* leve
     return reinterpret_cast<const RunScale*>(reinterpret_cast<const std::byte*>(scales) +
                                              r * stride)[run];
   };
+  // In the block's unit. They are in memory, since the integer sums take all the registers.
+  alignas(kCacheLine) static constexpr float kZeros[kRows * kTileColumns] = {};
+  alignas(kCacheLine) float own[kRows * kTileColumns];
+  float* after = kBits == 8 ? totals : own;
+  const float* before = kBits == 8 ? totals : kZeros;
   for (size_t run = 0; run < runs; ++run) {
-    block.Prefetch(run);
+#pragma GCC unroll 36
+    for (size_t i = 0; i < kPrefetches<kBits>; ++i, upcoming += where.upcoming_step)
+      __builtin_prefetch(upcoming, 0, 2);
 #pragma GCC unroll 2
-    for (size_t part = 0; part < kStepsInRun / kSteps; ++part) {
+    for (size_t part = 0; part < kStepsInRun / kSteps; ++part, before = after) {
       Ints sums[kRows][kTileVectors];
       ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
         const std::array<int32_t, 2>& offsets = scale_of(r, run).offsets;
@@ -189,7 +208,11 @@ HWY_INLINE void AddBlock(const Source& block, size_t runs, const std::byte* leve
         for (size_t r = 0; r < kRows; ++r) {
           const Ints input = Dot::Input(levels + r * stride + run * kRunInputs + step * 4);
           if constexpr (kShorts) {
-            Dot::Runs::Add(sums[r], codes, input);
+            if (kBits != 6 && step == part * kSteps) {
+              Dot::Runs::Set(sums[r], codes, input);
+            } else {
+              Dot::Runs::Add(sums[r], codes, input);
+            }
           } else {
             ForEachRegister<1, kTileVectors>([&](size_t /*r*/, size_t v) HWY_ATTR {
               if constexpr (kAvx2) {
@@ -201,36 +224,48 @@ HWY_INLINE void AddBlock(const Source& block, size_t runs, const std::byte* leve
           }
         }
       }
-      ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
-        if constexpr (kShorts) sums[r][v] = Dot::Runs::Widened(sums[r][v]);
-        const Floats sum =
-            hn::Mul(hn::ConvertTo(kFloat, sums[r][v]), Splat(scale_of(r, run).scale));
-        float* total = totals + r * kTileColumns + v * kLanes;
-        Store(hn::MulAdd(sum, block.Scale(kBits == 6 ? 2 * run + part : run, v), Load(total)),
-              total);
-      });
+#pragma GCC unroll 6
+      for (size_t r = 0; r < kRows; ++r) {
+        const Floats input_scale = Splat(scale_of(r, run).scale);
+        ForEachRegister<1, kTileVectors>([&](size_t /*r*/, size_t v) HWY_ATTR {
+          const Floats scale = block.Scale(kBits == 6 ? 2 * run + part : run, v);
+          Floats sum;
+          if constexpr (kShorts) {
+            sum = hn::ConvertTo(kFloat, Dot::Runs::Times(sums[r][v], hn::BitCast(kInt, scale)));
+          } else {
+            sum = hn::Mul(hn::ConvertTo(kFloat, sums[r][v]), scale);
+          }
+          const size_t at = r * kTileColumns + v * kLanes;
+          Store(hn::MulAdd(sum, input_scale, Load(before + at)), after + at);
+        });
+      }
+      // Or the compiler keeps these in registers for the next part, and spills its sums.
+      if constexpr (kRows > 2) asm volatile("" : "+r"(after));
     }
   }
-  if constexpr (kBits < 6) {
-    Floats sums[kRows][kTileVectors];
-    ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v)
-                                             HWY_ATTR { sums[r][v] = hn::Zero(kFloat); });
-    for (size_t run = 0; run < runs; ++run) {
-      ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
-        sums[r][v] = hn::MulAdd(block.Least(run, v), Splat(scale_of(r, run).sum), sums[r][v]);
+  if (kBits == 8) return;
+#pragma GCC unroll 4
+  for (size_t v = 0; v < kTileVectors; ++v) {
+    Floats sums[kRows];
+    const Floats unit = block.BlockUnit(v);
+    const auto at = [&](size_t r) { return r * kTileColumns + v * kLanes; };
+    ForEachRegister<kRows, 1>([&](size_t r, size_t /*v*/) HWY_ATTR {
+      sums[r] = hn::MulAdd(Load(before + at(r)), unit, Load(totals + at(r)));
+    });
+    for (size_t run = 0; kBits < 6 && run < runs; ++run) {
+      const Floats least = block.Least(run, v);
+      ForEachRegister<kRows, 1>([&](size_t r, size_t /*v*/) HWY_ATTR {
+        sums[r] = hn::NegMulAdd(least, Splat(scale_of(r, run).sum), sums[r]);
       });
     }
-    ForEachRegister<kRows, kTileVectors>([&](size_t r, size_t v) HWY_ATTR {
-      float* total = totals + r * kTileColumns + v * kLanes;
-      Store(hn::Sub(Load(total), sums[r][v]), total);
-    });
+    ForEachRegister<kRows, 1>([&](size_t r, size_t /*v*/)
+                                  HWY_ATTR { Store(sums[r], totals + at(r)); });
   }
 }
 
 template <typename Dot, size_t kBits, size_t kRows>
-HWY_NOINLINE void AddUnpackedBlock(const UnpackedBlock& block, size_t runs, const std::byte* levels,
-                                   const RunScale* scales, size_t stride, float* totals) {
-  AddBlock<Dot, kBits, kRows>(block, runs, levels, scales, stride, totals);
+HWY_NOINLINE void AddUnpackedBlock(const UnpackedBlock& block, const BlockRows& where) {
+  AddBlock<Dot, kBits, kRows>(block, where);
 }
 
 // Sets `totals` to the product of some rows and the kTileColumns columns from `lane` of `strip` on.
@@ -242,28 +277,44 @@ HWY_NOINLINE void MultiplyStrips(const Operand& input, size_t first_row, size_t 
   std::fill_n(totals, rows * kTileColumns, 0.0F);
   const size_t strip_bytes = StripBytes(kBits, input.width);
   const size_t tiles = CeilDiv(rows, kMostRows);
+  const size_t height = rows / tiles;
+  const size_t taller = rows % tiles;
+  // The weights are read from memory once, and fetched evenly while earlier ones are multiplied.
+  // Strips that are read side by side are followed in memory by the next ones.
+  constexpr size_t kBlockBytes = StripBytes(kBits, kBlockInputs);
+  const std::byte* upcoming =
+      strip + (kTileStrips > 1 ? kTileStrips * strip_bytes : 2 * kBlockBytes);
+  const size_t upcoming_step =
+      CeilDiv(kTileStrips * kBlockBytes, kBlockRuns * kPrefetches<kBits> * tiles);
   UnpackedBlock unpacked;
   for (size_t at = 0; at < input.width; at += kBlockInputs) {
     const StoredBlock<Dot, kBits> stored(strip + StripBytes(kBits, at), strip_bytes, lane);
     const size_t runs = std::min(kBlockRuns, (input.width - at) / kRunInputs);
-    const auto add = [&](size_t row, const auto& multiply) HWY_ATTR {
+    const auto rows_from = [&](size_t row) {
       const std::byte* start = input.values + (first_row + row) * input.stride;
-      multiply(runs, start + at,
-               reinterpret_cast<const RunScale*>(start + input.width) + at / kRunInputs,
-               input.stride, totals + row * kTileColumns);
+      const auto* scales = reinterpret_cast<const RunScale*>(start + input.width) + at / kRunInputs;
+      return BlockRows{
+          runs,
+          start + at,
+          scales,
+          input.stride,
+          totals + row * kTileColumns,
+          std::exchange(upcoming, upcoming + runs * kPrefetches<kBits> * upcoming_step),
+          upcoming_step};
     };
     if (rows == 1) {
-      add(0, [&](auto... where) HWY_ATTR { AddBlock<Dot, kBits, 1>(stored, where...); });
-      continue;
-    }
-    unpacked.Unpack(stored, runs);
-    for (size_t row = 0, left = tiles; left > 0; --left) {
-      const size_t count = CeilDiv(rows - row, left);
-      WithConstant<kMostRows - 1>(count - 1, [&](auto more) HWY_ATTR {
-        add(row, [&](auto... where)
-                     HWY_ATTR { AddUnpackedBlock<Dot, kBits, more + 1>(unpacked, where...); });
-      });
-      row += count;
+      AddBlock<Dot, kBits, 1>(stored, rows_from(0));
+    } else if (rows == 2) {
+      AddBlock<Dot, kBits, 2>(stored, rows_from(0));
+    } else {
+      unpacked.Unpack(stored, runs);
+      for (size_t row = 0, tile = 0; tile < tiles; ++tile) {
+        const size_t count = height + (tile < taller ? 1 : 0);
+        WithConstant<kMostRows - 1>(count - 1, [&](auto more) HWY_ATTR {
+          AddUnpackedBlock<Dot, kBits, more + 1>(unpacked, rows_from(row));
+        });
+        row += count;
+      }
     }
   }
 }

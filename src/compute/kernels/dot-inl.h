@@ -103,8 +103,16 @@ struct RunDot : IntegerDot {
         : "x"(weights[0].raw), "x"(weights[1].raw));
   }
 
-  static HWY_INLINE Ints Widened(Ints sums) {
-    return Ints{_mm256_madd_epi16(sums.raw, _mm256_set1_epi16(1))};
+  // The same for sums that would start from 0.
+  static HWY_INLINE void Set(Ints (&sums)[2], const Ints (&weights)[2], Ints input) {
+    asm volatile("vpmaddubsw %2, %3, %0\n\tvpmaddubsw %2, %4, %1"
+                 : "=&x"(sums[0].raw), "=x"(sums[1].raw)
+                 : "x"(input.raw), "x"(weights[0].raw), "x"(weights[1].raw));
+  }
+
+  // Widens the sums, each half times its 16-bit factor.
+  static HWY_INLINE Ints Times(Ints sums, Ints factors) {
+    return Ints{_mm256_madd_epi16(sums.raw, factors.raw)};
   }
 
   // `total` stays in memory, since the 16-bit sums take all the registers.

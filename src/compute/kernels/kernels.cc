@@ -9,6 +9,7 @@
 #include <limits>
 #include <numbers>
 #include <type_traits>
+#include <utility>
 
 #include "base/arena.h"
 #include "compute/kernels/attention.h"
