@@ -11,7 +11,8 @@ set_source_files_properties(source.cc PROPERTIES COMPILE_DEFINITIONS ${adapter_d
 set_source_files_properties(tagger.cc PROPERTIES COMPILE_DEFINITIONS ${tagger_definition})
 
 xiyi_module(models
-  SOURCES architecture.cc balancing.cc built_in_adapter.S built_in_texts.cc checkpoint.cc
+  SOURCES architecture.cc balancing.cc block_quantizer.cc built_in_adapter.S built_in_texts.cc
+    checkpoint.cc
     fine_tuned_model.cc fine_tuned_source.cc head_settings.cc precision_check.cc
     model.cc pack.cc packed_decoder.cc packed_encoder.cc packed_tokenizer.cc
     pretrained_tokenizer.cc pytorch.cc source.cc tagger.cc
