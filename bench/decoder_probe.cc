@@ -31,12 +31,9 @@ Json WriteLogits(const TranslatorConfig& config, const Json& command) {
   std::vector<std::byte> memory(CeilDiv(ids.size(), kernels::kPageTokens) * shape.PageBytes());
   std::vector<std::byte*> pages;
   for (size_t at = 0; at < memory.size(); at += shape.PageBytes()) pages.push_back(&memory[at]);
-  std::vector<nn::Feed> feeds;
-  while (feeds.size() < ids.size()) {
-    feeds.push_back({{&ids[feeds.size()], 1}, feeds.size(), pages.data(), true});
-  }
+  const nn::Feed feed{ids, 0, pages.data(), ids.size()};
   const nn::Output logits =
-      nn::Decode(device, kernels::DecodingKernelsFor(isa), model.decoder, feeds);
+      nn::Decode(device, kernels::DecodingKernelsFor(isa), model.decoder, {&feed, 1});
   std::ofstream file(command["file"].get<std::string>(), std::ios::binary);
   for (size_t row = 0; row < ids.size(); ++row) {
     file.write(reinterpret_cast<const char*>(logits[row].data()),
@@ -127,10 +124,13 @@ void Serve(const TranslatorConfig& config) {
 
 int main(int argc, char** argv) try {
   if (argc != 4 && argc != 5)
-    throw std::invalid_argument("usage: decoder_probe MODEL int8|fp32 THREADS [STREAMS]");
+    throw std::invalid_argument("usage: decoder_probe MODEL int4|int8|fp32 THREADS [STREAMS]");
   xiyi::TranslatorConfig config;
   config.model = argv[1];
   if (std::string_view(argv[2]) == "fp32") config.precision = xiyi::Precision::kFp32;
+  if (std::string_view(argv[2]) == "int4") config.precision = xiyi::Precision::kInt4;
+  // Seeded weights repeat themselves, so guessing ahead would flatter their speed.
+  config.draft_tokens = 0;
   config.threads = std::stoul(argv[3]);
   if (argc == 5) config.max_streams = std::stoul(argv[4]);
   xiyi::Serve(config);
