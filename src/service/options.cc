@@ -51,7 +51,8 @@ Fields FieldsOf(Config& config) {
   Limits& limits = config.limits;
   Batching& batching = config.batching;
   return Fields{
-      {"model", &config.model, {}, "--model", "default, rex, or a folder"},
+      {"model", &config.model, {}, "--model",
+       "default, rex, or your own BERT model's folder or name on a hub"},
       {"adapter", &config.adapter, {}, "--adapter", "An adapter file for the default model"},
       {"tasks", &config.tasks},
       // Their flags depend on the command, since a server's --upstream is its translator's.

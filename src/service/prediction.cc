@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/heads/engine.h"
+#include "analysis/heads/tags.h"
 #include "base/error.h"
 #include "service/options.h"
 
@@ -216,6 +217,14 @@ size_t PredictionService::queued_texts() const { return state_->admission.places
 size_t PredictionService::texts_at_once() const { return state_->width; }
 
 size_t PredictionService::max_text_bytes() const { return state_->engine.limits().max_text_bytes; }
+
+std::vector<std::string> EntityTypesOf(const ModelInfo& info) {
+  std::vector<std::string> types;
+  for (const heads::Tag& tag : heads::ReadTags(info.labels)) {
+    if (!tag.type.empty() && std::ranges::count(types, tag.type) == 0) types.push_back(tag.type);
+  }
+  return types;
+}
 
 bool TakesTasks(const Config& config) try { return models::TakesTasks(config); } catch (...) {
   throw CurrentError();

@@ -80,6 +80,9 @@ class PredictionService {
 // PredictionService. It downloads no weights.
 bool TakesTasks(const Config& config);
 
+// The types that a token classifier's results can have, in the order of its tags.
+std::vector<std::string> EntityTypesOf(const ModelInfo& info);
+
 // Without the fields that any call has.
 Fields FieldsOf(PredictOptions& options);
 // With them, for callers in this process.

@@ -23,7 +23,10 @@ void CheckJob(const ModelInfo& info, JobKind job) {
     Invalid("{} is {}; use {}, not {}", info.name, kind, jobs, NameOf(job));
   };
   if (info.kind == ModelKind::kEmbedder) {
-    if (job != JobKind::kEmbed) refuse("an embedder, which gives a vector for each text", "embed");
+    if (job != JobKind::kEmbed) {
+      refuse("a model with no classifier: an embedder, which gives a vector for each text",
+             "embed");
+    }
   } else if (info.kind == ModelKind::kTokenClassifier) {
     if (job != JobKind::kExtract) refuse("a token classifier, which finds entities", "extract");
   } else if (job == JobKind::kExtract || job == JobKind::kEmbed) {

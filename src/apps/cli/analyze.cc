@@ -8,6 +8,7 @@
 #include "apps/cli/answerers.h"
 #include "apps/cli/csv_columns.h"
 #include "apps/cli/pipeline.h"
+#include "apps/cli/predict.h"
 #include "apps/cli/row_days.h"
 #include "apps/cli/run_settings.h"
 #include "apps/cli/run_tasks.h"
@@ -130,28 +131,28 @@ class Analyze {
  public:
   // `kind` is what a bare schema means.
   Analyze(CLI::App& command, TaskKind kind) : command_(command), kind_(kind) {
-    CLI::App& task = task_.AddTo(command, kind == TaskKind::kClassify);
-    if (kind == TaskKind::kClassify) task.require_option(0, 1);
+    CLI::App& task = *task_.AddTo(command, kind == TaskKind::kClassify).require_option(0, 1);
     input_.AddTo(command);
     output_.takes_workbooks = true;
-    output_.AddTo(command, {{"rex", Format::kRex}},
-                  "Default: pretty on a terminal, csv for a .csv file, a workbook for an .xlsx "
-                  "file, else jsonl");
+    output_.AddTo(command, {{"rex", Format::kRex}}, kFormatsWithWorkbooks);
     AddAnalysisOptions(command);
     AddTodayColumn(command);
     input_.file.transcripts = true;
     AddExampleOptions(command);
     AddTasksOption(command, task);
+    AddPredictOptions(command, job());
   }
 
   int Run() {
     const Config config = ReadRunConfig(command_);
+    if (NamesOwnModel(command_, config)) return RunOwnModel(config);
+    RequireTask(config);
     format_ = output_.ChosenFormat();
     tasks_ = ReadRunTasks(command_, config, task_, kind_, input_.file);
     if (format_ == Format::kRex) PrepareRexFormat();
     if (format_ == Format::kWorkbook) PrepareWorkbook();
     const std::unique_ptr<rows::Reader> reader = input_.Open();
-    today_column_ = ReadTodayColumn(command_, *reader);
+    today_column_ = ReadColumnOption(command_, "--today-column", *reader);
 
     service::AnalysisService analyzer(
         config, {.on_progress = config.on_progress, .texts_at_once = kRowsInFlight});
@@ -172,6 +173,29 @@ class Analyze {
   }
 
  private:
+  PredictionJob job() const {
+    return kind_ == TaskKind::kClassify ? PredictionJob::kClassify : PredictionJob::kExtract;
+  }
+
+  void RequireTask(const Config& config) const {
+    const bool classes = kind_ == TaskKind::kClassify;
+    if (task_.given() || Given(command_, "--tasks") || (classes && Given(command_, "--examples")))
+      return;
+    Invalid(
+        "give a task with {}--task, --task-file, --schema or --tasks{}; or name a --model that has "
+        "labels of its own{}",
+        classes ? "--labels, " : "", classes ? ", or labelled --examples" : "",
+        config.adapter.empty() ? "" : ", and no adapter");
+  }
+
+  int RunOwnModel(const Config& config) {
+    // With tasks, these may be meant for the examples.
+    for (const char* flag : {"--column", "--encoding"}) {
+      if (Given(command_, flag) && input_.file.path.empty()) Invalid("{} requires --input", flag);
+    }
+    return PredictRows(command_, config, job(), input_, output_);
+  }
+
   void PrepareRexFormat() {
     if (tasks_.by_name) Invalid("--format rex takes one task, and no --tasks");
     Options& options = tasks_.each[0].options;
@@ -186,7 +210,7 @@ class Analyze {
     if (const auto column = Given(command_, "--label-column"); column && !tasks_.by_name) {
       tasks_.each[0].name = *column;
     }
-    workbook_.emplace(input_, output_, tasks_.each);
+    workbook_.emplace(input_, output_).PlanColumns(tasks_.each);
   }
 
   std::vector<service::BoundTask> BindTasks(const service::AnalysisService& analyzer) const {
@@ -232,7 +256,7 @@ class Analyze {
       return form.render(row, made);
     };
     if (workbook_) {
-      stages.writer = workbook_->OpenWriter(std::move(form.file), today_column_);
+      stages.writer = workbook_->OpenWriter(std::move(form.file), {"day", today_column_});
     } else if (format_ != Format::kPretty) {
       stages.writer = output_.OpenWriter(reader, format_, std::move(form.file));
     }
@@ -241,7 +265,7 @@ class Analyze {
     return clean;
   }
 
-  const CLI::App& command_;
+  CLI::App& command_;
   TaskKind kind_;
   TaskOptions task_;
   Input input_;

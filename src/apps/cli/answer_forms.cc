@@ -151,6 +151,18 @@ std::string ResultLines(const Outcome& outcome, bool spans) {
   return out + Provenance(outcome);
 }
 
+std::string EmbeddingLine(std::span<const float> embedding) {
+  constexpr size_t kMostShown = 6;
+  std::string line = "  ";
+  for (const float value : embedding.first(std::min(embedding.size(), kMostShown))) {
+    line += Formatted("{:.4f} ", value);
+  }
+  const bool whole = embedding.size() <= kMostShown;
+  return Formatted("{}{} {}\n", line, whole ? "" : "… ",
+                   Styled(kFaint, Formatted("{} dimensions{}", embedding.size(),
+                                            whole ? "" : "; --format jsonl gives them all")));
+}
+
 }  // namespace
 
 std::string ValueOf(const ExtractionResult& result) {
@@ -182,6 +194,24 @@ std::string Describe(std::string_view text, const service::Analyses& analyses) {
     }
   }
   return Highlighted(text, all_spans) + "\n" + lines;
+}
+
+std::string Describe(std::string_view text, const Prediction& prediction,
+                     service::PredictionJob job, std::optional<size_t> index) {
+  using service::PredictionJob;
+  const bool spans = job == PredictionJob::kExtract;
+  std::string out = (spans ? Highlighted(text, prediction.results) : Printable(text)) + "\n";
+  if (prediction.error) return out + ErrorLine(*prediction.error);
+  if (job == PredictionJob::kEmbed) {
+    out += EmbeddingLine(prediction.embedding);
+  } else if (job == PredictionJob::kRerank) {
+    out += Formatted("  {}{}\n", Styled(kBold, Formatted("{:.4g}", prediction.score)),
+                     index ? Styled(kFaint, Formatted("  index {}", *index)) : "");
+  } else {
+    out += ResultLines({prediction.results, {}}, spans);
+  }
+  if (prediction.tokens_cut == 0) return out;
+  return out + "  " + Styled(kRed, Formatted("tokens_cut: {}", prediction.tokens_cut)) + "\n";
 }
 
 std::string DescribeSource(std::string_view source) {

@@ -9,6 +9,7 @@
 #include "base/text/token.h"
 #include "service/analysis.h"
 #include "service/named_tasks.h"
+#include "service/prediction.h"
 #include "xiyi/options.h"
 #include "xiyi/result.h"
 #include "xiyi/task.h"
@@ -25,6 +26,9 @@ struct Tokens {
 std::string Describe(std::string_view text, const Outcome& outcome, const Task& task);
 // Of one text with its tasks by name.
 std::string Describe(std::string_view text, const service::Analyses& analyses);
+// `index` is that of a text that was ranked.
+std::string Describe(std::string_view text, const Prediction& prediction,
+                     service::PredictionJob job, std::optional<size_t> index = {});
 // The line above the rows of a sheet or a document.
 std::string DescribeSource(std::string_view source);
 std::string Describe(std::string_view text, const Tokens& answer);

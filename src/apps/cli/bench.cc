@@ -8,6 +8,7 @@
 #include "apps/cli/inputs.h"
 #include "apps/cli/options.h"
 #include "apps/cli/output.h"
+#include "apps/cli/own_model.h"
 #include "apps/cli/pipeline.h"
 #include "base/arena.h"
 #include "base/error.h"
@@ -47,6 +48,10 @@ class Benchmark {
     input_.AddTo(command);
     AddReportFormat(command, format_);
     AddAnalysisOptions(command);
+    for (const PredictionJob job :
+         {PredictionJob::kClassify, PredictionJob::kRerank, PredictionJob::kEmbed}) {
+      AddPredictOptions(command, job);
+    }
     command.add_option("--seconds", seconds_, "Of each measurement. Default: 3")
         ->check(Within(0.01, 86'400.0));
     command.add_flag("--latency-only", latency_only_, "Leave out throughput");
@@ -54,19 +59,11 @@ class Benchmark {
 
   int Run() {
     const Config config = ReadRunConfig(command_);
-    const Options options = ReadAnalysisOptions(command_);
-    if (!task_options_.given()) task_options_.task = kSampleTask;
-    const Task task = task_options_.Read(TaskKind::kExtract);
-    ReadTexts();
-
-    const Clock::time_point start = Clock::now();
-    analyzer_ = std::make_unique<service::AnalysisService>(
-        config, service::ServiceOptions{.texts_at_once = kRowsInFlight});
-    const double load_ms = SecondsSince(start) * 1000;
-    task_ = std::make_unique<service::BoundTask>(analyzer_->Bind(task, options));
+    const double load_ms =
+        1000 * (NamesOwnModel(command_, config) ? LoadOwnModel(config) : LoadAnalyzer(config));
     const double first_ms = WarmUp() * 1000;
 
-    const Statistics statistics = analyzer_->GetStatistics();
+    const Statistics statistics = statistics_();
     const bool on_cpu = statistics.device == "cpu";
     const std::string model = config.model.empty() ? "default" : config.model;
     const char* precision = on_cpu ? service::NameOf(config.precision) : "fp16";
@@ -99,26 +96,73 @@ class Benchmark {
   struct Text {
     std::string text;
     size_t line = 0;
+    std::optional<std::string> second{};
     bool failed = false;
   };
+  // It is deferred, and waits for the request's end.
+  using Failure = std::future<std::optional<Error>>;
 
-  void ReadTexts() {
-    if (input_.text) {
-      texts_.push_back({*input_.text});
-    } else if (input_.file.path.empty()) {
-      for (const std::string_view text : kSampleTexts) texts_.push_back({std::string(text)});
-    } else {
-      const std::unique_ptr<rows::Reader> reader = OpenRows(input_.file);
-      for (rows::Row row; reader->Next(row);) {
-        if (texts_.size() == kMostTexts)
-          return Tell(Formatted("only the first {} rows are used", kMostTexts));
-        if (row.error.empty()) {
-          texts_.push_back({std::move(row.text), row.line});
-        } else {
-          faults_.Add(row.line, row.error);
-        }
+  static Failure AwaitLater(auto answer) {
+    return std::async(std::launch::deferred,
+                      [own = std::move(answer)]() mutable { return own.get().error; });
+  }
+
+  // Both read the texts too, and return the seconds that the loading took.
+  double LoadAnalyzer(const Config& config) {
+    const Options options = ReadAnalysisOptions(command_);
+    if (!task_options_.given()) task_options_.task = kSampleTask;
+    const Task task = task_options_.Read(TaskKind::kExtract);
+    ReadTexts();
+    const auto [analyzer, seconds] = Load<service::AnalysisService>(config);
+    submit_ = [analyzer, bound = analyzer->Bind(task, options)](const Text& text) {
+      return AwaitLater(Submit(*analyzer, text.text, bound));
+    };
+    return seconds;
+  }
+
+  double LoadOwnModel(const Config& config) {
+    const PredictOptions options = ReadPredictOptions(command_);
+    const bool ranks = ReadTexts().is_query;
+    const auto [model, seconds] = Load<service::PredictionService>(config);
+    const PredictionJob job = ranks ? PredictionJob::kRerank : JobOf(model->info().kind);
+    model->Validate(job, options);
+    submit_ = [model, job, options](const Text& text) {
+      return AwaitLater(Submit(*model, job, text.text, text.second, options));
+    };
+    return seconds;
+  }
+
+  template <typename Service>
+  std::pair<std::shared_ptr<Service>, double> Load(const Config& config) {
+    const Clock::time_point start = Clock::now();
+    const auto loaded =
+        std::make_shared<Service>(config, service::ServiceOptions{.texts_at_once = kRowsInFlight});
+    statistics_ = [loaded] { return loaded->GetStatistics(); };
+    texts_at_once_ = loaded->texts_at_once();
+    return {loaded, SecondsSince(start)};
+  }
+
+  // Returns what was read with each.
+  SecondText ReadTexts() {
+    if (!input_.text && input_.file.path.empty()) {
+      input_.text = kSampleTexts.front();
+      input_.more_texts.assign(kSampleTexts.begin() + 1, kSampleTexts.end());
+    }
+    const std::unique_ptr<rows::Reader> reader = input_.Open();
+    SecondText second = SecondText::Read(command_, *reader);
+    for (rows::Row row; reader->Next(row);) {
+      if (texts_.size() == kMostTexts) {
+        Tell(Formatted("only the first {} rows are used", kMostTexts));
+        break;
+      }
+      try {
+        if (!row.error.empty()) Invalid("{}", row.error);
+        texts_.push_back({row.text, row.line, second.Of(row)});
+      } catch (const Error& error) {
+        faults_.Add(row.line, error.what());
       }
     }
+    return second;
   }
 
   // Cycles through the texts, and skips those that have failed.
@@ -130,10 +174,9 @@ class Benchmark {
     Invalid("there is no text that can be analysed");
   }
 
-  bool Succeeded(Text& text, const Outcome& outcome) {
-    if (outcome.error && !std::exchange(text.failed, true))
-      faults_.Add(text.line, outcome.error->what());
-    return !outcome.error;
+  bool Succeeded(Text& text, const std::optional<Error>& error) {
+    if (error && !std::exchange(text.failed, true)) faults_.Add(text.line, error->what());
+    return !error;
   }
 
   // The seconds of the next request that succeeds.
@@ -141,8 +184,8 @@ class Benchmark {
     for (;;) {
       Text& text = NextText();
       const Clock::time_point start = Clock::now();
-      const Outcome outcome = Submit(*analyzer_, text.text, *task_).get();
-      if (const double seconds = SecondsSince(start); Succeeded(text, outcome)) return seconds;
+      const std::optional<Error> error = submit_(text).get();
+      if (const double seconds = SecondsSince(start); Succeeded(text, error)) return seconds;
     }
   }
 
@@ -164,11 +207,11 @@ class Benchmark {
 
   // Of one request at a time.
   void MeasureLatency() {
-    const Statistics before = analyzer_->GetStatistics();
+    const Statistics before = statistics_();
     const Clock::time_point start = Clock::now();
     std::vector<double> times = {TimeRequest()};
     while (HasTime("latency", start)) times.push_back(TimeRequest());
-    const Statistics after = analyzer_->GetStatistics();
+    const Statistics after = statistics_();
 
     std::ranges::sort(times);
     const auto percentile = [&](size_t rank) {
@@ -190,9 +233,9 @@ class Benchmark {
 
   // With enough waiting to keep every worker's batches full. The time runs until the last answer.
   void MeasureThroughput() {
-    const size_t most_rows = analyzer_->texts_at_once();
-    const Statistics before = analyzer_->GetStatistics();
-    std::deque<std::pair<Text*, std::future<Outcome>>> waiting;
+    const size_t most_rows = texts_at_once_;
+    const Statistics before = statistics_();
+    std::deque<std::pair<Text*, Failure>> waiting;
     size_t bytes = 0;
     size_t submitted = 0;
     size_t answered = 0;
@@ -208,33 +251,33 @@ class Benchmark {
         ++submitted;
         Text& text = NextText();
         bytes += text.text.size();
-        waiting.emplace_back(&text, Submit(*analyzer_, text.text, *task_));
+        waiting.emplace_back(&text, submit_(text));
       }
       if (waiting.empty()) break;
-      auto& [text, outcome] = waiting.front();
-      if (Succeeded(*text, outcome.get())) ++answered;
+      auto& [text, failure] = waiting.front();
+      if (Succeeded(*text, failure.get())) ++answered;
       bytes -= text->text.size();
       waiting.pop_front();
     }
     const double seconds = SecondsSince(start);
     const double requests = static_cast<double>(answered) / seconds;
-    const double tokens =
-        static_cast<double>(analyzer_->GetStatistics().tokens - before.tokens) / seconds;
+    const double tokens = static_cast<double>(statistics_().tokens - before.tokens) / seconds;
     json_["throughput"] = {
         {"requests", answered}, {"requests_per_second", requests}, {"tokens_per_second", tokens}};
     table_ +=
         Formatted("throughput  {:.1f} requests and {:.0f} tokens a second\n", requests, tokens);
   }
 
-  const CLI::App& command_;
+  CLI::App& command_;
   TaskOptions task_options_;
   Input input_;
   Format format_ = Format::kAuto;
   double seconds_ = 3;
   bool latency_only_ = false;
 
-  std::unique_ptr<service::AnalysisService> analyzer_;
-  std::unique_ptr<service::BoundTask> task_;
+  std::function<Failure(const Text&)> submit_;
+  std::function<Statistics()> statistics_;
+  size_t texts_at_once_ = 0;
   std::vector<Text> texts_;
   size_t next_ = 0;
   RowMessages faults_;

@@ -8,6 +8,7 @@
 #include "apps/cli/answerers.h"
 #include "apps/cli/console.h"
 #include "apps/cli/options.h"
+#include "apps/cli/own_model.h"
 #include "apps/cli/pipeline.h"
 #include "apps/cli/reviewed_output.h"
 #include "apps/cli/row_days.h"
@@ -66,6 +67,7 @@ class Eval {
         ->check(Within(0.0, 1.0));
     AddTodayColumn(command);
     AddExampleOptions(command);
+    AddPredictOptions(command, PredictionJob::kClassify);
     AddTranslationOptions(command);
     GroupOf(command, "Translation")
         .add_option("--reference-column", "The one that holds the reference")
@@ -81,12 +83,14 @@ class Eval {
 
     OrderedJson report;
     if (translates) {
-      Refuse({"Task", "Analysis", "Examples", "Analyzer"}, "is not for translation");
+      Refuse({"Task", "Analysis", "Examples", "Analyzer", kOwnModelGroup},
+             "is not for translation");
       report = ScoreTranslator(command_, std::move(options), evaluation_);
     } else {
       Refuse({"Translation", "Translator"}, "is for translation, and needs --to");
       const Config config = ReadRunConfig(command_, evaluation_.TaskFilesBeside(path));
-      report = ScoreAnalyzer(config);
+      report = NamesOwnModel(command_, config) ? ScoreOwnModel(command_, config, evaluation_)
+                                               : ScoreAnalyzer(config);
     }
     report["faulty_rows"] = evaluation_.faults.count();
     const auto describe = translates ? DescribeTranslationReport : DescribeReport;
@@ -183,17 +187,22 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
     output_task = &*task_;
     output.ChooseClassification(*output_task);
   }
-  const std::optional<std::string> today_column = ReadTodayColumn(command_, *reader);
+  const std::optional<std::string> today_column =
+      ReadColumnOption(command_, "--today-column", *reader);
+  if (own_) own_->open(*reader);
   std::vector<LabelledRow> read;
   RowMessages warnings;
   for (rows::Row row; reader->Next(row);) {
     const std::string place = row.source.empty() ? file : Formatted("{}#{}", file, row.source);
     warnings.AddWarning(row.line, row.warning, place);
     try {
+      std::optional<std::string> pair = own_ ? own_->take_pair(row) : std::nullopt;
       std::optional<LabelledRow> labelled = output_task != nullptr
                                                 ? output.Read(row, *output_task)
                                                 : quality::ReadLabelled(row, label_column_);
       if (!labelled) continue;
+      labelled->pair = std::move(pair);
+      if (own_) own_->name_classes(*labelled);
       if (today_column || FindField(row, "today") != nullptr) {
         labelled->today = DayOf(row, today_column.value_or("today"));
       }
@@ -211,7 +220,7 @@ std::vector<LabelledRow> Evaluation::Read(const std::string& path) {
   quality::Unasked unasked;
   for (LabelledRow& row : read) {
     try {
-      if (const std::optional<Task> task = row.task ? row.task : task_)
+      if (const std::optional<Task> task = row.task && !own_ ? row.task : task_)
         quality::AssignTask(row, *task, unasked);
       if (!sound.empty() && row.kind() != sound.front().kind()) {
         Invalid("one file cannot have both spans and classes");

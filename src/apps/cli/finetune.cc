@@ -6,6 +6,7 @@
 #include "apps/cli/console.h"
 #include "apps/cli/evaluate.h"
 #include "apps/cli/options.h"
+#include "apps/cli/own_model.h"
 #include "apps/cli/pipeline.h"
 #include "apps/cli/trainer.h"
 #include "base/error.h"
@@ -151,6 +152,7 @@ class Finetune {
  private:
   void ReadCall() {
     config_ = ReadConfig(command_);
+    RefuseOwnModel(command_, config_);
     options_ = ReadAnalysisOptions(command_);
     CheckOutput(output_, config_);
     for (const std::string& path : {evaluation_.input.path, test_file_}) {

@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text/unicode.h"
+#include "files/rows/messages.h"
+#include "files/rows/names.h"
 #include "files/rows/stored_rows.h"
 #include "service/tasks.h"
 #include "service/translation.h"
@@ -50,6 +52,28 @@ void AddReadingOptions(CLI::App& files, CLI::Option* path, rows::InputOptions& i
   files.add_option("--encoding", input.encoding, "Such as gb18030. Default: UTF-8")->needs(path);
 }
 
+// An option of several values would read a text such as [微笑] as a list. So this one takes one
+// value, and is emptied for the next.
+CLI::Option* AddSeveralTexts(CLI::App& command, Input& input) {
+  const auto take = [&command, &input](const std::string& text) {
+    if (input.text) {
+      input.more_texts.push_back(text);
+    } else {
+      input.text = text;
+    }
+    command.get_option("texts")->clear();
+  };
+  return command.add_option_function<std::string>("texts", take, "One or more; or use --input")
+      ->trigger_on_parse();
+}
+
+rows::Row RowOfText(std::string text, size_t line) {
+  rows::Row row;
+  row.line = line;
+  row.fields["text"] = row.text = std::move(text);
+  return row;
+}
+
 }  // namespace
 
 CLI::App& TaskOptions::AddTo(CLI::App& command, bool classes) {
@@ -85,7 +109,9 @@ std::vector<Question> TaskOptions::ReadAll(TaskKind kind) const {
 Task TaskOptions::Read(TaskKind kind) const { return service::Compiled{ReadAll(kind)}.OnlyTask(); }
 
 void Input::AddTo(CLI::App& command, Several several) {
-  CLI::Option* positional = AddText(command, "text", text, "One text; or use --input");
+  CLI::Option* positional = takes_several_texts
+                                ? AddSeveralTexts(command, *this)
+                                : AddText(command, "text", text, "One text; or use --input");
   const auto take_paths = [this, several, &command](const std::vector<std::string>& paths) {
     file.path = paths.front();
     file.more_paths.assign(paths.begin() + 1, paths.end());
@@ -111,7 +137,12 @@ void Input::AddTo(CLI::App& command, Several several) {
 }
 
 std::unique_ptr<rows::Reader> Input::Open() const {
-  if (text) return OneRow(*text, 0);
+  if (text && !file.path.empty()) Invalid("give texts or --input, not both");
+  if (text) {
+    std::vector<rows::Row> given = {RowOfText(*text, 0)};
+    for (const std::string& next : more_texts) given.push_back(RowOfText(next, 0));
+    return rows::ReadGivenRows(std::move(given));
+  }
   if (file.path.empty()) Invalid("give a text, or --input FILE (- for standard input)");
   return OpenRows(file);
 }
@@ -136,10 +167,25 @@ std::unique_ptr<rows::Reader> OpenRows(const rows::InputOptions& input) {
 }
 
 std::unique_ptr<rows::Reader> OneRow(std::string text, size_t line) {
-  rows::Row row;
-  row.line = line;
-  row.fields["text"] = row.text = std::move(text);
-  return rows::ReadOneRow(std::move(row));
+  return rows::ReadGivenRows({RowOfText(std::move(text), line)});
+}
+
+std::optional<std::string> ReadColumnOption(const CLI::App& command, std::string_view flag,
+                                            const rows::Reader& reader) {
+  std::optional<std::string> column = Given(command, flag);
+  if (column && !reader.columns().empty() && !rows::FindName(reader.columns(), *column)) {
+    Invalid("{}: the input has no column {}, only {}", flag, rows::Quoted(*column),
+            rows::QuotedList(reader.columns()));
+  }
+  return column;
+}
+
+const OrderedJson* FindField(const rows::Row& row, const std::string& column) {
+  if (const auto exact = row.fields.find(column); exact != row.fields.end()) return &*exact;
+  for (const auto& field : row.fields.items()) {
+    if (rows::IsSameName(field.key(), column)) return &field.value();
+  }
+  return nullptr;
 }
 
 bool IsStream(const std::string& path) {

@@ -41,7 +41,9 @@ struct Input {
   // See InputOptions::as_stored.
   std::unique_ptr<rows::Reader> OpenAsStored() const;
 
+  bool takes_several_texts = false;  // Set it before AddTo.
   std::optional<std::string> text;
+  std::vector<std::string> more_texts;
   rows::InputOptions file;
 };
 
@@ -50,6 +52,12 @@ CLI::Option* AddRowFile(CLI::App& command, const std::string& names, const std::
                         rows::InputOptions& input);
 std::unique_ptr<rows::Reader> OpenRows(const rows::InputOptions& input);
 std::unique_ptr<rows::Reader> OneRow(std::string text, size_t line);
+
+// The column that `flag` names. Throws if the input's columns are known and lack it.
+std::optional<std::string> ReadColumnOption(const CLI::App& command, std::string_view flag,
+                                            const rows::Reader& reader);
+// Null if there is none.
+const OrderedJson* FindField(const rows::Row& row, const std::string& column);
 
 // Whether `path`, where "-" is standard input, is a pipe or a terminal.
 bool IsStream(const std::string& path);

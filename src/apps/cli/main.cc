@@ -7,6 +7,7 @@
 #include "apps/cli/console.h"
 #include "apps/cli/inputs.h"
 #include "apps/cli/options.h"
+#include "apps/cli/own_model.h"
 #include "base/file.h"
 #include "service/analysis.h"
 #include "service/translation.h"
@@ -27,7 +28,11 @@ Runner SetUpPull(CLI::App& command) {
   const CLI::Option* translator =
       command.add_flag("--translator", "The translation model, or the one that --model names");
   return [&command, &analyzer, translator] {
-    if (!translator->as<bool>()) return Pull<service::AnalysisService>(ReadConfig(command));
+    if (!translator->as<bool>()) {
+      const Config config = ReadConfig(command);
+      return NamesOwnModel(command, config) ? Pull<service::PredictionService>(config)
+                                            : Pull<service::AnalysisService>(config);
+    }
     RefuseOptions(analyzer, "is not for translation");
     return Pull<service::TranslationService>(ReadTranslatorConfig(command));
   };
@@ -62,7 +67,7 @@ int Main(int argc, char** argv) {
   if (first == "serve" || first == "tune") HandOverToServer(argv);
   CLI::App app(
       "Zero-shot Chinese text analysis (say what you want, get spans and classes), "
-      "and translation.",
+      "your own BERT models, and translation.",
       "xiyi");
   app.set_version_flag("--version", "xiyi " XIYI_VERSION);
   app.require_subcommand(0, 1);
@@ -72,8 +77,10 @@ int Main(int argc, char** argv) {
     CLI::App* command = app.add_subcommand(name, summary);
     runners[command] = set_up(*command);
   };
-  add("extract", SetUpExtract, "Do what a task asks, a classification too");
-  add("classify", SetUpClassify, "Choose among classes");
+  add("extract", SetUpExtract, "Do what a task asks, or find your own model's entities");
+  add("classify", SetUpClassify, "Choose among classes, yours or your own model's");
+  add("embed", SetUpEmbed, "Turn texts into vectors with an embedding model");
+  add("rerank", SetUpRerank, "Score how well texts answer a query, with a cross-encoder");
   add("explain", SetUpExplain, "Show how a task is understood");
   add("mask", SetUpMask, "Hide names, addresses, phone numbers and the like");
   add("translate", SetUpTranslate, "Translate a text, rows or a document");

@@ -5,6 +5,7 @@
 #include "apps/cli/inputs.h"
 #include "apps/cli/options.h"
 #include "apps/cli/output.h"
+#include "apps/cli/own_model.h"
 #include "apps/cli/pipeline.h"
 #include "base/error.h"
 #include "files/rows/messages.h"
@@ -111,6 +112,7 @@ class Mask {
 
   int Run() {
     const Config config = ReadRunConfig(command_);
+    RefuseOwnModel(command_, config);
     MaskOptions options;
     ApplyFlags(command_, service::FieldsOf(options));
     const Format format = OutputFormat();

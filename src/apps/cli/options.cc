@@ -143,6 +143,12 @@ CLI::App& AddAnalyzerOptions(CLI::App& command) {
   return group;
 }
 
+void AddOwnModelOptions(CLI::App& command) {
+  CLI::App& group = AddAnalyzerOptions(command);
+  for (const char* flag : kTaskModelFlags) group.remove_option(group.get_option(flag));
+  group.group("Settings");
+}
+
 CLI::App& AddTranslatorOptions(CLI::App& command) {
   TranslatorConfig config;
   Config other;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -14,7 +15,11 @@ inline constexpr int kFailed = 1;
 inline constexpr int kWrongCall = 2;
 
 inline constexpr const char* kServeSummary = "Serve analysis and ONNX models over HTTP and gRPC";
-inline constexpr const char* kTuneSummary = "Find an ONNX model's best threads and batch size";
+inline constexpr const char* kTuneSummary = "Find your model's best threads and batch size";
+
+// The analyzer's options that only a model which takes tasks has a use for.
+inline constexpr std::array kTaskModelFlags = {"--adapter", "--shortlist", "--window",
+                                               "--children-near-parent"};
 
 enum class Format { kAuto, kPretty, kJsonLines, kCsv, kRex, kText, kWorkbook };
 
@@ -53,6 +58,8 @@ std::optional<std::string> Given(const CLI::App& command, std::string_view flag)
 // share (--model, --device, --precision and --threads) go once into the group "Model".
 CLI::App& AddAnalyzerOptions(CLI::App& command);
 CLI::App& AddTranslatorOptions(CLI::App& command);
+// For a command that runs only users' own models: the analyzer's, without those for tasks.
+void AddOwnModelOptions(CLI::App& command);
 
 // The analyzer's upstream, for a command that has --ask-below, and for the server.
 void AddSecondOpinionOptions(CLI::App& command);
@@ -86,6 +93,8 @@ using Runner = std::function<int()>;
 // Each adds its subcommand's options to `command`.
 Runner SetUpExtract(CLI::App& command);
 Runner SetUpClassify(CLI::App& command);
+Runner SetUpEmbed(CLI::App& command);
+Runner SetUpRerank(CLI::App& command);
 Runner SetUpExplain(CLI::App& command);
 Runner SetUpMask(CLI::App& command);
 Runner SetUpTokenize(CLI::App& command);

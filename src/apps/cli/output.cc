@@ -33,7 +33,16 @@ bool HasModelFileName(const fs::path& file) {
                                  "generation_config.json",
                                  "tokenizer.json",
                                  "tokenizer_config.json",
+                                 "special_tokens_map.json",
+                                 "added_tokens.json",
                                  "vocab.txt",
+                                 "vocab.json",
+                                 "merges.txt",
+                                 "spm.model",
+                                 "sentencepiece.bpe.model",
+                                 "modules.json",
+                                 "sentence_bert_config.json",
+                                 "config_sentence_transformers.json",
                                  "pytorch_model.bin",
                                  "model.safetensors.index.json"};
   const std::string name = file.filename();
@@ -88,8 +97,13 @@ void AddFilesRead(const CLI::App& command, const Config& config, std::vector<Nam
   files.push_back({"the adapter", config.adapter});
   files.push_back({"the file of named tasks", config.tasks});
   std::error_code ignored;
-  for (const fs::path& file : fs::directory_iterator(config.model, ignored)) {
+  const auto add_if_of_model = [&](const fs::path& file) {
     if (HasModelFileName(file)) files.push_back({"a file of the model", file});
+  };
+  for (const fs::path& file : fs::directory_iterator(config.model, ignored)) {
+    add_if_of_model(file);
+    // sentence-transformers keeps a module in a folder, such as 1_Pooling.
+    std::ranges::for_each(fs::directory_iterator(file, ignored), add_if_of_model);
   }
 }
 
@@ -110,7 +124,8 @@ bool Output::IsTerminal() const { return IsStandard() && isatty(STDOUT_FILENO) !
 
 Format Output::ChosenFormat() const {
   if (HasExtension(path, {".xlsx", ".xls"}) && !takes_workbooks) {
-    Invalid("only extract and classify write workbooks; Excel opens a .csv --output");
+    Invalid(
+        "only extract, classify, embed and rerank write workbooks; Excel opens a .csv --output");
   }
   if (HasExtension(path, {".xls"})) Invalid("xiyi writes no .xls; name the --output .xlsx or .csv");
   if (HasExtension(path, {".xlsx"})) {

@@ -9,6 +9,10 @@
 
 namespace xiyi::cli {
 
+// The help of --format, for an output that takes workbooks.
+inline constexpr const char* kFormatsWithWorkbooks =
+    "Default: pretty on a terminal, csv for a .csv file, a workbook for an .xlsx file, else jsonl";
+
 // --output, --resume and --format.
 struct Output {
   // `formats` are those that it has beside pretty, jsonl and csv.

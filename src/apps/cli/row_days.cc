@@ -3,11 +3,11 @@
 #include <charconv>
 #include <chrono>
 
+#include "apps/cli/inputs.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text/unicode.h"
 #include "files/rows/messages.h"
-#include "files/rows/names.h"
 
 namespace xiyi::cli {
 namespace {
@@ -31,23 +31,6 @@ void AddTodayColumn(CLI::App& command) {
       ->type_name("TEXT")
       ->needs(command.get_option("--input"))
       ->excludes(command.get_option("--today"));
-}
-
-std::optional<std::string> ReadTodayColumn(const CLI::App& command, const rows::Reader& reader) {
-  std::optional<std::string> column = Given(command, "--today-column");
-  if (column && !reader.columns().empty() && !rows::FindName(reader.columns(), *column)) {
-    Invalid("--today-column: the input has no column {}, only {}", rows::Quoted(*column),
-            rows::QuotedList(reader.columns()));
-  }
-  return column;
-}
-
-const OrderedJson* FindField(const rows::Row& row, const std::string& column) {
-  if (const auto exact = row.fields.find(column); exact != row.fields.end()) return &*exact;
-  for (const auto& field : row.fields.items()) {
-    if (rows::IsSameName(field.key(), column)) return &field.value();
-  }
-  return nullptr;
 }
 
 std::string DayOf(const rows::Row& row, const std::string& column) {

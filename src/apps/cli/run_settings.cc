@@ -102,6 +102,15 @@ void AddNamedTasks(const Config& config, bool is_rex, const RunTasks& tasks,
   settings["the tasks' names"] = Digest(ToJsonLine(names));
 }
 
+void AddPrecisionAndFormat(const Config& config, Format format, OrderedJson& settings) {
+  settings["--precision"] =
+      service::NamesGpu(config.device) ? "a GPU's" : service::NameOf(config.precision);
+  settings["--format"] = format == Format::kRex        ? "rex"
+                         : format == Format::kCsv      ? "csv"
+                         : format == Format::kWorkbook ? "xlsx"
+                                                       : "jsonl";
+}
+
 }  // namespace
 
 void SetRunSettings(const CLI::App& command, const Config& config, const RunTasks& tasks,
@@ -118,12 +127,7 @@ void SetRunSettings(const CLI::App& command, const Config& config, const RunTask
   }
   settings["--today-column"] = today_column.empty() ? OrderedJson() : OrderedJson(today_column);
   settings["the model"] = Digest(identity.model);
-  settings["--precision"] =
-      service::NamesGpu(config.device) ? "a GPU's" : service::NameOf(config.precision);
-  settings["--format"] = format == Format::kRex        ? "rex"
-                         : format == Format::kCsv      ? "csv"
-                         : format == Format::kWorkbook ? "xlsx"
-                                                       : "jsonl";
+  AddPrecisionAndFormat(config, format, settings);
   if (identity.is_rex) {
     settings["--children-near-parent"] = config.rex_children_near_parent;
   } else {
@@ -131,6 +135,31 @@ void SetRunSettings(const CLI::App& command, const Config& config, const RunTask
     settings["labels_per_pass"] = config.labels_per_pass;
   }
   if (config.adapter.empty()) file.former_settings["the adapter"] = kFormerBuiltInAdapter;
+}
+
+OrderedJson PredictionSettings(const CLI::App& command, const Config& config, PredictionJob job,
+                               const ModelInfo& info, const rows::InputOptions& input,
+                               Format format) {
+  OrderedJson settings = CommonSettings(Formatted("{} without a task", NameOf(job)).c_str(), input);
+  OrderedJson model = service::ModelInfoJson(info);
+  model.erase("name");  // A folder may be renamed.
+  settings["the model"] = Digest(ToJsonLine(model));
+  AddPrecisionAndFormat(config, format, settings);
+  const PredictOptions options = ReadPredictOptions(command);
+  settings["--threshold"] = RoundedOrNull(options.threshold);
+  settings["--top"] = options.top == 0 ? OrderedJson() : OrderedJson(options.top);
+  settings["--raw-scores"] = options.raw_scores;
+  settings["--normalize"] = options.normalize;
+  settings["--dimensions"] =
+      options.dimensions == 0 ? OrderedJson() : OrderedJson(options.dimensions);
+  settings["--truncate"] = options.truncate;
+  for (const char* flag :
+       {"--pair", "--pair-column", "--query", "--query-column", "--prompt", "--prompt-name"}) {
+    // In quotes, since an empty prompt is not the lack of one.
+    const std::optional<std::string> words = Given(command, flag);
+    settings[flag] = Digest(words ? ToJsonLine(*words) : "");
+  }
+  return settings;
 }
 
 }  // namespace xiyi::cli

@@ -7,6 +7,7 @@
 #include "apps/cli/answerers.h"
 #include "apps/cli/inputs.h"
 #include "apps/cli/output.h"
+#include "apps/cli/own_model.h"
 #include "apps/cli/pipeline.h"
 #include "base/error.h"
 #include "service/examples.h"
@@ -140,6 +141,7 @@ class Suggest {
 
   int Run() const {
     const Config config = ReadRunConfig(command_);
+    RefuseOwnModel(command_, config);
     Options options;
     if (!config.upstream.empty()) options.ask_below = 1;
     options.mask_upstream = ReadAnalysisOptions(command_).mask_upstream;

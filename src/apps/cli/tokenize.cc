@@ -2,6 +2,7 @@
 #include "apps/cli/answer_forms.h"
 #include "apps/cli/inputs.h"
 #include "apps/cli/output.h"
+#include "apps/cli/own_model.h"
 #include "apps/cli/pipeline.h"
 #include "base/error.h"
 #include "service/identity.h"
@@ -22,13 +23,19 @@ class Tokenize {
     const Format format = output_.ChosenFormat();
     if (format == Format::kCsv) Invalid("tokenize writes no CSV");
     const std::unique_ptr<rows::Reader> reader = input_.Open();
-    const service::AnalysisService analyzer(config);
+    std::optional<service::PredictionService> own_model;
+    std::optional<service::AnalysisService> analyzer;
+    if (NamesOwnModel(command_, config)) {
+      own_model.emplace(config);
+    } else {
+      analyzer.emplace(config);
+    }
 
     Pipeline<Tokens>::Stages stages{.show_progress = !input_.text && !output_.IsTerminal()};
     stages.start = [&](const std::string& text) {
-      return std::async(std::launch::deferred, [&analyzer, text]() -> Tokens {
+      return std::async(std::launch::deferred, [&, text]() -> Tokens {
         try {
-          return {analyzer.Tokenize(text), std::nullopt};
+          return {own_model ? own_model->Tokenize(text) : analyzer->Tokenize(text), std::nullopt};
         } catch (const Error& error) {
           return {{}, error};
         }
@@ -43,15 +50,17 @@ class Tokenize {
     if (format != Format::kPretty) {
       rows::OutputOptions file{.added_columns = {"ids", "offsets", "tokens", "error"},
                                .settings = CommonSettings("tokenize", input_.file)};
-      if (!output_.IsStandard())
-        file.settings["the model"] = Digest(service::IdentityOf(config).model);
+      if (!output_.IsStandard()) {
+        file.settings["the model"] =
+            Digest(own_model ? own_model->info().version : service::IdentityOf(config).model);
+      }
       stages.writer = output_.OpenWriter(*reader, format, std::move(file));
     }
     return Pipeline<Tokens>(std::move(stages)).Run(*reader) ? 0 : kFailed;
   }
 
  private:
-  const CLI::App& command_;
+  CLI::App& command_;
   Input input_;
   Output output_;
 };

@@ -5,7 +5,6 @@
 
 #include <cerrno>
 
-#include "apps/cli/row_days.h"
 #include "base/error.h"
 #include "base/text/unicode.h"
 #include "files/rows/exact_json.h"
@@ -74,15 +73,15 @@ void SaveRecordOf(const fs::path& workbook, OrderedJson settings) {
 
 class WorkbookOutput::Journal final : public rows::Writer {
  public:
-  Journal(const WorkbookOutput& owner, rows::OutputOptions options,
-          std::optional<std::string> today_column)
+  Journal(const WorkbookOutput& owner, rows::OutputOptions options, OtherCell other)
       : owner_(owner),
         workbook_(owner.path_),
         path_(JournalOf(workbook_)),
         settings_(options.settings),
-        today_column_(std::move(today_column)) {
+        other_(std::move(other)) {
     options.path = path_;
-    options.added_columns = {"tasks", "error"};
+    options.added_columns = owner.report_.values;
+    options.added_columns.insert(options.added_columns.end(), {"tasks", "error"});
     options.resume = owner.output_.resume;
     options.on_warning = Warn;
     options.on_beside = [this](const fs::path& beside) { beside_ = beside; };
@@ -150,8 +149,8 @@ class WorkbookOutput::Journal final : public rows::Writer {
   rows::Row KeyOf(const rows::Row& row) const {
     rows::Row key{row.line, row.text, OrderedJson::object(), row.error, {}};
     if (!row.source.empty()) key.fields["source"] = row.source;
-    if (const OrderedJson* day = today_column_ ? FindField(row, *today_column_) : nullptr) {
-      key.fields["day"] = *day;
+    if (const OrderedJson* cell = other_.column ? FindField(row, *other_.column) : nullptr) {
+      key.fields[other_.key] = *cell;
     }
     return key;
   }
@@ -224,13 +223,12 @@ class WorkbookOutput::Journal final : public rows::Writer {
   const fs::path path_;
   fs::path beside_;  // Where the journal is written while an earlier one is kept.
   OrderedJson settings_;
-  const std::optional<std::string> today_column_;
+  const OtherCell other_;
   std::unique_ptr<rows::Writer> journal_;
   bool has_written_ = false;
 };
 
-WorkbookOutput::WorkbookOutput(Input& input, const Output& output,
-                               std::span<const service::TaskEntry> tasks)
+WorkbookOutput::WorkbookOutput(Input& input, const Output& output)
     : input_(input), output_(output), path_(output.path) {
   if (fs::is_symlink(path_)) path_ = fs::weakly_canonical(path_);
   if (fs::exists(path_)) {
@@ -243,12 +241,24 @@ WorkbookOutput::WorkbookOutput(Input& input, const Output& output,
     input.file.name = input.file.Name();
     input.file.path = Formatted("/proc/self/fd/{}", copy_of_input_->descriptor());
   }
-  // A document or a row of JSON may be a conversation without any option.
-  const bool conversations = rows::IsDocuments(input.file) || input.Open()->columns().empty();
-  for (const auto& [name, task, options] : tasks) {
-    report_.tasks.push_back({name, task, conversations || options.conversation});
-  }
   report_.open_input = [&input] { return input.OpenAsStored(); };
+}
+
+void WorkbookOutput::PlanColumns(std::span<const service::TaskEntry> tasks) {
+  // A document or a row of JSON may be a conversation without any option.
+  const bool conversations = rows::IsDocuments(input_.file) || input_.Open()->columns().empty();
+  std::vector<report::ReportTask> planned;
+  planned.reserve(tasks.size());
+  for (const auto& [name, task, options] : tasks) {
+    planned.push_back({name, task, conversations || options.conversation});
+  }
+  PlanColumns(std::move(planned), {});
+}
+
+void WorkbookOutput::PlanColumns(std::vector<report::ReportTask> tasks,
+                                 std::vector<std::string> values) {
+  report_.tasks = std::move(tasks);
+  report_.values = std::move(values);
   report::CheckColumns(report_);
 }
 
@@ -275,9 +285,9 @@ bool WorkbookOutput::IsComplete(const OrderedJson& settings) const {
   return complete;
 }
 
-std::unique_ptr<rows::Writer> WorkbookOutput::OpenWriter(
-    rows::OutputOptions options, std::optional<std::string> today_column) const {
-  return std::make_unique<Journal>(*this, std::move(options), std::move(today_column));
+std::unique_ptr<rows::Writer> WorkbookOutput::OpenWriter(rows::OutputOptions options,
+                                                         OtherCell other) const {
+  return std::make_unique<Journal>(*this, std::move(options), std::move(other));
 }
 
 }  // namespace xiyi::cli

@@ -17,16 +17,25 @@ class WorkbookOutput {
  public:
   // Throws if the workbook could not be written. An input that can be read only once is copied to a
   // temporary file, which `input` then names. Borrows `input` and `output`.
-  WorkbookOutput(Input& input, const Output& output, std::span<const service::TaskEntry> tasks);
+  WorkbookOutput(Input& input, const Output& output);
+
+  // Call one of these next. Both throw if the columns cannot be laid out. See Report::values.
+  void PlanColumns(std::span<const service::TaskEntry> tasks);
+  void PlanColumns(std::vector<report::ReportTask> tasks, std::vector<std::string> values);
 
   // For --resume: whether an earlier run has answered all these rows. Throws if that run finished
   // with other settings.
   bool IsComplete(const OrderedJson& settings) const;
 
-  // What it is given for a row is what the server gives for named tasks. Its Finish() writes the
-  // workbook. A row's answers also depend on its `today_column`.
-  std::unique_ptr<rows::Writer> OpenWriter(rows::OutputOptions options,
-                                           std::optional<std::string> today_column) const;
+  // A cell that a row's answers depend on beside its text, and what the journal calls it.
+  struct OtherCell {
+    const char* key;
+    std::optional<std::string> column;
+  };
+
+  // What it is given for a row is what the server gives for named tasks, and the values. Its
+  // Finish() writes the workbook.
+  std::unique_ptr<rows::Writer> OpenWriter(rows::OutputOptions options, OtherCell other) const;
 
  private:
   class Journal;

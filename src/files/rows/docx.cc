@@ -77,7 +77,7 @@ std::unique_ptr<Reader> ReadDocx(const InputOptions& options) {
   row.line = 1;
   DocumentBody(archive, part, options.max_row_bytes, row).Parse();
   row.fields["text"] = row.text;
-  return ReadOneRow(std::move(row));
+  return ReadGivenRows({std::move(row)});
 }
 
 }  // namespace xiyi::rows

@@ -46,20 +46,21 @@ InputFormat FormatByExtension(const InputOptions& options) {
   return InputFormat::kAuto;
 }
 
-class OneRowReader final : public Reader {
+class GivenRowsReader final : public Reader {
  public:
-  explicit OneRowReader(Row row) : row_(std::move(row)) {}
+  explicit GivenRowsReader(std::vector<Row> rows) : rows_(std::move(rows)) {}
 
   bool Next(Row& row) override {
-    if (!row_) return false;
-    row = *std::exchange(row_, std::nullopt);
+    if (next_ == rows_.size()) return false;
+    row = std::move(rows_[next_++]);
     return true;
   }
   const std::vector<std::string>& columns() const override { return columns_; }
   std::optional<double> FractionRead() const override { return std::nullopt; }
 
  private:
-  std::optional<Row> row_;
+  std::vector<Row> rows_;
+  size_t next_ = 0;
   std::vector<std::string> columns_ = {"text"};
 };
 
@@ -134,8 +135,8 @@ bool IsTranscriptFile(const InputOptions& options) {
          IsSameName(extension, ".docx");
 }
 
-std::unique_ptr<Reader> ReadOneRow(Row row) {
-  return std::make_unique<OneRowReader>(std::move(row));
+std::unique_ptr<Reader> ReadGivenRows(std::vector<Row> rows) {
+  return std::make_unique<GivenRowsReader>(std::move(rows));
 }
 
 std::unique_ptr<Reader> OpenReader(const InputOptions& options) {

@@ -102,8 +102,8 @@ bool IsTranscriptFile(const InputOptions& options);
 // Whether it is a folder or several files.
 bool IsDocuments(const InputOptions& options);
 
-// Its column is "text".
-std::unique_ptr<Reader> ReadOneRow(Row row);
+// Their column is "text".
+std::unique_ptr<Reader> ReadGivenRows(std::vector<Row> rows);
 
 // Reads as far as the header or first line, so it may wait on a pipe.
 std::unique_ptr<Reader> OpenReader(const InputOptions& options);

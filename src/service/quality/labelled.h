@@ -44,6 +44,8 @@ struct LabelledRow {
   bool blank = false;
   // The row's own day, if it has one.
   std::string today{};
+  // For a model that reads two texts apart. ReadLabelled joins them in `text` instead.
+  std::optional<std::string> pair{};
 
   TaskKind kind() const {
     return form == Form::kClass || form == Form::kClasses ? TaskKind::kClassify

@@ -1,6 +1,7 @@
 #include "service/report/added_columns.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
@@ -65,6 +66,14 @@ rows::Cell ValueCell(const std::string& value, ValueType type) {
   std::ranges::replace(spaced, 'T', ' ');
   rows::Cell date = rows::CellOfText(spaced);
   return date.kind == rows::Cell::Kind::kDate ? date : rows::TextCell(value);
+}
+
+rows::Cell CellOfJson(const std::string& json) {
+  double number = 0;
+  if (std::from_chars(json.data(), json.data() + json.size(), number).ec != std::errc()) {
+    return rows::TextCell(json);
+  }
+  return {.kind = rows::Cell::Kind::kNumber, .text = json, .number = number};
 }
 
 }  // namespace
@@ -151,6 +160,7 @@ AddedColumns::AddedColumns(const Report& report, const Wording& words,
                            std::span<const std::shared_ptr<const rows::Sheet>> sheets)
     : report_(report), labels_(report.tasks.size()), levels_(report.tasks.size()) {
   taken_.Add(words.error);
+  for (const std::string& key : report.values) taken_.Add(key);
   // A classification's names are fixed, since they are read back, so it has the first claim.
   std::vector<std::vector<AddedColumn>> by_task(report.tasks.size());
   std::vector<std::string> model_columns;
@@ -195,6 +205,9 @@ AddedColumns::AddedColumns(const Report& report, const Wording& words,
     columns_.push_back({CheckedColumn(words.chinese), Visibility::kShown, model_columns, {"✓"}});
   }
   const std::string error(words.error);
+  for (const std::string& key : report.values) {
+    columns_.push_back({key, Visibility::kShownIfUsed, {key}});
+  }
   columns_.push_back({error, Visibility::kShownIfUsed, {error}});
   for (const auto& sheet : sheets) {
     const size_t own = sheet->positions.empty() ? 0 : sheet->positions.back() + 1;
@@ -251,6 +264,7 @@ void AddedColumns::AppendCells(const RowResult& result, const rows::Cell& earlie
                      : all_by_people ? earlier_mark
                                      : rows::Cell()});
   }
+  for (const std::string& value : result.values) cells.push_back({CellOfJson(value)});
   cells.push_back(
       {rows::TextCell(result.error), result.error.empty() ? Look::kPlain : Look::kFailed});
 }

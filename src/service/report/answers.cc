@@ -114,6 +114,10 @@ std::string JoinFailures(std::span<const std::pair<std::string, std::string>> fa
 RowResult ReadResult(const Report& report, const rows::Row& row, const RowAnswers& answers) {
   RowResult result{.tasks = std::vector<TaskAnswer>(report.tasks.size()),
                    .error = row.error.empty() ? MemberOf(answers.json, "error") : row.error};
+  result.values.reserve(report.values.size());
+  for (const std::string& key : report.values) {
+    result.values.push_back(MemberOf(answers.json, key.c_str()));
+  }
   result.blank = result.error.empty() && rows::IsBlank(row.text);
   std::vector<std::pair<std::string, std::string>> failures;
   const OrderedJson* all = Member(answers.json, "tasks");

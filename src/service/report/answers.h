@@ -32,6 +32,7 @@ struct RowResult {
   std::string error{};  // Of the row, or of each task that failed.
   bool blank = false;
   bool doubtful = false;
+  std::vector<std::string> values{};  // For Report::values, as JSON. Empty where there is none.
 };
 
 RowResult ReadResult(const Report& report, const rows::Row& row, const RowAnswers& answers);

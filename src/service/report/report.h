@@ -46,6 +46,8 @@ struct Report {
   std::function<RowAnswers(size_t index, const rows::Row& row)> answers_of;
   // An answer less confident than this is tinted.
   float doubtful_below = 0.7F;
+  // Keys beside "tasks" in RowAnswers::json, such as "score", that each get a column of that name.
+  std::vector<std::string> values{};
 };
 
 struct Written {
