@@ -417,7 +417,7 @@ ReviewedRow ReadCsvOutputRow(const rows::Row& row, const Task& task) {
   }
   const bool changed = !AreSameEntries(label, report::ModelCell(written.paths));
   // A row that failed has no answer, not even that no class applies.
-  if (changed || CellIn(row, "error").value_or("").empty()) {
+  if (changed || CellIn(added, "error").value_or("").empty()) {
     example.labels = LabelsOf(PathsIn(label, task), changed, task);
   }
   return Reviewed(std::move(example), changed, IsChecked(added).value_or(false), written, task);
