@@ -1,6 +1,7 @@
 #include "models/head_settings.h"
 
 #include <array>
+#include <climits>
 
 #include "models/settings.h"
 
@@ -125,6 +126,7 @@ void ReadModules(const fs::path& folder, size_t width, HeadSettings& head) {
 
 void ReadPromptsAndSimilarity(const fs::path& folder, ModelInfo& info) {
   const Settings settings = Settings::IfPresent(folder / "config_sentence_transformers.json");
+  info.dimensions = std::min(info.dimensions, settings.Size("truncate_dim", INT_MAX, 1, INT_MAX));
   const Json prompts = settings.Get("prompts", Json::object());
   settings.Check(prompts.is_object(), "prompts", "an object");
   for (const auto& [name, prompt] : prompts.items()) {
@@ -140,6 +142,10 @@ void ReadPromptsAndSimilarity(const fs::path& folder, ModelInfo& info) {
 // sentence-transformers' setting, or else the tokenizer's, within the model's own.
 size_t MaxTokens(const fs::path& folder, const Settings& transformer, size_t positions) {
   const Settings tokenizer = Settings::IfPresent(folder / "tokenizer_config.json");
+  tokenizer.Require("truncation_side", "right", "right");
+  for (const char* key : {"query_length", "document_length", "processing_kwargs"}) {
+    transformer.Check(transformer.Get(key, {}).empty(), key, "absent");
+  }
   const bool own = !transformer.Get("max_seq_length", {}).is_null();
   const Settings& settings = own ? transformer : tokenizer;
   const char* key = own ? "max_seq_length" : "model_max_length";
@@ -164,6 +170,9 @@ HeadSettings HeadSettings::Read(const fs::path& folder, const Architecture& arch
     ReadPromptsAndSimilarity(folder, info);
     return head;
   }
+  const Settings wrapper = Settings::IfPresent(folder / "config_sentence_transformers.json");
+  wrapper.Check(wrapper.Get("default_prompt_name", {}).is_null(), "default_prompt_name",
+                "absent in a classifier");
   info.labels = LabelsOf(config);
   if (info.kind == ModelKind::kTokenClassifier) return head;
   info.scoring = ScoringOf(config, info.labels.size());

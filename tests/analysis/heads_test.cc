@@ -218,6 +218,7 @@ TEST_F(Heads, AWordHasTheTagOfItsFirstToken) {
   EXPECT_EQ(Entities("Bx Iy oB Bz Bw"), "PER(Bx Iy)PER(Bz)PER(Bw)");
   EXPECT_EQ(rows_read, 5);
   EXPECT_EQ(Entities("I L L, o"), "PER(I)LOC(L L,)");
+  EXPECT_EQ(Entities("o:\nBx\toL"), "PER(Bx)");
   tokenizer->keeps_spaces = true;
   EXPECT_EQ(Entities("o Bx Iy o"), "PER(Bx Iy)");
   tokenizer->marks_words = true;
@@ -329,6 +330,9 @@ TEST_F(Heads, AnEmbeddingIsShortenedAndThenNormalised) {
   EXPECT_THAT(Embedding("ab"), ElementsAre(3));
   model.info.normalizes = true;
   EXPECT_THAT(Embedding("ab"), ElementsAre(1));
+  options = {};
+  model.info.dimensions = 1;
+  EXPECT_THAT(Embedding("ab"), ElementsAre(::testing::Lt(1))) << "the model's own truncate_dim";
   options = {.token_states = true};
   const Floats states = Embedding("ab");
   ASSERT_EQ(states.size(), 4 * kWidth);

@@ -40,7 +40,10 @@ TEST_F(ChosenFilesTest, DownloadsThemFromFoldersTooAndThenNeedsNoNetwork) {
   const size_t requests = mock.requests().size();
   Fetch();
   EXPECT_EQ(mock.requests().size(), requests);
-  fs::remove(Fetch() / "config.json");
+  fs::remove(Fetch() / "1_Pooling/config.json");
+  SetVariable("HF_HUB_OFFLINE", "1");
+  EXPECT_THAT(Fetch, FailsWith(ErrorCode::kNetwork, "missing or unfinished"));
+  SetVariable("HF_HUB_OFFLINE", "0");
   EXPECT_EQ(Fetched(), chosen);
 }
 

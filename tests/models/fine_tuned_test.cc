@@ -225,6 +225,8 @@ TEST_P(FineTunedTest, ReadsWhatItsFilesSayOfItsHead) {
   EXPECT_EQ(model.info.dimensions, 128);
   EXPECT_EQ(model.info.max_tokens, 20);
   EXPECT_EQ(model.info.prompts.at("query"), "query: ");
+  tiny.json_files["config_sentence_transformers.json"]["truncate_dim"] = 16;
+  EXPECT_EQ(Load(tiny).info.dimensions, 16);
 }
 
 TEST_P(FineTunedTest, NamesWhatItCannotRun) {
@@ -235,6 +237,9 @@ TEST_P(FineTunedTest, NamesWhatItCannotRun) {
   ExpectRefused(set("architectures", {"BertForQuestionAnswering"}), "BertForQuestionAnswering");
   ExpectRefused(set("position_embedding_type", "relative_key"), "relative_key");
   ExpectRefused(set("hidden_act", "silu"), "silu");
+  ExpectRefused(
+      [](TinyBert& tiny) { tiny.json_files["tokenizer_config.json"]["truncation_side"] = "left"; },
+      "truncation_side");
   ExpectRefused(set("hidden_size", 312), "hidden_size is 312");
   ExpectRefused(set("id2label", {{"0", "a"}, {"2", "b"}}), "id2label", BertKind::kClassifier);
   ExpectRefused(set("architectures", {"BertForTokenClassification"}), "classifier.weight");

@@ -68,8 +68,12 @@ std::vector<float> EmbeddingOf(const Request& request, std::span<const uint32_t>
     Pool(pooling, tokens, states, std::span(pooled).subspan(i++ * states.width, states.width));
   }
   std::vector<float> embedding = Project(request, pooled);
+  const ModelInfo& info = request.model.info;
   if (options.dimensions > 0) embedding.resize(options.dimensions);
-  if (options.normalize || request.model.info.normalizes) ScaleToUnitLength(embedding);
+  // A model's own truncate_dim follows its normalising, as in sentence-transformers.
+  if (info.normalizes) ScaleToUnitLength(embedding);
+  embedding.resize(std::min(embedding.size(), info.dimensions));
+  if (options.normalize) ScaleToUnitLength(embedding);
   return embedding;
 }
 

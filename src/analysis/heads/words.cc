@@ -60,7 +60,7 @@ bool ContinuesWord(const text::Tokenizer& tokenizer, std::string_view text, text
   if ((PartsWords(first) || PartsWords(before)) && IsWithinChinese(text, begin)) {
     return shares_character;
   }
-  return begin > 0 && first != ' ' && before != ' ';
+  return begin > 0 && !text::IsSpace(first) && !text::IsSpace(before);
 }
 
 }  // namespace xiyi::analysis::heads

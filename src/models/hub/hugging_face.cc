@@ -319,12 +319,13 @@ fs::path FetchChosenFromHuggingFace(std::string_view repository, const FileChoic
   CheckRepositoryName(repository);
   const fs::path root = RootOf(std::string(repository));
   const std::string commit = CommitOfMain(root);
-  if (!commit.empty() && !verify && (IsOffline() || HoldsChoice(root, commit))) {
-    return root / "snapshots" / commit;
-  }
-  RequireOnline(commit.empty()
-                    ? Formatted("{} is missing in {}", repository, root.parent_path().string())
-                    : Formatted("checking {} needs Hugging Face's list of files", repository));
+  std::error_code ignored;
+  const bool noted = fs::exists(NoteOfChoice(root, commit), ignored);
+  const bool complete = !commit.empty() && (noted ? HoldsChoice(root, commit) : IsOffline());
+  if (complete && !verify) return root / "snapshots" / commit;
+  RequireOnline(complete ? Formatted("checking {} needs Hugging Face's list of files", repository)
+                         : Formatted("{} is missing or unfinished in {}", repository,
+                                     root.parent_path().string()));
   PinnedRepository latest = ListLatest(
       HuggingFace(progress), repository, [](std::string_view) { return true; }, choice.enters);
   std::vector<std::string> paths;

@@ -55,7 +55,7 @@ struct FileChoice {
 
 // As FetchLatestFromHuggingFace, for a model whose optional files change its answers. Python's
 // snapshot may lack such a file, so the hub is asked once for each commit what it has. In offline
-// mode a snapshot is taken as it is.
+// mode one that it was never asked about is taken as it is.
 std::filesystem::path FetchChosenFromHuggingFace(std::string_view repository,
                                                  const FileChoice& choice,
                                                  const ProgressCallback& progress,

@@ -88,8 +88,10 @@ service::Texts TakeTexts(Tensor& input) {
 
 // Each text's scores, by the labels' ids.
 std::vector<float> ScoresById(const service::Predictions& made, const ModelInfo& model) {
-  std::multimap<std::string_view, size_t> ids;
+  std::map<std::string_view, size_t> ids;
   for (size_t id = 0; id < model.labels.size(); ++id) ids.emplace(model.labels[id], id);
+  if (ids.size() < model.labels.size())
+    Invalid("scores needs labels whose names all differ; ask for another output");
   std::vector<float> scores(made.each.size() * model.labels.size());
   for (size_t row = 0; row < made.each.size(); ++row) {
     for (const ExtractionResult& result : made.each[row].results) {
