@@ -97,11 +97,11 @@ def openvino_weights(source: Path) -> Path:
     return kept(f"{source.stem}-weights.xml", write)
 
 
-def openvino_static(source: Path, calibration: list[Tensor]) -> Path:
-    """SmoothQuant, at the strength that is reported to suit mDeBERTa."""
+def openvino_static(source: Path, calibration: list[Tensor], strength: float) -> Path:
+    """With SmoothQuant at `strength`."""
 
     def write(path: Path) -> None:
-        smoothing = nncf.AdvancedSmoothQuantParameters(matmul=0.7)
+        smoothing = nncf.AdvancedSmoothQuantParameters(matmul=strength)
         model = nncf.quantize(
             openvino.Core().read_model(source),
             nncf.Dataset([rows.numpy() for rows in calibration]),
@@ -111,5 +111,5 @@ def openvino_static(source: Path, calibration: list[Tensor]) -> Path:
         )
         openvino.save_model(model, path, compress_to_fp16=False)
 
-    digest = zlib.crc32(torch.cat(calibration).numpy().tobytes())
-    return kept(f"{source.stem}-static-{digest:08x}.xml", write)
+    digest = zlib.crc32(torch.cat(calibration, 1).numpy().tobytes())
+    return kept(f"{source.stem}-static-{strength}-{digest:08x}.xml", write)

@@ -1,5 +1,7 @@
 """xiyi against the processor's limit, against oneDNN, and against itself on one thread."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -54,16 +56,19 @@ def against_onednn(setting: Setting, probe: ours.Probe) -> Comparison:
     return Comparison(title, "GOPS", rates(figures, BATCH_TOKENS * OPERATIONS_A_TOKEN // 12))
 
 
-def against_the_peak(setting: Setting, probe: ours.Probe) -> Comparison:
+def against_the_peak(
+    setting: Setting, probe: ours.Probe, batch: Callable[[int, int], Timed]
+) -> Comparison:
+    """`batch` takes the tokens of a sequence, and the number of sequences."""
     operations = BATCH_TOKENS * OPERATIONS_A_TOKEN
     engines = {
-        f"{ours.INT8}, sequences of {tokens}": warm_median(
-            encode(probe, pairs(setting, tokens, BATCH_TOKENS // tokens, seed=0)), 3
-        )
+        f"{ours.INT8}, sequences of {tokens}": warm_median(batch(tokens, BATCH_TOKENS // tokens), 3)
         for tokens in (32, 128)
     }
     engines["Peak, registers only"] = lambda: operations / probe.ask("peak") / 1e6
     figures = rates(take_turns(engines, setting.turns), operations)
+    peak = figures[-1].value
+    figures = [replace(f, details={"% of the peak": 100 * f.value / peak}) for f in figures]
     return Comparison(f"Batches of {BATCH_TOKENS} tokens", "GOPS", figures)
 
 
@@ -81,8 +86,12 @@ def against_one_thread(setting: Setting, probe: ours.Probe, alone: ours.Probe) -
 
 def compare(setting: Setting) -> list[Comparison]:
     with ours.Probe(setting.threads) as probe, ours.Probe(1) as alone:
+
+        def batch(tokens: int, count: int) -> Timed:
+            return encode(probe, pairs(setting, tokens, count, seed=0))
+
         return [
-            against_the_peak(setting, probe),
+            against_the_peak(setting, probe, batch),
             against_onednn(setting, probe),
             *against_one_thread(setting, probe, alone),
         ]

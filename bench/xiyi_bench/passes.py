@@ -22,6 +22,10 @@ REFERENCE = "ONNX Runtime fp32"
 HYPOTHESIS = "这条新闻是关于{}的。"
 PASSES_A_TURN = 6
 CALIBRATION_PAIRS = 48
+# The strength of SmoothQuant that is reported to suit mDeBERTa.
+SMOOTHING = 0.7
+# Held to AVX2 on a newer processor, OpenVINO still offers bf16, and fails to compile groups.
+HELD_BACK = "ONEDNN_MAX_CPU_ISA" in os.environ
 
 # From token ids to the milliseconds and the class.
 Engine = Callable[[list[int]], tuple[float, int]]
@@ -41,6 +45,14 @@ def pairs(setting: Setting, tokens: int, count: int, seed: int) -> list[list[int
         premise = premise[: tokens - len(claim) - 3]
         made.append([prompter.cls, *premise, prompter.sep, *claim, prompter.sep])
     return made
+
+
+def openvino_floats() -> dict[str, str]:
+    """What OpenVINO can compute in where it does not quantise, with its own name for each."""
+    floats = {"fp32": "f32"}
+    if "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") and not HELD_BACK:
+        floats["bf16"] = "bf16"
+    return floats
 
 
 def peers(setting: Setting, tokens: int) -> dict[str, Engine]:
@@ -75,17 +87,13 @@ def peers(setting: Setting, tokens: int) -> dict[str, Engine]:
         "ONNX Runtime int8 blocks": in_onnxruntime(exports.onnx_blocks(fp32)),
         "PyTorch fp32": engine(torch.inference_mode()(model)),
     }
-    # Held to AVX2 on a newer processor, OpenVINO still offers bf16, and fails to compile groups.
-    held_back = "ONEDNN_MAX_CPU_ISA" in os.environ
-    # What it does not quantise it computes in one of these.
-    floats = {"fp32": "f32"}
-    if "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") and not held_back:
-        floats["bf16"] = "bf16"
-    for name, hint in floats.items():
+    for name, hint in openvino_floats().items():
         run = partial(in_openvino, INFERENCE_PRECISION_HINT=hint)
         engines[f"OpenVINO {name}"] = run(fp32)
-        engines[f"OpenVINO static int8, {name}"] = run(exports.openvino_static(fp32, calibration))
-        if not held_back:
+        engines[f"OpenVINO static int8, {name}"] = run(
+            exports.openvino_static(fp32, calibration, SMOOTHING)
+        )
+        if not HELD_BACK:
             engines[f"OpenVINO int8 groups, {name}"] = run(
                 exports.openvino_weights(fp32), DYNAMIC_QUANTIZATION_GROUP_SIZE=128
             )

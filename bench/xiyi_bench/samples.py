@@ -1,7 +1,7 @@
 """The texts that all engines get."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from xiyi_training.written import read_written
@@ -17,6 +17,9 @@ class Samples:
     headlines: list[tuple[str, str]]
     minutes: str
     minutes_task: str
+    # Real English sentences, and others to calibrate quantisers on. The project has none.
+    news: list[str] = field(default_factory=list)
+    calibration: list[str] = field(default_factory=list)
 
 
 def fill(documents: list[str]) -> str:
@@ -29,11 +32,13 @@ def from_eval(folder: Path) -> Samples:
         return [json.loads(line) for line in (folder / name).read_bytes().splitlines()]
 
     return Samples(
-        "tnews and minutes",
+        "tnews, minutes, ntrex and wmt22",
         json.loads((folder / "tnews.schema.json").read_bytes())["labels"],
         [(row["text"], row["label"]) for row in rows("tnews.jsonl")],
         fill([row["text"] for row in rows("minutes.jsonl")]),
         (folder / "minutes.task.txt").read_text("utf-8").strip(),
+        [row["en"] for row in rows("ntrex.jsonl")],
+        [row["en"] for row in rows("wmt22_enzh.jsonl")],
     )
 
 

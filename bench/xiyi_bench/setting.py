@@ -1,5 +1,6 @@
 """What every measurement shares."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from pathlib import Path
 from .samples import Samples
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAMS = ROOT / "build/release/bin"
+PROGRAMS = Path(os.environ.get("XIYI_BUILD", ROOT / "build/release")) / "bin"
 # Exported and quantised models, kept from run to run, and the results.
 WORK = ROOT / "build/bench"
 # Long enough for the last engine's threads to stop spinning.
@@ -47,6 +48,12 @@ class Comparison:
     unit: str
     # The first is xiyi's, in int8 if it has a choice.
     figures: list[Figure]
+
+
+def processor() -> str:
+    lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
+    facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+    return f"{facts.get('model name')}, family {facts.get('cpu family')} model {facts.get('model')}"
 
 
 def milliseconds(action: Callable[[], object]) -> float:
