@@ -21,7 +21,7 @@ foreach(folder
     base base/text
     files/transcripts files/rows files/workbook
     compute/kernels compute/cuda compute/nn compute/gpu
-    models/tokenizers models/hub models
+    models/tokenizers models/gguf models/hub models
     runtime/scheduling runtime/generation runtime/onnx
     translation/markup translation
     analysis/quantities analysis/identifiers analysis/types analysis/task analysis/tagging analysis/learning analysis/opinion

@@ -45,7 +45,9 @@ def anchored(settings: Mapping[str, Any], *, translator: bool = False) -> dict[s
     for name, value in given.items():
         if value and isinstance(value, str | os.PathLike):
             folder = name == "model" and value not in _MODEL_NAMES and not remote
-            if name in _PATHS or (folder and os.path.exists(value)):  # noqa: PTH110
+            # A folder may have a GGUF file's type after it.
+            places = (value, str(value).rpartition(":")[0])
+            if name in _PATHS or (folder and any(map(os.path.exists, places))):
                 given[name] = os.path.abspath(value)  # noqa: PTH100
     key = given.pop("upstream_key", None)
     if given.get("upstream") and isinstance(given["upstream"], str):

@@ -88,7 +88,7 @@ class Translator(Engine[_core.Translator], TranslationMethods):
         on_progress: OnProgress | None = None,
         **settings: Unpack[TranslatorSettings],
     ) -> None:
-        """`model` is a folder or a name on Hugging Face, by default tencent/Hy-MT2-1.8B."""
+        """`model` is a .gguf file, a folder or a hub's name, by default tencent/Hy-MT2-1.8B."""
         super().__init__({"model": model, **settings}, on_progress)
 
     def languages(self) -> list[Language]:

@@ -14,7 +14,9 @@ xiyi_module(models
   SOURCES architecture.cc balancing.cc block_quantizer.cc built_in_adapter.S built_in_texts.cc
     checkpoint.cc
     fine_tuned_model.cc fine_tuned_source.cc head_settings.cc precision_check.cc
-    model.cc pack.cc packed_decoder.cc packed_encoder.cc packed_tokenizer.cc
+    model.cc pack.cc packed_encoder.cc packed_tokenizer.cc
     pretrained_tokenizer.cc pytorch.cc source.cc tagger.cc
-  PUBLIC xiyi_nn xiyi_tokenizers
+    decoder_source.cc decoder_files.cc fp8.cc gguf_decoder.cc packed_decoder.cc
+    safetensors_decoder.cc
+  PUBLIC xiyi_gguf xiyi_nn xiyi_tokenizers
   PRIVATE xiyi_hub hwy::hwy imported::boost_headers imported::xxhash_headers imported::zip)

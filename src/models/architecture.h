@@ -2,11 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "base/file.h"
 #include "compute/kernels/kernels.h"
-#include "compute/nn/decoder.h"
 
 namespace xiyi::models {
 
@@ -53,18 +51,6 @@ struct Architecture {
   size_t convolution_taps;  // 0 for none.
   kernels::Activation convolution_activation;
   float epsilon;
-};
-
-// What a decoder's config.json says, once it is known to be one that xiyi can run.
-struct DecoderArchitecture {
-  // Throws Error(kModel), naming any setting that xiyi does not implement.
-  static DecoderArchitecture Read(const fs::path& config);
-
-  nn::DecoderShape shape;
-  bool norms_heads;
-  bool ties_embeddings;
-  std::vector<float> frequencies;
-  std::vector<int32_t> end_tokens;
 };
 
 }  // namespace xiyi::models

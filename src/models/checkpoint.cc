@@ -37,7 +37,7 @@ Element ElementAt(std::string_view bytes, size_t index) {
 }
 
 template <typename Element>
-void AppendFloats(std::string_view bytes, std::vector<float>& floats) {
+void AppendWidened(std::string_view bytes, std::vector<float>& floats) {
   const size_t count = bytes.size() / sizeof(Element);
   floats.resize(floats.size() + count);
   float* added = floats.data() + floats.size() - count;
@@ -46,7 +46,8 @@ void AppendFloats(std::string_view bytes, std::vector<float>& floats) {
   }
 }
 
-// Tests the bits: an exponent of all ones is infinity or NaN in each of the formats.
+// Tests the bits: an exponent of all ones is infinity or NaN, except that E4M3 has only the NaN
+// whose fraction is all ones too.
 template <typename Bits>
 bool AllFinite(std::string_view bytes, Bits exponent) {
   bool finite = true;
@@ -58,7 +59,12 @@ bool AllFinite(std::string_view bytes, Bits exponent) {
 
 bool AllFinite(std::string_view bytes, ElementType type) {
   if (type == ElementType::kFloat32) return AllFinite<uint32_t>(bytes, 0x7F800000);
+  if (type == ElementType::kFloat8) return AllFinite<uint8_t>(bytes, 0x7F);
   return AllFinite<uint16_t>(bytes, type == ElementType::kFloat16 ? 0x7C00 : 0x7F80);
+}
+
+[[noreturn]] void FailElementType(const std::string& file, const std::string& name) {
+  Fail(ErrorCode::kModel, "{} in {} is not float32, float16 or bfloat16", name, file);
 }
 
 // The format's own limit.
@@ -67,6 +73,7 @@ constexpr uint64_t kMaxHeaderBytes = 100'000'000;
 ElementType TypeNamed(std::string_view name) {
   if (name == "F32") return ElementType::kFloat32;
   if (name == "F16") return ElementType::kFloat16;
+  if (name == "F8_E4M3") return ElementType::kFloat8;
   return name == "BF16" ? ElementType::kBFloat16 : ElementType::kOther;
 }
 
@@ -122,6 +129,25 @@ Checkpoint ReadHeader(const ReadAt& read, uint64_t size, std::string file) {
 
 }  // namespace
 
+void RequireShape(const std::string& file, const std::string& name, const Shape& shape,
+                  const Shape& needed) {
+  if (shape == needed) return;
+  Fail(ErrorCode::kModel, "{} does not match the model: {} has the shape {}, not {}", file, name,
+       Describe(shape), Describe(needed));
+}
+
+void RequireFinite(const std::string& file, const std::string& name, std::string_view bytes,
+                   ElementType type) {
+  if (AllFinite(bytes, type)) return;
+  Fail(ErrorCode::kModel, "{} is damaged: {} holds an infinity or NaN", file, name);
+}
+
+void AppendFloats(std::string_view bytes, ElementType type, std::vector<float>& floats) {
+  if (type == ElementType::kFloat16) return AppendWidened<hwy::float16_t>(bytes, floats);
+  if (type == ElementType::kBFloat16) return AppendWidened<hwy::bfloat16_t>(bytes, floats);
+  AppendWidened<float>(bytes, floats);
+}
+
 bool PassPart(std::string_view storage, uint64_t begin, uint64_t size, const ChunkSink& sink) {
   if (begin + size > storage.size()) return false;
   sink(storage.substr(begin, size));
@@ -135,14 +161,11 @@ const Tensor& Checkpoint::Get(const std::string& name) const {
 
 void Checkpoint::Read(const std::string& name, const Shape& shape, const ChunkSink& sink) const {
   const Tensor& tensor = Get(name);
-  if (tensor.shape != shape) {
-    Fail(ErrorCode::kModel, "{} does not match the model: {} has the shape {}, not {}", file, name,
-         Describe(tensor.shape), Describe(shape));
-  }
-  if (tensor.type == ElementType::kOther) {
-    Fail(ErrorCode::kModel, "{} in {} is not float32, float16 or bfloat16", name, file);
-  }
-  const size_t element = tensor.type == ElementType::kFloat32 ? 4 : 2;
+  RequireShape(file, name, tensor.shape, shape);
+  if (tensor.type == ElementType::kOther) FailElementType(file, name);
+  const size_t element = tensor.type == ElementType::kFloat32  ? 4
+                         : tensor.type == ElementType::kFloat8 ? 1
+                                                               : 2;
   const Shape packed = RowMajorStrides(shape);
   const Shape& strides = tensor.strides.empty() ? packed : tensor.strides;
 
@@ -159,9 +182,7 @@ void Checkpoint::Read(const std::string& name, const Shape& shape, const ChunkSi
     Fail(ErrorCode::kModel, "{} is damaged: {} is larger than its data", file, name);
   };
   const auto pass_on = [&](std::string_view chunk) {
-    if (!AllFinite(chunk, tensor.type)) {
-      Fail(ErrorCode::kModel, "{} is damaged: {} holds an infinity or NaN", file, name);
-    }
+    RequireFinite(file, name, chunk, tensor.type);
     sink(chunk);
   };
   if (strides == packed) return read(tensor.offset * element, pass_on);
@@ -181,15 +202,26 @@ void Checkpoint::Read(const std::string& name, const Shape& shape, const ChunkSi
 
 std::vector<float> Checkpoint::Floats(const std::string& name, const Shape& shape) const {
   const ElementType type = Get(name).type;
+  if (type == ElementType::kFloat8) FailElementType(file, name);
   std::vector<float> floats;
   Read(name, shape, [&](std::string_view chunk) {
     // Reserved here, once Read has checked that the file really holds this shape.
     floats.reserve(std::reduce(shape.begin(), shape.end(), uint64_t{1}, std::multiplies()));
-    if (type == ElementType::kFloat16) return AppendFloats<hwy::float16_t>(chunk, floats);
-    if (type == ElementType::kBFloat16) return AppendFloats<hwy::bfloat16_t>(chunk, floats);
-    AppendFloats<float>(chunk, floats);
+    AppendFloats(chunk, type, floats);
   });
   return floats;
+}
+
+std::string Checkpoint::Rows(const std::string& name, size_t first, size_t count) const {
+  Tensor rows = Get(name);
+  if (rows.shape.size() == 2) {
+    rows.shape[0] = count;
+    rows.offset += first * rows.shape[1];
+  }
+  std::string bytes;
+  Checkpoint{file, {{name, rows}}}.Read(name, rows.shape,
+                                        [&](std::string_view chunk) { bytes += chunk; });
+  return bytes;
 }
 
 Checkpoint ReadSafetensors(std::string_view bytes, std::string file) {

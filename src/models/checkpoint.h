@@ -14,7 +14,17 @@ namespace xiyi::models {
 
 using Shape = std::vector<uint64_t>;
 
-enum class ElementType { kFloat32, kFloat16, kBFloat16, kOther };
+// kFloat8 is E4M3, which means nothing without its scales.
+enum class ElementType { kFloat32, kFloat16, kBFloat16, kFloat8, kOther };
+
+// These throw, naming the tensor and its file.
+void RequireShape(const std::string& file, const std::string& name, const Shape& shape,
+                  const Shape& needed);
+void RequireFinite(const std::string& file, const std::string& name, std::string_view bytes,
+                   ElementType type);
+
+// Widens elements of 32 or 16 bits.
+void AppendFloats(std::string_view bytes, ElementType type, std::vector<float>& floats);
 
 // Receives bytes in order, in chunks of whole elements.
 using ChunkSink = std::function<void(std::string_view chunk)>;
@@ -38,6 +48,8 @@ struct Checkpoint {
   void Read(const std::string& name, const Shape& shape, const ChunkSink& sink) const;
   // The same, as floats.
   std::vector<float> Floats(const std::string& name, const Shape& shape) const;
+  // Some rows of a row-major matrix, as stored. A vector is one row.
+  std::string Rows(const std::string& name, size_t first, size_t count) const;
 
   std::string file;
   std::map<std::string, Tensor> tensors{};

@@ -77,20 +77,15 @@ void PackWriter::Write(std::string_view bytes) {
 }
 
 void PackWriter::AddBytes(const std::string& name, std::string_view bytes) {
-  AddArray(name, [&] { Write(bytes); });
+  AddChunks(name, [&](const ChunkSink& sink) { sink(bytes); });
 }
 
-void PackWriter::AddTensor(const std::string& name, const Checkpoint& checkpoint,
-                           const std::string& tensor, const Shape& shape) {
-  AddArray(name,
-           [&] { checkpoint.Read(tensor, shape, [&](std::string_view chunk) { Write(chunk); }); });
-}
-
-void PackWriter::AddArray(const std::string& name, const std::function<void()>& write) {
+void PackWriter::AddChunks(const std::string& name,
+                           const std::function<void(const ChunkSink&)>& write) {
   PackEntry entry{.name = {}, .offset = size_, .size = 0};
   if (name.size() >= sizeof entry.name) Fail(ErrorCode::kInternal, "the name {} is too long", name);
   name.copy(entry.name, name.size());
-  write();
+  write([&](std::string_view chunk) { Write(chunk); });
   entry.size = size_ - entry.offset;
   entries_.push_back(entry);
   Write(std::string(RoundUp(size_, kCacheLine) - size_, '\0'));
@@ -143,6 +138,12 @@ const PackEntry* Pack::Find(std::string_view name) const {
 
 void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
                  std::span<const float> bias) {
+  WriteAllButStrips(writer, name, packed, bias);
+  writer.Add(StripsName(name), packed.strips);
+}
+
+void WriteAllButStrips(PackWriter& writer, const std::string& name,
+                       const kernels::PackedWeights& packed, std::span<const float> bias) {
   writer.AddValue(name, MatrixShape{packed.format, packed.columns, packed.depth, packed.block,
                                     packed.short_runs ? 1U : 0U});
   writer.Add(name + ".centres", packed.balance.centres);
@@ -150,7 +151,6 @@ void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::Pac
   writer.Add(name + ".bias", bias);
   writer.Add(name + ".scales", packed.scales);
   writer.Add(name + ".panels", packed.panels);
-  writer.Add(name + ".strips", packed.strips);
 }
 
 kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
@@ -160,7 +160,7 @@ kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name) {
           .columns = shape.columns,
           .depth = shape.depth,
           .block = shape.block,
-          .strips = pack.Array<std::byte>(name + ".strips").data(),
+          .strips = pack.Array<std::byte>(StripsName(name)).data(),
           .scales = floats(".scales"),
           .bias = floats(".bias"),
           .balance = {floats(".centres"), floats(".gains")},

@@ -22,7 +22,7 @@
 namespace xiyi::models {
 
 // Raise this whenever what is packed changes, be it a layout or a rounding.
-inline constexpr uint32_t kPackFormat = 13;
+inline constexpr uint32_t kPackFormat = 14;
 
 struct PackEntry {
   char name[48];
@@ -48,9 +48,8 @@ class PackWriter {
     Add(name, std::span(&value, 1));
   }
 
-  // Streams a tensor from the checkpoint in its stored type, without holding all of it in memory.
-  void AddTensor(const std::string& name, const Checkpoint& checkpoint, const std::string& tensor,
-                 const Shape& shape);
+  // Streams an array that `write` passes to its sink, without holding all of it in memory.
+  void AddChunks(const std::string& name, const std::function<void(const ChunkSink&)>& write);
 
   // The file appears whole, or not at all.
   void Commit();
@@ -59,7 +58,6 @@ class PackWriter {
   struct Checksum;
 
   void AddBytes(const std::string& name, std::string_view bytes);
-  void AddArray(const std::string& name, const std::function<void()>& write);
   void Write(std::string_view bytes);
 
   AtomicFile file_;
@@ -118,6 +116,11 @@ inline kernels::WeightFormat FormatFor(Precision precision) {
 
 void WriteMatrix(PackWriter& writer, const std::string& name, const kernels::PackedWeights& packed,
                  std::span<const float> bias);
+
+// For a matrix whose strips are streamed, into the array of this name.
+inline std::string StripsName(const std::string& matrix) { return matrix + ".strips"; }
+void WriteAllButStrips(PackWriter& writer, const std::string& name,
+                       const kernels::PackedWeights& packed, std::span<const float> bias);
 
 kernels::Matrix ReadMatrix(const Pack& pack, const std::string& name);
 

@@ -12,14 +12,15 @@ namespace xiyi::models {
 
 struct LanguageModel {
   std::string name;
-  Pack pack;  // Owns the memory that the other members point into.
+  std::string aliases;  // See DecoderFiles.
+  Pack pack;            // Owns the memory that the other members point into.
   text::ByteBpe tokenizer;
   nn::Decoder decoder;
-  std::span<const int32_t> end_tokens;  // Those that config.json names.
+  std::span<const int32_t> end_tokens;  // Those that its settings name.
 };
 
 // Maps the model that `config` names, after downloading and packing it on `device` if need be.
-// Packing holds little more than one matrix in memory at a time.
+// Packing holds only a part of one matrix in memory at a time.
 LanguageModel LoadLanguageModel(const TranslatorConfig& config, kernels::Device& device);
 
 }  // namespace xiyi::models

@@ -135,7 +135,8 @@ void EncoderPacker::PackEmbeddings(size_t vocabulary_size) {
   const Shape shape = {std::max(table.shape.empty() ? 0 : table.shape[0], vocabulary_size),
                        architecture_.width};
   if (table.type == ElementType::kFloat16) {
-    writer_.AddTensor("embeddings.halves", checkpoint_, name, shape);
+    writer_.AddChunks("embeddings.halves",
+                      [&](const ChunkSink& sink) { checkpoint_.Read(name, shape, sink); });
   } else {
     writer_.Add("embeddings.floats", checkpoint_.Floats(name, shape));
   }

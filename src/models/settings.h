@@ -18,12 +18,16 @@ class Settings {
       : file_(path.string()),
         json_(ParseJson(ReadFile(path, kMaxBytes), file_, ErrorCode::kModel)) {}
 
+  // Settings that another format holds.
+  Settings(std::string file, Json json) : file_(std::move(file)), json_(std::move(json)) {}
+
   // A missing file has no keys.
   static Settings IfPresent(const fs::path& path) {
     std::error_code ignored;
     return fs::exists(path, ignored) ? Settings(path) : Settings();
   }
 
+  const std::string& file() const { return file_; }
   const Json& json() const { return json_; }
 
   // `absent` is what transformers assumes.

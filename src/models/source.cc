@@ -33,10 +33,6 @@ const hub::PinnedRepository& DefaultRepository() {
   return repository;
 }
 
-std::string FingerprintLine(std::string_view name, std::string_view sha256) {
-  return Formatted("{} {}\n", name, sha256);
-}
-
 // The first of the default model's tokenizer and weights that a fingerprint lacks.
 const hub::PinnedFile* FirstDifference(const std::string& fingerprint) {
   for (const hub::PinnedFile& file : std::span(DefaultRepository().files).subspan(1)) {
@@ -62,42 +58,10 @@ fs::path FetchRex(const Config& config) {
 
 constexpr size_t kMaxIndexBytes = 16 << 20;
 
-constexpr std::string_view kCommunityLicence =
-    "is under the Tencent HY Community License, which is not open source. Neither the model nor "
-    "its output may be used in the EU, the UK or South Korea; services with over 100 million "
-    "monthly users need Tencent's permission; its output may not be used to improve other models; "
-    "and published output must be labelled as machine-generated. Read its License.txt. "
-    "tencent/Hy-MT2-1.8B is under Apache-2.0";
+}  // namespace
 
-bool Mentions(std::string name, std::string_view word) {
-  for (char& letter : name)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return name.find(word) != std::string::npos;
-}
-
-bool Wanted(std::string_view file) {
-  return file == "config.json" || file == "tokenizer.json" || file == kShardIndex ||
-         (file.starts_with("model") && file.ends_with(".safetensors"));
-}
-
-fs::path Fetch(const std::string& name, const TranslatorConfig& config) {
-  if (std::ranges::count(name, '/') != 1 || name.starts_with('.') || name.starts_with('/') ||
-      name.ends_with('/')) {
-    Fail(ErrorCode::kModel, R"(the model "{}" is neither a folder nor a name such as {})", name,
-         kDefaultDecoderName);
-  }
-  for (const std::string_view form : {"gguf", "fp8", "gptq"}) {
-    if (!Mentions(name, Formatted("-{}", form))) continue;
-    Fail(ErrorCode::kModel, "{} is in {}; use the unquantised model, which xiyi quantises itself",
-         name, form);
-  }
-  const auto tell_licence = [&] {
-    if (config.on_warning && Mentions(name, "hy-mt1.5")) {
-      config.on_warning(Formatted("{} {}", name, kCommunityLicence));
-    }
-  };
-  return hub::FetchLatestFromHuggingFace(name, Wanted, config.on_progress, tell_licence,
-                                         config.verify_cache);
+std::string FingerprintLine(std::string_view name, std::string_view sha256) {
+  return Formatted("{} {}\n", name, sha256);
 }
 
 std::vector<std::string> ShardsIn(const fs::path& folder) {
@@ -114,8 +78,6 @@ std::vector<std::string> ShardsIn(const fs::path& folder) {
   if (shards.empty()) Fail(ErrorCode::kModel, "{} lists no weights", index.string());
   return {shards.begin(), shards.end()};
 }
-
-}  // namespace
 
 ModelSource::ModelSource(const Config& config, const Cache& cache) : progress_(config.on_progress) {
   const std::string& name = config.model;
@@ -231,35 +193,6 @@ std::string_view AdapterSource::bytes() const {
 
 Checkpoint AdapterSource::Open() const {
   return ReadSafetensors(bytes(), path_.empty() ? "the built-in adapter" : path_);
-}
-
-DecoderSource::DecoderSource(const TranslatorConfig& config)
-    : name_(config.model.empty() || config.model == "default" ? kDefaultDecoderName
-                                                              : config.model) {
-  // A model's name on a hub is also a valid relative path. An existing folder takes precedence.
-  if (std::error_code ignored; fs::is_directory(name_, ignored)) {
-    folder_ = name_;
-    name_ = (fs::absolute(folder_) / "").lexically_normal().parent_path().filename();
-  } else {
-    folder_ = Fetch(name_, config);
-  }
-  shards_ = ShardsIn(folder_);
-}
-
-std::string DecoderSource::Fingerprint(const Cache& cache) {
-  std::vector<std::string> files = {"config.json", "tokenizer.json"};
-  files.insert(files.end(), shards_.begin(), shards_.end());
-  for (const std::string& file : files) {
-    if (fs::exists(folder_ / file)) continue;
-    Fail(ErrorCode::kModel, "the model folder {} has no {}", folder_.string(), file);
-  }
-  std::string fingerprint;
-  for (const std::string& file : files) {
-    stamps_.Add(folder_ / file);
-    fingerprint += FingerprintLine(file, cache.Sha256Of(folder_ / file));
-  }
-  RequireUnchanged();
-  return fingerprint;
 }
 
 Checkpoint OpenShards(const fs::path& folder) {

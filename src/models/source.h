@@ -9,12 +9,13 @@
 #include "models/architecture.h"
 #include "models/checkpoint.h"
 #include "models/pack.h"
-#include "xiyi/translator_config.h"
 
 namespace xiyi::models {
 
 inline constexpr std::string_view kDefaultModelName = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli";
-inline constexpr std::string_view kDefaultDecoderName = "tencent/Hy-MT2-1.8B";
+
+// A fingerprint has such a line for each of a model's files.
+std::string FingerprintLine(std::string_view name, std::string_view sha256);
 
 // A model's original files. They are identified at once, but opened, and for the default model
 // even fetched, only if a pack has to be built.
@@ -73,27 +74,9 @@ class AdapterSource {
 
 inline constexpr std::string_view kShardIndex = "model.safetensors.index.json";
 
-// model.safetensors, or the shards that the index lists, as one checkpoint.
+// model.safetensors, or the shards that the index lists.
+std::vector<std::string> ShardsIn(const fs::path& folder);
+// The same, as one checkpoint.
 Checkpoint OpenShards(const fs::path& folder);
-
-// A decoder's original files, downloaded if need be.
-class DecoderSource {
- public:
-  explicit DecoderSource(const TranslatorConfig& config);
-
-  const std::string& name() const { return name_; }
-  const fs::path& folder() const { return folder_; }
-  // Differs whenever any of the files does.
-  std::string Fingerprint(const Cache& cache);
-  Checkpoint Open() const { return OpenShards(folder_); }
-  // Throws if a file has changed since Fingerprint. Call it before committing a pack.
-  void RequireUnchanged() const { stamps_.RequireUnchanged(); }
-
- private:
-  std::string name_;
-  fs::path folder_;
-  std::vector<std::string> shards_;
-  FileStamps stamps_;
-};
 
 }  // namespace xiyi::models

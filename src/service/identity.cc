@@ -1,5 +1,6 @@
 #include "service/identity.h"
 
+#include "models/decoder_files.h"
 #include "models/hub/sha256.h"
 #include "models/source.h"
 #include "runtime/generation/upstream_generator.h"
@@ -30,8 +31,8 @@ TranslatorIdentity IdentityOf(const TranslatorConfig& config, const TranslationO
   TranslatorIdentity identity;
   std::string names = config.model;  // They may tell the generation.
   if (config.upstream.empty()) {
-    models::DecoderSource model(Quiet(config));
-    names += '/' + model.name();
+    const models::DecoderFiles model(Quiet(config));
+    names += '/' + model.name() + '/' + model.aliases();
     Config caching;
     caching.cache_dir = config.cache_dir;
     identity.model = model.Fingerprint(models::Cache(caching));

@@ -89,7 +89,8 @@ Fields FieldsOf(Config& config) {
 Fields FieldsOf(TranslatorConfig& config) {
   return Fields{
       {"model", &config.model, {}, "--model",
-       "A name on Hugging Face or upstream, or a folder. Default: tencent/Hy-MT2-1.8B"},
+       "A .gguf file, a folder, or a name upstream, on Hugging Face or after modelscope:. :TYPE "
+       "chooses among GGUF files. Default: tencent/Hy-MT2-1.8B"},
       {"generation", &config.generation, {}, "--generation",
        "Of HY-MT, for its prompts and languages: 1.5, 2 or 3. Default: by the model's name, else 2"},
       {"upstream", &config.upstream, {}, "--upstream",

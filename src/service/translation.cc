@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "models/decoder_files.h"
 #include "service/executor.h"
 #include "service/options.h"
 #include "translation/control_tokens.h"
@@ -18,10 +19,11 @@ constexpr std::string_view kChat = "chat";
 
 // The third generation knows every language that the others do.
 translation::Generation GenerationOf(const TranslatorConfig& config) {
-  const bool unknown =
-      !config.upstream.empty() && config.model.empty() && config.generation.empty();
-  return unknown ? translation::Generation::k3
-                 : translation::GenerationOf(config.generation, config.model);
+  const bool local = config.upstream.empty();
+  if (!local && config.model.empty() && config.generation.empty())
+    return translation::Generation::k3;
+  const std::string aliases = local ? models::AliasesOnDisk(config.model) : "";
+  return translation::GenerationOf(config.generation, config.model + '/' + aliases);
 }
 
 // Parsing a text and counting its tokens is about so many times slower than reading JSON.

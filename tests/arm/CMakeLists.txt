@@ -38,7 +38,7 @@ list(JOIN functions "void) { __builtin_abort(); }\nvoid " definitions)
 file(CONFIGURE OUTPUT no_zip.c CONTENT "void ${definitions}void) { __builtin_abort(); }\n")
 add_library(no_zip STATIC no_zip.c)
 
-foreach(folder base base/text compute/kernels compute/nn models/tokenizers models/hub models)
+foreach(folder base base/text compute/kernels compute/nn models/tokenizers models/gguf models/hub models)
   add_subdirectory(${PROJECT_SOURCE_DIR}/src/${folder} src/${folder})
 endforeach()
 add_subdirectory(${GOOGLETEST} googletest EXCLUDE_FROM_ALL SYSTEM)

@@ -1,6 +1,6 @@
 # libFuzzer targets; `tests/fuzz/run` builds and runs them. Other builds compile them, so that they
 # are linted and cannot rot.
-foreach(name checkpoint markup rows task tokenizer values)
+foreach(name checkpoint gguf markup rows task tokenizer values)
   if(XIYI_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${name} ${name}.cc)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -28,6 +28,51 @@ def checkpoints():
     )
 
 
+def gguf_files():
+    def string(text):
+        return struct.pack("<Q", len(text.encode())) + text.encode()
+
+    def typed(value):
+        if isinstance(value, list):
+            elements = [typed(element) for element in value]
+            head = struct.pack("<I", 9) + elements[0][:4] + struct.pack("<Q", len(value))
+            return head + b"".join(element[4:] for element in elements)
+        if isinstance(value, str):
+            return struct.pack("<I", 8) + string(value)
+        return (
+            struct.pack("<Ii", 5, value) if isinstance(value, int) else struct.pack("<If", 6, value)
+        )
+
+    for name, pre in (("llama", "llama-bpe"), ("hunyuan-dense", "hunyuan-dense")):
+        keys = {
+            "general.architecture": name,
+            f"{name}.block_count": 1,
+            f"{name}.embedding_length": 256,
+            f"{name}.feed_forward_length": 256,
+            f"{name}.context_length": 64,
+            f"{name}.attention.head_count": 4,
+            f"{name}.attention.layer_norm_rms_epsilon": 1e-5,
+            f"{name}.rope.freq_base": 1e4,
+            f"{name}.rope.scaling.type": "none",
+            "tokenizer.ggml.model": "gpt2",
+            "tokenizer.ggml.pre": pre,
+            "tokenizer.ggml.tokens": ["a", "b", "ab", "<s>", "é"],
+            "tokenizer.ggml.token_type": [1, 1, 1, 3, 4],
+            "tokenizer.ggml.merges": ["a b"],
+            "tokenizer.ggml.eos_token_id": 3,
+        }
+        tensors = [
+            ("rope_freqs.weight", 32, 0),
+            ("q8", 96, 8),
+            *((f"k{k}", 256, k) for k in (12, 13, 14)),
+        ]
+        header = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(keys))
+        header += b"".join(string(key) + typed(value) for key, value in keys.items())
+        for index, (tensor, size, kind) in enumerate(tensors):
+            header += string(tensor) + struct.pack("<IQIQ", 1, size, kind, 224 * index)
+        yield header + bytes(-len(header) % 32) + b"\x3c" * (224 * len(tensors))
+
+
 def tokenizers():
     special = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
     yield "\n".join([*special, "un", "##do", "商", "e"]) + TEXT
@@ -99,6 +144,7 @@ def values():
 
 for name, seeds in (
     ("checkpoint", checkpoints),
+    ("gguf", gguf_files),
     ("tokenizer", tokenizers),
     ("task", tasks),
     ("rows", rows),

@@ -117,7 +117,7 @@ class DecoderLoading : public ::testing::Test {
 
 TEST_F(DecoderLoading, NamesWhatItCannotRun) {
   for (const Json& change :
-       {Json{{"model_type", "hy_v3"}}, Json{{"quantization_config", {{"quant_method", "fp8"}}}},
+       {Json{{"model_type", "hy_v3"}}, Json{{"quantization_config", {{"quant_method", "gptq"}}}},
         Json{{"rope_scaling", {{"type", "yarn"}}}},
         Json{{"rope_scaling", {{"type", "dynamic"}, {"alpha", "many"}}}},
         Json{{"num_key_value_heads", 4}}, Json{{"attention_bias", true}},
@@ -141,8 +141,10 @@ TEST_F(DecoderLoading, NamesWhatIsWrongWithItsFiles) {
 
 TEST_F(DecoderLoading, RefusesWhatItCouldNotUseBeforeDownloadingIt) {
   TranslatorConfig config;
-  for (const auto& [model, cause] : {std::pair{"tencent/Hy-MT2-1.8B-GGUF", "unquantised"},
-                                     {"./no/such/folder", "neither a folder nor a name"}}) {
+  for (const auto& [model, cause] : {std::pair{"tencent/HY-MT1.5-1.8B-GPTQ-Int4", "is in GPTQ"},
+                                     {"modelscope:owner/model-AWQ", "is in AWQ"},
+                                     {"models/absent.gguf", "there is no file"},
+                                     {"./no/such/folder", "neither a file, a folder nor a name"}}) {
     config.model = model;
     ExpectRefused(config, cause);
   }

@@ -197,9 +197,8 @@ TEST_F(HuggingFaceTest, TakesOverFromAProcessThatDiesHoldingTheLock) {
 class LatestTest : public ::testing::Test {
  protected:
   fs::path Fetch(bool verify = false, std::string_view name = "owner/model") {
-    return hub::FetchLatestFromHuggingFace(
-        name, [](std::string_view file) { return file != "README.md"; }, {},
-        [this] { asked_before.push_back(mock.requests().size()); }, verify);
+    const auto before = [this] { asked_before.push_back(mock.requests().size()); };
+    return hub::FetchLatestFromHuggingFace({std::string(name), "", {}, before, verify});
   }
 
   void ReplaceInAnswers(const std::string& old, const std::string& now) {
@@ -209,13 +208,14 @@ class LatestTest : public ::testing::Test {
     });
   }
 
-  MockHub::Files files = {{"config.json", R"({"layers":1})"},
-                          {"tokenizer.json", "{}"},
-                          {"model.safetensors.index.json",
-                           R"({"weight_map":{"x":"1.safetensors","y":"2.safetensors"}})"},
-                          {"1.safetensors", Weights(1000)},
-                          {"2.safetensors", Weights(2000)},
-                          {"README.md", "unwanted"}};
+  MockHub::Files files = {
+      {"config.json", R"({"layers":1})"},
+      {"tokenizer.json", "{}"},
+      {"model.safetensors.index.json",
+       R"({"weight_map":{"x":"model-1.safetensors","y":"model-2.safetensors"}})"},
+      {"model-1.safetensors", Weights(1000)},
+      {"model-2.safetensors", Weights(2000)},
+      {"README.md", "unwanted"}};
   MockHub mock{"owner/model", "abc", files};
   TemporaryHome home{mock.url()};
   fs::path root = home.path() / ".cache/huggingface/hub/models--owner--model";
@@ -241,7 +241,7 @@ TEST_F(LatestTest, DownloadsWhatIsWantedAndThenNeedsNoNetwork) {
 // Python keeps large files outside the model's folder. The command is that of docs/deploy.md.
 TEST_F(LatestTest, TheDocumentedCopyWorksOffline) {
   Fetch();
-  const fs::path blob = fs::canonical(snapshot / "1.safetensors");
+  const fs::path blob = fs::canonical(snapshot / "model-1.safetensors");
   fs::create_directories(root / "../blobs/ab");
   fs::rename(blob, root / "../blobs/ab/abc");
   fs::create_symlink("../../blobs/ab/abc", blob);
@@ -273,7 +273,7 @@ TEST_F(LatestTest, CompletesASnapshotThatLacksAnyFile) {
 TEST_F(LatestTest, HashesOnlyWhenAskedAndThenRepairs) {
   Fetch();
   WriteBytes(fs::canonical(snapshot / "config.json"), R"({"layers":2})");
-  WriteBytes(fs::canonical(snapshot / "1.safetensors"), std::string(1000, 'x'));
+  WriteBytes(fs::canonical(snapshot / "model-1.safetensors"), std::string(1000, 'x'));
   EXPECT_EQ(ReadBytes(Fetch() / "config.json"), R"({"layers":2})");
   files.erase("README.md");
   ExpectHolds(Fetch(/*verify=*/true), files);
@@ -294,16 +294,16 @@ TEST_F(LatestTest, SaysWhatIsMissing) {
   ReplaceInAnswers(R"("path":"tokenizer.json")", R"("path":"vocab.txt")");
   EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kModel, "lacks tokenizer.json"));
   EXPECT_FALSE(fs::exists(root));
-  ReplaceInAnswers(R"("path":"2.safetensors")", R"("path":"README.md")");
-  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kModel, "lacks 2.safetensors"));
+  ReplaceInAnswers(R"("path":"model-2.safetensors")", R"("path":"README.md")");
+  EXPECT_THAT([&] { Fetch(); }, FailsWith(ErrorCode::kModel, "lacks model-2.safetensors"));
 }
 
 TEST_F(LatestTest, MakesNoPathOfWhatTheHubSays) {
   const std::vector<std::pair<std::string, std::string>> changes = {
       {R"("sha":"abc")", R"("sha":"../x")"},
-      {R"("path":"1.safetensors")", R"("path":"../1.safetensors")"},
-      {R"("path":"1.safetensors")", R"("path":"..")"},
-      {R"("path":"1.safetensors")", R"("path":"a\u0000b")"},
+      {R"("path":"model-1.safetensors")", R"("path":"../1.gguf")"},
+      {R"("path":"model-1.safetensors")", R"("path":"model/../../1.safetensors")"},
+      {R"("path":"model-1.safetensors")", R"("path":"a\u0000b.gguf")"},
       {R"("lfs":{"oid":")", R"("lfs":{"oid":"../)"},
       {R"("size":1000)", R"("size":"large")"}};
   for (const auto& [old, now] : changes) {

@@ -90,7 +90,8 @@ std::string MockHub::Tree(const std::string& folder) const {
     }
     const std::string large = Formatted(R"(,"lfs":{{"oid":"{}"}})", hub::Sha256(bytes));
     entries += Formatted(R"(,{{"type":"file","oid":"{}","size":{},"path":"{}"{}}})", GitHash(bytes),
-                         bytes.size(), name, name.ends_with(".safetensors") ? large : "");
+                         bytes.size(), name,
+                         name.ends_with(".safetensors") || name.ends_with(".gguf") ? large : "");
   }
   return "[" + entries + "]";
 }

@@ -2,7 +2,7 @@
 include(GoogleTest)
 
 block()
-  set(sources shared_data.cc tiny_bert.cc tiny_decoder.cc tiny_model.cc)
+  set(sources shared_data.cc tiny_bert.cc tiny_decoder.cc tiny_gguf.cc tiny_model.cc)
   list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
   add_library(test_support STATIC ${sources})
 endblock()

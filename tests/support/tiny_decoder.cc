@@ -22,7 +22,9 @@ std::vector<std::string> ByteTokens() {
   return tokens;
 }
 
-Json Tokenizer(const std::vector<std::string>& special_tokens) {
+}  // namespace
+
+Json TinyDecoder::Tokenizer() const {
   Json vocabulary = Json::object();
   for (const std::string& token : ByteTokens()) vocabulary.emplace(token, vocabulary.size());
   for (const char* token : {"th", "the", "in", "ing"}) vocabulary.emplace(token, vocabulary.size());
@@ -45,14 +47,12 @@ Json Tokenizer(const std::vector<std::string>& special_tokens) {
            {{"type", "BPE"}, {"vocab", vocabulary}, {"merges", {"t h", "th e", "i n", "in g"}}}}};
 }
 
-}  // namespace
-
-TinyDecoder::TinyDecoder()
+TinyDecoder::TinyDecoder(uint64_t width, uint64_t heads)
     : config({{"model_type", "hunyuan_v1_dense"},
               {"num_hidden_layers", 2},
-              {"hidden_size", 64},
-              {"intermediate_size", 128},
-              {"num_attention_heads", 6},
+              {"hidden_size", width},
+              {"intermediate_size", 2 * width},
+              {"num_attention_heads", heads},
               {"num_key_value_heads", 2},
               {"head_dim", 32},
               {"vocab_size", kVocabulary},
@@ -70,24 +70,24 @@ TinyDecoder::TinyDecoder()
     weights[name + ".weight"] = {
         {rows, depth}, random.Normal(rows * depth, gain / std::sqrt(static_cast<float>(depth)))};
   };
-  const auto norm = [&](const std::string& name, uint64_t width) {
-    weights[name + ".weight"] = {{width}, random.Normal(width, 0.1F, 1)};
+  const auto norm = [&](const std::string& name, uint64_t size) {
+    weights[name + ".weight"] = {{size}, random.Normal(size, 0.1F, 1)};
   };
-  matrix("model.embed_tokens", kVocabulary, 64, 2);
-  norm("model.norm", 64);
+  matrix("model.embed_tokens", kVocabulary, width, 2);
+  norm("model.norm", width);
   for (const std::string layer : {"model.layers.0.", "model.layers.1."}) {
-    norm(layer + "input_layernorm", 64);
-    matrix(layer + "self_attn.q_proj", 192, 64);
-    matrix(layer + "self_attn.k_proj", 64, 64);
-    matrix(layer + "self_attn.v_proj", 64, 64);
+    norm(layer + "input_layernorm", width);
+    matrix(layer + "self_attn.q_proj", heads * 32, width);
+    matrix(layer + "self_attn.k_proj", 64, width);
+    matrix(layer + "self_attn.v_proj", 64, width);
     norm(layer + "self_attn.query_layernorm", 32);
     norm(layer + "self_attn.key_layernorm", 32);
-    matrix(layer + "self_attn.o_proj", 64, 192, 2);
-    norm(layer + "post_attention_layernorm", 64);
-    matrix(layer + "mlp.gate_proj", 128, 64);
-    matrix(layer + "mlp.up_proj", 128, 64);
+    matrix(layer + "self_attn.o_proj", width, heads * 32, 2);
+    norm(layer + "post_attention_layernorm", width);
+    matrix(layer + "mlp.gate_proj", 2 * width, width);
+    matrix(layer + "mlp.up_proj", 2 * width, width);
     // Large, or with tied embeddings the model would only repeat its last token.
-    matrix(layer + "mlp.down_proj", 64, 128, 4);
+    matrix(layer + "mlp.down_proj", width, 2 * width, 4);
   }
 }
 
@@ -102,7 +102,7 @@ TranslatorConfig TinyDecoder::Write(const std::filesystem::path& folder) const {
   for (const auto& [name, tensors] : shards) WriteBytes(folder / name, ToSafetensors(tensors));
   WriteBytes(folder / "model.safetensors.index.json", Json{{"weight_map", index}}.dump());
   WriteBytes(folder / "config.json", config.dump());
-  WriteBytes(folder / "tokenizer.json", Tokenizer(special_tokens).dump());
+  WriteBytes(folder / "tokenizer.json", Tokenizer().dump());
   TranslatorConfig loading;
   loading.model = folder;
   loading.cache_dir = folder / "cache";

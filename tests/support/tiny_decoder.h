@@ -14,7 +14,9 @@ struct TinyDecoder {
   static constexpr int32_t kSystemEnd = 265;
   static constexpr size_t kVocabulary = 270;
 
-  TinyDecoder();
+  explicit TinyDecoder(uint64_t width = 64, uint64_t heads = 6);
+
+  Json Tokenizer() const;
 
   // In two shards. Returns a configuration that loads it, with a cache beside it.
   TranslatorConfig Write(const std::filesystem::path& folder) const;

@@ -1,7 +1,7 @@
 // write_tiny_models FOLDER writes each tiny model into a folder under FOLDER. With a MODEL_TYPE
 // after it, only the five TinyBerts of that type are written, as MODEL_TYPE-classifier and so on.
 #include "support/tiny_bert.h"
-#include "support/tiny_decoder.h"
+#include "support/tiny_gguf.h"
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   using xiyi::testing::TinyBert;
@@ -19,4 +19,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   xiyi::testing::TinyModel::Adapted().Write(folder / "adapted");
   xiyi::testing::TinyModel::Rex().Write(folder / "rex");
   xiyi::testing::TinyDecoder().Write(folder / "hunyuan");
+  xiyi::testing::TinyGguf("hunyuan-dense", {"Q4_K", "Q6_K"})
+      .Write(folder / "gguf/tiny-Q4_K_M.gguf");
+  xiyi::testing::TinyGguf("hunyuan-dense", {"Q8_0"}).Write(folder / "gguf/tiny-Q8_0.gguf");
 }

@@ -46,7 +46,7 @@ bool HasModelFileName(const fs::path& file) {
                                  "pytorch_model.bin",
                                  "model.safetensors.index.json"};
   const std::string name = file.filename();
-  return std::ranges::find(kNames, name) != kNames.end() ||
+  return std::ranges::find(kNames, name) != kNames.end() || HasExtension(name, {".gguf"}) ||
          (name.ends_with(".safetensors") &&
           (name.starts_with("model") || name.find("-of-") != std::string::npos));
 }
@@ -58,7 +58,9 @@ bool IsCachedModelFile(const fs::path& file, const Config& config) {
   const fs::path real = fs::canonical(file, ignored);
   const std::string path = real;
   if (path.find("/models--") != std::string::npos) return true;  // Hugging Face's.
-  if (path.find("/nlp_deberta_rex-uninlu") != std::string::npos) return HasModelFileName(real);
+  for (const char* modelscope : {"/nlp_deberta_rex-uninlu", "/snapshots/master/"}) {
+    if (path.find(modelscope) != std::string::npos) return HasModelFileName(real);
+  }
   const size_t dash = path.find_last_not_of("0123456789abcdef");
   return dash != std::string::npos && path[dash] == '-' &&
          path.size() - dash - 1 == kPackHashDigits &&
@@ -100,7 +102,11 @@ void AddFilesRead(const CLI::App& command, const Config& config, std::vector<Nam
   const auto add_if_of_model = [&](const fs::path& file) {
     if (HasModelFileName(file)) files.push_back({"a file of the model", file});
   };
-  for (const fs::path& file : fs::directory_iterator(config.model, ignored)) {
+  files.push_back({"the model", config.model});
+  // A folder may have a GGUF file's type after it.
+  const bool whole = fs::exists(config.model, ignored);
+  const std::string folder = whole ? config.model : config.model.substr(0, config.model.rfind(':'));
+  for (const fs::path& file : fs::directory_iterator(folder, ignored)) {
     add_if_of_model(file);
     // sentence-transformers keeps a module in a folder, such as 1_Pooling.
     std::ranges::for_each(fs::directory_iterator(file, ignored), add_if_of_model);

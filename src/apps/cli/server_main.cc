@@ -270,7 +270,7 @@ void AddRepositoryOptions(CLI::App& command, ServeArguments& serving) {
 void AddTranslationOptions(CLI::App& command, ServeArguments& serving) {
   CLI::App& group = AddTranslatorOptions(command);
   AddText(group, "--translator", serving.translator,
-          "Translate too, with a folder or a name on Hugging Face. Alone: tencent/Hy-MT2-1.8B")
+          "Translate too, with a .gguf file, a folder or a hub's name. Alone: tencent/Hy-MT2-1.8B")
       ->expected(0, 1);
   group.add_option("--glossary", serving.glossary, "Terms for all: CSV, TSV or JSON")
       ->check(CLI::ExistingFile);

@@ -1,5 +1,5 @@
 xiyi_module(hub
-  SOURCES environment.cc http.cc hugging_face.cc local_copies.cc modelscope.cc
+  SOURCES environment.cc http.cc hugging_face.cc language_model.cc local_copies.cc modelscope.cc
     server.cc sha256.cc
   PUBLIC xiyi_base CURL::libcurl
   PRIVATE OpenSSL::Crypto nlohmann_json::nlohmann_json)

@@ -1,6 +1,7 @@
 #include "models/hub/hugging_face.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -12,33 +13,12 @@
 namespace xiyi::hub {
 namespace {
 
-constexpr std::string_view kShardIndex = "model.safetensors.index.json";
 constexpr size_t kLongestJson = 64 << 20;
 
 // Lower-case hexadecimal, and so safe in a path.
 bool IsHash(std::string_view text) {
   return !text.empty() && text.size() <= 64 &&
          text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
-bool IsFileName(std::string_view name) {
-  return !name.empty() && name != "." && name != ".." &&
-         std::ranges::none_of(name, [](unsigned char c) { return c == '/' || c < ' '; });
-}
-
-bool IsNamePart(std::string_view part) {
-  return IsFileName(part) &&
-         part.find_first_not_of(
-             "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.") ==
-             std::string_view::npos;
-}
-
-std::optional<std::string> MissingApartFromShards(const NameFilter& has, const NameFilter& wanted) {
-  for (const char* name : {"config.json", "tokenizer.json", "model.safetensors"}) {
-    const bool sharded = std::string_view(name) == "model.safetensors" && has(kShardIndex);
-    if (wanted(name) && !has(name) && !sharded) return name;
-  }
-  return std::nullopt;
 }
 
 // Passes the answer to `read`, which throws if that is not as it should be.
@@ -75,9 +55,7 @@ PinnedFile FileOf(const Json& entry, const std::string& folder) {
 }
 
 void CheckRepositoryName(std::string_view repository) {
-  const size_t slash = repository.find('/');
-  if (!IsNamePart(repository.substr(0, slash)) ||
-      (slash != std::string_view::npos && !IsNamePart(repository.substr(slash + 1)))) {
+  if (!IsRepositoryName(repository)) {
     Invalid("\"{}\" is neither a folder nor a name on Hugging Face, such as owner/model",
             repository);
   }
@@ -117,27 +95,6 @@ PinnedRepository ListLatest(const Server& server, std::string_view repository,
   }
   std::ranges::stable_sort(latest.files, {}, &PinnedFile::size);
   return latest;
-}
-
-// A wanted file without which `snapshot` is no checkpoint. It hashes nothing.
-std::optional<std::string> FileMissingFrom(const fs::path& snapshot, const NameFilter& wanted) {
-  const auto has = [&](std::string_view name) {
-    std::error_code error;
-    return IsFileName(name) && fs::is_regular_file(snapshot / name, error);
-  };
-  if (std::optional<std::string> missing = MissingApartFromShards(has, wanted)) return missing;
-  if (!has(kShardIndex)) return std::nullopt;
-  try {
-    const Json index =
-        ParseJson(ReadFile(snapshot / kShardIndex, kLongestJson), kShardIndex, ErrorCode::kModel);
-    for (const Json& shard : index.at("weight_map")) {
-      std::string name = shard.get<std::string>();
-      if (wanted(name) && !has(name)) return name;
-    }
-    return std::nullopt;
-  } catch (const std::exception&) {
-    return Formatted("a valid {}", kShardIndex);
-  }
 }
 
 fs::path HuggingFaceHome() {
@@ -213,16 +170,32 @@ std::string CommitOfMain(const fs::path& root) {
   }
 }
 
-void WriteWhole(const fs::path& path, std::string_view bytes) {
-  CreateDirectories(path.parent_path());
-  AtomicFile file(path);
-  file.file().Write(bytes);
-  file.Commit();
-}
-
 // Where the names of the files that were chosen of a commit are noted.
 fs::path NoteOfChoice(const fs::path& root, const std::string& commit) {
   return root / ".xiyi" / (commit + ".json");
+}
+
+fs::path NoteOfFiles(const fs::path& root, const std::string& commit) {
+  return root / ".xiyi" / (commit + ".files.json");
+}
+
+// In the snapshot of `main`, or in one that xiyi took a GGUF file from before the branch moved on.
+std::optional<fs::path> CachedInSnapshots(const fs::path& root, const std::string& main,
+                                          std::string_view type) {
+  const auto in = [&](const std::string& commit) {
+    return CachedModel(root / "snapshots" / commit, NoteOfFiles(root, commit), type);
+  };
+  if (main.empty()) return std::nullopt;
+  std::optional<fs::path> newest = in(main);
+  if (newest) return newest;
+  auto latest = fs::file_time_type::min();
+  for (const fs::path& snapshot : ListFolder(root / "snapshots")) {
+    std::error_code unnoted;
+    const auto noted = fs::last_write_time(NoteOfFiles(root, snapshot.filename()), unnoted);
+    const std::optional<fs::path> found = unnoted ? std::nullopt : in(snapshot.filename());
+    if (found && noted > latest) std::tie(newest, latest) = std::pair(found, noted);
+  }
+  return newest;
 }
 
 bool HoldsChoice(const fs::path& root, const std::string& commit) {
@@ -264,37 +237,32 @@ fs::path FetchFromHuggingFace(const PinnedRepository& repository,
   return FillSnapshot(repository, verifier, progress);
 }
 
-fs::path FetchLatestFromHuggingFace(std::string_view repository,
-                                    const std::function<bool(std::string_view file)>& wanted,
-                                    const ProgressCallback& progress,
-                                    const std::function<void()>& before_download, bool verify) {
-  CheckRepositoryName(repository);
-  const fs::path root = RootOf(std::string(repository));
+fs::path FetchLatestFromHuggingFace(const LatestModel& model) {
+  constexpr std::string_view kHub = "Hugging Face";
+  CheckRepositoryName(model.repository);
+  const fs::path root = RootOf(model.repository);
   const std::string commit = CommitOfMain(root);
-  fs::path snapshot = root / "snapshots" / commit;
-  const bool complete = !commit.empty() && !FileMissingFrom(snapshot, wanted);
-  if (complete && !verify) return snapshot;
+  const std::optional<fs::path> cached = CachedInSnapshots(root, commit, model.type);
+  if (cached && !model.verify) return *cached;
 
-  RequireOnline(complete ? Formatted("checking {} needs Hugging Face's list of files", repository)
-                         : Formatted("{} is missing or unfinished in {}", repository,
-                                     root.parent_path().string()));
-  if (before_download) before_download();
-  const PinnedRepository latest = ListLatest(HuggingFace(progress), repository, wanted);
-  const auto listed = [&](std::string_view name) {
-    return std::ranges::find(latest.files, name, &PinnedFile::name) != latest.files.end();
-  };
-  std::optional<std::string> missing = MissingApartFromShards(listed, wanted);
-  if (!missing) {
-    Verifier verifier(progress);
-    snapshot = FillSnapshot(latest, verifier, progress);
-    missing = FileMissingFrom(snapshot, wanted);
-  }
-  if (missing) Fail(ErrorCode::kModel, "{} on Hugging Face lacks {}", repository, *missing);
-  if (latest.commit != commit) {
+  RequireOnline(cached ? Formatted("checking {} needs {}'s list of files", model.Name(), kHub)
+                       : Formatted("{} is missing or unfinished in {}", model.Name(),
+                                   root.parent_path().string()));
+  if (model.before_download) model.before_download();
+  PinnedRepository latest =
+      ListLatest(HuggingFace(model.progress), model.repository, IsOfLanguageModel);
+  const std::vector<PinnedFile> listing =
+      std::exchange(latest.files, ChooseDownloads(latest.files, model, kHub));
+  Verifier verifier(model.progress);
+  fs::path path =
+      DownloadedModel(FillSnapshot(latest, verifier, model.progress), latest.files, model, kHub);
+  const bool unnoted = IsGguf(path.native()) && !fs::exists(NoteOfFiles(root, latest.commit));
+  if (latest.commit != commit || unnoted) {
     const FileLock lock(LocksOf(root) / "main");
+    if (unnoted) WriteWhole(NoteOfFiles(root, latest.commit), NoteOfListing(listing));
     WriteWhole(root / "refs/main", latest.commit);
   }
-  return snapshot;
+  return path;
 }
 
 std::vector<std::string> FilesIn(const fs::path& folder, const NameFilter& enters) {

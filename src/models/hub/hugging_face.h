@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/hub/language_model.h"
 #include "models/hub/sha256.h"
 #include "xiyi/progress.h"
 
@@ -28,18 +29,11 @@ struct PinnedRepository {
 std::filesystem::path FetchFromHuggingFace(const PinnedRepository& repository,
                                            const ProgressCallback& progress);
 
-// For a model whose files cannot be pinned: returns a folder of the same cache that holds those of
-// the top-level files of its main branch that are `wanted`. The snapshot that refs/main names,
-// xiyi's or Python's, is returned with no network use and no hashing if it is complete: if it has,
-// as far as they are wanted, config.json, tokenizer.json, and model.safetensors or every shard that
-// model.safetensors.index.json lists. `verify` checks it against the hub's listing all the same.
-// `before_download` is called before the network is first used. Throws as above,
-// Error(kInvalidArgument) for what is no repository's name, and Error(kModel) for an incomplete
-// one.
-std::filesystem::path FetchLatestFromHuggingFace(
-    std::string_view repository, const std::function<bool(std::string_view file)>& wanted,
-    const ProgressCallback& progress, const std::function<void()>& before_download,
-    bool verify = false);
+// Returns the GGUF file, or the folder of the checkpoint, in the same cache, from the top of the
+// repository's main branch. One that is in the snapshot which refs/main names, xiyi's or Python's,
+// is returned with no network use and no hashing. Throws as above, Error(kInvalidArgument) for what
+// is no repository's name, and Error(kModel) if the repository has no such model.
+std::filesystem::path FetchLatestFromHuggingFace(const LatestModel& model);
 
 using NameFilter = std::function<bool(std::string_view name)>;
 
@@ -53,7 +47,7 @@ struct FileChoice {
   std::function<std::vector<std::string>(const std::vector<std::string>& paths)> choose;
 };
 
-// As FetchLatestFromHuggingFace, for a model whose optional files change its answers. Python's
+// As FetchLatestFromHuggingFace, for a folder whose optional files change its answers. Python's
 // snapshot may lack such a file, so the hub is asked once for each commit what it has. In offline
 // mode one that it was never asked about is taken as it is.
 std::filesystem::path FetchChosenFromHuggingFace(std::string_view repository,

@@ -54,6 +54,13 @@ std::vector<fs::path> ListFolder(const fs::path& folder) {
   return entries;
 }
 
+void WriteWhole(const fs::path& path, std::string_view bytes) {
+  CreateDirectories(path.parent_path());
+  AtomicFile file(path);
+  file.file().Write(bytes);
+  file.Commit();
+}
+
 void LinkOrCopy(const fs::path& source, const fs::path& destination, LinkKind kind) {
   CreateDirectories(destination.parent_path());
   std::error_code error;

@@ -33,6 +33,9 @@ class Verifier {
 // Sorted; empty if `folder` cannot be read.
 std::vector<std::filesystem::path> ListFolder(const std::filesystem::path& folder);
 
+// Replaces the file in one step. Hold a FileLock meanwhile.
+void WriteWhole(const std::filesystem::path& path, std::string_view bytes);
+
 enum class LinkKind { kSymbolic, kHard };
 
 // Replaces `destination`, in one step, with a link to `source`, or with a copy where the file

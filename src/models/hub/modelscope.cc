@@ -43,7 +43,7 @@ std::string WithoutDots(std::string_view name) {
 struct ModelScopeCache {
   ModelScopeCache(std::string_view repository, std::string_view revision) {
     const size_t slash = repository.find('/');
-    if (slash == std::string_view::npos) {
+    if (slash == std::string_view::npos || !IsRepositoryName(repository)) {
       Invalid("a ModelScope model is named owner/model, not {}", repository);
     }
     const std::string_view name = repository.substr(slash + 1);
@@ -120,7 +120,10 @@ std::vector<PinnedFile> ParseListing(const Json& answer) {
   return files;
 }
 
-std::vector<PinnedFile> GetListing(const Server& server, std::string_view target) {
+std::vector<PinnedFile> GetListing(const Server& server, std::string_view repository,
+                                   std::string_view revision) {
+  const std::string target = Formatted("/api/v1/models/{}/repo/files?Revision={}&Recursive=True",
+                                       EscapeUrl(repository), EscapeUrl(revision));
   constexpr size_t kLongestListing = 16 << 20;
   const std::string text = GetText(server, target, kLongestListing);
   Json answer;
@@ -138,9 +141,7 @@ std::vector<PinnedFile> GetListing(const Server& server, std::string_view target
 
 std::vector<PinnedFile> Pin(const Server& server, std::string_view repository,
                             std::string_view revision, std::span<const WantedFile> files) {
-  const std::vector<PinnedFile> listing =
-      GetListing(server, Formatted("/api/v1/models/{}/repo/files?Revision={}&Recursive=True",
-                                   EscapeUrl(repository), EscapeUrl(revision)));
+  const std::vector<PinnedFile> listing = GetListing(server, repository, revision);
   std::vector<PinnedFile> pinned;
   for (const WantedFile& file : files) {
     const auto entry = std::ranges::find(listing, file.name, &PinnedFile::name);
@@ -151,6 +152,42 @@ std::vector<PinnedFile> Pin(const Server& server, std::string_view repository,
     }
   }
   return pinned;
+}
+
+// Puts the `pinned` files into the cache's snapshot. Hold its lock meanwhile.
+void Fill(const ModelScopeCache& cache, const Server& server, std::string_view repository,
+          std::string_view revision, const std::vector<PinnedFile>& pinned, Verifier& verifier) {
+  CreateDirectories(cache.snapshot);
+  const File mark(UnfinishedMark(cache.snapshot), O_WRONLY | O_CREAT);
+  for (const PinnedFile& file : pinned) {
+    const fs::path path = cache.snapshot / file.name;
+    if (verifier.IsIntact(path, file)) continue;
+    // An equal size alone does not show that another revision has the same content.
+    const auto copy =
+        file.sha256.empty() ? std::nullopt : verifier.FindIn(cache.any_revision, file);
+    if (copy) {
+      LinkOrCopy(*copy, path, LinkKind::kHard);
+    } else {
+      Download(server,
+               Formatted("/api/v1/models/{}/repo?Revision={}&FilePath={}", EscapeUrl(repository),
+                         EscapeUrl(revision), EscapeUrl(file.name)),
+               file, path, server.progress);
+    }
+  }
+  std::error_code error;
+  fs::remove(mark.path(), error);
+  if (error) FailIo("remove", mark.path(), error.value());
+}
+
+fs::path NoteOfFilesIn(const fs::path& folder) { return folder / ".xiyi.files.json"; }
+
+std::optional<fs::path> CachedIn(const ModelScopeCache& cache, std::string_view type) {
+  for (const fs::path& folder : cache.this_revision) {
+    std::optional<fs::path> path = CachedModel(folder, NoteOfFilesIn(folder), type);
+    // A checkpoint's files may be of two revisions until its download ends.
+    if (path && (*path != folder || !Exists(UnfinishedMark(folder)))) return path;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -173,27 +210,32 @@ fs::path FetchFromModelScope(std::string_view repository, std::string_view revis
 
   const FileLock lock(cache.lock);
   if (!verify && IsFinished(cache.snapshot, files)) return cache.snapshot;
-  CreateDirectories(cache.snapshot);
-  const File mark(UnfinishedMark(cache.snapshot), O_WRONLY | O_CREAT);
-  for (const PinnedFile& file : pinned) {
-    const fs::path path = cache.snapshot / file.name;
-    if (verifier.IsIntact(path, file)) continue;
-    // An equal size alone does not show that another revision has the same content.
-    const auto copy =
-        file.sha256.empty() ? std::nullopt : verifier.FindIn(cache.any_revision, file);
-    if (copy) {
-      LinkOrCopy(*copy, path, LinkKind::kHard);
-    } else {
-      Download(server,
-               Formatted("/api/v1/models/{}/repo?Revision={}&FilePath={}", EscapeUrl(repository),
-                         EscapeUrl(revision), EscapeUrl(file.name)),
-               file, path, progress);
-    }
-  }
-  std::error_code error;
-  fs::remove(mark.path(), error);
-  if (error) FailIo("remove", mark.path(), error.value());
+  Fill(cache, server, repository, revision, pinned, verifier);
   return cache.snapshot;
+}
+
+fs::path FetchLatestFromModelScope(const LatestModel& model) {
+  constexpr std::string_view kHub = "ModelScope";
+  constexpr std::string_view kBranch = "master";
+  const ModelScopeCache cache(model.repository, kBranch);
+  const std::optional<fs::path> cached = CachedIn(cache, model.type);
+  if (cached && !model.verify) return *cached;
+
+  RequireOnline(cached ? Formatted("checking {} needs {}'s list of files", model.Name(), kHub)
+                       : Formatted("{} is missing or unfinished in {}", model.Name(),
+                                   cache.snapshot.string()));
+  if (model.before_download) model.before_download();
+  const Server server = ModelScope(model.progress);
+  std::vector<PinnedFile> listing = GetListing(server, model.repository, kBranch);
+  std::erase_if(listing, [](const PinnedFile& file) {
+    return !IsFileName(file.name) || !IsOfLanguageModel(file.name);
+  });
+  const std::vector<PinnedFile> chosen = ChooseDownloads(listing, model, kHub);
+  Verifier verifier(model.progress);
+  const FileLock lock(cache.lock);
+  Fill(cache, server, model.repository, kBranch, chosen, verifier);
+  WriteWhole(NoteOfFilesIn(cache.snapshot), NoteOfListing(listing));
+  return DownloadedModel(cache.snapshot, chosen, model, kHub);
 }
 
 }  // namespace xiyi::hub

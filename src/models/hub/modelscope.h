@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "models/hub/language_model.h"
 #include "xiyi/progress.h"
 
 namespace xiyi::hub {
@@ -22,5 +23,8 @@ struct WantedFile {
 std::filesystem::path FetchFromModelScope(std::string_view repository, std::string_view revision,
                                           std::span<const WantedFile> files,
                                           const ProgressCallback& progress, bool verify = false);
+
+// As FetchLatestFromHuggingFace, from the master branch into ModelScope's cache.
+std::filesystem::path FetchLatestFromModelScope(const LatestModel& model);
 
 }  // namespace xiyi::hub

@@ -69,8 +69,8 @@ class Generator {
 
   // The model's name, or its folder's.
   virtual const std::string& name() const = 0;
-  // The folder or repository that a server says it loaded the model from. It may tell what a short
-  // name() does not. Empty if it is unknown.
+  // The folder or repository that a server says it loaded the model from, or a GGUF file's names.
+  // It may tell what a short name() does not. Empty if it is unknown.
   virtual std::string root() const { return {}; }
   // Without the tokenizer it is an estimate that errs high.
   virtual size_t CountTokens(std::string_view text) const = 0;

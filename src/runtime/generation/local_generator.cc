@@ -97,6 +97,8 @@ LocalGenerator::~LocalGenerator() = default;
 
 const std::string& LocalGenerator::name() const { return state_->model.name; }
 
+std::string LocalGenerator::root() const { return state_->model.aliases; }
+
 size_t LocalGenerator::CountTokens(std::string_view text) const {
   return state_->model.tokenizer.Ids(text).size();
 }

@@ -12,6 +12,7 @@ class LocalGenerator final : public Generator {
   ~LocalGenerator() override;
 
   const std::string& name() const override;
+  std::string root() const override;
   size_t CountTokens(std::string_view text) const override;
   Counts counts() const override;
   void Submit(Request request, Done done) override;

@@ -2,6 +2,7 @@
 
 #include "base/json_string.h"
 #include "base/text/unicode.h"
+#include "models/hub/language_model.h"
 #include "runtime/generation/local_generator.h"
 #include "service/repository/backends.h"
 #include "service/repository/config_file.h"
@@ -319,6 +320,10 @@ std::unique_ptr<Servable> LoadCheckpointServable(const ModelVersion& version) {
   CompleteForCheckpoint(*config);
   TranslatorConfig translator = TranslatorConfigOf(*config, version.defaults.checkpoints);
   translator.model = version.folder.Checkpoint(version.number);
+  if (const std::string& named = config->default_model_filename(); hub::IsGguf(named)) {
+    translator.model =
+        fs::absolute(version.folder.File(fs::path(std::to_string(version.number)) / named));
+  }
   service::Check(translator);
   return std::make_unique<CheckpointServable>(
       version, config, translator, std::make_unique<generation::LocalGenerator>(translator));

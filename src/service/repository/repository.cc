@@ -7,6 +7,7 @@
 #include "base/file_stamp.h"
 #include "base/text/bom.h"
 #include "base/text/unicode.h"
+#include "models/hub/language_model.h"
 #include "service/repository/backends.h"
 #include "service/repository/config_file.h"
 #include "service/repository/model_config.pb.h"
@@ -14,17 +15,20 @@
 namespace xiyi::kserve {
 namespace {
 
-// Whether its folder has config.json and weights, and no ONNX model.
-bool HoldsCheckpoint(const ModelVersion& version) {
-  const ModelFolder& folder = version.folder;
-  const fs::path own = std::to_string(version.number);
+bool HoldsOnnx(const ModelVersion& version) {
   const std::string& named = version.config.default_model_filename();
-  return !fs::exists(folder.File(own / (named.empty() ? "model.onnx" : named))) &&
-         fs::exists(folder.File(own / "config.json")) &&
-         std::ranges::any_of(fs::directory_iterator(folder.File(own)), [](const auto& entry) {
-           return entry.path().extension() == ".safetensors" ||
-                  entry.path().filename() == "pytorch_model.bin";
-         });
+  const fs::path own = std::to_string(version.number);
+  return fs::exists(version.folder.File(own / (named.empty() ? "model.onnx" : named)));
+}
+
+bool HoldsAny(const ModelVersion& version, bool (*is_wanted)(std::string_view name)) {
+  return std::ranges::any_of(
+      fs::directory_iterator(version.folder.File(std::to_string(version.number))),
+      [&](const fs::path& file) { return is_wanted(file.filename().native()); });
+}
+
+bool IsWeights(std::string_view name) {
+  return name.ends_with(".safetensors") || name == "pytorch_model.bin";
 }
 
 // Decoders normalise by the root mean square, and BERT's kin do not. Each loader refuses by name
@@ -39,10 +43,16 @@ bool IsLanguageModel(const fs::path& file) {
 }
 
 std::unique_ptr<Servable> LoadServable(const ModelVersion& version) {
-  if (!HoldsCheckpoint(version)) return LoadOnnxServable(version);
-  const fs::path config = fs::path(std::to_string(version.number)) / "config.json";
-  return IsLanguageModel(version.folder.File(config)) ? LoadCheckpointServable(version)
-                                                      : LoadPredictorServable(version);
+  if (hub::IsGguf(version.config.default_model_filename())) return LoadCheckpointServable(version);
+  if (HoldsOnnx(version)) return LoadOnnxServable(version);
+  const fs::path config =
+      version.folder.File(fs::path(std::to_string(version.number)) / "config.json");
+  if (fs::exists(config) && HoldsAny(version, IsWeights)) {
+    return IsLanguageModel(config) ? LoadCheckpointServable(version)
+                                   : LoadPredictorServable(version);
+  }
+  return HoldsAny(version, hub::IsGguf) ? LoadCheckpointServable(version)
+                                        : LoadOnnxServable(version);
 }
 
 }  // namespace
