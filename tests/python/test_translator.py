@@ -21,6 +21,19 @@ def translator(upstream):
     return xiyi.Translator(upstream=upstream.url, upstream_key="secret", queue_capacity=2)
 
 
+def test_a_gguf_folder_with_a_type_outlives_a_change_of_directory(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tiny)
+    relative = xiyi.Translator("gguf:Q8_0", generation="2", cache_dir=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    direct = xiyi.Translator(tiny / "gguf/tiny-Q8_0.gguf", generation="2", cache_dir=tmp_path)
+    first, second = (
+        str(made.translation if isinstance(made, xiyi.IncompleteError) else made)
+        for translator in (pickle.loads(pickle.dumps(relative)), direct)
+        for made in translator.translate_iter(["你好。"], "en")
+    )
+    assert first == second
+
+
 def test_a_local_model_gives_the_commands_words(tiny, request, tmp_path):
     local = xiyi.Translator(tiny / "hunyuan", generation="2", cache_dir=tmp_path)
     command = type(request.getfixturevalue("xiyi"))(

@@ -88,6 +88,18 @@ def test_padding_and_neighbours_change_nothing(server, assistant, protocol):
         assert tokens_of(generate(client, left, np.array(mask, kind))) == wanted
 
 
+def test_a_version_folder_may_hold_gguf_files(server, repository, tiny, assistant):
+    client, answers = Client(server), []
+    for name, chosen in (("usual", ""), ("q4", "tiny-Q4_K_M.gguf"), ("q8", "tiny-Q8_0.gguf")):
+        shutil.copytree(tiny / "gguf", repository / name / "1")
+        config = f'default_model_filename: "{chosen}"' + CONFIG
+        models.write(repository / name / "config.pbtxt", config)
+        client.stock.load_model(name)
+        answers.append(tokens_of(generate(client, [[*PROMPTS[0], assistant]], model=name)))
+        client.stock.unload_model(name)
+    assert answers[0] == answers[1] != answers[2]
+
+
 @pytest.mark.parametrize("options", [{}, {"target_lang": "English"}])
 def test_a_zero_that_can_be_text_is_never_taken_for_padding(server, options):
     client, sources = Client(server), [[65 + i, 104, 0] for i in range(16)]
