@@ -31,7 +31,7 @@ extern "C" {
 XIYI_API Weights* XiyiPack(const float* weights, const float* bias, size_t columns, size_t depth,
                            size_t threads) try {
   return new Weights{PackWeights(ThisThreadsDevice(threads), {weights, columns * depth}, depth,
-                                 Precision::kInt8, depth % 128 == 0 ? 128 : 64),
+                                 kernels::WeightFormat::kRotatedBytes, depth % 128 == 0 ? 128 : 64),
                      {bias, bias + columns}};
 } catch (const std::exception&) {
   return nullptr;
