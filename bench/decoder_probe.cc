@@ -110,11 +110,17 @@ double PeakBytes() {
 
 void Serve(const TranslatorConfig& config) {
   generation::LocalGenerator generator(config);
+  // For static batches. Its steps seem to take no time, so it puts every stream in each of them.
+  std::optional<generation::LocalGenerator> unplanned;
   for (std::string line; std::getline(std::cin, line);) {
     const Json command = Json::parse(line);
     Json answer = PeakBytes();
     if (command["command"] == "logits") answer = WriteLogits(config, command);
-    if (command["command"] == "play") answer = Player(generator, command).answers();
+    const bool batched = command.contains("batch");
+    if (batched && !unplanned) unplanned.emplace(config, [] { return Clock::time_point(); });
+    if (command["command"] == "play") {
+      answer = Player(batched ? *unplanned : generator, command).answers();
+    }
     std::cout << answer << '\n' << std::flush;
   }
 }

@@ -31,6 +31,7 @@ class TranslatorSettings(TypedDict, total=False):
     verify_cache: bool
     max_streams: int
     batch_tokens: int
+    draft_tokens: int
     kv_cache_bytes: int
     queue_capacity: int
     passage_tokens: int

@@ -180,6 +180,7 @@ generation::Request Planner::RequestFor(size_t passage, std::string_view text, b
               .wide_dollars = fault == Fault::kStoppedAtDollar});
   return {.messages = {{generation::Message::Role::kUser, prompt}},
           .max_tokens = max_tokens,
+          .expected_tokens = source_tokens,
           .sampling = sampling};
 }
 

@@ -20,6 +20,18 @@ using ::testing::HasSubstr;
 // Of the tiny model in int8.
 constexpr size_t kTokenBytes = 512;
 
+// Every step takes a millisecond, so every row is free.
+std::function<Clock::time_point()> EvenSteps() {
+  return [now = Clock::time_point()]() mutable { return now += std::chrono::milliseconds(1); };
+}
+
+// Steps take so unlike times that their plans keep changing.
+std::function<Clock::time_point()> UnevenSteps() {
+  return [now = Clock::time_point(), random = Random(3)]() mutable {
+    return now += std::chrono::microseconds(1 << random.Below(12));
+  };
+}
+
 std::future<Reply> Submit(LocalGenerator& generator, Request request) {
   const auto promise = std::make_shared<std::promise<Reply>>();
   generator.Submit(std::move(request),
@@ -89,7 +101,7 @@ TEST_F(GeneratorTest, AReplyIsTheSameAloneAndInACrowdThatOverfillsTheCache) {
   tight.kv_cache_bytes = 320 * kTokenBytes;
   tight.max_streams = 5;
   tight.batch_tokens = 28;
-  LocalGenerator crowded(tight);
+  LocalGenerator crowded(tight, UnevenSteps());
   const std::vector<Reply> replies = RunTogether(crowded, requests);
   EXPECT_GT(crowded.counts().cached_prompt_tokens, 0);
   config_.threads = 1;
@@ -100,8 +112,58 @@ TEST_F(GeneratorTest, AReplyIsTheSameAloneAndInACrowdThatOverfillsTheCache) {
   }
 }
 
+// The tiny model repeats itself, so a prompt that ends with its own words is often copied.
+TEST_F(GeneratorTest, GuessingAheadSavesStepsAndChangesNeitherRepliesNorTheCache) {
+  TranslatorConfig guessless = config_;
+  guessless.draft_tokens = 0;
+  LocalGenerator plain(guessless);
+  const std::vector<Sampling> samplings = {
+      {}, {.repetition_penalty = 1.05F}, {.temperature = 0.3F, .seed = 1}, Sampling::Published(2)};
+  std::vector<Request> requests;
+  std::vector<Reply> expected;
+  for (size_t i = 0; i < 24; ++i) {
+    Request request = RandomRequest({}, 3, 20 + random_.Below(30));
+    request.sampling = samplings[i / 3 % samplings.size()];
+    // Each goes on from the last one's prompt and reply, and so from its pages.
+    if (i % 3 > 0) {
+      request.ids = requests.back().ids;
+      request.ids.insert(request.ids.end(), expected.back().ids.begin(), expected.back().ids.end());
+      // It needs every page that it has reserved.
+      request.max_tokens += 16 - (request.ids.size() + request.max_tokens) % 16;
+    }
+    requests.push_back(request);
+    expected.push_back(Submit(plain, request).get());
+  }
+  EXPECT_EQ(plain.counts().guessed_tokens, 0);
+
+  config_.kv_cache_bytes = 400 * kTokenBytes;
+  LocalGenerator alone(config_, EvenSteps());
+  LocalGenerator crowded(config_, UnevenSteps());
+  const std::vector<Reply> together = RunTogether(crowded, requests);
+  for (size_t i = 0; i < requests.size(); ++i) {
+    const Reply reply = Submit(alone, requests[i]).get();
+    EXPECT_EQ(reply.ids, expected[i].ids) << i;
+    EXPECT_EQ(reply.text, expected[i].text) << i;
+    EXPECT_EQ(together[i].ids, expected[i].ids) << i;
+  }
+  const generation::Counts counts = alone.counts();
+  EXPECT_GT(counts.accepted_tokens, 50);
+  EXPECT_GT(counts.guessed_tokens, counts.accepted_tokens + 50);
+  EXPECT_EQ(counts.steps + counts.accepted_tokens, plain.counts().steps);
+  EXPECT_EQ(counts.cached_prompt_tokens, plain.counts().cached_prompt_tokens);
+  EXPECT_GT(crowded.counts().accepted_tokens, 0);
+
+  // A caller may stop at any token, a guessed one too.
+  for (size_t stop = 1; stop < 20; ++stop) {
+    Request request = requests[2];
+    request.on_text = [left = stop](std::string_view) mutable { return --left > 0; };
+    EXPECT_EQ(Submit(alone, request).get().ids, Submit(plain, request).get().ids) << stop;
+  }
+}
+
 TEST_F(GeneratorTest, StreamsShareStepsAndASharedPrefixIsComputedOnce) {
-  LocalGenerator generator(config_);
+  config_.draft_tokens = 0;
+  LocalGenerator generator(config_, EvenSteps());
   constexpr size_t kPrefix = 43;
   std::vector<int32_t> prefix = RandomRequest({2}, kPrefix - 1, 1).ids;
   std::vector<Request> requests;
@@ -111,8 +173,8 @@ TEST_F(GeneratorTest, StreamsShareStepsAndASharedPrefixIsComputedOnce) {
   }
   RunTogether(generator, requests);
   EXPECT_EQ(generator.counts().cached_prompt_tokens, 15 * kPrefix);
-  // The holder's, the first prompt's, and one for each token.
-  EXPECT_EQ(generator.counts().steps, 1 + 1 + 20);
+  // The holder's, the first prompt's, one for each token, and a few that try smaller steps.
+  EXPECT_LE(generator.counts().steps, 1 + 1 + 20 + 4);
 }
 
 TEST_F(GeneratorTest, ALongPromptDoesNotStallAStreamThatIsAnswering) {

@@ -28,6 +28,8 @@ struct Request {
   std::vector<int32_t> ids{};
   // At least 1. It is lowered to what the context has room for.
   size_t max_tokens = 256;
+  // A guess at the reply's length, by which streams are put in order. 0 means the prompt's.
+  size_t expected_tokens = 0;
   Sampling sampling{};
 
   CallContext context{};
@@ -58,6 +60,8 @@ struct Counts {
   uint64_t prompt_tokens = 0;
   uint64_t cached_prompt_tokens = 0;  // Those of them that were not computed again.
   uint64_t output_tokens = 0;
+  uint64_t guessed_tokens = 0;
+  uint64_t accepted_tokens = 0;  // Those of them that were right, and so saved a step.
 };
 
 // Every method is safe from any thread. Its destructor closes it.

@@ -8,8 +8,6 @@
 namespace xiyi::generation {
 namespace {
 
-// Several new prompts, and the streams that are answering, share a step.
-constexpr size_t kPiecesInAStep = 4;
 // More than any token has, so a longer prompt is refused before it is tokenised.
 constexpr size_t kMostBytesOfAToken = 256;
 
@@ -43,14 +41,18 @@ std::vector<std::vector<scheduling::Worker>> OneWorker(std::unique_ptr<schedulin
 }  // namespace
 
 struct LocalGenerator::State {
-  explicit State(const TranslatorConfig& config)
+  State(const TranslatorConfig& config, std::function<Clock::time_point()> step_clock)
       : isa(kernels::ChooseIsa(config.instruction_set)),
         model(Load(config, isa)),
         chat_template(model.tokenizer, model.end_tokens),
-        decoder{model, chat_template, PagePool(Pages(config, shape), shape.PageBytes()),
-                config.max_streams, CeilDiv(config.batch_tokens, kPiecesInAStep)},
-        batcher({.max_cost = std::max(config.batch_tokens, config.max_streams)},
-                OneWorker(std::make_unique<StreamRunner>(decoder, isa, Threads(config)))) {}
+        decoder{model,
+                chat_template,
+                PagePool(Pages(config, shape), shape.PageBytes()),
+                config.max_streams,
+                std::max(config.batch_tokens, config.max_streams),
+                config.draft_tokens},
+        batcher({}, OneWorker(std::make_unique<StreamRunner>(decoder, isa, Threads(config),
+                                                             std::move(step_clock)))) {}
 
   void CheckIds(std::span<const int32_t> ids) const {
     for (const int32_t id : ids) {
@@ -90,8 +92,9 @@ struct LocalGenerator::State {
   scheduling::Batcher batcher;  // Last, so that it stops first.
 };
 
-LocalGenerator::LocalGenerator(const TranslatorConfig& config)
-    : state_(std::make_unique<State>(config)) {}
+LocalGenerator::LocalGenerator(const TranslatorConfig& config,
+                               std::function<Clock::time_point()> step_clock)
+    : state_(std::make_unique<State>(config, std::move(step_clock))) {}
 
 LocalGenerator::~LocalGenerator() = default;
 
@@ -105,8 +108,8 @@ size_t LocalGenerator::CountTokens(std::string_view text) const {
 
 Counts LocalGenerator::counts() const {
   const DecoderState& decoder = state_->decoder;
-  return {decoder.steps, decoder.prompt_tokens, decoder.cached_prompt_tokens,
-          decoder.output_tokens};
+  return {decoder.steps,         decoder.prompt_tokens,  decoder.cached_prompt_tokens,
+          decoder.output_tokens, decoder.guessed_tokens, decoder.accepted_tokens};
 }
 
 void LocalGenerator::Submit(Request request, Done done) {

@@ -7,8 +7,9 @@ namespace xiyi::generation {
 // A decoder on this machine's CPU, with continuous batching.
 class LocalGenerator final : public Generator {
  public:
-  // Downloads and packs the model if need be. Throws Error.
-  explicit LocalGenerator(const TranslatorConfig& config);
+  // Downloads and packs the model if need be. Throws Error. Steps are timed with `step_clock`.
+  explicit LocalGenerator(const TranslatorConfig& config,
+                          std::function<Clock::time_point()> step_clock = Clock::now);
   ~LocalGenerator() override;
 
   const std::string& name() const override;

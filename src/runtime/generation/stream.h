@@ -6,9 +6,11 @@
 
 #include "models/packed_decoder.h"
 #include "runtime/generation/chat_template.h"
+#include "runtime/generation/drafter.h"
 #include "runtime/generation/generator.h"
 #include "runtime/generation/page_pool.h"
 #include "runtime/generation/sampler.h"
+#include "runtime/generation/step_planner.h"
 #include "runtime/scheduling/job.h"
 #include "runtime/scheduling/priority.h"
 
@@ -23,17 +25,20 @@ struct DecoderState {
   const ChatTemplate& chat_template;
   PagePool pool;
   const size_t max_streams;
-  // Of a prompt, in one step.
-  const size_t piece_tokens;
+  const size_t step_rows;  // The most in a step, and at least max_streams.
+  const size_t draft_tokens;
 
-  std::vector<const Stream*> running{};
+  AcceptanceRates acceptance{};
+  std::vector<Stream*> running{};
   // Only the next of them may start, or one that needs many pages might never find room.
-  scheduling::PriorityQueue<const Stream*> waiting{};
+  scheduling::PriorityQueue<Stream*> waiting{};
 
   std::atomic<uint64_t> steps = 0;
   std::atomic<uint64_t> prompt_tokens = 0;
   std::atomic<uint64_t> cached_prompt_tokens = 0;
   std::atomic<uint64_t> output_tokens = 0;
+  std::atomic<uint64_t> guessed_tokens = 0;
+  std::atomic<uint64_t> accepted_tokens = 0;
 };
 
 // One request, from its prompt to its last token.
@@ -48,10 +53,13 @@ class Stream {
 
  private:
   friend class StreamRunner;
-  struct Piece;
+  struct Turn;
   class Slot;
 
-  bool PrefixIsUnderWay() const;
+  Stream* PrefixUnderWay() const;
+  Demand Ask() const;
+  nn::Feed Feed(size_t rows);
+  void Take(const nn::Feed& feed, const nn::Output& logits, size_t row);
   void Choose(std::span<float> logits);
   bool Emit(bool last);
 
@@ -61,20 +69,21 @@ class Stream {
   std::vector<int32_t> tokens_;
   Sampler sampler_;
   std::optional<PagePool::Chain> chain_;
+  std::optional<Drafter> drafter_;
+  std::vector<int32_t> fed_;  // In the current step: pending tokens, and then guesses.
+  size_t passed_over_ = 0;    // This and the next are as in Demand.
+  bool awaited_ = false;
   bool started_ = false;
   bool finished_ = false;
   std::string unsent_;  // The beginning of a character.
   Reply reply_;
 };
 
-// Computes a step of each stream: the token that it chose last, or a piece of its prompt.
+// Every running stream is in every batch, and PlanStep decides how many rows each of them gets.
 class StreamRunner final : public scheduling::Runner {
  public:
-  StreamRunner(DecoderState& decoder, kernels::Isa isa, size_t threads)
-      : decoder_(decoder),
-        threads_(threads),
-        device_(isa, threads),
-        kernels_(kernels::DecodingKernelsFor(isa)) {}
+  StreamRunner(DecoderState& decoder, kernels::Isa isa, size_t threads,
+               std::function<Clock::time_point()> step_clock);
 
   void Run(std::span<scheduling::Step* const> batch) override;
   void Deliver(scheduling::Step& step, size_t index) override;
@@ -85,7 +94,16 @@ class StreamRunner final : public scheduling::Runner {
   const size_t threads_;
   kernels::Device device_;
   const kernels::DecodingKernels& kernels_;
-  std::vector<nn::Feed> feeds_;
+  const std::function<Clock::time_point()> step_clock_;
+  StepCosts costs_;
+  std::vector<Demand> demands_;
+  std::vector<nn::Feed> feeds_;  // Of the streams that got rows.
+  struct Place {
+    size_t feed;
+    size_t logit_row;
+  };
+  std::vector<Place> places_;  // Where each demand's results begin.
+  StepSize size_;
   nn::Output logits_{};
 };
 
