@@ -115,6 +115,12 @@ def tiny_settings(xiyi, tiny):
 
 
 @pytest.fixture(scope="session")
+def own_settings(tiny):
+    """Gives the arguments of a Python predictor with the same model as `own_model` does."""
+    return lambda kind: {"model": tiny / f"bert-{kind}", "cache_dir": tiny / "c"}
+
+
+@pytest.fixture(scope="session")
 def installed(tmp_path_factory):
     """What `cmake --install` lays, moved elsewhere."""
     folder = tmp_path_factory.mktemp("installed")

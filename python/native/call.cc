@@ -13,8 +13,19 @@ namespace xiyi::python {
 namespace {
 
 using service::Analyses;
+using service::PredictionJob;
 using service::TaskSpec;
 using service::Texts;
+
+FlatResults Flattened(std::vector<ExtractionResult> results) {
+  FlatResults flat;
+  flat.reserve(results.size());
+  for (ExtractionResult& result : results) {
+    flat.emplace_back(std::move(result.type), result.start_char, result.end_char, result.confidence,
+                      result.parent);
+  }
+  return flat;
+}
 
 Mailbox::Answer AnswerOf(Analyses analyses, bool flat) {
   if (analyses.outcomes.empty()) return analyses.error.value();
@@ -26,14 +37,22 @@ Mailbox::Answer AnswerOf(Analyses analyses, bool flat) {
   }
   Outcome& outcome = analyses.outcomes[0];
   const Task& task = analyses.tasks[0].task;
-  std::vector<ExtractionResult> results = std::exchange(outcome.results, {});
-  FlatOutcome made{{}, service::OutcomeJson(outcome, task)};
-  made.results.reserve(results.size());
-  for (ExtractionResult& result : results) {
-    made.results.emplace_back(std::move(result.type), result.start_char, result.end_char,
-                              result.confidence, result.parent);
-  }
+  FlatOutcome made{Flattened(std::exchange(outcome.results, {})),
+                   service::OutcomeJson(outcome, task)};
   return Mailbox::Answer(std::in_place_type<FlatOutcome>, std::move(made));
+}
+
+Mailbox::Answer AnswerOf(service::Predictions predictions) {
+  if (predictions.each.empty()) return predictions.error.value();
+  Prediction& one = predictions.each[0];
+  if (one.error) return *one.error;
+  Predicted made{one.score, one.tokens, one.tokens_cut};
+  if (predictions.job == PredictionJob::kEmbed) {
+    made.value = std::move(one.embedding);
+  } else if (predictions.job != PredictionJob::kRerank) {
+    made.value = Flattened(std::move(one.results));
+  }
+  return Mailbox::Answer(std::in_place_type<Predicted>, std::move(made));
 }
 
 Mailbox::Answer AnswerOf(service::Translations translations) {
@@ -72,8 +91,8 @@ class AnalyzerCall : public Call {
     });
   }
 
-  void Submit(std::string text, const Receiver& receiver) const override {
-    analyzer_->Submit({Texts(std::move(text)), *task_, options_},
+  void Submit(Input input, const Receiver& receiver) const override {
+    analyzer_->Submit({Texts(std::move(input.text)), *task_, options_},
                       [receiver, flat = flat_](Analyses analyses) {
                         receiver(AnswerOf(std::move(analyses), flat));
                       });
@@ -102,8 +121,8 @@ class MaskCall : public Call {
     options_.cancelled = cancelled_;
   }
 
-  void Submit(std::string text, const Receiver& receiver) const override {
-    const service::Masking masking{Texts(std::move(text)), options_};
+  void Submit(Input input, const Receiver& receiver) const override {
+    const service::Masking masking{Texts(std::move(input.text)), options_};
     analyzer_->Submit(masking.CallFor(*analyzer_), [masking, receiver](const Analyses& analyses) {
       const Masked masked = masking.Of(analyses, 0);
       masked.error ? receiver(*masked.error) : receiver(service::MaskedJson(masked));
@@ -115,6 +134,34 @@ class MaskCall : public Call {
   MaskOptions options_;
 };
 
+class PredictorCall : public Call {
+ public:
+  PredictorCall(std::shared_ptr<service::PredictionService> predictor, PredictionJob job,
+                PredictOptions options)
+      : predictor_(std::move(predictor)), job_(job), options_(std::move(options)) {
+    predictor_->Validate(job_, options_);
+    options_.cancelled = cancelled_;
+  }
+
+  void Submit(Input input, const Receiver& receiver) const override {
+    service::PredictionCall call{
+        .job = job_, .texts = Texts(std::move(input.text)), .options = options_};
+    if (input.other && job_ == PredictionJob::kRerank) {
+      call.query = std::move(*input.other);
+    } else if (input.other) {
+      call.pairs = Texts(std::move(*input.other));
+    }
+    predictor_->Submit(std::move(call), [receiver](service::Predictions made) {
+      receiver(AnswerOf(std::move(made)));
+    });
+  }
+
+ private:
+  std::shared_ptr<service::PredictionService> predictor_;
+  PredictionJob job_;
+  PredictOptions options_;
+};
+
 class TranslatorCall : public Call {
  public:
   TranslatorCall(std::shared_ptr<service::TranslationService> translator,
@@ -123,10 +170,10 @@ class TranslatorCall : public Call {
     options_.cancelled = cancelled_;
   }
 
-  void Submit(std::string text, const Receiver& receiver) const override {
-    translator_->Submit({Texts(std::move(text)), options_}, [receiver](service::Translations made) {
-      receiver(AnswerOf(std::move(made)));
-    });
+  void Submit(Input input, const Receiver& receiver) const override {
+    translator_->Submit(
+        {Texts(std::move(input.text)), options_},
+        [receiver](service::Translations made) { receiver(AnswerOf(std::move(made))); });
   }
 
  private:
@@ -164,6 +211,11 @@ std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
                               MaskOptions options) {
   return std::make_unique<MaskCall>(std::move(analyzer), std::move(options));
+}
+
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::PredictionService> predictor,
+                              PredictionJob job, PredictOptions options) {
+  return std::make_unique<PredictorCall>(std::move(predictor), job, std::move(options));
 }
 
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -12,6 +13,7 @@
 #include "base/mutex.h"
 #include "service/analysis.h"
 #include "service/masking.h"
+#include "service/prediction.h"
 #include "service/translation.h"
 
 // The part of a Python call that runs without the GIL.
@@ -26,10 +28,18 @@ std::shared_ptr<Value> MakeForThisProcess(Arguments&&... arguments) {
           }};
 }
 
+// Unrounded: type, start and end in code points, confidence, parent.
+using FlatResults = std::vector<std::tuple<std::string, size_t, size_t, float, int>>;
+
 struct FlatOutcome {
-  // Unrounded: type, start and end in code points, confidence, parent.
-  std::vector<std::tuple<std::string, size_t, size_t, float, int>> results;
+  FlatResults results;
   OrderedJson others;  // The rest of the outcome's JSON.
+};
+
+struct Predicted {
+  std::variant<FlatResults, std::vector<float>, float> value;  // Results, an embedding or a score.
+  size_t tokens;
+  size_t tokens_cut;
 };
 
 struct Translated {
@@ -42,7 +52,7 @@ struct Translated {
 class Mailbox {
  public:
   // The JSON is an outcome, or when a task has been bound an array of warnings.
-  using Answer = std::variant<OrderedJson, FlatOutcome, Translated, Error>;
+  using Answer = std::variant<OrderedJson, FlatOutcome, Predicted, Translated, Error>;
   using Answers = std::vector<std::pair<uint64_t, Answer>>;
 
   Mailbox();
@@ -70,6 +80,12 @@ struct Receiver {
   uint64_t ticket;
 };
 
+struct Input {
+  std::string text;
+  // Only for a predictor: the second text of a pair to classify, or the query to rank by.
+  std::optional<std::string> other;
+};
+
 // Any number of texts with the same options, and so with one deadline. No method waits: a text that
 // finds the queue full waits there, and each method's receiver gets one answer.
 class Call {
@@ -79,7 +95,7 @@ class Call {
   // Compiles the task and loads its adapter and examples, if that remains to be done. Texts may
   // follow once the answer has come. It is an error if no text could run.
   virtual void Bind(const Receiver& receiver) { receiver(OrderedJson::array()); }
-  virtual void Submit(std::string text, const Receiver& receiver) const = 0;
+  virtual void Submit(Input input, const Receiver& receiver) const = 0;
   // What went wrong without failing a text. Ask once all have been answered.
   virtual std::vector<std::string> Warnings() const { return {}; }
   void Cancel() { *cancelled_ = true; }
@@ -94,6 +110,9 @@ std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer
                               bool flat);
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::AnalysisService> analyzer,
                               MaskOptions options);
+// Throws if no text could run so.
+std::unique_ptr<Call> NewCall(std::shared_ptr<service::PredictionService> predictor,
+                              service::PredictionJob job, PredictOptions options);
 // The options must have been prepared.
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,
                               TranslationOptions options);

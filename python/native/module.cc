@@ -18,6 +18,8 @@ namespace {
 
 namespace nb = nanobind;
 using service::AnalysisService;
+using service::PredictionJob;
+using service::PredictionService;
 using service::TaskSpec;
 using service::TranslationService;
 
@@ -81,6 +83,15 @@ std::shared_ptr<Engine> Load(Settings settings, nb::handle on_progress, nb::hand
   return engine;
 }
 
+// `json` overrules the configuration in `file`, if there is one.
+template <typename Engine>
+std::shared_ptr<Engine> LoadEncoder(const std::string& file, std::string_view json,
+                                    nb::handle on_progress, nb::handle on_warning) {
+  Config config = file.empty() ? Config() : Config::FromFile(file);
+  config.Apply(json);
+  return Load<Engine>(std::move(config), on_progress, on_warning);
+}
+
 nb::object ToPython(const OrderedJson& json) {
   if (json.is_string()) return Decoded(json.get_ref<const std::string&>());
   if (json.is_boolean()) return nb::bool_(json.get<bool>());
@@ -102,6 +113,18 @@ nb::object ToPython(const FlatOutcome& outcome) {
   nb::object members = ToPython(outcome.others);
   members["results"] = nb::cast(outcome.results);
   return members;
+}
+
+nb::object ToPython(const Predicted& predicted) {
+  nb::object value;
+  if (const auto* floats = std::get_if<std::vector<float>>(&predicted.value)) {
+    value = nb::bytearray(floats->data(), floats->size() * sizeof(float));
+  } else if (const auto* results = std::get_if<FlatResults>(&predicted.value)) {
+    value = nb::cast(*results);
+  } else {
+    value = nb::float_(std::get<float>(predicted.value));
+  }
+  return nb::make_tuple(value, predicted.tokens, predicted.tokens_cut);
 }
 
 nb::object ToPython(const Translated& translated) {
@@ -189,28 +212,26 @@ void BindCalls(nb::module_& module) {
   nb::class_<Call>(module, "Call")
       .def("bind",
            [](Call& call, const Shared& to, uint64_t ticket) { call.Bind({to.mailbox, ticket}); })
-      .def("submit",
-           [](const Call& call, const Shared& to, uint64_t ticket, const nb::bytes& bytes) {
-             // For a short text, getting the GIL back would take longer than submitting it.
-             constexpr size_t kLongText = 16 << 10;
-             std::string text(bytes.c_str(), bytes.size());
-             std::optional<GilReleased> released;
-             if (text.size() > kLongText) released.emplace();
-             call.Submit(std::move(text), {to.mailbox, ticket});
-           })
+      .def(
+          "submit",
+          [](const Call& call, const Shared& to, uint64_t ticket, const nb::bytes& text,
+             const std::optional<nb::bytes>& other) {
+            // For a short text, getting the GIL back would take longer than submitting it.
+            constexpr size_t kLongText = 16 << 10;
+            Input input{{text.c_str(), text.size()}, std::nullopt};
+            if (other) input.other.emplace(other->c_str(), other->size());
+            std::optional<GilReleased> released;
+            if (text.size() + (other ? other->size() : 0) > kLongText) released.emplace();
+            call.Submit(std::move(input), {to.mailbox, ticket});
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
       .def("warnings", [](const Call& call) { return ToPython(OrderedJson(call.Warnings())); })
       .def("cancel", &Call::Cancel);
 }
 
 void BindEngines(nb::module_& module) {
   nb::class_<AnalysisService>(module, "Analyzer")
-      .def_static("load",
-                  [](const std::string& file, std::string_view json, nb::handle on_progress,
-                     nb::handle on_warning) {
-                    Config config = file.empty() ? Config() : Config::FromFile(file);
-                    config.Apply(json);
-                    return Load<AnalysisService>(std::move(config), on_progress, on_warning);
-                  })
+      .def_static("load", &LoadEncoder<AnalysisService>)
       .def("tasks_of",
            [](const AnalysisService& self, const std::string& description) {
              const GilReleased released;
@@ -238,6 +259,23 @@ void BindEngines(nb::module_& module) {
                            std::move(options), flat);
           },
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+
+  nb::enum_<PredictionJob>(module, "Job")
+      .value("CLASSIFY", PredictionJob::kClassify)
+      .value("EXTRACT", PredictionJob::kExtract)
+      .value("EMBED", PredictionJob::kEmbed)
+      .value("RERANK", PredictionJob::kRerank);
+
+  nb::class_<PredictionService>(module, "Predictor")
+      .def_static("load", &LoadEncoder<PredictionService>)
+      .def("info",
+           [](const PredictionService& self) {
+             return ToPython(service::ModelInfoJson(self.info()));
+           })
+      .def("call",
+           [](std::shared_ptr<PredictionService> self, PredictionJob job, std::string_view json) {
+             return NewCall(std::move(self), job, service::PredictOptionsFromJson(json));
+           });
 
   nb::class_<TranslationService>(module, "Translator")
       .def_static("load",

@@ -1,4 +1,4 @@
-"""Zero-shot Chinese text analysis, and translation.
+"""Zero-shot Chinese text analysis, translation, and your own BERT-like models.
 
 >>> import xiyi
 >>> analyzer = xiyi.Analyzer()
@@ -8,6 +8,7 @@
 
 from ._core import version as __version__
 from ._methods import Options, TranslationOptions
+from ._predicting import PredictOptions
 from .analyzer import Analyzer, AnalyzerSettings
 from .client import Client
 from .errors import (
@@ -27,13 +28,16 @@ from .errors import (
     NetworkError,
     NotFoundError,
     OverloadedError,
+    TruncationWarning,
     UnavailableError,
     UnsupportedError,
 )
 from .examples import Examples
 from .masking import Masked, MaskedSpan, MaskOptions
 from .pipelines import pipeline
-from .results import Analysis, Language, NearExample, Note, Result, Translation
+from .predictor import Predictor, PredictorSettings
+from .results import Analysis, Language, ModelInfo, NearExample, Note, Result, Translation
+from .retrieval import Embedding, EmbedOptions, Ranked, RerankOptions
 from .task import Task
 from .translator import Translator, TranslatorSettings
 from .turns import transcript
@@ -48,6 +52,8 @@ __all__ = [
     "CancelledError",
     "Client",
     "DeadlineError",
+    "EmbedOptions",
+    "Embedding",
     "Error",
     "Examples",
     "FileError",
@@ -61,6 +67,7 @@ __all__ = [
     "MaskedSpan",
     "MissingFieldError",
     "ModelError",
+    "ModelInfo",
     "ModelWarning",
     "NearExample",
     "NetworkError",
@@ -68,12 +75,18 @@ __all__ = [
     "Note",
     "Options",
     "OverloadedError",
+    "PredictOptions",
+    "Predictor",
+    "PredictorSettings",
+    "Ranked",
+    "RerankOptions",
     "Result",
     "Task",
     "Translation",
     "TranslationOptions",
     "Translator",
     "TranslatorSettings",
+    "TruncationWarning",
     "Typed",
     "UnavailableError",
     "UnsupportedError",

@@ -4,13 +4,21 @@ import datetime
 import enum
 import json
 import math
+import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .errors import BatchError, Error, InvalidArgumentError
 
 T = TypeVar("T")
+
+
+class Pair(NamedTuple):
+    """A text, and the second one that it is classified with or the query that it is ranked by."""
+
+    text: str
+    other: str
 
 
 def choices_of(kind: enum.EnumType) -> dict[str, object]:
@@ -67,6 +75,12 @@ def encoded(text: object, *, exactly: bool) -> bytes | Error:
         return text.encode(errors="strict" if exactly else "replace")
     except UnicodeEncodeError as error:
         return InvalidArgumentError(f"the text has a lone surrogate at {error.start}")
+
+
+def check_count(name: str, value: object) -> None:
+    """Raises unless it is None or a whole number above 0."""
+    if value is not None and not (isinstance(value, numbers.Integral) and int(value) > 0):
+        raise InvalidArgumentError(f"{name} must be a whole number above 0, but is {value!r}")
 
 
 def many(texts: Iterable[T]) -> Iterable[T]:

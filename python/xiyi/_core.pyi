@@ -1,3 +1,4 @@
+import enum
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
@@ -40,14 +41,18 @@ class Mailbox:
     def fileno(self) -> int: ...
     # By ticket: an Error; an outcome as the server words it, whose "results" may instead be a flat
     # list of (type, start, end, confidence, index of the parent); a translation's (text, source,
-    # target, notes, error); or for `bind`, a list of warnings.
+    # target, notes, error); a predictor's (value, tokens, tokens cut), whose value is such a flat
+    # list, a bytearray of float32 or a score; or for `bind`, a list of warnings.
     def take(self) -> list[tuple[int, Any]]: ...
 
 # No method waits. The mailbox gets one answer for each ticket.
 class Call:
     # Texts may follow once its answer has come, unless that is an Error.
     def bind(self, mailbox: Mailbox, ticket: int, /) -> None: ...
-    def submit(self, mailbox: Mailbox, ticket: int, text: bytes, /) -> None: ...
+    # `other` is the second text of a pair that a predictor classifies, or the query to rank by.
+    def submit(
+        self, mailbox: Mailbox, ticket: int, text: bytes, other: bytes | None = None, /
+    ) -> None: ...
     def warnings(self) -> list[str]: ...
     def cancel(self) -> None: ...
 
@@ -62,6 +67,21 @@ class Analyzer:
     # What a description or a name stands for, by the names of their answers.
     def tasks_of(self, description: str, /) -> list[tuple[str, Task]]: ...
     def masking(self, options: str, /) -> Call: ...
+
+class Job(enum.Enum):
+    CLASSIFY = 0
+    EXTRACT = 1
+    EMBED = 2
+    RERANK = 3
+
+class Predictor:
+    @staticmethod
+    def load(
+        file: str, json: str, on_progress: _OnProgress, on_warning: _OnWarning, /
+    ) -> Predictor: ...
+    def info(self) -> dict[str, Any]: ...
+    # Raises if no text could run so.
+    def call(self, job: Job, options: str, /) -> Call: ...
 
 class Translator:
     @staticmethod

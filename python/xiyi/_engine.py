@@ -21,14 +21,14 @@ _PATHS = ("config", "adapter", "tasks", "glossary", "cache_dir", "save_examples"
 _MODEL_NAMES = ("", "default", "rex")
 
 
-class _ProgressLine:
+class ProgressLine:
     """For people: in a terminal or a notebook, but not in a service's log."""
 
     def __init__(self) -> None:
         self._shown = ""
 
     def __call__(self, step: str, done: int, total: int) -> None:
-        line = f"xiyi: {step} {done / total:.0%}" if total else f"xiyi: {step}"
+        line = f"xiyi: {step} {100 * done // total}%" if total else f"xiyi: {step}"
         watched = sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)
         if watched and line != self._shown:
             self._shown = line
@@ -92,7 +92,7 @@ class Engine(ABC, Generic[Native]):
         with slot.lock:
             if slot.native is None:
                 slot.native = self._load(
-                    on_progress or _ProgressLine(),
+                    on_progress or ProgressLine(),
                     lambda message: warnings.warn(message, ModelWarning, stacklevel=6),
                 )
             return slot.native

@@ -11,13 +11,21 @@ from typing import Any
 
 from .errors import InvalidArgumentError
 
+# By the name of a column's kind: its type in pandas, and in Arrow.
+_TYPES = {
+    "str": ("string", "string"),
+    "int": ("Int64", "int64"),
+    "float": ("float64", "float64"),
+    "float32": ("float32", "float32"),
+}
+
 
 @dataclass
 class Column:
     """One to add. A cell is None or a `kind`, within `depth` levels of lists."""
 
     name: str
-    kind: type[str] | type[float] = str
+    kind: type = str
     depth: int = 0
     cells: list[Any] = field(default_factory=list)
 
@@ -81,7 +89,7 @@ class _Pandas(Frame):
         table = self._table.copy()
         below = [""] * (table.columns.nlevels - 1)  # In further rows of headers.
         for column in columns:
-            dtype = "object" if column.depth else "string" if column.kind is str else "float64"
+            dtype = "object" if column.depth else _TYPES[column.kind.__name__][0]
             series = sys.modules["pandas"].Series(column.cells, table.index, dtype)
             name = (column.name, *below) if below else column.name
             table.insert(len(table.columns), name, series, table.columns.has_duplicates)
@@ -95,7 +103,7 @@ class _Arrow(Frame):
     def extended(self, columns: Sequence[Column]) -> Any:
         arrow, table = sys.modules["pyarrow"], self._table
         for column in columns:
-            kind = arrow.string() if column.kind is str else arrow.float64()
+            kind = arrow.type_for_alias(_TYPES[column.kind.__name__][1])
             for _ in range(column.depth):
                 kind = arrow.list_(kind)
             table = table.append_column(column.name, arrow.array(column.cells, kind))
@@ -109,3 +117,36 @@ def frame_of(table: Any) -> Frame | None:
     if (arrow := sys.modules.get("pyarrow")) and isinstance(table, arrow.Table | arrow.RecordBatch):
         return _Arrow(table, table.column_names)
     return None
+
+
+def required_frame(table: Any) -> Frame:
+    if (frame := frame_of(table)) is None:
+        raise InvalidArgumentError(
+            f"a table must be a pandas DataFrame or a pyarrow Table, not {type(table).__name__}"
+        )
+    return frame
+
+
+def text_columns(frame: Frame, column: Any) -> list[Any]:
+    """Those that the argument `column` names."""
+    one = not isinstance(column, list | tuple) or column in frame.names
+    if not (columns := [column] if one else list(column)):
+        raise InvalidArgumentError("column is an empty list")
+    return columns
+
+
+def _text_of(names: Sequence[Any], cells: Sequence[Any]) -> object:
+    """A row's text or list of turns, or else its error."""
+    given = [(name, cell) for name, cell in zip(names, cells, strict=True) if cell is not None]
+    if not given:
+        return InvalidArgumentError(f"there is no text in {', '.join(map(str, names))}")
+    if len(cells) == 1 and isinstance(cells[0], list | tuple):
+        return cells[0]
+    for name, cell in given:
+        if not isinstance(cell, str):
+            return InvalidArgumentError(f"{name} must hold a str, not {type(cell).__name__}")
+    return "\n".join(cell for _, cell in given if len(cells) == 1 or cell.strip())
+
+
+def texts_in(frame: Frame, names: Sequence[Any]) -> list[Any]:
+    return [_text_of(names, cells) for cells in zip(*map(frame.cells, names), strict=True)]

@@ -102,6 +102,8 @@ class _Attempts:
                 ):
                     return None
                 cause = self.answer["error"]
+                if isinstance(cause, dict):  # On the routes that have OpenAI's errors.
+                    cause = cause["message"]
             except (ValueError, LookupError, TypeError):  # A proxy's page, or another server.
                 cause = f"HTTP {result.status_code}, and not from xiyi: {result.text[:200]}"
             error = _BY_STATUS.get(result.status_code, Error)(cause)

@@ -7,6 +7,7 @@ from typing import Any
 
 from .errors import Error, InvalidArgumentError
 from .results import Analysis
+from .retrieval import check_query
 
 
 def with_one_day(options: Mapping[str, Any], today_column: object) -> dict[str, Any]:
@@ -15,6 +16,15 @@ def with_one_day(options: Mapping[str, Any], today_column: object) -> dict[str, 
         raise InvalidArgumentError("give today or today_column, not both")
     now = {"today": datetime.date.today()} if options.get("today") == "now" else {}
     return {**options, **now}
+
+
+def check_one_query(query: object, query_column: object, options: Mapping[str, Any]) -> None:
+    if (query is None) == (query_column is None):
+        raise InvalidArgumentError("give either a query, or query_column")
+    if query is not None:
+        check_query(query)
+    if options.get("top") is not None:
+        raise InvalidArgumentError("every row gets its score, so there is no top")
 
 
 def provenance_keys(options: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:

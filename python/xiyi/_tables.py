@@ -8,9 +8,9 @@ import io
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 import ray.data
@@ -20,9 +20,10 @@ from ray.data.datasource import BlockBasedFileDatasink, FileBasedDatasource, Par
 
 from ._frames import column_named
 from .errors import Error, InvalidArgumentError
+from .retrieval import shortest
 
 Answer = dict[str, Any]
-# Of the rows' texts and their days.
+# Of the rows' texts, and their cells of the other column.
 Answering = Callable[[list[Any], list[Any]], Iterable[Answer | Error]]
 
 # The actors hold every CPU, and these tasks are brief.
@@ -30,7 +31,12 @@ _NO_CPU = {"num_cpus": 0}
 _FILES: dict[str, Any] = {"min_rows_per_file": 100_000}
 # Read at a time. It is above the longest row: a text may have 16 MiB.
 _READ_BYTES = 64 << 20
-_FORMULA = re.compile(r"[\t\r]|(?!-[\d.]+$)\s*[=+\-@＝＋－＠]")
+_FORMULA = re.compile(r"[\t\r]|(?!-[\d.]+(?:e[+-]?\d+)?$)\s*[=+\-@＝＋－＠]")
+
+
+def _json(value: object) -> str:
+    """An embedding is an array."""
+    return json.dumps(value, ensure_ascii=False, default=shortest)
 
 
 def _check_free(keys: Sequence[str], names: Sequence[str]) -> None:
@@ -43,11 +49,13 @@ class Columns:
     """What a job reads of a row, and what it copies."""
 
     text: str
-    day: str | None = None
+    # With each row's day, second text or query, and the argument that named it.
+    other: str | None = None
+    argument: str = "today_column"
     kept: Sequence[str] | None = None  # None means all. Otherwise nothing else of a row is written.
 
-    def day_among(self, names: Sequence[str]) -> str | None:
-        return None if self.day is None else column_named(self.day, names, "today_column")
+    def other_among(self, names: Sequence[str]) -> str | None:
+        return None if self.other is None else column_named(self.other, names, self.argument)
 
 
 class _Source(FileBasedDatasource):  # type: ignore[misc]
@@ -70,6 +78,8 @@ class _Source(FileBasedDatasource):  # type: ignore[misc]
 class Format(ABC):
     # Folders such as day=7 become columns.
     partitioning: Partitioning | None = Partitioning("hive")
+    # Of the answers' columns that are not text.
+    types: ClassVar[Mapping[str, pa.DataType]] = {}
 
     def read(self, files: list[str], filesystem: fs.FileSystem, blocks: int) -> ray.data.Dataset:
         source = _Source(self, files, filesystem)
@@ -87,10 +97,10 @@ class Format(ABC):
     def answered(
         self, rows: pa.Table, columns: Columns, keys: Sequence[str], answering: Answering
     ) -> pa.Table:
-        """With a column of text for each of `keys`, the last being for errors."""
+        """With a column for each of `keys`, the last being for errors."""
         names = rows.column_names
-        texts, day = rows[column_named(columns.text, names)], columns.day_among(names)
-        days = [None] * len(texts) if day is None else rows[day].to_pylist()
+        texts, other = rows[column_named(columns.text, names)], columns.other_among(names)
+        others = [None] * len(texts) if other is None else rows[other].to_pylist()
         if columns.kept is not None:
             kept = {
                 name: rows[name] for name in (column_named(n, names, "keep") for n in columns.kept)
@@ -99,20 +109,20 @@ class Format(ABC):
         elif pa.types.is_nested(texts.type):  # Lists of turns.
             keys = ["text", *keys]
         _check_free(keys, rows.column_names)
-        outcomes = answering(texts.to_pylist(), days)
+        outcomes = answering(texts.to_pylist(), others)
         answers = [{keys[-1]: str(one)} if isinstance(one, Error) else one for one in outcomes]
         for key in keys:
-            values = (answer.get(key) for answer in answers)
-            cells = [
-                json.dumps(v, ensure_ascii=False) if isinstance(v, list | dict) else v
-                for v in values
-            ]
-            array = pa.array(cells, pa.string())
+            cells = [answer.get(key) for answer in answers]
+            if key not in self.types:
+                cells = [v if v is None or isinstance(v, str) else _json(v) for v in cells]
+            array = pa.array(cells, self.types.get(key, pa.string()))
             rows = rows.append_column(key, array) if rows.num_columns else pa.table({key: array})
         return rows
 
 
 class Parquet(Format):
+    types = {"embedding": pa.list_(pa.float32()), "score": pa.float64(), "tokens_cut": pa.int64()}
+
     def open(self, filesystem: fs.FileSystem, path: str) -> pa.NativeFile:
         return filesystem.open_input_file(path)
 
@@ -162,7 +172,7 @@ class _LinesSink(BlockBasedFileDatasink):  # type: ignore[misc]
 class _Line:
     copied: bytes  # A JSON object.
     text: object
-    day: object
+    other: object
 
 
 class JsonLines(Format):
@@ -180,7 +190,7 @@ class JsonLines(Format):
         self, rows: pa.Table, columns: Columns, keys: Sequence[str], answering: Answering
     ) -> pa.Table:
         def dumped(members: Answer) -> bytes:
-            return json.dumps(members, ensure_ascii=False).encode(errors="backslashreplace")
+            return _json(members).encode(errors="backslashreplace")
 
         def read(line: bytes) -> _Line | Answer:
             """Or else all that is written for a line that cannot be used."""
@@ -189,7 +199,7 @@ class JsonLines(Format):
                 if not isinstance(row, dict):
                     raise ValueError("it is not an object")
                 names = list(row)
-                text, day = row[column_named(columns.text, names)], columns.day_among(names)
+                text, other = row[column_named(columns.text, names)], columns.other_among(names)
                 if columns.kept is None:
                     _check_free(["text", *keys] if isinstance(text, list) else keys, names)
                 else:
@@ -197,7 +207,7 @@ class JsonLines(Format):
                     wanted = {name.casefold() for name in columns.kept}
                     kept = [name for name in names if name.strip().casefold() in wanted]
                     line = dumped({name: row[name] for name in kept})
-                return _Line(line, text, None if day is None else row[day])
+                return _Line(line, text, None if other is None else row[other])
             except (ValueError, RecursionError) as error:
                 if columns.kept is not None:  # The error may quote the line.
                     return {keys[-1]: "cannot use the line: it is no JSON object with a text"}
@@ -213,7 +223,7 @@ class JsonLines(Format):
 
         lines = [read(line) for line in rows["line"].to_pylist() if line]
         usable = [line for line in lines if isinstance(line, _Line)]
-        outcomes = iter(answering([one.text for one in usable], [one.day for one in usable]))
+        outcomes = iter(answering([one.text for one in usable], [one.other for one in usable]))
         return pa.table({"line": pa.array(map(extended, lines), pa.binary())})
 
     def write(self, rows: ray.data.Dataset, folder: str, **options: Any) -> None:

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from . import _core
-from ._arguments import encoded, only
+from ._arguments import Pair, encoded, only
 from .errors import Error, ModelWarning
 
 T = TypeVar("T")
@@ -91,14 +91,25 @@ class Run(Generic[T]):
         self._call, self._read, self._exactly = call, read, exactly
         self._process = os.getpid()
 
-    def _outcome(self, text: str, answer: Any) -> T | Error:
-        return answer if isinstance(answer, Error) else self._read(text, answer)
+    def _encoded(self, text: str | Pair) -> tuple[bytes] | tuple[bytes, bytes] | Error:
+        if not isinstance(text, Pair):
+            data = encoded(text, exactly=self._exactly)
+            return data if isinstance(data, Error) else (data,)
+        first, other = (encoded(part, exactly=self._exactly) for part in text)
+        if isinstance(first, Error):
+            return first
+        return other if isinstance(other, Error) else (first, other)
+
+    def _outcome(self, text: str | Pair, answer: Any) -> T | Error:
+        if isinstance(answer, Error):
+            return answer
+        return self._read(text.text if isinstance(text, Pair) else text, answer)
 
     def _check_process(self) -> None:
         if os.getpid() != self._process:
             raise Error("this call began before a fork; begin it again in the child")
 
-    def over(self, texts: Iterable[str]) -> Generator[T | Error, None, None]:
+    def over(self, texts: Iterable[str | Pair]) -> Generator[T | Error, None, None]:
         """A wrong call is raised at once, and not from the generator."""
         mailbox = _core.Mailbox()
         try:
@@ -112,9 +123,9 @@ class Run(Generic[T]):
         return self._outcomes(texts, mailbox)
 
     def _outcomes(
-        self, texts: Iterable[str], mailbox: _core.Mailbox
+        self, texts: Iterable[str | Pair], mailbox: _core.Mailbox
     ) -> Generator[T | Error, None, None]:
-        unanswered: deque[tuple[int, str]] = deque()
+        unanswered: deque[tuple[int, str | Pair]] = deque()
         answers: dict[int, Any] = {}
 
         def ready(*, wait: bool) -> Iterator[T | Error]:
@@ -129,11 +140,11 @@ class Run(Generic[T]):
         try:
             for ticket, text in enumerate(texts):
                 self._check_process()
-                data = encoded(text, exactly=self._exactly)
+                data = self._encoded(text)
                 if isinstance(data, Error):
                     answers[ticket] = data
                 else:
-                    self._call.submit(mailbox, ticket, data)
+                    self._call.submit(mailbox, ticket, *data)
                 unanswered.append((ticket, text))
                 yield from ready(wait=False)
                 while len(unanswered) >= TEXTS_AT_ONCE:
@@ -144,18 +155,18 @@ class Run(Generic[T]):
         finally:
             self._call.cancel()
 
-    async def _ask(self, inbox: Inbox, text: str) -> T | Error:
-        data = encoded(text, exactly=self._exactly)
+    async def _ask(self, inbox: Inbox, text: str | Pair) -> T | Error:
+        data = self._encoded(text)
         if isinstance(data, Error):
             return data
         ticket, answer = inbox.expect()
-        if len(text) <= LONG_TEXT:
-            self._call.submit(inbox.mailbox, ticket, data)
+        if (sum(map(len, text)) if isinstance(text, Pair) else len(text)) <= LONG_TEXT:
+            self._call.submit(inbox.mailbox, ticket, *data)
             return self._outcome(text, await answer)
-        await asyncio.to_thread(self._call.submit, inbox.mailbox, ticket, data)
+        await asyncio.to_thread(self._call.submit, inbox.mailbox, ticket, *data)
         return await asyncio.to_thread(self._outcome, text, await answer)
 
-    async def awaiting(self, texts: Sequence[str], inboxes: Inboxes) -> list[T | Error]:
+    async def awaiting(self, texts: Sequence[str | Pair], inboxes: Inboxes) -> list[T | Error]:
         outcomes: list[Any] = [None] * len(texts)
         untaken = enumerate(texts)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Unpack
 
 from . import _core
 from ._arguments import to_json
@@ -11,36 +11,22 @@ from ._methods import Fields, Outcomes
 from ._waiting import Run
 from .errors import Error
 from .masking import Masked, MaskMethods
+from .predictor import PredictorSettings
 from .results import Analysis
 from .tables import TableMethods
 from .task import Task, _wrapped, checked
 
 
-class AnalyzerSettings(TypedDict, total=False):
-    """The keys of docs/configuration.md. `config` is a file of them, which the others overrule."""
+class AnalyzerSettings(PredictorSettings, total=False):
+    """Those of any encoder, and the keys of docs/configuration.md that concern tasks."""
 
-    config: str | os.PathLike[str] | None
     adapter: str | os.PathLike[str] | None
     tasks: str | os.PathLike[str] | None
-    precision: Literal["int8", "fp32"]
-    device: str
-    threads: int
-    goal: Literal["latency", "throughput"]
-    workers: int
-    pin_threads: bool
-    instruction_set: str
-    cache_dir: str | os.PathLike[str] | None
-    verify_cache: bool
-    batch_tokens: int
-    gpu_batch_tokens: int
-    batching: Mapping[str, Any]
-    queue_capacity: int
     extract_window: int
     classify_window: int
     labels_per_pass: int
     shortlist: int
     rex_children_near_parent: bool
-    limits: Mapping[str, int]
     upstream: str | None
     upstream_key: str | None
     upstream_model: str | None

@@ -1,5 +1,6 @@
-"""An Analyzer's and a Translator's methods, answered by `xiyi serve`."""
+"""Analysis, translation, embedding and reranking, answered by `xiyi serve`."""
 
+import base64
 import math
 import os
 import time
@@ -8,11 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar
 
 from ._access import Access
-from ._arguments import encoded
+from ._arguments import encoded, only
 from ._methods import Fields, Outcomes, TranslationMethods
-from .errors import Error, IncompleteError, InvalidArgumentError
+from .errors import Error, IncompleteError, InvalidArgumentError, LimitError
 from .masking import Masked, MaskMethods
 from .results import Analysis, Language, Note, Translation
+from .retrieval import Embedding, RetrievalMethods, Scored, floats_in
 from .tables import TableMethods
 from .task import Task, checked
 
@@ -33,6 +35,13 @@ class _Piece:
     def sent(self) -> list[str]:
         return [sent for _, sent in self.texts if isinstance(sent, str)]
 
+    def apart(self) -> list["_Piece"]:
+        return [_Piece([text]) for text in self.texts]
+
+
+# A request with only this text fails only if its call is wrong.
+_HARMLESS = _Piece([("", "")])
+
 
 @dataclass
 class _Job(Generic[T]):
@@ -41,6 +50,8 @@ class _Job(Generic[T]):
     read: Callable[[str, Any], T | Error]
     exactly: bool
     patience: float  # For each request, unless the call has a timeout of its own.
+    # In OpenAI's and Cohere's protocols: the keys of a request's texts and of its answer's rows.
+    keys: tuple[str, str] | None = None
     deadline: float | None = None
 
     def __post_init__(self) -> None:
@@ -71,19 +82,28 @@ class _Job(Generic[T]):
         # Alone, a text's failure comes with a status, which tells its kind.
         sent = piece.sent()
         texts = {"text": sent[0]} if len(sent) == 1 else {"texts": sent}
+        if self.keys:
+            texts = {self.keys[0]: sent}
         return self.route, self.fields | texts, self.next_deadline()
+
+    def may_be_one_texts_fault(self, piece: _Piece, answer: Any) -> bool:
+        """In those protocols, a text that fails takes its whole request with it."""
+        refused = isinstance(answer, InvalidArgumentError | LimitError)
+        return self.keys is not None and refused and len(piece.sent()) > 1
 
     def outcomes(self, piece: _Piece, answer: Any) -> Iterator[T | Error]:
         """A wrong call is raised. Any other failure of a request is that of each of its texts."""
         if isinstance(answer, InvalidArgumentError) and len(piece.sent()) != 1:
             raise answer
+        if self.keys and isinstance(answer, dict):
+            answer = sorted(answer[self.keys[1]], key=lambda row: row["index"])
         rows = iter(answer) if isinstance(answer, list) else None
         for text, sent in piece.texts:
             row = sent if isinstance(sent, Error) else answer if rows is None else next(rows)
             yield row if isinstance(row, Error) else self.read(text, row)
 
 
-class Client(TableMethods, MaskMethods, TranslationMethods):
+class Client(TableMethods, MaskMethods, RetrievalMethods, TranslationMethods):
     """Safe from any number of threads, event loops and processes.
 
     A request may take `timeout` seconds, retries included, unless its call has a timeout of its
@@ -182,22 +202,62 @@ class Client(TableMethods, MaskMethods, TranslationMethods):
             )
         return _Job("/v1/translate", fields, read, True, self._patience)
 
+    def _embedding(self, fields: Fields) -> _Job[Embedding]:
+        def read(text: str, row: Any) -> Embedding:
+            floats = floats_in(bytearray(base64.b64decode(row["embedding"])))
+            return Embedding(text, floats, row.get("tokens_cut", 0))
+
+        asked = {"truncate": True, **fields, "encoding_format": "base64"}
+        if not asked.pop("normalize", True):
+            raise InvalidArgumentError("a server's embeddings are always normalised")
+        if "prompt" in asked:
+            raise InvalidArgumentError(
+                "a client cannot give a prompt of its own; give prompt_name, or put it in the texts"
+            )
+        return _Job("/v1/embeddings", asked, read, False, self._patience, ("input", "data"))
+
+    def _scoring(self, query: str, fields: Fields) -> _Job[Scored]:
+        def read(_text: str, row: Any) -> Scored:
+            return Scored(float(row["relevance_score"]), row.get("tokens_cut", 0))
+
+        query = only([encoded(query, exactly=False)]).decode()
+        asked = {"truncate": True, **fields, "query": query, "return_documents": False}
+        if asked.pop("raw_scores", False):
+            raise InvalidArgumentError("a server's scores are always from 0 to 1, and never raw")
+        return _Job("/v1/rerank", asked, read, False, self._patience, ("documents", "results"))
+
+    def _send(self, job: _Job[T], piece: _Piece) -> Any:
+        try:
+            return self._connection.ask(*job.request(piece)) if piece.sent() else []
+        except Error as error:
+            return error
+
+    async def _asend(self, job: _Job[T], piece: _Piece) -> Any:
+        try:
+            return await self._connection.aask(*job.request(piece)) if piece.sent() else []
+        except Error as error:
+            return error
+
     def _do(self, job: _Job[T], texts: Iterable[str]) -> Outcomes[T]:
         for piece in job.pieces(texts):
-            try:
-                answer = self._connection.ask(*job.request(piece)) if piece.sent() else []
-            except Error as error:
-                answer = error
-            yield from job.outcomes(piece, answer)
+            answer = self._send(job, piece)
+            if job.may_be_one_texts_fault(piece, answer):
+                only([self._send(job, _HARMLESS)])
+                for one in piece.apart():
+                    yield from job.outcomes(one, self._send(job, one))
+            else:
+                yield from job.outcomes(piece, answer)
 
     async def _ado(self, job: _Job[T], texts: Sequence[str]) -> list[T | Error]:
         outcomes: list[T | Error] = []
         for piece in job.pieces(texts):
-            try:
-                answer = await self._connection.aask(*job.request(piece)) if piece.sent() else []
-            except Error as error:
-                answer = error
-            outcomes += job.outcomes(piece, answer)
+            answer = await self._asend(job, piece)
+            if job.may_be_one_texts_fault(piece, answer):
+                only([await self._asend(job, _HARMLESS)])
+                for one in piece.apart():
+                    outcomes += job.outcomes(one, await self._asend(job, one))
+            else:
+                outcomes += job.outcomes(piece, answer)
         return outcomes
 
     def _analyze(
@@ -215,6 +275,20 @@ class Client(TableMethods, MaskMethods, TranslationMethods):
 
     async def _amask(self, texts: Sequence[str], fields: Fields) -> list[Masked | Error]:
         return await self._ado(self._masking(fields), texts)
+
+    def _embed(self, texts: Iterable[str], fields: Fields) -> Outcomes[Embedding]:
+        return self._do(self._embedding(fields), texts)
+
+    async def _aembed(self, texts: Sequence[str], fields: Fields) -> list[Embedding | Error]:
+        return await self._ado(self._embedding(fields), texts)
+
+    def _score(self, query: str, texts: Sequence[str], fields: Fields) -> Outcomes[Scored]:
+        return self._do(self._scoring(query, fields), texts)
+
+    async def _ascore(
+        self, query: str, texts: Sequence[str], fields: Fields
+    ) -> list[Scored | Error]:
+        return await self._ado(self._scoring(query, fields), texts)
 
     def _translate(self, texts: Iterable[str], fields: Fields) -> Outcomes[Translation]:
         return self._do(self._translation(fields), texts)

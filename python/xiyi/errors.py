@@ -94,6 +94,10 @@ class ModelWarning(UserWarning):
     """Something doubtful about a model or its examples, or a licence that limits its use."""
 
 
+class TruncationWarning(UserWarning):
+    """A text was longer than its model reads, and what was returned has no place to say so."""
+
+
 # In the order of xiyi::ErrorCode.
 _BY_CODE = (
     InvalidArgumentError,

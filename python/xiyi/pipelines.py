@@ -1,15 +1,22 @@
 """Callables with the arguments and results of the Python pipelines that xiyi replaces."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, Protocol, TypeAlias, overload, runtime_checkable
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, overload
 
 from . import _core
-from ._arguments import all_of, fields_of, many, only
+from ._arguments import fields_of
+from ._pipeline_inputs import Texts, answer_to
 from ._waiting import Run
 from .analyzer import Analyzer
 from .errors import InvalidArgumentError
 from .examples import with_examples
+from .predictor_pipelines import (
+    PIPELINES,
+    FeatureExtractionPipeline,
+    TextClassificationPipeline,
+    TokenClassificationPipeline,
+)
 from .results import Found
 from .task import Schema, Task, _wrapped
 
@@ -46,28 +53,6 @@ def _refuse_unknown(arguments: dict[str, Any]) -> None:
         raise TypeError(f"unexpected arguments: {', '.join(unknown)}")
 
 
-@runtime_checkable
-class _Dataset(Protocol):
-    """As transformers' KeyDataset, which cannot be iterated over."""
-
-    def __len__(self) -> int: ...
-    def __getitem__(self, index: int, /) -> str: ...
-
-
-_Texts: TypeAlias = str | Iterable[str] | _Dataset
-
-
-def _answer(run: Run[dict[str, Any]], texts: _Texts) -> Any:
-    """One for one, a list for a list, and an iterator for an iterator or a dataset."""
-    if isinstance(texts, _Dataset) and not isinstance(texts, Iterable):
-        texts = map(texts.__getitem__, range(len(texts)))
-    if isinstance(texts, Iterator):
-        return (only([outcome]) for outcome in run.over(texts))
-    if isinstance(texts, str) or not isinstance(texts, Iterable):
-        return only(run.over([texts]))
-    return all_of(run.over(many(texts)))
-
-
 class ZeroShotClassificationPipeline:
     """As transformers' "zero-shot-classification". Long texts are read whole."""
 
@@ -84,7 +69,7 @@ class ZeroShotClassificationPipeline:
 
     def __call__(
         self,
-        sequences: _Texts,
+        sequences: Texts,
         candidate_labels: str | Iterable[str] | None = None,
         *,
         hypothesis_template: str = "{}",
@@ -115,7 +100,7 @@ class ZeroShotClassificationPipeline:
 
         task = _wrapped(_core.Task.from_plain_classes(names, apart))
         call = self.analyzer._flat_call(task, {"threshold": 0, "top": len(names), **options})
-        return _answer(Run(call, read, exactly=False), sequences)
+        return answer_to(sequences, Run(call, read, exactly=False).over)
 
 
 class RexUniNLUPipeline:
@@ -124,7 +109,7 @@ class RexUniNLUPipeline:
     def __init__(self, analyzer: Analyzer) -> None:
         self.analyzer = analyzer
 
-    def __call__(self, input: _Texts, schema: Schema, **others: Any) -> Any:
+    def __call__(self, input: Texts, schema: Schema, **others: Any) -> Any:
         _refuse_unknown(others)
 
         def read(text: str, outcome: dict[str, Any]) -> dict[str, Any]:
@@ -137,7 +122,7 @@ class RexUniNLUPipeline:
             return {"output": paths}
 
         call = self.analyzer._flat_call(Task.from_schema(schema), {"rex_compatible": True})
-        return _answer(Run(call, read, exactly=False), input)
+        return answer_to(input, Run(call, read, exactly=False).over)
 
 
 @overload
@@ -150,13 +135,33 @@ def pipeline(
 def pipeline(
     task: Literal["rex-uninlu"], model: str | os.PathLike[str] | None = None, **settings: Any
 ) -> RexUniNLUPipeline: ...
+@overload
+def pipeline(
+    task: Literal["text-classification", "sentiment-analysis"],
+    model: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> TextClassificationPipeline: ...
+@overload
+def pipeline(
+    task: Literal["token-classification", "ner"],
+    model: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> TokenClassificationPipeline: ...
+@overload
+def pipeline(
+    task: Literal["feature-extraction"],
+    model: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> FeatureExtractionPipeline: ...
 def pipeline(task: str, model: str | os.PathLike[str] | None = None, **settings: Any) -> object:
-    """In place of transformers' or ModelScope's `pipeline`. It takes Analyzer settings too."""
-    settings = _without_unused(settings)
+    """In place of transformers' or ModelScope's `pipeline`. It takes xiyi's settings too."""
     if isinstance(device := settings.get("device"), int):
         settings["device"] = "cpu" if device < 0 else f"cuda:{device}"
     elif device is not None:
         settings["device"] = str(device).replace("gpu", "cuda")
+    if task in PIPELINES:
+        return PIPELINES[task]._load(model, settings)
+    settings = _without_unused(settings)
     if task == "zero-shot-classification":
         model = "default" if model == _SAME_AS_DEFAULT else model
         settings.pop("hypothesis_template", None)
@@ -166,6 +171,5 @@ def pipeline(task: str, model: str | os.PathLike[str] | None = None, **settings:
     if task == "rex-uninlu":
         model = "rex" if model is None or model in _SAME_AS_REX else model
         return RexUniNLUPipeline(Analyzer(model, **settings))
-    raise InvalidArgumentError(
-        f'there is no pipeline "{task}"; there are "zero-shot-classification" and "rex-uninlu"'
-    )
+    tasks = ", ".join(["zero-shot-classification", "rex-uninlu", *PIPELINES])
+    raise InvalidArgumentError(f'there is no pipeline "{task}"; there are {tasks}')

@@ -16,16 +16,19 @@ import pyarrow as pa
 import ray
 from pyarrow import fs
 
-from ._arguments import fields_of, only
+from ._arguments import Pair, fields_of, only
 from ._engine import anchored
 from ._methods import Options, TranslationOptions, _compiled
-from ._rows import by_day, provenance_keys, with_one_day
+from ._predicting import Job, Read, read_classes, read_embedding, read_entities, read_score
+from ._rows import by_day, check_one_query, provenance_keys, with_one_day
 from ._tables import FORMATS, Answer, Columns, Format
 from .analyzer import Analyzer
 from .errors import Error, FileError, IncompleteError, InvalidArgumentError
 from .examples import with_examples
 from .masking import MaskOptions
+from .predictor import Predictor
 from .results import Analysis, Translation
+from .retrieval import EmbedOptions, ScoreOptions
 from .task import Classes, Schema, Task
 from .translator import Translator
 
@@ -42,7 +45,8 @@ _MOST_CPUS_AN_ACTOR = 8
 @dataclass
 class _Job:
     open: Callable[[int], Any]  # An engine with so many threads.
-    answer: Callable[[Any, list[Any], list[Any]], Iterator[Answer | Error]]  # Of texts and days.
+    # Of the texts, and their cells of the other column.
+    answer: Callable[[Any, list[Any], list[Any]], Iterator[Answer | Error]]
     keys: Sequence[str]
     gpu: bool = False
     # Gives `keys`, where only an engine can tell them.
@@ -55,8 +59,8 @@ class _Actor:
         self._engine = job.open(threads)
 
     def __call__(self, rows: pa.Table) -> pa.Table:
-        def answering(texts: list[Any], days: list[Any]) -> Iterator[Answer | Error]:
-            return self._job.answer(self._engine, texts, days)
+        def answering(texts: list[Any], others: list[Any]) -> Iterator[Answer | Error]:
+            return self._job.answer(self._engine, texts, others)
 
         return self._kind.answered(rows, self._columns, self._job.keys, answering)
 
@@ -153,27 +157,85 @@ def _run(
     kind.write(rows, folder, filesystem=writing)
 
 
-def _analyzer_job(
+def _encoder_job(
+    engine: Callable[..., object],
     given: Mapping[str, Any],
-    answer: Callable[[Analyzer, list[Any], list[Any]], Iterator[Answer | Error]],
+    answer: Callable[[Any, list[Any], list[Any]], Iterator[Answer | Error]],
     keys: Sequence[str],
 ) -> _Job:
     gpu = given.get("device", "").startswith("cuda")
 
-    def open_analyzer(threads: int) -> Analyzer:
+    def open_engine(threads: int) -> object:
         # Ray says how many cores an actor has, but not which.
         shared: dict[str, Any] = {"threads": threads, "pin_threads": False} | (
             {} if gpu else {"goal": "throughput"}
         )
-        return Analyzer(**shared | dict(given))
+        return engine(**shared | dict(given))
 
-    return _Job(open_analyzer, answer, keys, gpu)
+    return _Job(open_engine, answer, keys, gpu)
+
+
+def _cells_of(job: Job, outcome: Any) -> Answer:
+    if job == Job.EMBED:
+        return {"embedding": outcome.embedding}
+    if job == Job.RERANK:
+        return {"score": outcome.score}
+    label = {"label": outcome.label} if job == Job.CLASSIFY else {}
+    return label | {"results": outcome.to_dict()["results"]}
+
+
+_PREDICTIONS: dict[Job, tuple[Read[Any], list[str]]] = {
+    Job.CLASSIFY: (read_classes, ["label", "results"]),
+    Job.EXTRACT: (read_entities, ["results"]),
+    Job.EMBED: (read_embedding, ["embedding"]),
+    Job.RERANK: (read_score, ["score"]),
+}
+
+
+def _predict(
+    kind: Job,
+    files: Location,
+    output: Location,
+    columns: Columns,
+    query: str | None = None,
+    /,
+    *,
+    cpus: int | None = None,
+    actors: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> None:
+    given, fields = anchored(settings or {}), fields_of(options)
+    if not given.keys() & {"model", "config"}:
+        raise InvalidArgumentError(
+            'without a task or labels, name a model of your own: settings={"model": …}'
+        )
+
+    def answer(
+        predictor: Predictor, texts: list[Any], others: list[Any]
+    ) -> Iterator[Answer | Error]:
+        if query is not None:
+            others = [query] * len(texts)
+        items = map(Pair, texts, others) if (columns.other, query) != (None, None) else texts
+        for outcome in predictor._predict(kind, _PREDICTIONS[kind][0], items, fields):
+            if isinstance(outcome, Error):
+                yield outcome
+            else:
+                cut = {"tokens_cut": outcome.tokens_cut} if outcome.tokens_cut else {}
+                yield _cells_of(kind, outcome) | cut
+
+    def find_keys(predictor: Predictor) -> list[str]:
+        list(answer(predictor, [], []))  # A wrong model or option is raised before any row runs.
+        return [*_PREDICTIONS[kind][1], "tokens_cut", "error"]
+
+    job = replace(_encoder_job(Predictor, given, answer, []), find_keys=find_keys)
+    _run(job, files, output, columns, cpus, actors)
 
 
 def extract(
     files: Location,
     output: Location,
-    task: Task | Schema,
+    task: Task | Schema | None = None,
     *,
     column: str = "text",
     today_column: str | None = None,
@@ -187,7 +249,14 @@ def extract(
 
     `actors` have `cpus` threads each, and by default fill the cluster. `settings` are the arguments
     of each one's Analyzer. `today_column` holds the day from which each row's relative dates count.
+
+    Without a task, the model that `settings` name finds its own entities, in a Predictor.
     """
+    if task is None:
+        if today_column is not None:
+            raise InvalidArgumentError("today_column needs a task")
+        placing: dict[str, Any] = {"cpus": cpus, "actors": actors, "settings": settings}
+        return _predict(Job.EXTRACT, files, output, Columns(column), **placing, **options)
     given = anchored(settings or {})
     asked = with_one_day(with_examples(anchored(options)), today_column)
     compiled = _compiled(task)  # A string is read by the workers, with their model and named tasks.
@@ -221,16 +290,71 @@ def extract(
                 kept = keys if isinstance(text, str) else ["text", *keys]
                 yield label | {k: v for k, v in outcome.to_dict().items() if k in kept}
 
-    job = _analyzer_job(given, answer, keys_for([compiled]) if isinstance(compiled, Task) else [])
+    job = _encoder_job(
+        Analyzer, given, answer, keys_for([compiled]) if isinstance(compiled, Task) else []
+    )
     job.find_keys = None if job.keys else find_keys
-    _run(job, files, output, Columns(column, day=today_column), cpus, actors)
+    _run(job, files, output, Columns(column, today_column), cpus, actors)
 
 
 def classify(
-    files: Location, output: Location, labels: Classes, *, multi: bool = False, **others: Any
+    files: Location,
+    output: Location,
+    labels: Classes | None = None,
+    *,
+    multi: bool = False,
+    pair_column: str | None = None,
+    **others: Any,
 ) -> None:
-    """As `extract`, with labels as for `Analyzer.classify`."""
-    extract(files, output, Task.from_classes(labels, multi=multi), **others)
+    """As `extract`, with labels as for `Analyzer.classify`.
+
+    Without labels, the model that `settings` name answers in its own, in a Predictor.
+    `pair_column` may then hold each row's second text.
+    """
+    if labels is not None:
+        if pair_column is not None:
+            raise InvalidArgumentError("pair_column is for a model's own labels, so give no labels")
+        return extract(files, output, Task.from_classes(labels, multi=multi), **others)
+    if multi:
+        raise InvalidArgumentError(
+            "multi needs labels; a model knows whether its own are multi-label"
+        )
+    columns = Columns(others.pop("column", "text"), pair_column, "pair_column")
+    _predict(Job.CLASSIFY, files, output, columns, **others)
+
+
+def embed(
+    files: Location,
+    output: Location,
+    *,
+    column: str = "text",
+    cpus: int | None = None,
+    actors: int | None = None,
+    settings: Mapping[str, Any],
+    **options: Unpack[EmbedOptions],
+) -> None:
+    """Adds `embedding`, `tokens_cut` and `error`. `settings` are a Predictor's, with its model."""
+    placing: dict[str, Any] = {"cpus": cpus, "actors": actors, "settings": settings}
+    _predict(Job.EMBED, files, output, Columns(column), **placing, **options)
+
+
+def rerank(
+    files: Location,
+    output: Location,
+    query: str | None = None,
+    *,
+    column: str = "text",
+    query_column: str | None = None,
+    cpus: int | None = None,
+    actors: int | None = None,
+    settings: Mapping[str, Any],
+    **options: Unpack[ScoreOptions],
+) -> None:
+    """As `embed`, but it adds `score`, for `query` or for each row's own in `query_column`."""
+    check_one_query(query, query_column, options)
+    placing: dict[str, Any] = {"cpus": cpus, "actors": actors, "settings": settings}
+    columns = Columns(column, query_column, "query_column")
+    _predict(Job.RERANK, files, output, columns, query, **placing, **options)
 
 
 def mask(
@@ -258,7 +382,7 @@ def mask(
         for outcome in analyzer.mask_iter(texts, **options):
             yield outcome if isinstance(outcome, Error) else outcome.to_dict()
 
-    job = _analyzer_job(anchored(settings or {}), answer, keys)
+    job = _encoder_job(Analyzer, anchored(settings or {}), answer, keys)
     _run(job, files, output, Columns(column, kept=kept), cpus, actors)
 
 

@@ -1,4 +1,4 @@
-"""What analysis and translation give back."""
+"""What analysis and translation give back, and what a model says of itself."""
 
 import html
 import itertools
@@ -123,6 +123,8 @@ class Analysis(Sequence[Result]):
 
     `reading` says how a description was understood. If it has several questions, `tasks` has the
     Analysis of each, and each is also a result whose children are its answers.
+
+    `tokens_cut` counts what a Predictor left out of a pair that was too long for its model.
     """
 
     text: str
@@ -132,6 +134,7 @@ class Analysis(Sequence[Result]):
     nearest: tuple[NearExample, ...] = ()
     reading: str | None = field(default=None, compare=False)
     tasks: Mapping[str, "Analysis"] = field(default_factory=dict, compare=False)
+    tokens_cut: int = 0
 
     @classmethod
     def _from_outcome(cls, text: str, outcome: Mapping[str, Any]) -> Self:
@@ -167,6 +170,7 @@ class Analysis(Sequence[Result]):
             "answered_by": self.answered_by,
             "unconfirmed": self.unconfirmed,
             "nearest": [example.to_dict() for example in self.nearest],
+            "tokens_cut": self.tokens_cut,
         }
         row = {"text": self.text, "results": [result.to_dict() for result in self.results]}
         return row | {key: value for key, value in provenance.items() if value}
@@ -216,6 +220,28 @@ class Analysis(Sequence[Result]):
             inside -= Counter(result.type for result in closing[end])
         parts += (" " + tag(result) for result in results if result.start is None)
         return f'<div style="white-space:pre-wrap;line-height:1.9">{"".join(parts)}</div>'
+
+
+@dataclass(frozen=True, slots=True)
+class ModelInfo:
+    """What a Predictor's model says of itself. `max_tokens` is the most that it reads at once, and
+    `version` differs whenever its weights or its precision do.
+
+    A classifier has `labels`, and a sequence classifier also `scoring`. The rest is an embedder's.
+    """
+
+    name: str
+    type: str
+    kind: Literal["sequence-classifier", "token-classifier", "embedder"]
+    max_tokens: int
+    version: str
+    labels: tuple[str, ...] = ()
+    scoring: Literal["softmax", "sigmoid", "none"] | None = None
+    dimensions: int | None = None
+    normalizes: bool = False
+    prompts: Mapping[str, str] = field(default_factory=dict, hash=False)
+    default_prompt_name: str | None = None
+    similarity: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

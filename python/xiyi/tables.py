@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar, Unpack
 from ._arguments import fields_of, only
 from ._columns import UNNAMED, AnswerColumns, Names, class_suffixes
 from ._form import form_of
-from ._frames import Column, Frame, folded, frame_of
+from ._frames import Column, Frame, folded, frame_of, required_frame, text_columns, texts_in
 from ._methods import AnalysisMethods, Fields, Options, _compiled
 from ._rows import by_day, provenance_keys, with_one_day
 from .errors import CancelledError, Error, InvalidArgumentError
@@ -50,23 +50,6 @@ def _asked(task: Any, tasks: Any) -> Mapping[Any, Any]:
     return tasks
 
 
-def _text_of(names: Sequence[Any], cells: Sequence[Any]) -> object:
-    """A row's text or list of turns, or else its error."""
-    given = [(name, cell) for name, cell in zip(names, cells, strict=True) if cell is not None]
-    if not given:
-        return InvalidArgumentError(f"there is no text in {', '.join(map(str, names))}")
-    if len(cells) == 1 and isinstance(cells[0], list | tuple):
-        return cells[0]
-    for name, cell in given:
-        if not isinstance(cell, str):
-            return InvalidArgumentError(f"{name} must hold a str, not {type(cell).__name__}")
-    return "\n".join(cell for _, cell in given if len(cells) == 1 or cell.strip())
-
-
-def _texts(frame: Frame, names: Sequence[Any]) -> list[Any]:
-    return [_text_of(names, cells) for cells in zip(*map(frame.cells, names), strict=True)]
-
-
 def _classes_of(levels: Sequence[Any], multi: bool) -> object:
     """An example's label, from its cell for each level."""
     if levels[0] is None or not any(levels[1:]):
@@ -93,7 +76,7 @@ def _examples_in(frame: Frame, columns: Sequence[Any], label: str, task: Task) -
     marks = frame.cells("model_labelled") if "model_labelled" in present else [None] * len(labels)
     return Examples(
         {"text": only([text]), "label": classes, "model_labelled": mark}
-        for text, classes, mark in zip(_texts(frame, columns), labels, marks, strict=True)
+        for text, classes, mark in zip(texts_in(frame, columns), labels, marks, strict=True)
         if classes is not None or not isinstance(text, Error)
     )
 
@@ -219,15 +202,10 @@ class TableMethods(AnalysisMethods):
         left: threading.Event,
     ) -> Table:
         began = time.monotonic()
-        if (frame := frame_of(table)) is None:
-            raise InvalidArgumentError(
-                f"a table must be a pandas DataFrame or a pyarrow Table, not {type(table).__name__}"
-            )
+        frame = required_frame(table)
         asked = _asked(task, tasks)
-        one = not isinstance(column, list | tuple) or column in frame.names
-        if not (columns := [column] if one else list(column)):
-            raise InvalidArgumentError("column is an empty list")
-        texts = _texts(frame, columns)
+        columns = text_columns(frame, column)
+        texts = texts_in(frame, columns)
         days = [None] * len(texts)
         if today_column is not None:
             days = frame.cells(today_column, "today_column")

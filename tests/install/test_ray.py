@@ -20,7 +20,7 @@ import pyarrow.parquet as pq  # noqa: E402
 from ray.cluster_utils import Cluster  # noqa: E402
 
 import xiyi.ray  # noqa: E402
-from xiyi import Analyzer, FileError  # noqa: E402
+from xiyi import Analyzer, FileError, Predictor  # noqa: E402
 
 TASK = "提取每个会议的时间"
 ALL = {"threshold": 0, "top": 2}
@@ -205,3 +205,48 @@ def test_the_workers_read_a_description(tiny_settings, tmp_path, monkeypatch, na
         assert json.loads(file.read_text()) == expected
     with pytest.raises(xiyi.InvalidArgumentError, match="not understood"):
         xiyi.ray.extract(source, tmp_path / "other", " ", settings=tiny_settings)
+
+
+def test_own_models_embeddings_are_numbers_in_parquet(own_settings, tmp_path):
+    texts, settings = ["good film", None, "good " * 100], own_settings("embedder")
+    pq.write_table(pa.table({"id": range(3), "text": texts}), source := tmp_path / "rows.parquet")
+    xiyi.ray.embed(source, tmp_path / "out", settings=settings, actors=1, prompt_name="query")
+
+    table = pq.read_table(tmp_path / "out").sort_by("id")
+    assert table["embedding"].type.value_type == pa.float32()
+    short, long = Predictor(**settings).embed_batch(texts[::2], prompt_name="query")
+    assert table["embedding"].to_pylist() == [
+        short.embedding.tolist(),
+        None,
+        long.embedding.tolist(),
+    ]
+    assert table["tokens_cut"].to_pylist() == [None, None, long.tokens_cut]
+    assert [bool(error) for error in table["error"].to_pylist()] == [False, True, False]
+    with pytest.raises(xiyi.InvalidArgumentError, match="embed"):
+        xiyi.ray.extract(source, tmp_path / "other", settings=settings)
+    with pytest.raises(xiyi.InvalidArgumentError, match="name a model"):
+        xiyi.ray.classify(source, tmp_path / "other")
+
+
+def test_own_models_read_a_second_column(own_settings, tmp_path):
+    (source := tmp_path / "rows.csv").write_text("text,other\ngood film,bad food\n")
+
+    def row_of(job, kind, **arguments):
+        job(source, tmp_path / kind, settings=own_settings(kind), actors=1, **arguments)
+        (file,) = (tmp_path / kind).iterdir()
+        (row,) = csv.DictReader(file.open())
+        return row, Predictor(**own_settings(kind))
+
+    row, alone = row_of(xiyi.ray.classify, "classifier", pair_column="other")
+    expected = alone.classify("good film", pair="bad food")
+    assert (row["label"], json.loads(row["results"])) == (expected.label, [expected[0].to_dict()])
+    row, alone = row_of(xiyi.ray.rerank, "reranker", query_column="other")
+    assert float(row["score"]) == alone.rerank("bad food", ["good film"])[0].score
+
+
+def test_own_models_entities_in_json_lines(own_settings, tmp_path):
+    text, settings = "Ann Smith and Bob live in Oslo", own_settings("tagger")
+    (source := tmp_path / "rows.jsonl").write_text(json.dumps({"text": text}))
+    xiyi.ray.extract(source, tmp_path / "out", settings=settings, actors=1)
+    (file,) = (tmp_path / "out").iterdir()
+    assert json.loads(file.read_text()) == Predictor(**settings).extract(text).to_dict()

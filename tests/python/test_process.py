@@ -79,6 +79,24 @@ def test_ctrl_c_ends_a_call_while_other_threads_run(analyzer):
     assert output(process) == "True\n"
 
 
+def test_a_predictor_survives_a_pickle_a_fork_and_ctrl_c(predictor):
+    program = """
+        import signal
+        assert "numpy" not in sys.modules
+        expected = analyzer.embed("good film")
+        if not (child := os.fork()):
+            sys.exit(analyzer.embed("good film") != expected)
+        print(os.waitpid(child, 0)[1])
+        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            analyzer.embed_batch(ENDLESS)
+        except KeyboardInterrupt:
+            print(analyzer.embed("good film").to_dict())
+    """
+    embedder = predictor("embedder")
+    assert output(start(embedder, program)) == f"0\n{embedder.embed('good film').to_dict()}\n"
+
+
 def test_the_interpreter_exits_under_busy_daemon_threads(analyzer):
     program = """
         def work():
@@ -138,6 +156,11 @@ def test_a_type_checker_sees_the_types(tmp_path):
             assert_type(await one.aextract_batch([""], Order), list[Order])
             assert_type(one.extract("", "", top=1)[0].confidence, float)
             one.classify("", ["甲"], treshold=1)  # type: ignore[call-arg]
+
+        async def retrieve(one: xiyi.Predictor | xiyi.Client) -> None:
+            assert_type(await one.aembed_batch([""], dimensions=8), list[xiyi.Embedding])
+            assert_type(one.rerank("", [""], top=1)[0].score, float)
+            one.embed("", top=1)  # type: ignore[call-arg]
         """)
     )
     subprocess.run([sys.executable, "-m", "mypy", "--strict", "use.py"], cwd=tmp_path, check=True)
