@@ -29,6 +29,7 @@ PARTS = {
     "bert": "bert",
     "serving": "serving",
     "decoding": "decoding",
+    "formats": "formats",
     "arrivals": "arrivals",
 }
 PEERS = (

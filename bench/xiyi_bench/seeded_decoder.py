@@ -1,32 +1,42 @@
-"""HY-MT 1.8B's shape with seeded weights, as a checkpoint and as a GGUF file of the same."""
+"""HY-MT 1.8B's shape with seeded weights, as a checkpoint and as a Q4_K_M file."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 import gguf
+import numpy as np
 import torch
-from safetensors import safe_open
+from numpy.typing import NDArray
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from . import gguf_files
 from .setting import WORK
 
 LAYERS, VOCABULARY = 32, 120_818
 WIDTH, INNER, HEADS, SHARED_HEADS, HEAD_WIDTH = 2048, 6144, 16, 4, 128
 THETA, ALPHA, EPSILON = 10_000, 1000, 1e-5
-# Of a layer: each tensor's name in the checkpoint, its name in GGUF, and its shape.
+Q4_K, Q6_K = gguf.GGMLQuantizationType.Q4_K, gguf.GGMLQuantizationType.Q6_K
+# Those of the makers' Q4_K_M file. Its other matrices are in Q4_K.
+IN_Q6_K = {"token_embd.weight"} | {
+    f"blk.{layer}.{name}.weight"
+    for layer in (*range(4), *range(6, 28, 3), *range(28, 32))
+    for name in ("attn_v", "ffn_down")
+}
+# The shapes of a layer's tensors.
 TENSORS = {
-    "input_layernorm": ("attn_norm", (WIDTH,)),
-    "self_attn.q_proj": ("attn_q", (HEADS * HEAD_WIDTH, WIDTH)),
-    "self_attn.k_proj": ("attn_k", (SHARED_HEADS * HEAD_WIDTH, WIDTH)),
-    "self_attn.v_proj": ("attn_v", (SHARED_HEADS * HEAD_WIDTH, WIDTH)),
-    "self_attn.query_layernorm": ("attn_q_norm", (HEAD_WIDTH,)),
-    "self_attn.key_layernorm": ("attn_k_norm", (HEAD_WIDTH,)),
-    "self_attn.o_proj": ("attn_output", (WIDTH, HEADS * HEAD_WIDTH)),
-    "post_attention_layernorm": ("ffn_norm", (WIDTH,)),
-    "mlp.gate_proj": ("ffn_gate", (INNER, WIDTH)),
-    "mlp.up_proj": ("ffn_up", (INNER, WIDTH)),
-    "mlp.down_proj": ("ffn_down", (WIDTH, INNER)),
+    "input_layernorm": (WIDTH,),
+    "self_attn.q_proj": (HEADS * HEAD_WIDTH, WIDTH),
+    "self_attn.k_proj": (SHARED_HEADS * HEAD_WIDTH, WIDTH),
+    "self_attn.v_proj": (SHARED_HEADS * HEAD_WIDTH, WIDTH),
+    "self_attn.query_layernorm": (HEAD_WIDTH,),
+    "self_attn.key_layernorm": (HEAD_WIDTH,),
+    "self_attn.o_proj": (WIDTH, HEADS * HEAD_WIDTH),
+    "post_attention_layernorm": (WIDTH,),
+    "mlp.gate_proj": (INNER, WIDTH),
+    "mlp.up_proj": (INNER, WIDTH),
+    "mlp.down_proj": (WIDTH, INNER),
 }
 
 
@@ -35,43 +45,19 @@ def vocabulary_of(layers: int) -> int:
     return VOCABULARY * layers // LAYERS
 
 
-def shards_of(layers: int) -> list[dict[str, tuple[str, tuple[int, ...]]]]:
-    outer: dict[str, tuple[str, tuple[int, ...]]] = {
-        "model.embed_tokens.weight": ("token_embd.weight", (vocabulary_of(layers), WIDTH)),
-        "model.norm.weight": ("output_norm.weight", (WIDTH,)),
+def shards_of(layers: int) -> list[dict[str, tuple[int, ...]]]:
+    outer: dict[str, tuple[int, ...]] = {
+        "model.embed_tokens.weight": (vocabulary_of(layers), WIDTH),
+        "model.norm.weight": (WIDTH,),
     }
     return [outer] + [
-        {
-            f"model.layers.{layer}.{name}.weight": (f"blk.{layer}.{theirs}.weight", shape)
-            for name, (theirs, shape) in TENSORS.items()
-        }
+        {f"model.layers.{layer}.{name}.weight": shape for name, shape in TENSORS.items()}
         for layer in range(layers)
     ]
 
 
-def checkpoint(layers: int = LAYERS) -> Path:
-    """It has no token that ends a reply."""
-    folder = WORK / f"hunyuan-{layers}"
-    if (folder / "config.json").exists():
-        return folder
-    folder.mkdir(exist_ok=True)
-    torch.manual_seed(0)
-    index: dict[str, str] = {}
-    for number, shard in enumerate(shards_of(layers)):
-        tensors = {
-            name: (
-                torch.randn(shape).mul_(0.02) if len(shape) > 1 else torch.ones(shape)
-            ).bfloat16()
-            for name, (_, shape) in shard.items()
-        }
-        save_file(tensors, folder / f"model-{number}.safetensors")
-        index |= dict.fromkeys(tensors, f"model-{number}.safetensors")
-    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": index}))
-    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
-    tokenizer = Tokenizer(models.BPE({letter: i for i, letter in enumerate(alphabet)}, []))
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    tokenizer.save(str(folder / "tokenizer.json"))
-    config = {
+def config_of(layers: int) -> dict[str, Any]:
+    return {
         "model_type": "hunyuan_v1_dense",
         "num_hidden_layers": layers,
         "hidden_size": WIDTH,
@@ -86,36 +72,68 @@ def checkpoint(layers: int = LAYERS) -> Path:
         "rope_scaling": {"type": "dynamic", "alpha": ALPHA},
         "tie_word_embeddings": True,
     }
-    (folder / "config.json").write_text(json.dumps(config))
+
+
+def checkpoint(layers: int) -> Path:
+    """It has no token that ends a reply."""
+    folder = WORK / f"hunyuan-{layers}"
+    if (folder / "config.json").exists():
+        return folder
+    folder.mkdir(exist_ok=True)
+    torch.manual_seed(0)
+    index: dict[str, str] = {}
+    for number, shard in enumerate(shards_of(layers)):
+        tensors = {
+            name: (
+                torch.randn(shape).mul_(0.02) if len(shape) > 1 else torch.ones(shape)
+            ).bfloat16()
+            for name, shape in shard.items()
+        }
+        save_file(tensors, folder / f"model-{number}.safetensors")
+        index |= dict.fromkeys(tensors, f"model-{number}.safetensors")
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": index}))
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    tokenizer = Tokenizer(models.BPE({letter: i for i, letter in enumerate(alphabet)}, []))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "config.json").write_text(json.dumps(config_of(layers)))
     return folder
 
 
-def in_q8_0() -> Path:
-    path = WORK / "hunyuan-q8_0.gguf"
+def random_blocks(
+    random: np.random.Generator, shape: tuple[int, ...], kind: gguf.GGMLQuantizationType
+) -> NDArray[np.uint8]:
+    """Their weights have a mean of about 0 and a deviation of about 0.02."""
+    inputs, size = gguf.GGML_QUANT_SIZES[kind]
+    blocks = random.integers(256, size=(shape[0] * shape[1] // inputs, size), dtype=np.uint8)
+    if kind == Q6_K:
+        blocks[:, -2:] = np.array([1.5e-5], np.float16).view(np.uint8)
+    else:
+        # Each run's minimum equals its scale, and takes away the middle code.
+        blocks[:, :4] = np.array([1.2e-4, 7.5 * 1.2e-4], np.float16).view(np.uint8)
+        blocks[:, 8:12] = blocks[:, 4:8]
+        blocks[:, 12:16] = blocks[:, 12:16] % 16 * 17
+    return blocks.reshape(shape[0], -1)
+
+
+def in_q4_k_m() -> Path:
+    """It has no token that ends a reply."""
+    path = WORK / "hunyuan-q4_k_m.gguf"
     if path.exists():
         return path
-    writer = gguf.GGUFWriter(path.with_suffix(".part"), "hunyuan-dense")
-    writer.add_block_count(LAYERS)
-    writer.add_context_length(8192)
-    writer.add_embedding_length(WIDTH)
-    writer.add_feed_forward_length(INNER)
-    writer.add_head_count(HEADS)
-    writer.add_head_count_kv(SHARED_HEADS)
-    writer.add_layer_norm_rms_eps(EPSILON)
-    writer.add_rope_freq_base(THETA * ALPHA ** (HEAD_WIDTH / (HEAD_WIDTH - 2)))
-    writer.add_vocab_size(VOCABULARY)
-    writer.add_tokenizer_model("none")
-    q8_0 = gguf.GGMLQuantizationType.Q8_0
-    for number, shard in enumerate(shards_of(LAYERS)):
-        with safe_open(checkpoint() / f"model-{number}.safetensors", "pt") as file:
-            for name, (theirs, shape) in shard.items():
-                values = file.get_tensor(name).float().numpy()
-                if len(shape) > 1:
-                    writer.add_tensor(theirs, gguf.quantize(values, q8_0), raw_dtype=q8_0)
+    random = np.random.default_rng(0)
+    spellings = [*sorted(pre_tokenizers.ByteLevel.alphabet()), "ab"]
+    tokens = dict.fromkeys(spellings, gguf.TokenType.NORMAL)
+    tokens |= {f"[PAD{i}]": gguf.TokenType.UNUSED for i in range(len(tokens), VOCABULARY)}
+    with gguf_files.writing(path, "hunyuan-dense", config_of(LAYERS)) as writer:
+        gguf_files.add_tokenizer(writer, "hunyuan-dense", tokens, ["a b"])
+        for shard in shards_of(LAYERS):
+            for name, shape in zip(
+                map(gguf_files.name_in_gguf, shard), shard.values(), strict=True
+            ):
+                if len(shape) == 1:
+                    writer.add_tensor(name, np.ones(shape, np.float32))
                 else:
-                    writer.add_tensor(theirs, values)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-    return path.with_suffix(".part").rename(path)
+                    kind = Q6_K if name in IN_Q6_K else Q4_K
+                    writer.add_tensor(name, random_blocks(random, shape, kind), raw_dtype=kind)
+    return path
