@@ -30,9 +30,10 @@ extern "C" {
 // `weights` is [columns, depth]; both are multiples of 64.
 XIYI_API Weights* XiyiPack(const float* weights, const float* bias, size_t columns, size_t depth,
                            size_t threads) try {
-  return new Weights{PackWeights(ThisThreadsDevice(threads), {weights, columns * depth}, depth,
-                                 kernels::WeightFormat::kRotatedBytes, depth % 128 == 0 ? 128 : 64),
-                     {bias, bias + columns}};
+  return new Weights{
+      PackWeights(ThisThreadsDevice(threads), {weights, columns * depth}, depth,
+                  xiyi::kernels::WeightFormat::kRotatedBytes, depth % 128 == 0 ? 128 : 64),
+      {bias, bias + columns}};
 } catch (const std::exception&) {
   return nullptr;
 }
