@@ -60,14 +60,17 @@ class Reference:
         with engine:
             for ids, expected in zip(self.passages, self.expected, strict=True):
                 found = torch.from_numpy(logits(engine, ids)).log_softmax(-1)
-                divergence = (expected.exp() * (expected - found)).sum(-1).mean()
+                divergence = (expected.exp() * (expected - found)).sum(-1).mean().clamp(min=0)
                 same = (expected.argmax(-1) == found.argmax(-1)).float().mean()
                 rows.append([1000 * divergence, 100 * same])
         return Distance(*torch.tensor(rows).T)
 
 
 def paired(title: str, engine: str, ours: Distance, theirs: Distance) -> Comparison:
-    """Standard errors are over passages, since a passage's tokens are not independent."""
+    """Standard errors are over passages, since a passage's tokens are not independent.
+
+    They leave out the luck of one rounding, which matters where the two sides' weights differ.
+    """
 
     def error(differences: torch.Tensor) -> float:
         return float(differences.std() / len(differences) ** 0.5)

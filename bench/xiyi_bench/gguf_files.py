@@ -7,29 +7,12 @@ from typing import Any
 
 import gguf
 
-# By their names in a checkpoint, without "model." and a layer's number.
-NAMES = {
-    "embed_tokens": "token_embd",
-    "norm": "output_norm",
-    "input_layernorm": "attn_norm",
-    "self_attn.q_proj": "attn_q",
-    "self_attn.k_proj": "attn_k",
-    "self_attn.v_proj": "attn_v",
-    "self_attn.query_layernorm": "attn_q_norm",
-    "self_attn.key_layernorm": "attn_k_norm",
-    "self_attn.o_proj": "attn_output",
-    "post_attention_layernorm": "ffn_norm",
-    "mlp.gate_proj": "ffn_gate",
-    "mlp.up_proj": "ffn_up",
-    "mlp.down_proj": "ffn_down",
-}
+# From a checkpoint's names. This architecture has all of a Llama's tensors too.
+NAMES = gguf.get_tensor_name_map(gguf.MODEL_ARCH.HUNYUAN_DENSE, n_blocks=32)
 
 
 def name_in_gguf(name: str) -> str:
-    parts = name.split(".")[1:-1]
-    if parts[0] == "layers":
-        return f"blk.{parts[1]}.{NAMES['.'.join(parts[2:])]}.weight"
-    return f"{NAMES[parts[0]]}.weight"
+    return f"{NAMES[name.removesuffix('.weight')]}.weight"
 
 
 @contextmanager

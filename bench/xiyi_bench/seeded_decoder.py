@@ -105,7 +105,8 @@ def random_blocks(
 ) -> NDArray[np.uint8]:
     """Their weights have a mean of about 0 and a deviation of about 0.02."""
     inputs, size = gguf.GGML_QUANT_SIZES[kind]
-    blocks = random.integers(256, size=(shape[0] * shape[1] // inputs, size), dtype=np.uint8)
+    count = shape[0] * shape[1] // inputs
+    blocks: NDArray[np.uint8] = random.integers(256, size=(count, size), dtype=np.uint8)
     if kind == Q6_K:
         blocks[:, -2:] = np.array([1.5e-5], np.float16).view(np.uint8)
     else:
