@@ -46,7 +46,8 @@ def anchored(settings: Mapping[str, Any], *, translator: bool = False) -> dict[s
         if value and isinstance(value, str | os.PathLike):
             folder = name == "model" and value not in _MODEL_NAMES and not remote
             # A folder may have a GGUF file's type after it.
-            places = (value, str(value).rpartition(":")[0])
+            before, _, after = str(value).rpartition(":")
+            places = (value,) if "/" in after else (value, before)
             if name in _PATHS or (folder and any(map(os.path.exists, places))):
                 given[name] = os.path.abspath(value)  # noqa: PTH100
     key = given.pop("upstream_key", None)

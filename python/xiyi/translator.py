@@ -23,7 +23,7 @@ class TranslatorSettings(TypedDict, total=False):
     upstream: str | None
     upstream_key: str | None
     glossary: str | os.PathLike[str] | None
-    precision: Literal["int8", "fp32"]
+    precision: Literal["int8", "fp32", "int4"]
     device: str
     threads: int
     instruction_set: str

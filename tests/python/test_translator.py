@@ -124,3 +124,11 @@ def test_failures(translator, upstream):
     upstream.model = failing(400)
     with pytest.raises(xiyi.Error, match="out of order"):
         translator.translate("c", "zh")
+
+
+def test_a_folder_named_like_a_hub_is_not_taken_for_the_model(tmp_path, monkeypatch):
+    (tmp_path / "modelscope").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(xiyi.Error, match="forbids downloads"):
+        xiyi.Translator("modelscope:owner/Hy-MT2-absent")
