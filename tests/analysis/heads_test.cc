@@ -333,6 +333,7 @@ TEST_F(Heads, AnEmbeddingIsShortenedAndThenNormalised) {
   options = {};
   model.info.dimensions = 1;
   EXPECT_THAT(Embedding("ab"), ElementsAre(::testing::Lt(1))) << "the model's own truncate_dim";
+  model.info.dimensions = kWidth;
   options = {.token_states = true};
   const Floats states = Embedding("ab");
   ASSERT_EQ(states.size(), 4 * kWidth);

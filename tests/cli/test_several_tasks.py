@@ -191,7 +191,7 @@ def test_documents_are_a_row_each(xiyi, folder):
         ((*ALONE["类别"], "--input", ".", "--output", "out.txt"), "of the input folder"),
         (("mask", "--input", "."), "mask reads one file"),
         (("mask", "--input", "a.txt", "b.txt"), "mask reads one file"),
-        (("tokenize", "x", "--output", "out.xlsx"), "only extract and classify"),
+        (("tokenize", "x", "--output", "out.xlsx"), "embed and rerank write"),
     ],
 )
 def test_wrong_calls(xiyi, arguments, cause):

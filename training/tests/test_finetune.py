@@ -225,5 +225,7 @@ def test_the_extra_installs_what_the_trainer_needs():
         tomllib.loads((ROOT / folder / "pyproject.toml").read_text())["project"]
         for folder in (".", "training")
     )
-    assert package["optional-dependencies"]["finetune"] == training["dependencies"]
+    always = {need.partition(">")[0] for need in package["dependencies"]}
+    more = [need for need in training["dependencies"] if need not in always]
+    assert package["optional-dependencies"]["finetune"] == more
     assert tuple(name.partition(">")[0] for name in training["dependencies"]) == LIBRARIES
