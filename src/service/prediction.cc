@@ -88,7 +88,7 @@ struct PredictionService::State {
     if (prediction.error) return EndsCall(*prediction.error) ? prediction.error : std::nullopt;
     if (!call.request->options.token_states) return std::nullopt;
     const size_t bytes = prediction.embedding.size() * sizeof(float);
-    if ((call.state_bytes += bytes) <= kMaxStateBytes) return std::nullopt;
+    if (call.state_bytes.fetch_add(bytes) + bytes <= kMaxStateBytes) return std::nullopt;
     return Error(ErrorCode::kLimitExceeded,
                  Formatted("the token states of one call may take {} bytes; send fewer texts",
                            kMaxStateBytes));

@@ -106,7 +106,8 @@ void AddModels(const ServeArguments& serving, Config config, server::ServerOptio
   // An adapter's base may look like any other encoder.
   const bool first_is_base = !adapter.empty() && std::ranges::none_of(models, takes_tasks);
   for (const server::NamedModel& named : models) {
-    if (!takes_tasks(named) && !(first_is_base && &named == models.data())) {
+    const bool is_base = first_is_base && &named == models.data();
+    if (!takes_tasks(named) && !is_base) {
       options.own_models.push_back(named);
     } else if (!serving.no_analyzer) {
       if (options.analyzer) {

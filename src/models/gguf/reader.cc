@@ -75,8 +75,8 @@ class Reader::Cursor {
 
   template <typename Number>
   Number Next() {
-    Number number;
-    std::memcpy(&number, Take(sizeof number).data(), sizeof number);
+    Number number{};
+    Take(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;
   }
 
