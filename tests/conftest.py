@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-BUILD = Path(os.environ.get("XIYI_BUILD", ROOT / "build/release"))
+RELEASE = ROOT / "build/release"
+BUILD = Path(os.environ.get("XIYI_BUILD", RELEASE))
 # tests/gpu/simulated_module.cc says what each of its cards does.
 SIMULATED_GPUS = {"XIYI_CUDA_MODULE": str(BUILD / "lib/libsimulated_cuda.so")}
 
@@ -49,6 +50,10 @@ class Command:
 def tiny(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny")
     subprocess.run([BUILD / "bin/write_tiny_models", folder], check=True)
+    # Free wording needs the default model, which takes minutes to pack under a sanitizer.
+    if BUILD.name in ("asan", "tsan"):
+        cache = os.environ | {"XIYI_CACHE_DIR": str(folder / "c")}
+        subprocess.run([RELEASE / "bin/xiyi", "pull"], env=cache, check=False)
     return folder
 
 
