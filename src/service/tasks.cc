@@ -145,9 +145,14 @@ SharedCompiled FindCompiled(const TaskSpec& spec) {
 
 SharedCompiled Compile(const TaskSpec& spec, const Config& config) {
   if (SharedCompiled known = FindCompiled(spec)) return known;
-  SharedCompiled compiled = std::make_shared<Compiled>(spec.form == Form::kDescription
-                                                           ? CompileDescription(spec, config)
-                                                           : Compiled{{{"", CompileExact(spec)}}});
+  SharedCompiled compiled;
+  if (spec.form == Form::kDescription) {
+    compiled = std::make_shared<Compiled>(CompileDescription(spec, config));
+  } else {
+    // Apart from the braces: if it threw within them, GCC would destroy a string out of its scope.
+    Task task = CompileExact(spec);
+    compiled = std::make_shared<Compiled>(std::vector{Question{"", std::move(task)}});
+  }
   TaskCache::OfProcess().Add(KeyOf(spec), compiled);
   if (compiled->refusal) throw Error(*compiled->refusal);
   return compiled;
