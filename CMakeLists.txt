@@ -23,7 +23,7 @@ foreach(folder
     compute/kernels compute/cuda compute/nn compute/gpu
     models/tokenizers models/gguf models/hub models
     runtime/scheduling runtime/generation runtime/onnx
-    translation/markup translation
+    translation/markup translation/formats translation
     analysis/quantities analysis/identifiers analysis/types analysis/task analysis/tagging analysis/learning analysis/opinion
     analysis/masking analysis
     service service/quality service/report service/repository

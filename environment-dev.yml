@@ -12,6 +12,7 @@ dependencies:
   - pytest=9.1
   - ruff=0.16
   - pip
+  - gettext-tools=0.25
   - firefox=157
   - geckodriver=0.37
   # What Firefox needs and does not ask for.

@@ -28,5 +28,6 @@ dependencies:
   - prometheus-cpp=1.3
   - simdjson=4.6
   - xxhash=0.8
+  - yaml=0.2
   - zlib=1.3
   - gtest=1.18

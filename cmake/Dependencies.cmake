@@ -21,6 +21,7 @@ function(xiyi_import name)
 endfunction()
 
 xiyi_import(boost_headers HEADER boost/lockfree/queue.hpp)
+xiyi_import(expat HEADER expat.h LIBRARY expat)
 xiyi_import(icu_headers HEADER unicode/utf8.h)
 xiyi_import(pcre2 HEADER pcre2.h LIBRARY pcre2-8)
 xiyi_import(xxhash_headers HEADER xxhash.h)

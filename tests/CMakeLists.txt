@@ -14,6 +14,6 @@ target_link_libraries(examples PRIVATE xiyi::xiyi)
 set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 
 foreach(module base text kernels identifiers task tagging hub gpu models gguf scheduling learning analysis onnx service api transcripts rows quality
-    report kserve generation markup quantities translation opinion masking fuzz)
+    report kserve generation markup formats quantities translation opinion masking fuzz)
   add_subdirectory(${module})
 endforeach()

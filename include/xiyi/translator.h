@@ -12,9 +12,11 @@
 
 #include "xiyi/error.h"
 #include "xiyi/export.h"
+#include "xiyi/file_translation.h"
 #include "xiyi/glossary.h"
 #include "xiyi/languages.h"
 #include "xiyi/markup.h"
+#include "xiyi/translation_note.h"
 #include "xiyi/translator_config.h"
 
 namespace xiyi {
@@ -45,29 +47,6 @@ struct TranslationOptions {
   // Translator::Prepare sets it where it shortens `context`, so that translations have their note.
   bool context_cut = false;
 };
-
-// Something about a translation that a person should look at. kRepetition, kCutShort, kUntranslated
-// and kWrongScript mark a passage that further tries did not mend, and come with kIncomplete.
-struct TranslationNote {
-  enum class Kind {
-    kTermMissed,    // A glossary's term is not in the translation, even after a second try.
-    kTagsMended,    // The model misplaced inline tags or placeholders, and xiyi put them back.
-    kRepetition,    // The model began to repeat itself, and was stopped.
-    kCutShort,      // The answer reached its limit of tokens, or ended too soon.
-    kUntranslated,  // The model gave no words, or the source's, so the source's stand there.
-    kContextCut,    // The context was too long for a prompt, so only its end was shown.
-    kWrongScript,   // Much of the answer is not in the target's script.
-  };
-
-  Kind kind;
-  std::string message;
-  // The passage of the source, in bytes.
-  size_t start_pos = 0;
-  size_t end_pos = 0;
-};
-
-// Such as "term_missed".
-XIYI_API std::string_view NameOf(TranslationNote::Kind kind);
 
 struct Translation {
   std::string text;
@@ -120,6 +99,17 @@ class XIYI_API Translator {
   // A text that fails has an `error`, and harms no other. Options that make no sense throw.
   std::vector<Translation> TranslateBatch(const std::vector<std::string>& texts,
                                           const TranslationOptions& options);
+
+  // A file's bytes, in the format that its name or `file` gives. Throws Error, except that an
+  // incomplete translation is returned with its `error`. `options.markup` and `on_text` are unused.
+  FileTranslation TranslateFile(std::string_view name, std::string_view bytes,
+                                const TranslationOptions& options, const FileOptions& file = {});
+
+  // Translates the files under `input` into the same places under `output`, and copies the others.
+  // A file that fails has an `error`, and harms no other. Throws Error if the run cannot go on.
+  std::vector<FolderEntry> TranslateFolder(const std::string& input, const std::string& output,
+                                           const TranslationOptions& options,
+                                           const FolderOptions& folder = {});
 
   // These never throw or wait: a full queue gives kOverloaded. `done` is called exactly once, and
   // must not wait for this translator.

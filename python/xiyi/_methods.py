@@ -66,7 +66,7 @@ class TranslationOptions(TypedDict, total=False):
     """`glossary` maps terms to their translations, or is a CSV, TSV or JSON file of them."""
 
     source: str | None
-    markup: Literal["text", "html", "xml", "markdown"] | None
+    markup: Literal["text", "html", "xml", "markdown", "mdx"] | None
     glossary: Mapping[str, str] | str | os.PathLike[str] | None
     context: str | None
     context_sentences: int | None

@@ -6,7 +6,7 @@ xiyi_module(service
     saved_examples.cc second_opinion.cc suggestions.cc tasks.cc translation.cc upstream_spans.cc
     provenance.cc writers.cc
   PUBLIC xiyi_task xiyi_text
-  PRIVATE xiyi_analysis xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking xiyi_opinion xiyi_quantities
+  PRIVATE xiyi_analysis xiyi_formats xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking xiyi_opinion xiyi_quantities
     xiyi_tagging xiyi_transcripts xiyi_translation
     imported::boost_headers imported::xxhash_headers)
 # GCC takes the unused alternatives of Field's variant for uninitialised.

@@ -47,7 +47,7 @@ class Texts {
 
 // How texts ended, for a server's metrics.
 struct Report {
-  std::string_view name;  // A named task's, or for translation "text" or "chat".
+  std::string_view name;  // A named task's, or for translation "text", "file" or "chat".
   const std::optional<Error>& error;
   Clock::duration time{};
   size_t count = 1;

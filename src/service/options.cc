@@ -164,7 +164,7 @@ Fields FieldsOf(TranslationArguments& arguments) {
   return {
       {"target", &options.target, {}, "--to", "The target language, by code or name"},
       {"source", &options.source, {}, "--from", "The source language. Default: detected"},
-      {"markup", Field::Choice(&options.markup, {"text", "html", "xml", "markdown"}), {}, "--markup",
+      {"markup", Field::Choice(&options.markup, {"text", "html", "xml", "markdown", "mdx"}), {}, "--markup",
        "What the text is written in"},
       {"glossary", Field::Raw{[&arguments](std::string_view json) { arguments.glossary = json; },
                               size_t{4} << 20}},
@@ -173,6 +173,15 @@ Fields FieldsOf(TranslationArguments& arguments) {
        "How many preceding sentences, or rows, the model is shown"},
       {"sample", &arguments.sample, {}, "--sample", "Sample as HY-MT's makers do. Default: greedy"},
       {"seed", &arguments.seed, {}, "--seed", "Default: 0"},
+  };
+}
+
+Fields FieldsOf(FileOptions& options) {
+  return {
+      {"format", &options.format},
+      {"encoding", &options.encoding},
+      {"bilingual", &options.bilingual, {}, "--bilingual",
+       "Keep the source's words under the translation in each cue of subtitles"},
   };
 }
 // clang-format on

@@ -29,6 +29,8 @@ struct TranslationArguments {
 };
 Fields FieldsOf(TranslationArguments& arguments);
 
+Fields FieldsOf(FileOptions& options);
+
 // The fields that any call has. Its timeout counts from `start`.
 template <typename PublicOptions>
 Fields CallFieldsOf(PublicOptions& options, Clock::time_point start = Clock::now()) {

@@ -1,20 +1,25 @@
 #include "service/translation.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "models/decoder_files.h"
 #include "service/executor.h"
+#include "service/identity.h"
 #include "service/options.h"
 #include "translation/control_tokens.h"
 #include "translation/engine.h"
+#include "translation/formats/format.h"
 #include "translation/glossary_file.h"
+#include "translation/memory.h"
 
 namespace xiyi::service {
 namespace {
 
 // The names that reports give.
 constexpr std::string_view kText = "text";
+constexpr std::string_view kFile = "file";
 constexpr std::string_view kChat = "chat";
 
 // The third generation knows every language that the others do.
@@ -41,6 +46,13 @@ size_t DocumentBytes(const Texts& texts, size_t width) {
   return std::min(total, longest * width);
 }
 
+// A file's translation as that of a text.
+Translation AsText(translation::FileResult made) {
+  return {std::move(made.file.bytes), std::move(made.file.source), std::move(made.file.target),
+          made.source_confidence,     std::move(made.notes),       made.file.prompt_tokens,
+          made.file.output_tokens,    std::move(made.file.error)};
+}
+
 }  // namespace
 
 struct TranslationService::State {
@@ -54,6 +66,7 @@ struct TranslationService::State {
 
   State(const TranslatorConfig& config, ServiceOptions chosen)
       : options(std::move(chosen)),
+        configuration(config),
         width(config.max_streams),
         local(config.upstream.empty()),
         glossary(config.glossary, config.on_warning),
@@ -91,8 +104,28 @@ struct TranslationService::State {
       own.on_text = nullptr;
       if (call->on_text)
         own.on_text = [call, index](std::string_view piece) { call->on_text(index, piece); };
-      engine.Submit(*text, std::move(own), call->context, record, call->whole_passages);
+      if (own.markup != Markup::kXml || formats::DialectOfXml(*text) == nullptr ||
+          text->size() > configuration.max_text_bytes) {
+        return engine.Submit(*text, std::move(own), call->context, record, call->whole_passages);
+      }
+      // Read as any XML, XLIFF would lose its sources and Android's resources their escapes.
+      engine.SubmitFile({"the text", *text, {.format = "xml"}, Poster(cost)}, own, call->context,
+                        [record, on_text = own.on_text](translation::FileResult file) {
+                          Translation made = AsText(std::move(file));
+                          if (on_text && HasText(made)) on_text(made.text);
+                          record(std::move(made));
+                        });
     });
+  }
+
+  std::function<void(std::function<void()>)> Poster(size_t cost) {
+    return [this, cost](std::function<void()> work) { executor.Post(cost, std::move(work)); };
+  }
+
+  TranslationOptions WithGlossary(const TranslationOptions& given) const {
+    TranslationOptions prepared = engine.Prepare(given);
+    prepared.glossary = prepared.glossary.Over(glossary.For(prepared.source, prepared.target));
+    return prepared;
   }
 
   // Returns the error that ends the call, if there is one.
@@ -117,6 +150,7 @@ struct TranslationService::State {
   }
 
   const ServiceOptions options;
+  const TranslatorConfig configuration;
   const size_t width;
   const bool local;
   const translation::GlossaryFile glossary;
@@ -146,8 +180,7 @@ void TranslationService::Submit(TranslationCall call, std::function<void(Transla
   const Texts& texts = pending->texts;
   try {
     if (!pending->on_answer) pending->each.resize(texts.size());
-    TranslationOptions& options = pending->options = Prepare(pending->options);
-    options.glossary = options.glossary.Over(state.glossary.For(options.source, options.target));
+    pending->options = state.WithGlossary(pending->options);
   } catch (...) {
     return state.End(*pending, CurrentError());
   }
@@ -162,6 +195,53 @@ Translations TranslationService::Run(TranslationCall call) {
   auto [done, future] = Promise<Translations>();
   Submit(std::move(call), std::move(done));
   return future.get();
+}
+
+void TranslationService::Submit(FileCall call, std::function<void(FileTranslation)> done) {
+  State& state = *state_;
+  const auto result = std::make_shared<translation::FileResult>();
+  const std::string_view bytes = call.bytes[0].value_or("");
+  // A file over the limit runs alone.
+  Admission::Call admitted{ContextOf(call.options, call.caller), call.caller.when_full};
+  admitted.bytes = std::min(DocumentBytes(call.bytes, 1), state.options.document_bytes);
+  admitted.start = [&state, result, bytes, context = admitted.context, call = std::move(call)](
+                       size_t /*item*/, const Admission::Finish& finish) {
+    state.engine.SubmitFile({call.name, bytes, call.file, state.Poster(CostOf(bytes)),
+                             call.memory.memory_, call.site, call.on_progress},
+                            state.WithGlossary(call.options), context,
+                            [result, finish, kept = call.bytes](translation::FileResult made) {
+                              *result = std::move(made);
+                              finish(result->file.error);
+                            });
+  };
+  admitted.done = [&state, result, done = std::move(done),
+                   began = Clock::now()](std::optional<Error> error) {
+    state.Observe({kFile, error, Clock::now() - began, 1, result->notes});
+    result->file.error = std::move(error);
+    done(std::move(result->file));
+  };
+  state.admission.Run(std::move(admitted));
+}
+
+FileTranslation TranslationService::Run(FileCall call) {
+  auto [done, future] = Promise<FileTranslation>();
+  Submit(std::move(call), std::move(done));
+  return future.get();
+}
+
+TranslationMemory TranslationService::OpenMemory(const std::string& path) const {
+  std::string model = model_name();
+  if (state_->local && !path.empty()) {
+    model = IdentityOf(state_->configuration, {.target = "en"}).model + ' ' +
+            NameOf(state_->configuration.precision);
+  }
+  TranslationMemory opened;
+  opened.memory_ = std::make_shared<translation::Memory>(path, std::move(model));
+  return opened;
+}
+
+void TranslationMemory::Prune() const {
+  if (memory_) memory_->Prune();
 }
 
 void TranslationService::Chat(ChatRequest request, std::function<void(ChatReply)> done) {
@@ -225,6 +305,32 @@ std::vector<Language> LanguagesOf(const TranslatorConfig& config) {
 void CheckLanguages(const TranslatorConfig& config, const TranslationOptions& options) {
   translation::TargetLanguage(options.target, GenerationOf(config));
   translation::SourceLanguage(options.source);
+}
+
+void CheckFile(const TranslatorConfig& config, const std::string& name, std::string_view bytes,
+               const FileOptions& options) {
+  translation::CheckFile(name, bytes, options, config.max_text_bytes);
+}
+
+const std::vector<FileFormat>& FileFormats() {
+  static const std::vector<FileFormat> all = [] {
+    std::vector<FileFormat> listed;
+    for (const formats::Format& format : formats::Formats()) {
+      const bool binary = format.storage == formats::Format::Storage::kZip;
+      listed.push_back({format.name, {}, format.media_type, binary});
+      for (const auto extension : std::views::split(format.extensions, ' ')) {
+        if (extension.empty()) continue;
+        listed.back().extensions.emplace_back(extension.begin(), extension.end());
+      }
+    }
+    return listed;
+  }();
+  return all;
+}
+
+const FileFormat* FindFileFormat(std::string_view file_name) {
+  const formats::Format* format = formats::FormatByName(file_name);
+  return format == nullptr ? nullptr : &FileFormats()[format - formats::Formats().data()];
 }
 
 std::optional<Language> FindLanguage(std::string_view name) {

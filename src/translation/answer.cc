@@ -71,8 +71,8 @@ using NoteKind = TranslationNote::Kind;
 Fault FaultOf(const Question& question, const markup::Rendering& rendering, Fault ending) {
   if (rendering.untranslated) return Fault::kWordless;
   if (ending != Fault::kNone) return ending;
-  return FaultOfWords(rendering.words, question.document.passages()[question.passage].words,
-                      question.terms, question.scripts, question.upstream);
+  return FaultOfWords(rendering.words, question.passage.words, question.terms, question.scripts,
+                      question.upstream);
 }
 
 std::pair<NoteKind, const char*> NoteOn(Fault fault) {
@@ -113,9 +113,10 @@ Fault FaultOfWords(std::string_view answer, std::string_view source, std::span<c
   return IsFragment(answer, source) ? Fault::kFragment : Fault::kNone;
 }
 
-Answer::Answer(const Question& question, std::string_view reply, Fault ending)
-    : source_(question.document.passages()[question.passage].source),
-      rendering_(question.document.Render(question.passage, reply)),
+Answer::Answer(const Question& question, std::string reply, markup::Rendering rendering,
+               Fault ending)
+    : reply_(std::move(reply)),
+      rendering_(std::move(rendering)),
       fault_(FaultOf(question, rendering_, ending)),
       missed_(MissedTerms(question.terms, rendering_.words)) {}
 
@@ -126,34 +127,34 @@ bool Answer::IsBetterThan(const Answer& other) const {
   return faults(*this) < faults(other);
 }
 
-void Answer::AddNotes(std::vector<TranslationNote>& notes) const {
+void AddNotes(Fault fault, bool mended, std::span<const Term> missed, text::Span source,
+              std::vector<TranslationNote>& notes) {
   const auto add = [&](NoteKind kind, std::string message) {
-    notes.push_back({kind, std::move(message), source_.begin, source_.end});
+    notes.push_back({kind, std::move(message), source.begin, source.end});
   };
-  if (fault_ != Fault::kNone) std::apply(add, NoteOn(fault_));
-  if (rendering_.mended) {
+  if (fault != Fault::kNone) std::apply(add, NoteOn(fault));
+  if (mended) {
     add(NoteKind::kTagsMended, "the model misplaced tags or placeholders, so they were put back");
   }
-  for (const Term& term : missed_) {
+  for (const Term& term : missed) {
     add(NoteKind::kTermMissed, Formatted("the term {} was not translated as {}",
                                          rows::Quoted(term.source), rows::Quoted(term.target)));
   }
 }
 
 std::optional<Error> IncompleteError(std::span<const TranslationNote> notes,
-                                     std::string_view source) {
+                                     const std::function<std::string(size_t)>& place_of) {
   const auto is_fault = [](const TranslationNote& note) {
     return note.kind == NoteKind::kRepetition || note.kind == NoteKind::kCutShort ||
            note.kind == NoteKind::kUntranslated || note.kind == NoteKind::kWrongScript;
   };
   const auto first = std::ranges::find_if(notes, is_fault);
   if (first == notes.end()) return std::nullopt;
-  const auto line = 1 + std::ranges::count(source.substr(0, first->start_pos), '\n');
   const auto count = std::ranges::count_if(notes, is_fault);
-  return Error(
-      ErrorCode::kIncomplete,
-      Formatted("the translation is incomplete {}at line {}: {}",
-                count > 1 ? Formatted("in {} passages, first ", count) : "", line, first->message));
+  return Error(ErrorCode::kIncomplete,
+               Formatted("the translation is incomplete {}at {}: {}",
+                         count > 1 ? Formatted("in {} passages, first ", count) : "",
+                         place_of(first - notes.begin()), first->message));
 }
 
 // Rendering changes tags, white space and invisible characters, and discards a reply without words.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,8 +31,7 @@ Fault FaultOfWords(std::string_view answer, std::string_view source, std::span<c
 
 // What an answer is checked against.
 struct Question {
-  const markup::Document& document;
-  size_t passage;
+  const markup::Passage& passage;
   std::span<const Term> terms;
   const TargetScripts& scripts;
   bool upstream;
@@ -41,25 +41,29 @@ struct Question {
 class Answer {
  public:
   // `ending` is kLooped or kCutShort if the reply was stopped.
-  Answer(const Question& question, std::string_view reply, Fault ending);
+  Answer(const Question& question, std::string reply, markup::Rendering rendering, Fault ending);
 
+  const std::string& reply() const { return reply_; }
   const std::string& text() const { return rendering_.text; }
   Fault fault() const { return fault_; }
   std::span<const Term> missed() const { return missed_; }
 
   bool IsBetterThan(const Answer& other) const;
-  void AddNotes(std::vector<TranslationNote>& notes) const;
 
  private:
-  text::Span source_;
+  std::string reply_;
   markup::Rendering rendering_;
   Fault fault_;
   std::vector<Term> missed_;
 };
 
-// The kIncomplete that `notes` on `source` amount to, if any.
+// Those on an answer to the passage at `source`.
+void AddNotes(Fault fault, bool mended, std::span<const Term> missed, text::Span source,
+              std::vector<TranslationNote>& notes);
+
+// The kIncomplete that `notes` amount to, if any. `place_of` words where the note of an index is.
 std::optional<Error> IncompleteError(std::span<const TranslationNote> notes,
-                                     std::string_view source);
+                                     const std::function<std::string(size_t)>& place_of);
 
 // For an untagged passage of plain text: the part of a reply's beginning with which its Answer's
 // text will begin, whatever follows.

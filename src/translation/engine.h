@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/generation/generator.h"
+#include "translation/file_job.h"
 #include "translation/planner.h"
 #include "xiyi/translator.h"
 
@@ -29,7 +30,11 @@ class Engine {
   // until `done` is called: exactly once, on any thread. `prepared` must come from Prepare. With
   // `whole_passages`, its on_text gets no part of a passage before the passage is finished.
   void Submit(std::string_view text, TranslationOptions prepared, const CallContext& context,
-              std::function<void(Translation)> done, bool whole_passages = false);
+              const std::function<void(Translation)>& done, bool whole_passages = false);
+
+  // The same for a file, which it reads by FileRequest::post.
+  void SubmitFile(FileRequest request, TranslationOptions prepared, const CallContext& context,
+                  FileDone done);
 
   // The request for one passage of plain text, as it is, with its prompt and its cap on tokens.
   // For callers that want the model's own tokens. Throws as Prepare does.

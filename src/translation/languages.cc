@@ -298,6 +298,21 @@ std::optional<Language> SourceLanguage(std::string_view name) {
           rows::Quoted(name));
 }
 
+std::string LanguageTag(std::string_view name) {
+  const std::string code = FindLanguage(name).value_or(Language{}).code;
+  std::string tag(text::Trim(name));
+  std::ranges::replace(tag, '_', '-');
+  std::array<char, ULOC_FULLNAME_CAPACITY> locale{};
+  std::array<char, ULOC_FULLNAME_CAPACITY> spelt{};
+  UErrorCode status = U_ZERO_ERROR;
+  int32_t parsed = 0;
+  uloc_forLanguageTag(tag.c_str(), locale.data(), locale.size() - 1, &parsed, &status);
+  uloc_toLanguageTag(locale.data(), spelt.data(), spelt.size() - 1, 1, &status);
+  const bool regional =
+      U_SUCCESS(status) && std::cmp_equal(parsed, tag.size()) && tag.find('-') <= 3;
+  return regional ? spelt.data() : code;
+}
+
 bool IsChinese(std::string_view code) { return code == "zh" || code == "zh-Hant" || code == "yue"; }
 
 std::string ScriptOf(const Language& language) {

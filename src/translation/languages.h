@@ -31,6 +31,9 @@ Language TargetLanguage(std::string_view name, Generation generation);
 // Nothing if `name` is empty or "auto". Throws Error(kInvalidArgument) if no generation lists it.
 std::optional<Language> SourceLanguage(std::string_view name);
 
+// The tag of BCP 47 for a target that the user called `name`. It keeps a region, as of pt-BR.
+std::string LanguageTag(std::string_view name);
+
 // Simplified, traditional or Cantonese.
 bool IsChinese(std::string_view code);
 

@@ -122,11 +122,22 @@ TranslationOptions WithShownContext(const Setup& setup, const TranslationOptions
           .context_cut = options.context_cut || shown.size() < given.size()};
 }
 
+std::string ContextBefore(const Setup& setup, const TranslationOptions& options,
+                          std::span<const markup::Passage> preceding, std::string_view own) {
+  const size_t tokens = ContextTokens(setup);
+  std::string context =
+      LastSentences(preceding, options.context_sentences, tokens, setup.generator);
+  if (own.empty()) return context;
+  if (!context.empty()) context += '\n';
+  return context.append(EndThatFits(text::Trim(own), tokens / 2, setup.generator));
+}
+
 Planner::Planner(const Setup& setup, const TranslationOptions& options,
-                 std::span<const markup::Passage> passages)
+                 std::span<const markup::Passage> passages, std::span<const std::string> contexts)
     : setup_(setup),
       options_(options),
       passages_(passages),
+      contexts_(contexts),
       target_(TargetLanguage(options.target, setup.generation)),
       scripts_(target_, setup.generation),
       growth_(GrowthInto(target_)) {
@@ -151,8 +162,9 @@ generation::Request Planner::RequestFor(size_t passage, std::string_view text, b
   const Fault fault = earlier != nullptr ? earlier->fault() : Fault::kNone;
   // The caller's comes first: it is the same for each passage, and so is computed once.
   std::string context = options_.context;
-  const std::string preceding = LastSentences(passages_.first(passage), options_.context_sentences,
-                                              ContextTokens(setup_), setup_.generator);
+  const std::string preceding = contexts_.empty()
+                                    ? ContextBefore(setup_, options_, passages_.first(passage))
+                                    : contexts_[passage];
   if (!context.empty() && !preceding.empty()) context += '\n';
   context += preceding;
 

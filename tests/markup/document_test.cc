@@ -298,7 +298,7 @@ TEST(Answers, AreMendedAroundTheTagsThatAreRight) {
 TEST(Answers, WithoutWordsLeaveTheSource) {
   const Document document("<p>a <b>b</b></p>", kHtml, Always);
   const Rendering rendering = document.Render(0, " <s1></s1>\n");
-  EXPECT_EQ(rendering.text, "a <b>b</b></p>");
+  EXPECT_EQ(rendering.text, "a <b>b</b>");
   EXPECT_TRUE(rendering.untranslated);
   EXPECT_EQ(document.Render(0, "x <s1>y</s1>").words, "x y");
 }

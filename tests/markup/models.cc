@@ -129,13 +129,12 @@ std::string OtherLetters(std::string_view text) { return Letters(text, false); }
 Outcome Translated(std::string_view source, Markup markup, const Model& model, size_t most_bytes) {
   const Document document(source, markup,
                           [=](std::string_view text) { return text.size() <= most_bytes; });
-  Outcome outcome{std::string(document.Lead()), ""};
-  for (size_t i = 0; i < document.passages().size(); ++i) {
-    const std::string answer = model(document.passages()[i].text);
-    const Rendering rendering = document.Render(i, answer);
-    outcome.text += rendering.text;
+  Outcome outcome;
+  Document::Writer writer(document, outcome.text);
+  for (const Passage& passage : document.passages()) {
+    const std::string answer = model(passage.text);
     outcome.answers += answer + '\n';
-    outcome.mended += rendering.mended;
+    outcome.mended += writer.Add(answer).mended;
   }
   return outcome;
 }

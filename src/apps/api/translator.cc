@@ -68,6 +68,15 @@ std::vector<Translation> Translator::TranslateBatch(const std::vector<std::strin
       .each;
 }
 
+FileTranslation Translator::TranslateFile(std::string_view name, std::string_view bytes,
+                                          const TranslationOptions& options,
+                                          const FileOptions& file) {
+  FileTranslation made = State::Of(state_).Run(
+      service::FileCall{std::string(name), Texts::Borrow(bytes), options, file});
+  if (!service::HasText(made)) throw Error(*made.error);
+  return made;
+}
+
 std::future<Translation> Translator::Submit(std::string text, const TranslationOptions& options) {
   auto [done, future] = service::Promise<Translation>();
   Submit(std::move(text), options, std::move(done));

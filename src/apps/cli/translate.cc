@@ -294,7 +294,7 @@ class Translate {
 
   // Stored outputs have these settings' keys and values.
   rows::OutputOptions RowFileOptions() const {
-    constexpr std::array kMarkups = {"text", "html", "xml", "markdown"};
+    constexpr std::array kMarkups = {"text", "html", "xml", "markdown", "mdx"};
     rows::OutputOptions file{.added_columns = {"translation", "notes", "error"}};
     if (format_ == Format::kJsonLines)
       file.added_columns.insert(file.added_columns.end(), {"source", "target"});

@@ -16,10 +16,11 @@
 
 namespace xiyi::rows {
 
-// A file or standard input, read as its bytes arrive.
+// A file, standard input or given bytes, read as its bytes arrive.
 class ByteSource {
  public:
-  explicit ByteSource(const InputOptions& options) : name_(options.Name()) {
+  explicit ByteSource(const InputOptions& options) : name_(options.Name()), given_(options.bytes) {
+    if (given_) return;
     if (options.path != "-") file_.emplace(options.path, O_RDONLY);
     struct stat status{};
     if (fstat(descriptor(), &status) != 0) FailIo("read", name_, errno);
@@ -31,6 +32,11 @@ class ByteSource {
 
   // Valid until the next call; empty at the end.
   std::string_view Read() {
+    if (given_) {
+      const std::string_view piece = given_->substr(0, buffer_.size());
+      given_->remove_prefix(piece.size());
+      return piece;
+    }
     if (ended_) return {};  // A terminal would wait for more.
     const ssize_t size = TEMP_FAILURE_RETRY(read(descriptor(), buffer_.data(), buffer_.size()));
     if (size < 0) FailIo("read", name_, errno);
@@ -47,6 +53,7 @@ class ByteSource {
 
  private:
   std::string name_;
+  std::optional<std::string_view> given_;
   std::optional<File> file_;
   std::optional<uint64_t> size_;
   uint64_t bytes_read_ = 0;

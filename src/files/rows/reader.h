@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/json.h"
@@ -43,6 +44,8 @@ struct InputOptions {
   bool needs_text = true;
   // Stands for `path` in messages, and gives the extension.
   std::string name{};
+  // Read in place of `path`. They must outlive the reader.
+  std::optional<std::string_view> bytes{};
 
   // What messages call the input.
   std::string Name() const { return !name.empty() ? name : path == "-" ? "standard input" : path; }

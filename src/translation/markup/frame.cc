@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <ranges>
 #include <span>
 
@@ -237,12 +238,18 @@ class Composer {
         }
         return;
       case Kind::kOpen:
-        return Open(bytes, unit.traits);
+        Open(bytes, unit.traits);
+        frame.tags.back().open_at = unit.begin;
+        return;
       case Kind::kClose:
-        return Close(unit.traits.label && unit.partner != kNone ? NameTarget(unit.partner, index)
-                                                                : std::string(bytes));
+        if (unit.traits.label && unit.partner != kNone) {
+          return Close(NameTarget(unit.partner, index));
+        }
+        frame.tags[open_.back()].close_at = unit.begin;
+        return Close(std::string(bytes));
       case Kind::kAtom:
         AddTag(bytes, unit.traits).atom = true;
+        frame.tags.back().open_at = unit.begin;
         passage.text += "<s" + std::to_string(frame.tags.size()) + "/>";
     }
   }
@@ -310,10 +317,23 @@ void Join(Units units, Range left, Range right, const Frame& next, Outline& outl
 
 }  // namespace
 
+void Outline::BeginField(size_t field, text::Span span) {
+  field_ = static_cast<uint32_t>(field);
+  field_span_ = span;
+}
+
 void Outline::Add(Passage passage, Frame frame) {
+  Position position{static_cast<uint32_t>(passage.source.begin),
+                    static_cast<uint32_t>(passage.source.end), kNone, field_};
+  if (!frames_.empty() && frames_.back().position.field == field_) {
+    frames_.back().position.next = position.begin;
+    position.touches_previous = frames_.back().position.end == position.begin;
+  }
+  if (field_ != kNone) passage.source = field_span_;
   passage.text.shrink_to_fit();
   passage.words.shrink_to_fit();
-  PackedFrame& packed = frames_.emplace_back(PackedFrame{nullptr, 0, frame.place, frame.ascii});
+  PackedFrame& packed =
+      frames_.emplace_back(PackedFrame{nullptr, position, 0, frame.place, frame.ascii});
   const size_t lists = frame.tags.capacity() * sizeof(Tag) +
                        frame.breaks.capacity() * sizeof(LineBreak) +
                        frame.signs.capacity() * sizeof(Sign);
@@ -326,6 +346,25 @@ void Outline::Add(Passage passage, Frame frame) {
 void Outline::SetJoint(Joint joint, size_t offset) {
   frames_.back().joint = joint;
   frames_.back().joint_offset = static_cast<uint32_t>(offset);
+}
+
+void Outline::Sort() {
+  if (field_ == kNone) return;
+  BudgetVector<uint32_t> order(passages_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [this](uint32_t index) {
+    return std::pair(passages_[index].source.end, frames_[index].position.field);
+  });
+  // In place, a cycle of the permutation at a time.
+  for (uint32_t first = 0; first < order.size(); ++first) {
+    uint32_t at = first;
+    while (order[at] != first) {
+      std::swap(passages_[at], passages_[order[at]]);
+      std::swap(frames_[at], frames_[order[at]]);
+      at = std::exchange(order[at], at);
+    }
+    order[at] = at;
+  }
 }
 
 Frame Outline::FrameOf(size_t passage) const {

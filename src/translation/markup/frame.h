@@ -25,6 +25,8 @@ struct Tag {
   // A pair that reaches beyond its passage lacks one of these. An atom has only the first.
   std::string_view open;
   std::string close;
+  uint32_t open_at = kNone;  // Where the source has them, if it does.
+  uint32_t close_at = kNone;
   Traits traits = {};
   size_t end = 0;    // The index after its last descendant.
   text::Span words;  // In Passage::words.
@@ -59,20 +61,37 @@ struct Frame {
   size_t joint_offset = 0;  // Where in the source a space would go.
 };
 
+// Where a passage lies in its own text, which is the source or a field's.
+struct Position {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+  uint32_t next = kNone;  // The beginning of that text's next passage.
+  uint32_t field = kNone;
+  bool touches_previous = false;
+
+  text::Span span() const { return {begin, end}; }
+};
+
 // A document's passages and their frames.
 class Outline {
  public:
+  // The passages that follow are those of this field, whose bytes in the source are `span`.
+  void BeginField(size_t field, text::Span span);
   void Add(Passage passage, Frame frame);
   // Of the latest passage.
   void SetJoint(Joint joint, size_t offset = 0);
+  // Puts the passages of fields among the others, each before any passage that holds its field.
+  void Sort();
 
   std::span<const Passage> passages() const { return passages_; }
+  const Position& PositionOf(size_t passage) const { return frames_[passage].position; }
   Frame FrameOf(size_t passage) const;
 
  private:
-  // Most frames have no tags, breaks or signs, and take only these 16 bytes.
+  // Most frames have no tags, breaks or signs, and take only these 40 bytes.
   struct PackedFrame {
     std::unique_ptr<const Frame> lists;
+    Position position;
     uint32_t joint_offset = 0;
     Place place = Place::kText;
     bool ascii = false;
@@ -81,6 +100,8 @@ class Outline {
 
   BudgetVector<Passage> passages_;
   std::deque<PackedFrame> frames_;
+  uint32_t field_ = kNone;
+  text::Span field_span_;
 };
 
 void AddPassages(std::string_view source, Run& run, const Document::Fits& fits, Outline& outline);

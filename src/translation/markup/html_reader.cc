@@ -345,9 +345,11 @@ HtmlTag DescribeTag(std::string_view tag) {
   return described;
 }
 
-void ReadHtml(std::string_view source, size_t start, RunBuilder& builder) {
+void ReadHtml(std::string_view source, size_t start, const Destination& /*destination*/,
+              RunBuilder& builder) {
+  const std::string masked = MaskForeignSyntax(source, Markup::kHtml);
   builder.SetPlace(Place::kHtml);
-  for (const Token& token : HtmlTokens(source, start)) Emit(token, source, builder);
+  for (const Token& token : HtmlTokens(masked, start)) Emit(token, masked, builder);
 }
 
 }  // namespace xiyi::markup

@@ -352,10 +352,12 @@ size_t FindRestart(std::string_view source, std::span<const Span> lines, cmark_n
 }  // namespace
 
 // Parses in chunks, since the tree of short blocks is up to a hundred times their size.
-void ReadMarkdown(std::string source, size_t start, RunBuilder& builder) {
+void ReadMarkdown(std::string_view source, size_t start, Markup /*markup*/,
+                  const Destination& /*destination*/, RunBuilder& builder) {
+  std::string masked = MaskForeignSyntax(source, Markup::kMarkdown);
   // The parser would put three bytes in place of a NUL.
-  std::ranges::replace(source, '\0', '\1');
-  const std::string_view bytes = source;
+  std::ranges::replace(masked, '\0', '\1');
+  const std::string_view bytes = masked;
   start = SkipFrontMatter(bytes, start);
   // A definition of a link or footnote applies to the whole document.
   size_t chunk = bytes.find("]:", start) == kNoOffset ? kChunkBytes : bytes.size();

@@ -3,15 +3,19 @@
 #include <string>
 #include <string_view>
 
+#include "translation/markup/document.h"
 #include "translation/markup/run.h"
 #include "xiyi/markup.h"
 
 // The readers of each markup. `start` is the offset in `source` after any byte-order mark.
 namespace xiyi::markup {
 
-void ReadHtml(std::string_view source, size_t start, RunBuilder& builder);
+void ReadHtml(std::string_view source, size_t start, const Destination& destination,
+              RunBuilder& builder);
 void ReadXml(std::string_view source, size_t start, RunBuilder& builder);
-void ReadMarkdown(std::string source, size_t start, RunBuilder& builder);
+// `markup` is kMarkdown or kMdx.
+void ReadMarkdown(std::string_view source, size_t start, Markup markup,
+                  const Destination& destination, RunBuilder& builder);
 
 // The text to translate and its inline tags, in the source's order. Pairs may be unbalanced.
 Tokens HtmlTokens(std::string_view source, size_t start);

@@ -10,6 +10,7 @@
 
 #include "base/text/unicode.h"
 #include "translation/markup/budget.h"
+#include "xiyi/markup.h"
 
 // The output of every reader: runs of characters and inline tags, over source bytes.
 namespace xiyi::markup {
@@ -83,6 +84,36 @@ struct Run {
   void Pair();
 };
 
+// A text that markup holds in a notation of its own, such as an attribute's value or a title in
+// front matter. It lies between runs, or inside one tag or atom.
+struct Field {
+  text::Span span;   // What its translation replaces.
+  std::string text;  // Decoded.
+  Markup markup = Markup::kText;
+  // The bytes for `span`. It is called only if the translation differs from `text`.
+  std::function<std::string(std::string_view translation)> encode;
+};
+
+// Source that is worked on once more when its passages have changed it, as a heading is that must
+// keep its anchor. No two overlap.
+struct Wrapper {
+  text::Span span;
+  std::function<std::string(std::string_view translated)> finish;
+};
+
+// A change that is made if any passage changes, such as that of HTML's `lang`.
+struct Edit {
+  text::Span span;
+  std::string bytes;
+};
+
+// What a reader finds beside its runs, each in any order.
+struct Extras {
+  BudgetVector<Field> fields;
+  BudgetVector<Wrapper> wrappers;
+  BudgetVector<Edit> edits;
+};
+
 // Gathers units, in the source's order. A run also ends wherever bytes are left out.
 class RunBuilder {
  public:
@@ -98,6 +129,8 @@ class RunBuilder {
   void Add(Kind kind, text::Span span, Traits traits = {});
   void EndRun();
 
+  Extras& extras() { return extras_; }
+
  private:
   void Push(Kind kind, text::Span span, char32_t code, Traits traits = {});
   // Makes the last unit reach to the end of `span`, if it is of that kind and touches it.
@@ -106,6 +139,7 @@ class RunBuilder {
 
   std::function<void(Run&)> take_;
   Run run_;
+  Extras extras_;
 };
 
 // What a parser found, before it is known which of it is to be translated.

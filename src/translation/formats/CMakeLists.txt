@@ -1,0 +1,13 @@
+xiyi_module(formats
+  SOURCES
+    format.cc segments.cc
+    # Subtitles.
+    subtitles.cc
+    # Software strings in gettext's catalogues and in JSON.
+    json.cc po.cc
+    # Software strings in XML.
+    android.cc xliff.cc
+    # Office.
+    docx.cc xlsx.cc
+  PUBLIC xiyi_markup xiyi_rows
+  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::zip ICU::uc)

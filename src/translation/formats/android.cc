@@ -1,0 +1,9 @@
+#include "translation/formats/readers.h"
+
+#include "base/error.h"
+
+namespace xiyi::formats {
+std::string TranslateAndroid(std::string_view /*source*/, Segments& /*segments*/) {
+  Invalid("this format has no reader");
+}
+}  // namespace xiyi::formats
