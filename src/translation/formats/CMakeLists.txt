@@ -4,7 +4,7 @@ xiyi_module(formats
     # Subtitles.
     subtitles.cc
     # Software strings in gettext's catalogues and in JSON.
-    json.cc po.cc
+    json.cc message.cc po.cc
     # Software strings in XML.
     android.cc xliff.cc
     # Office.
