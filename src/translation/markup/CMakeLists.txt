@@ -10,7 +10,7 @@ target_link_libraries(markup_parsers INTERFACE
 xiyi_module(markup
   SOURCES
     answer.cc atoms.cc budget.cc characters.cc document.cc frame.cc run.cc splicer.cc writer.cc
-    xml_reader.cc
+    xml_events.cc xml_reader.cc
     # HTML, and what pages of a site have in common.
     html_reader.cc site.cc
     # Markdown.
