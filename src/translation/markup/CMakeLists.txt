@@ -12,7 +12,7 @@ xiyi_module(markup
     answer.cc atoms.cc budget.cc characters.cc document.cc frame.cc run.cc splicer.cc writer.cc
     xml_events.cc xml_reader.cc
     # HTML, and what pages of a site have in common.
-    html_reader.cc site.cc
+    anchors.cc attributes.cc front_matter.cc html_reader.cc site.cc
     # Markdown.
     foreign.cc markdown_inlines.cc markdown_reader.cc markdown_tree.cc markdown_writer.cc
   PUBLIC xiyi_base xiyi_text

@@ -34,7 +34,7 @@ void ReadMarkup(std::string_view source, Markup markup, const Destination& desti
 
 Extras ReadRuns(std::string_view source, const Document::Reader& read, const Document::Fits& fits,
                 Outline& outline) {
-  RunBuilder builder([&](Run& run) { AddPassages(source, run, fits, outline); });
+  RunBuilder builder(source, [&](Run& run) { AddPassages(source, run, fits, outline); });
   read(builder);
   builder.EndRun();
   return std::move(builder.extras());
@@ -102,7 +102,7 @@ struct Document::State {
       const auto read_field = [&](RunBuilder& builder) {
         ReadMarkup(field.text, field.markup, {}, builder);
       };
-      ReadRuns(field.text, read_field, fits, outline);
+      ReadRuns(field.text, field.read ? field.read : read_field, fits, outline);
     }
     outline.Sort();
     std::ranges::sort(extras.wrappers, {}, [](const Wrapper& one) { return one.span.begin; });

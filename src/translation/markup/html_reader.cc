@@ -327,7 +327,9 @@ class Reader {
 
 }  // namespace
 
-Tokens HtmlTokens(std::string_view source, size_t start) { return Reader(source, start).Read(); }
+Tokens HtmlTokens(std::string_view source, size_t start, RunBuilder& /*builder*/) {
+  return Reader(source, start).Read();
+}
 
 HtmlTag DescribeTag(std::string_view tag) {
   HtmlTag described{NameOf(tag), tag.starts_with("</")};
@@ -349,7 +351,7 @@ void ReadHtml(std::string_view source, size_t start, const Destination& /*destin
               RunBuilder& builder) {
   const std::string masked = MaskForeignSyntax(source, Markup::kHtml);
   builder.SetPlace(Place::kHtml);
-  for (const Token& token : HtmlTokens(masked, start)) Emit(token, masked, builder);
+  for (const Token& token : HtmlTokens(masked, start, builder)) Emit(token, masked, builder);
 }
 
 }  // namespace xiyi::markup

@@ -247,6 +247,7 @@ class Aligner {
       return false;
     }
     tokens_[index].block = tag.block;
+    tokens_[index].start_tag = !tag.closes && !tag.name.empty();
     tokens_[index].translate = tag.translate;
     if (!tag.closes && !tag.empty) open_.push_back({index, nullptr, tag.name});
     for (size_t i = open_.size(); tag.closes && i-- > 0;) {

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "base/text/bom.h"
+#include "translation/markup/anchors.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/front_matter.h"
 #include "translation/markup/markdown_tree.h"
 #include "translation/markup/readers.h"
 
@@ -36,24 +38,6 @@ Span TrimBlanks(std::string_view bytes, Span span) {
   while (!span.empty() && is_blank(span.end - 1)) --span.end;
   while (!span.empty() && is_blank(span.begin)) ++span.begin;
   return span;
-}
-
-// YAML between lines of ---, or TOML between lines of +++.
-size_t CountFrontMatter(std::string_view source, const BudgetVector<Span>& lines) {
-  const auto line = [&](size_t i) { return text::Trim(lines[i].In(source)); };
-  if (lines.size() < 3 || (line(0) != "---" && line(0) != "+++")) return 0;
-  // After a blank line the first was a rule, unless a key follows.
-  size_t first = 1;
-  while (first + 1 < lines.size() && line(first).empty()) ++first;
-  const size_t key = line(first).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_- ");
-  if (first > 1 && (key == 0 || key == kNoOffset || !IsAmong(line(first)[key], U":="))) return 0;
-  bool has_key = false;
-  for (size_t i = 1; i < lines.size(); ++i) {
-    const bool fence = line(i) == line(0) || line(i) == "...";
-    if (fence && lines[i].In(source).starts_with(line(i))) return has_key ? i + 1 : 0;
-    has_key |= line(i).find_first_of(":=") != kNoOffset;
-  }
-  return 0;
 }
 
 // In a table, the parser has already taken the backslash from each \|.
@@ -257,7 +241,8 @@ void EmitInlines(std::string_view source, const Leaf& leaf, bool translating, Ru
 class HtmlBlocks {
  public:
   // Leaves of earlier chunks, none of them HTML, end at `done`.
-  HtmlBlocks(std::string_view source, const BudgetVector<Leaf>& leaves, size_t done) {
+  HtmlBlocks(std::string_view source, const BudgetVector<Leaf>& leaves, size_t done,
+             RunBuilder& builder) {
     if (std::ranges::none_of(leaves, IsHtml)) return;
     page_ = source;
     for (char& byte : page_) byte = byte == '\n' || byte == '\r' ? byte : ' ';
@@ -270,7 +255,7 @@ class HtmlBlocks {
       }
       for (const Span line : leaf.lines) page_.replace(line.begin, line.size(), line.In(source));
     }
-    tokens_ = HtmlTokens(page_, 0);
+    tokens_ = HtmlTokens(page_, 0, builder);
   }
 
   bool Translates(const Leaf& leaf) const {
@@ -323,16 +308,6 @@ class HtmlBlocks {
   Tokens tokens_;
 };
 
-// The offset of the first line after any front matter.
-size_t SkipFrontMatter(std::string_view source, size_t start) {
-  const std::string_view rest = source.substr(start);
-  const std::string_view first = text::Trim(rest.substr(0, rest.find_first_of("\r\n")));
-  if (first != "---" && first != "+++") return start;
-  const BudgetVector<Span> lines = FindLines(source, start);
-  const size_t count = CountFrontMatter(source, lines);
-  return count < lines.size() ? lines[count].begin : source.size();
-}
-
 // The offset of the last top-level block or list item, or of the first line if there is none. All
 // blocks before it are closed, so a parse that starts there finds the same as one that went on.
 size_t FindRestart(std::string_view source, std::span<const Span> lines, cmark_node* document) {
@@ -352,13 +327,14 @@ size_t FindRestart(std::string_view source, std::span<const Span> lines, cmark_n
 }  // namespace
 
 // Parses in chunks, since the tree of short blocks is up to a hundred times their size.
-void ReadMarkdown(std::string_view source, size_t start, Markup /*markup*/,
-                  const Destination& /*destination*/, RunBuilder& builder) {
+void ReadMarkdown(std::string_view source, size_t start, Markup markup,
+                  const Destination& destination, RunBuilder& builder) {
   std::string masked = MaskForeignSyntax(source, Markup::kMarkdown);
   // The parser would put three bytes in place of a NUL.
   std::ranges::replace(masked, '\0', '\1');
   const std::string_view bytes = masked;
-  start = SkipFrontMatter(bytes, start);
+  start = ReadFrontMatter(source, start, builder);
+  Headings headings;
   // A definition of a link or footnote applies to the whole document.
   size_t chunk = bytes.find("]:", start) == kNoOffset ? kChunkBytes : bytes.size();
   for (size_t done = 0; start < bytes.size();) {
@@ -374,12 +350,15 @@ void ReadMarkdown(std::string_view source, size_t start, Markup /*markup*/,
       chunk = has_html ? bytes.size() : 4 * chunk;
       continue;
     }
-    const HtmlBlocks html(bytes, leaves, done);
+    const HtmlBlocks html(bytes, leaves, done, builder);
     for (const Leaf& leaf : leaves) {
       if (leaf.lines.front().begin < done || (!last && leaf.lines.front().begin >= restart))
         continue;
       done = leaf.lines.back().end;
       builder.SetPlace(leaf.place);
+      if (cmark_node_get_type(leaf.node) == CMARK_NODE_HEADING) {
+        headings.push_back({leaf.lines.front().begin, leaf.lines.back().end});
+      }
       if (IsHtml(leaf)) {
         html.EmitBlock(leaf, builder);
       } else {
@@ -389,6 +368,7 @@ void ReadMarkdown(std::string_view source, size_t start, Markup /*markup*/,
     start = restart;
     chunk = kChunkBytes;
   }
+  KeepAnchors(source, markup, headings, destination.site, builder);
 }
 
 }  // namespace xiyi::markup

@@ -18,7 +18,8 @@ void ReadMarkdown(std::string_view source, size_t start, Markup markup,
                   const Destination& destination, RunBuilder& builder);
 
 // The text to translate and its inline tags, in the source's order. Pairs may be unbalanced.
-Tokens HtmlTokens(std::string_view source, size_t start);
+// `source` is masked, and has the offsets of the builder's, which gets the attributes' fields.
+Tokens HtmlTokens(std::string_view source, size_t start, RunBuilder& builder);
 
 struct HtmlTag {
   std::string name;  // In small letters; empty for a comment and the like.

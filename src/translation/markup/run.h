@@ -84,6 +84,8 @@ struct Run {
   void Pair();
 };
 
+class RunBuilder;
+
 // A text that markup holds in a notation of its own, such as an attribute's value or a title in
 // front matter. It lies between runs, or inside one tag or atom.
 struct Field {
@@ -92,6 +94,8 @@ struct Field {
   Markup markup = Markup::kText;
   // The bytes for `span`. It is called only if the translation differs from `text`.
   std::function<std::string(std::string_view translation)> encode;
+  // If set, it reads the builder's source, which is `text`, in place of the reader of `markup`.
+  std::function<void(RunBuilder& builder)> read = {};
 };
 
 // Source that is worked on once more when its passages have changed it, as a heading is that must
@@ -117,7 +121,12 @@ struct Extras {
 // Gathers units, in the source's order. A run also ends wherever bytes are left out.
 class RunBuilder {
  public:
-  explicit RunBuilder(std::function<void(Run&)> take) : take_(std::move(take)) {}
+  // Borrows `source`.
+  RunBuilder(std::string_view source, std::function<void(Run&)> take)
+      : source_(source), take_(std::move(take)) {}
+
+  // With nothing masked.
+  std::string_view source() const { return source_; }
 
   void SetPlace(Place place);
   void SetAscii() { run_.ascii = true; }
@@ -137,6 +146,7 @@ class RunBuilder {
   bool Extend(Kind kind, text::Span span);
   void AddBreak(text::Span span);
 
+  std::string_view source_;
   std::function<void(Run&)> take_;
   Run run_;
   Extras extras_;
@@ -162,6 +172,7 @@ struct Token {
   bool block = false;                         // It ends a run, and is in none.
   std::optional<Place> place = {};            // Of what follows a block token, if that changes.
   std::string decoded = {};                   // If the characters are an escape or a reference.
+  bool start_tag = false;  // Of HTML. EmitTranslated makes fields of its attributes.
 };
 
 using Tokens = BudgetVector<Token>;
