@@ -9,9 +9,10 @@ add_executable(xiyi_command
   analyze.cc answer_forms.cc bench.cc csv_columns.cc eval_report.cc evaluate.cc
   evaluate_own_model.cc evaluate_translation.cc example_options.cc explain.cc finetune.cc inputs.cc
   main.cc mask.cc output.cc own_model.cc predict.cc retrieve.cc reviewed_output.cc row_days.cc
-  run_settings.cc run_tasks.cc suggest.cc tokenize.cc trainer.cc translate.cc workbook_output.cc)
+  run_settings.cc run_tasks.cc suggest.cc tokenize.cc trainer.cc translate.cc translate_file.cc
+  translate_input.cc translate_rows.cc workbook_output.cc)
 target_link_libraries(xiyi_command PRIVATE
-  xiyi_console xiyi_quality xiyi_report imported::boost_headers)
+  xiyi_console xiyi_file_service xiyi_quality xiyi_report imported::boost_headers)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"
   XIYI_INSTALLED_KERNELS="../${CMAKE_INSTALL_LIBDIR}/xiyi/libxiyi_products.so")
 set_target_properties(xiyi_command PROPERTIES OUTPUT_NAME xiyi)

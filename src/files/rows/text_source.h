@@ -94,6 +94,8 @@ class LineSource {
   // `offset`, or nothing past the end. TakeBytes() gives what has arrived, as TextSource::Read().
   std::optional<char> PeekByte(size_t offset);
   std::string_view TakeBytes();
+  // All that had arrived when PeekByte() last read.
+  std::string_view peeked() const { return peeked_; }
 
   const TextSource& text() const { return text_; }
   std::optional<double> FractionRead() const { return text_.FractionRead(unused_.size()); }
