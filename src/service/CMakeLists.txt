@@ -13,9 +13,9 @@ xiyi_module(service
 target_compile_options(xiyi_service PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 xiyi_module(file_service
-  SOURCES file_kinds.cc
+  SOURCES file_kinds.cc folder_listing.cc folder_translation.cc output_folder.cc
   PUBLIC xiyi_service
-  PRIVATE xiyi_formats imported::xxhash_headers)
+  PRIVATE xiyi_formats xiyi_rows imported::xxhash_headers)
 
 # OnnxModel is apart, so that the command does not wait for it to be built.
 xiyi_module(onnx_api SOURCES onnx_model.cc PUBLIC xiyi_onnx xiyi_service)

@@ -9,6 +9,9 @@
 // What a file is, for a caller that must know before it has read all of it.
 namespace xiyi::service {
 
+// No format's reader takes more.
+inline constexpr size_t kMaxFileBytes = size_t{256} << 20;
+
 // Throws Error(kInvalidArgument), with the names that there are.
 const FileFormat& FileFormatNamed(std::string_view name);
 

@@ -121,13 +121,17 @@ void Memory::After(Claim& claim, std::function<void()> then) {
 void Memory::Prune() {
   const MutexLock lock(mutex_);
   const auto is_stale = [](const auto& slot) { return !slot.second.used; };
-  if (std::erase_if(slots_, is_stale) == 0) return;
+  if (std::erase_if(slots_, is_stale) == 0 || path_.empty()) return;
   std::string lines(kMemoryHeader);
   for (const auto& [key, slot] : slots_) {
     if (slot.entry && slot.entry->fault == Fault::kNone) lines += LineOf(key, slot.entry->answer);
   }
   file_.reset();
   AtomicFile replacement(path_);
+  std::error_code ignored;
+  const fs::file_status earlier = fs::status(path_, ignored);
+  if (fs::exists(earlier))
+    fs::permissions(replacement.file().path(), earlier.permissions(), ignored);
   replacement.file().Write(lines);
   replacement.Commit();
 }

@@ -1,7 +1,7 @@
 xiyi_module(api
   SOURCES analyzer.cc c.cc c_predictor.cc predictor.cc transcript.cc translator.cc
   PUBLIC xiyi_service
-  PRIVATE xiyi_rows xiyi_transcripts)
+  PRIVATE xiyi_file_service xiyi_rows xiyi_transcripts)
 target_compile_definitions(xiyi_api PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 
 # The installed library. It carries its own C++ runtime, so that a program built with an older

@@ -1,6 +1,7 @@
 #include "xiyi/translator.h"
 
 #include "base/error.h"
+#include "service/folder_translation.h"
 #include "service/translation.h"
 
 namespace xiyi {
@@ -75,6 +76,13 @@ FileTranslation Translator::TranslateFile(std::string_view name, std::string_vie
       service::FileCall{std::string(name), Texts::Borrow(bytes), options, file});
   if (!service::HasText(made)) throw Error(*made.error);
   return made;
+}
+
+std::vector<FolderEntry> Translator::TranslateFolder(const std::string& input,
+                                                     const std::string& output,
+                                                     const TranslationOptions& options,
+                                                     const FolderOptions& folder) {
+  return service::TranslateFolder(State::Of(state_), input, output, options, folder);
 }
 
 std::future<Translation> Translator::Submit(std::string text, const TranslationOptions& options) {

@@ -10,7 +10,7 @@ add_executable(xiyi_command
   evaluate_own_model.cc evaluate_translation.cc example_options.cc explain.cc finetune.cc inputs.cc
   main.cc mask.cc output.cc own_model.cc predict.cc retrieve.cc reviewed_output.cc row_days.cc
   run_settings.cc run_tasks.cc suggest.cc tokenize.cc trainer.cc translate.cc translate_file.cc
-  translate_input.cc translate_rows.cc workbook_output.cc)
+  translate_folder.cc translate_input.cc translate_rows.cc workbook_output.cc)
 target_link_libraries(xiyi_command PRIVATE
   xiyi_console xiyi_file_service xiyi_quality xiyi_report imported::boost_headers)
 target_compile_definitions(xiyi_command PRIVATE XIYI_VERSION="${PROJECT_VERSION}"

@@ -117,9 +117,13 @@ void Input::AddTo(CLI::App& command, Several several) {
     file.more_paths.assign(paths.begin() + 1, paths.end());
     if (several == Several::kAllowed) OfferAllSheets();
     if (several == Several::kAllowed || !rows::IsDocuments(file)) return;
-    throw CLI::ValidationError(
-        "--input",
-        Formatted("{} reads one file, and neither several nor a folder", command.get_name()));
+    // A command that has --exclude makes a folder of a folder.
+    const bool takes_folder = command.get_option_no_throw("--exclude") != nullptr;
+    if (takes_folder && paths.size() == 1) return;
+    throw CLI::ValidationError("--input",
+                               Formatted("{} reads one {}", command.get_name(),
+                                         takes_folder ? "file or one folder, and not several"
+                                                      : "file, and neither several nor a folder"));
   };
   CLI::App& files = GroupOf(command, "Files");
   CLI::Option* path = files.add_option_function<std::vector<std::string>>(

@@ -23,7 +23,12 @@ class Translate {
     arguments_.input.AddTo(command, Input::Several::kRefused);
     arguments_.output.AddTo(command, {{"text", Format::kText}},
                             "Default: text on a terminal and for a document, else as for extract");
-    command.get_option("--input")->description("A document, or a file of rows; - is stdin");
+    GroupOf(command, "Files")
+        .add_option("--exclude", arguments_.exclude,
+                    "Copy, and do not translate, a folder's files that match. May be repeated")
+        ->type_name("PATTERN");
+    command.get_option("--input")->description(
+        "A document, a file of rows or a folder; - is stdin");
     command.get_option("--resume")->description("Send only what an earlier run did not answer");
   }
 
@@ -36,6 +41,12 @@ class Translate {
     if (list_languages_) return ListLanguages();
     ResolveLanguages(command, arguments_.config, arguments_.options);
 
+    if (rows::IsDocuments(arguments_.input.file)) return TranslateFolder(arguments_);
+    if (!arguments_.exclude.empty()) Invalid("--exclude is for an --input that is a folder");
+    std::error_code ignored;
+    if (!arguments_.output.IsStandard() && fs::is_directory(arguments_.output.path, ignored)) {
+      Invalid("{} is a folder, and only a folder is translated to one", arguments_.output.path);
+    }
     const auto input = OpenNamedFile([this] { return OpenTranslationInput(arguments_); });
     const FileInput* file = std::get_if<FileInput>(&input);
     const std::string_view format = file != nullptr ? file->format->name : "";

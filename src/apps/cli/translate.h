@@ -42,6 +42,7 @@ std::variant<RowInput, FileInput> OpenTranslationInput(const TranslateArguments&
 
 int TranslateRows(const TranslateArguments& arguments, const RowInput& input);
 int TranslateFile(const TranslateArguments& arguments, const FileInput& input);
+int TranslateFolder(const TranslateArguments& arguments);
 
 // One text to standard output, with its last line ended. A terminal gets it as it is made.
 int PrintTranslation(const TranslateArguments& arguments, std::string_view text, Markup markup);

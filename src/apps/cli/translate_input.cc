@@ -15,8 +15,6 @@ using service::FileFormat;
 using service::FileFormatNamed;
 using Opened = std::variant<RowInput, FileInput>;
 
-// No format's reader takes more.
-constexpr size_t kMostFileBytes = size_t{256} << 20;
 // The start of a file, from which its format is told.
 constexpr size_t kStartBytes = size_t{64} << 10;
 
@@ -299,7 +297,7 @@ class InputChoice {
 
   // As they are stored.
   std::string ReadBytes() const {
-    const size_t most = std::max(kMostFileBytes, arguments_.config.max_text_bytes);
+    const size_t most = std::max(service::kMaxFileBytes, arguments_.config.max_text_bytes);
     std::string bytes;
     const auto read_all = [&](const auto& next) {
       for (std::string_view piece = next(); !piece.empty(); piece = next()) {
