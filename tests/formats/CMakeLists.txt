@@ -4,7 +4,7 @@ xiyi_test(formats
     # The parts that all formats share.
     format_test.cc
     # Subtitles.
-
+    subtitles_test.cc
     # gettext and JSON.
 
     # XLIFF and Android.
@@ -12,3 +12,4 @@ xiyi_test(formats
     # Office.
 
   LIBRARIES xiyi_formats imported::zip)
+target_compile_definitions(formats_test PRIVATE XIYI_SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds")

@@ -162,6 +162,14 @@ TEST(Turns, ReadCuesWithoutTheirMarkup) {
                           "@00:00:03,000>不贵"));
 }
 
+TEST(Turns, ReadTheEventsOfAss) {
+  EXPECT_THAT(Sketch("[Script Info]\nTitle: 周会\n\n[Events]\nFormat: Start, End, Name, Text\n"
+                     "Comment: 0:00:00.00,0:00:01.00,张三,不算\n"
+                     "Dialogue: 0:00:01.00,0:00:02.00,张三,{\\an8}我,周五{注}\\N交\n"
+                     "Dialogue: 0:00:02.00,0:00:03.00,李四,{\\p1}m 0 0 l 9 9{\\p0}好\n"),
+              ElementsAre("张三@0:00:01.00>我,周五|交", "李四@0:00:02.00>好"));
+}
+
 TEST(Turns, ThatWereAppendedComeBackWhateverTheyHold) {
   const std::vector<std::string> names = {"客户", "地址", "", "a: b", "⟦王⟧", "WEBVTT"};
   const std::vector<std::string> poses = {"⟦客服⟧：同意退款", "客服：同意退款",

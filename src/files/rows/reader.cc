@@ -132,6 +132,7 @@ bool IsTranscriptFile(const InputOptions& options) {
   if (options.format != InputFormat::kAuto) return options.format == InputFormat::kDocx;
   const std::string extension = fs::path(options.Name()).extension();
   return IsSameName(extension, ".srt") || IsSameName(extension, ".vtt") ||
+         IsSameName(extension, ".ass") || IsSameName(extension, ".ssa") ||
          IsSameName(extension, ".docx");
 }
 

@@ -1,3 +1,3 @@
 xiyi_module(transcripts
-  SOURCES cues.cc headings.cc speakers.cc stamps.cc turns.cc
+  SOURCES cue_tags.cc cue_turns.cc cues.cc headings.cc speakers.cc stamps.cc turns.cc
   PUBLIC xiyi_text)

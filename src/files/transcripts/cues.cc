@@ -1,154 +1,138 @@
 #include "files/transcripts/cues.h"
 
-#include <utility>
-
-#include "files/transcripts/headings.h"
-#include "files/transcripts/speakers.h"
-#include "files/transcripts/stamps.h"
-
 namespace xiyi::transcripts {
 namespace {
 
-constexpr size_t kMaxLinesAboveCues = 8;
-constexpr size_t kMaxCueTagBytes = 256;
-
-bool StartsWithWord(std::string_view transcript, const Line& line, Words words) {
-  Cursor c(transcript, line.span);
+bool StartsWithWord(std::string_view file, const Line& line, Words words) {
+  Cursor c(file, line.span);
   return c.Take(words) && (c.ended() || c.TakeSpaces());
 }
 
-// The size of the tag that `rest` starts with, or 0: <i>, </font>, <00:01.000> or {\an8}.
-size_t SizeOfTag(std::string_view rest) {
-  rest = rest.substr(0, kMaxCueTagBytes);
-  if (rest.starts_with("{\\")) return rest.find('}') + 1;
-  if (!rest.starts_with('<')) return 0;
-  Cursor c(rest, {1, rest.size()});
-  if (TakeStamp(c)) return c.Take({">"}) ? c.at() : 0;
-  c.Take({"/"});
-  const bool known = c.Take({"font", "lang", "ruby", "rt", "br", "b", "c", "i", "u", "v"}) &&
-                     Cursor(c).Take({">", " ", ".", "/"});
-  return known ? rest.find('>') + 1 : 0;
-}
-
-// A run of words between tags, or else the name in a <v> tag, or the start of a cue.
-struct CuePart {
-  enum Kind { kWords, kFirstWordsOfLine, kVoice, kTime } kind;
-  text::Span span;
-};
-
-void SplitCueLine(std::string_view transcript, text::Span line, std::vector<CuePart>& parts) {
-  CuePart::Kind kind = CuePart::kFirstWordsOfLine;
-  size_t begin = line.begin;
-  const auto add_words = [&](size_t end) {
-    const text::Span words = text::Trim(transcript, {begin, end});
-    if (!words.empty()) parts.push_back({std::exchange(kind, CuePart::kWords), words});
-  };
-  for (size_t at = line.begin; at < line.end;) {
-    const std::string_view rest = transcript.substr(at, line.end - at);
-    const std::string_view tag = rest.substr(0, SizeOfTag(rest));
-    if (tag.empty()) {
-      ++at;
-      continue;
-    }
-    add_words(at);
-    if (tag.starts_with("<v") && HoldsAny(tag, {" "})) {
-      parts.push_back(
-          {CuePart::kVoice, text::Trim(transcript, {at + tag.find(' '), at + tag.size() - 1})});
-    }
-    at += tag.size();
-    begin = at;
-  }
-  add_words(line.end);
-}
-
-std::vector<CuePart> SplitCues(std::string_view transcript, std::span<const Line> lines) {
-  const bool webvtt = StartsWithWord(transcript, lines[0], {"WEBVTT"});
-  std::vector<CuePart> parts;
-  bool skipping = false;
-  for (size_t index = 0; index < lines.size(); ++index) {
-    const Line& line = lines[index];
-    if (const auto time = ReadTiming(transcript, line.span)) {
-      parts.push_back({CuePart::kTime, *time});
+void ReadTimedBlocks(std::string_view file, bool webvtt,
+                     const std::function<void(const Cue&)>& on_cue,
+                     const std::function<void(const Line&)>& on_text) {
+  LineReader reader(file, /*doubled_cr=*/true);
+  std::optional<Line> next = reader.Next();
+  bool skipping = webvtt && next && StartsWithWord(file, *next, {"WEBVTT"});
+  std::optional<size_t> timing_end;  // If the last line was a timing.
+  while (next) {
+    const Line line = *next;
+    next = reader.Next();
+    if (const auto timing = ReadTiming(file, line.span)) {
+      on_cue({line.span, timing});
       skipping = false;
+      timing_end = line.span.end;
       continue;
     }
-    if (webvtt && (index == 0 || line.after_blank)) {
-      skipping = StartsWithWord(transcript, line, {"WEBVTT", "NOTE", "STYLE", "REGION"});
+    if (webvtt && line.after_blank) {
+      // YouTube begins a cue with a line of one space.
+      const bool in_cue = timing_end && !HoldsAny(text::Span{*timing_end, line.span.begin}.In(file),
+                                                  {"\n\n", "\n\r", "\r\r"});
+      skipping = !in_cue && StartsWithWord(file, line, {"WEBVTT", "NOTE", "STYLE", "REGION"});
     }
+    timing_end.reset();
     if (skipping) continue;
-    if (index + 1 < lines.size() && !lines[index + 1].after_blank &&
-        ReadTiming(transcript, lines[index + 1].span)) {
-      const bool number = std::ranges::all_of(line.span.In(transcript), IsDigit);
+    if (next && !next->after_blank && ReadTiming(file, next->span)) {
+      const bool number = std::ranges::all_of(line.span.In(file), IsDigit);
       if (number || (webvtt && line.after_blank)) continue;  // The cue's identifier.
     }
-    SplitCueLine(transcript, line.span, parts);
+    on_text(line);
   }
-  return parts;
 }
 
-// Subtitles mark a change of speaker with a dash or with arrows.
-text::Span WithoutChangeMark(std::string_view transcript, text::Span words) {
-  Cursor c(transcript, words);
-  return c.Take({"- ", ">>", "&gt;&gt;"}) ? c.TrimmedRest() : words;
+// The place of each field of an event. Text is the last, and may hold commas.
+struct EventFormat {
+  static constexpr size_t kAbsent = SIZE_MAX;
+
+  size_t layer = 0;
+  size_t start = 1;
+  size_t end = 2;
+  size_t style = 3;
+  size_t speaker = 4;
+  size_t effect = 8;
+  size_t text = 9;
+};
+
+// Takes a field and its comma.
+std::optional<text::Span> TakeEventField(std::string_view file, Cursor& c) {
+  const size_t size = c.rest().find(',');
+  if (size == std::string_view::npos) return std::nullopt;
+  const text::Span field = text::Trim(file, {c.at(), c.at() + size});
+  c.Skip(size + 1);
+  return field;
 }
 
-std::optional<Heading> HeadingInCue(std::string_view transcript, const CuePart& part) {
-  if (part.kind != CuePart::kFirstWordsOfLine) return std::nullopt;
-  auto heading = ReadUntimedHeading(transcript, WithoutChangeMark(transcript, part.span));
-  const bool sound = heading && heading->layout == Layout::kBracketedName && heading->words.empty();
-  return sound ? std::nullopt : heading;  // As in [Music].
+// Nothing if it is the format of something else, such as styles.
+std::optional<EventFormat> ReadEventFormat(std::string_view file, Cursor c) {
+  constexpr size_t kAbsent = EventFormat::kAbsent;
+  EventFormat format{kAbsent, kAbsent, kAbsent, kAbsent, kAbsent, kAbsent, 0};
+  for (; const auto field = TakeEventField(file, c); ++format.text) {
+    const auto is = [&](std::string_view name) { return IsName(field->In(file), name); };
+    if (is("layer")) format.layer = format.text;
+    if (is("start")) format.start = format.text;
+    if (is("end")) format.end = format.text;
+    if (is("style")) format.style = format.text;
+    if (is("name") || is("actor")) format.speaker = format.text;
+    if (is("effect")) format.effect = format.text;
+  }
+  return IsName(c.TrimmedRest().In(file), "text") ? std::optional(format) : std::nullopt;
+}
+
+// Takes the fields before the text.
+Cue TakeEvent(std::string_view file, text::Span line, const EventFormat& format, Cursor& c) {
+  Cue cue{line, {}};
+  text::Span start;
+  text::Span end;
+  for (size_t index = 0; index < format.text; ++index) {
+    const std::optional<text::Span> field = TakeEventField(file, c);
+    if (!field) return {.line = line, .timing = {}, .lacks_text = true};
+    if (index == format.layer) cue.layer = *field;
+    if (index == format.start) start = *field;
+    if (index == format.end) end = *field;
+    if (index == format.style) cue.style = *field;
+    if (index == format.speaker) cue.speaker = *field;
+    if (index == format.effect) cue.effect = *field;
+  }
+  Cursor from(file, start);
+  Cursor to(file, end);
+  const std::optional<int64_t> start_ms = TakeClock(from);
+  const std::optional<int64_t> end_ms = TakeClock(to);
+  if (start_ms && end_ms) cue.timing = Timing{start, *start_ms, *end_ms};
+  return cue;
+}
+
+// Sections need no tracking: an attachment's lines have no small letters, so none looks like these.
+void ReadEvents(std::string_view file, const std::function<void(const Cue&)>& on_cue,
+                const std::function<void(const Line&)>& on_text) {
+  EventFormat format;
+  LineReader reader(file);
+  while (const std::optional<Line> line = reader.Next()) {
+    Cursor c(file, line->span);
+    if (c.Take({"Format:"})) {
+      format = ReadEventFormat(file, c).value_or(format);
+    } else if (c.Take({"Dialogue:"})) {
+      const Cue cue = TakeEvent(file, line->span, format, c);
+      on_cue(cue);
+      if (!cue.lacks_text && !c.TrimmedRest().empty()) on_text({c.TrimmedRest()});
+    }
+  }
 }
 
 }  // namespace
 
-bool HasCues(std::string_view transcript, std::span<const Line> lines) {
-  if (StartsWithWord(transcript, lines[0], {"WEBVTT"})) return true;
-  for (const Line& line : lines.first(std::min(lines.size(), kMaxLinesAboveCues))) {
-    if (ReadTiming(transcript, line.span)) return true;
-    // A chat may quote a timing.
-    const std::optional<Heading> heading = ReadHeading(transcript, {&line, 1});
-    if (heading && KindOfName(heading->speaker.In(transcript)) <= NameKind::kPerson) break;
-  }
-  return false;
+std::optional<CueFormat> DeclaredCueFormat(std::string_view file) {
+  const std::optional<Line> first = LineReader(file).Next();
+  if (!first) return std::nullopt;
+  if (StartsWithWord(file, *first, {"WEBVTT"})) return CueFormat::kVtt;
+  if (IsName(first->span.In(file), "[script info]")) return CueFormat::kAss;
+  return std::nullopt;
 }
 
-std::vector<Turn> ReadCues(std::string_view transcript, std::span<const Line> lines) {
-  const std::vector<CuePart> parts = SplitCues(transcript, lines);
-  Speakers speakers;
-  for (const CuePart& part : parts) {
-    if (const auto heading = HeadingInCue(transcript, part)) {
-      speakers.Count(heading->speaker.In(transcript));
-    }
-  }
-  std::vector<Turn> turns(1);
-  text::Span time;
-  bool voiced = false;
-  for (const CuePart& part : parts) {
-    if (part.kind == CuePart::kTime) {
-      time = part.span;
-      if (turns.back().speaker.empty()) turns.push_back({{}, time, {}});
-      continue;
-    }
-    if (part.kind == CuePart::kVoice) {
-      voiced = true;
-      turns.push_back({part.span, time, {}});
-      continue;
-    }
-    text::Span words = part.span;
-    if (part.kind == CuePart::kFirstWordsOfLine && !voiced) {
-      words = WithoutChangeMark(transcript, words);
-      const std::optional<Heading> heading = HeadingInCue(transcript, part);
-      if (heading && speakers.Admits(heading->speaker.In(transcript), heading->doubtful)) {
-        speakers.Add(heading->speaker.In(transcript));
-        turns.push_back({heading->speaker, time, {}});
-        words = heading->words;
-      } else if (words != part.span) {
-        turns.push_back({{}, time, {}});
-      }
-    }
-    if (!words.empty()) turns.back().lines.push_back(words);
-  }
-  return turns;
+void ReadCues(std::string_view file, CueFormat format,
+              const std::function<void(const Cue&)>& on_cue,
+              const std::function<void(const Line&)>& on_text) {
+  if (format == CueFormat::kAss) return ReadEvents(file, on_cue, on_text);
+  ReadTimedBlocks(file, format == CueFormat::kVtt, on_cue, on_text);
 }
 
 }  // namespace xiyi::transcripts

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 
 #include "base/text/unicode.h"
@@ -12,6 +13,12 @@ using Words = std::initializer_list<std::string_view>;
 
 inline bool IsDigit(char byte) { return byte >= '0' && byte <= '9'; }
 inline bool IsLatin(char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; }
+
+// Whether two names differ at most in the case of their Latin letters.
+inline bool IsName(std::string_view one, std::string_view other) {
+  const auto small = [](char byte) { return IsLatin(byte) ? byte | 0x20 : byte; };
+  return std::ranges::equal(one, other, {}, small, small);
+}
 
 inline bool HoldsAny(std::string_view text, Words words) {
   return std::ranges::any_of(words, [&](auto word) { return text.find(word) != text.npos; });
@@ -74,6 +81,34 @@ struct Line {
   text::Span span;  // Trimmed, and never empty.
   size_t indent = 0;
   bool after_blank = false;
+};
+
+// Gives the lines that are not blank, whether they end with LF, CRLF or CR.
+class LineReader {
+ public:
+  // With `doubled_cr`, CR CR LF is one line end. Scripts on Windows leave it in subtitles.
+  explicit LineReader(std::string_view text, bool doubled_cr = false)
+      : text_(text), doubled_cr_(doubled_cr) {}
+
+  std::optional<Line> Next() {
+    for (bool after_blank = false; at_ < text_.size(); after_blank = true) {
+      size_t begin = at_;
+      const size_t end = std::min(text_.size(), text_.find_first_of("\r\n", begin));
+      at_ = end + (text_.substr(end).starts_with("\r\n") ? 2 : 1);
+      if (doubled_cr_ && text_.substr(end).starts_with("\r\r\n")) at_ = end + 3;
+      Cursor c(text_, {begin, end});
+      // A byte-order mark, or WhatsApp's marks of direction.
+      while (c.Take({"\uFEFF", "\u200E", "\u200F"})) begin = c.at();
+      const text::Span span = c.TrimmedRest();
+      if (!span.empty()) return Line{span, span.begin - begin, after_blank};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::string_view text_;
+  bool doubled_cr_;
+  size_t at_ = 0;
 };
 
 }  // namespace xiyi::transcripts

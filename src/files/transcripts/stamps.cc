@@ -1,5 +1,7 @@
 #include "files/transcripts/stamps.h"
 
+#include <charconv>
+
 namespace xiyi::transcripts {
 namespace {
 
@@ -66,21 +68,43 @@ std::optional<Stamp> TakeStamp(Cursor& cursor) {
   return stamp;
 }
 
-std::optional<text::Span> ReadTiming(std::string_view transcript, text::Span line) {
-  Cursor c(transcript, line);
+std::optional<int64_t> TakeClock(Cursor& cursor) {
+  Cursor c = cursor;
+  int64_t seconds = 0;
   // Teams leaves out leading zeros.
-  const auto take_clock = [&] {
-    if (!c.TakeDigits(1, 4) || !c.Take({":"}) || !c.TakeDigits(1, 2)) return false;
-    c.Try([&] { return c.Take({":"}) && c.TakeDigits(1, 2); });
-    c.Try([&] { return c.Take({".", ","}) && c.TakeDigits(1, 9); });
+  const auto take_field = [&](size_t most_digits) {
+    const std::string_view rest = c.rest();
+    if (!c.TakeDigits(1, most_digits)) return false;
+    int field = 0;
+    std::from_chars(rest.data(), rest.data() + (rest.size() - c.rest().size()), field);
+    seconds = seconds * 60 + field;
     return true;
   };
-  if (!take_clock()) return std::nullopt;
+  if (!take_field(4) || !c.Take({":"}) || !take_field(2)) return std::nullopt;
+  c.Try([&] { return c.Take({":"}) && take_field(2); });
+  int64_t milliseconds = seconds * 1000;
+  const std::string_view rest = c.rest();
+  if (c.Try([&] { return c.Take({".", ","}) && c.TakeDigits(1, 9); })) {
+    int64_t weight = 100;
+    for (const char digit : rest.substr(1, rest.size() - c.rest().size() - 1)) {
+      milliseconds += (digit - '0') * weight;
+      weight /= 10;
+    }
+  }
+  cursor = c;
+  return milliseconds;
+}
+
+std::optional<Timing> ReadTiming(std::string_view transcript, text::Span line) {
+  Cursor c(transcript, line);
+  const std::optional<int64_t> start_ms = TakeClock(c);
+  if (!start_ms) return std::nullopt;
   const text::Span start{line.begin, c.at()};
   c.TakeSpaces();
   if (!c.Take({"-->"})) return std::nullopt;
   c.TakeSpaces();
-  return take_clock() ? std::optional(start) : std::nullopt;
+  const std::optional<int64_t> end_ms = TakeClock(c);
+  return end_ms ? std::optional(Timing{start, *start_ms, *end_ms}) : std::nullopt;
 }
 
 }  // namespace xiyi::transcripts

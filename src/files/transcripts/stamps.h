@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "files/transcripts/cursor.h"
@@ -17,7 +18,17 @@ struct Stamp {
 // Also takes brackets around it, and within them the end of a range.
 std::optional<Stamp> TakeStamp(Cursor& cursor);
 
-// The start of a cue, if the line is its timing: 00:01.000 --> 00:02.500, with any settings.
-std::optional<text::Span> ReadTiming(std::string_view transcript, text::Span line);
+// Takes a time of a recording, such as 1:02:03,450 or 02:03.45, and returns its milliseconds.
+std::optional<int64_t> TakeClock(Cursor& cursor);
+
+// When a cue is shown.
+struct Timing {
+  text::Span start;
+  int64_t start_ms = 0;
+  int64_t end_ms = 0;
+};
+
+// If the line is a cue's timing: 00:01.000 --> 00:02.500, with any settings.
+std::optional<Timing> ReadTiming(std::string_view transcript, text::Span line);
 
 }  // namespace xiyi::transcripts

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
-#include "files/transcripts/cues.h"
+#include "files/transcripts/cue_turns.h"
 #include "files/transcripts/headings.h"
 #include "files/transcripts/speakers.h"
 
@@ -15,17 +15,8 @@ using Headings = std::vector<std::optional<Heading>>;
 
 std::vector<Line> SplitLines(std::string_view transcript) {
   std::vector<Line> lines;
-  bool after_blank = false;
-  for (size_t begin = 0; begin < transcript.size();) {
-    const size_t end = std::min(transcript.size(), transcript.find_first_of("\r\n", begin));
-    Cursor c(transcript, {begin, end});
-    // A byte-order mark, or WhatsApp's marks of direction.
-    while (c.Take({"\uFEFF", "\u200E", "\u200F"})) begin = c.at();
-    const text::Span span = c.TrimmedRest();
-    if (!span.empty()) lines.push_back({span, span.begin - begin, after_blank});
-    after_blank = span.empty();
-    begin = end + (transcript.substr(end).starts_with("\r\n") ? 2 : 1);
-  }
+  LineReader reader(transcript);
+  while (const std::optional<Line> line = reader.Next()) lines.push_back(*line);
   return lines;
 }
 
@@ -184,7 +175,7 @@ std::vector<Turn> ReadTurns(std::string_view transcript) {
   if (ReadAppendedHeading(transcript, lines[0])) {
     turns = ReadAppended(transcript, lines);
   } else if (HasCues(transcript, lines)) {
-    turns = ReadCues(transcript, lines);
+    turns = ReadCueTurns(transcript);
   } else {
     turns = LayoutReader(transcript, lines).Read();
   }

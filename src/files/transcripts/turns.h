@@ -16,7 +16,7 @@ struct Turn {
   std::vector<text::Span> lines;
 };
 
-// Reads the layouts of chat and meeting tools, SRT and WebVTT among them, in linear time. No words
+// Reads the layouts of chat and meeting tools, subtitles among them, in linear time. No words
 // are left out: what nobody is named for is a turn without a speaker.
 std::vector<Turn> ReadTurns(std::string_view transcript);
 

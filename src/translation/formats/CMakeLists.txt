@@ -2,6 +2,7 @@ xiyi_module(formats
   SOURCES
     format.cc segments.cc
     # Subtitles.
+    subtitle_escapes.cc subtitle_gaps.cc subtitle_layout.cc subtitle_parts.cc subtitle_sentences.cc
     subtitles.cc
     # Software strings in gettext's catalogues and in JSON.
     json.cc message.cc po.cc
