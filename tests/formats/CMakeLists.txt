@@ -10,6 +10,6 @@ xiyi_test(formats
     # XLIFF and Android.
 
     # Office.
-
+    office_test.cc
   LIBRARIES xiyi_formats imported::zip)
 target_compile_definitions(formats_test PRIVATE XIYI_SEEDS="${PROJECT_SOURCE_DIR}/tests/fuzz/seeds")

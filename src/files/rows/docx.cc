@@ -4,7 +4,7 @@
 
 #include "files/rows/messages.h"
 #include "files/rows/xlsx/archive.h"
-#include "files/rows/xlsx/workbook.h"
+#include "files/rows/xlsx/links.h"
 
 namespace xiyi::rows {
 namespace {
@@ -19,16 +19,16 @@ class DocumentBody final : public xlsx::XmlPart {
     if (!std::exchange(has_root_, true) && name != "document") {
       FailDamaged("it holds no Word document");
     }
-    // Tab stops, text that has gone, a second rendering of a drawing, and pronunciations.
-    if (skipped_depth_ > 0 || name == "pPr" || name == "del" || name == "moveFrom" ||
-        name == "Fallback" || name == "rt") {
+    using enum WordContent;
+    const WordContent content = WordContentOf(name);
+    if (skipped_depth_ > 0 || content == kNoText || content == kSecondRendering) {
       ++skipped_depth_;
       return;
     }
-    in_text_ = name == "t";
-    if (name == "br" || name == "cr") Add("\n");
-    if (name == "tab") Add("\t");
-    if (name == "noBreakHyphen") Add("-");
+    in_text_ = content == kText;
+    if (content == kBreak) Add("\n");
+    if (content == kTab) Add("\t");
+    if (content == kHyphen) Add("-");
     // A text box has paragraphs within a paragraph.
     if (name == "txbxContent") Add("\n");
   }
@@ -68,6 +68,16 @@ class DocumentBody final : public xlsx::XmlPart {
 };
 
 }  // namespace
+
+WordContent WordContentOf(std::string_view name) {
+  using enum WordContent;
+  if (name == "t") return kText;
+  if (name == "br" || name == "cr") return kBreak;
+  if (name == "tab" || name == "ptab") return kTab;
+  if (name == "noBreakHyphen") return kHyphen;
+  if (name == "pPr" || name == "del" || name == "moveFrom" || name == "rt") return kNoText;
+  return name == "Fallback" ? kSecondRendering : kOther;
+}
 
 std::unique_ptr<Reader> ReadDocx(const InputOptions& options) {
   xlsx::Archive archive(options, xlsx::Archive::Kind::kDocument);

@@ -9,6 +9,8 @@ xiyi_module(formats
     # Software strings in XML.
     android.cc xliff.cc
     # Office.
-    docx.cc xlsx.cc
+    docx.cc xlsx.cc office/cell_text.cc office/drawing.cc office/formula.cc office/kept_text.cc
+    office/language.cc office/package.cc office/part.cc office/runs.cc office/word_format.cc
+    office/word_paragraph.cc
   PUBLIC xiyi_markup xiyi_rows
-  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::zip ICU::uc)
+  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::zip ICU::uc ZLIB::ZLIB)

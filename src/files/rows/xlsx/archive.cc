@@ -29,12 +29,19 @@ constexpr int kChunkBytes = 1 << 16;
 constexpr size_t kMaxDepth = 128;
 constexpr size_t kMaxTagBytes = 16 << 20;
 
-std::string_view LocalName(std::string_view name) { return name.substr(name.find(':') + 1); }
+// These return null for what is no zip file, and set `size` to the file's.
 
-}  // namespace
+zip* OpenBytes(std::string_view bytes, uint64_t& size) {
+  size = bytes.size();
+  if (bytes.empty()) return nullptr;
+  zip_source* source = zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr);
+  if (source == nullptr) throw std::bad_alloc();
+  zip* opened = zip_open_from_source(source, ZIP_RDONLY, nullptr);  // Then owns the source.
+  if (opened == nullptr) zip_source_free(source);
+  return opened;
+}
 
-Archive::Archive(const InputOptions& options, Kind kind)
-    : name_(options.Name()), kind_(kind), zip_(nullptr, zip_discard) {
+zip* OpenFile(const InputOptions& options, uint64_t& size) {
   ByteSource bytes(options);
   std::unique_ptr<File> copy;
   if (!bytes.is_regular_file()) {
@@ -42,14 +49,22 @@ Archive::Archive(const InputOptions& options, Kind kind)
     for (auto piece = bytes.Read(); !piece.empty(); piece = bytes.Read()) copy->Write(piece);
   }
   const int descriptor = fcntl(copy ? copy->descriptor() : bytes.descriptor(), F_DUPFD_CLOEXEC, 0);
-  if (descriptor < 0) FailIo("read", name_, errno);
-  const uint64_t size = std::max<off_t>(0, lseek(descriptor, 0, SEEK_END));
-  allowed_bytes_ = std::max(kUnpackedBytesAlwaysAllowed, kMaxUnpackedRatio * size);
-
+  if (descriptor < 0) FailIo("read", options.Name(), errno);
+  size = std::max<off_t>(0, lseek(descriptor, 0, SEEK_END));
   lseek(descriptor, 0, SEEK_SET);
-  zip_.reset(zip_fdopen(descriptor, 0, nullptr));  // Owns the descriptor if it succeeds.
+  zip* opened = zip_fdopen(descriptor, 0, nullptr);  // Then owns the descriptor.
+  if (opened == nullptr) close(descriptor);
+  return opened;
+}
+
+}  // namespace
+
+Archive::Archive(const InputOptions& options, Kind kind)
+    : name_(options.Name()), kind_(kind), zip_(nullptr, zip_discard) {
+  uint64_t size = 0;
+  zip_.reset(options.bytes ? OpenBytes(*options.bytes, size) : OpenFile(options, size));
+  allowed_bytes_ = std::max(kUnpackedBytesAlwaysAllowed, kMaxUnpackedRatio * size);
   if (!zip_) {
-    close(descriptor);
     if (kind == Kind::kDocument) {
       Invalid(
           "{} is not a docx document: it is cut short, has a password, or is a .doc or "
@@ -69,7 +84,10 @@ Archive::Archive(const InputOptions& options, Kind kind)
   }
 }
 
-bool Archive::Has(const std::string& part) const { return indexes_.contains(KeyOf(part)); }
+std::optional<uint64_t> Archive::IndexOf(const std::string& part) const {
+  const auto found = indexes_.find(KeyOf(part));
+  return found == indexes_.end() ? std::nullopt : std::optional(found->second);
+}
 
 uint64_t Archive::SizeOf(const std::string& part) const {
   const auto found = indexes_.find(KeyOf(part));
@@ -178,6 +196,7 @@ bool XmlPart::Parse() {
       ended_ = size == 0;
       bytes_since_event_ += size;
       if (bytes_since_event_ > kMaxTagBytes) FailDamaged("it has a tag of more than 16 MiB");
+      Bytes({buffer, size});
       status = XML_ParseBuffer(parser_.get(), static_cast<int>(size), static_cast<int>(ended_));
     }
     if (thrown_) std::rethrow_exception(thrown_);
@@ -186,6 +205,11 @@ bool XmlPart::Parse() {
     if (paused_) return true;
   }
   return false;
+}
+
+text::Span XmlPart::EventSpan() const {
+  const auto begin = static_cast<size_t>(XML_GetCurrentByteIndex(parser_.get()));
+  return {begin, begin + static_cast<size_t>(XML_GetCurrentByteCount(parser_.get()))};
 }
 
 void XmlPart::Pause() { XML_StopParser(parser_.get(), /*resumable=*/XML_TRUE); }

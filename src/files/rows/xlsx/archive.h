@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text/unicode.h"
 #include "files/rows/reader.h"
 
 struct XML_ParserStruct;
@@ -23,7 +24,8 @@ namespace xiyi::rows::xlsx {
 inline constexpr uint64_t kUnpackedBytesAlwaysAllowed = uint64_t{256} << 20;
 inline constexpr uint64_t kMaxUnpackedRatio = 200;
 
-// The zip file that a workbook or a Word document is. A pipe is first copied to a temporary file.
+// The zip file that a workbook or a Word document is. A pipe is first copied to a temporary file,
+// and InputOptions::bytes are read where they lie.
 class Archive {
  public:
   enum class Kind { kWorkbook, kDocument };
@@ -31,7 +33,9 @@ class Archive {
   explicit Archive(const InputOptions& options, Kind kind = Kind::kWorkbook);
 
   const std::string& name() const { return name_; }
-  bool Has(const std::string& part) const;
+  bool Has(const std::string& part) const { return IndexOf(part).has_value(); }
+  // Among the zip file's entries.
+  std::optional<uint64_t> IndexOf(const std::string& part) const;
 
   // As declared, or 0 if the part is missing.
   uint64_t SizeOf(const std::string& part) const;
@@ -72,12 +76,22 @@ std::optional<Number> ParseNumber(std::string_view text) {
   return number;
 }
 
+inline std::string_view LocalName(std::string_view name) { return name.substr(name.find(':') + 1); }
+
+inline bool IsTrue(std::string_view flag) { return flag == "1" || flag == "true"; }
+
 class Attributes {
  public:
   explicit Attributes(const char** pairs) : pairs_(pairs) {}
 
   // Empty if absent.
   std::string_view operator[](std::string_view name) const;
+
+  // Calls visit(name, value) for each. Names have their prefixes.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (const char** pair = pairs_; *pair != nullptr; pair += 2) visit(pair[0], pair[1]);
+  }
 
  private:
   const char** pairs_;
@@ -102,7 +116,11 @@ class XmlPart {
   virtual void Start(std::string_view name, const Attributes& attributes) = 0;
   virtual void End(std::string_view /*name*/) {}
   virtual void Text(std::string_view /*piece*/) {}
+  // The part's next bytes, before any of their events.
+  virtual void Bytes(std::string_view /*chunk*/) {}
 
+  // Where the tag or text that is being handled lies in the part. The end of <a/> has no bytes.
+  text::Span EventSpan() const;
   void Pause();
   [[noreturn]] void FailDamaged(std::string_view cause) const;
 

@@ -1,7 +1,5 @@
 #include "files/rows/xlsx/sheet.h"
 
-#include <unicode/utf16.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -18,6 +16,7 @@
 #include "files/rows/names.h"
 #include "files/rows/spill_buffer.h"
 #include "files/rows/xlsx/archive.h"
+#include "files/rows/xlsx/escapes.h"
 #include "files/rows/xlsx/merged_cells.h"
 #include "files/rows/xlsx/properties.h"
 #include "files/rows/xlsx/workbook.h"
@@ -57,37 +56,6 @@ class RichTextState {
   bool in_text_ = false;
   bool in_guide_ = false;
 };
-
-constexpr size_t kEscapeBytes = 7;
-
-std::optional<char32_t> LeadingEscape(std::string_view text) {
-  if (text.size() < kEscapeBytes || !text.starts_with("_x") || text[6] != '_') return std::nullopt;
-  uint16_t unit = 0;
-  if (std::from_chars(&text[2], &text[6], unit, 16).ptr != &text[6]) return std::nullopt;
-  return unit;
-}
-
-// Replaces each _xHHHH_, the format's spelling of a UTF-16 code unit that XML cannot hold.
-void Unescape(std::string& text) {
-  if (text.find("_x") == std::string::npos) return;
-  std::string plain;
-  for (std::string_view rest = text; !rest.empty();) {
-    std::optional<char32_t> code = LeadingEscape(rest);
-    if (!code) {
-      plain += rest.front();
-      rest.remove_prefix(1);
-      continue;
-    }
-    rest.remove_prefix(kEscapeBytes);
-    if (const auto trail = LeadingEscape(rest);
-        U16_IS_LEAD(*code) && trail && U16_IS_TRAIL(*trail)) {
-      code = U16_GET_SUPPLEMENTARY(*code, *trail);
-      rest.remove_prefix(kEscapeBytes);
-    }
-    text::AppendUtf8(U_IS_SURROGATE(*code) ? text::kReplacementCharacter : *code, plain);
-  }
-  text = std::move(plain);
-}
 
 }  // namespace
 

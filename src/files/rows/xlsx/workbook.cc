@@ -6,12 +6,11 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
-#include <filesystem>
-#include <functional>
 #include <map>
 #include <utility>
 
 #include "files/rows/names.h"
+#include "files/rows/xlsx/links.h"
 
 namespace xiyi::rows::xlsx {
 namespace {
@@ -21,6 +20,7 @@ using Kind = NumberFormat::Kind;
 constexpr int64_t kSecondsInDay = 86400;
 constexpr double kDaysToYear10000 = 2958466;
 constexpr size_t kMostPaddedDigits = 64;
+constexpr size_t kMaxSheets = 10'000;
 
 bool IsDigits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -72,66 +72,6 @@ std::string DateOrTime(int64_t seconds, bool from_1904) {
                         TwoDigits(static_cast<unsigned>(date.day()));
   if (seconds % kSecondsInDay != 0) spelled += ' ' + Clock(seconds % kSecondsInDay);
   return spelled;
-}
-
-namespace fs = std::filesystem;
-
-// What these parts say is held in memory. Excel itself stops at 65,490 styles.
-constexpr size_t kMaxElements = 4'000'000;
-constexpr size_t kMaxSheets = 10'000;
-constexpr size_t kMaxLinkBytes = 4096;
-
-using Visitor = std::function<void(std::string_view name, const Attributes& attributes)>;
-
-void VisitElements(Archive& archive, const std::string& part, const Visitor& visitor) {
-  class Elements final : public XmlPart {
-   public:
-    Elements(Archive& archive, const std::string& part, const Visitor& visitor)
-        : XmlPart(archive, part), visitor_(visitor) {}
-
-   private:
-    void Start(std::string_view name, const Attributes& attributes) override {
-      if (++count_ > kMaxElements) FailDamaged("it has more than 4,000,000 elements");
-      visitor_(name, attributes);
-    }
-
-    const Visitor& visitor_;
-    size_t count_ = 0;
-  };
-  Elements(archive, part, visitor).Parse();
-}
-
-bool IsTrue(std::string_view flag) { return flag == "1" || flag == "true"; }
-
-struct Link {
-  std::string type;  // The last word of its address, the same in the strict and the usual format.
-  std::string part;
-};
-using Links = std::map<std::string, Link, std::less<>>;
-
-// The links from `part`, or from the package if that is empty, by id.
-Links ReadLinks(Archive& archive, const fs::path& part) {
-  Links links;
-  const fs::path folder = part.parent_path();
-  const std::string list = folder / "_rels" / (part.filename() += ".rels");
-  VisitElements(archive, list, [&](std::string_view name, const Attributes& attributes) {
-    if (name != "Relationship") return;
-    if (attributes["Target"].size() > kMaxLinkBytes) return;  // Too long to name a part.
-    const std::string_view type = attributes["Type"];
-    std::string target(attributes["Target"]);
-    std::ranges::replace(target, '\\', '/');
-    links.emplace(attributes["Id"], Link{std::string(type.substr(type.rfind('/') + 1)),
-                                         (folder / target).lexically_normal().relative_path()});
-  });
-  return links;
-}
-
-// Empty if there is none. Some writers link to parts that they leave out.
-std::string FindPart(const Archive& archive, const Links& links, std::string_view type) {
-  for (const auto& [id, link] : links) {
-    if (link.type == type) return archive.Has(link.part) ? link.part : "";
-  }
-  return {};
 }
 
 std::vector<NumberFormat> ReadFormats(Archive& archive, const std::string& part) {
@@ -241,10 +181,6 @@ std::string SpellNumber(std::string_view stored, const NumberFormat& format, boo
   }
   std::string spelled = IsDigits(stored) ? std::string(stored) : Decimal(*value);
   return IsDigits(spelled) ? Padded(spelled, format.least_digits) : spelled;
-}
-
-std::string FindMainPart(Archive& archive) {
-  return FindPart(archive, ReadLinks(archive, ""), "officeDocument");
 }
 
 Workbook ReadWorkbook(Archive& archive) {

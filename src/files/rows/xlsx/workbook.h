@@ -49,9 +49,6 @@ struct Workbook {
   bool uncalculated = false;  // Written by a program that saves 0 as the value of a formula.
 };
 
-// The workbook or the document that a package is. Empty if it has none.
-std::string FindMainPart(Archive& archive);
-
 Workbook ReadWorkbook(Archive& archive);
 
 }  // namespace xiyi::rows::xlsx
