@@ -40,15 +40,17 @@ function parse(text) {
   }
 }
 
-// Gives each event to `onEvent`, and returns the last line's data: "[DONE]", or else an error.
+// Gives each event to `onEvent`, and returns the last one's data: "[DONE]", a file, or an error.
 async function readEvents(response, signal, onEvent) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
   let data = "";
   for (let piece; !(piece = await reader.read()).done && !signal?.aborted; ) {
-    const events = (unread + piece.value).split("\n\n");
-    unread = events.pop();
-    for (const event of events) {
+    // Only the new piece is searched, since one event may hold a whole file.
+    const lines = piece.value.split("\n");
+    lines[0] = unread + lines[0];
+    unread = lines.pop();
+    for (const event of lines.filter(Boolean)) {
       data = event.slice("data: ".length);
       const json = parse(data);
       if (json && !json.error) onEvent(json);
@@ -86,12 +88,14 @@ export async function call(path, body, signal, onEvent) {
   const roundTrip = performance.now() - began;
 
   const json = parse(text);
-  if (!response.ok || (onEvent ? text !== "[DONE]" : json === undefined)) {
+  const isFile = json?.content !== undefined;
+  const ended = onEvent ? text === "[DONE]" || (isFile && !json.error) : json !== undefined;
+  if (!response.ok || !ended) {
     const { status, statusText } = response;
     const cause = response.ok ? "" : statusText;
     const id = response.headers.get("X-Request-Id");
     // An incomplete translation comes with its error.
-    const answer = json?.translation === undefined ? undefined : json;
+    const answer = isFile || json?.translation !== undefined ? json : undefined;
     const message = json?.error ?? cause;
     const title = answer ? "incomplete" : (kindOf(message) ?? TITLES[status] ?? "failed");
     if (status === 401) access.onRefusal();

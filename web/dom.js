@@ -36,6 +36,30 @@ export const button = (className, onclick, ...children) =>
 export const iconButton = (icon, title, onclick) =>
   set(button(`icon ${icon}`, onclick), { title, "aria-label": title });
 
+export function save(blob, name) {
+  const link = set(element("a"), { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+// Gives `take` the files that are dropped anywhere on the page while `view` is shown.
+export function onDrop(view, take) {
+  const bringsFiles = ({ dataTransfer }) => !view.hidden && dataTransfer.types.includes("Files");
+  const showDragging = (on) => view.classList.toggle("dragging", on);
+  document.addEventListener("dragover", (event) => {
+    if (!bringsFiles(event)) return;
+    event.preventDefault();
+    showDragging(true);
+  });
+  document.addEventListener("dragleave", () => showDragging(false));
+  document.addEventListener("drop", (event) => {
+    if (!bringsFiles(event)) return;
+    event.preventDefault();
+    showDragging(false);
+    take(event.dataTransfer.files);
+  });
+}
+
 export function setOptions(select, pairs, chosen) {
   fill(select, pairs.map(([value, text]) => new Option(text, value)));
   select.value = chosen;

@@ -8,6 +8,8 @@ import { say } from "./strings.js";
 const KINDS = [
   ["noAnalyzer", /^this server has no analyzer/],
   ["noTranslator", /^this server has no translator/],
+  ["modelFailed", /^the upstream server /],
+  ["late", /^the request's deadline has passed/],
   ["otherJob", /^the description was not understood: a task extracts or classifies/],
   ["notUnderstood", /^the description was not understood/],
   ["noTagger", /is in free wording, which needs the default model/],
@@ -32,7 +34,8 @@ export const kindOf = (message) => KINDS.find(([, wording]) => wording.test(mess
 export function renderFailure(failure) {
   if (!failure) return [];
   const { title = "failed", message, status, id } = failure;
-  const facts = id && [`HTTP ${status}`, say("requestId", id)].join(" · ");
+  // A stream has begun with 200, whatever its end.
+  const facts = id && `${status === 200 ? "" : `HTTP ${status} · `}${say("requestId", id)}`;
   return [
     element("strong", "", say(title)),
     message && element("p", "", message),

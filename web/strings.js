@@ -123,6 +123,53 @@ const STRINGS = {
   firstText: ["First text {} ms", "首字 {} ms"],
   badTerm: ["A line of the glossary is not term = translation.", "术语表中有一行不是“术语 = 译文”。"],
 
+  input: ["What to translate", "翻译内容"],
+  files: ["Files", "文件"],
+  dropFiles: ["Drop documents, subtitles or files of strings here", "把文档、字幕或界面文案文件拖到这里"],
+  chooseFiles: ["Choose files", "选择文件"],
+  bilingual: ["Bilingual subtitles, with the original under the translation", "双语字幕（译文下方保留原文）"],
+  filesIdle: ["Each file can be downloaded here when it is translated.", "文件翻译完成后，可以在这里下载。"],
+  filesDone: ["{} of {1} translated", "已翻译 {} / {1} 个"],
+  stopAll: ["Stop all", "全部停止"],
+  file_ready: ["Choose a language, and press Translate", "选好语言后点击“翻译”"],
+  file_queued: ["Waiting", "排队中"],
+  file_running: ["Starting", "正在开始"],
+  file_stopped: ["Stopped", "已停止"],
+  file_failed: ["Not translated", "未能翻译"],
+  passagesDone: ["{} of {1} passages", "已完成 {} / {1} 段"],
+  fileDone: ["{} passage[s] · {1}", "共 {} 段 · {1}"],
+  fileWarning: ["Warning", "注意"],
+  noteCount: ["{} place[s] to check", "{} 处需要核对"],
+  line: ["Line {}", "第 {} 行"],
+  fileStart: ["The start", "文件开头"],
+  // In English the server's own words stand.
+  note_term_missed: ["", "译文没有用上术语表中的译法。"],
+  note_tags_mended: ["", "模型放错了标记或占位符，已自动修复。"],
+  note_repetition: ["", "模型开始重复，已被中止。"],
+  note_cut_short: ["", "这一段没有译完。"],
+  note_untranslated: ["", "这一段没有译出，保留了原文。"],
+  note_context_cut: ["", "上下文过长，模型只看到了结尾部分。"],
+  note_wrong_script: ["", "这一段的译文大多不是目标语言的文字。"],
+  noFiles: ["Add a file first.", "请先添加文件。"],
+  unreadableFile: [
+    "This is a folder, or the file has changed since it was added. Add the file again.",
+    "这是文件夹，或文件在添加后已被改动。请重新添加文件。",
+  ],
+  otherFormat: ["This kind of file cannot be translated.", "不支持翻译这种文件。"],
+  otherEncoding: [
+    "The characters cannot be read. Choose the file's encoding below.",
+    "文字无法识别。请在下方选择文件的编码。",
+  ],
+  brokenFile: [
+    "The file is damaged, has a password, or is not what its name says.",
+    "文件已损坏、设有密码，或内容与扩展名不符。",
+  ],
+  largeDocument: [
+    "The file, or the glossary, is too large. Split it into smaller ones.",
+    "文件或术语表过大，请拆分后再试。",
+  ],
+  modelFailed: ["The server that runs the model has failed.", "运行模型的上游服务出错。"],
+
   call: ["This call", "本次调用"],
   reply: ["Reply", "响应"],
   copy: ["Copy", "复制"],
@@ -187,6 +234,8 @@ const STRINGS = {
 };
 
 export const isChinese = () => document.documentElement.lang.startsWith("zh");
+
+export const knows = (key) => Object.hasOwn(STRINGS, key);
 
 // {} stands for the first value, and {1} and {2} for the next. [s] is dropped if the first is 1.
 export const say = (key, ...values) =>

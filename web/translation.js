@@ -1,15 +1,19 @@
 // The translation tab.
 
 import { Failure, call, latestOnly } from "./api.js";
-import { $, element, valueOf } from "./dom.js";
+import { $, element, onDrop, valueOf } from "./dom.js";
 import { renderFailure } from "./failures.js";
+import { addFiles, retryFilesWithKey, showFiles, translateFiles } from "./files.js";
 import { isChinese, say } from "./strings.js";
 
 const state = {
   languages: [],
   outcome: {}, // {text, answer, firstText, roundTrip} so far, and perhaps a {failure}
+  filesFailure: undefined,
 };
 const nextRun = latestOnly();
+
+const takesFiles = () => $("inputs").querySelector(":checked").value === "files";
 
 function readGlossary() {
   const lines = valueOf("glossary").split("\n");
@@ -22,18 +26,18 @@ function readGlossary() {
     });
 }
 
+const readSettings = () => ({
+  source: $("from").value,
+  target: $("to").value,
+  glossary: readGlossary(),
+  context: valueOf("context"),
+});
+
 function readRequest() {
   const text = valueOf("source-text");
   if (!text.trim()) throw new Failure("noText");
-  return {
-    text,
-    source: $("from").value,
-    target: $("to").value,
-    markup: $("markups").querySelector(":checked").value,
-    glossary: readGlossary(),
-    context: valueOf("context"),
-    stream: true,
-  };
+  const markup = $("markups").querySelector(":checked").value;
+  return { text, ...readSettings(), markup, stream: true };
 }
 
 const nameOf = (language) => (isChinese() ? language.chinese_name : language.english_name);
@@ -63,19 +67,32 @@ function showOutcome() {
   if (roundTrip) facts.push(say("roundTrip", roundTrip.toFixed(0)));
   $("translation-timing").textContent = facts.join(" · ");
   $("translation-error").replaceChildren(...renderFailure(failure));
+  $("files-error").replaceChildren(...renderFailure(state.filesFailure));
   $("translation-idle").hidden = text !== undefined || failure !== undefined;
   $("translated").textContent = text ?? "";
   $("notes").replaceChildren(...(answer ? renderNotes(answer) : []));
 }
 
-async function loadLanguages(signal) {
+async function loadChoices(signal) {
   if (state.languages.length) return;
-  state.languages = (await call("v1/languages", undefined, signal)).json.languages;
+  const ask = async (name) => (await call(`v1/${name}`, undefined, signal)).json[name];
+  const [languages, formats] = await Promise.all([ask("languages"), ask("formats")]);
+  const extensions = formats.flatMap((format) => format.extensions);
+  $("documents").accept = extensions.join(",");
+  $("extensions").textContent = extensions.join(" ");
+  state.languages = languages;
   showLanguages();
 }
 
+async function startFiles() {
+  await loadChoices();
+  const settings = readSettings();
+  const glossary = JSON.stringify(settings.glossary);
+  translateFiles({ ...settings, glossary, bilingual: $("bilingual").checked });
+}
+
 async function translate(signal) {
-  await loadLanguages(signal);
+  await loadChoices(signal);
   const body = readRequest();
   const began = performance.now();
   const outcome = (state.outcome = { text: "" });
@@ -106,17 +123,49 @@ async function attempt(work) {
   if (failure?.status === 401) $("key").focus();
 }
 
-const run = () => attempt(translate);
+// What fails before any file is sent. A text that is being translated goes on meanwhile.
+async function attemptFiles(work) {
+  state.filesFailure = await work().catch((caught) => caught);
+  showOutcome();
+  if (state.filesFailure?.status === 401) $("key").focus();
+}
+
+function showInput() {
+  for (const node of document.querySelectorAll("[data-input]")) {
+    node.hidden = (node.dataset.input === "files") !== takesFiles();
+  }
+}
+
+function takeFiles(files) {
+  $("inputs").querySelector("[value=files]").checked = true;
+  showInput();
+  addFiles(files);
+  attemptFiles(loadChoices);
+}
+
+const run = () => (takesFiles() ? attemptFiles(startFiles) : attempt(translate));
 $("translation-request").addEventListener("submit", (event) => {
   event.preventDefault();
   run();
 });
+$("inputs").onchange = showInput;
+$("choose-documents").onclick = () => $("documents").click();
+$("documents").onchange = ({ target }) => {
+  takeFiles(target.files);
+  target.value = "";
+};
+onDrop($("translation-view"), takeFiles);
 
 export const translationTab = {
-  retry: run,
-  open: () => state.languages.length || attempt(loadLanguages),
+  retry() {
+    retryFilesWithKey();
+    if (takesFiles()) attemptFiles(loadChoices);
+    else attempt(translate);
+  },
+  open: () => state.languages.length || attempt(loadChoices),
   show() {
     showLanguages();
     showOutcome();
+    showFiles();
   },
 };

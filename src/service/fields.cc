@@ -108,6 +108,9 @@ void Field::SetText(const std::string& text, std::string_view name) const {
     const bool whole = !text.empty() && std::ranges::all_of(text, ::isdigit);
     if (!text.empty() && *end == 0 && std::isfinite(number)) value = number;
     if (whole && number < 0x1p64) value = std::stoull(text);
+    const bool negative =
+        text.starts_with('-') && text.find_first_not_of("0123456789", 1) == text.npos;
+    if (negative && number < 0 && number >= INT_MIN) value = static_cast<int>(number);
     if (text == "true" || text == "false") value = text == "true";
   }
   std::visit(Setter{value, name}, target);

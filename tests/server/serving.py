@@ -61,14 +61,16 @@ def encode(method, path, body=None, headers=None):
 
 
 def multipart(fields):
-    """The body and the headers of a form."""
+    """The body and the headers of a form. A file is a pair of its name and its content."""
     boundary = b"a-boundary-that-no-field-holds"
     body = b""
     for name, value in fields.items():
-        body += b'--%s\r\nContent-Disposition: form-data; name="%s"\r\n\r\n' % (
-            boundary,
-            name.encode(),
-        )
+        parameters = f'name="{name}"'
+        if isinstance(value, tuple):
+            file_name, value = value
+            parameters += f'; filename="{file_name}"'
+        body += b"--%s\r\nContent-Disposition: form-data; " % boundary
+        body += parameters.encode(errors="surrogateescape") + b"\r\n\r\n"
         body += (value if isinstance(value, bytes) else value.encode()) + b"\r\n"
     kind = f"multipart/form-data; boundary={boundary.decode()}"
     return body + b"--%s--\r\n" % boundary, {"Content-Type": kind}

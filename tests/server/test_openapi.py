@@ -47,7 +47,8 @@ def request_body(method, path):
 def call(server, method, path, body=None, *, status=200, name="xiyi", headers=KEY):
     """Makes a request, and checks that the reply is as the document says for this very status."""
     kind, taken = request_body(method, path)
-    sent, own = multipart(body) if kind == FORM else (body, {"Content-Type": kind})
+    form = {**body, "file": ("问候.txt", body["file"])} if path == "/translate_file" else body
+    sent, own = multipart(form) if kind == FORM else (body, {"Content-Type": kind})
     reply = server.request(method.upper(), path.format(name=name, version=1), sent, own | headers)
     assert reply.status == status, reply.body
     if body is not None and status == 200:
@@ -98,10 +99,14 @@ def test_every_route_answers_its_example_and_needs_a_key_as_described(
     name = "spare" if path.startswith("/v2/repository") else "xiyi"
     if path.startswith("/models"):
         name = {"predict": "classifier", "rerank": "reranker"}.get(path.split("/")[-1], "embedder")
+    if path.startswith("/download_file"):
+        upload = request_body("post", "/translate_file")[1]["example"]
+        url = call(server, "post", "/translate_file", upload).json()["translatedFileUrl"]
+        name = url.rpartition("/")[2]
     # It is for a server with one model, and has the reply of /models/{name}/info.
     call(server, method, path, body, name=name, status=400 if path == "/info" else 200)
     is_open = DOCUMENT["paths"][path][method].get("security") == []
-    refusal = 403 if path in ("/translate", "/detect") else 401
+    refusal = 403 if path in ("/translate", "/translate_file", "/detect") else 401
     call(server, method, path, body, name=name, headers={}, status=200 if is_open else refusal)
 
 
@@ -120,6 +125,10 @@ def test_translations_match_their_schemas(server, upstream):
     upstream.model = lambda _: ""
     call(server, "post", "/v1/translate", {"text": "a fine line", "target": "de"}, status=422)
     call(server, "post", "/translate", {**body, "q": "a fine line"}, status=500)
+    body = {"file": "a fine line", "source": "en", "target": "de"}
+    call(server, "post", "/v1/translate/file", {**body, "format": "text"}, status=422)
+    call(server, "post", "/translate_file", body, status=500)
+    call(server, "get", "/download_file/{name}", status=404)
 
 
 @pytest.mark.parametrize(

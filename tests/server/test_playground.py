@@ -12,6 +12,7 @@ from conftest import ROOT
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
+from upstream import upper
 
 from .browser import TOOLS, BrowserPage, firefox
 from .serving import PATIENCE, wait_for
@@ -19,6 +20,12 @@ from .serving import PATIENCE, wait_for
 KEY = "open-sesame"
 AWKWARD = '他说\'好\' "$HOME" `id` $(id) !! \\n \\\n\t𠮷😀 ??/ )" \u2028\u202e\x7f\0 %s\\'
 NAMED = {"工单": {"labels": ["物流", "发票", "其他"], "threshold": 0.01}}
+
+DROP = """
+const dataTransfer = new DataTransfer();
+for (const [name, text] of arguments[0]) dataTransfer.items.add(new File([text], name));
+document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+"""
 
 # Holds each analysis's reply back until the test lets it go, and may replace its results. Deaf to
 # cancellation, like a reply that had already arrived.
@@ -75,8 +82,13 @@ class Page(BrowserPage):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with firefox() as browser:
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
+    with firefox(downloads) as browser:
         yield browser
 
 
@@ -302,6 +314,62 @@ def test_an_incomplete_translation_is_shown_with_its_failure(browser, serve, ups
     wait_for(lambda: page.texts("#translation-error strong") == ["译文不完整。"])
     assert page.texts("#translated") == ["The first line.\n这是第二行。"]
     assert page.texts("#notes q") == ["这是第二行。"]
+    page.script("localStorage.clear()")
+
+
+def test_files_are_translated_stopped_and_downloaded(browser, serve, upstream, downloads, tmp_path):
+    stopped = Event()
+
+    def model(call):
+        assert "slow" not in call.source or stopped.wait(PATIENCE)
+        return "" if "hard" in call.source else upper(call).replace("工单已经关闭了。", "Erledigt.")
+
+    def wait_for_states(*states):
+        script = (
+            "return [...document.querySelectorAll('#file-list > li')].map((e) => e.dataset.state)"
+        )
+        wait_for(lambda: page.script(script) == list(states))
+
+    def download(row, name):
+        page.find(f"#file-list > :nth-child({row}) .save").click()
+        wait_for(lambda: (downloads / name).exists() and (downloads / name).stat().st_size)
+        return (downloads / name).read_text()
+
+    upstream.model = model
+    server = serve("--upstream", upstream.url, analyzer=None)
+    page = BrowserPage(browser, f"{server.url}/#translate")
+    wait_for(lambda: "德语" in page.texts("#to option"))
+    Select(page.find("#to")).select_by_value("de")
+    dropped = [("long.txt", "A quick line.\nA slow line.\n"), ('<img src="x">.yaml', "a: b")]
+    page.script(DROP, dropped)
+    (tmp_path / "指南.md").write_text("# A title\n\nA hard line.\n")
+    (tmp_path / "old.txt").write_bytes("工单已经关闭了。".encode("gbk"))
+    page.find("#documents").send_keys(f"{tmp_path}/指南.md\n{tmp_path}/old.txt")
+    wait_for_states(*["ready"] * 4)
+    page.find("#run-translation").click()
+
+    wait_for(lambda: page.texts(".state")[0] == "已完成 1 / 2 段")
+    page.find("#file-list .stop").click()
+    server.wait_for_metric(1, "xiyi_translation_texts_total", kind="file", outcome="cancelled")
+    stopped.set()
+    wait_for_states("stopped", "failed", "done", "failed")
+    titles = ["不支持翻译这种文件。", "译文不完整。", "文字无法识别。请在下方选择文件的编码。"]
+    assert page.texts("#file-list .error strong") == titles
+    assert page.texts("#file-list bdi")[1] == dropped[1][0] and not page.texts("img")
+    assert page.texts("#file-list .error p")[0].startswith(f"{dropped[1][0]} is YAML")
+    assert page.texts("#file-list .notes li")[0].startswith("第 3 行 这一段没有译出")
+    assert download(3, "指南_de.md") == "# A TITLE\n\nA hard line.\n"
+
+    Select(page.find("#file-list select")).select_by_value("gb18030")
+    wait_for_states("stopped", "failed", "done", "done")
+    assert download(4, "old_de.txt") == "Erledigt."
+    page.find("#language").click()
+    assert page.texts("#file-list .error strong")[0] == "This kind of file cannot be translated."
+    # Finished files get new rows for another target.
+    Select(page.find("#to")).select_by_value("fr")
+    page.find("#run-translation").click()
+    wait_for_states("done", "failed", *["done"] * 4)
+    assert download(1, "long_fr.txt") == "A QUICK LINE.\nA SLOW LINE.\n"
     page.script("localStorage.clear()")
 
 

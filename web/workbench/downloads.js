@@ -1,7 +1,7 @@
 // What the work leaves the browser as: a workbook, examples, and a file of named tasks.
 
 import { call } from "../api.js";
-import { $, button, element, fill } from "../dom.js";
+import { $, button, element, fill, save } from "../dom.js";
 import { say } from "../strings.js";
 import { classesOf, reviewOf, reviewedTexts, spansOf } from "./answers.js";
 import { lessonOf } from "./lessons.js";
@@ -79,9 +79,7 @@ function offer(name, title, about, make) {
   async function download() {
     item.setAttribute("aria-busy", (item.disabled = true));
     try {
-      const link = element("a");
-      Object.assign(link, { href: URL.createObjectURL(await make()), download: name }).click();
-      setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+      save(await make(), name);
     } catch (failure) {
       report(failure);
     }

@@ -1,7 +1,7 @@
 // The first step: a file, and the columns that hold its texts.
 
 import { Failure, latestOnly } from "../api.js";
-import { $, button, element, fill, set, setOptions } from "../dom.js";
+import { $, button, element, fill, onDrop, set, setOptions } from "../dom.js";
 import { say } from "../strings.js";
 import { changeSetup, hasText, project, report, saveSetup, setTable } from "./project.js";
 import { halt } from "./runner.js";
@@ -118,22 +118,6 @@ $("sheet").onchange = () => readAgain({ sheet: $("sheet").value, columns: [] });
 $("encoding").onchange = () => readAgain({ encoding: $("encoding").value, columns: [] });
 $("to-task").onclick = () => changeSetup({ step: "task" });
 
-// A file may be dropped anywhere on the workbench's tab.
-const bringsFile = ({ dataTransfer }) =>
-  !$("workbench-view").hidden && dataTransfer.types.includes("Files");
-const showDragging = (on) => $("workbench-view").classList.toggle("dragging", on);
-
-document.addEventListener("dragover", (event) => {
-  if (!bringsFile(event)) return;
-  event.preventDefault();
-  showDragging(true);
-});
-document.addEventListener("dragleave", () => showDragging(false));
-document.addEventListener("drop", (event) => {
-  if (!bringsFile(event)) return;
-  event.preventDefault();
-  showDragging(false);
-  const { files } = event.dataTransfer;
-  if (files.length === 1) openFile(files[0]);
-  else report(new Failure("oneFile"));
-});
+onDrop($("workbench-view"), (files) =>
+  files.length === 1 ? openFile(files[0]) : report(new Failure("oneFile")),
+);

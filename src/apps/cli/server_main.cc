@@ -223,6 +223,8 @@ void AddNetworkOptions(CLI::App& command, server::ServerOptions& server) {
                      "Another name of this server, such as a proxy's, or *; may be repeated");
   network.add_option("--allow-origin", server.access.origins,
                      "Another site whose pages may call the server, or *; may be repeated");
+  network.add_option("--public-url", server.access.public_url,
+                     "This server's address behind a proxy, for links to translated files");
   network.add_flag("--log-requests", server.log_requests, "A line for each, without its content");
 }
 
@@ -241,6 +243,8 @@ void AddLimitOptions(CLI::App& command, ServeArguments& serving) {
              "Seconds. Default: none");
   AddSeconds(group, "--client-timeout", limits.client_timeout, 0.01,
              "Seconds to send a request or take a reply. Default: 10");
+  AddSeconds(group, "--keep-files", serving.server.keep_files, 0.1,
+             "Seconds for which a result of /translate_file can be downloaded. Default: 1800");
   AddSeconds(group, "--drain-delay", serving.drain_delay, 0,
              "Seconds for which work is still taken after SIGTERM. Default: 0");
   AddSeconds(group, "--exit-timeout-secs", serving.exit_timeout, 0,

@@ -15,8 +15,9 @@ configure_file(web_files.cc.in web_files.cc @ONLY)
 
 xiyi_module(server
   SOURCES access.cc handlers.cc metrics.cc own_models.cc routes.cc server.cc
-    cohere/routes.cc kserve/analyzer.cc kserve/grpc_server.cc kserve/routes.cc libretranslate/routes.cc
-    native/predictions.cc native/request.cc native/routes.cc
+    cohere/routes.cc kserve/analyzer.cc kserve/grpc_server.cc kserve/routes.cc
+    libretranslate/downloads.cc libretranslate/files.cc libretranslate/request.cc libretranslate/routes.cc
+    native/files.cc native/predictions.cc native/request.cc native/routes.cc
     openai/embeddings.cc openai/request.cc openai/routes.cc tei/request.cc tei/routes.cc
     workbench/review.cc workbench/rows.cc workbench/upload.cc workbench/workbook.cc
     ${CMAKE_CURRENT_BINARY_DIR}/web_files.cc

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "base/error.h"
@@ -39,10 +40,29 @@ bool IsAddress(const std::string& name) {
          inet_pton(AF_INET6, name.substr(1, name.size() - 2).c_str(), &address) == 1;
 }
 
+// Whether it is a name or an address, perhaps with a port, and nothing more.
+bool IsAuthority(std::string_view host) {
+  return !host.empty() && http::InLowerCase(host).find_first_not_of(
+                              "abcdefghijklmnopqrstuvwxyz0123456789-._:[]") == std::string::npos;
+}
+
+std::string CheckedPublicUrl(std::string_view url) {
+  if (url.empty()) return {};
+  const bool web = url.starts_with("http://") || url.starts_with("https://");
+  const std::string_view rest = web ? url.substr(url.find(kAfterScheme) + kAfterScheme.size()) : "";
+  const auto is_unfit = [](unsigned char c) { return c <= ' ' || c > '~' || c == '?' || c == '#'; };
+  if (!IsAuthority(rest.substr(0, rest.find('/'))) || std::ranges::any_of(rest, is_unfit)) {
+    Invalid("--public-url takes an address such as https://example.com/xiyi, not \"{}\"", url);
+  }
+  return std::string(url.substr(0, url.find_last_not_of('/') + 1));
+}
+
 }  // namespace
 
 Access::Access(const AccessOptions& options, std::string_view own_host, bool loopback)
-    : host_names_{"localhost", http::InLowerCase(own_host)}, loopback_(loopback) {
+    : host_names_{"localhost", http::InLowerCase(own_host)},
+      public_url_(CheckedPublicUrl(options.public_url)),
+      loopback_(loopback) {
   constexpr size_t kMaxFileBytes = 16 << 20;
   if (const std::string& file = options.api_key_file; !file.empty()) {
     const std::string content = ReadFile(file, kMaxFileBytes);
@@ -137,6 +157,16 @@ bool Access::AllowsOrigin(http::Request& head) const {
   head.reply_headers.emplace_back("Access-Control-Allow-Origin", all ? "*" : *origin);
   head.reply_headers.emplace_back("Access-Control-Expose-Headers", "*");
   return true;
+}
+
+// Any client can write X-Forwarded-Host, and proxies pass it on, so it is ignored.
+// X-Forwarded-Proto can only make the link use TLS.
+std::string Access::BaseUrl(const http::Request& head) const {
+  if (!public_url_.empty()) return public_url_;
+  const std::string_view host = head.Header("host").value_or("");
+  if (!IsAuthority(host)) Invalid("send the server's name as Host, or start it with --public-url");
+  const std::string scheme = http::InLowerCase(head.Header("x-forwarded-proto").value_or(""));
+  return Formatted("{}://{}", scheme.starts_with("https") ? "https" : "http", host);
 }
 
 http::Response AnswerPreflight(const http::Request& head) {

@@ -13,6 +13,7 @@ struct AccessOptions {
   std::string api_key_file;          // A key on each line.
   std::vector<std::string> hosts;    // As "example.com" or "example.com:8443", or "*" for all.
   std::vector<std::string> origins;  // As "https://example.com", or "*" for all.
+  std::string public_url;            // Under which clients reach the server through a proxy.
 };
 
 // Who may call the server: by API key, by Host header, and from which sites' pages (CORS).
@@ -42,6 +43,10 @@ class Access {
   // Whether a browser sent it for a page that is not the server's own.
   bool FromAnotherSite(const http::Request& head) const;
 
+  // What a link to the server begins with, for this client alone. It has no last slash. Throws if
+  // the request does not tell.
+  std::string BaseUrl(const http::Request& head) const;
+
  private:
   using Names = std::set<std::string, std::less<>>;
 
@@ -49,6 +54,7 @@ class Access {
   Names hosts_;
   Names host_names_;  // Without ports, and with the server's own.
   Names origins_;
+  std::string public_url_;
   bool loopback_;
 };
 

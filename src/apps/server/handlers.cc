@@ -1,5 +1,7 @@
 #include "apps/server/handlers.h"
 
+#include <openssl/evp.h>
+
 namespace xiyi::server {
 
 namespace json = kserve::json;
@@ -108,6 +110,20 @@ std::string JsonArray(size_t size, const std::function<OrderedJson(size_t)>& ite
   return array;
 }
 
+void AppendBase64(std::string_view bytes, std::string& json) {
+  constexpr size_t kPiece = 3 << 20;  // OpenSSL counts in an int.
+  json += '"';
+  size_t end = json.size();
+  // OpenSSL ends it with a zero, whose place the quote then takes.
+  json.resize(end + (bytes.size() + 2) / 3 * 4 + 1);
+  for (size_t at = 0; at < bytes.size(); at += kPiece) {
+    end += EVP_EncodeBlock(reinterpret_cast<unsigned char*>(json.data() + end),
+                           reinterpret_cast<const unsigned char*>(bytes.data() + at),
+                           static_cast<int>(std::min(kPiece, bytes.size() - at)));
+  }
+  json.back() = '"';
+}
+
 // A row or a result takes about as long to write as so many bytes do to read.
 constexpr size_t kCostOfAnObject = 256;
 
@@ -123,6 +139,10 @@ size_t WritingCost(const service::Analyses& analyses) {
 
 size_t WritingCost(const service::Translations& translations) {
   return 3 * translations.texts.bytes() + translations.each.size() * kCostOfAnObject;
+}
+
+size_t WritingCost(const FileTranslation& file) {
+  return file.bytes.size() + (file.notes.size() + file.warnings.size()) * kCostOfAnObject;
 }
 
 }  // namespace xiyi::server

@@ -89,6 +89,9 @@ std::vector<std::optional<std::string>> ReadTexts(kserve::json::Value list, std:
 // An array of item(0), item(1) and so on, of which only one is a tree at a time.
 std::string JsonArray(size_t size, const std::function<OrderedJson(size_t)>& item);
 
+// As a JSON string.
+void AppendBase64(std::string_view bytes, std::string& json);
+
 // xiyi's own.
 void Analyze(const HttpCall& call, TaskKind kind);
 // The same, unless the request is for a user's own model.
@@ -98,6 +101,8 @@ void Mask(const HttpCall& call);
 void ListTasks(const HttpCall& call);
 void Translate(const HttpCall& call);
 void ListLanguages(const HttpCall& call);
+void TranslateFile(const HttpCall& call);
+void ListFormats(const HttpCall& call);
 
 // The workbench's.
 void ReadRows(const HttpCall& call);
@@ -113,6 +118,8 @@ void Control(const HttpCall& call, kserve::Control control);
 // LibreTranslate's.
 http::Response LibreRefusal(int status, std::string_view message);
 void LibreTranslate(const HttpCall& call);
+void LibreTranslateFile(const HttpCall& call);
+void LibreDownload(const HttpCall& call);
 void LibreDetect(const HttpCall& call);
 void LibreLanguages(const HttpCall& call);
 void LibreSettings(const HttpCall& call);

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "apps/server/libretranslate/downloads.h"
 #include "service/writers.h"
 
 namespace xiyi::server {
@@ -194,6 +195,8 @@ std::string Metrics::Text(const Services& services, size_t connections) {
   if (services.translation != nullptr) {
     scrape.Gauge("xiyi_translation_queue_texts", "Places held in the translator's queue",
                  services.translation->queued_texts());
+    scrape.Gauge("xiyi_translation_kept_bytes", "Room held by files that can be downloaded",
+                 services.downloads.used_bytes());
     const service::GenerationCounts counts = services.translation->counts();
     scrape.Counter("xiyi_generation_steps_total", "The decoder's steps", counts.steps);
     scrape.Counter("xiyi_generation_prompt_tokens_total", "Prompts' tokens", counts.prompt_tokens);

@@ -91,6 +91,8 @@ constexpr Route kRoutes[] = {
     {"POST", "/v1/groups", Kind::kWork, FindGroups},
     {"POST", "/v1/workbook", Kind::kWork, WriteWorkbook},
     {"POST", "/v1/translate", Kind::kWork, Translate},
+    {"POST", "/v1/translate/file", Kind::kWork, TranslateFile},
+    {"GET", "/v1/formats", Kind::kQuery, ListFormats},
     {"GET", "/v1/languages", Kind::kQuery, ListLanguages},
     {"POST", "/v1/chat/completions", Kind::kWork, Chat, OpenAiRefusal},
     {"POST", "/v1/embeddings", Kind::kWork, Embeddings, EmbeddingsRefusal},
@@ -111,6 +113,9 @@ constexpr Route kRoutes[] = {
     {"GET", "/models/{path}/health", Kind::kOpen, Health},
     {"POST", "/models/{path}", Kind::kWork, TeiInfer, TeiRefusal},
     {"POST", "/translate", Kind::kWork, LibreTranslate, LibreRefusal, true},
+    {"POST", "/translate_file", Kind::kWork, LibreTranslateFile, LibreRefusal, true},
+    // A link cannot send a key, so the name is the secret.
+    {"GET", "/download_file/{name}", Kind::kOpen, LibreDownload, LibreRefusal},
     {"POST", "/detect", Kind::kWork, LibreDetect, LibreRefusal, true},
     {"GET", "/languages", Kind::kOpen, LibreLanguages, LibreRefusal},
     {"GET", "/frontend/settings", Kind::kOpen, LibreSettings, LibreRefusal},

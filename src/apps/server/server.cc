@@ -6,6 +6,7 @@
 
 #include "apps/server/handlers.h"
 #include "apps/server/kserve/grpc_server.h"
+#include "apps/server/libretranslate/downloads.h"
 #include "apps/server/metrics.h"
 #include "base/error.h"
 #include "base/topology.h"
@@ -20,6 +21,7 @@ constexpr uint16_t kMetricsPort = 8002;
 constexpr size_t kCoresForAnEventLoop = 8;
 // Enough of one request's short texts to fill a batch.
 constexpr size_t kTextsAtOnce = 16;
+constexpr Clock::duration kLongestBetweenSweeps = std::chrono::seconds(10);
 
 // What `work` throws is logged.
 std::jthread Every(Clock::duration interval, const Log& log, std::function<void()> work) {
@@ -60,6 +62,7 @@ struct Server::State {
   State(const ServerOptions& options, const Log& log)
       : host(options.host),
         quotas(options.limits),
+        downloads(options.keep_files, quotas),
         http(quotas, options.io_threads > 0 ? options.io_threads : EventLoops()),
         port(http.Listen(host, options.port)),
         access(options.access, host, http.OnLoopback()),
@@ -74,6 +77,8 @@ struct Server::State {
                        .log = log,
                        .document_bytes = 2 * options.translator->max_text_bytes})
           .WarmUp();
+      downloads_sweeper = Every(std::min(options.keep_files, kLongestBetweenSweeps), log,
+                                [this] { downloads.RemoveExpired(); });
     }
     std::vector<kserve::Repository::Model> built_in;
     if (options.analyzer) {
@@ -99,8 +104,9 @@ struct Server::State {
     }
     repository.emplace(std::move(stored), built_in, log);
     services.emplace(analysis ? &*analysis : nullptr, translation ? &*translation : nullptr,
-                     *repository, metrics, access, quotas, executor, model_changes, jobs, stopping,
-                     options.request_timeout, options.analyzer_name, options.auto_truncate);
+                     *repository, metrics, access, quotas, downloads, executor, model_changes, jobs,
+                     stopping, options.request_timeout, options.analyzer_name,
+                     options.auto_truncate);
     grpc_port = ListenOn(options.grpc_port, kGrpcPort, "--grpc-port", log, [this](uint16_t chosen) {
       return grpc.emplace(*services, host, chosen).port();
     });
@@ -125,6 +131,7 @@ struct Server::State {
 
   const std::string host;
   http::Quotas quotas;
+  Downloads downloads;
   Metrics metrics;
   std::atomic<bool> stopping = false;
   http::Server http;
@@ -142,6 +149,7 @@ struct Server::State {
   std::optional<Routes> routes;
   std::optional<GrpcServer> grpc;
   std::jthread repository_watcher;
+  std::jthread downloads_sweeper;
 };
 
 Server::Server(const ServerOptions& options, const Log& log)

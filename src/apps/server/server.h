@@ -29,6 +29,8 @@ struct ServerOptions {
   size_t io_threads = 0;  // 0 means one for each 8 cores.
   http::Limits limits;
   std::optional<Clock::duration> request_timeout;
+  // For which a file that LibreTranslate's route has made can be downloaded.
+  Clock::duration keep_files = std::chrono::minutes(30);
   AccessOptions access;
   bool log_requests = false;
 

@@ -9,6 +9,7 @@
 
 namespace xiyi::server {
 
+class Downloads;
 class Metrics;
 
 // What both protocols serve, borrowed.
@@ -26,6 +27,7 @@ struct Services {
   Metrics& metrics;
   const Access& access;
   http::Quotas& quotas;
+  Downloads& downloads;
   // Reads and writes what is too large for an event loop or a model's thread.
   service::Executor& executor;
   service::Executor& model_changes;
@@ -44,5 +46,6 @@ kserve::Repository::Model ServeAnalyzer(const std::string& name, service::Analys
 // About the bytes of their JSON, as a cost for the executor.
 size_t WritingCost(const service::Analyses& analyses);
 size_t WritingCost(const service::Translations& translations);
+size_t WritingCost(const FileTranslation& file);
 
 }  // namespace xiyi::server

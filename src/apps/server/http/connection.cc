@@ -34,10 +34,11 @@ class EventQueue {
     return overflowed_ || waiting == 0;
   }
 
-  // Adds the last, unless there was no other, and returns whether there was. Later ones are lost.
+  // Adds the last, unless it is empty or there was no other, and returns whether there was. Later
+  // ones are lost.
   bool End(std::string_view data) {
     const MutexLock lock(mutex_);
-    if (!std::exchange(ended_, true) && begun_) Append(data);
+    if (!std::exchange(ended_, true) && begun_ && !data.empty()) Append(data);
     return begun_;
   }
 
@@ -346,7 +347,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (exchange_->events.overflowed()) return Close();
     if (sending_) return ExpireAsDue();
     body_ = exchange_->events.Take();
-    if (body_.empty()) return ExpireAsDue();
+    const bool last = state_ == State::kWriting;
+    if (body_.empty() && !last) return ExpireAsDue();
     if (!unread_.Resize(body_.size(), exchange_->request.client)) return Close();
     head_.clear();
     if (!std::exchange(streaming_, true)) {
@@ -358,8 +360,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
       head_ = HeadOf(stream, exchange_->request, keep_alive_);
     }
     if (knows_chunks_ && !head_only_) {
-      head_ += Formatted("{:x}\r\n", body_.size());
-      body_ += state_ == State::kWriting ? "\r\n0\r\n\r\n" : "\r\n";
+      if (!body_.empty()) {
+        head_ += Formatted("{:x}\r\n", body_.size());
+        body_ += "\r\n";
+      }
+      if (last) body_ += "0\r\n\r\n";
     }
     Send();
   }

@@ -13,6 +13,7 @@
 
 #include "apps/server/http/server.h"
 #include "base/error.h"
+#include "base/text/unicode.h"
 
 namespace xiyi::http {
 namespace {
@@ -84,33 +85,34 @@ Form ReadUrlEncoded(std::string_view body) {
   return form;
 }
 
+std::string FileNameIn(std::string_view disposition) {
+  // .NET sends a name that is not ASCII as CHARSET'LANGUAGE'NAME.
+  const std::string extended = ParameterOf(disposition, "filename*").value_or("");
+  if (std::string_view rest = extended; iequals(TakeUntil(rest, "'"), "utf-8")) {
+    TakeUntil(rest, "'");
+    return PercentDecode(rest);
+  }
+  return ParameterOf(disposition, "filename").value_or("");
+}
+
 // `part` begins with the rest of its boundary's line.
-void ReadPart(std::string_view part, Form& form) {
+FormPart ReadPart(std::string_view part) {
   for (std::string_view headers = TakeUntil(part, "\r\n\r\n"); !headers.empty();) {
     std::string_view header = TakeUntil(headers, "\r\n");
-    if (!boost::beast::iequals(TakeUntil(header, ":"), "content-disposition")) continue;
-    if (const std::optional<std::string> name = ParameterOf(header, "name")) {
-      form.try_emplace(*name, part);
-      return;
+    if (!iequals(TakeUntil(header, ":"), "content-disposition")) continue;
+    if (header.size() > kMaxHeaderBytes) {
+      Invalid("a part of the form has a header of more than {} bytes", kMaxHeaderBytes);
+    }
+    if (std::optional<std::string> name = ParameterOf(header, "name")) {
+      return {std::move(*name), FileNameIn(header), part};
     }
   }
   Invalid("a part of the form has no name");
 }
 
-Form ReadMultipart(std::string_view body, const std::string& boundary) {
-  if (boundary.empty() || boundary.size() > kLongestBoundary) {
-    Invalid("multipart/form-data needs a boundary of 1 to {} bytes", kLongestBoundary);
-  }
-  const std::string delimiter = "\r\n--" + boundary;
-  TakeUntil(body, std::string_view(delimiter).substr(2));
-  Form form;
-  for (size_t count = 0; !body.starts_with("--");) {
-    CountField(count);
-    const std::string_view part = TakeUntil(body, delimiter);
-    if (body.empty()) Invalid("the form ends before its last boundary");
-    ReadPart(part, form);
-  }
-  return form;
+bool IsUnreserved(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+         std::string_view("-._~").find(c) != std::string_view::npos;
 }
 
 }  // namespace
@@ -185,13 +187,54 @@ std::string PercentDecode(std::string_view text) {
   return decoded;
 }
 
+std::string PercentEncode(std::string_view text) {
+  std::string encoded;
+  for (const char c : text) {
+    encoded +=
+        IsUnreserved(c) ? std::string(1, c) : Formatted("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
+// The first name is for clients that do not know RFC 6266's.
+std::string Attachment(std::string_view file_name) {
+  std::string ascii;
+  for (size_t at = 0; at < file_name.size(); at += text::Decode(file_name, at).size) {
+    ascii += IsUnreserved(file_name[at]) ? file_name[at] : '_';
+  }
+  return Formatted("attachment; filename=\"{}\"; filename*=UTF-8''{}", ascii,
+                   PercentEncode(file_name));
+}
+
 std::string MediaType(std::string_view content_type) {
   return InLowerCase(content_type.substr(0, content_type.find_first_of("; \t")));
 }
 
+std::vector<FormPart> ReadParts(std::string_view content_type, std::string_view body) {
+  if (MediaType(content_type) != "multipart/form-data") Invalid("send multipart/form-data");
+  const std::string boundary = ParameterOf(content_type, "boundary").value_or("");
+  if (boundary.empty() || boundary.size() > kLongestBoundary) {
+    Invalid("multipart/form-data needs a boundary of 1 to {} bytes", kLongestBoundary);
+  }
+  const std::string delimiter = "\r\n--" + boundary;
+  TakeUntil(body, std::string_view(delimiter).substr(2));
+  std::vector<FormPart> parts;
+  for (size_t count = 0; !body.starts_with("--");) {
+    CountField(count);
+    const std::string_view part = TakeUntil(body, delimiter);
+    if (body.empty()) Invalid("the form ends before its last boundary");
+    parts.push_back(ReadPart(part));
+  }
+  return parts;
+}
+
 Form ReadForm(std::string_view content_type, std::string_view body) {
   if (MediaType(content_type) != "multipart/form-data") return ReadUrlEncoded(body);
-  return ReadMultipart(body, ParameterOf(content_type, "boundary").value_or(""));
+  Form form;
+  for (const FormPart& part : ReadParts(content_type, body)) {
+    form.try_emplace(part.name, part.content);
+  }
+  return form;
 }
 
 }  // namespace xiyi::http

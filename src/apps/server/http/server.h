@@ -69,8 +69,8 @@ class Exchange {
       : memory(quotas.request_bytes), unauthenticated_memory(quotas.unauthenticated_bytes) {}
   virtual ~Exchange() = default;
 
-  // Only the first counts. After SendEvent its body is the last event, and its status is only
-  // observed.
+  // Only the first counts. After SendEvent its body, if it has one, is the last event, and its
+  // status is only observed.
   virtual void Respond(Response response) = 0;
   // A server-sent event of one line. The first begins a response with status 200. It never waits:
   // a client that falls too far behind is dropped, as if it had left.

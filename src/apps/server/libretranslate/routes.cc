@@ -1,31 +1,18 @@
-// LibreTranslate's routes.
+// LibreTranslate's routes for texts, and those that describe the server.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "apps/server/handlers.h"
-#include "apps/server/http/encoding.h"
+#include "apps/server/libretranslate/request.h"
 
 namespace xiyi::server {
 namespace {
 
 namespace json = kserve::json;
 
-struct LibreCall {
-  std::string_view Field(std::string_view name) const {
-    const auto found = fields.find(name);
-    return found != fields.end() ? std::string_view(found->second) : std::string_view();
-  }
-
-  std::string_view Required(std::string_view name) const {
-    if (Field(name).empty()) Invalid("Invalid request: missing {} parameter", name);
-    return Field(name);
-  }
-
-  http::Form fields;
+struct LibreCall : LibreRequest {
   std::vector<std::optional<std::string>> texts;
   bool many = false;
-  uint64_t client = 0;
 };
 
 // As in LibreTranslate, a field that it does not know is ignored.
@@ -56,20 +43,7 @@ LibreCall ReadLibreCall(const HttpCall& http_call) {
     call.fields = http::ReadForm("", exchange.request.query);
     call.fields.merge(http::ReadForm(type, body));
   }
-  const Access& access = http_call.services.access;
-  http::Request& request = exchange.request;
-  const std::optional<uint64_t> client =
-      request.unauthenticated
-          ? access.Authenticate(request.peer, std::nullopt, call.Field("api_key"))
-          : request.client;
-  if (!client) {
-    // Its clients tell the two apart by these very words.
-    Fail(ErrorCode::kForbidden, "{}",
-         call.Field("api_key").empty() ? "Please contact the server operator to obtain an API key"
-                                       : "Invalid API key");
-  }
-  call.client = *client;
-  exchange.unauthenticated_memory.Release();
+  call.Authenticate(http_call);
 
   if (!call.many) call.texts.emplace_back(call.Required("q"));
   if (call.texts.empty()) Invalid("Invalid request: missing q parameter");
@@ -77,19 +51,6 @@ LibreCall ReadLibreCall(const HttpCall& http_call) {
     Invalid("Invalid request: each item of q must be a string");
   }
   return call;
-}
-
-std::string_view LibreCodeOf(std::string_view code) { return code == "zh" ? "zh-Hans" : code; }
-
-std::string OwnCodeOf(std::string_view given, const std::vector<Language>& languages) {
-  std::string code = http::InLowerCase(given);
-  if (code == "zh-hans") code = "zh";
-  if (code == "zt") code = "zh-hant";
-  if (code == "pb" || code == "pt-br") code = "pt";
-  for (const Language& language : languages) {
-    if (http::InLowerCase(language.code) == code) return language.code;
-  }
-  Invalid("{} is not supported", given.substr(0, 100));
 }
 
 Markup MarkupOf(std::string_view format) {
@@ -147,14 +108,10 @@ http::Response LibreRefusal(int status, std::string_view message) {
 
 void LibreTranslate(const HttpCall& call) {
   LibreCall asked = ReadLibreCall(call);
-  const std::vector<Language> languages = call.Translator().Languages();
-  const std::string_view source = asked.Required("source");
-  const bool detects = http::InLowerCase(source) == "auto";
+  service::TranslationCall job{service::Texts(std::move(asked.texts)), asked.Languages(call)};
+  const bool detects = job.options.source.empty();
   const bool alternatives = WantsAlternatives(asked.Field("alternatives"));
-  service::TranslationCall job{service::Texts(std::move(asked.texts)),
-                               {.target = OwnCodeOf(asked.Required("target"), languages),
-                                .source = detects ? "" : OwnCodeOf(source, languages),
-                                .markup = MarkupOf(asked.Field("format"))}};
+  job.options.markup = MarkupOf(asked.Field("format"));
   job.caller = call.Attach(job.options);
   job.caller.client = asked.client;
   job.all_or_nothing = true;
@@ -197,12 +154,16 @@ void LibreLanguages(const HttpCall& call) {
 
 void LibreSettings(const HttpCall& call) {
   call.Translator();
+  OrderedJson extensions;
+  for (const service::FileFormat& format : service::FileFormats()) {
+    for (const std::string& extension : format.extensions) extensions.push_back(extension);
+  }
   call.exchange->Respond(
       {200, Formatted(R"({{"apiKeys":{0},"keyRequired":{0},"charLimit":-1,"frontendTimeout":500,)"
-                      R"("suggestions":false,"filesTranslation":false,"supportedFilesFormat":[],)"
+                      R"("suggestions":false,"filesTranslation":true,"supportedFilesFormat":{1},)"
                       R"("language":{{"source":{{"code":"auto","name":"Auto Detect"}},)"
                       R"("target":{{"code":"en","name":"English"}}}}}})",
-                      call.services.access.needs_key())});
+                      call.services.access.needs_key(), ToJsonLine(extensions))});
 }
 
 // Clients know the protocol by this title.
@@ -212,6 +173,7 @@ void LibreSpec(const HttpCall& call) {
       {200, R"({"openapi":"3.1.0","info":{"title":"LibreTranslate","version":"1.9.6",)"
             R"("description":"LibreTranslate's routes, as xiyi serves them."},"paths":{)"
             R"("/translate":{"$ref":"openapi.json#/paths/~1translate"},)"
+            R"("/translate_file":{"$ref":"openapi.json#/paths/~1translate_file"},)"
             R"("/detect":{"$ref":"openapi.json#/paths/~1detect"},)"
             R"("/languages":{"$ref":"openapi.json#/paths/~1languages"}}})"});
 }

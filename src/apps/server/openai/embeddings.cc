@@ -1,6 +1,4 @@
 // OpenAI's /v1/embeddings.
-#include <openssl/evp.h>
-
 #include "apps/server/own_models.h"
 #include "base/json_string.h"
 #include "service/options.h"
@@ -27,16 +25,9 @@ std::vector<std::optional<std::string>> ReadEmbeddingInput(json::Value input) {
   return texts;
 }
 
-// Of little-endian floats, as a JSON string.
-void AppendBase64(std::span<const float> values, std::string& json) {
-  json += '"';
-  const size_t start = json.size();
-  // OpenSSL ends it with a zero, whose place the quote then takes.
-  json.resize(start + (values.size_bytes() + 2) / 3 * 4 + 1);
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(json.data() + start),
-                  reinterpret_cast<const unsigned char*>(values.data()),
-                  static_cast<int>(values.size_bytes()));
-  json.back() = '"';
+// Of little-endian floats.
+void AppendFloatBytes(std::span<const float> values, std::string& json) {
+  AppendBase64({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, json);
 }
 
 std::string EmbeddingsJson(const std::string& model, Encoding encoding,
@@ -45,7 +36,7 @@ std::string EmbeddingsJson(const std::string& model, Encoding encoding,
   for (size_t i = 0; i < made.each.size(); ++i) {
     const Prediction& each = made.each[i];
     body += Formatted(R"({}{{"object":"embedding","index":{},"embedding":)", i > 0 ? "," : "", i);
-    (encoding == Encoding::kBase64 ? AppendBase64 : AppendFloats)(each.embedding, body);
+    (encoding == Encoding::kBase64 ? AppendFloatBytes : AppendFloats)(each.embedding, body);
     if (each.tokens_cut > 0) body += Formatted(R"(,"tokens_cut":{})", each.tokens_cut);
     body += '}';
   }
