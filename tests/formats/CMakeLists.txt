@@ -6,6 +6,7 @@ xiyi_test(formats
     # Subtitles.
     subtitles_test.cc
     # gettext and JSON.
+    catalogues_test.cc
 
     # XLIFF and Android.
 

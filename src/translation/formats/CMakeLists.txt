@@ -5,7 +5,8 @@ xiyi_module(formats
     subtitle_escapes.cc subtitle_gaps.cc subtitle_layout.cc subtitle_parts.cc subtitle_sentences.cc
     subtitles.cc
     # Software strings in gettext's catalogues and in JSON.
-    json.cc message.cc po.cc
+    byte_pattern.cc json.cc json_outline.cc message.cc message_accelerator.cc message_choices.cc
+    message_directives.cc message_tokens.cc plural_forms.cc po.cc po_header.cc po_syntax.cc prose.cc
     # Software strings in XML.
     android.cc xliff.cc
     # Office.
@@ -13,4 +14,4 @@ xiyi_module(formats
     office/language.cc office/package.cc office/part.cc office/runs.cc office/word_format.cc
     office/word_paragraph.cc
   PUBLIC xiyi_markup xiyi_rows
-  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::zip ICU::uc ZLIB::ZLIB)
+  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::pcre2 imported::zip ICU::uc ZLIB::ZLIB)
