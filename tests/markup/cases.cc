@@ -67,8 +67,8 @@ const std::vector<Case>& Cases() {
 <html lang="en"><head><title>Fish &amp; chips <now></title>
 <style>p > b { color: red }</style><script>if (a < b) go("Hello");</script></head>
 <body><!-- top --><h1 class='big'>Our <em>new</em> menu</h1>
-<p>Order <a href="/o?a=1&amp;b=2" title="Order">two <b>large</b> meals</a> today,
-   and pay for one<!-- legal -->. Press <code>go()</code>&nbsp;or <img src=a.png alt="A fish">.
+<p>Order <a href="/o?a=1&amp;b=2" class="Order">two <b>large</b> meals</a> today,
+   and pay for one<!-- legal -->. Press <code>go()</code>&nbsp;or <img src=a.png class="A fish">.
 <p>First line<br>second <i>line<br>and third</i> too
 <ul><li>Salt<li>Vinegar, &copy 2020 &lt;s1&gt; us</ul>
 <pre>keep

@@ -161,7 +161,7 @@ TEST(Passages, OfXmlFollowMixedContent) {
 }
 
 TEST(Passages, OfMarkdownAreWholeSentences) {
-  EXPECT_EQ(Asked("---\ntitle: Keep\n---\n> A \\* **b\n>   c** &copy;\n\n```\nno\n```\n\n"
+  EXPECT_EQ(Asked("---\nslug: keep\n---\n> A \\* **b\n>   c** &copy;\n\n```\nno\n```\n\n"
                   "|x \\| y|`z`|\n|-|-|\n\n$$\na_b\n$$\n",
                   kMarkdown),
             (Texts{"A * <s1>b c</s1> ©", "x | y"}));

@@ -12,7 +12,8 @@ xiyi_module(markup
     answer.cc atoms.cc budget.cc characters.cc document.cc frame.cc run.cc splicer.cc writer.cc
     xml_events.cc xml_reader.cc
     # HTML, and what pages of a site have in common.
-    anchors.cc attributes.cc front_matter.cc html_reader.cc site.cc
+    anchors.cc attributes.cc formulas.cc front_matter.cc front_matter_toml.cc front_matter_yaml.cc
+    html_reader.cc html_tags.cc html_tree.cc page_scan.cc site.cc slugs.cc
     # Markdown.
     foreign.cc markdown_inlines.cc markdown_reader.cc markdown_tree.cc markdown_writer.cc
   PUBLIC xiyi_base xiyi_text

@@ -40,6 +40,22 @@ Extras ReadRuns(std::string_view source, const Document::Reader& read, const Doc
   return std::move(builder.extras());
 }
 
+// Sorts them, and leaves out each that overlaps an earlier one: a parser may show a tag twice.
+template <typename Part>
+void SortApart(BudgetVector<Part>& parts) {
+  std::ranges::stable_sort(parts, {}, [](const Part& one) {
+    ParseBudget::Step();
+    return one.span.begin;
+  });
+  size_t kept = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (kept > 0 && parts[i].span.begin < parts[kept - 1].span.end) continue;
+    if (kept != i) parts[kept] = std::move(parts[i]);
+    ++kept;
+  }
+  parts.resize(kept);
+}
+
 bool HasWords(const Pieces& pieces) {
   return std::ranges::any_of(pieces, [](const Piece& one) { return IsWordCharacter(one.code); });
 }
@@ -95,6 +111,9 @@ struct Document::State {
       : source(bytes) {
     const ParseBudget budget(source.size(), check);
     extras = ReadRuns(source, read, fits, outline);
+    SortApart(extras.fields);
+    SortApart(extras.wrappers);
+    SortApart(extras.edits);
     for (size_t index = 0; index < extras.fields.size(); ++index) {
       const Field& field = extras.fields[index];
       ParseBudget::Charge(field.text.size());
@@ -105,8 +124,6 @@ struct Document::State {
       ReadRuns(field.text, field.read ? field.read : read_field, fits, outline);
     }
     outline.Sort();
-    std::ranges::sort(extras.wrappers, {}, [](const Wrapper& one) { return one.span.begin; });
-    std::ranges::stable_sort(extras.edits, {}, [](const Edit& one) { return one.span.begin; });
   }
 
   std::string_view TextOf(const Position& position) const {

@@ -1,100 +1,18 @@
-#include <gumbo.h>
-
 #include <algorithm>
-#include <cstring>
-#include <map>
 #include <string_view>
-#include <unordered_set>
 
-#include "base/error.h"
+#include "translation/markup/attributes.h"
 #include "translation/markup/budget.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/formulas.h"
+#include "translation/markup/front_matter.h"
+#include "translation/markup/html_tags.h"
+#include "translation/markup/html_tree.h"
 #include "translation/markup/readers.h"
 #include "translation/markup/run.h"
 
 namespace xiyi::markup {
 namespace {
-
-const GumboNode& ChildOf(const GumboVector& children, size_t index) {
-  return *static_cast<const GumboNode*>(children.data[index]);
-}
-
-constexpr size_t kMaxAttributes = 1024;
-// Ordinary pages take a tenth of this. Unclosed formatting tags are copied into every later block.
-constexpr size_t kMemoryPerByte = 256;
-constexpr size_t kLeastMemory = size_t{16} << 20;
-
-[[noreturn]] void FailTooManyAttributes() {
-  Fail(ErrorCode::kLimitExceeded, "an HTML tag has more than {} attributes", kMaxAttributes);
-}
-
-// Gumbo's tree of a page. Gumbo has no limits of its own, and takes time quadratic in a page's
-// depth, so its allocator checks the tree as it grows, and throws through Gumbo's frames. Those own
-// nothing outside the arena.
-class HtmlTree {
- public:
-  // Borrows `html`. Throws Error(kLimitExceeded).
-  explicit HtmlTree(std::string_view html)
-      : bytes_left_(kLeastMemory + kMemoryPerByte * html.size()) {
-    GumboOptions options = kGumboDefaultOptions;
-    options.allocator = [](void* tree, size_t size) {
-      return static_cast<HtmlTree*>(tree)->Allocate(size);
-    };
-    options.deallocator = [](void*, void*) {};
-    options.userdata = this;
-    options.max_errors = 0;
-    output_ = gumbo_parse_with_options(&options, html.data(), html.size());
-  }
-
-  const GumboNode& document() const { return *output_->document; }
-  // The <body> of a page that has one.
-  const GumboElement& body() const {
-    const GumboVector& children = output_->root->v.element.children;
-    return ChildOf(children, children.length - 1).v.element;
-  }
-
- private:
-  void* Allocate(size_t size) {
-    if (size > bytes_left_) {
-      Fail(ErrorCode::kLimitExceeded,
-           "the HTML needs over {} times its size in memory; look for tags that are never closed",
-           kMemoryPerByte);
-    }
-    bytes_left_ -= size;
-    void* block = memory_.allocate(size, alignof(GumboNode));
-    if (size == sizeof(GumboAttribute) && ++attributes_ > kMaxAttributes) FailTooManyAttributes();
-    if (size == sizeof(GumboNode)) {
-      CheckLatestNode();
-      std::memset(block, 0, size);
-      latest_ = static_cast<const GumboNode*>(block);
-      nodes_.insert(latest_);
-      attributes_ = 0;
-    }
-    return block;
-  }
-
-  void CheckLatestNode() const {
-    if (latest_ == nullptr || !nodes_.contains(latest_->parent)) return;
-    // The parser adds the document, <html> and <body>.
-    size_t levels_left = kMaxDepth + 3;
-    for (const GumboNode* node = latest_->parent; node != nullptr; node = node->parent) {
-      if (levels_left-- == 0) FailTooDeep();
-      if (node->type == GUMBO_NODE_ELEMENT && node->v.element.attributes.length > kMaxAttributes) {
-        FailTooManyAttributes();
-      }
-    }
-  }
-
-  Arena memory_;
-  size_t bytes_left_;
-  // Blocks of a node's size. A few are something else, but then name no node as their parent.
-  std::pmr::unordered_set<const GumboNode*> nodes_{&memory_};
-  const GumboNode* latest_ = nullptr;
-  size_t attributes_ = 0;  // Since the latest node.
-  GumboOutput* output_ = nullptr;
-};
-
-constexpr std::string_view kBlanks = " \t\n\r\f";
 
 // Of the elements that Gumbo knows. Most others are a page's own, which are inline.
 constexpr std::string_view kInline =
@@ -103,50 +21,10 @@ constexpr std::string_view kInline =
     "time tt u var wbr ";
 constexpr std::string_view kVoid =
     " area base br col embed hr img input link meta param source track wbr ";
-constexpr std::string_view kNeverTranslated =
-    " code iframe kbd listing math noembed noframes plaintext pre rp rt samp script style svg "
-    "textarea tt var xmp ";
-
-std::string NameOf(std::string_view tag) {
-  if (!tag.starts_with('<')) return {};
-  tag.remove_prefix(tag.starts_with("</") ? 2 : 1);
-  if (tag.empty() || !IsAsciiLetter(tag[0])) return {};
-  return AsciiLowerCase(tag.substr(0, tag.find_first_of(" \t\n\r\f/>")));
-}
 
 bool IsBlock(const std::string& name) {
   if (gumbo_tag_enum(name.c_str()) != GUMBO_TAG_UNKNOWN) return !IsListed(name, kInline);
   return name.empty() || IsListed(name, " dialog search ");
-}
-
-Translate TranslateOf(const std::string& name, const GumboVector& attributes) {
-  if (IsListed(name, kNeverTranslated)) return Translate::kNever;
-  if (const GumboAttribute* translate = gumbo_get_attribute(&attributes, "translate")) {
-    return TranslateFrom(translate->value);
-  }
-  const GumboAttribute* classes = gumbo_get_attribute(&attributes, "class");
-  if (classes == nullptr) return Translate::kInherit;
-  std::string list = ' ' + std::string(classes->value) + ' ';
-  std::ranges::replace_if(list, [](char byte) { return kBlanks.find(byte) != kBlanks.npos; }, ' ');
-  return IsListed("notranslate", list) ? Translate::kNo : Translate::kInherit;
-}
-
-// The length of the tag or comment that `rest` starts with, or 0.
-size_t MarkupLength(std::string_view rest) {
-  if (rest.size() < 2 || !(IsAsciiLetter(rest[1]) || IsAmong(rest[1], U"/!?"))) return 0;
-  if (rest.starts_with("<!--")) return std::min(rest.find("-->", 2), rest.size() - 3) + 3;
-  const bool has_attributes = !NameOf(rest.substr(0, 3)).empty();
-  for (size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == '>') return at + 1;
-    if (rest[at] != '=' || !has_attributes) continue;
-    const size_t value = rest.find_first_not_of(kBlanks, at + 1);
-    if (value == rest.npos) break;
-    const bool quoted = rest[value] == '"' || rest[value] == '\'';
-    at = quoted ? rest.find(rest[value], value + 1) : rest.find_first_of(" \t\n\r\f>", value);
-    if (at == rest.npos) break;
-    if (!quoted) --at;
-  }
-  return rest.size();
 }
 
 // To HTML, XHTML's <a id="x"/> holds all that follows it, so a row of them would nest. Each becomes
@@ -157,10 +35,10 @@ void HideEmptyElements(std::string& page) {
     const std::string_view tag =
         std::string_view(page).substr(at, page.find_first_of("<>", at + 1) + 1 - at);
     if (!tag.ends_with("/>") || tag.starts_with("</")) continue;
-    const std::string name = NameOf(tag);
+    const std::string name = TagName(tag);
     // Else the slash ends a value without quotes.
     const bool empty = tag.size() == name.size() + 3 || IsAmong(tag[tag.size() - 3], U"\"' \t\r\n");
-    if (!empty || name.empty() || IsListed(name, kVoid) || IsListed(name, kNeverTranslated) ||
+    if (!empty || name.empty() || IsListed(name, kVoid) || IsNeverTranslated(name) ||
         IsListed(name,
                  " body caption colgroup head html li option p tbody td tfoot th thead tr ")) {
       continue;
@@ -169,13 +47,36 @@ void HideEmptyElements(std::string& page) {
   }
 }
 
+// Whether the element is an icon whose text names its glyph, or a line of one of Doxygen's
+// listings.
+bool HoldsNoProse(const GumboNode& node, const StartTag& tag) {
+  const GumboVector& children = node.v.element.children;
+  if (tag.HasClassIn("fragment") && children.length > 0 &&
+      ChildOf(children, 0).type == GUMBO_NODE_ELEMENT) {
+    const GumboStringPiece first = ChildOf(children, 0).v.element.original_tag;
+    return std::string_view(first.data, first.length).starts_with(R"(<div class="line")");
+  }
+  if (children.length != 1 || ChildOf(children, 0).type != GUMBO_NODE_TEXT) return false;
+  const std::string_view word = text::Trim(ChildOf(children, 0).v.text.text);
+  if (word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != word.npos) return false;
+  const bool decoration = tag.Value("aria-hidden") == "true" || tag.Value("role") == "img";
+  return tag.name().ends_with("-icon") || tag.HasClassIn("icon iconfont icons ms-Icon") ||
+         (tag.name() == "i" && (decoration || tag.Value("class").find("icon") != word.npos)) ||
+         (decoration && word.find('_') != word.npos);
+}
+
 // Collects what is to be translated. The tags of blocks, and of elements that the parser had to
 // close, copy or move, are left out: they end runs, and so stay exactly where they are.
 class Reader {
  public:
-  Reader(std::string_view source, size_t start) : source_(source), start_(start) {
+  // `language` may be empty.
+  Reader(std::string_view source, size_t start, std::string_view language, RunBuilder& builder)
+      : source_(source),
+        start_(start),
+        language_(source, start, language, builder),
+        builder_(builder) {
     // Outside a table, the tags of rows and cells would be ignored with their attributes.
-    const std::string first = NameOf(text::Trim(source.substr(start)));
+    const std::string first = TagName(text::Trim(source.substr(start)));
     if (IsListed(first, " caption tbody td tfoot th thead tr ")) page_ = "<table>";
     added_ = page_.size();
     page_ += source.substr(start);
@@ -245,23 +146,31 @@ class Reader {
     const GumboElement& element = node.v.element;
     const text::Span open = SpanOf(element.original_tag);
     const text::Span close = SpanOf(element.original_end_tag);
-    const std::string name = element.tag == GUMBO_TAG_UNKNOWN
-                                 ? NameOf(open.In(source_))
-                                 : gumbo_normalized_tagname(element.tag);
-    const Translate translate = TranslateOf(name, element.attributes);
+    const StartTag tag(source_, open);
+    const std::string name =
+        element.tag == GUMBO_TAG_UNKNOWN ? tag.name() : gumbo_normalized_tagname(element.tag);
+    Translate translate = IsNeverTranslated(name) ? Translate::kNever : tag.OfContent();
+    if (translate == Translate::kInherit && HoldsNoProse(node, tag)) translate = Translate::kNever;
     const bool inside =
         translate == Translate::kInherit ? translating : translate == Translate::kYes;
 
     const size_t first_token = tokens_.size();
+    if (in_code_ == 0) ReadAttributes(source_, tag, translating, builder_);
+    if (in_code_ == 0 && inside) language_.SetOn(tag);
+    in_code_ += translate == Translate::kNever;
     Content content = VisitAll(element.children, inside, element.tag == GUMBO_TAG_TITLE, depth + 1);
-    if (translate == Translate::kNever) {
+    in_code_ -= translate == Translate::kNever;
+    const bool paired = close.begin >= open.end && TagName(close.In(source_)) == name;
+    const bool fixed_option =
+        element.tag == GUMBO_TAG_OPTION && in_code_ == 0 &&
+        !KeepOptionValue(source_, tag, std::span(tokens_).subspan(first_token), paired, builder_);
+    if (translate == Translate::kNever || fixed_option) {
       tokens_.resize(first_token);
       content.translated = false;
     }
     const bool foreign = element.tag_namespace != GUMBO_NAMESPACE_HTML;
     const bool empty = element.children.length == 0 && close.empty() &&
                        (foreign ? open.In(source_).ends_with("/>") : IsListed(name, kVoid));
-    const bool paired = close.begin >= open.end && NameOf(close.In(source_)) == name;
     const bool regular = !open.empty() && (empty || paired) &&
                          (node.parse_flags & ~GUMBO_INSERTION_IMPLICIT_END_TAG) == 0;
     content.regular &= regular;
@@ -287,71 +196,56 @@ class Reader {
     for (size_t at = span.begin; (at = bytes.find_first_of("<&", at)) != bytes.npos;) {
       const std::string_view rest = bytes.substr(at);
       ParseBudget::Step();
-      const bool reference = rest[0] == '&';
-      const size_t size = reference ? ReferenceLength(rest) : in_title ? 0 : MarkupLength(rest);
-      if (size == 0 || (reference && Decoded(rest.substr(0, size)) == rest.substr(0, size))) {
+      const References::Found reference = references_.At(rest);
+      const size_t size = rest[0] == '&' || in_title ? reference.size : MarkupLength(rest);
+      if (size == 0) {
         ++at;
         continue;
       }
       flush(at);
-      if (reference) {
-        tokens_.push_back({.span = {at, at + size}, .decoded = Decoded(rest.substr(0, size))});
+      if (reference.size > 0) {
+        tokens_.push_back({.span = {at, at + size}, .decoded = std::string(reference.decoded)});
+      } else if (in_code_ == 0 && IsAsciiLetter(rest[1])) {
+        ReadAttributes(source_, {at, at + size}, true, builder_);
       }
       plain = at += size;
     }
     flush(span.end);
   }
 
-  static size_t ReferenceLength(std::string_view rest) {
-    size_t size = rest.starts_with("&#") ? 2 : 1;
-    while (size < rest.size() && size < 40 && IsAsciiWord(rest[size])) ++size;
-    return size == 1 ? 0 : size + rest.substr(size).starts_with(';');
-  }
-
-  const std::string& Decoded(std::string_view reference) {
-    const auto [entry, is_new] = references_.try_emplace(reference);
-    if (is_new) {
-      const std::string page = "|" + std::string(reference);
-      entry->second = ChildOf(HtmlTree(page).body().children, 0).v.text.text + 1;
-    }
-    return entry->second;
-  }
-
   std::string_view source_;
   size_t start_;
+  PageLanguage language_;
+  RunBuilder& builder_;
   std::string page_;
   size_t added_ = 0;
+  size_t in_code_ = 0;  // The open elements that are kNever.
   Tokens tokens_;
-  std::map<std::string_view, std::string> references_;
+  References references_;
 };
 
 }  // namespace
 
-Tokens HtmlTokens(std::string_view source, size_t start, RunBuilder& /*builder*/) {
-  return Reader(source, start).Read();
+Tokens HtmlTokens(std::string_view source, size_t start, RunBuilder& builder) {
+  return Reader(source, start, {}, builder).Read();
 }
 
 HtmlTag DescribeTag(std::string_view tag) {
-  HtmlTag described{NameOf(tag), tag.starts_with("</")};
+  HtmlTag described{TagName(tag), tag.starts_with("</")};
   const std::string& name = described.name;
   described.empty = name.empty() || tag.ends_with("/>") || IsListed(name, kVoid);
   if (name.empty()) return described;
   described.block = IsBlock(name);
-  if (described.closes) return described;
-  const std::string page = "<span" + std::string(tag.substr(1 + name.size()));
-  const HtmlTree tree(page);
-  const GumboVector& children = tree.body().children;
-  if (children.length > 0) {
-    described.translate = TranslateOf(name, ChildOf(children, 0).v.element.attributes);
-  }
+  if (!described.closes) described.translate = StartTag(tag, {0, tag.size()}).OfContent();
   return described;
 }
 
-void ReadHtml(std::string_view source, size_t start, const Destination& /*destination*/,
+void ReadHtml(std::string_view source, size_t start, const Destination& destination,
               RunBuilder& builder) {
   const std::string masked = MaskForeignSyntax(source, Markup::kHtml);
+  start = ReadFrontMatter(source, start, builder);
   builder.SetPlace(Place::kHtml);
-  for (const Token& token : HtmlTokens(masked, start, builder)) Emit(token, masked, builder);
+  EmitAroundFormulas(Reader(masked, start, destination.language, builder).Read(), masked, builder);
 }
 
 }  // namespace xiyi::markup

@@ -1,6 +1,9 @@
 #include "translation/markup/run.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "translation/markup/attributes.h"
 #include "translation/markup/characters.h"
 
 namespace xiyi::markup {
@@ -154,11 +157,14 @@ void EmitTranslated(std::span<const Token> tokens, std::string_view bytes, bool 
                     RunBuilder& builder) {
   const BudgetVector<Element> elements = FindElements(tokens);
   std::vector<bool> outside;
+  size_t label_end = 0;  // What a label holds names its target, attributes too.
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     ParseBudget::Step();
     const bool before = translating;
+    if (token.start_tag && i >= label_end) ReadAttributes(bytes, token.span, before, builder);
     if (token.kind == Kind::kOpen) {
+      if (token.traits.label) label_end = std::max<size_t>(label_end, elements[i].close);
       const bool inside =
           token.translate == Translate::kInherit ? before : token.translate == Translate::kYes;
       if (!inside && !elements[i].holds_yes) {
