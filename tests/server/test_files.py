@@ -12,6 +12,7 @@ import pytest
 from upstream import failing, loop, upper
 
 from .serving import PATIENCE, encode, multipart, wait_for
+from .workbooks import read_workbook, write_workbook
 
 KEY = "open-sesame"
 OTHER_KEY = "another"
@@ -124,6 +125,23 @@ def test_the_fields_reach_the_model_and_the_reader(server, upstream):
 def test_a_bad_request_is_refused_before_any_event(server, upstream, fields, status, cause):
     assert cause in own(server, stream="true", **fields).error(status)
     assert not upstream.calls
+
+
+def test_subtitles_may_be_bilingual(server, upstream):
+    times = b"1\n00:00:01,000 --> 00:00:03,000\n"
+    file = ("a.srt", times + b"A cat.\n")
+    assert content(own(server, file=file).json()) == times + b"A CAT.\n"
+    assert content(own(server, file=file, bilingual="true").json()) == times + b"A CAT.\nA cat.\n"
+
+
+def test_a_workbook_comes_back_as_one(server, upstream, tmp_path):
+    file = ("a.xlsx", write_workbook(tmp_path / "a.xlsx", one=[["a cat", 7]]).read_bytes())
+    for made in (
+        content(own(server, file=file).json()),
+        download(server, libre(server, file=file)).body,
+    ):
+        assert read_workbook(made) == {"one": [["A CAT", 7]]}
+    assert own(server, file=("a.xlsx", file[1][:-99])).error(400).startswith("a.xlsx")
 
 
 def test_a_second_file_is_not_dropped_in_silence(server):

@@ -343,9 +343,11 @@ def test_files_are_translated_stopped_and_downloaded(browser, serve, upstream, d
     dropped = [("long.txt", "A quick line.\nA slow line.\n"), ('<img src="x">.yaml', "a: b")]
     page.script(DROP, dropped)
     (tmp_path / "指南.md").write_text("# A title\n\nA hard line.\n")
-    (tmp_path / "old.txt").write_bytes("工单已经关闭了。".encode("gbk"))
-    page.find("#documents").send_keys(f"{tmp_path}/指南.md\n{tmp_path}/old.txt")
+    times = "1\n00:00:01,000 --> 00:00:03,000\n"
+    (tmp_path / "old.srt").write_bytes(f"{times}工单已经关闭了。\n".encode("gbk"))
+    page.find("#documents").send_keys(f"{tmp_path}/指南.md\n{tmp_path}/old.srt")
     wait_for_states(*["ready"] * 4)
+    page.find("#bilingual").click()
     page.find("#run-translation").click()
 
     wait_for(lambda: page.texts(".state")[0] == "已完成 1 / 2 段")
@@ -362,7 +364,7 @@ def test_files_are_translated_stopped_and_downloaded(browser, serve, upstream, d
 
     Select(page.find("#file-list select")).select_by_value("gb18030")
     wait_for_states("stopped", "failed", "done", "done")
-    assert download(4, "old_de.txt") == "Erledigt."
+    assert download(4, "old_de.srt") == f"{times}Erledigt.\n工单已经关闭了。\n"
     page.find("#language").click()
     assert page.texts("#file-list .error strong")[0] == "This kind of file cannot be translated."
     # Finished files get new rows for another target.
