@@ -9,6 +9,7 @@ xiyi_test(formats
     catalogues_test.cc
 
     # XLIFF and Android.
+    xml_strings_test.cc
 
     # Office.
     office_test.cc

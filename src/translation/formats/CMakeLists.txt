@@ -8,7 +8,7 @@ xiyi_module(formats
     byte_pattern.cc json.cc json_outline.cc message.cc message_accelerator.cc message_choices.cc
     message_directives.cc message_tokens.cc plural_forms.cc po.cc po_header.cc po_syntax.cc prose.cc
     # Software strings in XML.
-    android.cc xliff.cc
+    android.cc android_text.cc xliff.cc xliff_content.cc xliff_units.cc xml_file.cc
     # Office.
     docx.cc xlsx.cc office/cell_text.cc office/drawing.cc office/formula.cc office/kept_text.cc
     office/language.cc office/package.cc office/part.cc office/runs.cc office/word_format.cc

@@ -1,5 +1,6 @@
 #include "translation/markup/xml_events.h"
 
+#define XML_GE 1  // Declares the limit on amplification.
 #include <expat.h>
 
 #include <new>
@@ -13,6 +14,8 @@ namespace {
 
 // Expat copies what it is fed, and counts it in an int.
 constexpr size_t kXmlPieceBytes = size_t{1} << 20;
+// By how much entities in attributes may multiply a text, once it is past 8 MiB.
+constexpr float kXmlAmplification = 4;
 
 XmlEvent::Type TypeOfXmlMarkup(std::string_view bytes, size_t depth) {
   using enum XmlEvent::Type;
@@ -65,6 +68,7 @@ XmlParser::XmlParser(Handler handler)
   XML_Parser expat = expat_.get();
   if (expat == nullptr) throw std::bad_alloc();
   XML_SetUserData(expat, this);
+  XML_SetBillionLaughsAttackProtectionMaximumAmplification(expat, kXmlAmplification);
   XML_SetStartElementHandler(expat, [](void* self, const char* name, const char** attributes) {
     Send(self, {.type = kStart, .span = {}, .name = name, .attributes = attributes});
   });
