@@ -84,6 +84,8 @@ TEST(Subtitles, JoinOnlyTheCuesOfOneSentence) {
        {"<v Ann>so we", "<v Ann>go and", "<v Bob>stay. <v Cy>no"},
        "so we go and|stay.|no"},
       {"a.vtt", {"&gt;&gt; a &amp; <b>b</b> &#233;&eacute;&x;"}, "a & <s1>b</s1> éé&x;"},
+      {"a.srt", {"<q>a</q> \\ b"}, "<s1>a</s1> \\ b"},
+      {"a.vtt", {"a", "a\n<c.colorCCCCCC>b</c>", "b\nc"}, "a b c"},
       {"a.vtt", {"we", "we go", "we go home"}, "we|we go|we go home"},
       {"a.ass", {"{\\k9}ka{\\k9}ra", "{\\k9}oke."}, "kara|oke."},
       {"a.ass", {"{\\p1}m 0 0{\\p0}a\\hb{note}\\nc\\N\\Nd\\{e\\}"}, "a b c|d"},

@@ -29,11 +29,15 @@ std::optional<CuePiece> ReadAngleTag(std::string_view file, text::Span rest, Cue
                        c.Take({">", " ", ".", "/"});
   if (!certain) {
     if (tags == Tags::kCertain || tag.find('<', 1) != tag.npos) return std::nullopt;
-    // SRT has no escapes, so <inaudible> is a word there.
+    // SRT has no escapes, so <inaudible> is a word there, unless it is closed.
     const bool likely = closes || HoldsAny(tag, {"="}) ||
                         IsAnyName(name, {"font", "ruby", "rt", "br", "b", "i", "u", "s", "p", "em",
                                          "strong", "strike", "span", "div", "sub", "sup"});
-    if (format != CueFormat::kVtt && !likely) return std::nullopt;
+    if (format != CueFormat::kVtt && !likely &&
+        !HoldsAny(file.substr(rest.begin, kMaxTagBytes),
+                  {std::string("</").append(name).append(">")})) {
+      return std::nullopt;
+    }
   }
   CuePiece piece{
       closes ? CuePiece::kClose : CuePiece::kOpen, {rest.begin, rest.begin + tag.size()}, name};

@@ -70,7 +70,8 @@ std::string_view Escaper::Replacement(std::string_view rest, std::string_view ou
     case '}':
       return !ass && is_text("") ? "" : "｝";
     case '\\':
-      return rest.size() > 1 && rest[1] != ' ' && is_text("") ? "" : "＼";
+      // At the end of a word it could come to stand before a code, which it would escape.
+      return (!ass || (rest.size() > 1 && rest[1] != ' ')) && is_text("") ? "" : "＼";
     default:
       if (ass) return "";
   }

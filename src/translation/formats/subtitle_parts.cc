@@ -48,6 +48,7 @@ bool StartsWithLabel(std::string_view words) {
 
 // The part of a tag that sets a colour or a class, which may stand for a speaker.
 std::string_view ColourOf(std::string_view tag) {
+  if (tag.starts_with("<c.color")) return "";  // How sure YouTube is of a word.
   if (tag.starts_with("<c.") || (tag.starts_with('<') && HoldsAny(tag, {"color", "COLOR"}))) {
     return tag;
   }
@@ -193,8 +194,6 @@ bool CueText::AddPhrase(text::Span all, bool detached) {
     phrase.spaceless |= markup::IsSpaceless(item.code) && markup::IsLetter(item.code);
     phrase.sung |= IsAmong(item.code, kNotes) ||
                    (item.kind == CuePiece::kCodes && HoldsAny(BytesOf(i), {"\\k", "\\K"}));
-    // YouTube's classes say how sure it is of each word.
-    if (item.kind == CuePiece::kStamp) phrase.colour.clear();
   }
   if (!has_word) return false;
   phrase.voice = voice_;

@@ -18,6 +18,7 @@ using transcripts::Line;
 constexpr size_t kMostRepeatedLines = 4;
 // Cues that only repeat a line could otherwise keep a sentence open without end.
 constexpr size_t kMostWaitingBlocks = 64;
+constexpr size_t kMostWaitingPartsOfBlock = 16;
 
 std::string_view LineEndOf(std::string_view file) {
   const std::string_view rest = file.substr(std::min(file.find_first_of("\r\n"), file.size()));
@@ -127,7 +128,8 @@ class Rewriter {
     FindRepeats(block);
 
     std::optional<int64_t> pause = last_cue_ ? PauseBetween(*last_cue_, block.cue) : std::nullopt;
-    if (block.entries.empty() || waiting_.size() > kMostWaitingBlocks) {
+    if (block.entries.empty() || block.entries.size() > kMostWaitingPartsOfBlock ||
+        waiting_.size() > kMostWaitingBlocks) {
       EndSentence(sentence_.size());
     }
     for (Block::Entry& entry : block.entries) {
