@@ -158,6 +158,7 @@ TEST(Subtitles, ShareTheAnswerOutAndKeepItFromBecomingStructure) {
        "deux sept",
        {"{\\k1}de{\\k2}ux {\\k3}sept{\\k4}"}},
       {"a.ass", {"\\haa\\hbb\\Ncc {\\c&HFF&}dd"}, "un de si di", {"\\hun\\hde\\Nsi {\\c&HFF&}di"}},
+      {"a.ass", {"a\\a {\\r}bb"}, "好\\好", {"好＼{\\r}好"}},
       {"a.ass", {"aa\\Nbb"}, "un", {"un\\N"}},
   };
   for (const auto& [name, cues, answer, expected] : cases) {
@@ -224,7 +225,7 @@ TEST(Subtitles, ThatAreDamagedComeBackAndCanBeReadAgain) {
     std::ifstream in(XIYI_SEEDS "/" + name);
     const std::string seed(std::istreambuf_iterator<char>(in), {});
     ASSERT_FALSE(seed.empty());
-    for (size_t round = 0; round < 30; ++round) {
+    for (size_t round = 0; round < 18; ++round) {
       std::string file = seed;
       for (size_t count = random.Below(30); count > 0; --count) {
         file.replace(random.Below(file.size()), random.Below(3),

@@ -70,8 +70,7 @@ std::string_view Escaper::Replacement(std::string_view rest, std::string_view ou
     case '}':
       return !ass && is_text("") ? "" : "｝";
     case '\\':
-      // At the end of a word it could come to stand before a code, which it would escape.
-      return (!ass || (rest.size() > 1 && rest[1] != ' ')) && is_text("") ? "" : "＼";
+      return is_text("") ? "" : "＼";
     default:
       if (ass) return "";
   }
@@ -87,7 +86,9 @@ void Escaper::Append(std::string_view words, text::Span span, std::string& out) 
   for (size_t at = span.begin; at < span.end;) {
     const std::string_view rest = words.substr(at);
     const std::string_view character = rest.substr(0, text::Decode(rest, 0).size);
-    const std::string_view replacement = Replacement(rest, out);
+    // In ASS it would escape the brace of a code that follows.
+    const bool before_code = format_ == CueFormat::kAss && character == "\\" && at + 1 == span.end;
+    const std::string_view replacement = before_code ? "＼" : Replacement(rest, out);
     out += replacement.empty() ? character : replacement;
     // Some parsers take any line with two times for a timing, even without the arrow.
     if (format_ != CueFormat::kAss && StartsSeconds(rest) && ++clocks_ > 1) out += kZeroWidthSpace;
