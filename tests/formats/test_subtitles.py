@@ -77,7 +77,7 @@ def test_an_echo_gives_the_bytes_back(path, tmp_path):
 
 @pytest.mark.parametrize(
     "model",
-    [hostile, chinese, *(pytest.param(m, marks=pytest.mark.slow) for m in (rewrite, wreck))],
+    [hostile, *(pytest.param(m, marks=pytest.mark.slow) for m in (chinese, rewrite, wreck))],
 )
 @pytest.mark.parametrize("path", SEEDS, ids=lambda path: path.suffix)
 @pytest.mark.filterwarnings("ignore:Possible missed subtitle")  # Of the times among the words.
