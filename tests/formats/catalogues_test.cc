@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "formats/stand_in.h"
+#include "translation/formats/message.h"
 #include "translation/formats/plural_forms.h"
 #include "translation/formats/po_header.h"
 #include "translation/formats/po_syntax.h"
@@ -57,6 +58,7 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
       {"no car | {n} cars, @.lower:a.b too", "no car¦<s1/> cars, <s2/> too", "", "NO CAR | {n} CARS, @.lower:a.b TOO"},
       {"See <0>it</0> &amp; <i>a<br>b <code>c</code>", "See <s1>it</s1> <s2/> <s3/>a¦b <s1/>", "", "SEE <0>IT</0> &amp; <i>A<br>B <code>c</code>"},
       {"By <no name>, in [a guide](b.md)", "By <s1>no name</s1>, in <s2>a guide</s2>", "", "BY <NO NAME>, IN [A GUIDE](b.md)"},
+      {"See [[Help:A|the help]] or [[B]]", "See <s1>the help</s1> or <s2/>", "", "SEE [[Help:A|THE HELP]] OR [[B]]"},
       {"  -a, --max=SIZE  see /etc/a, b_c or Ctrl+K", "see <s1/>, <s2/> or <s3/>", "", "  -a, --max=SIZE  SEE /etc/a, b_c OR Ctrl+K"},
       {"Go to http://a.b/c%20d?e=%s.", "Go to <s1/>.", "<s1/> 5%", "http://a.b/c%20d?e=%s 5%%"},
       {"a sentence that is far too long for one line and\ngoes on\n", "a sentence that is far too long for one line and goes on", "word", "word\n"},
@@ -65,6 +67,7 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
       {"Sa_ve", "Save", "Сохранить", "_Сохранить"},
       {"&Open...", "Open...", "打开…", "打开(&O)…"},
       {"文件(&F)", "文件", "The file", "The &file"},
+      {"No X_orig for %s, <bad code %d>", "No <s1/> for <s2/>, <s3>bad code <s4/></s3>", "", "NO X_orig FOR %s, <BAD CODE %d>"},
       {"Our R&D", "Our R&D", "", "OUR R&D"},
       // What the model adds.
       {"Hi there", "Hi there", "{a} %d $b <i> &lt; @:c | 5 %", "｛a｝ ％d ＄b ＜i> ＆lt; ＠:c ｜ 5 %"},
@@ -102,18 +105,45 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
   }
 }
 
+TEST(Messages, KeepTheCallersTagsAndPairWithinThem) {
+  struct Shouter final : Answers {
+    std::optional<Answer> Find(const markup::Passage& passage, const Origin& /*origin*/) override {
+      asked += passage.text + "¦";
+      answer = Shout(passage.text);
+      return Answer{answer};
+    }
+    std::string asked;
+    std::string answer;
+  } model;
+  const Settings settings{.fits = [](std::string_view /*passage*/) { return true; }};
+  Segments segments(settings, model);
+  const RichText message = {{.text = "a <b>b "},
+                            {Kind::kOpen, "[g]"},
+                            {.text = "c</b> d"},
+                            {Kind::kClose, "[/g]"},
+                            {.text = " {n, plural, other {"},
+                            {Kind::kAtom, "[x]"},
+                            {.text = " e}}"}};
+  std::string made;
+  for (const Inline& piece : TranslateMessage(segments, message, {}).text) made += piece.text + "¦";
+  EXPECT_EQ(model.asked, "a <s1/>b <s2>c<s3/> d</s2> <s4/>¦<s1/> e¦");
+  EXPECT_EQ(made, "A <b>B ¦[g]¦C</b> D¦[/g]¦ {n, plural, other {¦[x]¦ E}}¦");
+}
+
 TEST(Po, FillsWhatIsNotFinished) {
   // clang-format off
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"msgid \"a\"\nmsgstr  \"\" \"b\"\n#~ msgid \"c\"\n#~ msgstr \"\"\nmsgid \"d\" msgstr \"\"",
        "msgid \"a\"\nmsgstr  \"\" \"b\"\n#~ msgid \"c\"\n#~ msgstr \"\"\nmsgid \"d\" msgstr \"D\""},
-      {"msgid \"a\\\"\\\\\\x62\\143\\1\\nd\"\nmsgstr \"\"\n",
-       "msgid \"a\\\"\\\\\\x62\\143\\1\\nd\"\nmsgstr \"\"\n\"A\\\"\\\\BC\\001\\n\"\n\"D\"\n"},
+      {"msgid \"a\\\"\\\\ \\x62\\143\\1\\nd\"\nmsgstr \"\"\n",
+       "msgid \"a\\\"\\\\ \\x62\\143\\1\\nd\"\nmsgstr \"\"\n\"A\\\"\\\\ BC\\001\\n\"\n\"D\"\n"},
       {"# Mine\n#: a.c\n#, fuzzy, c-format\n#| msgid \"b\"\nmsgid \"a\"\nmsgstr \"old\\n\"\n",
        "# Mine\n# Was fuzzy: \"old\\n\"\n#: a.c\n#, c-format\nmsgid \"a\"\nmsgstr \"A\"\n"},
       {"#, fuzzy\n#~ msgid \"b\"\n#~ msgstr \"c\"\nmsgid \"a\"\nmsgstr \"mine\"\n", ""},
       {"msgid \"a\"\nmsgid_plural \"b\"\nmsgstr[0] \"mine\"\nmsgstr[1] \"\"\nmsgstr[2] \"\"\n",
        "msgid \"a\"\nmsgid_plural \"b\"\nmsgstr[0] \"mine\"\nmsgstr[1] \"B\"\n"},
+      {"msgid \"_File\" msgstr \"a\" msgid \"Show hi_dden\" msgstr \"\" msgid \"Bad image_path\" msgstr \"\"",
+       "msgid \"_File\" msgstr \"a\" msgid \"Show hi_dden\" msgstr \"SHOW HI_DDEN\" msgid \"Bad image_path\" msgstr \"BAD image_path\""},
       {"msgid \"translator-credits\"\nmsgstr \"\"\n", ""},
       // These answers are incomplete.
       {"msgid \"bad\"\nmsgstr \"\"\n", "#, fuzzy\nmsgid \"bad\"\nmsgstr \"BAD\"\n"},
@@ -203,7 +233,7 @@ TEST(Json, ChangesOnlyItsProse) {
 TEST(Json, TellsProseFromOtherValues) {
   for (const char* value :
        {"save", "ok", "SAVE", "Loading...", "Name:", "e-mail", "up-to-date", "Yes/No", "保存",
-        "_File", "/ month", "3-day", "{n}d", "Add", "Add Day", "Hmm", "#1 seller", "Step 2"}) {
+        "_File", "/ month", "3rd-party", "{n}d", "Add", "Add Day", "Hmm", "#1 seller", "Step 2"}) {
     EXPECT_TRUE(IsProse(value, "a")) << value;
   }
   for (const char* value : {"https://a.b/c",

@@ -26,7 +26,8 @@ def signs(call):
     chance = random.Random(call.source)
     noise = [*"%{}$'\"\\<&|#~5x", "%s", "%1", "%(a)s", "{0}", "$a", "~A"]
     parts = re.split(r"(</?s\d+/?>| )", upper(call))
-    return "".join(chance.choice(noise) + part for part in parts)
+    # An answer that closes a brace first, or ends at a dollar sign, would count as incomplete.
+    return "{" + "".join(chance.choice(noise) + part for part in parts) + "."
 
 
 def backwards(call):
@@ -47,10 +48,10 @@ def upstream():
 
 @pytest.fixture
 def translate(upstream, tmp_path):
-    def run(source, model, target="fr", *options, status=0):
+    def run(source, model, target="fr", status=0):
         upstream.model = model
         made = tmp_path / f"{target}{source.suffix}"
-        command = Command("--to", target, "--upstream", upstream.url, *options)
+        command = Command("--to", target, "--upstream", upstream.url, "--generation", "3")
         command.run("translate", "--input", source, "--output", made, status=status)
         return made
 
@@ -66,7 +67,7 @@ def checked(path):
 @needs_msgfmt
 @pytest.mark.parametrize(
     ("model", "target", "forms"),
-    [(upper, "fr", 2), (signs, "ar", 6), (wreck_tags, "ru", 3), (backwards, "zh", 1)],
+    [(upper, "fr", 2), (signs, "cy", 6), (wreck_tags, "pl", 3), (backwards, "zh", 1)],
 )
 def test_msgfmt_accepts_whatever_the_model_writes(translate, model, target, forms):
     source = SEEDS / "catalogue.po"
@@ -77,8 +78,9 @@ def test_msgfmt_accepts_whatever_the_model_writes(translate, model, target, form
     for message in list(made)[1:]:
         assert all(message.string) if message.pluralizable else message.string
     assert made["Delete %s now?"].user_comments == ["Checked by Anna.", 'Was fuzzy: "Effacer %s"']
+    # msgfmt would pass over a fuzzy entry.
+    assert model not in (upper, signs) or not any(message.fuzzy for message in made)
     if model is upper:
-        assert not any(message.fuzzy for message in made)
         assert made["One file"].string == ("ONE FILE", "%d FILES")
     if model is backwards:
         assert made["%s sold %d things"].fuzzy
@@ -95,7 +97,7 @@ def test_an_answer_that_loops_is_fuzzy(translate):
 
 @pytest.mark.parametrize("name", ["catalogue.po", "catalogue.json", "catalogue.arb"])
 def test_an_echo_gives_the_file_back(translate, name):
-    assert translate(SEEDS / name, echo).read_bytes() == (SEEDS / name).read_bytes()
+    assert translate(SEEDS / name, echo, "en").read_bytes() == (SEEDS / name).read_bytes()
 
 
 def test_json_keeps_all_but_its_prose(translate):
@@ -125,8 +127,11 @@ def test_json_keeps_all_but_its_prose(translate):
 @pytest.mark.parametrize(
     "target", ["ja", "de", "fr", "is", "ru", "pl", "cs", "ro", "lt", "sl", "gd", "ga", "cy", "ar"]
 )
-def test_plural_rules_group_numbers_as_cldr_does(translate, target):
-    made = checked(translate(SEEDS / "catalogue.po", upper, target, "--generation", "3"))
+def test_plural_rules_group_numbers_as_cldr_does(translate, tmp_path, target):
+    source = tmp_path / "plural.pot"
+    source.write_text('msgid "a"\nmsgid_plural "b"\nmsgstr[0] ""\n')
+    letter = {"ja": "あ", "ru": "я", "ar": "ب"}.get(target, "x")
+    made = checked(translate(source, lambda _: letter, target))
     form, category = gettext.c2py(made.plural_expr), Locale(target).plural_form
     pairs = {(form(n), category(n)) for n in range(1000)}
     assert len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) == made.num_plurals

@@ -6,7 +6,8 @@ xiyi_module(formats
     subtitles.cc
     # Software strings in gettext's catalogues and in JSON.
     byte_pattern.cc json.cc json_outline.cc message.cc message_accelerator.cc message_choices.cc
-    message_directives.cc message_tokens.cc plural_forms.cc po.cc po_header.cc po_syntax.cc prose.cc
+    message_directives.cc message_source.cc message_tokens.cc message_writer.cc plural_forms.cc
+    po.cc po_header.cc po_syntax.cc prose.cc
     # Software strings in XML.
     android.cc android_text.cc xliff.cc xliff_content.cc xliff_units.cc xml_file.cc
     # Office.

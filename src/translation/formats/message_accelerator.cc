@@ -20,9 +20,11 @@ constexpr std::string_view kMarkedWords = R"(
   | (?<![^\s>(\x01\x02/-])
     (?: [A-Z]++ & [A-Z]++s? \b (*SKIP)(*FAIL)
       | (*:sure) (?&letter)*+ &&? (?= (?&letter) | \d )
-      | (*:sure) (?: [_~] (?=[A-Z][a-z] | OK\b | [\xc3-\xd4]) | [A-Z][a-z]*+ [_~] (?=[a-z]) )
+      | (*:sure) [_~] (?= [A-Z][a-z] | OK\b | [\xc3-\xd4] )
+      | (*:capital) [A-Z][a-z]*+ [_~] (?=[a-z])
       | (*:initial) _ (?= (?&letter) | \d )
-      | (*:inner) (?: [a-z]++ _ (?=[a-z]) | [A-Z]{1,3}+ _ (?=[A-Z]{1,3}\b) ) )
+      | (*:inner) (?: [a-z]{1,3}+ _ (?=[a-z]) | [a-z]++ _ (?=[a-z]{1,3}\b) )
+      | (*:inner) [A-Z]{1,3}+ _ (?=[A-Z]{1,3}\b) )
     (?: (?&letter) | \d )++ (?! [_=;&~(] | \.\w )
   | (?(DEFINE) (?<letter> [A-Za-z] | [\xc3-\xdf][\x80-\xbf] )) (*FAIL)
 )";
@@ -41,10 +43,14 @@ std::optional<Accelerator> FindAccelerator(std::string_view view, bool underscor
   static const BytePattern kPattern(kMarkedWords);
   if (view.size() > kLongestLabel || view.find_first_of("&_~") == view.npos) return std::nullopt;
   const bool capitalised = view[0] >= 'A' && view[0] <= 'Z';
+  // Elsewhere an underscore within a word is more likely to be part of a name.
+  const bool plain =
+      view.size() <= kLongestLabel / 2 && view.find_first_of("\2\n\"'`=") == view.npos;
   std::vector<Accelerator> found;
   kPattern.ForEach(view, [&](text::Span word, std::string_view mark) {
     if (mark == "initial" && !capitalised && !underscores) return;
-    if (mark == "inner" && (!capitalised || !underscores)) return;
+    if (mark == "capital" && !plain) return;
+    if (mark == "inner" && (!plain || !capitalised || !underscores)) return;
     const size_t begin = view.find_first_of("&_~", word.begin);
     const text::Span marker{begin, view.find_first_not_of(view[begin], begin)};
     if (view[begin] != '&' && std::ranges::count(view, view[begin]) > 1) return;
@@ -54,7 +60,7 @@ std::optional<Accelerator> FindAccelerator(std::string_view view, bool underscor
   return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
-bool MarkAccelerator(const Accelerator& accelerator, std::span<std::string* const> words) {
+void MarkAccelerator(const Accelerator& accelerator, std::span<std::string* const> words) {
   std::string* best = nullptr;
   size_t best_at = 0;
   int best_fitness = 0;
@@ -76,7 +82,7 @@ bool MarkAccelerator(const Accelerator& accelerator, std::span<std::string* cons
   }
   if (best != nullptr && (best_fitness > 1 || !caseless)) {
     best->insert(best_at, accelerator.marker);
-    return true;
+    return;
   }
   // The brackets go before a label's closing colon or dots.
   for (size_t i = words.size(); i-- > 0;) {
@@ -90,9 +96,8 @@ bool MarkAccelerator(const Accelerator& accelerator, std::span<std::string* cons
     std::string brackets = "(" + accelerator.marker;
     text::AppendUtf8(Capital(accelerator.key), brackets);
     words[i]->insert(end, brackets.append(")"));
-    return true;
+    return;
   }
-  return false;
 }
 
 }  // namespace xiyi::formats::message

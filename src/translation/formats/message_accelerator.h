@@ -20,7 +20,7 @@ struct Accelerator {
 std::optional<Accelerator> FindAccelerator(std::string_view view, bool underscores);
 
 // Marks the same key if the translated words have it, and else their first letter. In a script
-// without capitals, the key follows in brackets. False if there are no words.
-bool MarkAccelerator(const Accelerator& accelerator, std::span<std::string* const> words);
+// without capitals, the key follows in brackets.
+void MarkAccelerator(const Accelerator& accelerator, std::span<std::string* const> words);
 
 }  // namespace xiyi::formats::message

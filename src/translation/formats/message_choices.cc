@@ -30,7 +30,7 @@ Branch ReadBranch(const icu::MessagePattern& pattern, int32_t& part) {
 }
 
 std::optional<Branch> ParseWithIcu(const std::string& ascii) {
-  // ICU recurses, and a quoted brace may hide from this count, but not from the one after it.
+  // This spares ICU a deep recursion. Quoted braces can mislead it, so the parts are checked too.
   size_t depth = 0;
   for (const char byte : ascii) {
     if (byte == '{' && ++depth > kMaxChoiceDepth) return std::nullopt;

@@ -22,7 +22,7 @@ constexpr std::string_view kTokens = R"(
       [^<\x01]*+ </\k<code>>
   | (*:atom) <!-- [^<>\x01]*+ >
   # <no name> is words, but <details open> is not if its end tag follows.
-  | (*:phrase) < (?= (?<first> [A-Za-z]{2,32}+ ) \ [A-Za-z\ ,.'-]{1,80}+ >
+  | (*:phrase) < (?= (?<first> [A-Za-z]{2,32}+ ) \ [A-Za-z] [\w\ ,.:'\x02-]{0,80}+ >
       (?! (?s: .{0,500}? ) </\k<first>> ) )
   | (*:tag) </? (?: [A-Za-z][\w:.-]*+ | \d++ ) (?: \s [^<>\x01]*+ | / )? >
   | (*:phrase-end) >
@@ -31,14 +31,19 @@ constexpr std::string_view kTokens = R"(
   | (*:atom) (?: :[a-z:]{2,32}+ )? (?: `` [^`\x01]{1,200}+ `` | ` [^`'\x01\n]{1,200}+ ` _{0,2}+ )
   | (*:link) \[ (?= [^\[\]\x01\n]{1,200}+ \]\( [^\s()\x01]{1,999}+ \) )
   | (*:link-end) \]\( [^\s()\x01]{1,999}+ \)
+  # A wiki's links.
+  | (*:atom) \[\[ [^\[\]|\x01\n]{1,200}+ \]\]
+  | (*:link) \[\[ [^\[\]|\x01\n]{1,200}+ \| (?= [^\[\]\x01\n]{1,200}+ \]\] )
+  | (*:link-end) \]\]
 
   # Options, paths, keys and names.
   | (*:atom) (?<![^\s\[(|'"`,/>\x80-\xff]) (?: -- (?:\[no-\])? | - ) [A-Za-z\x02] [\w\x02-]*+
       (?: = [\w\x02-]++ | \[= [\w\x02-]++ \] )?
   | (*:atom) (?<![^\s\[('"`=]) (?: ~ | \.\.? )? (?: / \.?[\w\x02-]++ (?:\.[\w\x02-]++)*+ ){2,}+ /?
   | (*:atom) \b (?: (?: Ctrl | Alt | Shift | Cmd | Meta | Super ) \+ ){1,4}+ (?: \w++ | [!-/:-@] )
-  | (*:atom) (?<!\w) (?: [A-Za-z0-9]++ _++ [A-Za-z0-9\x02] | __++ [a-z] ) [\w\x02]*+
-  | (*:atom) \\ (?: [nrt\\] | u[[:xdigit:]]{4} )
+  | (*:atom) (?<!\w) (?: [A-Za-z0-9]++ _++ [A-Za-z0-9\x02] | (?: __++ | (?<=["'`])_ ) [a-z] )
+      [\w\x02]*+ (?: \.[a-z]\w*+ )*+
+  | (*:atom) \\ (?: [nrt\\] | u[[:xdigit:]]{4} | [A-Za-z]\w*+ )
 
   | (*:boundary) \{\{ (?: PLURAL | GENDER ) : \x02*+ | (*:boundary) [{}]++
   # The columns of a table, such as a command's help has.
@@ -65,7 +70,7 @@ bool IsWrapped(std::string_view view, text::Span line_end) {
 Token TagAt(std::string_view view, text::Span span) {
   const std::string_view tag = span.In(view);
   const size_t start = tag[1] == '/' ? 2 : 1;
-  const std::string_view name = tag.substr(start, tag.find_first_of(" \t\r\n/>", start) - start);
+  const std::string name(tag.substr(start, tag.find_first_of(" \t\r\n/>", start) - start));
   if (markup::IsListed(markup::AsciiLowerCase(name),
                        " p br hr div ul ol li dl dt dd h1 h2 h3 h4 h5 h6 table tr td th blockquote"
                        " html head body qt ")) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Token {
 
   text::Span span;
   Role role;
-  std::string_view name{};  // Of a tag.
+  std::string name{};  // Of a tag.
 };
 
 struct TokenRules {
@@ -33,7 +34,7 @@ struct TokenRules {
   bool qt = false;       // So is a % before a digit.
 };
 
-// In order. `view` has its directives masked, and the names point into it.
+// In order. `view` has its directives masked.
 std::vector<Token> FindTokens(std::string_view view, const TokenRules& rules);
 
 }  // namespace xiyi::formats::message

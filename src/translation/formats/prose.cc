@@ -27,7 +27,8 @@ constexpr std::string_view kNoProse = R"(^(?:
   | [a-z]{2,3} [-_] (?: [A-Z]{2} | \d{3} | (?: Han[st] | Latn | Cyrl | Arab ) (?:[-_][A-Z]{2})? )
   | (?: zh | en | pt | es | fr | de ) - [a-z]{2}
   # Names in code and of files: with an underscore, a dot, a colon, an inner capital or a digit.
-  | (?= [\w.:/@+=-]++ $ ) (?! _?[A-Z][a-z]*+_?[a-z]*+ [.:]*+ $ | \d++-[A-Za-z]++ $ | [A-Za-z]++-\d\d?$ )
+  | (?= [\w.:/@+=-]++ $ ) (?! _?[A-Z][a-z]*+_?[a-z]*+ [.:]*+ $ | \d++(?:st|nd|rd|th)?-[A-Za-z]++ $
+      | [A-Za-z]++-\d\d?$ )
       (?= .*? (?: \w_ | _\w | \w\.\w\w | [a-z]:[a-z] | [a-z][A-Z] | [A-Za-z]\d | \d[A-Za-z]++[\d-]
           | -\d ) ) .*+
   | (?! .*? -(?: to | and | of | in | by | the | a )- ) [a-z]++ (?: -[a-z]++ ){2,}+
