@@ -111,6 +111,9 @@ TEST(Attributes, MoveWithTheirTags) {
 }
 
 TEST(Options, SubmitWhatTheyDid) {
+  ExpectRows(kMarkdown, Capitals,
+             {{"a <select><option>b\nc</option><option>*d*</option></select> e",
+               "A <select><option value=\"b c\">B\nC</option><option>*d*</option></select> E"}});
   ExpectRows(kHtml, Capitals,
              {{"<select><optgroup label='a'><option selected> b\r\n &amp; \"c\" <option>1"
                "<option value=d>e</option><option title='f'>{{ g \"h\" }} i</option></select>",
@@ -144,9 +147,10 @@ TEST(Glyphs, AndFormulasNeverReachTheModel) {
         "<span style='font-family: &quot;Wingdings&quot;'>a</span>", "<font face=Symbol>a</font>",
         "<span class=katex><span class=mop>sin</span></span>",
         "<mjx-container><mjx-mi>x</mjx-mi></mjx-container>", "<span class='math inline'>a b</span>",
-        R"(<img class=math alt="\sum x">)", "<span class=hljs-keyword>if</span>",
-        R"(\(a &lt; \text{b c}\))", "\\[a\n<br>b\\]", "$$a + b$$", "$x_i$", "$n$",
-        R"(\begin{align}\begin{cases}a\end{cases} b\end{align})", R"(\eqref{sum})"}) {
+        R"(<img class=math alt="\sum x">)", "<img src='//latex.example/a' title='sin x'>",
+        "<span class=hljs-keyword>if</span>", R"(\(a &lt; \text{b c}\))", "\\[a\n<br>b\\]",
+        "$$a + b$$", "$x_i$", "$n$", R"(\begin{align}\begin{cases}a\end{cases} b\end{align})",
+        R"(\eqref{sum})"}) {
     EXPECT_EQ(Through("see " + atom + " now", kHtml, Capitals), "SEE " + atom + " NOW");
   }
   ExpectRows(
@@ -239,6 +243,14 @@ TEST(Anchors, AreKeptOnLinkedHeadings) {
       Through("# a {: #b }\n# c\n[](#a) [](#b) [](#c)", kMarkdown, Prefixed);
   EXPECT_EQ(explicit_id.substr(explicit_id.find('{')),
             "{: #b }\n# Le C { #c }\n[](#a) [](#b) [](#c)");
+}
+
+TEST(Anchors, AreKeptForLinksAfterNestedCode) {
+  for (const std::string code :
+       {"```\n    ```\n```\n", "- a\n\n    ```\n    b\n\n", "- ```\n  b\n  ```\n"}) {
+    EXPECT_TRUE(Through("# a\n" + code + "[](#a)", kMarkdown, Prefixed).starts_with("# <a id"))
+        << code;
+  }
 }
 
 TEST(Anchors, AreKeptForOtherPages) {

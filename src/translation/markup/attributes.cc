@@ -216,7 +216,8 @@ bool KeepOptionValue(std::string_view bytes, const StartTag& option, std::span<c
   };
   for (const Token& token : content) {
     end = std::max(end, token.span.end);
-    if (token.traits.silent) continue;
+    if (token.kind == Kind::kBreak) add(' ', false);
+    if (token.kind == Kind::kBreak || token.traits.silent) continue;
     // Without an end tag, a template may be the end of a loop around the option.
     const bool templated = html_attributes::HasMask(token.span.In(bytes));
     if (token.kind != Kind::kCharacter || (templated && !closed)) return false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "translation/markup/characters.h"
 
 namespace xiyi::markup {
@@ -15,7 +16,8 @@ constexpr std::string_view kCodeClasses =
     "hljs hljs-* mermaid monaco-editor plantuml prettyprint prism-code shiki sig-object sourceCode "
     "syntaxhighlighter";
 constexpr std::string_view kFormulaClasses =
-    "MathJax MathJax_* MJX_* arithmatex asciimath katex katex-* ltx_Math mjx-* mwe-math-* texhtml";
+    "MathJax MathJax_* MJX_* arithmatex asciimath formulaDsp formulaInl katex katex-* ltx_Math "
+    "mjx-* mwe-math-* texhtml";
 constexpr std::string_view kGlyphClasses =
     "google-material-icons google-symbols lsf material-icons material-icons-* material-symbols "
     "material-symbols-* ss-icon";
@@ -29,6 +31,10 @@ std::string_view TakeWord(std::string_view& words) {
 }
 
 }  // namespace html_tags
+
+void FailTooManyAttributes() {
+  Fail(ErrorCode::kLimitExceeded, "an HTML tag has more than {} attributes", kMaxAttributes);
+}
 
 std::string TagName(std::string_view tag) {
   if (!tag.starts_with('<')) return {};
@@ -68,6 +74,7 @@ StartTag::StartTag(std::string_view bytes, text::Span span)
   const auto next_name = [&](size_t at) { return bytes.find_first_not_of(" \t\n\r\f/>\2\3", at); };
   for (size_t at = next_name(span.begin + 1 + name_.size()); at != bytes.npos; at = next_name(at)) {
     ParseBudget::Step();
+    if (attributes_.size() == kMaxAttributes) FailTooManyAttributes();
     const size_t end = std::min(bytes.find_first_of(" \t\n\r\f/>=\2\3", at + 1), bytes.size());
     Attribute& attribute =
         attributes_.emplace_back(Attribute{AsciiLowerCase(bytes.substr(at, end - at)), {end, end}});
@@ -123,8 +130,14 @@ bool StartTag::IsFormula() const {
   if (name_.starts_with("mjx-") || IsListed(name_, " d-math math math-field math-renderer ")) {
     return true;
   }
-  // These two may also name a subject, as on a school's page.
-  if (IsListed(name_, " img span ") && HasClassIn("latex math")) return true;
+  // Services that draw formulas. The image's description is its LaTeX.
+  const std::string_view image = name_ == "img" ? Value("src") : "";
+  for (const std::string_view part :
+       {"//latex.", "/latex.php", "/render/math", "/math/render", "?tex="}) {
+    if (image.find(part) != image.npos) return true;
+  }
+  // These may also name a subject, as on a school's page.
+  if (IsListed(name_, " img span ") && HasClassIn("latex math tex")) return true;
   return HasClassIn(html_tags::kFormulaClasses) ||
          (HasClassIn("math") && HasClassIn("amsmath display inline math-display nohighlight"));
 }

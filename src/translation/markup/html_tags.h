@@ -9,6 +9,11 @@
 // What one tag of HTML says, without a tree around it.
 namespace xiyi::markup {
 
+inline constexpr size_t kMaxAttributes = 1024;
+
+// Throws Error(kLimitExceeded).
+[[noreturn]] void FailTooManyAttributes();
+
 // In small letters. Empty unless `tag` begins with a start or end tag.
 std::string TagName(std::string_view tag);
 

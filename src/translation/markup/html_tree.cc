@@ -4,19 +4,15 @@
 
 #include "base/error.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/html_tags.h"
 #include "translation/markup/run.h"
 
 namespace xiyi::markup {
 namespace {
 
-constexpr size_t kMaxAttributes = 1024;
 // Ordinary pages take a tenth of this. Unclosed formatting tags are copied into every later block.
 constexpr size_t kMemoryPerByte = 256;
 constexpr size_t kLeastMemory = size_t{16} << 20;
-
-[[noreturn]] void FailTooManyAttributes() {
-  Fail(ErrorCode::kLimitExceeded, "an HTML tag has more than {} attributes", kMaxAttributes);
-}
 
 }  // namespace
 

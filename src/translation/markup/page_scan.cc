@@ -184,6 +184,7 @@ PageScan ScanPage(std::string_view page) {
   const front_matter::Block block = front_matter::Read(page, start);
   page_scan::NoteFrontMatter(block, text::Span{start, block.end}.In(page), scan);
   std::string_view fence;
+  size_t column = 0;  // The fence's.
   bool code = false;
   bool defining = false;  // A link's definition goes on in the next line.
   for (size_t at = start; at < page.size();) {
@@ -198,12 +199,19 @@ PageScan ScanPage(std::string_view page) {
     const std::string_view marks =
         item.substr(0, item.find_first_not_of(item.starts_with('~') ? '~' : '`'));
     const std::string_view info = item.substr(marks.size());
+    const auto indent = static_cast<size_t>(item.data() - page.data()) - span.begin;
+    // A fence also ends with the item or quotation that holds it.
+    if (column >= 4 && !line.empty() && indent == 0) {
+      fence = {};
+      code = false;
+    }
     if (!code && span.begin >= block.end) page_scan::NoteSyntax(line, scan);
-    if (!fence.empty() && line == marks && marks.starts_with(fence)) {
+    if (!fence.empty() && line == marks && indent < column + 4 && marks.starts_with(fence)) {
       fence = {};
       code = false;
     } else if (fence.empty() && marks.size() >= 3 && !page_scan::Has(info, "`")) {
       fence = marks;
+      column = indent;
       // MyST's directives and Docusaurus' blocks of MDX hold prose.
       code = info != "mdx-code-block" && (!info.starts_with('{') || page_scan::Has(info, "."));
     } else if (!code) {

@@ -34,6 +34,21 @@ BudgetVector<Element> FindElements(std::span<const Token> tokens) {
   return elements;
 }
 
+// Reads the attributes of the start tag at `index`. Returns the index up to which the tokens after
+// it must stay as they are.
+size_t ReadStartTag(std::span<const Token> tokens, size_t index, std::string_view bytes,
+                    bool translating, RunBuilder& builder) {
+  const StartTag tag(bytes, tokens[index].span);
+  ReadAttributes(bytes, tag, translating, builder);
+  if (tag.name() != "option") return index;
+  size_t end = index + 1;
+  while (end < tokens.size() && !tokens[end].block) ++end;
+  const bool closed = end < tokens.size() && TagName(tokens[end].span.In(bytes)) == "option" &&
+                      !tokens[end].start_tag;
+  const std::span<const Token> content = tokens.subspan(index + 1, end - index - 1);
+  return KeepOptionValue(bytes, tag, content, closed, builder) ? index : end;
+}
+
 }  // namespace
 
 void FailTooDeep() {
@@ -157,12 +172,15 @@ void EmitTranslated(std::span<const Token> tokens, std::string_view bytes, bool 
                     RunBuilder& builder) {
   const BudgetVector<Element> elements = FindElements(tokens);
   std::vector<bool> outside;
+  size_t fixed_end = 0;
   size_t label_end = 0;  // What a label holds names its target, attributes too.
   for (size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     ParseBudget::Step();
     const bool before = translating;
-    if (token.start_tag && i >= label_end) ReadAttributes(bytes, token.span, before, builder);
+    if (token.start_tag && i >= label_end) {
+      fixed_end = std::max(fixed_end, ReadStartTag(tokens, i, bytes, before, builder));
+    }
     if (token.kind == Kind::kOpen) {
       if (token.traits.label) label_end = std::max<size_t>(label_end, elements[i].close);
       const bool inside =
@@ -180,7 +198,7 @@ void EmitTranslated(std::span<const Token> tokens, std::string_view bytes, bool 
       translating = outside.back();
       outside.pop_back();
     }
-    if (before && translating) Emit(token, bytes, builder);
+    if (before && translating && (token.block || i >= fixed_end)) Emit(token, bytes, builder);
   }
 }
 
