@@ -103,7 +103,7 @@ const std::vector<WordCase> kWordCases = {
     {"<w:r w:rsidR='1'>[One sen]</w:r><w:proofErr/><w:bookmarkStart w:id='0' w:name='_GoBack'/><w:bookmarkEnd w:id='0'/>"
      "<w:r><w:rPr><w:rFonts w:hint='eastAsia'/><w:lang w:val='de'/></w:rPr><w:lastRenderedPageBreak/>[te]<w:softHyphen/>[nce &amp; all]</w:r>",
      {"One sentence & all"},
-     "<w:bookmarkStart w:id='0' w:name='_GoBack'/><w:r w:rsidR='1'>[ONE SENTENCE &amp; ALL]</w:r><w:bookmarkEnd w:id='0'/>"},
+     "<w:bookmarkStart w:id='0' w:name='_GoBack'/><w:bookmarkEnd w:id='0'/><w:r w:rsidR='1'>[ONE SENTENCE &amp; ALL]</w:r>"},
     {"<w:pPr><w:tabs><w:tab/></w:tabs></w:pPr>{Press the}<w:r><w:rPr><w:b/></w:rPr>[ red]</w:r>{ }<w:r><w:rPr><w:b w:val='1'/><w:bCs/></w:rPr>[big ]</w:r>{button}",
      {"Press the <s1>red big</s1> button"},
      "<w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:rPr><w:b/></w:rPr>[a]</w:r>{ b}", "<s1>a</s1> b"},
@@ -122,6 +122,7 @@ const std::vector<WordCase> kWordCases = {
      "{WORKS }((BIBLIOGRAPHY|{Li, A book}</w:p><w:p>{Wu, Another})){ END}"},
     {"<w:bookmarkStart w:id='1' w:name='_Ref1'/><w:bookmarkStart w:id='2' w:name='_Ref2'/>{Figure one}<w:bookmarkEnd w:id='1'/><w:bookmarkEnd w:id='2'/>{: a cat}",
      {"<s1>Figure one</s1>: a cat"}},
+    {"{a }<w:commentRangeStart w:id='1'/>{b}<w:commentRangeEnd w:id='1'/><w:r><w:commentReference w:id='1'/></w:r>{ c}", {"a <s1>b</s1> c"}},
     {"{a }<w:commentRangeStart w:id='1'/>{b }<w:hyperlink>{c }<w:commentRangeEnd w:id='1'/>{d}</w:hyperlink>",
      {"a <s1/>b <s2>c <s3/>d</s2>"},
      "<w:hyperlink>{x}<w:commentRangeStart w:id='1'/></w:hyperlink>{y}<w:commentRangeEnd w:id='1'/>", "<s2>x<s3/></s2>y<s1/>"},
@@ -172,6 +173,26 @@ TEST(Docx, WritesWithTheDocumentsOwnPrefix) {
       R"(<document xmlns='strict'><p><r><rPr><lang xmlns:w="strict" w:val="fr-FR"/></rPr>)"
       R"(<t xml:space="preserve">A</t></r></p><x:p><x:r><x:rPr><x:lang x:val="fr-FR"/></x:rPr>)"
       R"(<x:t xml:space="preserve">B</x:t></x:r></x:p></document>)");
+}
+
+TEST(Docx, TranslatesChartsAndNamesWhatItLeaves) {
+  Parts parts = Docx("<w:fldSimple w:instr='TITLE'>{A title}</w:fldSimple>");
+  parts["_rels/officeDocument.xml.rels"] = Links({"chart", "oleObject"});
+  parts["oleObject.xml"] = "";
+  const std::string chart =
+      "<c><c:tx><a:p><a:r><a:rPr lang=\"en\"/><a:t>our </a:t></a:r><a:r><a:rPr dirty='0'/>"
+      "<a:t>sales</a:t></a:r><a:endParaRPr/></a:p></c:tx><c:strCache><c:pt><c:v>north</c:v></c:pt>"
+      "</c:strCache><c:numCache><c:pt><c:v>none</c:v></c:pt></c:numCache></c>";
+  parts["chart.xml"] = chart;
+  const Outcome outcome = Translate("a.docx", Zip(parts));
+  EXPECT_EQ(Unzip(outcome.bytes, "chart.xml"),
+            Replaced(Replaced(chart, "north", "NORTH"),
+                     "en\"/><a:t>our </a:t></a:r><a:r><a:rPr dirty='0'/><a:t>sales",
+                     "fr-FR\"/><a:t>OUR SALES"));
+  ASSERT_EQ(outcome.warnings.size(), 3);
+  EXPECT_TRUE(outcome.warnings[0].starts_with("embedded objects"));
+  EXPECT_TRUE(outcome.warnings[1].starts_with("the results of \"title\" fields"));
+  EXPECT_TRUE(outcome.warnings[2].starts_with("the data behind charts"));
 }
 
 TEST(Docx, KeepsEveryByteAcrossTheParsersChunks) {

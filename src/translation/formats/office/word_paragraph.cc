@@ -1,7 +1,7 @@
 #include "translation/formats/office/word_paragraph.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
@@ -115,6 +115,7 @@ class ParagraphReader {
         ReadContent(*content);
         Add({Kind::kClose, fragment_.Copy({content->close.begin, child.close.end})});
       } else {
+        if (name == "fldSimple") WarnOfResult(child["instr"]);
         const bool gone = rows::WordContentOf(name) == WordContent::kNoText;
         // Words must not cross a part of a field that has been deleted.
         AddAtom(fragment_.Copy(child), gone, gone && HasFieldCharacter(child));
@@ -144,13 +145,13 @@ class ParagraphReader {
         mark.name.substr(0, mark.name.size() - (starts ? 5 : 3)).append(mark["id"]);
     const size_t range = std::hash<std::string>()(key);
     std::string xml = fragment_.Copy(mark);
-    // Word leaves these wherever text was edited or copied. They are widened to the paragraph.
+    // Word leaves these wherever text was edited or copied. They move to the paragraph's ends.
     const std::string_view name = mark.name == "bookmarkStart" ? mark["name"] : "";
     if (name == "_GoBack" || name.starts_with("_Hl") || name.starts_with("OLE_LINK")) {
-      widened_.insert(range);
+      widened_[range] = marks_.size();
       head_ += xml;
-    } else if (!starts && widened_.erase(range) > 0) {
-      (marks_.empty() ? head_ : tail_) += xml;
+    } else if (!starts && widened_.contains(range)) {
+      (widened_[range] == marks_.size() ? head_ : tail_) += xml;
     } else if (fields_.hidden()) {
       AddHidden(std::move(xml));
     } else if (!starts && range == hidden_bookmark_ && LastIs(Role::kRangeStart) &&
@@ -213,8 +214,13 @@ class ParagraphReader {
   void ReadRunAtom(const Element& element, std::string xml) {
     const std::string& name = element.name;
     if (name == "fldChar") return ReadFieldCharacter(element["fldCharType"], std::move(xml));
+    // LibreOffice loses a comment's range unless its reference follows it.
+    if (name == "commentReference" && LastIs(Role::kRangeEnd)) {
+      marks_.back().piece.text += xml;
+      return;
+    }
     if (name == "instrText") fields_.AddCode(element.text);
-    if (name == "t" && fields_.hidden()) WarnOfResult(element.text);
+    if (name == "t" && fields_.hidden() && !IsCode(element.text)) WarnOfResult(fields_.code());
     const WordContent content = rows::WordContentOf(name);
     const bool line_break = content == WordContent::kBreak;
     // Tabs set out columns, such as a heading and its page.
@@ -227,12 +233,11 @@ class ParagraphReader {
   }
 
   // Names the fields that show words from elsewhere.
-  void WarnOfResult(std::string_view words) {
-    const std::string keyword = FieldKeyword(fields_.code());
+  void WarnOfResult(std::string_view code) {
+    const std::string keyword = FieldKeyword(code);
     if (IsListed(keyword,
                  " index toa if quote title subject docproperty includetext autotext"
-                 " fillin macrobutton ") &&
-        !IsCode(words)) {
+                 " fillin macrobutton ")) {
       segments_.Warn("the results of " + rows::Quoted(keyword) +
                      " fields are not translated, since Word would fill them in again");
     }
@@ -302,8 +307,8 @@ class ParagraphReader {
   // What goes before and after all else.
   std::string head_;
   std::string tail_;
-  std::unordered_set<size_t> widened_;
-  size_t hidden_bookmark_ = 0;  // The latest of those that Word names itself.
+  std::unordered_map<size_t, size_t> widened_;  // How many marks came before each.
+  size_t hidden_bookmark_ = 0;                  // The latest of those that Word names itself.
   size_t copied_ = 0;
 };
 
