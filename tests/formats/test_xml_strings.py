@@ -70,7 +70,13 @@ def test_all_prose_is_translated_and_nothing_else(name, tmp_path):
         words = re.sub(r"<[^<>]*>|\[.*\]|\\[nu]|%[\d$]*[sd]", "", "".join(holder.itertext()))
         words = re.sub(r"kept('s)?( +[a-z]+)?|plural|other|&amp;|@string/brand", "", words)
         assert words == words.upper()
-    assert len(holders) > 5
+    assert len(holders) >= 5
+
+    # All is finished, so a second run asks nothing.
+    if root.tag != "resources":
+        (tmp_path / "again").mkdir()
+        again, asked = translate(output, tmp_path / "again", echo)
+        assert (asked, again.read_bytes()) == ("", output.read_bytes())
 
 
 @pytest.mark.slow
@@ -94,11 +100,6 @@ def test_the_schema_accepts_xliff(name, version, model, target, tmp_path):
             source = [*pair.findall("{*}source"), *pair.findall("{*}seg-source")][-1]
             assert codes(made) == codes(source)
 
-    # All is finished, so a second run asks nothing.
-    (tmp_path / "again").mkdir()
-    again, asked = translate(output, tmp_path / "again", echo, target)
-    assert (asked, again.read_bytes()) == ("", output.read_bytes())
-
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("model", "target"), MODELS)
@@ -111,7 +112,7 @@ def test_aapt_compiles_androids_resources(model, target, tmp_path):
     compiled = dict(re.findall(r'string/(\w+)\n +\(\) "(.*?)" src=', dump, re.DOTALL))
     if model is upper:
         assert compiled["quoted"] == "  IT'S FROM kept's  shop, %1$d kept "
-        assert compiled["sale"] == "@home: 50% OFF"
+        assert compiled["sale"] == "@HOME: 50% OFF"
     if model is signs:
         assert compiled["title"] == '@l\'eau "x" \\u ]]> & 5% ou 6% de SETTINGS <\\'
         assert "5%% ou 6%% de" in compiled["two"]

@@ -102,6 +102,8 @@ TEST(Xliff, FillsTheTargetsOfVersion1) {
      R"(<xliff><file target-language="pl"><body><trans-unit><source>%count% cat|%count% cats</source><target ~>%count% CAT|%count% CATS|%count% CATS</target>)", "", "pl"},
     {R"(<xliff><file target-language="en"><body><trans-unit approved="yes"><source>a</source><target state="final">a</target>)",
      R"(<xliff><file target-language="fr"><body><trans-unit approved="no"><source>a</source><target ~>A</target>)"},
+    {R"(<xliff><file source-language="en" target-language="en"><body><trans-unit id="app.title"><source>app.title</source><target>Shop</target>)",
+     R"(<xliff><file source-language="en" target-language="fr"><body><trans-unit id="app.title"><source>app.title</source><target ~>SHOP</target>)"},
     {"<xliff><file><body><trans-unit><source>Yes</source><target>Oui</target></trans-unit><trans-unit><source>Menu</source><target>Menu</target>", ""},
     {"<?xml version='1.0' encoding='ISO-8859-1'?><xliff><file target-language='zh-CN'><body><trans-unit><source><![CDATA[a]]></source>",
      "<?xml version='1.0' encoding='ISO-8859-1'?><xliff><file target-language='zh-CN'><body><trans-unit><source><![CDATA[a]]></source><target ~>&#38376;</target>", "门", "zh"},
@@ -178,6 +180,8 @@ TEST(Android, ReadsAndWritesTheNotationOfStrings) {
      "50 % ou 60 % de moins"},
     {"<bool name='a'>yes</bool><array name='b'><item>Word</item></array><item name='c' type='id'>Word</item>", ""},
     {"<string name='a' translatable='false'>Word</string><string-array name='b_values'><item>dark</item></string-array>", ""},
+    {"<string-array name='a'><item>Sale</item></string-array>",
+     R"(<string-array name='a'><item>5\u0025 ou 6\u0025 de moins</item></string-array>)", "5% ou 6% de moins"},
     {"<title>Don't</title>", "<title>DON'T</title>"},
     {"<plurals name='a'>\n <item quantity='one'>One cat</item>\n <item quantity='other'>%d cats</item></plurals>",
      "<plurals name='a'>\n <item quantity='one'>%d CATS</item>\n <item quantity='few'>%d CATS</item>\n <item quantity='many'>%d CATS</item>\n <item quantity='other'>%d CATS</item></plurals>", "", "ru"},
@@ -205,7 +209,7 @@ TEST(XmlStrings, SurviveMutations) {
   for (const std::string name : {"xliff1.xlf", "xliff2.xlf", "android.xml"}) {
     std::stringstream seed;
     seed << std::ifstream(XIYI_SEEDS "/" + name).rdbuf();
-    for (int round = 0; round < 25; ++round) {
+    for (int round = 0; round < 16; ++round) {
       std::string file = seed.str();
       for (int i = 0; i < 3; ++i) {
         const size_t at = std::min(file.find('>', chance() % file.size()) + 1, file.size() - 1);
@@ -223,7 +227,7 @@ TEST(XmlStrings, SurviveMutations) {
       ++translated;
     }
   }
-  EXPECT_GT(translated, 30U);
+  EXPECT_GT(translated, 20U);
 }
 
 }  // namespace

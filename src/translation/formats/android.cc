@@ -165,7 +165,7 @@ class Resources {
     Translated<RichText> made =
         TranslateMessage(segments_, text.pieces, {.offset = text.span.begin}, syntax);
     if (!made.changed) return kept;
-    return {WriteText(xml_, std::move(made.text), text.cdata), true, made.complete};
+    return {WriteText(xml_, text, std::move(made.text)), true, made.complete};
   }
 
   void TranslateString(const XmlNode& element) {
@@ -175,7 +175,7 @@ class Resources {
     out_.Replace(text.span, made.text);
     // "50% or 60%" is never formatted, so doubled signs would show.
     if (!element.Attribute("name").empty() && !text.formatted &&
-        HasUnnumberedDirectives(made.text)) {
+        (HasUnnumberedDirectives(made.text) || made.text.find("\\u0025") != made.text.npos)) {
       out_.Replace(element.start_tag(),
                    markup::WithXmlAttribute(xml_.Bytes(element.start_tag()), "formatted", "false"));
     }

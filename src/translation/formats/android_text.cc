@@ -175,7 +175,7 @@ class Decoder {
 };
 
 // `first` and `last` say whether the words are at an end of their string.
-std::string Escaped(std::string_view words, bool first, bool last) {
+std::string Escaped(std::string_view words, bool first, bool last, bool hides_percent) {
   std::string out;
   for (size_t at = 0; at < words.size();) {
     const text::Character character = text::Decode(words, at);
@@ -188,7 +188,7 @@ std::string Escaped(std::string_view words, bool first, bool last) {
       out += '"';
     } else if (code == '\n' || code == '\t') {
       out += code == '\n' ? "\\n" : "\\t";
-    } else if (lost) {
+    } else if (lost || (code == '%' && hides_percent)) {
       out += Formatted("\\u{:04X}", static_cast<uint32_t>(code));
     } else {
       // aapt2 looks for a reference in the text without its tags.
@@ -206,7 +206,8 @@ std::string Escaped(std::string_view words, bool first, bool last) {
 Text ReadText(const XmlFile& file, const XmlNode& element) {
   Decoder decoder(file);
   decoder.ReadChildren(element, true);
-  Text read{element.content, std::move(decoder.pieces), HasCdata(element)};
+  Text read{element.content, std::move(decoder.pieces), HasCdata(element),
+            element.name() == "item"};
   read.formatted = decoder.formatted;
   for (const Inline& piece : read.pieces) {
     if (piece.kind != Kind::kCharacter) continue;
@@ -234,12 +235,16 @@ Text ReadText(const XmlFile& file, const XmlNode& element) {
   return read;
 }
 
-std::string WriteText(const XmlFile& file, RichText pieces, bool cdata) {
+std::string WriteText(const XmlFile& file, const Text& source, RichText pieces) {
+  // The first aapt takes two percent signs for directives, and an item cannot say otherwise.
+  const bool hides_percent =
+      source.item && !source.formatted && HasUnnumberedDirectives(file.Write(pieces, false));
   for (Inline& piece : pieces) {
     if (piece.kind != Kind::kCharacter) continue;
-    piece.text = Escaped(piece.text, &piece == &pieces.front(), &piece == &pieces.back());
+    piece.text =
+        Escaped(piece.text, &piece == &pieces.front(), &piece == &pieces.back(), hides_percent);
   }
-  std::string bytes = file.Write(pieces, cdata);
+  std::string bytes = file.Write(pieces, source.cdata);
   // What was kept, such as <xliff:g>@%s</xliff:g>, may have moved to the front.
   const std::string_view first = std::string_view(bytes).substr(0, bytes.find("</"));
   if (bytes.starts_with('<') &&

@@ -13,6 +13,7 @@ struct Text {
   text::Span span;  // The element's content, without the white space around it.
   RichText pieces;  // Its words are decoded.
   bool cdata = false;
+  bool item = false;           // Its element is an <item>.
   bool reference = false;      // Such as @string/name.
   bool formatted = false;      // It has a directive of String.format, perhaps within a tag.
   bool stray_percent = false;  // It has a % that begins none.
@@ -21,8 +22,8 @@ struct Text {
 // Follows aapt2, but takes an apostrophe without a backslash as it was meant.
 Text ReadText(const XmlFile& file, const XmlNode& element);
 
-// The bytes for Text::span.
-std::string WriteText(const XmlFile& file, RichText pieces, bool cdata);
+// The bytes for the source's span.
+std::string WriteText(const XmlFile& file, const Text& source, RichText pieces);
 
 // Whether aapt takes these bytes for several directives without positions, which it refuses unless
 // the string says formatted="false".

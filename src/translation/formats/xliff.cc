@@ -63,6 +63,8 @@ Holds WhatItHolds(const XmlNode* target, const XmlNode& source) {
 struct Survey {
   struct File {
     std::string language;
+    // Its targets are in the language of its sources, and are the wording that users see.
+    bool monolingual = false;
     bool translated = false;
   };
 
@@ -74,7 +76,9 @@ struct Survey {
 Survey SurveyOf(XmlFile& xml) {
   Survey survey;
   const auto on_heading = [&](const Heading& heading) {
-    survey.files.push_back({std::string(heading.language)});
+    const std::string language(heading.language);
+    survey.files.push_back({language, !language.empty() && !heading.source_language.empty() &&
+                                          po::IsSameLanguage(heading.source_language, language)});
   };
   ReadUnits(xml, on_heading, [&](const Unit& unit) {
     for (const Pair& pair : unit.pairs) {
@@ -124,13 +128,15 @@ class Filler {
 
  private:
   bool IsForAnother(const Survey::File& file) const {
-    return !file.language.empty() &&
-           !po::IsSameLanguage(file.language, segments_.settings().target);
+    // There is no target while a file is only being checked.
+    const std::string& target = segments_.settings().target;
+    return !file.language.empty() && !target.empty() && !po::IsSameLanguage(file.language, target);
   }
 
   void CheckLanguages() const {
-    const auto other = std::ranges::find_if(
-        survey_.files, [&](const auto& file) { return file.translated && IsForAnother(file); });
+    const auto other = std::ranges::find_if(survey_.files, [&](const auto& file) {
+      return file.translated && !file.monolingual && IsForAnother(file);
+    });
     if (other == survey_.files.end() || HasFileForTarget()) return;
     Invalid(
         "its target language is {} and it has translations, so it cannot take any into {}; ask "
@@ -163,8 +169,13 @@ class Filler {
     if (skipped_) return;
     ContentTranslator content(xml_, segments_, unit.scope, unit.context);
     std::vector<std::string> replaced;
-    for (const Pair& pair : unit.pairs) {
-      const Holds holds = WhatItHolds(pair.target, *pair.source);
+    for (Pair pair : unit.pairs) {
+      Holds holds = WhatItHolds(pair.target, *pair.source);
+      // Only a monolingual file gets here with words of its own, and its sources may be mere keys.
+      if (retargeted_ && holds == Holds::kTranslation) {
+        pair.source = pair.target;
+        holds = Holds::kCopy;
+      }
       if (!IsOpen(unit, pair, holds)) {
         content.Skip(*pair.source);
       } else if (!unit.version2) {
@@ -242,7 +253,7 @@ class Filler {
 
   // Of XLIFF 1.
   void FillUnit(const Unit& unit, const Pair& pair, Holds holds, ContentTranslator& content) {
-    const XmlNode* segmented = unit.node.Child("seg-source");
+    const XmlNode* segmented = pair.source == pair.target ? nullptr : unit.node.Child("seg-source");
     const std::vector<const XmlNode*> marked = MarkedIn(segmented);
     const Definitions definitions = DefinitionsOf(unit.node);
     const bool begun =

@@ -8,6 +8,9 @@
 namespace xiyi::formats::xliff {
 namespace {
 
+// It may be copied into every target.
+constexpr size_t kLongestLanguage = 64;
+
 Scope ScopeWithin(Scope scope, const markup::XmlEvent& start) {
   if (const auto value = start.Attribute("translate")) scope.translate = value != "no";
   if (const auto value = start.Attribute("xml:space")) scope.preserve_space = value == "preserve";
@@ -71,7 +74,10 @@ void ReadUnits(XmlFile& xml, const std::function<void(const Heading&)>& on_headi
     if (start.depth == (version2 ? 0 : 1)) {
       const std::string_view attribute = version2 ? "trgLang" : "target-language";
       const std::string_view language = start.Attribute(attribute).value_or("");
-      on_heading({start.span, attribute, po::NamesLanguage(language) ? language : ""});
+      if (language.size() > kLongestLanguage)
+        Invalid("{} is not a language", rows::Quoted(language));
+      on_heading({start.span, attribute, po::NamesLanguage(language) ? language : "",
+                  start.Attribute(version2 ? "srcLang" : "source-language").value_or("")});
     }
     if (start.depth < 2 || markup::IsListed(name, " body group bin-unit ")) return kEnter;
     const bool header = start.Attribute("restype") == "x-gettext-domain-header";

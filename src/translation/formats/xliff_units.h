@@ -34,6 +34,7 @@ struct Heading {
   text::Span tag;
   std::string_view attribute;
   std::string_view language;  // Empty if it names none.
+  std::string_view source_language;
 };
 
 // Throws Error(kInvalidArgument) for other XML and for unknown versions.

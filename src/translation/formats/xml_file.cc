@@ -14,6 +14,7 @@ using markup::XmlEvent;
 constexpr size_t kMaxEntryBytes = size_t{16} << 20;
 constexpr size_t kMaxEntryNodes = 100'000;
 constexpr size_t kMaxEntryDepth = 64;
+constexpr size_t kLongestIndent = 256;
 constexpr size_t kEventsPerCheck = 4096;
 
 class TreeBuilder {
@@ -144,6 +145,8 @@ void XmlFile::Read(const std::function<Choice(const markup::XmlEvent&)>& choose,
 std::string_view XmlFile::IndentOf(const XmlNode& element) const {
   std::string_view blank = source_.substr(0, element.span.begin);
   blank.remove_prefix(blank.find_last_not_of(kXmlSpace) + 1);
+  // It may be copied many times.
+  blank.remove_prefix(blank.size() - std::min(blank.size(), xml_file::kLongestIndent));
   size_t line_end = blank.find_last_of("\r\n");
   if (line_end == blank.npos) return blank;
   if (line_end > 0 && blank.substr(line_end - 1).starts_with("\r\n")) --line_end;
