@@ -194,7 +194,7 @@ TEST(Passages, OfMarkdownHideMathsDirectivesAndFrontMatter) {
       Asked("---\n\nkey: |\n  ---\nlayout: post\n---\n:::note\nLet $\\alpha_i*b$ be {__x__}, see "
             "[[A page]]\n$$\n\\sum_i x\n$$\nthen\n:::\n!!! tip \"Hint\"\n",
             kMarkdown),
-      (Texts{"Let <s1/> be <s2/>, see <s3/>", "then"}));
+      (Texts{"Let <s1/> be <s2/>, see <s3/>", "then", "Hint"}));
   for (const char* text : {"From $5 to $10, or 5$", "价格$5或者6$吧", "Pay $5/$6"}) {
     EXPECT_EQ(Asked(text, kMarkdown), Texts{text});
   }
@@ -225,7 +225,8 @@ TEST(Passages, OfMarkdownThatCannotBeAlignedArePlainWords) {
   const MarkdownTree tree("One *two* [link](three) `four` three");
   cmark_node* paragraph = cmark_node_first_child(tree.get());
   const std::string_view content = "?One *two* [link](three) `four` three";
-  EXPECT_FALSE(AlignInlines(paragraph, content).has_value());
+  markdown::Values values;
+  EXPECT_FALSE(AlignInlines(paragraph, content, values).has_value());
   std::string words;
   for (const Token& token : FindPlainWords(paragraph, content)) words += token.span.In(content);
   EXPECT_EQ(words, "One two   three");
@@ -309,10 +310,10 @@ TEST(Answers, AreEscapedForTheirPlace) {
   EXPECT_EQ(Out("<a>b</a>", kXml, "x\x01\uFFFF<\xFF"), "<a>x&lt;\uFFFD</a>");
   EXPECT_EQ(Out("<![CDATA[b]]>", kXml, "x<]]>"), "<![CDATA[x<]]]]><![CDATA[>]]>");
   EXPECT_EQ(Out("a", kMarkdown, "- *x* a_b [y](z) <i> R&D"),
-            "\\- \\*x\\* a_b \\[y\\](z) \\<i> R\\&D");
+            "\\- \\*x\\* a_b &#91;y&#93;(z) &lt;i> R&D");
   EXPECT_EQ(Out("a", kMarkdown, "1. x www.a.b"), "1\\. x www\\.a.b");
   EXPECT_EQ(Out("# a", kMarkdown, "1. x #"), "# 1. x \\#");
-  EXPECT_EQ(Out("|a|\n|-|", kMarkdown, "x|y\nz"), "|x\\|y z|\n|-|");
+  EXPECT_EQ(Out("|a|\n|-|", kMarkdown, "x|y\nz"), "|x&#124;y z|\n|-|");
 }
 
 TEST(Answers, KeepTheSourcesEscapes) {
@@ -320,7 +321,7 @@ TEST(Answers, KeepTheSourcesEscapes) {
   EXPECT_EQ(Out(R"(a \:b\: \@c \#1 \^d\^ \=\=e \$5)", kMarkdown, "$5 x :b: @c #1 ^d^ ==e"),
             R"(\$5 x \:b\: \@c \#1 \^d\^ \=\=e)");
   EXPECT_EQ(Out(R"(1\. Run \-\-all)", kMarkdown, "1. Re-run --all."), R"(1\. Re-run \-\-all.)");
-  EXPECT_EQ(Out(R"(A \(c\) (b))", kMarkdown, "X (c) (y)"), R"(X \(c\) (y))");
+  EXPECT_EQ(Out(R"(A \(word\) (b))", kMarkdown, "X (c) (y)"), R"(X \(c\) (y))");
   for (const Markup markup : {kHtml, kMarkdown}) {
     EXPECT_EQ(Out("&#36;a/&#36;b c", markup, "x $a/$b"), "x &#36;a/&#36;b");
   }
@@ -340,7 +341,7 @@ TEST(Answers, OpenNoTemplateOrFormula) {
     }
   }
   EXPECT_EQ(Out("a {n} {{ b }}", kHtml, "x {<s1/>} <s2/>"), "x &#123;{n}} {{ b }}");
-  EXPECT_EQ(Out("From $5 to $6", kMarkdown, "$5 x $6 {a b}"), "$5 x $6 {a b}");
+  EXPECT_EQ(Out("From $5 to $6", kMarkdown, "$5 x $6 {a b}"), "$5 x $6 &#123;a b}");
 }
 
 TEST(Answers, LeaveATablesCellsApart) {
@@ -362,7 +363,8 @@ TEST(Answers, KeepMarkdownsEmphasisAndLinksWorking) {
 }
 
 TEST(Answers, GetTheSourcesLineBreaks) {
-  EXPECT_EQ(Out("> aa bb\r\n> cc dd", kMarkdown, "ww xx - yy zz"), "> ww xx\r\n> \\- yy zz");
+  EXPECT_EQ(Out("> aa bb\r\n> cc dd", kMarkdown, "ww xx - yy zz"), "> ww xx -\r\n> yy zz");
+  EXPECT_EQ(Out("a\nb", kMarkdown, "x -"), "x\n\\-");
   EXPECT_EQ(Out("<p>aa\n  bb</p>", kHtml, "你好，世界"), "<p>你好，\n  世界</p>");
   EXPECT_EQ(Out("a\nb", kMarkdown, "x"), "x\n\u200B");
 }

@@ -84,7 +84,10 @@ void AddAll(const GumboVector& children, Tree& tree) {
       std::string attributes;
       for (size_t j = 0; j < element.attributes.length; ++j) {
         const auto* attribute = static_cast<const GumboAttribute*>(element.attributes.data[j]);
-        attributes += std::string(" ") + attribute->name + '=' + attribute->value;
+        const bool words = IsIn(attribute->name, " alt title ");
+        attributes.append(" ").append(attribute->name).append("=");
+        if (words) tree.Text(attribute->value);
+        if (!words) attributes += attribute->value;
       }
       tree.Open(gumbo_normalized_tagname(element.tag), attributes);
       AddAll(element.children, tree);

@@ -15,6 +15,8 @@ xiyi_module(markup
     anchors.cc attributes.cc formulas.cc front_matter.cc front_matter_toml.cc front_matter_yaml.cc
     html_reader.cc html_tags.cc html_tree.cc page_scan.cc site.cc slugs.cc
     # Markdown.
-    foreign.cc markdown_inlines.cc markdown_reader.cc markdown_tree.cc markdown_writer.cc
+    foreign.cc markdown_blocks.cc markdown_escapes.cc markdown_fields.cc markdown_inlines.cc
+    markdown_mask.cc markdown_pairs.cc markdown_reader.cc markdown_scanner.cc markdown_spans.cc
+    markdown_tags.cc markdown_tree.cc markdown_writer.cc pattern.cc signs.cc
   PUBLIC xiyi_base xiyi_text
   PRIVATE markup_parsers imported::pcre2 imported::yaml utf8proc::utf8proc)

@@ -414,17 +414,45 @@ Placement PlaceTags(const Pieces& answer, const Frame& frame, std::string_view w
 
 Pieces Wrap(const Pieces& pieces, const Frame& frame, size_t source_size) {
   const size_t count = frame.breaks.size();
+  std::vector<size_t> bytes_before{0};
+  bytes_before.reserve(pieces.size() + 1);
+  std::string character;
+  for (const Piece& piece : pieces) {
+    character.clear();
+    if (piece.kind == Kind::kCharacter) text::AppendUtf8(piece.code, character);
+    bytes_before.push_back(bytes_before.back() + character.size());
+  }
+  const auto aim_of = [&](const LineBreak& one) {
+    return one.words_before * bytes_before.back() / std::max<size_t>(source_size, 1);
+  };
   std::vector<Span> gaps = FindGaps(pieces, false);
   if (gaps.size() < count) gaps = FindGaps(pieces, true);
+  if (IsMarkdown(frame.place)) {
+    // A sign or an atom may mean more at the start of a line, unless the source had it there.
+    std::vector<Span> plain = gaps;
+    std::erase_if(plain, [&](Span gap) {
+      if (gap.end == pieces.size()) return false;
+      const Piece& next = pieces[gap.end];
+      const bool same = bytes_before.back() == source_size &&
+                        std::ranges::binary_search(frame.breaks, bytes_before[gap.begin], {},
+                                                   &LineBreak::words_before);
+      return !same &&
+             (next.kind == Kind::kAtom || IsAsciiDigit(next.code) || IsAsciiPunctuation(next.code));
+    });
+    if (plain.size() >= count) gaps = std::move(plain);
+  }
   const size_t placed = std::min(count, gaps.size());
 
   Pieces wrapped;
   size_t copied = 0;
   size_t next = 0;
   for (size_t i = 0; i < placed; ++i) {
-    const size_t aim = frame.breaks[i].words_before * pieces.size() / source_size;
+    const size_t aim = aim_of(frame.breaks[i]);
     const size_t latest = gaps.size() - (placed - i);
-    while (next < latest && gaps[next].begin + gaps[next + 1].begin < 2 * aim) ++next;
+    while (next < latest &&
+           bytes_before[gaps[next].begin] + bytes_before[gaps[next + 1].begin] < 2 * aim) {
+      ++next;
+    }
     wrapped.insert(wrapped.end(), pieces.data() + copied, pieces.data() + gaps[next].begin);
     wrapped.push_back({Kind::kBreak, 0, i});
     copied = gaps[next++].end;

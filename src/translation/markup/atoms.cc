@@ -65,6 +65,13 @@ constexpr std::string_view kInCdata = R"(
   | (*:ordered) </?[A-Za-z] [^<>\x01]{0,1000}+ >
 )";
 
+// Some generators read Markdown there, so its code and the targets of its links must stay.
+constexpr std::string_view kInHtmlInMarkdown = R"(
+  | (*:named) ` [^`\x01]{1,200}+ `
+  | (*:ordered) !?\[ (?= [^\[\]]{0,200}+ \]\( [^()\x01]{1,500}+ \) )
+  | (*:ordered) \]\( [^()\x01]{1,500}+ \)
+)";
+
 // Never freed, so that it outlives any thread still at work when the process exits.
 const pcre2_code* Compile(const std::string& pattern) {
   int error = 0;
@@ -80,6 +87,8 @@ const pcre2_code* PatternFor(Place place) {
   static const pcre2_code* const xml = Compile(std::string(kEverywhere).append(kInXml));
   static const pcre2_code* const cdata =
       Compile(std::string(kEverywhere).append(kInXml).append(kInCdata));
+  static const pcre2_code* const html = Compile(std::string(kEverywhere).append(kInHtmlInMarkdown));
+  if (place == Place::kHtmlInMarkdown) return html;
   return place == Place::kCdata ? cdata : place == Place::kXml ? xml : everywhere;
 }
 
@@ -271,7 +280,7 @@ std::vector<Merge> Search(const Run& run) {
     subject += Project(unit);
   }
   std::vector<Merge> merges;
-  if (subject.find_first_of(":@<{}%&wW\\") == subject.npos) return merges;
+  if (subject.find_first_of(":@<{}%&wW\\`[") == subject.npos) return merges;
 
   const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
       pcre2_match_data_create(2, nullptr), pcre2_match_data_free);

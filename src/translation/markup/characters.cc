@@ -54,6 +54,12 @@ bool Cling(char32_t first, char32_t second) {
                                   static_cast<utf8proc_int32_t>(second));
 }
 
+size_t LastCharacterAt(std::string_view bytes) {
+  size_t begin = bytes.size() - !bytes.empty();
+  while (begin > 0 && bytes.size() - begin < 4 && (bytes[begin] & 0xC0) == 0x80) --begin;
+  return begin;
+}
+
 std::string AsciiLowerCase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

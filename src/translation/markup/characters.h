@@ -32,6 +32,9 @@ bool IsControl(char32_t code);
 // Whether a reader sees the two as one character.
 bool Cling(char32_t first, char32_t second);
 
+// Where the last character begins, or 0 if there is none.
+size_t LastCharacterAt(std::string_view bytes);
+
 std::string AsciiLowerCase(std::string_view text);
 
 // Whether `name` is in a list that has a space on both sides of each name.

@@ -83,9 +83,12 @@ Rendered RenderIn(std::string_view source, const Passage& asked, const Position&
   if (IsMarkdown(frame.place)) placed = TightenEmphasis(placed, frame);
   if (!frame.breaks.empty()) placed = Wrap(placed, frame, asked.words.size());
 
-  Surroundings surroundings{text::WithoutBom(source.substr(0, own.begin)), own.In(source),
-                            source.substr(own.end), position.touches_previous,
-                            position.next == position.end};
+  Surroundings surroundings{text::WithoutBom(source.substr(0, own.begin)),
+                            own.In(source),
+                            source.substr(own.end),
+                            position.touches_previous,
+                            position.next == position.end,
+                            asked.text};
   const bool spaceless = EndsSpaceless(made.rendering.words);
   if (frame.joint == Joint::kSpaces && spaceless && placed.back().kind == Kind::kCharacter &&
       (!IsMarkdown(frame.place) || IsSpaceless(placed.back().code))) {

@@ -21,8 +21,9 @@ size_t FindUnescaped(std::string_view bytes, size_t at, std::string_view wanted)
   return kNowhere;
 }
 
-// The length of the (destination "title") that `rest` starts with, or 0.
-size_t TargetLength(std::string_view rest) {
+// The length of the (destination "title") that `rest` starts with, or 0. `title` gets
+// the place of any title, with its quotes.
+size_t TargetLength(std::string_view rest, text::Span* title = nullptr) {
   if (!rest.starts_with('(')) return 0;
   const auto skip_blanks = [&](size_t from) { return rest.find_first_not_of(" \t\n", from); };
   size_t at = skip_blanks(1);
@@ -42,7 +43,9 @@ size_t TargetLength(std::string_view rest) {
   }
   at = skip_blanks(at);
   if (at != kNowhere && IsAmong(rest[at], U"\"'(")) {
+    const size_t begin = at;
     at = FindUnescaped(rest, at + 1, rest[at] == '(' ? "()" : rest.substr(at, 1));
+    if (at != kNowhere && title != nullptr) *title = {begin, at + 1};
     if (at != kNowhere) at = skip_blanks(at + 1);
   }
   return at != kNowhere && rest[at] == ')' ? at + 1 : 0;
@@ -85,7 +88,8 @@ bool OpensBlock(std::string_view html) {
 
 class Aligner {
  public:
-  explicit Aligner(std::string_view content) : content_(content) {}
+  Aligner(std::string_view content, markdown::Values& values)
+      : content_(content), values_(values) {}
 
   std::optional<Tokens> Align(cmark_node* block) && {
     SkipBlanks();
@@ -139,9 +143,6 @@ class Aligner {
         return Take(Kind::kAtom, CodeLength(rest), {.opens_block = rest.starts_with("```")});
       case CMARK_NODE_HTML_INLINE:
         return rest.starts_with(literal) && TakeHtml(literal);
-      case CMARK_NODE_FOOTNOTE_REFERENCE:
-        skipped_ = node;
-        return Take(Kind::kAtom, LabelLength(rest), {.silent = true});
       case CMARK_NODE_IMAGE:
         return rest.starts_with("![") && Open(node, 2);
       case CMARK_NODE_LINK:
@@ -185,17 +186,28 @@ class Aligner {
     }
     if (!Rest().starts_with(']')) return false;
     const std::string_view after = Rest().substr(1);
-    const size_t target = TargetLength(after);
-    const size_t size = target > 0 ? target : LabelLength(after);
+    const size_t words_end = at_;
+    text::Span title;
+    const size_t target = TargetLength(after, &title);
+    const size_t size = target > 0 || after.starts_with("[^") ? target : LabelLength(after);
     const bool label = target == 0 && (size == 0 || text::Trim(after.substr(1, size - 2)).empty());
     tokens_[first].traits.label = label;
     Take(Kind::kClose, 1 + size, {.label = label});
+    using enum markdown::Value::Notation;
+    const bool image = cmark_node_get_type(node) == CMARK_NODE_IMAGE;
+    while ((image || label) && !values_.empty() && values_.back().span.begin >= start.span.begin) {
+      values_.pop_back();
+    }
+    if (image)
+      values_.push_back({{start.span.end, label ? at_ : words_end}, label ? kLabel : kDescription});
+    if (target > 0 && !title.empty()) {
+      values_.push_back({{words_end + 1 + title.begin, words_end + 1 + title.end}, kTitle});
+    }
     // An image's description is an attribute, and a label cannot be in two runs.
     const auto ends_run = [](const Token& token) {
       return token.block || token.translate != Translate::kInherit;
     };
-    if (cmark_node_get_type(node) == CMARK_NODE_IMAGE ||
-        (label && std::ranges::any_of(std::span(tokens_).subspan(first), ends_run))) {
+    if (image || (label && std::ranges::any_of(std::span(tokens_).subspan(first), ends_run))) {
       tokens_.resize(first);
       tokens_.push_back({Kind::kAtom, {start.span.begin, at_}});
     }
@@ -262,6 +274,7 @@ class Aligner {
   }
 
   std::string_view content_;
+  markdown::Values& values_;
   size_t at_ = 0;
   Tokens tokens_;
   std::vector<Opened> open_;
@@ -276,8 +289,11 @@ class Aligner {
 
 }  // namespace
 
-std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content) {
-  return Aligner(content).Align(block);
+std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content,
+                                   markdown::Values& values) {
+  std::optional<Tokens> tokens = Aligner(content, values).Align(block);
+  if (!tokens) values.clear();
+  return tokens;
 }
 
 Tokens FindPlainWords(cmark_node* block, std::string_view content) {

@@ -205,22 +205,64 @@ BudgetVector<size_t> MapOffsets(std::string_view source, const Leaf& leaf) {
   return offsets;
 }
 
-// The bytes at the start of a paragraph that GitHub reads as more than words.
-size_t KeptPrefix(std::string_view content) {
-  const std::string_view first = content.substr(0, content.find('\n'));
-  return first.starts_with("[!") && text::Trim(first).ends_with(']') ? first.size() : 0;
+// Moves the leaves from the parser's text to the source. One that holds more than the source's own
+// bytes is left out.
+void MoveToSource(const markdown::Mask& mask, BudgetVector<Leaf>& leaves) {
+  size_t done = 0;
+  for (Leaf& leaf : leaves) {
+    for (Span& line : leaf.lines) {
+      ParseBudget::Step();
+      line = mask.ToSource(line);
+      if (line.empty()) line.begin = line.end = std::max(line.begin, done);
+      if (line.begin < done) {
+        leaf.node = nullptr;
+        break;
+      }
+      done = line.end;
+    }
+  }
+  std::erase_if(leaves, [](const Leaf& leaf) { return leaf.node == nullptr; });
 }
 
-void EmitInlines(std::string_view source, const Leaf& leaf, bool translating, RunBuilder& builder) {
+// Those that lie within `span`.
+std::span<const markdown::Value> ValuesIn(const markdown::Values& values, Span span) {
+  const auto from = [&](size_t at) {
+    return std::ranges::partition_point(
+        values, [at](const markdown::Value& value) { return value.span.begin < at; });
+  };
+  return {from(span.begin), from(span.end)};
+}
+
+// Leaves out those in an element that is not translated, or in the label of a link, and those
+// within another.
+void AddFields(markdown::Values values, const Tokens& tokens, RunBuilder& builder) {
+  std::ranges::stable_sort(values, {}, [](const markdown::Value& one) { return one.span.begin; });
+  std::vector<bool> kept{false};
+  auto token = tokens.begin();
+  size_t done = 0;
+  for (const markdown::Value& value : values) {
+    for (; token != tokens.end() && token->span.end <= value.span.begin; ++token) {
+      if (token->kind == Kind::kClose) kept.pop_back();
+      if (token->kind != Kind::kOpen) continue;
+      kept.push_back(kept.back() || token->traits.label || token->translate >= Translate::kNo);
+    }
+    if (kept.back() || value.span.begin < done) continue;
+    markdown::AddField(value, builder);
+    done = value.span.end;
+  }
+}
+
+void EmitInlines(const markdown::Mask& mask, const Leaf& leaf, bool translating,
+                 RunBuilder& builder) {
+  const std::string_view source = mask.masked();
   const std::string_view content = ContentOf(leaf.node);
-  std::optional<Tokens> aligned = AlignInlines(leaf.node, content);
+  markdown::Values values;
+  std::optional<Tokens> aligned = AlignInlines(leaf.node, content, values);
   Tokens tokens = aligned ? std::move(*aligned) : FindPlainWords(leaf.node, content);
   const BudgetVector<size_t> offsets = MapOffsets(source, leaf);
-  const size_t kept = KeptPrefix(content);
   Tokens mapped;
   mapped.reserve(tokens.size());
   for (Token& token : tokens) {
-    token.block |= token.span.begin < kept;
     Span span = token.span;
     // A pipe in a cell is an escape that the inline parser never saw.
     while (token.kind == Kind::kCharacter && token.decoded.empty() && !token.block) {
@@ -231,9 +273,21 @@ void EmitInlines(std::string_view source, const Leaf& leaf, bool translating, Ru
       span.begin = pipe + 1;
     }
     token.span = {offsets[span.begin], offsets[span.end]};
+    if (token.kind == Kind::kBreak && token.span.In(source).find(kMaskedBlock) != kNoOffset) {
+      token.block = true;
+    }
     mapped.push_back(std::move(token));
   }
-  EmitTranslated(mapped, source, translating, builder);
+  for (markdown::Value& value : values) {
+    value.span = {offsets[value.span.begin], offsets[value.span.end]};
+  }
+  tokens = Tokens();
+  tokens = markdown::PairExtensions(mapped, mask, values);
+  mapped = Tokens();
+  const auto masked = ValuesIn(mask.values, {leaf.lines.front().begin, leaf.lines.back().end});
+  values.insert(values.end(), masked.begin(), masked.end());
+  if (translating) AddFields(std::move(values), tokens, builder);
+  EmitTranslated(tokens, source, translating, builder);
 }
 
 // An element of one HTML block may hold later blocks, so all are parsed as one page, with the
@@ -245,7 +299,7 @@ class HtmlBlocks {
              RunBuilder& builder) {
     if (std::ranges::none_of(leaves, IsHtml)) return;
     page_ = source;
-    for (char& byte : page_) byte = byte == '\n' || byte == '\r' ? byte : ' ';
+    for (char& byte : page_) byte = IsAmong(byte, U"\n\r\3") ? byte : ' ';
     if (done > 0) page_[done - 1] = 'x';
     for (const Leaf& leaf : leaves) {
       if (!leaf.lines.front().empty()) page_[leaf.lines.front().begin] = 'x';
@@ -258,14 +312,16 @@ class HtmlBlocks {
     tokens_ = HtmlTokens(page_, 0, builder);
   }
 
-  bool Translates(const Leaf& leaf) const {
-    const size_t at = leaf.lines.front().begin;
+  bool Translates(size_t at) const {
     const auto token = FirstAfter(at);
     return page_.empty() ||
            (token != tokens_.end() && token->kind == Kind::kCharacter && token->span.begin <= at);
   }
 
-  void EmitBlock(const Leaf& leaf, RunBuilder& builder) const {
+  void EmitBlock(const Leaf& leaf, const markdown::Values& values, RunBuilder& builder) const {
+    for (const auto& value : ValuesIn(values, {leaf.lines.front().begin, leaf.lines.back().end})) {
+      if (Translates(value.span.begin)) markdown::AddField(value, builder);
+    }
     // A tag alone on the first line may be all that makes this a block, so it must stay alone.
     const Span first = leaf.lines.front();
     const bool alone = first.In(page_).find('>') + 1 == first.size();
@@ -329,19 +385,18 @@ size_t FindRestart(std::string_view source, std::span<const Span> lines, cmark_n
 // Parses in chunks, since the tree of short blocks is up to a hundred times their size.
 void ReadMarkdown(std::string_view source, size_t start, Markup markup,
                   const Destination& destination, RunBuilder& builder) {
-  std::string masked = MaskForeignSyntax(source, Markup::kMarkdown);
-  // The parser would put three bytes in place of a NUL.
-  std::ranges::replace(masked, '\0', '\1');
-  const std::string_view bytes = masked;
-  start = ReadFrontMatter(source, start, builder);
+  const markdown::Mask mask = markdown::MaskExtensions(
+      source, ReadFrontMatter(source, start, builder), markup == Markup::kMdx);
+  const std::string_view bytes = mask.parsed();
+  start = 0;
   Headings headings;
-  // A definition of a link or footnote applies to the whole document.
+  // A definition of a link applies to the whole document.
   size_t chunk = bytes.find("]:", start) == kNoOffset ? kChunkBytes : bytes.size();
   for (size_t done = 0; start < bytes.size();) {
     const size_t end = std::min(bytes.find('\n', start + chunk), bytes.size() - 1) + 1;
     const BudgetVector<Span> lines = FindLines(bytes.substr(0, end), start);
     const MarkdownTree tree(Span{start, end}.In(bytes));
-    const BudgetVector<Leaf> leaves = Locator(bytes, lines).Locate(tree.get());
+    BudgetVector<Leaf> leaves = Locator(bytes, lines).Locate(tree.get());
     const bool last = end == bytes.size();
     const size_t restart = last ? end : FindRestart(bytes, lines, tree.get());
     // An element of an HTML block may hold all the rest.
@@ -350,24 +405,28 @@ void ReadMarkdown(std::string_view source, size_t start, Markup markup,
       chunk = has_html ? bytes.size() : 4 * chunk;
       continue;
     }
-    const HtmlBlocks html(bytes, leaves, done, builder);
+    if (!last) {
+      std::erase_if(leaves, [&](const Leaf& leaf) { return leaf.lines.front().begin >= restart; });
+    }
+    MoveToSource(mask, leaves);
+    const HtmlBlocks html(mask.masked(), leaves, done, builder);
     for (const Leaf& leaf : leaves) {
-      if (leaf.lines.front().begin < done || (!last && leaf.lines.front().begin >= restart))
-        continue;
+      if (leaf.lines.front().begin < done) continue;
       done = leaf.lines.back().end;
       builder.SetPlace(leaf.place);
       if (cmark_node_get_type(leaf.node) == CMARK_NODE_HEADING) {
         headings.push_back({leaf.lines.front().begin, leaf.lines.back().end});
       }
       if (IsHtml(leaf)) {
-        html.EmitBlock(leaf, builder);
+        html.EmitBlock(leaf, mask.values, builder);
       } else {
-        EmitInlines(bytes, leaf, html.Translates(leaf), builder);
+        EmitInlines(mask, leaf, html.Translates(leaf.lines.front().begin), builder);
       }
     }
     start = restart;
     chunk = kChunkBytes;
   }
+  for (const markdown::Value& title : mask.definition_titles) markdown::AddField(title, builder);
   KeepAnchors(source, markup, headings, destination.site, builder);
 }
 

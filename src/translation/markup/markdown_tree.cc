@@ -89,8 +89,8 @@ std::string CheckLimits(std::string_view markdown) {
 cmark_parser* NewParser(cmark_mem* memory) {
   static std::once_flag registered;
   std::call_once(registered, cmark_gfm_core_extensions_ensure_registered);
-  cmark_parser* parser = cmark_parser_new_with_mem(CMARK_OPT_FOOTNOTES, memory);
-  for (const char* name : {"table", "strikethrough", "autolink", "tasklist"}) {
+  cmark_parser* parser = cmark_parser_new_with_mem(CMARK_OPT_DEFAULT, memory);
+  for (const char* name : {"table", "strikethrough", "autolink"}) {
     cmark_parser_attach_syntax_extension(parser, cmark_find_syntax_extension(name));
   }
   return parser;

@@ -7,12 +7,13 @@
 #include <string_view>
 
 #include "translation/markup/budget.h"
+#include "translation/markup/markdown_mask.h"
 #include "translation/markup/run.h"
 
 namespace xiyi::markup {
 
-// cmark-gfm's tree, with GitHub's extensions. Reading a node may allocate, and that memory belongs
-// to the thread's newest tree, so only the newest may be read.
+// cmark-gfm's tree, with GitHub's tables, strikethrough and bare links. Reading a node may
+// allocate, and that memory belongs to the thread's newest tree, so only the newest may be read.
 class MarkdownTree {
  public:
   // Throws Error(kLimitExceeded) for what would take quadratic time.
@@ -49,8 +50,10 @@ inline bool HasType(cmark_node* node, std::string_view type) {
 // cmark-gfm's positions of inline nodes are often wrong, so the nodes are laid along the text
 // that they were parsed from. Spans are offsets into that `content`.
 
-// Tokens that cover all of `content`, or nothing if the nodes do not match it.
-std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content);
+// Tokens that cover all of `content`, or nothing if the nodes do not match it. Adds the
+// descriptions of images and the titles of links to `values`.
+std::optional<Tokens> AlignInlines(cmark_node* block, std::string_view content,
+                                   markdown::Values& values);
 
 // Only the stretches of plain words, so that all around them stays as it is.
 Tokens FindPlainWords(cmark_node* block, std::string_view content);

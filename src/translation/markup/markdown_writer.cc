@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "translation/markup/characters.h"
@@ -23,11 +24,7 @@ Flank FirstOf(std::string_view bytes) {
   return bytes.empty() ? Flank::kSpace : FlankOf(text::Decode(bytes, 0).code);
 }
 
-Flank LastOf(std::string_view bytes) {
-  size_t begin = bytes.size() - std::min<size_t>(bytes.size(), 1);
-  while (begin > 0 && bytes.size() - begin < 4 && (bytes[begin] & 0xC0) == 0x80) --begin;
-  return FirstOf(bytes.substr(begin));
-}
+Flank LastOf(std::string_view bytes) { return FirstOf(bytes.substr(LastCharacterAt(bytes))); }
 
 Flank FirstOf(const Cell& cell) {
   if (cell.IsBlank()) return Flank::kSpace;
@@ -47,7 +44,10 @@ void ReplaceUnderscores(Cells& cells) {
   size_t open = cells.size();
   for (size_t i = 0; i < cells.size(); ++i) {
     const Cell& cell = cells[i];
-    if (!cell.IsDelimiter() || cell.bytes[0] != '_' || cell.tag->traits.crowded) continue;
+    if (!cell.IsDelimiter() || cell.bytes[0] != '_' || cell.tag->traits.crowded ||
+        cell.tag->close.size() > 2) {
+      continue;
+    }
     if (Opens(cell)) open = i;
     if (Opens(cell) || open == cells.size()) continue;
     if ((open > 0 && LastOf(cells[open - 1]) >= Flank::kSymbol) ||
@@ -107,7 +107,7 @@ bool HasRoom(const Cell& delimiter, Flank outside, Flank inside) {
   const bool crowded = delimiter.tag->traits.crowded;
   if (outside == Flank::kSpace) return true;
   if (outside == Flank::kPunctuation) return inside == Flank::kLetter || !crowded;
-  return inside == Flank::kLetter && !crowded && delimiter.bytes[0] != '_';
+  return inside == Flank::kLetter && !crowded && IsAmong(delimiter.bytes[0], U"*~");
 }
 
 Cells MakeRoom(const Cells& cells, Flank before, Flank after) {
@@ -120,7 +120,10 @@ Cells MakeRoom(const Cells& cells, Flank before, Flank after) {
     const bool last = i + 1 == cells.size() || !cells[i + 1].IsDelimiter();
     if (Opens(cell) && first && !HasRoom(cell, left, right)) out.push_back(kSpaceCell);
     out.push_back(cell);
-    if (Closes(cell) && last && !HasRoom(cell, right, left)) out.push_back(kSpaceCell);
+    // An attribute list may follow the delimiter.
+    if (Closes(cell) && last && cell.bytes.size() <= 2 && !HasRoom(cell, right, left)) {
+      out.push_back(kSpaceCell);
+    }
   }
   return out;
 }
@@ -142,10 +145,36 @@ void KeepNeighbour(Cells& cells, char beyond, Flank had, Flank has) {
   cells.back().as_reference = had == Flank::kPunctuation;
 }
 
+// Each delimiter with the classes of its neighbours, and those of the passage's ends. It is empty
+// if a delimiter stands between a letter and punctuation, where only some parsers take it.
+std::string DescribeEmphasis(const Cells& cells) {
+  std::string shape;
+  const auto add = [&](Flank flank) { shape += static_cast<char>(flank); };
+  if (cells.empty()) return shape;
+  add(FirstOf(cells.front()));
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (!cells[i].IsDelimiter()) continue;
+    const Flank left = i > 0 ? LastOf(cells[i - 1]) : Flank::kSpace;
+    const Flank right = i + 1 < cells.size() ? FirstOf(cells[i + 1]) : Flank::kSpace;
+    const auto [outside, inside] =
+        Opens(cells[i]) ? std::pair(left, right) : std::pair(right, left);
+    if (outside >= Flank::kSymbol && inside != Flank::kLetter) return {};
+    shape.append(Opens(cells[i]) ? "<" : ">").append(cells[i].bytes);
+    add(left);
+    add(right);
+  }
+  add(LastOf(cells.back()));
+  return shape;
+}
+
 // Whether a delimiter opens or closes emphasis depends on the characters beside it. This adds the
 // spaces, and failing those the fillers, that make each do its job, those around the passage too.
-Cells SecureEmphasis(Cells cells, const Surroundings& surroundings) {
-  const auto& [before, own, after, passage_before, passage_after] = surroundings;
+Cells SecureEmphasis(Cells cells, const Cells& source, const Surroundings& surroundings) {
+  const auto& [before, own, after, passage_before, passage_after, asked] = surroundings;
+  const std::string shape = DescribeEmphasis(cells);
+  if (!shape.empty() && !passage_before && !passage_after && shape == DescribeEmphasis(source)) {
+    return cells;
+  }
   ReplaceUnderscores(cells);
   cells = Separate(cells);
 
@@ -179,8 +208,26 @@ bool EndsLink(std::span<const Cell> rest, const Surroundings& surroundings) {
          (next == after.npos || IsAmong(static_cast<unsigned char>(after[next]), U" \t\r\n<]|"));
 }
 
+// What touches a bare link, up to white space on its right.
+std::u32string NeighboursOf(const Cells& cells, size_t link) {
+  constexpr size_t kLongest = 16;
+  std::u32string neighbours;
+  for (size_t i = link - (link > 0); i < cells.size(); ++i) {
+    if (i > link && cells[i].IsBlank()) return neighbours;
+    if (i > link + kLongest) return {};
+    neighbours += cells[i].code;
+    for (const char byte : cells[i].bytes.substr(0, 2)) neighbours += static_cast<char32_t>(byte);
+  }
+  return neighbours + U'\n';
+}
+
 // Puts spaces between tags and what would be read as part of them.
-Cells KeepApart(const Cells& cells, const Surroundings& surroundings) {
+Cells KeepApart(const Cells& cells, const Cells& source, const Surroundings& surroundings) {
+  std::map<const Tag*, std::u32string> had;
+  for (size_t i = 0; i < source.size(); ++i) {
+    if (source[i].IsUrl()) had[source[i].tag] = NeighboursOf(source, i);
+  }
+  const bool alone = !surroundings.passage_before && !surroundings.passage_after;
   Cells out;
   bool link_open = false;
   for (size_t i = 0; i < cells.size(); ++i) {
@@ -189,109 +236,27 @@ Cells KeepApart(const Cells& cells, const Surroundings& surroundings) {
     const bool begins = i == 0 ? !surroundings.passage_before
                                : cells[i - 1].kind == Kind::kOpen || cells[i - 1].code == '(' ||
                                      cells[i - 1].code == ' ' || cells[i - 1].kind == Kind::kBreak;
-    if ((link_open && cell.kind != Kind::kClose) || (cell.IsUrl() && !begins) ||
+    const bool moved_url = cell.IsUrl() && (!alone || had[cell.tag].empty() ||
+                                            had[cell.tag] != NeighboursOf(cells, i));
+    if ((link_open && cell.kind != Kind::kClose) || (moved_url && !begins) ||
         (left.ends_with('`') && cell.bytes.starts_with('`')) ||
-        (left.ends_with(']') && cell.bytes.starts_with('['))) {
+        (left.ends_with(']') && cell.bytes.starts_with('[') && !cell.bytes.starts_with("[^"))) {
       out.push_back(kSpaceCell);
       link_open = false;
     }
     out.push_back(cell);
-    if (cell.IsUrl()) link_open = !EndsLink(std::span(cells).subspan(i + 1), surroundings);
+    if (moved_url) link_open = !EndsLink(std::span(cells).subspan(i + 1), surroundings);
   }
   const std::string_view last = cells.back().bytes;
   const std::string_view after = surroundings.after;
   if (link_open || (last.ends_with('\\') && after.starts_with('|')) ||
       (last.ends_with('`') && after.starts_with('`')) ||
-      (last.ends_with(']') && (after.starts_with('[') || after.starts_with('(')))) {
+      (last.ends_with(']') &&
+       ((after.starts_with('[') && !after.starts_with("[^")) || after.starts_with('(')))) {
     out.push_back(kSpaceCell);
   }
   return out;
 }
-
-class Escaper {
- public:
-  Escaper(const Cells& cells, const Frame& frame, const Surroundings& surroundings)
-      : cells_(cells),
-        surroundings_(surroundings),
-        foreign_(ForeignEscapes(cells, frame, surroundings)),
-        line_start_(frame.place == Place::kMarkdown) {}
-
-  std::string Write() && {
-    for (size_t i = 0; i < cells_.size(); ++i) {
-      const Cell& cell = cells_[i];
-      if (cell.kind != Kind::kCharacter) {
-        const bool opens_block = cell.tag != nullptr && cell.tag->traits.opens_block;
-        if (opens_block && line_start_) text::AppendUtf8(kFiller, out_);
-        out_ += cell.bytes;
-      } else if (cell.as_reference) {
-        AppendReference(cell.code, out_);
-      } else {
-        // No escape keeps an address from becoming a link.
-        if (cell.code == '@' && StartsDomain(i + 1)) text::AppendUtf8(kFiller, out_);
-        out_ += foreign_[i];
-        if (foreign_[i].empty()) {
-          if (NeedsEscape(i)) out_ += '\\';
-          text::AppendUtf8(cell.code, out_);
-        }
-      }
-      in_number_ = (line_start_ || in_number_) && IsAsciiDigit(cell.code);
-      line_start_ = cell.kind == Kind::kBreak || (line_start_ && cell.IsBlank());
-    }
-    return std::move(out_);
-  }
-
- private:
-  char32_t At(size_t i) const { return FirstAt(cells_, i, surroundings_); }
-
-  bool IsPlainWord(size_t i) const {
-    return i < cells_.size() && IsAsciiWord(cells_[i].code) && !cells_[i].as_reference;
-  }
-
-  bool StartsDomain(size_t i) const {
-    if (out_.empty() || out_.back() == ' ') return false;
-    while (i < cells_.size() && (IsAsciiWord(At(i)) || IsAmong(At(i), U"-_"))) ++i;
-    return At(i) == '.' && IsAsciiWord(At(i + 1));
-  }
-
-  bool NeedsEscape(size_t i) const {
-    const char32_t code = cells_[i].code;
-    const char32_t next = At(i + 1);
-    const bool open_ended = i + 1 == cells_.size() && surroundings_.passage_after;
-    const bool after_bracket =
-        i > 0 ? cells_[i - 1].bytes.ends_with(']')
-              : surroundings_.before.ends_with(']') || surroundings_.passage_before;
-    if (IsAmong(code, U"\\`*[]<~|") || (line_start_ && IsAmong(code, U"#>+-=:"))) return true;
-    // "!!! note" and "??? note" are directives.
-    if (line_start_ && IsAmong(code, U"!?") && next == code && At(i + 2) == code) return true;
-    switch (code) {
-      case '_':
-        return !IsPlainWord(i - 1) || !IsPlainWord(i + 1);
-      case '&':
-        return IsAsciiWord(next) || next == '#' || open_ended;
-      case '!':
-        return next == '[' || open_ended;
-      case '#':  // After a space, these could close a heading.
-        return (i == 0 || cells_[i - 1].IsBlank()) && (next == '#' || i + 1 == cells_.size());
-      case '(':
-        return after_bracket;
-      case ':':
-        return after_bracket || (next == '/' && At(i + 2) == '/');
-      case '.':
-        return out_.ends_with("www") || (in_number_ && text::IsSpace(next));
-      case ')':
-        return in_number_ && text::IsSpace(next);
-      default:
-        return false;
-    }
-  }
-
-  const Cells& cells_;
-  const Surroundings& surroundings_;
-  std::vector<std::string_view> foreign_;
-  std::string out_;
-  bool line_start_;
-  bool in_number_ = false;  // The line has only digits so far, as a list item's would.
-};
 
 }  // namespace
 
@@ -300,13 +265,15 @@ Pieces TightenEmphasis(const Pieces& pieces, const Frame& frame) {
     return piece.kind == kind && frame.tags[piece.index].traits.emphasis;
   };
   Pieces out;
+  bool moved = false;
   for (const Piece& piece : pieces) {
     size_t at = out.size();
     while (at > 0 && ((piece.IsBlank() && is(out[at - 1], Kind::kOpen)) ||
                       (is(piece, Kind::kClose) && out[at - 1].IsBlank()))) {
       --at;
     }
-    const bool doubled = piece.code == ' ' && at > 0 && out[at - 1].code == ' ';
+    moved = at != out.size() || (moved && piece.IsBlank());
+    const bool doubled = moved && piece.code == ' ' && at > 0 && out[at - 1].code == ' ';
     if (!doubled) out.insert(out.begin() + static_cast<ptrdiff_t>(at), piece);
   }
   TrimBlanks(out);
@@ -315,8 +282,9 @@ Pieces TightenEmphasis(const Pieces& pieces, const Frame& frame) {
 
 std::string WriteMarkdown(const Pieces& pieces, const Frame& frame,
                           const Surroundings& surroundings) {
-  const Cells cells = SecureEmphasis(KeepApart(CellsOf(pieces, frame), surroundings), surroundings);
-  return Escaper(cells, frame, surroundings).Write();
+  const Cells source = SourceCells(frame, surroundings);
+  const Cells apart = KeepApart(CellsOf(pieces, frame), source, surroundings);
+  return EscapeMarkdown(SecureEmphasis(apart, source, surroundings), frame, surroundings);
 }
 
 }  // namespace xiyi::markup

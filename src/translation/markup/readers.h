@@ -31,9 +31,17 @@ struct HtmlTag {
 
 HtmlTag DescribeTag(std::string_view tag);
 
+struct Template {
+  size_t end = 0;          // Or 0 if there is none.
+  bool statement = false;  // On a line of its own it is no part of a sentence.
+};
+
+// The {{…}}, {%…%}, <%…%> or <?php…?> that begins there.
+Template TemplateAt(std::string_view source, size_t begin);
+
 // A copy of HTML or Markdown, of the same length, in which kMaskedAtom or kMaskedBlock stands for
-// each byte of what another program reads first: templates, maths and directives. A parser would
-// find tags, emphasis or the end of a link in those. Line ends are kept.
+// each byte of what another program reads first: templates, and all that markdown_mask.h hides. A
+// parser would find tags, emphasis or the end of a link in those. HTML's line ends are kept.
 std::string MaskForeignSyntax(std::string_view source, Markup markup);
 
 }  // namespace xiyi::markup

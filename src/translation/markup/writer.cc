@@ -4,6 +4,7 @@
 #include <array>
 
 #include "translation/markup/characters.h"
+#include "translation/markup/signs.h"
 
 namespace xiyi::markup {
 namespace {
@@ -37,12 +38,6 @@ void AppendToCdata(char32_t code, const Frame& frame, std::string& out) {
   text::AppendUtf8(code, out);
 }
 
-char32_t LastBefore(const Cells& cells, size_t index, const Surroundings& surroundings) {
-  if (index > 0 && cells[index - 1].kind == Kind::kCharacter) return cells[index - 1].code;
-  const std::string_view bytes = index > 0 ? cells[index - 1].bytes : surroundings.before;
-  return bytes.empty() ? ' ' : static_cast<unsigned char>(bytes.back());
-}
-
 // No one can tell which of the answer's signs stands for the escaped one, so all are escaped. Only
 // the punctuation that every sentence has goes by its turn, or else where it is doubled.
 void KeepSourcesEscapes(const Cells& cells, const Frame& frame,
@@ -70,24 +65,6 @@ void KeepSourcesEscapes(const Cells& cells, const Frame& frame,
     const bool doubled =
         (i > 0 && cells[i - 1].code == code) || (i + 1 < cells.size() && cells[i + 1].code == code);
     if (!common || doubled) out[i] = sign.escape;
-  }
-}
-
-// A dollar sign before a digit is a price, and closes no formula. The others are left alone only if
-// the source had as many, which may have been a formula.
-void EscapeDollars(const Cells& cells, const Frame& frame, const Surroundings& surroundings,
-                   std::vector<std::string_view>& out) {
-  std::vector<size_t> dollars;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (cells[i].code == '$' && !IsAsciiDigit(FirstAt(cells, i + 1, surroundings))) {
-      dollars.push_back(i);
-    }
-  }
-  const size_t had = std::ranges::count_if(
-      frame.signs, [](const Sign& sign) { return sign.code == '$' && !sign.before_digit; });
-  if (dollars.size() <= had) return;
-  for (const size_t i : dollars) {
-    if (out[i].empty()) out[i] = IsMarkdown(frame.place) ? "\\$" : "&#36;";
   }
 }
 
@@ -141,6 +118,20 @@ Cells CellsOf(const Pieces& pieces, const Frame& frame) {
   return cells;
 }
 
+Cells SourceCells(const Frame& frame, const Surroundings& surroundings) {
+  const Pieces pieces = ReadAnswer(surroundings.asked);
+  const bool sound = std::ranges::all_of(pieces, [&](const Piece& piece) {
+    return piece.kind == Kind::kCharacter || piece.index < frame.tags.size();
+  });
+  return sound ? CellsOf(Wrap(pieces, frame, WordsOf(pieces).size()), frame) : Cells{};
+}
+
+char32_t LastBefore(const Cells& cells, size_t index, const Surroundings& surroundings) {
+  if (index > 0 && cells[index - 1].kind == Kind::kCharacter) return cells[index - 1].code;
+  const std::string_view bytes = index > 0 ? cells[index - 1].bytes : surroundings.before;
+  return bytes.empty() ? ' ' : static_cast<unsigned char>(bytes.back());
+}
+
 char32_t FirstAt(const Cells& cells, size_t index, const Surroundings& surroundings) {
   if (index < cells.size() && cells[index].kind == Kind::kCharacter) return cells[index].code;
   const std::string_view bytes = index < cells.size() ? cells[index].bytes : surroundings.after;
@@ -157,7 +148,6 @@ std::vector<std::string_view> ForeignEscapes(const Cells& cells, const Frame& fr
   const bool markdown = IsMarkdown(frame.place) || frame.place == Place::kHtmlInMarkdown;
   if (!markdown && frame.place != Place::kHtml) return out;
   KeepSourcesEscapes(cells, frame, out);
-  if (markdown) EscapeDollars(cells, frame, surroundings, out);
 
   // A template engine knows nothing of backslashes, so these are character references.
   const bool had_comment = surroundings.own.find("{#") != std::string_view::npos;
@@ -168,19 +158,32 @@ std::vector<std::string_view> ForeignEscapes(const Cells& cells, const Frame& fr
     const char32_t next = FirstAt(cells, i + 1, surroundings);
     const bool open_ended = i + 1 == cells.size() && surroundings.passage_after;
     const bool after_source = i == 0 || cells[i - 1].kind != Kind::kCharacter;
-    if (code == '{' && (IsAmong(next, U"{%") || IsAmong(previous, U"{$") || open_ended ||
-                        (next == '#' && !had_comment) || (markdown && IsAmong(next, U":_")))) {
+    if (code == '{' && (markdown || IsAmong(next, U"{%") || IsAmong(previous, U"{$") ||
+                        open_ended || (next == '#' && !had_comment))) {
       out[i] = "&#123;";
     } else if (code == '%' && after_source && IsAmong(previous, U"{<")) {
       out[i] = "&#37;";
     } else if (code == '<' && (IsAmong(next, U"%?") || open_ended)) {
       out[i] = "&lt;";
-    } else if (code == '[' && next == '[' && frame.place == Place::kHtmlInMarkdown) {
-      out[i] = "&#91;";
-    } else if (code == '\\' && markdown && (IsAmong(next, U"|{$") || open_ended)) {
-      // A table's row is cut into cells before escapes are read, so \\| would be no boundary.
+    } else if (code == '\\' && markdown && (IsAmong(next, U"|{$([") || open_ended)) {
+      // A table's row is cut into cells before escapes are read, and \\( is a formula to kramdown.
       out[i] = "&#92;";
+    } else if (!markdown || !out[i].empty()) {
+      continue;
+    } else if (code == '$' && !IsAsciiDigit(next)) {
+      // Before a digit it is a price, and closes no formula.
+      out[i] = "&#36;";
+    } else if (frame.place == Place::kHtmlInMarkdown && IsAmong(code, U"*[`")) {
+      // Python-Markdown reads Markdown in the HTML of a list or an admonition.
+      out[i] = code == '*' ? "&#42;" : code == '[' ? "&#91;" : "&#96;";
     }
+  }
+  if (!markdown) return out;
+  const std::vector<std::string_view> spellings = SourceSpellings(cells, frame, surroundings);
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const char32_t next = FirstAt(cells, i + 1, surroundings);
+    const bool reference = spellings[i] == "&" && (IsAsciiWord(next) || next == '#');
+    if (!spellings[i].empty() && !reference) out[i] = spellings[i];
   }
   return out;
 }

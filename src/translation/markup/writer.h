@@ -18,6 +18,7 @@ struct Surroundings {
   // Whether another passage touches it there, whose words may be anything.
   bool passage_before = false;
   bool passage_after = false;
+  std::string_view asked{};  // Passage::text.
 };
 
 // For every place but Markdown's.
@@ -50,12 +51,23 @@ inline constexpr Cell kSpaceCell{Kind::kCharacter, ' '};
 
 Cells CellsOf(const Pieces& pieces, const Frame& frame);
 
+// The cells that an echo would have.
+Cells SourceCells(const Frame& frame, const Surroundings& surroundings);
+
+// Writes cells so that no sign which the model added is Markdown, or syntax of its extensions.
+std::string EscapeMarkdown(const Cells& cells, const Frame& frame,
+                           const Surroundings& surroundings);
+
+// The last character before a cell, as far as it is ASCII.
+char32_t LastBefore(const Cells& cells, size_t index, const Surroundings& surroundings);
+
 // The first character, as far as it is ASCII, of a cell or of what follows the passage.
 char32_t FirstAt(const Cells& cells, size_t index, const Surroundings& surroundings);
 
 // Escapes for template engines, maths renderers and extensions: for each of an answer's cells, the
 // bytes to write, or nothing if the parser's own rules decide.
-// What the source escaped stays escaped, and the model's words open no template or formula.
+// What the source escaped stays escaped, in Markdown what it left bare stays bare, and the model's
+// words open no template or formula.
 std::vector<std::string_view> ForeignEscapes(const Cells& cells, const Frame& frame,
                                              const Surroundings& surroundings);
 
