@@ -104,6 +104,7 @@ TEST(Xliff, FillsTheTargetsOfVersion1) {
      R"(<xliff><file target-language="fr"><body><trans-unit approved="no"><source>a</source><target ~>A</target>)"},
     {R"(<xliff><file source-language="en" target-language="en"><body><trans-unit id="app.title"><source>app.title</source><target>Shop</target>)",
      R"(<xliff><file source-language="en" target-language="fr"><body><trans-unit id="app.title"><source>app.title</source><target ~>SHOP</target>)"},
+    {"<xliff><file><body><trans-unit id='a:n:dict/:string'><source>lld</source>", ""},
     {"<xliff><file><body><trans-unit><source>Yes</source><target>Oui</target></trans-unit><trans-unit><source>Menu</source><target>Menu</target>", ""},
     {"<?xml version='1.0' encoding='ISO-8859-1'?><xliff><file target-language='zh-CN'><body><trans-unit><source><![CDATA[a]]></source>",
      "<?xml version='1.0' encoding='ISO-8859-1'?><xliff><file target-language='zh-CN'><body><trans-unit><source><![CDATA[a]]></source><target ~>&#38376;</target>", "门", "zh"},

@@ -41,6 +41,13 @@ std::string ContextOf(const XmlNode& unit) {
   return context;
 }
 
+// Exports of a .stringsdict may have units for the kind of its rule and the type of its number.
+bool DescribesPlural(const XmlNode& unit) {
+  const XmlNode* source = unit.Child("source");
+  return source != nullptr && unit.Attribute("id").find(":dict") != std::string_view::npos &&
+         markup::IsListed(WordsOf(*source), " NSStringPluralRuleType d i u f ld lu li lld llu zd ");
+}
+
 void AddPair(const XmlNode& node, Unit& unit) {
   const XmlNode* source = node.Child("source");
   const XmlNode* target = node.Child("target");
@@ -84,6 +91,7 @@ void ReadUnits(XmlFile& xml, const std::function<void(const Heading&)>& on_headi
     return name == (version2 ? "unit" : "trans-unit") && !header ? kTake : kSkip;
   };
   xml.Read(choose, [&](const XmlNode& node) {
+    if (DescribesPlural(node)) return;
     Unit unit{node, version, version2, scopes.back(), ContextOf(node)};
     if (!version2) AddPair(node, unit);
     for (const XmlNode& part : node.children) {
