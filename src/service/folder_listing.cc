@@ -13,6 +13,8 @@ namespace xiyi::service {
 namespace {
 
 constexpr size_t kMostListed = 1'000'000;
+// A larger file that is only copied is a bundle or data.
+constexpr uint64_t kMostMenuBytes = uint64_t{1} << 20;
 
 // clang-format off
 // No site needs them. Some are huge, and some private.
@@ -52,6 +54,15 @@ constexpr auto kLicenceNames = std::to_array<const char*>({
 constexpr auto kConfigurationPaths = std::to_array<const char*>({
     "*/.*", "*/LICENSES/*", "*/requirements/*.txt", "*.egg-info/*", "*.dist-info/*", "*.xcassets/*",
     "*/res/xml/*", "*/res/raw/*.json", "*/res/layout*/*", "*/res/drawable*/*"});
+
+// Beside pages, these may hold a site's menus or its configuration.
+constexpr auto kSiteNames = std::to_array<const char*>({
+    "*.yml", "*.yaml", "*.toml", "*.js", "*.[cm]js", "*.ts", "*.mts", "*.[jt]sx", "*.vue"});
+
+constexpr auto kPageFolders = std::to_array<const char*>({"docs", "doc", "content", "src"});
+constexpr auto kConfigurationsAbove = std::to_array<const char*>({
+    "mkdocs.yml", "mkdocs.yaml", "zensical.toml", "book.toml", "hugo.toml", "hugo.yaml", "config.toml",
+    "config.yaml", "docusaurus.config.js", "docusaurus.config.mjs", "docusaurus.config.ts"});
 // clang-format on
 
 bool MatchesAny(std::span<const char* const> patterns, const std::string& name, int flags = 0) {
@@ -63,9 +74,19 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
   return (path / "").native().starts_with((folder / "").native());
 }
 
+// The Git repository that holds `folder`, or else that folder.
+fs::path ProjectOf(const fs::path& folder) {
+  std::error_code ignored;
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    if (fs::exists(above / ".git", ignored)) return above;
+  }
+  return folder;
+}
+
 class Lister {
  public:
-  Lister(const FolderPair& folders, const std::vector<std::string>& exclude) : folders_(folders) {
+  Lister(const FolderPair& folders, const std::vector<std::string>& exclude)
+      : folders_(folders), project_(ProjectOf(folders.input())) {
     exclude_.reserve(exclude.size());
     for (std::string pattern : exclude) {
       if (pattern.starts_with("./")) pattern.erase(0, 1);
@@ -76,12 +97,23 @@ class Lister {
 
   FolderListing Run() && {
     AddFolder("", folders_.input());
+    AddConfigurationAbove("..", folders_.input());
+    AddConfigurationAbove("../..", folders_.input().parent_path());  // As for docs/en.
     std::ranges::sort(listing_.files, {}, &ListedFile::path);
     std::ranges::sort(listing_.left_out);
     return std::move(listing_);
   }
 
  private:
+  void AddConfigurationAbove(const fs::path& above, const fs::path& pages) {
+    if (!MatchesAny(kPageFolders, pages.filename())) return;
+    for (const char* name : kConfigurationsAbove) {
+      std::error_code error;
+      if (fs::file_size(pages.parent_path() / name, error) > kMostMenuBytes || error) continue;
+      listing_.configuration_above.push_back({.source = above / name, .path = ""});
+    }
+  }
+
   void AddFolder(const std::string& path, const fs::path& real) {
     std::error_code error;
     std::vector<std::string> names;
@@ -111,6 +143,11 @@ class Lister {
       if (error == std::errc::permission_denied) return AddUnreadable(path, error);
       if (error) return LeaveOut(path, "a broken link");
       if (folders_.InOutput(real)) return LeaveOut(path, "a link into the output");
+      // Or somebody else's folder could have any of the user's files sent upstream and published.
+      if (!IsWithin(real, project_)) return LeaveOut(path, "a link out of the project");
+      if (real.native().find("/.", project_.native().size()) != std::string::npos) {
+        return LeaveOut(path, "a link to a hidden file");
+      }
     }
     const fs::file_status status = fs::status(real, error);
     if (error) return AddUnreadable(path, error);
@@ -134,6 +171,9 @@ class Lister {
       file.translated = !fs::exists(folders_.input() / catalogue, error);
       if (file.translated) file.path = catalogue;
     }
+    const FileFormat* format = FindFileFormat(path);
+    const bool is_text = format != nullptr ? !format->binary : MatchesAny(kSiteNames, path);
+    file.may_link = is_text && (file.translated || file.size <= kMostMenuBytes);
     if (file.translated) listing_.shared_permissions &= status.permissions();
     listing_.files.push_back(std::move(file));
   }
@@ -162,6 +202,7 @@ class Lister {
   }
 
   const FolderPair& folders_;
+  const fs::path project_;
   std::vector<std::string> exclude_;
   std::vector<fs::path> open_;  // The folders that are being listed.
   size_t seen_ = 0;

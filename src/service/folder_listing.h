@@ -39,6 +39,7 @@ struct ListedFile {
   std::string path;    // Within the output.
   bool translated = false;
   uint64_t size = 0;
+  bool may_link = false;         // It may be a site's page, menu or configuration.
   std::optional<Error> error{};  // It, or this folder, cannot be read.
 };
 
@@ -46,11 +47,13 @@ struct FolderListing {
   std::vector<ListedFile> files;     // In the order of their paths.
   std::vector<std::string> folders;  // Each before those within it.
   std::vector<std::string> left_out;
+  // A site's configuration usually lies beside the folder of its pages. Only `source` is set.
+  std::vector<ListedFile> configuration_above;
   // Those that every folder and every translated file gives.
   fs::perms shared_permissions = fs::perms::all;
 };
 
-// Follows links, unless they lead round or into the output.
+// Follows links, unless they lead round, into the output, to a hidden file or out of the project.
 FolderListing ListFolder(const FolderPair& folders, const std::vector<std::string>& exclude);
 
 }  // namespace xiyi::service

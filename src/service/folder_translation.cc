@@ -131,13 +131,16 @@ class FolderRun {
   }
 
   void ReadSite() {
-    for (const ListedFile& file : listing_.files) {
-      if (!file.translated || FindFileFormat(file.source)->binary) continue;
+    const auto add = [this](const ListedFile& file) {
       context_.Check();
       try {
         site_->Add(file.source, Read(file));
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is told when its turn comes.
       }
+    };
+    std::ranges::for_each(listing_.configuration_above, add);
+    for (const ListedFile& file : listing_.files) {
+      if (file.may_link) add(file);
     }
   }
 
@@ -182,10 +185,24 @@ class FolderRun {
     static_cast<FileReport&>(entry) = std::move(made);
     if (HasText(entry)) {
       Place(index, {folders_.input() / file.source, bytes, !entry.error});
+    } else if (IsForAnotherLanguage(file, entry)) {
+      entry.warnings = {std::exchange(entry.error, std::nullopt)->what()};
+      Place(index, {folders_.input() / file.source});
     } else {
       all_read_ = false;
     }
     End(index);
+  }
+
+  // A project keeps each language's catalogue beside the others. They are sound, and are refused
+  // only once the target is known.
+  bool IsForAnotherLanguage(const ListedFile& file, const FileReport& refused) const try {
+    const bool names_language = refused.format == "po" || refused.format == "xliff";
+    if (!names_language || refused.error->code() != ErrorCode::kInvalidArgument) return false;
+    CheckFile({}, file.source, Read(file), folder_.file);
+    return file.source == file.path;
+  } catch (const Error&) {
+    return false;
   }
 
   // An upstream also refuses single passages, so it counts as dead only if it refuses a greeting.

@@ -83,7 +83,7 @@ int Main(int argc, char** argv) {
   add("rerank", SetUpRerank, "Score how well texts answer a query, with a cross-encoder");
   add("explain", SetUpExplain, "Show how a task is understood");
   add("mask", SetUpMask, "Hide names, addresses, phone numbers and the like");
-  add("translate", SetUpTranslate, "Translate a text, rows or a document");
+  add("translate", SetUpTranslate, "Translate a text, rows, a file or a folder");
   add("tokenize", SetUpTokenize, "Show a text's token ids and offsets");
   add("pull", SetUpPull, "Download, pack and check a model ahead of use");
   add("eval", SetUpEval, "Score a model on labelled or parallel rows");

@@ -62,12 +62,10 @@ rows::Document Decode(const std::string& name, std::string_view bytes, std::stri
 }
 
 void TellReport(const FileReport& report) {
-  if (service::HasText(report)) {
-    for (const std::string& warning : report.warnings) Warn(warning);
-    RowMessages notes;
-    for (const FileNote& note : report.notes) notes.Add(0, "note: " + note.message, note.place);
-    if (notes.count() > RowMessages::kMostTold) Tell(Formatted("{} notes in all", notes.count()));
-  }
+  for (const std::string& warning : report.warnings) Warn(warning);
+  RowMessages notes;
+  for (const FileNote& note : report.notes) notes.Add(0, "note: " + note.message, note.place);
+  if (notes.count() > RowMessages::kMostTold) Tell(Formatted("{} notes in all", notes.count()));
   if (report.error) Tell(report.error->what());
 }
 
@@ -102,12 +100,12 @@ int TranslateFile(const TranslateArguments& arguments, const FileInput& input) {
   ShowProgress("translating", 0);
   FileTranslation made = translator.Run(std::move(call));
   HideProgress();
-  TellReport(made);
   memory.TakeBackMessage(!made.error);
   if (!service::HasText(made)) {
     memory.Finish(false);
-    return made.error->code() == ErrorCode::kLimitExceeded ? kWrongCall : kFailed;
+    throw Error(*made.error);
   }
+  TellReport(made);
 
   if (output.IsTerminal()) {
     // Only a format that declares its encoding has kept that of --encoding.

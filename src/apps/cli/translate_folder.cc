@@ -36,14 +36,14 @@ void TellEntry(const FolderEntry& entry, RowMessages& notes, RowMessages& failur
   // Those of a file that has not changed were told when it was written.
   if (entry.outcome != Outcome::kUnchanged || entry.error) {
     for (const std::string& warning : entry.warnings)
-      notes.Add(0, "warning: " + warning, entry.path);
+      notes.Add(0, "warning: " + warning, warning.starts_with(entry.path) ? "" : entry.path);
     for (const FileNote& note : entry.notes) {
       notes.Add(0, "note: " + note.message, Formatted("{}, {}", entry.path, note.place));
     }
   }
   if (entry.error) {
     const std::string_view message = entry.error->what();
-    failures.Add(0, message, message.starts_with(entry.path) ? "" : entry.path);
+    failures.Add(0, message, message.find(entry.path) != message.npos ? "" : entry.path);
   }
   if (entry.outcome != Outcome::kBeside) return;
   failures.Add(0, Formatted("{0} is kept, since {1}; the new one is {0}.xiyi-new", entry.path,

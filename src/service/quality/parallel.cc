@@ -136,10 +136,6 @@ ParallelRow ReadParallel(const rows::Row& row, const TranslationOptions& options
   return parallel;
 }
 
-void CheckXml(std::string_view text) {
-  const markup::Document parsed(text, Markup::kXml, [](std::string_view /*text*/) { return true; });
-}
-
 Chrf::Chrf(std::string_view translation, std::string_view reference) {
   const std::u32string made = WithoutSpace(translation);
   const std::u32string expected = WithoutSpace(reference);

@@ -34,9 +34,6 @@ std::vector<std::string> ReferenceColumns(std::string_view target);
 ParallelRow ReadParallel(const rows::Row& row, const TranslationOptions& options,
                          std::string_view source_column, std::optional<Markup> written_in);
 
-// Throws if `text` is not well-formed XML.
-void CheckXml(std::string_view text);
-
 // A corpus's chrF with sacrebleu's defaults: character n-grams up to 6, no white space, letter case
 // kept, and recall weighted by a beta of 2.
 class Chrf {
