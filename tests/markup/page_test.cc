@@ -130,6 +130,7 @@ TEST(Language, IsSetOnThePage) {
               {"{% load a %}<!-- <p> --><html>a", "{% load a %}<!-- <p> --><html lang=\"fr\">A"},
               {"---\n---\n<html lang='ar' dir=RTL>a", "---\n---\n<html lang='fr' dir=ltr>A"},
               {"<html lang='{{ a }}'>b", "<html lang='{{ a }}'>B"},
+              {"{# Not <b>, a note #}\n<html lang=en>a", "{# Not <b>, a note #}\n<html lang=fr>A"},
               {"<html lang>a", "<html lang=fr>A"},
               {"<html lang=en><p>42"},
               {"<p lang=en>a", "<p lang=en>A"}},

@@ -17,10 +17,11 @@ struct Syntax {
 };
 
 // The first that fits.
-constexpr std::array<Syntax, 7> kSyntaxes = {{
+constexpr std::array<Syntax, 8> kSyntaxes = {{
     {.open = "{{%", .close = "%}}", .statement = true},
     {.open = "{{", .close = "}}"},
     {.open = "{%", .close = "%}", .statement = true},
+    {.open = "{# ", .close = "#}", .statement = true},
     {.open = "<%=", .close = "%>", .program = true},
     {.open = "<%", .close = "%>", .program = true, .statement = true},
     {.open = "<?=", .close = "?>", .program = true},
