@@ -14,7 +14,7 @@ from upstream import TAG, Upstream, echo, upper, wreck_tags
 PAGE = (ROOT / "tests/fuzz/seeds/mkdocs.md").read_text()
 EXTENSIONS = ["abbr", "admonition", "attr_list", "def_list", "footnotes", "md_in_html", "tables"]
 PYMDOWN = (
-    "arithmatex betterem blocks.admonition blocks.caption blocks.details blocks.html blocks.tab "
+    "arithmatex blocks.admonition blocks.caption blocks.details blocks.html blocks.tab "
     "caret critic details emoji inlinehilite keys mark superfences tabbed tasklist tilde"
 )
 SETTINGS = {
@@ -68,20 +68,25 @@ def render(page):
     return rendering
 
 
-def translate(page, model, tmp_path):
+def translate(page, model, tmp_path, status=0):
     (tmp_path / "page.md").write_text(page)
     with Upstream(model) as upstream:
         command = Command("--to", "fr", "--upstream", upstream.url)
-        out, _ = command.run("translate", "--input", tmp_path / "page.md", "--format", "text")
+        arguments = ["--input", tmp_path / "page.md", "--format", "text"]
+        out, _ = command.run("translate", *arguments, status=status)
     return out.decode()
 
 
+def respell(capitals):
+    return re.sub("[AEIOU一-鿿]", "Y", capitals)
+
+
 def rewrite(call):
-    return re.sub("[一-鿿]", "X", upper(call))
+    return respell(upper(call))
 
 
 def add_signs(call):
-    chance = random.Random(call.source)
+    chance = random.Random(f"{call.attempt} {call.source}")
     parts = TAG.split(rewrite(call))
     parts[::2] = [
         re.sub(r"\b", lambda _: chance.choice(SIGNS.split()) * (chance.random() < 0.4), part)
@@ -91,21 +96,23 @@ def add_signs(call):
 
 
 def test_an_echo_gives_the_page_back(tmp_path):
-    assert translate(PAGE, echo, tmp_path) == PAGE
+    # The command reports that nothing was translated.
+    assert translate(PAGE, echo, tmp_path, status=1) == PAGE
 
 
 def test_all_prose_changes_and_nothing_else(tmp_path):
     out = translate(PAGE, rewrite, tmp_path)
     before, after = render(PAGE), render(out)
     assert after.structure == before.structure
-    # A default title, and references that only mkdocstrings resolves.
-    left = re.findall(r"[\w.]*[a-z一-鿿][\w.]*", " ".join(after.words))
-    assert left == ["Note", "pkg.", "init", "pkg.Thing"]
+    # Material's own icons, a default title, and references that only mkdocstrings resolves.
+    left = re.findall(r"[\w.-]*[a-z一-鿿][\w.-]*", " ".join(after.words))
+    kept = "material-check .green Note pkg. init pkg.Thing fontawesome-brands-html5"
+    assert left == kept.split()
     # The one new byte is the space that lets CommonMark close the bold too.
-    assert out.upper() == re.sub("[一-鿿]", "X", PAGE.upper()).replace("：**", "：** ")
+    assert respell(out.upper()) == respell(PAGE.upper()).replace("：**", "：** ")
 
 
-@pytest.mark.parametrize("model", [add_signs, wreck_tags])
+@pytest.mark.parametrize("model", [add_signs, lambda call: respell(wreck_tags(call))])
 def test_what_a_model_adds_is_no_markup(model, tmp_path):
     after = render(translate(PAGE, model, tmp_path))
     assert sorted(after.structure, key=str) == sorted(render(PAGE).structure, key=str)
@@ -113,6 +120,6 @@ def test_what_a_model_adds_is_no_markup(model, tmp_path):
 
 def test_python_markdown_understands_every_escape(tmp_path):
     answer = "=== UN " + " ET ".join(SIGNS.split() * 2) + " FIN #"
-    page = "Some words of a page, which are enough for a long answer. " * 3
+    page = " ".join(["Some words of a page, which are enough for a long answer."] * 3)
     after = render(translate(page, lambda call: answer, tmp_path))
     assert (after.structure, "".join(after.words)) == ([("p", []), ("/p",)], answer)

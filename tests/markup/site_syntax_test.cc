@@ -52,7 +52,10 @@ constexpr Question kQuestions[] = {
     {"| One | Two |\n| Three | Four |", "One|Two|Three|Four"},
     {"Text\n[a]: /b \"Title\"\n[//]: # (Comment)", "Text|Title"},
     {"a) One\nb) Two\niv. Three", "One|Two|Three"},
+    {"!!! 提示\n    One\n/// tip | ## Two\n///", "One|Two"},
     // Within a line.
+    {"At <A_VERSION> now", "At <s1/> now"},
+    {"H~2~O for 1~2 or 3~4 days", "H<s1/>O for 1~2 or 3~4 days"},
     {"Go [here](a){ .b } or *there*{: #c} now {: .d }", "Go <s1>here</s1> or <s2>there</s2> now"},
     {"Press ++ctrl+c++ :tada::+1: at 10:30:00 in C++", "Press <s1/> <s2/><s3/> at 10:30:00 in C++"},
     {"A ==b== ^^c^^ {++d++} x^2^ if a==b", "A <s1>b</s1> <s2>c</s2> <s3>d</s3> x<s4/> if a==b"},
@@ -106,6 +109,7 @@ TEST(SiteSyntax, EscapesOnlyWhatTheModelAdded) {
       {"[Note]: see this one", "[注意]: 看这个", "[注意]&#58; 看这个"},
       {"a", "x ==y== :z: ^w^ ++k++ (v) {u}",
        "x &#61;&#61;y&#61;&#61; &#58;z: &#94;w&#94; \\++k++ (v) &#123;u}"},
+      {"From $5 to $6", "从$5到$6", "从$5到&#36;6"},
       {"a", "import duties", "&#105;mport duties"},
       {"<div>\na & b > c\n</div>", "A & B > C {", "<div>\nA & B > C &#123;\n</div>"},
       {"a https://b.example; c", "X <s1/>; Y", "X https://b.example; Y"},

@@ -104,8 +104,10 @@ size_t Scanner::ReadModule() {
 
 // Python-Markdown's admonitions, details and tabs, whose bodies are indented.
 size_t Scanner::ReadAdmonition() {
-  static const Pattern marker(
-      R"re((?:(?:!!!|\?\?\?\+?)(?= *+[\w"])[\w -]*+|===[+!]{0,2} ++(?="))(?:"(.*)")?[ \t]*+$|(?:!!!|\?\?\?\+?) ++[\w-]++ ++(.++))re");
+  static const Pattern marker(R"re((?x)
+        (?: (?: !!! | \?\?\?\+? ) (?=\ *+[\w\x80-\xff"]) [\w\x80-\xff\ -]*+ | ===[+!]{0,2}\ ++(?=") )
+        (?: "(.*)" )? [ \t]*+ $
+      | (?: !!! | \?\?\?\+? ) \ ++ [\w-]++ \ ++ (.++) )re");
   const auto match = marker.At(source_, {line_.content, line_.end});
   const size_t width = 4;
   if (!match || (*match)[0].size() <= width) return 0;
@@ -119,7 +121,7 @@ size_t Scanner::ReadAdmonition() {
 // :::tip Title and :::tip[Title], and mkdocstrings' ::: package.name with its options.
 size_t Scanner::ReadContainer() {
   static const Pattern marker(
-      R"((?x) (?: :::++ [ \t]*+ | :: (?=[a-z][\w-]*+(?:[\[{]|$)) | ::$ ) ([\w.:/-]*+)
+      R"((?x) (?: :::++ [ \t]*+ | :: (?=[a-z][\w-]*+(?:[\[{]|$)) | ::$ ) ([\w\x80-\xff.:/-]*+)
           (?: \[(.*)\] (?:\{.*\})? [ \t]*+ $
             | [ \t]++ (?! \{ | [\w-]++[=:]\S | [\w@.-]*+/\S*+$ ) (.+?) (?:[ \t]\{[^{}]*+\})? [ \t]*+ $ )? )");
   static const Pattern option(R"(:[\w-]++:|(?:handler|options|selection|rendering|members):)");
@@ -137,7 +139,7 @@ size_t Scanner::ReadContainer() {
 
 // PyMdown's /// name | Title, whose options are indented below it.
 size_t Scanner::ReadSlashBlock() {
-  static const Pattern marker(R"(///++[ \t]*+(?:([\w-]++)[ \t]*+(?:\|[ \t]*+(.*+))?)?$)");
+  static const Pattern marker(R"(///++[ \t]*+(?:([\w-]++)[ \t]*+(?:\|[ \t]*+(?:#++ )?(.*+))?)?$)");
   const auto match = marker.At(source_, {line_.content, line_.end});
   if (!match) return 0;
   const std::string_view name = (*match)[1].In(source_);

@@ -149,9 +149,10 @@ class Escaper {
       case '#':  // Python-Markdown takes these from the end of a heading, even without a space.
         return next == '#' || i + 1 == cells_.size();
       case '(':
-      case ':':
-        return code == '(' ? after_bracket
-                           : (i == 0 && after_bracket) || (next == '/' && At(i + 2) == '/');
+        return after_bracket;
+      case ':':  // Python-Markdown finds an emoji's code even inside a word.
+        return (i == 0 && after_bracket) || (next == '/' && At(i + 2) == '/') ||
+               (IsAsciiLetter(next) && At(SkipName(i + 1, U"_+-")) == ':');
       case '.':
       case ')':
         return in_number_ && text::IsSpace(next);

@@ -42,6 +42,13 @@ void LoosenChineseEmphasis(std::string& text) {
   }
 }
 
+// The parser would strike out what lies between two ranges such as 1~2.
+void KeepRanges(std::string& text) {
+  for (size_t at = 0; (at = text.find('~', at + 1)) != kAbsent;) {
+    if (IsAsciiDigit(text[at - 1]) && IsAsciiDigit(text[at + 1])) text[at] = '-';
+  }
+}
+
 }  // namespace
 
 Mask::Mask(std::string_view source, size_t start)
@@ -84,6 +91,7 @@ void Mask::Finish() {
   }
   parsed.append(parsed_, copied);
   parsed_ = std::move(parsed);
+  KeepRanges(parsed_);
   LoosenChineseEmphasis(parsed_);
 }
 

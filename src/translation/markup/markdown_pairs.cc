@@ -56,6 +56,10 @@ class Pairer {
       open_.pop_back();
     }
     out_.push_back(token);
+    if (token.kind != Kind::kClose || token.span.In(bytes_) != "~") return;
+    // A space would end a subscript.
+    static const Pattern subscript(R"((?<=\w)~(?:[!-}]|\\ ){1,32}~$)");
+    if (subscript.At(bytes_, {out_[closed_].span.begin, token.span.end})) Collapse();
   }
 
   void Split(Span text) {
@@ -137,7 +141,7 @@ class Pairer {
 
   size_t Read(Span rest, bool suffixed) {
     static const Pattern footnote(R"(\[\^[^\[\]]{1,200}+\])");
-    static const Pattern superscript(R"(\^(?:[^\s^\[\]\2\3]){1,32}+\^(?!\^))");
+    static const Pattern superscript(R"(\^(?:\\ |[^\s^\[\]\x02\x03]){1,32}+\^(?!\^))");
     const size_t at = rest.begin;
     switch (bytes_[at]) {
       case '!':
@@ -164,7 +168,7 @@ class Pairer {
   // A reference that another page defines, a target with spaces, or a span with attributes.
   size_t CloseLink(Span rest, bool suffixed) {
     static const Pattern target(
-        R"(\]\[((?!\^)[^\[\]\x80-\xff\3]{0,200}+)\]|\]\((?:[^()\3]|\([^()\3]{0,99}+\)){0,500}+\))");
+        R"(\]\[((?!\^)[^\[\]\x80-\xff\x03]{0,200}+)\]|\]\((?:[^()\x03]|\([^()\x03]{0,99}+\)){0,500}+\))");
     const size_t opened = FindOpen("[");
     if (opened == open_.size()) return 0;
     const Span opening = out_[open_[opened].token].span;

@@ -30,7 +30,9 @@ size_t Scanner::ReadTag(size_t at) {
   if (!tag) return 0;
   if (!tag->empty) flat_.Count(tag->name, tag->closes);
   mdx_ |= tag->jsx && line_.column < 4;
-  const bool component = capitalised.Begins(tag->name) && !IsListed(tag->name, " Br Hr Img ");
+  // Only CommonMark takes <a_name> for text.
+  const bool component = (capitalised.Begins(tag->name) && !IsListed(tag->name, " Br Hr Img ")) ||
+                         tag->name.find_first_of("_.") != kAbsent;
   return mdx_ || component || tag->jsx || tag->vue ? ReadComponent(*tag) : ReadHtmlTag(*tag);
 }
 
@@ -198,7 +200,8 @@ size_t Scanner::SkipScript(size_t at, bool module) {
     } else if (byte == '}' && !open.empty()) {
       open.pop_back();
       if (open.empty() && !module) return at + 1;
-    } else if (Has(at, "/*") && !IsAsciiWord(At(at - 1)) && Find("*/", at + 2) != kAbsent) {
+    } else if (byte == '/' && At(at + 1) == '*' && !IsAsciiWord(At(at - 1)) &&
+               Find("*/", at + 2) != kAbsent) {
       at = Find("*/", at + 2) + 1;
     } else if (IsAmong(byte, U"\"'/")) {
       if (const auto match = skipped.At(source_, {at, at + 4096})) at = (*match)[0].end - 1;

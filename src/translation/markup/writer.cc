@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "translation/markup/characters.h"
 #include "translation/markup/signs.h"
@@ -150,6 +151,7 @@ std::vector<std::string_view> ForeignEscapes(const Cells& cells, const Frame& fr
   KeepSourcesEscapes(cells, frame, out);
 
   // A template engine knows nothing of backslashes, so these are character references.
+  bool has_dollar = false;
   const bool had_comment = surroundings.own.find("{#") != std::string_view::npos;
   for (size_t i = 0; i < cells.size(); ++i) {
     const char32_t code = cells[i].code;
@@ -157,6 +159,7 @@ std::vector<std::string_view> ForeignEscapes(const Cells& cells, const Frame& fr
     const char32_t previous = LastBefore(cells, i, surroundings);
     const char32_t next = FirstAt(cells, i + 1, surroundings);
     const bool open_ended = i + 1 == cells.size() && surroundings.passage_after;
+    const bool after_dollar = code == '$' && std::exchange(has_dollar, true);
     const bool after_source = i == 0 || cells[i - 1].kind != Kind::kCharacter;
     if (code == '{' && (markdown || IsAmong(next, U"{%") || IsAmong(previous, U"{$") ||
                         open_ended || (next == '#' && !had_comment))) {
@@ -170,8 +173,8 @@ std::vector<std::string_view> ForeignEscapes(const Cells& cells, const Frame& fr
       out[i] = "&#92;";
     } else if (!markdown || !out[i].empty()) {
       continue;
-    } else if (code == '$' && !IsAsciiDigit(next)) {
-      // Before a digit it is a price, and closes no formula.
+    } else if (code == '$' && (!IsAsciiDigit(next) || (after_dollar && previous != ' '))) {
+      // Before a digit it is a price, but Python-Markdown may still close a formula with it.
       out[i] = "&#36;";
     } else if (frame.place == Place::kHtmlInMarkdown && IsAmong(code, U"*[`")) {
       // Python-Markdown reads Markdown in the HTML of a list or an admonition.
