@@ -199,6 +199,20 @@ XIYI_API xiyi_error* xiyi_translate_with_glossary(xiyi_translator* translator,
                                                   size_t text_size, const char* options,
                                                   xiyi_translation** out);
 
+/* A file's bytes, whose `name` tells the format. In place of markup, `options` may have format,
+ * encoding and bilingual. The translation's text is the new file's bytes, and its JSON is as
+ * /v1/translate/file answers, without the name and the content. */
+XIYI_API xiyi_error* xiyi_translate_file(xiyi_translator* translator, const xiyi_glossary* glossary,
+                                         const char* name, const char* bytes, size_t size,
+                                         const char* options, xiyi_translation** out);
+/* As xiyi::Translator::TranslateFolder. `options` may also have exclude, an array of patterns. The
+ * translation has no text, and its JSON has an object for each file. If any file has an error, the
+ * others are still written, and the call fails with XIYI_INCOMPLETE. */
+XIYI_API xiyi_error* xiyi_translate_folder(xiyi_translator* translator,
+                                           const xiyi_glossary* glossary, const char* input,
+                                           const char* output, const char* options,
+                                           xiyi_translation** out);
+
 /* What there is of a translation that failed with XIYI_INCOMPLETE, or NULL for any other error. It
  * is freed with the error. */
 XIYI_API const xiyi_translation* xiyi_error_translation(const xiyi_error* error);

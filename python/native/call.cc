@@ -4,9 +4,11 @@
 
 #include <cerrno>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "base/error.h"
+#include "service/folder_translation.h"
 #include "service/writers.h"
 
 namespace xiyi::python {
@@ -181,6 +183,54 @@ class TranslatorCall : public Call {
   TranslationOptions options_;
 };
 
+class OneFileCall : public Call {
+ public:
+  OneFileCall(std::shared_ptr<service::TranslationService> translator, std::string bytes,
+              service::FileArguments arguments)
+      : translator_(std::move(translator)),
+        call_{{}, Texts(std::move(bytes)), std::move(arguments.options), arguments.folder.file} {
+    call_.options.cancelled = cancelled_;
+  }
+
+  void Submit(Input input, const Receiver& receiver) const override {
+    service::FileCall call = call_;
+    call.name = std::move(input.text);
+    translator_->Submit(std::move(call), [receiver](FileTranslation made) {
+      if (!service::HasText(made)) return receiver(*made.error);
+      receiver(TranslatedFile{std::move(made.bytes), service::FileReportJson(made)});
+    });
+  }
+
+ private:
+  std::shared_ptr<service::TranslationService> translator_;
+  service::FileCall call_;
+};
+
+class FolderCall : public Call {
+ public:
+  FolderCall(std::shared_ptr<service::TranslationService> translator,
+             service::FileArguments arguments)
+      : translator_(std::move(translator)), arguments_(std::move(arguments)) {
+    arguments_.options.cancelled = cancelled_;
+  }
+
+  void Submit(Input input, const Receiver& receiver) const override {
+    thread_ = MakeForThisProcess<std::jthread>([this, input = std::move(input), receiver] {
+      try {
+        receiver(service::FolderJson(service::TranslateFolder(
+            *translator_, input.text, input.other.value(), arguments_.options, arguments_.folder)));
+      } catch (...) {
+        receiver(CurrentError());
+      }
+    });
+  }
+
+ private:
+  std::shared_ptr<service::TranslationService> translator_;
+  service::FileArguments arguments_;
+  mutable std::shared_ptr<std::jthread> thread_;  // Last, so that it ends before what it uses.
+};
+
 }  // namespace
 
 Mailbox::Mailbox() : descriptor_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
@@ -221,6 +271,17 @@ std::unique_ptr<Call> NewCall(std::shared_ptr<service::PredictionService> predic
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,
                               TranslationOptions options) {
   return std::make_unique<TranslatorCall>(std::move(translator), std::move(options));
+}
+
+std::unique_ptr<Call> NewFileCall(std::shared_ptr<service::TranslationService> translator,
+                                  std::string bytes, service::FileArguments arguments) {
+  return std::make_unique<OneFileCall>(std::move(translator), std::move(bytes),
+                                       std::move(arguments));
+}
+
+std::unique_ptr<Call> NewFolderCall(std::shared_ptr<service::TranslationService> translator,
+                                    service::FileArguments arguments) {
+  return std::make_unique<FolderCall>(std::move(translator), std::move(arguments));
 }
 
 }  // namespace xiyi::python

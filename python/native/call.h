@@ -12,6 +12,7 @@
 #include "base/json.h"
 #include "base/mutex.h"
 #include "service/analysis.h"
+#include "service/file_report.h"
 #include "service/masking.h"
 #include "service/prediction.h"
 #include "service/translation.h"
@@ -47,12 +48,18 @@ struct Translated {
   OrderedJson notes;  // With offsets in code points.
 };
 
+struct TranslatedFile {
+  std::string bytes;
+  OrderedJson report;
+};
+
 // Where workers leave answers for Python, so that they never need the GIL. Python waits on the
 // descriptor, and so Ctrl-C and event loops work as they do for any file.
 class Mailbox {
  public:
   // The JSON is an outcome, or when a task has been bound an array of warnings.
-  using Answer = std::variant<OrderedJson, FlatOutcome, Predicted, Translated, Error>;
+  using Answer =
+      std::variant<OrderedJson, FlatOutcome, Predicted, Translated, TranslatedFile, Error>;
   using Answers = std::vector<std::pair<uint64_t, Answer>>;
 
   Mailbox();
@@ -82,7 +89,7 @@ struct Receiver {
 
 struct Input {
   std::string text;
-  // Only for a predictor: the second text of a pair to classify, or the query to rank by.
+  // The second text of a pair to classify, the query to rank by, or a folder's output.
   std::optional<std::string> other;
 };
 
@@ -116,5 +123,11 @@ std::unique_ptr<Call> NewCall(std::shared_ptr<service::PredictionService> predic
 // The options must have been prepared.
 std::unique_ptr<Call> NewCall(std::shared_ptr<service::TranslationService> translator,
                               TranslationOptions options);
+// Its one text is the name of the file that has these bytes.
+std::unique_ptr<Call> NewFileCall(std::shared_ptr<service::TranslationService> translator,
+                                  std::string bytes, service::FileArguments arguments);
+// Its one text is a folder's path.
+std::unique_ptr<Call> NewFolderCall(std::shared_ptr<service::TranslationService> translator,
+                                    service::FileArguments arguments);
 
 }  // namespace xiyi::python

@@ -133,6 +133,10 @@ nb::object ToPython(const Translated& translated) {
                         made.error ? Decoded(made.error->what()) : nb::object(nb::none()));
 }
 
+nb::object ToPython(const TranslatedFile& file) {
+  return nb::make_tuple(nb::bytes(file.bytes.data(), file.bytes.size()), ToPython(file.report));
+}
+
 nb::object ToPython(const Error& error) { return ExceptionOf(error); }
 
 nb::list TakeAnswers(Mailbox& mailbox) {
@@ -295,6 +299,21 @@ void BindEngines(nb::module_& module) {
                options = self->Prepare(options);
              }
              return NewCall(std::move(self), std::move(options));
+           })
+      .def("file_call",
+           [](std::shared_ptr<TranslationService> self, const Glossary& glossary,
+              std::string_view json, const nb::bytes& content) {
+             service::FileArguments arguments = service::FileArgumentsFromJson(json, false);
+             arguments.options.glossary = glossary;
+             return NewFileCall(std::move(self), {content.c_str(), content.size()},
+                                std::move(arguments));
+           })
+      .def("folder_call",
+           [](std::shared_ptr<TranslationService> self, const Glossary& glossary,
+              std::string_view json) {
+             service::FileArguments arguments = service::FileArgumentsFromJson(json, true);
+             arguments.options.glossary = glossary;
+             return NewFolderCall(std::move(self), std::move(arguments));
            })
       .def("languages", [](const TranslationService& self) {
         std::vector<std::tuple<std::string, std::string, std::string>> languages;

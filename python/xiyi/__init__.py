@@ -20,6 +20,7 @@ from .errors import (
     FileError,
     ForbiddenError,
     IncompleteError,
+    IncompleteFileError,
     InvalidArgumentError,
     LimitError,
     MissingFieldError,
@@ -33,10 +34,22 @@ from .errors import (
     UnsupportedError,
 )
 from .examples import Examples
+from .files import FileOptions
 from .masking import Masked, MaskedSpan, MaskOptions
 from .pipelines import pipeline
 from .predictor import Predictor, PredictorSettings
-from .results import Analysis, Language, ModelInfo, NearExample, Note, Result, Translation
+from .results import (
+    Analysis,
+    FileNote,
+    FolderEntry,
+    Language,
+    ModelInfo,
+    NearExample,
+    Note,
+    Result,
+    TranslatedFile,
+    Translation,
+)
 from .retrieval import Embedding, EmbedOptions, Ranked, RerankOptions
 from .task import Task
 from .translator import Translator, TranslatorSettings
@@ -57,8 +70,12 @@ __all__ = [
     "Error",
     "Examples",
     "FileError",
+    "FileNote",
+    "FileOptions",
+    "FolderEntry",
     "ForbiddenError",
     "IncompleteError",
+    "IncompleteFileError",
     "InvalidArgumentError",
     "Language",
     "LimitError",
@@ -82,6 +99,7 @@ __all__ = [
     "RerankOptions",
     "Result",
     "Task",
+    "TranslatedFile",
     "Translation",
     "TranslationOptions",
     "Translator",

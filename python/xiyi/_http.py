@@ -1,4 +1,4 @@
-"""JSON over HTTP to one server, with retries, for threads and for event loops."""
+"""JSON, or a form with a "file", over HTTP to one server, with retries, for threads and for event loops."""
 
 import asyncio
 import email.utils
@@ -14,6 +14,7 @@ from typing import Any
 import httpx
 
 from ._access import Access
+from ._arguments import to_json
 from .errors import (
     AuthenticationError,
     DeadlineError,
@@ -82,7 +83,13 @@ class _Attempts:
         if self._body is None:
             return request
         body = self._body | ({"timeout_ms": math.ceil(1000 * left)} if timed else {})
-        return request | {"method": "POST", "content": request_json(body).encode()}
+        request["method"] = "POST"
+        if "file" not in body:
+            kind = {"Content-Type": "application/json"}
+            return request | {"content": request_json(body).encode(), "headers": kind}
+        files = {"file": body.pop("file")}
+        form = {key: one if isinstance(one, str) else to_json(one) for key, one in body.items()}
+        return request | {"files": files, "data": form}
 
     def pause_after(self, result: httpx.Response | httpx.HTTPError) -> float | None:
         """None if there is an answer. Raises if no further try is worth it."""
@@ -98,7 +105,8 @@ class _Attempts:
                 self.answer = result.json(parse_float=WrittenFloat)
                 # An incomplete translation is a row with an error, as it is among others.
                 if result.is_success or (
-                    result.status_code == 422 and "translation" in self.answer
+                    result.status_code == 422
+                    and ("translation" in self.answer or "content" in self.answer)
                 ):
                     return None
                 cause = self.answer["error"]
@@ -161,7 +169,7 @@ class Connection:
         key = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         return {
             "base_url": url,
-            "headers": {"Content-Type": "application/json", **key},
+            "headers": key,
             "limits": httpx.Limits(max_keepalive_connections=_CONNECTIONS),
         }
 

@@ -76,7 +76,7 @@ class TranslationOptions(TypedDict, total=False):
     priority: int | None
 
 
-def _translation_fields(to: str, options: TranslationOptions) -> Fields:
+def translation_fields(to: str, options: Mapping[str, Any]) -> Fields:
     fields = fields_of({**options, "target": to})
     if isinstance(context := fields.get("context"), str):
         fields["context"] = context.rstrip()[-_MORE_THAN_ANY_CONTEXT:]
@@ -285,16 +285,16 @@ class TranslationMethods(ABC):
     def translate_iter(
         self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
     ) -> Iterator[Translation | Error]:
-        fields = _translation_fields(to, options)
+        fields = translation_fields(to, options)
         return _draining(texts, lambda source: self._translate(source, fields))
 
     async def atranslate(
         self, text: str, to: str, **options: Unpack[TranslationOptions]
     ) -> Translation:
-        return only(await self._atranslate([text], _translation_fields(to, options)))
+        return only(await self._atranslate([text], translation_fields(to, options)))
 
     async def atranslate_batch(
         self, texts: Iterable[str], to: str, **options: Unpack[TranslationOptions]
     ) -> list[Translation]:
-        fields = _translation_fields(to, options)
+        fields = translation_fields(to, options)
         return all_of(await self._atranslate(list(many(texts)), fields))

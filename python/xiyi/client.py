@@ -12,8 +12,9 @@ from ._access import Access
 from ._arguments import encoded, only
 from ._methods import Fields, Outcomes, TranslationMethods
 from .errors import Error, IncompleteError, InvalidArgumentError, LimitError
+from .files import FileMethods, read_file_answer
 from .masking import Masked, MaskMethods
-from .results import Analysis, Language, Note, Translation
+from .results import Analysis, Language, Note, TranslatedFile, Translation
 from .retrieval import Embedding, RetrievalMethods, Scored, floats_in
 from .tables import TableMethods
 from .task import Task, checked
@@ -103,7 +104,14 @@ class _Job(Generic[T]):
             yield row if isinstance(row, Error) else self.read(text, row)
 
 
-class Client(TableMethods, MaskMethods, RetrievalMethods, TranslationMethods):
+def _check_glossary(fields: Fields) -> None:
+    if isinstance(fields.get("glossary"), str | os.PathLike):
+        raise InvalidArgumentError(
+            "a client's glossary is a dict of terms; give a file to the server's --glossary"
+        )
+
+
+class Client(TableMethods, MaskMethods, RetrievalMethods, TranslationMethods, FileMethods):
     """Safe from any number of threads, event loops and processes.
 
     A request may take `timeout` seconds, retries included, unless its call has a timeout of its
@@ -196,11 +204,15 @@ class Client(TableMethods, MaskMethods, RetrievalMethods, TranslationMethods):
             made = Translation(row["text"], row["translation"], row["source"], row["target"], notes)
             return IncompleteError(row["error"], made) if "error" in row else made
 
-        if isinstance(fields.get("glossary"), str | os.PathLike):
-            raise InvalidArgumentError(
-                "a client's glossary is a dict of terms; give a file to the server's --glossary"
-            )
+        _check_glossary(fields)
         return _Job("/v1/translate", fields, read, True, self._patience)
+
+    def _upload(self, name: str, content: bytes, fields: Fields) -> tuple[str, Fields, float]:
+        _check_glossary(fields)
+        # A file may take hours, so only the call's own timeout ends it.
+        form = {**fields, "file": (name, content)}
+        deadline = time.monotonic() + form.pop("timeout_ms", math.inf) / 1000
+        return "/v1/translate/file", form, deadline
 
     def _embedding(self, fields: Fields) -> _Job[Embedding]:
         def read(text: str, row: Any) -> Embedding:
@@ -295,3 +307,11 @@ class Client(TableMethods, MaskMethods, RetrievalMethods, TranslationMethods):
 
     async def _atranslate(self, texts: Sequence[str], fields: Fields) -> list[Translation | Error]:
         return await self._ado(self._translation(fields), texts)
+
+    def _translate_file(self, name: str, content: bytes, fields: Fields) -> TranslatedFile:
+        answer = self._connection.ask(*self._upload(name, content, fields))
+        return read_file_answer(base64.b64decode(answer["content"]), answer)
+
+    async def _atranslate_file(self, name: str, content: bytes, fields: Fields) -> TranslatedFile:
+        answer = await self._connection.aask(*self._upload(name, content, fields))
+        return read_file_answer(base64.b64decode(answer["content"]), answer)

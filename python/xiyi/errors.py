@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .results import Translation
+from .results import TranslatedFile, Translation
 
 
 class Error(Exception):
@@ -79,8 +79,19 @@ class IncompleteError(Error):
         return IncompleteError, (str(self), self.translation)
 
 
+class IncompleteFileError(Error):
+    """The same of a file. `file` is whole, and its notes mark the passages at fault."""
+
+    def __init__(self, message: str, file: TranslatedFile) -> None:
+        super().__init__(message)
+        self.file = file
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return IncompleteFileError, (str(self), self.file)
+
+
 class BatchError(Error):
-    """Some texts of a batch failed. `outcomes` has each text's answer or error."""
+    """Some texts of a batch, or files of a folder, failed. `outcomes` has one for each."""
 
     def __init__(self, message: str, outcomes: list[Any]) -> None:
         super().__init__(message)

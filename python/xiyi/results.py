@@ -276,6 +276,50 @@ class Translation:
 
 
 @dataclass(frozen=True, slots=True)
+class FileNote:
+    """Something that a person should look at, at a `place` such as "line 12"."""
+
+    kind: str
+    message: str
+    place: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileReport:
+    """`passages_sent` went to the model. The others were repeats, or known from an earlier run."""
+
+    format: str
+    source: str | None
+    target: str
+    passages: int
+    passages_sent: int
+    notes: tuple[FileNote, ...]
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def _from_report(cls, report: Mapping[str, Any], **own: Any) -> Self:
+        notes = (FileNote(one["kind"], one["message"], one["place"]) for one in report["notes"])
+        counts = report["passages"], report["passages_sent"]
+        languages = report["source"] or None, report["target"]
+        warnings = tuple(report["warnings"])
+        return cls(report["format"], *languages, *counts, tuple(notes), warnings, **own)
+
+
+@dataclass(frozen=True, slots=True)
+class TranslatedFile(FileReport):
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class FolderEntry(FileReport):
+    """`outcome` is "translated", "copied", "unchanged", "beside" or "failed"."""
+
+    path: str
+    outcome: str
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Language:
     code: str
     english_name: str

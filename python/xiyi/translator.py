@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
-from ._arguments import to_json
+from ._arguments import Pair, only, to_json
 from ._engine import Engine, OnProgress, OnWarning, revealed
-from ._methods import Fields, Outcomes, TranslationMethods
+from ._methods import Fields, Outcomes, TranslationMethods, translation_fields
 from ._waiting import Run
-from .errors import Error, FileError, IncompleteError
-from .results import Language, Note, Translation
+from .errors import BatchError, Error, FileError, IncompleteError
+from .files import FileMethods, FileOptions, read_file_answer
+from .results import FolderEntry, Language, Note, TranslatedFile, Translation
 
 
 class TranslatorSettings(TypedDict, total=False):
@@ -74,7 +75,26 @@ def _run(translator: _core.Translator, fields: Fields) -> Run[Translation]:
     return Run(translator.call(glossary, to_json(fields)), _read, exactly=True)
 
 
-class Translator(Engine[_core.Translator], TranslationMethods):
+def _file_run(translator: _core.Translator, content: bytes, fields: Fields) -> Run[TranslatedFile]:
+    glossary = _glossary(fields.pop("glossary", None), fields)
+    call = translator.file_call(glossary, to_json(fields), content)
+    return Run(call, lambda _name, answer: read_file_answer(*answer), exactly=False)
+
+
+def _read_folder(_path: str, reports: Any) -> list[FolderEntry] | Error:
+    entries = [
+        FolderEntry._from_report(
+            one, path=one["path"], outcome=one["outcome"], error=one.get("error")
+        )
+        for one in reports
+    ]
+    if failed := [entry for entry in entries if entry.error]:
+        count = f"{len(failed)} of {len(entries)} files failed"
+        return BatchError(f"{count}; {failed[0].path}: {failed[0].error}", entries)
+    return entries
+
+
+class Translator(Engine[_core.Translator], TranslationMethods, FileMethods):
     """A loaded HY-MT model. It is shared, pickled and forked as an Analyzer is.
 
     The key is by default $XIYI_UPSTREAM_KEY. A pickle holds no key, so an unpickled one needs that.
@@ -95,6 +115,22 @@ class Translator(Engine[_core.Translator], TranslationMethods):
     def languages(self) -> list[Language]:
         return [Language(*names) for names in self._native().languages()]
 
+    def translate_folder(
+        self,
+        folder: str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        to: str,
+        *,
+        exclude: Sequence[str] = (),
+        **options: Unpack[FileOptions],
+    ) -> list[FolderEntry]:
+        """Raises BatchError, once the other files are written, if any has an error."""
+        fields = translation_fields(to, {**options, "exclude": exclude})
+        glossary = _glossary(fields.pop("glossary", None), fields)
+        call = self._native().folder_call(glossary, to_json(fields))
+        paths = Pair(os.fspath(folder), os.fspath(output))
+        return only(Run(call, _read_folder, exactly=True).over([paths]))
+
     def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> _core.Translator:
         return _core.Translator.load(to_json(revealed(self._settings)), on_progress, on_warning)
 
@@ -106,3 +142,10 @@ class Translator(Engine[_core.Translator], TranslationMethods):
         slow = "glossary" in fields or "context" in fields
         run = await asyncio.to_thread(_run, native, fields) if slow else _run(native, fields)
         return await run.awaiting(texts, self._slot().inboxes)
+
+    def _translate_file(self, name: str, content: bytes, fields: Fields) -> TranslatedFile:
+        return only(_file_run(self._native(), content, fields).over([name]))
+
+    async def _atranslate_file(self, name: str, content: bytes, fields: Fields) -> TranslatedFile:
+        run = await asyncio.to_thread(_file_run, await self._anative(), content, fields)
+        return only(await run.awaiting([name], self._slot().inboxes))

@@ -4,7 +4,7 @@ xiyi_module(service
   SOURCES admission.cc analysis.cc call.cc descriptions.cc examples.cc executor.cc fields.cc
     identity.cc learners.cc masking.cc named_tasks.cc options.cc prediction.cc readings.cc review.cc
     saved_examples.cc second_opinion.cc suggestions.cc tasks.cc translation.cc upstream_spans.cc
-    provenance.cc writers.cc
+    file_report.cc provenance.cc writers.cc
   PUBLIC xiyi_task xiyi_text
   PRIVATE xiyi_analysis xiyi_formats xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking xiyi_opinion xiyi_quantities
     xiyi_tagging xiyi_transcripts xiyi_translation

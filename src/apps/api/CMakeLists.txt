@@ -1,5 +1,5 @@
 xiyi_module(api
-  SOURCES analyzer.cc c.cc c_predictor.cc predictor.cc transcript.cc translator.cc
+  SOURCES analyzer.cc c.cc c_predictor.cc c_translator.cc predictor.cc transcript.cc translator.cc
   PUBLIC xiyi_service
   PRIVATE xiyi_file_service xiyi_rows xiyi_transcripts)
 target_compile_definitions(xiyi_api PRIVATE XIYI_VERSION="${PROJECT_VERSION}")

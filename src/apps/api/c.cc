@@ -22,14 +22,6 @@ struct xiyi_masked {
   xiyi::api::LazyJson json{};
 };
 
-struct xiyi_translator {
-  std::string warnings;
-  std::unique_ptr<xiyi::service::TranslationService> service;
-};
-
-struct xiyi_glossary {
-  xiyi::Glossary glossary;
-};
 // NOLINTEND(readability-identifier-naming)
 
 namespace xiyi::api {
@@ -38,8 +30,6 @@ namespace {
 static_assert(static_cast<int>(ErrorCode::kInvalidArgument) + 1 == XIYI_INVALID_ARGUMENT &&
               static_cast<int>(ErrorCode::kIncomplete) + 1 == XIYI_INCOMPLETE &&
               static_cast<int>(ErrorCode::kForbidden) + 1 == XIYI_FORBIDDEN);
-
-std::string_view OrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 // The results keep a copy of the text if it is a transcript of turns, which the caller lacks.
 xiyi_results Analyzed(service::AnalysisService& analyzer, const xiyi_task& task,
@@ -197,72 +187,3 @@ const char* xiyi_masked_json(const xiyi_masked* masked) {
 }
 
 void xiyi_masked_free(xiyi_masked* masked) { delete masked; }
-
-xiyi_error* xiyi_translator_new(const char* config, xiyi_translator** out) {
-  return api::Guarded(out,
-                      [&] { return api::Loaded<xiyi_translator, xiyi::TranslatorConfig>(config); });
-}
-
-const char* xiyi_translator_warnings(const xiyi_translator* translator) {
-  return translator != nullptr ? translator->warnings.c_str() : "";
-}
-
-void xiyi_translator_free(xiyi_translator* translator) { delete translator; }
-
-xiyi_error* xiyi_translate(xiyi_translator* translator, const char* text, size_t text_size,
-                           const char* options, xiyi_translation** out) {
-  return xiyi_translate_with_glossary(translator, nullptr, text, text_size, options, out);
-}
-
-xiyi_error* xiyi_glossary_from_file(const char* path, const char* source, const char* target,
-                                    xiyi_glossary** out) {
-  return api::Guarded(out, [&] {
-    return xiyi_glossary{xiyi::Glossary::FromFile(api::Given(path, "path"), api::OrEmpty(source),
-                                                  api::OrEmpty(target))};
-  });
-}
-
-xiyi_error* xiyi_glossary_from_json(const char* json, const char* source, const char* target,
-                                    xiyi_glossary** out) {
-  return api::Guarded(out, [&] {
-    return xiyi_glossary{service::GlossaryFromJson(api::Given(json, "json"), api::OrEmpty(source),
-                                                   api::OrEmpty(target))};
-  });
-}
-
-void xiyi_glossary_free(xiyi_glossary* glossary) { delete glossary; }
-
-xiyi_error* xiyi_translate_with_glossary(xiyi_translator* translator, const xiyi_glossary* glossary,
-                                         const char* text, size_t text_size, const char* options,
-                                         xiyi_translation** out) {
-  std::unique_ptr<xiyi_translation> incomplete;
-  xiyi_error* error = api::Guarded(out, [&] {
-    const service::Texts source{std::string(api::TextOf(text, text_size))};
-    xiyi::TranslationOptions given = service::TranslationOptionsFromJson(api::ObjectOr(options));
-    if (glossary != nullptr) given.glossary = given.glossary.Over(glossary->glossary);
-    xiyi::Translation made = std::move(
-        api::Given(translator, "translator")->service->Run({source, std::move(given)}).each[0]);
-    if (!made.error) return xiyi_translation{std::move(made), source};
-    if (service::HasText(made)) incomplete = std::make_unique<xiyi_translation>(made, source);
-    throw xiyi::Error(*made.error);
-  });
-  if (xiyi_error_code(error) == XIYI_INCOMPLETE) error->translation = std::move(incomplete);
-  return error;
-}
-
-const xiyi_translation* xiyi_error_translation(const xiyi_error* error) {
-  return error != nullptr ? error->translation.get() : nullptr;
-}
-
-const char* xiyi_translation_text(const xiyi_translation* translation, size_t* size) {
-  if (size != nullptr) *size = translation != nullptr ? translation->translation.text.size() : 0;
-  return translation != nullptr ? translation->translation.text.c_str() : "";
-}
-
-const char* xiyi_translation_json(const xiyi_translation* translation) {
-  if (translation == nullptr) return "";
-  return translation->json.Get(
-      [&] { return service::TranslationJson(translation->translation, translation->source[0]); });
-}
-
-void xiyi_translation_free(xiyi_translation* translation) { delete translation; }

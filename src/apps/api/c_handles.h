@@ -33,8 +33,12 @@ class LazyJson {
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct xiyi_translation {
-  xiyi::Translation translation;
-  xiyi::service::Texts source;
+  struct Made {
+    xiyi::Translation translation;  // Of a file, only its bytes and its error.
+    std::function<xiyi::OrderedJson(const xiyi::Translation&)> to_json;
+  };
+
+  Made made;
   xiyi::api::LazyJson json{};
 };
 
@@ -65,6 +69,8 @@ Value* Given(Value* pointer, std::string_view name) {
   if (pointer == nullptr) Invalid("{} is NULL", name);
   return pointer;
 }
+
+inline std::string_view OrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 inline std::string_view ObjectOr(const char* json) {
   return json != nullptr && *json != 0 ? json : "{}";
