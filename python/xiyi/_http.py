@@ -1,4 +1,4 @@
-"""JSON, or a form with a "file", over HTTP to one server, with retries, for threads and for event loops."""
+"""JSON or a file over HTTP to one server, with retries, for threads and for event loops."""
 
 import asyncio
 import email.utils

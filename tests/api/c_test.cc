@@ -1,10 +1,12 @@
 #include "xiyi/c.h"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
 
 #include <memory>
 #include <thread>
 
+#include "base/file.h"
 #include "support/errors.h"
 #include "support/temporary_folder.h"
 #include "support/tiny_decoder.h"
@@ -225,6 +227,45 @@ TEST(CTranslator, GivesWhatTheClassGives) {
 }
 
 // Random weights miss every term, and so the notes tell which terms counted.
+TEST(CTranslator, TranslatesFilesAndFolders) {
+  const TemporaryFolder folder;
+  const TranslatorConfig config = TinyDecoder().Write(folder / "model");
+  const Json settings = {{"model", config.model}, {"cache_dir", config.cache_dir}};
+  xiyi_translator* translator = nullptr;
+  ASSERT_EQ(Taken(xiyi_translator_new(settings.dump().c_str(), &translator)), kSuccess);
+  const char* options = R"({"target":"fr"})";
+  const std::string strings = R"({"a":"Good day","b":"Good day","c":1})";
+  xiyi_translation* made = nullptr;
+  EXPECT_THAT(Taken(xiyi_translate_file(translator, nullptr, "a.yml", "a: b", 4, options, &made)),
+              HasSubstr("YAML"));
+
+  // Random weights never finish an answer.
+  xiyi_error* error = xiyi_translate_file(translator, nullptr, "en.json", strings.data(),
+                                          strings.size(), options, &made);
+  ASSERT_EQ(xiyi_error_code(error), XIYI_INCOMPLETE);
+  const std::string bytes = xiyi_translation_text(xiyi_error_translation(error), nullptr);
+  EXPECT_EQ(Json::parse(bytes).at("c"), 1);
+  EXPECT_THAT(xiyi_translation_json(xiyi_error_translation(error)),
+              HasSubstr(R"("passages":2,"passages_sent":1)"));
+  xiyi_error_free(error);
+  try {
+    Translator(config).TranslateFile("en.json", strings, {.target = "fr"});
+    ADD_FAILURE();
+  } catch (const IncompleteFile& incomplete) {
+    EXPECT_EQ(incomplete.file().bytes, bytes);
+  }
+
+  CreateDirectories(folder / "in");
+  File(folder / "in/logo.png", O_WRONLY | O_CREAT).Write("picture");
+  ASSERT_EQ(Taken(xiyi_translate_folder(translator, nullptr, (folder / "in").c_str(),
+                                        (folder / "out").c_str(), options, &made)),
+            kSuccess);
+  EXPECT_THAT(xiyi_translation_json(made), HasSubstr(R"("path":"logo.png","outcome":"copied")"));
+  EXPECT_EQ(ReadFile(folder / "out/logo.png", 100), "picture");
+  xiyi_translation_free(made);
+  xiyi_translator_free(translator);
+}
+
 TEST(CTranslator, OptionsOverruleAGlossaryWhichOverrulesTheTranslatorsFile) {
   using ::testing::HasSubstr;
   const TemporaryFolder folder;

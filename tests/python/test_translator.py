@@ -132,3 +132,62 @@ def test_a_folder_named_like_a_hub_is_not_taken_for_the_model(tmp_path, monkeypa
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with pytest.raises(xiyi.Error, match="forbids downloads"):
         xiyi.Translator("modelscope:owner/Hy-MT2-absent")
+
+
+SUBTITLES = b"1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>yes.</i>\r\n\r\n"
+
+
+def test_a_file_is_read_from_its_path_or_given(translator, tmp_path):
+    (tmp_path / "a.srt").write_bytes(SUBTITLES)
+    made = translator.translate_file(tmp_path / "a.srt", "fr")
+    assert made.content == SUBTITLES.replace(b"yes", b"YES")
+    assert (made.format, made.target, made.passages, made.notes) == ("srt", "fr", 1, ())
+    assert asyncio.run(translator.atranslate_file("b", "fr", content=SUBTITLES)) == made
+    both = translator.translate_file("b", "fr", content=SUBTITLES, format="srt", bilingual=True)
+    assert b"YES" in both.content
+    assert b"yes" in both.content
+    with pytest.raises(xiyi.FileError, match="absent"):
+        translator.translate_file(tmp_path / "absent.md", "fr")
+    with pytest.raises(xiyi.InvalidArgumentError, match="YAML"):
+        translator.translate_file("a.yml", "fr", content=b"a: b")
+
+
+def test_an_incomplete_file_is_raised_with_its_bytes(translator, upstream):
+    upstream.model = lambda call: "" if "two" in call.source else upper(call)
+    with pytest.raises(xiyi.IncompleteFileError, match="line 3") as raised:
+        translator.translate_file("a.md", "fr", content=b"one\n\ntwo\n")
+    made = pickle.loads(pickle.dumps(raised.value)).file
+    assert made.content == b"ONE\n\ntwo\n"
+    assert [(note.kind, note.place) for note in made.notes] == [("untranslated", "line 3")]
+
+
+def test_xml_as_a_text_keeps_its_dialects_rules(translator, upstream):
+    upstream.model = lambda _call: "l'eau"
+    resources = '<resources><bool name="a">true</bool><string name="b">water</string></resources>'
+    made = translator.translate(resources, "fr", markup="xml")
+    assert made.translation == resources.replace("water", "l\\'eau")
+
+
+def test_a_folder_sends_only_what_has_changed(translator, tmp_path):
+    source, output = tmp_path / "docs", tmp_path / "fr"
+    source.mkdir()
+    for name in ("a.md", "b.md", "notes.md"):
+        (source / name).write_text("one\n\ntwo\n")
+
+    def run():
+        return translator.translate_folder(source, output, "fr", exclude=["notes.*"])
+
+    assert sum(entry.passages_sent for entry in run()) == 2
+    (source / "b.md").write_text("one\n\nthree\n")
+    assert [(entry.outcome, entry.passages_sent) for entry in run()] == [
+        ("unchanged", 0),
+        ("translated", 1),
+        ("unchanged", 0),
+    ]
+    (source / "c.xml").write_text("<a>")
+    with pytest.raises(xiyi.BatchError, match=r"1 of 4 files failed; c\.xml"):
+        run()
+    assert [(output / name).read_text() for name in ("b.md", "notes.md")] == [
+        "ONE\n\nTHREE\n",
+        "one\n\ntwo\n",
+    ]

@@ -147,6 +147,17 @@ def test_a_wrong_url_is_shown_without_its_password(url):
     assert "secret" not in str(raised.value)
 
 
+def test_it_translates_a_file_as_a_translator_does(client, upstream):
+    call = {"content": "# one\n\n二 two\n".encode(), "glossary": {"one": "un"}, "timeout": 60}
+    made = client.translate_file("手册.md", "fr", **call)
+    assert made == xiyi.Translator(upstream=upstream.url).translate_file("a.md", "fr", **call)
+    assert [note.kind for note in made.notes] == ["term_missed"]
+    upstream.model = lambda _call: ""
+    with pytest.raises(xiyi.IncompleteFileError) as raised:
+        asyncio.run(client.atranslate_file("a.txt", "fr", content=b"one", bilingual=False))
+    assert raised.value.file.content == b"one"
+
+
 def test_an_incomplete_translation_keeps_what_there_is(client, upstream):
     text = "这一行原样回来了。"
     with pytest.raises(xiyi.IncompleteError, match="line 1") as raised:
