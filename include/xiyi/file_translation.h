@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "xiyi/error.h"
+#include "xiyi/export.h"
 #include "xiyi/translation_note.h"
 
 namespace xiyi {
@@ -47,6 +49,18 @@ struct FileReport {
 
 struct FileTranslation : FileReport {
   std::string bytes;
+};
+
+// What Translator::TranslateFile throws for kIncomplete.
+class XIYI_API IncompleteFile : public Error {
+ public:
+  // `file` must have an error.
+  explicit IncompleteFile(FileTranslation file);
+
+  const FileTranslation& file() const noexcept { return *file_; }
+
+ private:
+  std::shared_ptr<const FileTranslation> file_;
 };
 
 struct FolderEntry : FileReport {

@@ -100,8 +100,8 @@ class XIYI_API Translator {
   std::vector<Translation> TranslateBatch(const std::vector<std::string>& texts,
                                           const TranslationOptions& options);
 
-  // A file's bytes, in the format that its name or `file` gives. Throws Error, except that an
-  // incomplete translation is returned with its `error`. `options.markup` and `on_text` are unused.
+  // A file's bytes, in the format that its name or `file` gives. Throws Error, which for
+  // kIncomplete is an IncompleteFile. `options.markup` and `on_text` are not used.
   FileTranslation TranslateFile(std::string_view name, std::string_view bytes,
                                 const TranslationOptions& options, const FileOptions& file = {});
 

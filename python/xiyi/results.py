@@ -300,7 +300,7 @@ class FileReport:
     def _from_report(cls, report: Mapping[str, Any], **own: Any) -> Self:
         notes = (FileNote(one["kind"], one["message"], one["place"]) for one in report["notes"])
         counts = report["passages"], report["passages_sent"]
-        languages = report["source"] or None, report["target"]
+        languages = report["source"], report["target"]
         warnings = tuple(report["warnings"])
         return cls(report["format"], *languages, *counts, tuple(notes), warnings, **own)
 

@@ -14,13 +14,14 @@ OrderedJson FileReportJson(const FileReport& report) {
     notes.push_back(
         {{"kind", xiyi::NameOf(note.kind)}, {"message", note.message}, {"place", note.place}});
   }
-  OrderedJson json = {{"format", report.format},
-                      {"source", report.source},
-                      {"target", report.target},
-                      {"passages", report.passages},
-                      {"passages_sent", report.passages_sent},
-                      {"notes", std::move(notes)},
-                      {"warnings", report.warnings}};
+  OrderedJson json = {
+      {"format", report.format},
+      {"source", report.source.empty() ? OrderedJson() : OrderedJson(report.source)},
+      {"target", report.target},
+      {"passages", report.passages},
+      {"passages_sent", report.passages_sent},
+      {"notes", std::move(notes)},
+      {"warnings", report.warnings}};
   if (report.error) json["error"] = report.error->what();
   return json;
 }

@@ -201,9 +201,10 @@ void TranslationService::Submit(FileCall call, std::function<void(FileTranslatio
   State& state = *state_;
   const auto result = std::make_shared<translation::FileResult>();
   const std::string_view bytes = call.bytes[0].value_or("");
-  // A file over the limit runs alone.
+  // A zip counts for the text that it usually holds. A file over the limit runs alone.
+  const size_t growth = bytes.starts_with("PK\3\4") ? 4 : 1;
   Admission::Call admitted{ContextOf(call.options, call.caller), call.caller.when_full};
-  admitted.bytes = std::min(DocumentBytes(call.bytes, 1), state.options.document_bytes);
+  admitted.bytes = std::min(growth * DocumentBytes(call.bytes, 1), state.options.document_bytes);
   admitted.start = [&state, result, bytes, context = admitted.context, call = std::move(call)](
                        size_t /*item*/, const Admission::Finish& finish) {
     state.engine.SubmitFile({call.name, bytes, call.file, state.Poster(CostOf(bytes)),

@@ -6,10 +6,10 @@
 #include <sstream>
 
 #include "formats/stand_in.h"
-#include "translation/formats/message.h"
-#include "translation/formats/plural_forms.h"
-#include "translation/formats/po_header.h"
-#include "translation/formats/po_syntax.h"
+#include "translation/formats/gettext/header.h"
+#include "translation/formats/gettext/syntax.h"
+#include "translation/formats/messages/message.h"
+#include "translation/formats/messages/plural_forms.h"
 #include "translation/formats/prose.h"
 #include "translation/formats/readers.h"
 

@@ -1,15 +1,18 @@
 """write_seeds.py FOLDER: a few valid inputs for each fuzzer to start from."""
 
 import base64
+import io
 import json
 import re
 import struct
 import sys
+import zipfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
 sys.path.append(str(TESTS / "cli"))
 import torch_files  # noqa: E402
+from seeds import office  # noqa: E402
 
 TEXT = "\1商品没收到。Dr. Li paid ３.14，“好！”\r\ne\u0301㎡😡 undo " * 2
 
@@ -130,10 +133,23 @@ def rows():
 
 def markup():
     answer = "\0<s2/>“好”<s1>x *y*</s1> ]]>"
-    yield "0Hi %1$s. See https://a.example, {name}!\r\n" + answer
-    yield "1<p>A <b>b &amp; <i translate=no>c</i></b>\n<!-- d --><td>e<code>f</code>" + answer
-    yield "2<?xml version='1.0'?><a>b <c>d</c><e/><![CDATA[f]]></a>" + answer
-    yield "3> A **b\n> [c]** `d`\n\n|e|\n|-|\n\n<div>\nf\n\n[c]: /" + answer
+    yield "2Hi %1$s. See https://a.example, {name}!\r\n" + answer
+    yield "3<p>A <b>b &amp; <i translate=no>c</i></b>\n<!-- d --><td>e<code>f</code>" + answer
+    yield "4<?xml version='1.0'?><a>b <c>d</c><e/><![CDATA[f]]></a>" + answer
+    yield "5> A **b\n> [c]** `d`\n\n|e|\n|-|\n\n<div>\nf\n\n[c]: /" + answer
+
+
+def formats():
+    answer = "\0<s2/>“好” l'a & <s1>x\\ %d {y}</s1> -->".encode()
+    for path in sorted((TESTS / "fuzz/seeds").iterdir()):
+        if path.suffix != ".py" and path.is_file():
+            yield b"\x7e" + path.suffix.encode() + b"\1" + path.read_bytes() + answer
+    for suffix, package in ((b".docx", office.docx()), (b".xlsx", office.xlsx())):
+        with zipfile.ZipFile(io.BytesIO(package)) as whole:
+            parts = [
+                item for name in whole.namelist() for item in (name.encode(), whole.read(name))
+            ]
+        yield b"\x7e" + b"\1".join([suffix, *parts]) + answer
 
 
 def values():
@@ -149,6 +165,7 @@ for name, seeds in (
     ("task", tasks),
     ("rows", rows),
     ("markup", markup),
+    ("formats", formats),
     ("values", values),
 ):
     folder = Path(sys.argv[1]) / name

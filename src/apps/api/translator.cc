@@ -24,6 +24,9 @@ IncompleteTranslation::IncompleteTranslation(Translation translation)
     : Error(translation.error.value()),
       translation_(std::make_shared<const Translation>(std::move(translation))) {}
 
+IncompleteFile::IncompleteFile(FileTranslation file)
+    : Error(file.error.value()), file_(std::make_shared<const FileTranslation>(std::move(file))) {}
+
 struct Translator::State : service::TranslationService {
   using TranslationService::TranslationService;
 
@@ -74,8 +77,9 @@ FileTranslation Translator::TranslateFile(std::string_view name, std::string_vie
                                           const FileOptions& file) {
   FileTranslation made = State::Of(state_).Run(
       service::FileCall{std::string(name), Texts::Borrow(bytes), options, file});
+  if (!made.error) return made;
   if (!service::HasText(made)) throw Error(*made.error);
-  return made;
+  throw IncompleteFile(std::move(made));
 }
 
 std::vector<FolderEntry> Translator::TranslateFolder(const std::string& input,

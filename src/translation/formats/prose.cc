@@ -1,6 +1,6 @@
 #include "translation/formats/prose.h"
 
-#include "translation/formats/byte_pattern.h"
+#include "translation/formats/messages/byte_pattern.h"
 #include "translation/markup/characters.h"
 
 namespace xiyi::formats {
