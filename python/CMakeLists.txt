@@ -11,7 +11,7 @@ nanobind_add_module(xiyi_python STABLE_ABI NB_SUPPRESS_WARNINGS
 get_target_property(nanobind_library xiyi_python LINK_LIBRARIES)
 list(FILTER nanobind_library INCLUDE REGEX ^nanobind)
 target_compile_options(${nanobind_library} PRIVATE -w)
-target_link_libraries(xiyi_python PRIVATE xiyi_service)
+target_link_libraries(xiyi_python PRIVATE xiyi_file_service)
 target_compile_definitions(xiyi_python PRIVATE XIYI_VERSION="${PROJECT_VERSION}")
 # Its own C++ runtime, kept to itself, lets it load beside any other extension.
 target_link_options(xiyi_python PRIVATE -static-libstdc++

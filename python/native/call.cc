@@ -225,6 +225,8 @@ class FolderCall : public Call {
     });
   }
 
+  void Join() override { thread_.reset(); }
+
  private:
   std::shared_ptr<service::TranslationService> translator_;
   service::FileArguments arguments_;

@@ -105,6 +105,8 @@ class Call {
   virtual void Submit(Input input, const Receiver& receiver) const = 0;
   // What went wrong without failing a text. Ask once all have been answered.
   virtual std::vector<std::string> Warnings() const { return {}; }
+  // Waits until nothing of a cancelled call touches the caller's files.
+  virtual void Join() {}
   void Cancel() { *cancelled_ = true; }
 
  protected:

@@ -230,7 +230,8 @@ void BindCalls(nb::module_& module) {
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none() = nb::none())
       .def("warnings", [](const Call& call) { return ToPython(OrderedJson(call.Warnings())); })
-      .def("cancel", &Call::Cancel);
+      .def("cancel", &Call::Cancel)
+      .def("join", &Call::Join, WithoutGil());
 }
 
 void BindEngines(nb::module_& module) {

@@ -129,7 +129,11 @@ class Translator(Engine[_core.Translator], TranslationMethods, FileMethods):
         glossary = _glossary(fields.pop("glossary", None), fields)
         call = self._native().folder_call(glossary, to_json(fields))
         paths = Pair(os.fspath(folder), os.fspath(output))
-        return only(Run(call, _read_folder, exactly=True).over([paths]))
+        try:
+            return only(Run(call, _read_folder, exactly=True).over([paths]))
+        finally:
+            call.cancel()
+            call.join()
 
     def _load(self, on_progress: OnProgress, on_warning: OnWarning) -> _core.Translator:
         return _core.Translator.load(to_json(revealed(self._settings)), on_progress, on_warning)

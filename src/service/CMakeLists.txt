@@ -4,16 +4,16 @@ xiyi_module(service
   SOURCES admission.cc analysis.cc call.cc descriptions.cc examples.cc executor.cc fields.cc
     identity.cc learners.cc masking.cc named_tasks.cc options.cc prediction.cc readings.cc review.cc
     saved_examples.cc second_opinion.cc suggestions.cc tasks.cc translation.cc upstream_spans.cc
-    file_report.cc provenance.cc writers.cc
+    provenance.cc writers.cc
   PUBLIC xiyi_task xiyi_text
-  PRIVATE xiyi_analysis xiyi_formats xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking xiyi_opinion xiyi_quantities
-    xiyi_tagging xiyi_transcripts xiyi_translation
+  PRIVATE xiyi_analysis xiyi_formats xiyi_gpu xiyi_hub xiyi_labelled xiyi_masking
+    xiyi_opinion xiyi_quantities xiyi_tagging xiyi_transcripts xiyi_translation
     imported::boost_headers imported::xxhash_headers)
 # GCC takes the unused alternatives of Field's variant for uninitialised.
 target_compile_options(xiyi_service PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 xiyi_module(file_service
-  SOURCES file_kinds.cc folder_listing.cc folder_translation.cc output_folder.cc
+  SOURCES file_kinds.cc file_report.cc folder_listing.cc folder_translation.cc output_folder.cc
   PUBLIC xiyi_service
   PRIVATE xiyi_formats xiyi_rows imported::xxhash_headers)
 

@@ -103,8 +103,8 @@ class FolderRun {
     }
     remarks.left_out = listing_.left_out;
     remarks.without_source = output_.Finish(listing_);
-    // A file that was not read to its end may still want its answers.
-    if (all_read_) memory_.Prune();
+    // A file that failed, was excluded or is away may want its answers again.
+    if (all_read_ && folder_.exclude.empty() && remarks.without_source.empty()) memory_.Prune();
     return std::move(entries_);
   }
 

@@ -112,7 +112,11 @@ struct TranslationService::State {
       engine.SubmitFile({"the text", *text, {.format = "xml"}, Poster(cost)}, own, call->context,
                         [record, on_text = own.on_text](translation::FileResult file) {
                           Translation made = AsText(std::move(file));
-                          if (on_text && HasText(made)) on_text(made.text);
+                          try {
+                            if (on_text && HasText(made)) on_text(made.text);
+                          } catch (...) {
+                            made = translation::Failed(CurrentError());
+                          }
                           record(std::move(made));
                         });
     });

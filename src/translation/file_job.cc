@@ -50,8 +50,9 @@ std::string SharedQuestion(const Setup& setup, const TranslationOptions& options
 // One run of a reader: gives it the memory's answers, and gathers the passages that have none.
 class Pass final : public formats::Answers {
  public:
-  Pass(const Setup& setup, const TranslationOptions& options, Memory& memory)
-      : setup_(setup), options_(options), memory_(memory) {
+  // Unless it `waits`, it also asks for what another file is asking for.
+  Pass(const Setup& setup, const TranslationOptions& options, Memory& memory, bool waits)
+      : setup_(setup), options_(options), memory_(memory), waits_(waits) {
     const auto [high, low] = memory.KeyOf(SharedQuestion(setup, options));
     shared_ = Formatted("{:016x}{:016x}", high, low);
   }
@@ -74,11 +75,12 @@ class Pass final : public formats::Answers {
       size_ = passage.source.size();
       return Answer{found.entry->answer, fault_ == Fault::kNone};
     }
-    if (found.awaited == nullptr) {
+    if (found.awaited == nullptr ||
+        (!waits_ && found.awaited != claim && also_asked_.insert(key).second)) {
       keys.push_back(key);
       missing.passages.push_back(passage);
       missing.contexts.push_back(std::move(context));
-    } else if (found.awaited != claim) {
+    } else if (waits_ && found.awaited != claim) {
       awaited.insert(found.awaited);
     }
     return std::nullopt;
@@ -113,6 +115,8 @@ class Pass final : public formats::Answers {
   const Setup& setup_;
   const TranslationOptions& options_;
   Memory& memory_;
+  const bool waits_;
+  std::set<Memory::Key> also_asked_;
   std::string shared_;
   std::vector<markup::Passage> preceding_;
   // Of the passage that was found last.
@@ -164,7 +168,7 @@ class FileJob : public std::enable_shared_from_this<FileJob> {
 
  private:
   // A reader asks for the same passages each time, so two passes do unless another file fails.
-  static constexpr size_t kMostPasses = 64;
+  static constexpr size_t kMostPasses = 8;
 
   void RunPass() {
     context_.Check();
@@ -179,7 +183,8 @@ class FileJob : public std::enable_shared_from_this<FileJob> {
                                      LanguageTag(options_.target),
                                      request_.options.bilingual,
                                      request_.site.get()};
-    Pass pass(setup_, options_, *memory_);
+    // What is missing after one wait is likely to fail again, for each file in turn.
+    Pass pass(setup_, options_, *memory_, passes_ == 1);
     claim_ = pass.claim;
     formats::Segments segments(settings, pass);
     file.bytes = source_->Translate(segments);
@@ -212,18 +217,14 @@ class FileJob : public std::enable_shared_from_this<FileJob> {
       const size_t done = ++self->result_.file.passages_sent;
       if (self->request_.on_progress) self->request_.on_progress(done, total);
     };
-    // The whole file tells its language better than the passages that are missing.
-    TranslationOptions options = options_;
-    options.source = result_.file.source;
-    TranslateList(setup_, std::move(pass.missing), std::move(options), context_,
-                  [self](Translation made) {
-                    self->result_.file.prompt_tokens += made.prompt_tokens;
-                    self->result_.file.output_tokens += made.output_tokens;
-                    self->result_.file.error = std::move(made.error);
-                    if (self->result_.file.error) return self->End();
-                    self->memory_->Release(*self->claim_);
-                    self->AwaitOthers();
-                  });
+    TranslateList(setup_, std::move(pass.missing), options_, context_, [self](Translation made) {
+      self->result_.file.prompt_tokens += made.prompt_tokens;
+      self->result_.file.output_tokens += made.output_tokens;
+      self->result_.file.error = std::move(made.error);
+      if (self->result_.file.error) return self->End();
+      self->memory_->Release(*self->claim_);
+      self->AwaitOthers();
+    });
   }
 
   // Its own claim is released by now, so no two files wait for each other.

@@ -179,10 +179,17 @@ generation::Request Planner::RequestFor(size_t passage, std::string_view text, b
     sampling.repetition_penalty = std::max(sampling.repetition_penalty, kPenaltyAfterLoop);
   }
 
+  // A listed passage's answer serves other files too, so only its own words may choose its prompt.
+  std::string source = heading_.source;
+  if (!contexts_.empty() && !SourceLanguage(options_.source)) {
+    const auto guesses = DetectLanguage(passages_[passage].words);
+    source = guesses.empty() ? "" : guesses.front().code;
+  }
+
   const std::string prompt =
       Prompt({.generation = setup_.generation,
               .target = target_,
-              .chinese = IsChinese(heading_.source) || IsChinese(target_.code),
+              .chinese = IsChinese(source) || IsChinese(target_.code),
               .text = text,
               .tagged = tagged,
               .context = context,

@@ -52,6 +52,32 @@ def sent(upstream):
     return sorted(call.source for call in upstream.calls)
 
 
+def test_an_excluded_or_absent_file_keeps_its_answers(run, upstream):
+    save({"a.md": "one\n", "b.md": "two\n"})
+    run()
+    run("--exclude", "b.md")
+    run()
+    assert sent(upstream) == []
+    Path("in/b.md").unlink()
+    run()
+    save({"b.md": "two\n"})
+    run()
+    assert (sent(upstream), held()) == ([], {"a.md": "ONE\n", "b.md": "TWO\n"})
+
+
+def test_a_refused_passage_in_many_files_is_named_for_each(run, upstream):
+    def model(call):
+        if call.source == "footer":
+            raise Refusal(400, "not this one")
+        return upper(call)
+
+    upstream.model = model
+    save({f"{number}.md": "footer\n" for number in range(12)} | {"a.md": "one\n"})
+    outcomes, error = run(status=1)
+    assert list(outcomes.values()).count("failed") == 12 and held() == {"a.md": "ONE\n"}
+    assert "not this one" in error and "keep changing" not in error
+
+
 def test_documents_are_translated_and_the_rest_is_copied_or_left_out(run):
     copied = ["mkdocs.yml", "a.png", "CNAME", "package.json", "requirements-dev.txt", "LICENSE.md"]
     copied += [".github/a.md", "x/api/a.md", "top.md", "b.pot"]

@@ -3,33 +3,13 @@
 
 #include "apps/cli/translate.h"
 #include "base/error.h"
+#include "service/file_report.h"
 #include "service/folder_translation.h"
-#include "service/writers.h"
 
 namespace xiyi::cli {
 namespace {
 
 using Outcome = FolderEntry::Outcome;
-
-constexpr std::array kOutcomeNames = {"translated", "copied", "unchanged", "beside", "failed"};
-
-OrderedJson EntryJson(const FolderEntry& entry) {
-  OrderedJson json = {{"path", entry.path},
-                      {"outcome", kOutcomeNames.at(static_cast<size_t>(entry.outcome))}};
-  if (!entry.format.empty()) {
-    json["format"] = entry.format;
-    json["source"] = entry.source.empty() ? OrderedJson() : OrderedJson(entry.source);
-    json["target"] = entry.target;
-    json["passages"] = entry.passages;
-    json["passages_sent"] = entry.passages_sent;
-  }
-  for (const auto& [kind, message, place] : entry.notes) {
-    json["notes"].push_back({{"kind", NameOf(kind)}, {"message", message}, {"place", place}});
-  }
-  if (!entry.warnings.empty()) json["warnings"] = entry.warnings;
-  if (entry.error) json["error"] = entry.error->what();
-  return json;
-}
 
 // `failures` are apart, so that no number of notes hides them.
 void TellEntry(const FolderEntry& entry, RowMessages& notes, RowMessages& failures) {
@@ -70,7 +50,7 @@ bool Summarize(const std::vector<FolderEntry>& entries, const service::FolderRem
   }
   TellList("copied and not translated", kinds);
 
-  std::array<size_t, kOutcomeNames.size()> counts{};
+  std::array<size_t, static_cast<size_t>(Outcome::kFailed) + 1> counts{};
   size_t incomplete = 0;
   size_t sent = 0;
   size_t reused = 0;
@@ -111,7 +91,7 @@ int TranslateFolder(const TranslateArguments& arguments) {
     TellEntry(entry, notes, failures);
     if (output.format == Format::kJsonLines) {
       HideProgress();
-      Print(ToJsonLine(EntryJson(entry)) + '\n');
+      Print(ToJsonLine(service::FolderEntryJson(entry)) + '\n');
     }
     ShowProgress(Formatted("{} of {} files", done, total),
                  static_cast<double>(done) / static_cast<double>(total));

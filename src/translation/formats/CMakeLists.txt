@@ -1,7 +1,7 @@
 xiyi_module(formats
   SOURCES
     format.cc prose.cc segments.cc xml_file.cc
-    messages/accelerator.cc messages/byte_pattern.cc messages/choices.cc messages/directives.cc
+    messages/accelerator.cc messages/choices.cc messages/directives.cc
     messages/message.cc messages/plural_forms.cc messages/source.cc messages/tokens.cc
     messages/writer.cc
     gettext/header.cc gettext/reader.cc gettext/syntax.cc
@@ -14,4 +14,4 @@ xiyi_module(formats
     office/language.cc office/package.cc office/part.cc office/runs.cc office/word_format.cc
     office/word_paragraph.cc office/xlsx.cc
   PUBLIC xiyi_markup xiyi_rows
-  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::pcre2 imported::zip ICU::uc ZLIB::ZLIB)
+  PRIVATE xiyi_text xiyi_transcripts imported::expat imported::zip ICU::uc ZLIB::ZLIB)

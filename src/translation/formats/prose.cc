@@ -1,7 +1,7 @@
 #include "translation/formats/prose.h"
 
-#include "translation/formats/messages/byte_pattern.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/pattern.h"
 
 namespace xiyi::formats {
 namespace {
@@ -47,7 +47,7 @@ constexpr std::string_view kTechnicalKeys =
 }  // namespace
 
 bool IsProse(std::string_view value, std::string_view key) {
-  static const BytePattern kPattern(kNoProse);
+  static const markup::SearchPattern kPattern(kNoProse);
   value = text::Trim(value);
   if (value.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == value.npos) {
     const std::string name = markup::AsciiLowerCase(key);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/format.h"
-#include "translation/formats/messages/byte_pattern.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/pattern.h"
 
 namespace xiyi::formats::android {
 namespace {
@@ -18,7 +18,7 @@ constexpr char32_t kBareQuote = 0xFDD0;
 
 // Those of String.format. A space is a flag too, but "50% off" is far likelier.
 std::vector<text::Span> FindDirectives(std::string_view words) {
-  static const BytePattern kPattern(
+  static const markup::SearchPattern kPattern(
       R"( % (?: % | (?:\d++\$)? [-\#+,(<]*+ [\d.]*+ (?: [tT][A-Za-z] | [sSdfeEgGxXocb] ) ) )");
   std::vector<text::Span> found;
   kPattern.ForEach(words, [&](text::Span span, std::string_view) { found.push_back(span); });

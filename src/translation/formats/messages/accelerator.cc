@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "translation/formats/messages/byte_pattern.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/pattern.h"
 
 namespace xiyi::formats::message {
 namespace {
@@ -40,7 +40,7 @@ int Fitness(char32_t code, char32_t before, char32_t key) {
 }  // namespace
 
 std::optional<Accelerator> FindAccelerator(std::string_view view, bool underscores) {
-  static const BytePattern kPattern(kMarkedWords);
+  static const markup::SearchPattern kPattern(kMarkedWords);
   if (view.size() > kLongestLabel || view.find_first_of("&_~") == view.npos) return std::nullopt;
   const bool capitalised = view[0] >= 'A' && view[0] <= 'Z';
   // Elsewhere an underscore within a word is more likely to be part of a name.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string>
 
-#include "translation/formats/messages/byte_pattern.h"
+#include "translation/markup/pattern.h"
 
 namespace xiyi::formats::message {
 namespace {
@@ -53,11 +53,11 @@ std::optional<Branch> ParseWithIcu(const std::string& ascii) {
 }  // namespace
 
 std::optional<Branch> FindChoices(std::string_view message) {
-  static const BytePattern kStart(
+  static const markup::SearchPattern kStart(
       R"(\{ [^{},]{1,99}+ , \s*+ (?: plural | select(?:ordinal)? | choice ) \s*+ ,)");
   // Other libraries allow names such as user.name and en-US, and Angular has {{name}} in a branch.
-  static const BytePattern kJoiner(R"((?<=[A-Za-z]) [-.] (?=[A-Za-z]))");
-  static const BytePattern kForeign(R"(\{\{ [^{}]++ \}\})");
+  static const markup::SearchPattern kJoiner(R"((?<=[A-Za-z]) [-.] (?=[A-Za-z]))");
+  static const markup::SearchPattern kForeign(R"(\{\{ [^{}]++ \}\})");
   if (message.find('{') == message.npos || !kStart.IsIn(message)) {
     return Branch{{0, message.size()}, {}};
   }

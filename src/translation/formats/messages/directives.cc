@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "translation/formats/messages/byte_pattern.h"
+#include "translation/markup/pattern.h"
 
 namespace xiyi::formats::message {
 namespace {
@@ -72,13 +72,13 @@ class DirectiveFinder {
   explicit DirectiveFinder(std::string& view) : view_(view) {}
 
   void FindDeclaredPercents() {
-    static const BytePattern kPattern(kDeclaredPercents);
+    static const markup::SearchPattern kPattern(kDeclaredPercents);
     found.printf = true;
     kPattern.ForEach(view_, [&](text::Span span, std::string_view mark) { Add(span, mark); });
   }
 
   void FindLikelyPercents() {
-    static const BytePattern kPattern(kLikelyPercents);
+    static const markup::SearchPattern kPattern(kLikelyPercents);
     size_t url_end = 0;
     bool of_time = false;
     kPattern.ForEach(view_, [&](text::Span span, std::string_view mark) {
@@ -104,12 +104,12 @@ class DirectiveFinder {
     }
   }
 
-  void FindAll(const BytePattern& pattern, std::string_view role) {
+  void FindAll(const markup::SearchPattern& pattern, std::string_view role) {
     pattern.ForEach(view_, [&](text::Span span, std::string_view /*mark*/) { Add(span, role); });
   }
 
   void FindVariables() {
-    static const BytePattern kPattern(kVariables);
+    static const markup::SearchPattern kPattern(kVariables);
     kPattern.ForEach(view_, [&](text::Span span, std::string_view mark) {
       found.dollar |= view_[span.begin] == '$';
       found.braces |= view_[span.begin] == '{' && view_[span.begin + 1] != '{';
@@ -135,8 +135,8 @@ class DirectiveFinder {
 }  // namespace
 
 Directives MaskDirectives(std::string& view, const MessageSyntax& syntax) {
-  static const BytePattern kTildePattern(kTildes);
-  static const BytePattern kQuotationPattern(kQuotations);
+  static const markup::SearchPattern kTildePattern(kTildes);
+  static const markup::SearchPattern kQuotationPattern(kQuotations);
   DirectiveFinder finder(view);
   if (syntax.tilde) {
     finder.FindAll(kTildePattern, "ordered");
@@ -152,7 +152,7 @@ Directives MaskDirectives(std::string& view, const MessageSyntax& syntax) {
 }
 
 bool Counts(std::string_view directive) {
-  static const BytePattern kPattern(R"(
+  static const markup::SearchPattern kPattern(R"(
       ^% (?: \d\$ | \(\w++\) )? '? (?:ll?|[zj])? (?: [diun] | <PRI[diu]\w++> ) $
     | (?i) ^(?: %\( | [%$]?\{ ) (?: n | num(?:ber)? | \w*count(?:er)? ) (?: \)s | \} ) $
   )");

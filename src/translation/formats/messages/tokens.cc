@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "translation/formats/messages/byte_pattern.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/pattern.h"
 
 namespace xiyi::formats::message {
 namespace {
@@ -91,7 +91,7 @@ text::Span TrimUrl(std::string_view view, text::Span url) {
 
 std::vector<Token> FindTokens(std::string_view view, const TokenRules& rules) {
   using enum Token::Role;
-  static const BytePattern kPattern(kTokens);
+  static const markup::SearchPattern kPattern(kTokens);
   std::vector<Token> tokens;
   bool in_phrase = false;
   const auto add = [&](text::Span span, std::string_view mark) {

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "translation/formats/messages/byte_pattern.h"
 #include "translation/formats/messages/message.h"
 #include "translation/formats/messages/plural_forms.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/pattern.h"
 #include "translation/markup/splicer.h"
 
 namespace xiyi::formats::xliff {
@@ -126,7 +126,7 @@ std::optional<Translated<RichText>> TranslateIfPage(const XmlNode& holder, Segme
 
 // Symfony's alternatives may each begin with the numbers that they are for.
 RichText WithIntervalsKept(std::string_view words) {
-  static const BytePattern kInterval(R"(
+  static const markup::SearchPattern kInterval(R"(
       (?<![^|]) \s{0,16}+
       (?: \{ [-\d.,\ ]++ \} | [\[\]] (?&limit) , (?&limit) [\[\]] )
     | (?(DEFINE) (?<limit> \ ? (?: [-+]?Inf | \* | -?[\d.]++ ) \ ? )) (*FAIL)
