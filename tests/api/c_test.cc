@@ -236,8 +236,9 @@ TEST(CTranslator, TranslatesFilesAndFolders) {
   const char* options = R"({"target":"fr"})";
   const std::string strings = R"({"a":"Good day","b":"Good day","c":1})";
   xiyi_translation* made = nullptr;
-  EXPECT_THAT(Taken(xiyi_translate_file(translator, nullptr, "a.yml", "a: b", 4, options, &made)),
-              HasSubstr("YAML"));
+  EXPECT_THAT(
+      Taken(xiyi_translate_file(translator, nullptr, "a.yml", "a: b", 4, options, &made)).second,
+      HasSubstr("YAML"));
 
   // Random weights never finish an answer.
   xiyi_error* error = xiyi_translate_file(translator, nullptr, "en.json", strings.data(),
