@@ -62,6 +62,13 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
       {"  -a, --max=SIZE  see /etc/a, b_c or Ctrl+K", "see <s1/>, <s2/> or <s3/>", "", "  -a, --max=SIZE  SEE /etc/a, b_c OR Ctrl+K"},
       {"Go to http://a.b/c%20d?e=%s.", "Go to <s1/>.", "<s1/> 5%", "http://a.b/c%20d?e=%s 5%%"},
       {"a sentence that is far too long for one line and\ngoes on\n", "a sentence that is far too long for one line and goes on", "word", "word\n"},
+      {"<none>", "none", "", "<NONE>"},
+      {"<strong>", "", "", "<strong>"},
+      {"/month", "/month", "", "/MONTH"},
+      {"It`s `a`s, we`ll see", "It`s <s1/>s, we`ll see", "", "IT`S `a`S, WE`LL SEE"},
+      // reStructuredText.
+      {"See :ref:`the guide <g>` or `the site <http://a.b>`_.", "See <s1>the guide</s1> or <s2>the site</s2>.", "见<s1>指`南</s1>或<s2>网站</s2>。", "见 :ref:`指｀南 <g>` 或 `网站 <http://a.b>`_。"},
+      {"Use ``a``, :class:`B <c.B>` or `d <e>`", "Use <s1/>, <s2/> or <s3/>", "用<s1/>、<s2/>或<s3/>吧", "用 ``a``、:class:`B <c.B>` 或`d <e>`吧"},
       // Accelerators.
       {"Save &As...", "Save As...", "Enregistrer à la main", "Enregistrer à l&a main"},
       {"Sa_ve", "Save", "Сохранить", "_Сохранить"},
@@ -70,7 +77,7 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
       {"No X_orig for %s, <bad code %d>", "No <s1/> for <s2/>, <s3>bad code <s4/></s3>", "", "NO X_orig FOR %s, <BAD CODE %d>"},
       {"Our R&D", "Our R&D", "", "OUR R&D"},
       // What the model adds.
-      {"Hi there", "Hi there", "{a} %d $b <i> &lt; @:c | 5 %", "｛a｝ ％d ＄b ＜i> ＆lt; ＠:c ｜ 5 %"},
+      {"Hi there", "Hi there", "{a} %d $b <i> &lt; @:c | 5 %", "｛a｝ ％d ＄b ＜i＞ ＆lt; ＠:c ｜ 5 %"},
       {"Take %1 or $a", "Take <s1/> or <s2/>", "<s1/>5 %2 <s2/>b", "%1 5 ％2 $a b"},
       {"Of {name}", "Of <s1/>", "d'<s1/>", "d’{name}"},
       {"Drop '{name}'", "Drop '<s1/>'", "", "DROP '{name}'"},
@@ -84,6 +91,8 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
       {"{a.b, select, x {it''s '{'} other {{n, plural, other {é}}}}", "it's <s1/>¦é", "", "{a.b, select, x {IT’S '{'} other {{n, plural, other {X}}}}"},
       {"{n, plural, other {# cats}}", "<s1/> cats", "l'<s1/> #1 '}", "{n, plural, other {l’# ＃1 ‘｝}}"},
       {"{N, plural, other {{{a}} ago}}", "<s1/> ago", "", "{N, plural, other {{{a}} AGO}}"},
+      {"{VAR_SELECT, select, in use {busy now} x {{A} left}}", "busy now¦<s1/> left", "", "{VAR_SELECT, select, in use {BUSY NOW} x {{A} LEFT}}"},
+      {"{VAR_PLURAL, plural, =0 {{VAR_SELECT_1, select, a {none}}} =other {a lot}}", "none¦a lot", "", "{VAR_PLURAL, plural, =0 {{VAR_SELECT_1, select, a {NONE}}} =other {A LOT}}"},
       {"{n, plural, one {unclosed}", "", "", "{n, plural, one {unclosed}"},
   };
   // clang-format on
@@ -128,6 +137,11 @@ TEST(Messages, KeepTheCallersTagsAndPairWithinThem) {
   for (const Inline& piece : TranslateMessage(segments, message, {}).text) made += piece.text + "¦";
   EXPECT_EQ(model.asked, "a <s1/>b <s2>c<s3/> d</s2> <s4/>¦<s1/> e¦");
   EXPECT_EQ(made, "A <b>B ¦[g]¦C</b> D¦[/g]¦ {n, plural, other {¦[x]¦ E}}¦");
+}
+
+TEST(Json, NamesTheTargetInAngularsFile) {
+  EXPECT_EQ(Made("a.json", R"({"locale": "en-US", "translations": {"locale": "Region"}})"),
+            R"({"locale": "fr", "translations": {"locale": "REGION"}})");
 }
 
 TEST(Po, FillsWhatIsNotFinished) {

@@ -262,6 +262,7 @@ TEST(Xlsx, KeepsTheTextThatAFormulaDependsOn) {
       {"VLOOKUP(1,A2:C3,3,FALSE)", "A2 C2 A3 C3"},
       {"_xlfn.CONCAT(2:2)", "A2 B2 C2"},
       {"SUM(Outer)", ""},
+      {"RANK(A2,A:A)+SUMPRODUCT(B:B,C:C)+IF(A3&gt;=60,1,0.5&lt;B3)+IF(C3&lt;=C2,1)", "C2 C3"},
       {"LEN(outer)", "B2"},
       {"SUM(T[a one])+LEN(T[[#This Row],[c one]])", "A1 C1 C2 C3"},
       {"INDEX(T,1,1)", "A2 B2 C2 A3 B3 C3"},
@@ -346,6 +347,16 @@ TEST(Xlsx, TranslatesProseWithinExcelsLimits) {
     EXPECT_EQ(outcome.warnings.size(), one.passage != nullptr && one.made == one.source ? 1 : 0);
     EXPECT_TRUE(Translate("a.xlsx", file, {.model = Echo}).bytes == file);
   }
+}
+
+TEST(Xlsx, WarnsOfTheWordsThatAFormulaShows) {
+  const auto warnings = [](const std::string& formula) {
+    return Translate("a.xlsx", Zip(XlsxWith({"<f>" + formula + "</f>", nullptr}))).warnings;
+  };
+  const Strings due = {"words within formulas, such as \"Passed\", are not translated"};
+  EXPECT_EQ(warnings("IF(Z1=\"Yes\",\"Passed\",\"Failed\")"), due);
+  EXPECT_EQ(warnings("Z1&amp;\"Passed\""), due);
+  EXPECT_EQ(warnings("IF(Z1=\"Yes\",\"\",TEXT(Z2,\"mmm\")&amp;\" - \")"), Strings{});
 }
 
 TEST(Xlsx, GivesNoTableTwoColumnsOfOneName) {

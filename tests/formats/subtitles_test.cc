@@ -118,6 +118,7 @@ TEST(Subtitles, ShareTheAnswerOutAndKeepItFromBecomingStructure) {
        {"<i>aaaa bbbb</i>", "cccc dddd."},
        "我们明天一起出发",
        {"<i>我们明天</i>", "一起出发"}},
+      {"a.srt", {"aaaa...", "...bbbb."}, "我们... ...出发", {"我们...", "...出发"}},
       {"a.srt", {"aaaa", "bbbb."}, "สวัสดีตอนเช้า", {"สวัสดี", "ตอนเช้า"}},
       {"a.srt", {"aa", "bb", "cc?"}, "Oui ?", {"Oui ?", "Oui ?", "Oui ?"}},
       {"a.srt",

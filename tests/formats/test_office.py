@@ -181,3 +181,13 @@ def test_libreoffice_calculates_the_same_values(tmp_path: Path) -> None:
     for path in convert(tmp_path, "xlsx", source, output):
         sheet = openpyxl.load_workbook(path, data_only=True).active
         assert [sheet.cell(row, 2).value for row in (6, 7, 8)] == [5, 11, "13 in sou"]
+
+
+def test_a_workbook_without_a_text_column_names_both_ways(tmp_path: Path) -> None:
+    book = openpyxl.Workbook()
+    for row in (["姓名", "部门"], ["张三", "销售部"]):
+        book.worksheets[0].append(row)
+    book.save(tmp_path / "a.xlsx")
+    offline = Command("--to", "en", HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1)
+    message = offline.run("translate", "--input", tmp_path / "a.xlsx", status=2)[1]
+    assert "--column" in message and ".xlsx --output" in message

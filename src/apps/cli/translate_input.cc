@@ -169,7 +169,14 @@ class InputChoice {
 
   RowInput OpenTable() const {
     const Format format = OutputFormat(false);
-    return Rows(arguments_.input.Open(), format);
+    try {
+      return Rows(arguments_.input.Open(), format);
+    } catch (const Error& error) {
+      const bool lacks_column =
+          std::string_view(error.what()).find("--column") != std::string_view::npos;
+      if (!lacks_column || HasRowOptions() || !Is(OfficeFormat(), "xlsx")) throw;
+      Invalid("{}. To translate the whole workbook, name an .xlsx --output", error.what());
+    }
   }
 
   FileInput OpenGivenFormat() {

@@ -7,7 +7,8 @@ namespace xiyi::formats {
 namespace {
 
 constexpr std::string_view kNoProse = R"(^(?:
-  # URLs and paths.
+  # URLs and paths, but not the end of a price.
+    (?! /(?: mo | month | yr | year | week | day | night | hr | hour ) $ )
     (?: [a-z][a-z0-9+]{1,15}+ :// | (?: data | mailto | tel | urn ) : | (?: ~ | \.\.? )? /(?=[\w{:.]) )
       [!-~]*+
   | (?: [A-Za-z]: | \\ ) \\ [^\n]*+

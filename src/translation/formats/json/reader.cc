@@ -196,6 +196,8 @@ class Catalogue {
         descriptor_ = &descriptor;
       }
     }
+    if (Member(0, "translations", Type::kObject))
+      angular_locale_ = Member(0, "locale", Type::kString);
     chrome_ = descriptor_ == kDescriptors.data() && name.ends_with("messages.json");
   }
 
@@ -220,6 +222,8 @@ class Catalogue {
         std::string locale = segments_.settings().target;
         std::ranges::replace(locale, '-', '_');
         Replace(child, locale);
+      } else if (child == angular_locale_) {
+        Replace(child, segments_.settings().target);
       } else if (!IsMetadata(own) && !IsJedHeader(child)) {
         Walk(child, nodes_[node].type == Type::kArray ? key.substr(0, kLongestTellingKey) : own);
       }
@@ -253,6 +257,7 @@ class Catalogue {
 
   bool arb_ = false;
   bool chrome_ = false;
+  std::optional<size_t> angular_locale_;
   const Descriptor* descriptor_ = nullptr;           // Of every entry.
   std::map<std::string_view, size_t> descriptions_;  // ARB's, by their messages' keys.
 

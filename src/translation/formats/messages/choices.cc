@@ -50,6 +50,23 @@ std::optional<Branch> ParseWithIcu(const std::string& ascii) {
   return ReadBranch(pattern, part);
 }
 
+// Angular needs no branch for "other", and allows selectors such as "in progress" and "=other".
+// An empty branch is put in the room that its long variable's name leaves.
+void RelaxAngular(std::string& ascii) {
+  static const markup::SearchPattern kHead(
+      R"(\{ VAR_ (?: SELECT | PLURAL ) \w*+ ,\  (?: select | plural ) ,)");
+  static const markup::SearchPattern kLoose(R"((?<=[A-Za-z]) \  (?=\w) | = (?=[A-Za-z]))");
+  if (!kHead.IsIn(ascii)) return;
+  const std::string read = ascii;
+  kLoose.ForEach(read, [&](text::Span span, std::string_view) { ascii[span.begin] = 'x'; });
+  kHead.ForEach(read, [&](text::Span span, std::string_view) {
+    std::string head =
+        span.In(read).ends_with("select,") ? "{x,select,other{}" : "{x,plural,other{}";
+    head.resize(span.size(), ' ');
+    std::ranges::copy(head, &ascii[span.begin]);
+  });
+}
+
 }  // namespace
 
 std::optional<Branch> FindChoices(std::string_view message) {
@@ -68,6 +85,7 @@ std::optional<Branch> FindChoices(std::string_view message) {
     std::fill_n(&ascii[span.begin], span.size(), 'x');
   };
   kJoiner.ForEach(ascii, blank);
+  RelaxAngular(ascii);
   if (auto parsed = ParseWithIcu(ascii); parsed && !parsed->choices.empty()) return parsed;
   // To Flutter an apostrophe is a letter like any other.
   std::ranges::replace(ascii, '\'', 'x');

@@ -24,11 +24,19 @@ constexpr std::string_view kTokens = R"(
   # <no name> is words, but <details open> is not if its end tag follows.
   | (*:phrase) < (?= (?<first> [A-Za-z]{2,32}+ ) \ [A-Za-z] [\w\ ,.:'\x02-]{0,80}+ >
       (?! (?s: .{0,500}? ) </\k<first>> ) )
+  # Nor is a lone <none> a tag.
+  | (*:phrase) \A < (?! (?i: html | head | body | div | span | strong | small | code | pre | table
+      | blockquote | center ) > ) (?= [A-Za-z]{3,32}+ > \z )
   | (*:tag) </? (?: [A-Za-z][\w:.-]*+ | \d++ ) (?: \s [^<>\x01]*+ | / )? >
   | (*:phrase-end) >
   | (*:atom) & (?: \#?\w{1,32}+ ; | & )
   # Markdown's and reStructuredText's code and links.
-  | (*:atom) (?: :[a-z:]{2,32}+ )? (?: `` [^`\x01]{1,200}+ `` | ` [^`'\x01\n]{1,200}+ ` _{0,2}+ )
+  | (*:link) (?: :(?: ref | doc | term | download ): | (?<![\w`:]) (?= `[^`]{1,999}+`_ ) )
+      ` (?= [^`<>\x01\n]{2,200}+ (?<=\ ) < [^`<>\x01\n]{1,999}+ > ` )
+  | (*:link-end) \ < [^`<>\x01\n]{1,999}+ > ` _{0,2}+
+  # After a letter, a lone backtick is an apostrophe.
+  | (*:atom) (?: :[a-z:]{2,32}+ )? (?: `` [^`\x01]{1,200}+ ``
+      | (?! (?<=[A-Za-z]) ` (?: [stdm] | ll | re | ve ) \b ) ` [^`'\x01\n]{1,200}+ ` _{0,2}+ )
   | (*:link) \[ (?= [^\[\]\x01\n]{1,200}+ \]\( [^\s()\x01]{1,999}+ \) )
   | (*:link-end) \]\( [^\s()\x01]{1,999}+ \)
   # A wiki's links.

@@ -10,10 +10,30 @@
 namespace xiyi::formats::message {
 namespace {
 
+// A role, a literal or part of a link. Markdown's `code` is none.
+bool IsRestructured(std::string_view bytes) {
+  const bool code = bytes.size() > 2 && bytes[0] == '`' && bytes[1] != '`' && bytes.back() == '`';
+  return !code && bytes.find('`') != bytes.npos;
+}
+
+// reStructuredText does not see markup that touches a letter, as it would in Chinese.
+bool HidesMarkup(const Part& left, std::string_view before, const Part& right,
+                 std::string_view after) {
+  if (left.source.empty() == right.source.empty()) return false;
+  if (left.source.empty()) {
+    const char32_t last = text::Decode(before, markup::LastCharacterAt(before)).code;
+    return IsRestructured(after) && after[0] != ' ' && markup::IsWordCharacter(last);
+  }
+  const bool ends = before[0] == ' ' || before.find('`') != before.rfind('`');
+  return IsRestructured(before) && ends && markup::IsWordCharacter(text::Decode(after, 0).code);
+}
+
 class PartWriter {
  public:
   PartWriter(const Source& source, std::vector<Part> parts)
-      : source_(source), parts_(std::move(parts)) {}
+      : source_(source),
+        parts_(std::move(parts)),
+        has_backticks_(source.text.find('`') != source.text.npos) {}
 
   Written Finish() && {
     MakeWordsSafe();
@@ -59,6 +79,8 @@ class PartWriter {
         return source_.syntax.bars || source_.has_choices;
       case '#':
         return source_.has_choices || next == '{';
+      case '`':
+        return added && has_backticks_;
       case '~':
         return source_.syntax.tilde;
       case '\\':
@@ -75,6 +97,7 @@ class PartWriter {
         source_.syntax.percent ||
         (source_.directives.printf && !source_.directives.qt && !source_.in_words['%']);
     char before = ' ';
+    bool in_wide_brackets = false;
     for (size_t i = 0; i < parts_.size(); ++i) {
       const std::string_view words = parts_[i].words;
       std::string safe;
@@ -85,7 +108,8 @@ class PartWriter {
           safe += "%%";
         } else if (words[at] == '\'' && source_.curls) {
           safe += markup::IsAmong(before, U" ([") ? "‘" : "’";
-        } else if (IsUnsafe(words.substr(at), next)) {
+        } else if (IsUnsafe(words.substr(at), next) || (words[at] == '>' && in_wide_brackets)) {
+          if (markup::IsAmong(words[at], U"<>")) in_wide_brackets = words[at] == '<';
           text::AppendUtf8(static_cast<char32_t>(words[at] - '!') + U'！', safe);
         } else {
           safe += words[at];
@@ -100,6 +124,7 @@ class PartWriter {
   bool WouldJoin(const Part& left, const Part& right) const {
     const std::string_view bytes = BytesOf(left);
     const char first = BytesOf(right)[0];
+    if (has_backticks_ && HidesMarkup(left, bytes, right, BytesOf(right))) return true;
     if (left.source.empty()) {
       // An option or a name has no letter before it.
       return !right.source.empty() && (first == '-' || IsNameByte(first)) &&
@@ -193,6 +218,7 @@ class PartWriter {
 
   const Source& source_;
   std::vector<Part> parts_;
+  const bool has_backticks_;
   bool in_order_ = true;
 };
 

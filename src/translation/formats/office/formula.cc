@@ -122,8 +122,9 @@ class FormulaLexer {
     if (first == '(' || first == '{') return tokens.push_back({kOpen});
     if (first == ')' || first == '}') return tokens.push_back({kClose});
     if (first == ',' || first == ';') return tokens.push_back({kComma});
-    if (first == '<' && At(0) == '>')
-      return tokens.push_back({kOperator, "<" + std::string(Take(1))});
+    if (markup::IsAmong(first, U"<>") && markup::IsAmong(At(0), U">=")) {
+      return tokens.push_back({kOperator, first + std::string(Take(1))});
+    }
     if (first > ' ') tokens.push_back({kOperator, std::string(1, first)});
   }
 
@@ -246,6 +247,7 @@ class UseFinder {
     }
     for (size_t i = 0; i < tokens_.size(); ++i) {
       if (tokens_[i].type == kLiteral && found_.indirect) ReadAsReference(tokens_[i].text);
+      if (tokens_[i].type == kLiteral && IsShown(i)) found_.shown.push_back(tokens_[i].text);
       if (tokens_[i].type != kReference) continue;
       tokens_[i].reference.use = UseOf(i);
       found_.references.push_back(std::move(tokens_[i].reference));
@@ -285,6 +287,20 @@ class UseFinder {
     }
   }
 
+  // Whether a text is a result, or is joined to one.
+  bool IsShown(size_t token) const {
+    const Call& call = calls_[places_[token].call];
+    const size_t index = places_[token].argument;
+    const bool whole = &call == calls_.data();
+    if (Argument(call, index).size() > 1) {
+      const auto joins = [&](size_t i) { return i < tokens_.size() && tokens_[i].text == "&"; };
+      return (whole || call.name == "if") && (joins(token - 1) || joins(token + 1));
+    }
+    return whole || markup::IsListed(call.name, " concat concatenate ") ||
+           (index > 0 &&
+            markup::IsListed(call.name, " if ifs iferror ifna choose switch hyperlink "));
+  }
+
   Use UseOf(size_t token) {
     const Call& call = calls_[places_[token].call];
     const size_t index = places_[token].argument;
@@ -295,6 +311,11 @@ class UseFinder {
       if (sign.type == kOperator && (sign.text == "=" || sign.text == "<>") &&
           (other.type == kLiteral || other.type == kNumber)) {
         found_.literals.push_back(other.text);
+        return {Use::Reach::kNothing};
+      }
+      // Any text is greater than any number.
+      if (sign.type == kOperator && markup::IsListed(sign.text, " < <= > >= ") &&
+          other.type == kNumber) {
         return {Use::Reach::kNothing};
       }
     }
@@ -319,7 +340,9 @@ class UseFinder {
     const auto is = [&](std::string_view names) { return markup::IsListed(call.name, names); };
     if (is(" sum average count counta countblank min max median product stdev stdev.s stdev.p var"
            " var.s var.p subtotal large small row rows column columns isblank istext isnontext"
-           " isnumber iserror iserr isna ")) {
+           " isnumber iserror iserr isna isformula rank rank.eq rank.avg sumproduct sumsq aggregate"
+           " stdevp varp mode mode.sngl percentile percentile.inc quartile quartile.inc percentrank"
+           " trimmean geomean frequency correl slope intercept npv irr averagea mina maxa n ")) {
       return {Use::Reach::kNothing};
     }
     if (is(" vlookup ") && index == 1) {

@@ -67,7 +67,8 @@ struct Dependencies {
   std::vector<Reference> references;
   // Texts that cells are tested for. Those cells' other texts do not matter.
   std::vector<std::string> literals;
-  bool indirect = false;  // It makes references of text.
+  std::vector<std::string> shown;  // Texts that it may give as its result.
+  bool indirect = false;           // It makes references of text.
 };
 
 // `use` is that of a formula that is only a reference, as a defined name's often is.

@@ -8,8 +8,11 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/format.h"
+#include "files/rows/messages.h"
 #include "files/rows/xlsx/escapes.h"
 #include "files/rows/xlsx/links.h"
+#include "translation/formats/office/runs.h"
 #include "translation/markup/characters.h"
 
 namespace xiyi::formats::office {
@@ -184,6 +187,11 @@ class KeptTextFinder {
     const Dependencies found = DependenciesOf(Unescaped(stored), use);
     for (const std::string& literal : found.literals) AddLiteral(literal);
     for (const Reference& reference : found.references) AddReference(reference, sheet, spread);
+    const auto words = std::ranges::find_if_not(found.shown, IsCode);
+    if (words != found.shown.end() && !std::exchange(shows_words_, true)) {
+      package_.segments().Warn(
+          Formatted("words within formulas, such as {}, are not translated", rows::Quoted(*words)));
+    }
     if (!found.indirect || std::exchange(indirect_, true)) return;
     package_.segments().Warn(
         "formulas use INDIRECT, so not all cells that they read can be known; named ranges and "
@@ -370,6 +378,7 @@ class KeptTextFinder {
   size_t areas_ = 0;
   size_t steps_ = 0;
   bool indirect_ = false;
+  bool shows_words_ = false;
 };
 
 }  // namespace

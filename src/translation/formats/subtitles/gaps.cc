@@ -115,6 +115,8 @@ std::vector<Gap> GapsBetweenWords(std::string_view words) {
         previous != 0 && !IsAmong(previous, kOpeningSigns) && !IsAmong(next, kClosingSigns) &&
         (spaced || ((IsUnspaced(previous) || IsUnspaced(next)) &&
                     (markup::IsWordCharacter(next) || IsAmong(next, kOpeningSigns)) &&
+                    // An ellipsis after a space stays with the words that it leads.
+                    (has_word || !IsAmong(previous, U".…")) &&
                     // A number stays with its measure word.
                     !markup::IsAsciiDigit(previous) && boundaries.Has(gap.span.end)));
     if (allowed && (has_word || !gaps.empty())) {
