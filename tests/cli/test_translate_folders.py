@@ -121,6 +121,8 @@ def test_a_passage_is_sent_once_and_only_changes_are_sent_again(run, upstream):
     assert sent(upstream) == ["new"] and held()["1.md"] == "SAME\n\nNEW\n"
     assert outcomes["0.md"] == "unchanged" and Path("out/0.md").stat().st_ino == before.st_ino
     assert "sources are gone: 2.md\n" in error and "2.md" in held()
+    Path("out/2.md").unlink()
+    run()
     memory = Path("out/.xiyi-memory").read_text()
     assert "PAGE 3" in memory and "PAGE 1" not in memory and "PAGE 2" not in memory
     assert "into fr" in run(to="de", status=2)[1]

@@ -98,7 +98,9 @@ class Load:
 
     async def extract(self, i):
         body = {"texts": TEXTS[i : i + 2], "task": DESCRIPTION, "top": 3}
-        return (await self.post("/v1/extract", body)).json() == self.expected["spans"][i : i + 2]
+        answers = (await self.post("/v1/extract", body)).json()
+        read = all(answer.pop("reading") for answer in answers)
+        return read and answers == self.expected["spans"][i : i + 2]
 
     async def named_task(self, i):
         reply = await self.post("/v1/classify", {"text": TEXTS[i], "task": "ticket"})

@@ -95,8 +95,9 @@ class Pairer {
 
   // The index into open_, or its size.
   size_t FindOpen(std::string_view name) const {
-    for (size_t i = open_.size(); i-- > 0 && !open_[i].parsed && open_.size() - i <= kMostOpen;) {
-      if (open_[i].name == name) return i;
+    for (size_t i = open_.size(); i > 0 && !open_[i - 1].parsed && open_.size() - i < kMostOpen;
+         --i) {
+      if (open_[i - 1].name == name) return i - 1;
     }
     return open_.size();
   }

@@ -195,7 +195,7 @@ class Resources {
     const XmlNode* other = items.back();
     const std::optional<Text> plural =
         other == nullptr ? std::nullopt : std::optional(ReadText(xml_, *other));
-    const std::string usual = plural ? Translate(*plural, plural->formatted).text : "";
+    std::string usual = plural ? Translate(*plural, plural->formatted).text : "";
     const auto for_number = [&](int example) {
       if (example <= kAny) return usual;
       const Translated<std::string> made = Translate(*plural, plural->formatted, example);

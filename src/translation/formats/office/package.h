@@ -9,7 +9,7 @@
 #include "files/rows/xlsx/archive.h"
 #include "translation/formats/segments.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming)
 
 // The zip file that an Office document is, read from memory and written to memory.
 namespace xiyi::formats::office {

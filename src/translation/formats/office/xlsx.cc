@@ -263,11 +263,14 @@ class WorkbookTranslator {
     size_t count = 0;
     const auto choose = [&](std::string_view name, const Attributes& /*attributes*/,
                             Path /*path*/) {
-      return name == "si" && ++count <= shared_.size() && shared_[count - 1].used != 0;
+      if (name != "si") return false;
+      ++count;
+      return count <= shared_.size() && shared_[count - 1].used != 0;
     };
     const auto take = [&](Fragment& fragment) {
       const SharedUse& use = shared_[count - 1];
-      const std::string place = PlaceOf(use.sheet, use.row, use.column);
+      const std::string place =
+          PlaceOf(use.sheet, static_cast<int32_t>(use.row), static_cast<int32_t>(use.column));
       const auto found = shared_headings_.find(count - 1);
       TranslateString(fragment, use.kept != 0,
                       found == shared_headings_.end() ? Headings() : found->second,

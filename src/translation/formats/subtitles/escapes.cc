@@ -43,7 +43,8 @@ std::optional<Reference> ReadReference(std::string_view rest) {
   // The rest are HTML's. The letters around it make a passage of any character.
   const std::string page = "a" + std::string(bytes) + "a";
   const markup::Document document(page, Markup::kHtml, [](std::string_view) { return true; });
-  const std::string& words = document.passages().front().words;
+  const std::span<const markup::Passage> passages = document.passages();
+  const std::string words = passages.front().words;
   if (words.size() < 2 || words == page) return std::nullopt;
   return Reference{bytes.size(), words.size() == 2 ? " " : words.substr(1, words.size() - 2)};
 }

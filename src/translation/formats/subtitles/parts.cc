@@ -230,8 +230,8 @@ text::Span CueText::WithOwnPairs(text::Span body) const {
     return items_[i].partner >= body.begin && items_[i].partner < body.end;
   };
   text::Span wider = body;
-  for (size_t i = body.begin; i-- > 0 && (belongs(i) || items_[i].code == ' ');) {
-    if (belongs(i)) wider.begin = i;
+  for (size_t i = body.begin; i > 0 && (belongs(i - 1) || items_[i - 1].code == ' '); --i) {
+    if (belongs(i - 1)) wider.begin = i - 1;
   }
   for (size_t i = body.end; i < items_.size() && (belongs(i) || items_[i].code == ' '); ++i) {
     if (belongs(i)) wider.end = i + 1;

@@ -176,12 +176,10 @@ class Filler {
         pair.source = pair.target;
         holds = Holds::kCopy;
       }
-      if (!IsOpen(unit, pair, holds)) {
+      if (!IsOpen(unit, pair, holds) || (unit.version2 && !IsDue(pair, holds))) {
         content.Skip(*pair.source);
       } else if (!unit.version2) {
         FillUnit(unit, pair, holds, content);
-      } else if (!IsDue(pair, holds)) {
-        content.Skip(*pair.source);
       } else if (FillSegment(pair, holds, content) && holds == Holds::kTranslation) {
         replaced.emplace_back(WordsOf(*pair.target));
       }

@@ -1,0 +1,1 @@
+"""What reading and writing each translated format cost."""
