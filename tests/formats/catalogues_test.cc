@@ -69,6 +69,7 @@ TEST(Messages, KeepTheirSyntaxFromTheModel) {
       // reStructuredText.
       {"See :ref:`the guide <g>` or `the site <http://a.b>`_.", "See <s1>the guide</s1> or <s2>the site</s2>.", "见<s1>指`南</s1>或<s2>网站</s2>。", "见 :ref:`指｀南 <g>` 或 `网站 <http://a.b>`_。"},
       {"Use ``a``, :class:`B <c.B>` or `d <e>`", "Use <s1/>, <s2/> or <s3/>", "用<s1/>、<s2/>或<s3/>吧", "用 ``a``、:class:`B <c.B>` 或`d <e>`吧"},
+      {"Use ``a`` (or ``b``) and ``c``", "Use <s1/> (or <s2/>) and <s3/>", "用：<s1/>（<s2/>）<s3/>。", "用：``a`` （``b``） ``c``。"},
       // Accelerators.
       {"Save &As...", "Save As...", "Enregistrer à la main", "Enregistrer à l&a main"},
       {"Sa_ve", "Save", "Сохранить", "_Сохранить"},

@@ -1,5 +1,7 @@
 #include "translation/formats/messages/writer.h"
 
+#include <unicode/uchar.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -16,16 +18,24 @@ bool IsRestructured(std::string_view bytes) {
   return !code && bytes.find('`') != bytes.npos;
 }
 
-// reStructuredText does not see markup that touches a letter, as it would in Chinese.
+// `brackets` is the category of those that may stand on this side.
+bool Delimits(char32_t code, std::u32string_view ascii, uint32_t brackets) {
+  if (text::IsSpace(code) || markup::IsAmong(code, ascii)) return true;
+  const uint32_t signs = brackets | U_GC_PD_MASK | U_GC_PO_MASK | U_GC_PI_MASK | U_GC_PF_MASK;
+  return code >= 0x80 && (U_GET_GC_MASK(static_cast<UChar32>(code)) & signs) != 0;
+}
+
+// reStructuredText sees markup only between spaces and certain signs, which Chinese may lack.
 bool HidesMarkup(const Part& left, std::string_view before, const Part& right,
                  std::string_view after) {
   if (left.source.empty() == right.source.empty()) return false;
   if (left.source.empty()) {
     const char32_t last = text::Decode(before, markup::LastCharacterAt(before)).code;
-    return IsRestructured(after) && after[0] != ' ' && markup::IsWordCharacter(last);
+    return IsRestructured(after) && after[0] != ' ' && !Delimits(last, U"-:/'\"<([{", U_GC_PS_MASK);
   }
   const bool ends = before[0] == ' ' || before.find('`') != before.rfind('`');
-  return IsRestructured(before) && ends && markup::IsWordCharacter(text::Decode(after, 0).code);
+  return IsRestructured(before) && ends &&
+         !Delimits(text::Decode(after, 0).code, U"-.,:;!?\\/'\")]}>", U_GC_PE_MASK);
 }
 
 class PartWriter {
