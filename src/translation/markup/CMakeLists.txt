@@ -13,7 +13,7 @@ xiyi_module(markup
     xml_events.cc xml_reader.cc
     # HTML, and what pages of a site have in common.
     anchors.cc attributes.cc formulas.cc front_matter.cc front_matter_toml.cc front_matter_yaml.cc
-    html_reader.cc html_tags.cc html_tree.cc page_scan.cc site.cc slugs.cc
+    html_reader.cc html_tags.cc html_tree.cc page_scan.cc site.cc slugs.cc template_blocks.cc
     # Markdown.
     foreign.cc markdown_blocks.cc markdown_escapes.cc markdown_fields.cc markdown_inlines.cc
     markdown_mask.cc markdown_pairs.cc markdown_reader.cc markdown_scanner.cc markdown_spans.cc

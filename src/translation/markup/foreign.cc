@@ -3,8 +3,10 @@
 
 #include "translation/markup/characters.h"
 #include "translation/markup/markdown_mask.h"
+#include "translation/markup/pattern.h"
 #include "translation/markup/readers.h"
 #include "translation/markup/run.h"
+#include "translation/markup/template_blocks.h"
 
 namespace xiyi::markup {
 namespace {
@@ -51,7 +53,14 @@ bool OnlyBlanksAfter(std::string_view source, size_t at) {
 
 // It gives up at the next opening, so no byte is read more than once for each syntax.
 Template TemplateAt(std::string_view source, size_t begin) {
+  // Elsewhere </ is an end tag of HTML, which ends the search.
+  static const Pattern shortcode_end(R"(\{\{</[ \t]*+[\w./-]++[ \t]*+>\}\})");
   const std::string_view whole = source.substr(begin);
+  if (whole.starts_with("{{</")) {
+    if (const auto match = shortcode_end.At(source, {begin, source.size()})) {
+      return {(*match)[0].end, true};
+    }
+  }
   const auto* syntax = std::ranges::find_if(
       kSyntaxes, [&](const Syntax& one) { return whole.starts_with(one.open); });
   if (syntax == kSyntaxes.end()) return {};
@@ -77,13 +86,17 @@ std::string MaskForeignSyntax(std::string_view source, Markup markup) {
     return std::string(markdown::MaskExtensions(source, 0, markup == Markup::kMdx).masked());
   }
   std::string masked(source);
+  TemplateBlocks blocks(source);
   for (size_t at = 0; (at = source.find_first_of("{<", at)) != source.npos;) {
     ParseBudget::Step();
     const size_t empty_size = EmptyRawElementSize(source.substr(at));
-    const Template found = empty_size > 0 ? Template{at + empty_size} : TemplateAt(source, at);
+    Template found = empty_size > 0 ? Template{at + empty_size} : TemplateAt(source, at);
     if (found.end == 0) {
       ++at;
       continue;
+    }
+    if (const auto tag = blocks.Describe({at, found.end}); tag.holds_code) {
+      found = {tag.block_end, true};
     }
     // A line end inside a sentence might be moved.
     const bool block =

@@ -143,6 +143,20 @@ size_t Scanner::ReadSlashBlock() {
   const auto match = marker.At(source_, {line_.content, line_.end});
   if (!match) return 0;
   const std::string_view name = (*match)[1].In(source_);
+  const std::string_view selector = (*match)[2].In(source_);
+  const std::string_view element = selector.substr(0, selector.find_first_of(".#[ \t"));
+  if (name == "html" && Describe(element).translate == Translate::kNever) {
+    const Span fence{line_.content, source_.find_first_not_of('/', line_.content)};
+    for (size_t end = line_.end; NextLine(end) < source_.size();) {
+      const Line line = LineAt(NextLine(end), line_.quotes);
+      Spend(line.end - end);
+      end = line.end;
+      if (Has(line.content, fence.In(source_)) && EndsLine(line.content + fence.size())) {
+        AddBlankLine(NextLine(end));
+        return mask_.Hide({line_.content, end});
+      }
+    }
+  }
   const size_t options_end = name.empty() ? line_.end : SkipIndented();
   // The argument of these is a selector or a number.
   const bool titled = name != "html" && !name.ends_with("caption");
@@ -199,6 +213,21 @@ size_t Scanner::SkipIndented() {
     if (next.content == next.end || next.column <= line_.column) return end;
     end = next.end;
   }
+}
+
+// Other parsers find tables that cmark-gfm takes for a paragraph, such as one whose rule has more
+// cells than its head. Notes that a table begins, and returns whether this line is a rule.
+bool Scanner::ReadTableRule() {
+  static const Pattern rule(R"((?=[^|]*+\|)[|: \t]*+[-=][-=+|: \t]*+$)");
+  if (rule.At(source_, {line_.content, line_.end})) {
+    mask_.Divide({line_.content, line_.end});
+    in_table_ = true;
+    return true;
+  }
+  if (in_table_ || Span{line_.content, line_.end}.In(source_).find('|') == kAbsent) return false;
+  const Line next = LineAt(NextLine(line_.end), line_.quotes);
+  in_table_ = rule.At(source_, {next.content, next.end}).has_value();
+  return false;
 }
 
 // Of a link. Only CommonMark forbids it to follow a paragraph's line. The line has been masked.

@@ -156,6 +156,12 @@ class Pairer {
       case ']':
         return CloseLink(rest, suffixed);
       case '^':
+        // A link as a superscript.
+        if (const size_t opened = FindOpen("^");
+            opened < open_.size() && IsAmong(At(at - 1), U")]")) {
+          return Close(opened, {at, at + 1});
+        }
+        if (rest.size() == 1 && At(at + 1) == '[') return Open("^", Kind::kCharacter, rest);
         if (const auto match = superscript.At(bytes_, rest)) return Add(Kind::kAtom, (*match)[0]);
         [[fallthrough]];
       case '=':

@@ -35,13 +35,15 @@ void Scanner::Scan(size_t start) {
     ReadMarkers();
     const bool blank = line_.content == line_.end;
     const size_t first_mark = mask_.marks.size();
-    const size_t block_end = blank ? line_.end : ReadBlock();
+    in_table_ &= !blank && !line_.item;
+    const size_t block_end = blank || ReadTableRule() ? line_.end : ReadBlock();
     if (blank || block_end != 0) {
       line_.end = block_end;
       term_ends_.clear();
     } else {
       line_.end = ReadSpans(line_.content);
       SettleStatements(first_mark);
+      if (in_table_) EndSentenceAt(line_.end);
       if (term_ends_.size() == kMostTerms) term_ends_.erase(term_ends_.begin());
       term_ends_.push_back(line_.end);
     }

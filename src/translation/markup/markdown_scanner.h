@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "translation/markup/markdown_mask.h"
 #include "translation/markup/pattern.h"
 #include "translation/markup/readers.h"
+#include "translation/markup/template_blocks.h"
 
 namespace xiyi::markup::markdown {
 
@@ -81,10 +83,12 @@ class Scanner {
   size_t ReadTitle(Span title);
   size_t SkipIndented();
   bool ReadDefinition();
+  bool ReadTableRule();
 
   // markdown_spans.cc
   size_t ReadSpans(size_t at, size_t limit = kAbsent);
   size_t ReadSpan(size_t at);
+  size_t ReadWrappedLabel(size_t at);
   size_t SkipCode(size_t at);
   size_t ReadBackslash(size_t at);
   size_t ReadDollar(size_t at);
@@ -109,12 +113,15 @@ class Scanner {
   Line line_;
   bool after_blank_ = true;
   bool after_definition_ = false;
+  bool in_table_ = false;
   std::vector<size_t> term_ends_;  // Of the latest lines, which a definition would make its terms.
   Nesting flat_;                   // Within it, as in all MDX, indentation makes no code.
   Nesting html_;
   size_t spare_bytes_;
   std::map<std::string, Span> searches_;  // Where each needle was last sought, and found.
   std::map<std::string_view, HtmlTag> elements_;
+  TemplateBlocks blocks_{source_};
+  std::optional<std::set<std::string>> labels_;  // That the page defines, in small letters.
 };
 
 // Whether a parameter, property or attribute of this name holds words for the reader.

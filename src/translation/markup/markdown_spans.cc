@@ -30,19 +30,6 @@ bool IsBracketFormula(std::string_view inside, bool round) {
   return command.Begins(inside) || (round && symbols.Begins(inside));
 }
 
-// Whether the body of this shortcode or Liquid tag is no prose.
-bool HoldsCode(std::string_view name, std::string_view tag) {
-  static const Pattern language(R"((?s).*?\s(?:(?:code)?lang(?:uage)?=|code="?true))");
-  static const Pattern prose(R"((?s).*?\s(?:text="?true|code="?false))");
-  if (name == "tabpane") return !prose.Begins(tag);
-  if (name.starts_with("include") || prose.Begins(tag)) return false;
-  return language.Begins(tag) || name.ends_with(".inline") || name.find("code") != kAbsent ||
-         IsListed(
-             name,
-             " chart chroma command comment echarts goat graphviz highlight hl html katex "
-             "latex markmap math mermaid plantuml prism raw-html rawhtml script terminal text ");
-}
-
 }  // namespace
 
 bool HoldsWords(std::string_view name) {
@@ -53,7 +40,7 @@ bool HoldsWords(std::string_view name) {
 
 // Up to `limit`, or else to the line's end, which moves on where syntax takes several lines.
 size_t Scanner::ReadSpans(size_t at, size_t limit) {
-  const bool row = At(at) == '|';
+  const bool row = in_table_ || At(at) == '|';
   while (at < std::min(limit, line_.end)) {
     const char byte = source_[at];
     size_t end = 0;
@@ -107,7 +94,7 @@ size_t Scanner::ReadSpan(size_t at) {
       if (At(at + 1) != '>' || FindInParagraph("~~}", at) == kAbsent) return 0;
       return mask_.Add({.span = {at, at + 2}, .traits = {.ordered = true}});
     case ']':
-      if (At(at + 1) != '[') return 0;
+      if (At(at + 1) != '[') return ReadWrappedLabel(at);
       if (const auto match = identifier.At(source_, {at, std::min(near.end, at + 256)})) {
         return mask_.Hide((*match)[1], kMaskedAtom);
       }
@@ -115,6 +102,29 @@ size_t Scanner::ReadSpan(size_t at) {
     default:
       return 0;
   }
+}
+
+// Python-Markdown lets the label of a link stand on the line after its words, which end at `at`.
+size_t Scanner::ReadWrappedLabel(size_t at) {
+  static const Pattern label(R"(\]\r?\n[ \t]*+\[([^\[\]^\r\n]++)\](?![(\[:]))");
+  static const SearchPattern definition(R"(\[ [^\[\]\r\n]{1,200}+ \]:)");
+  const auto match = label.At(source_, {at, at + kLongestSpan});
+  if (!match) return 0;
+  const size_t opening = Span{line_.begin, at}.In(source_).rfind('[');
+  if (!labels_) {
+    labels_.emplace();
+    definition.ForEach(source_, [&](Span span, std::string_view) {
+      ParseBudget::Charge(64 + span.size());
+      labels_->insert(AsciiLowerCase(Span{span.begin + 1, span.end - 2}.In(source_)));
+    });
+  }
+  const auto defined = [&](Span span) {
+    return labels_->contains(AsciiLowerCase(span.In(source_)));
+  };
+  // Two labels are two links.
+  if (!defined((*match)[1]) || (opening != kAbsent && defined({line_.begin + opening + 1, at})))
+    return 0;
+  return mask_.Add({.span = {at + 1, (*match)[0].end}, .suffix = true});
 }
 
 size_t Scanner::SkipCode(size_t at) {
@@ -244,8 +254,8 @@ size_t Scanner::ReadAttributeList(size_t at) {
 
 // A shortcode of Hugo, a tag of Liquid or Jinja, or any template that HTML may have.
 size_t Scanner::ReadTemplate(size_t at) {
-  static const Pattern named(
-      R"((?:\{\{[<%]\s*+(/)?\s*+|\{%-?\s*+(end)?)([\w.-][\w./-]*+)\s*+("(?:[^"\\]|\\.)*+")?)");
+  // A title may stand first, or after the type of an admonition.
+  static const Pattern title(R"(\s*+([a-z]++\s++)?("(?:[^"\\]|\\.)*+"))");
   const bool shortcode = Has(at, "{{<") || Has(at, "{{%");
   Template found = TemplateAt(source_, at);
   if (shortcode) {
@@ -262,37 +272,19 @@ size_t Scanner::ReadTemplate(size_t at) {
       tag.find_first_of("\"'") == kAbsent) {
     return 0;
   }
-  const auto match = named.At(source_, mark.span);
-  if (!match) return mask_.Add(mark);
-  const auto& [whole, slash, end_word, name, first, unused] = *match;
-  mark.name = name.In(source_);
-  const bool closes = !slash.empty() || !end_word.empty();
-  const std::string word(mark.name);
-  size_t closing = kAbsent;
-  if (!closes && !tag.ends_with("/>}}") && !tag.ends_with("/%}}")) {
-    for (const char* lead : shortcode ? std::array{"< /", "</", "% /", "%/"}
-                                      : std::array{"% end", "%end", "%- end", "%-end"}) {
-      const std::string needle = (shortcode ? "{{" : "{") + (lead + word);
-      size_t next = Find(needle, found.end);
-      while (next != kAbsent && !IsAmong(At(next + needle.size()), U" >%") &&
-             !Has(next + needle.size(), "-%")) {
-        next = Find(needle, next + 1);
-      }
-      closing = std::min(closing, next);
+  const auto [name, name_end, closes, block_end, holds_code] = blocks_.Describe(mark.span);
+  mark.name = name;
+  if (shortcode || name.starts_with("include") || block_end != 0) {
+    const auto match = name.empty() ? std::nullopt : title.At(source_, {name_end, found.end});
+    if (match && IsListed(name, (*match)[1].empty() ? " collapse details expand spoiler tab "
+                                                    : " admonition callout hint notice ")) {
+      mask_.values.push_back({(*match)[2], Value::Notation::kParameter});
     }
+    if (!name.empty() && !holds_code) ReadParameters(mark.span);
   }
-  if (shortcode || word.starts_with("include") || closing != kAbsent) {
-    if (!first.empty() && IsListed(word, " collapse details expand spoiler tab ")) {
-      mask_.values.push_back({first, Value::Notation::kParameter});
-    }
-    if (closing == kAbsent || !HoldsCode(word, tag)) ReadParameters(mark.span);
-  }
-  if (closing != kAbsent && HoldsCode(word, tag)) {
-    const size_t end = TemplateAt(source_, closing).end;
-    if (end != 0) return mask_.Add({.span = {at, end}, .statement = true});
-  }
-  if (closes || closing != kAbsent) mark.kind = closes ? Kind::kClose : Kind::kOpen;
-  mark.traits.ordered = mark.kind != Kind::kAtom || IsListed(word, " elif else elsif when ");
+  if (holds_code) return mask_.Add({.span = {at, block_end}, .statement = true});
+  if (closes || block_end != 0) mark.kind = closes ? Kind::kClose : Kind::kOpen;
+  mark.traits.ordered = mark.kind != Kind::kAtom || ControlsFlow(tag);
   return mask_.Add(mark);
 }
 

@@ -18,6 +18,7 @@ struct Scanner::StartTag {
   bool opts_out = false;
   std::string_view markdown{};  // Its markdown attribute, with the name.
   std::vector<Span> words{};    // Values, with their quotes.
+  std::vector<Span> loose{};    // Templates that stand between attributes.
 };
 
 size_t Scanner::ReadTag(size_t at) {
@@ -40,7 +41,10 @@ std::optional<Scanner::StartTag> Scanner::ParseTag(size_t at) {
   static const Pattern opening(R"(<(/)?(?:([A-Za-z][\w.:-]{0,100}+)(?=[\s/>])|(?=>)))");
   static const Pattern part(
       R"re((?x) \s*+ (?: (/?>) | (?=\{)
-             | ([\w:@\#.$\[\]-]++) (?: \s*+=\s*+ (?: ("[^"]*+" | '[^']*+' | [^\s"'{<>`]++(?<!/)) | (?=[{/]) ) )? ))re");
+             | ([\w:@\#.$\[\]-]++) (?: \s*+=\s*+ (?:
+                 ( "(?:[^"{]++|(?&template)|\{)*+" | '(?:[^'{]++|(?&template)|\{)*+' | [^\s"'{<>`]++(?<!/) )
+               | (?=[{/]) ) )? )
+             (?(DEFINE) (?<template> \{\{ [^{}\n]*+ \}\} | \{% [^{}\n]*+ (?<=%) \} )))re");
   // A tag that is never closed must not be sought through the whole document.
   constexpr size_t kLongestPart = 65536;
   const auto start = opening.At(source_, {at, source_.size()});
@@ -65,6 +69,7 @@ std::optional<Scanner::StartTag> Scanner::ParseTag(size_t at) {
       tag.jsx |= !of_template && (!name.empty() || Has(whole.end, "{..."));
       tag.span.end = SkipScript(whole.end, false);
       if (tag.span.end == 0) return std::nullopt;
+      if (of_template && name.empty()) tag.loose.push_back({whole.end, tag.span.end});
     }
     tag.jsx |= name == "className";
     tag.vue |= name.find_first_of("@#[") != kAbsent;
@@ -123,6 +128,7 @@ size_t Scanner::ReadHtmlTag(const StartTag& tag) {
     if (template_end != 0 && template_end < end)
       at = mask_.Hide({at, template_end}, kMaskedAtom) - 1;
   }
+  for (const Span loose : tag.loose) mask_.Rewrite(loose, std::string(loose.size(), ' '));
   const bool empty = tag.empty || element.empty;
   const bool opens = !tag.closes && !empty;
   if (opens && element.translate == Translate::kNever) {

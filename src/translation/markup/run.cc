@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "translation/markup/attributes.h"
 #include "translation/markup/characters.h"
+#include "translation/markup/readers.h"
+#include "translation/markup/template_blocks.h"
 
 namespace xiyi::markup {
 namespace {
@@ -32,6 +34,12 @@ BudgetVector<Element> FindElements(std::span<const Token> tokens) {
     }
   }
   return elements;
+}
+
+// Or 0. Such a template ends a sentence, so that the words of each branch stay in it.
+size_t FlowStatementEnd(std::string_view source, size_t at) {
+  const size_t end = IsAmong(source[at], U"{<") ? TemplateAt(source, at).end : 0;
+  return end != 0 && ControlsFlow(text::Span{at, end}.In(source)) ? end : 0;
 }
 
 // Reads the attributes of the start tag at `index`. Returns the index up to which the tokens after
@@ -83,7 +91,10 @@ void RunBuilder::Text(std::string_view bytes, text::Span span) {
     const char32_t code = character.code;
     at.end = at.begin + character.size;
     const bool damage = !character.valid || IsControl(code);
-    if (code == kMaskedBlock) {
+    const size_t statement_end =
+        code == kMaskedAtom ? FlowStatementEnd(source_.substr(0, span.end), at.begin) : 0;
+    if (code == kMaskedBlock || statement_end != 0) {
+      at.end = std::max(at.end, statement_end);
       EndRun();
     } else if (damage) {
       const bool masked = code == kMaskedAtom;
