@@ -53,7 +53,7 @@ constexpr auto kLicenceNames = std::to_array<const char*>({
 // With a slash before them. A hidden file is some tool's, and so is all in a hidden folder.
 constexpr auto kConfigurationPaths = std::to_array<const char*>({
     "*/.*", "*/LICENSES/*", "*/requirements/*.txt", "*.egg-info/*", "*.dist-info/*", "*.xcassets/*",
-    "*/res/xml/*", "*/res/raw/*.json", "*/res/layout*/*", "*/res/drawable*/*"});
+    "*/_data/*", "*/res/xml/*", "*/res/raw/*.json", "*/res/layout*/*", "*/res/drawable*/*"});
 
 // Beside pages, these may hold a site's menus or its configuration.
 constexpr auto kSiteNames = std::to_array<const char*>({
@@ -92,6 +92,15 @@ class Lister {
       if (pattern.starts_with("./")) pattern.erase(0, 1);
       if (pattern.ends_with('/')) pattern.pop_back();
       exclude_.push_back(std::move(pattern));
+    }
+    // Hugo's templates look values up there.
+    std::error_code ignored;
+    const auto has = [&](const char* name) { return fs::exists(folders.input() / name, ignored); };
+    if (has("content") &&
+        std::ranges::any_of(std::array{"hugo.toml", "hugo.yaml", "hugo.json", "config.toml",
+                                       "config.yaml", "config/_default"},
+                            has)) {
+      exclude_.emplace_back("/data");
     }
   }
 

@@ -78,6 +78,15 @@ def test_a_refused_passage_in_many_files_is_named_for_each(run, upstream):
     assert "not this one" in error and "keep changing" not in error
 
 
+def test_a_sites_data_is_copied(run):
+    data = '{"menu": "main page"}'
+    save(dict.fromkeys(["data/a.json", "x/_data/a.json"], data) | {"content/a.md": "one"})
+    assert run()[0]["data/a.json"] == "translated"
+    save({"hugo.toml": ""})
+    run()
+    assert held()["data/a.json"] == held()["x/_data/a.json"] == data
+
+
 def test_documents_are_translated_and_the_rest_is_copied_or_left_out(run):
     copied = ["mkdocs.yml", "a.png", "CNAME", "package.json", "requirements-dev.txt", "LICENSE.md"]
     copied += [".github/a.md", "x/api/a.md", "top.md", "b.pot"]
