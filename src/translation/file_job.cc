@@ -137,8 +137,10 @@ void PlaceOnLines(std::string_view text, std::span<TranslationNote> notes,
     TranslationNote& note = notes[index];
     note.start_pos = std::min(note.start_pos, text.size());
     note.end_pos = std::min(note.end_pos, text.size());
-    line += std::ranges::count(text.substr(counted, note.start_pos - counted), '\n');
-    counted = note.start_pos;
+    for (; counted < note.start_pos; ++counted) {
+      const std::string_view rest = text.substr(counted);
+      line += rest[0] == '\n' || (rest[0] == '\r' && !rest.starts_with("\r\n")) ? 1 : 0;
+    }
     if (places[index].empty()) places[index] = Formatted("line {}", line);
   }
 }

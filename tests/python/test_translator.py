@@ -155,9 +155,9 @@ def test_a_file_is_read_from_its_path_or_given(translator, tmp_path):
 def test_an_incomplete_file_is_raised_with_its_bytes(translator, upstream):
     upstream.model = lambda call: "" if "two" in call.source else upper(call)
     with pytest.raises(xiyi.IncompleteFileError, match="line 3") as raised:
-        translator.translate_file("a.md", "fr", content=b"one\n\ntwo\n")
+        translator.translate_file("a.md", "fr", content=b"one\r\n\rtwo\n")
     made = pickle.loads(pickle.dumps(raised.value)).file
-    assert made.content == b"ONE\n\ntwo\n"
+    assert made.content == b"ONE\r\n\rtwo\n"
     assert [(note.kind, note.place) for note in made.notes] == [("untranslated", "line 3")]
 
 
