@@ -61,6 +61,11 @@ TEST(Formats, KeepTheMarkAndItsEncoding) {
   EXPECT_EQ(Translate("a.txt", "\xC4\xE3\xBA\xC3", unchanged).bytes, "\xC4\xE3\xBA\xC3");
 }
 
+TEST(Formats, ReadACatalogueWhoseLinesEndInCr) {
+  const std::string made = Translate("a.po", "# Note\rmsgid \"yes\"\rmsgstr \"\"\r").bytes;
+  EXPECT_THAT(made, ::testing::EndsWith("msgid \"yes\"\rmsgstr \"YES\"\r"));
+}
+
 TEST(Segments, GiveEachTagOfRichTextBackOnce) {
   struct : Answers {
     std::optional<Answer> Find(const markup::Passage& passage, const Origin& /*origin*/) override {

@@ -281,7 +281,15 @@ class Catalogue {
 }  // namespace po
 
 std::string TranslatePo(std::string_view source, Segments& segments) {
-  return po::Catalogue(source, segments).Translate();
+  if (source.find('\n') != source.npos || source.find('\r') == source.npos) {
+    return po::Catalogue(source, segments).Translate();
+  }
+  // With lines that end in CR, the first comment would hold the whole file.
+  std::string lines(source);
+  std::ranges::replace(lines, '\r', '\n');
+  lines = po::Catalogue(lines, segments).Translate();
+  std::ranges::replace(lines, '\n', '\r');
+  return lines;
 }
 
 std::string CharsetOfPo(std::string_view bytes) {
