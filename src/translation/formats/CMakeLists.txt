@@ -15,3 +15,5 @@ xiyi_module(formats
     office/word_paragraph.cc office/xlsx.cc
   PUBLIC xiyi_markup xiyi_rows
   PRIVATE xiyi_text xiyi_transcripts imported::expat imported::zip ICU::uc ZLIB::ZLIB)
+# GCC takes the value of an empty std::optional for uninitialised.
+target_compile_options(xiyi_formats PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
