@@ -62,11 +62,10 @@ class Options(TypedDict, total=False):
     priority: int | None
 
 
-class TranslationOptions(TypedDict, total=False):
+class CommonTranslationOptions(TypedDict, total=False):
     """`glossary` maps terms to their translations, or is a CSV, TSV or JSON file of them."""
 
     source: str | None
-    markup: Literal["text", "html", "xml", "markdown", "mdx"] | None
     glossary: Mapping[str, str] | str | os.PathLike[str] | None
     context: str | None
     context_sentences: int | None
@@ -74,6 +73,10 @@ class TranslationOptions(TypedDict, total=False):
     seed: int | None
     timeout: float | None
     priority: int | None
+
+
+class TranslationOptions(CommonTranslationOptions, total=False):
+    markup: Literal["text", "html", "xml", "markdown", "mdx"] | None
 
 
 def translation_fields(to: str, options: Mapping[str, Any]) -> Fields:

@@ -5,27 +5,19 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
-from ._methods import Fields, translation_fields
+from ._methods import CommonTranslationOptions, Fields, translation_fields
 from .errors import FileError, IncompleteFileError
 from .results import TranslatedFile
 
 
-class FileOptions(TypedDict, total=False):
+class FileOptions(CommonTranslationOptions, total=False):
     """Those of a text, and those that docs/translate-files.md explains."""
 
     format: str | None
     encoding: str | None
     bilingual: bool | None
-    source: str | None
-    glossary: Mapping[str, str] | str | os.PathLike[str] | None
-    context: str | None
-    context_sentences: int | None
-    sample: bool | None
-    seed: int | None
-    timeout: float | None
-    priority: int | None
 
 
 def _content_of(path: str | os.PathLike[str], given: bytes | None) -> bytes:
