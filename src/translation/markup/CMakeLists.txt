@@ -19,4 +19,5 @@ xiyi_module(markup
     markdown_mask.cc markdown_pairs.cc markdown_reader.cc markdown_scanner.cc markdown_spans.cc
     markdown_tags.cc markdown_tree.cc markdown_writer.cc pattern.cc signs.cc
   PUBLIC xiyi_base xiyi_text
-  PRIVATE markup_parsers imported::pcre2 imported::yaml utf8proc::utf8proc)
+  PRIVATE markup_parsers imported::boost_headers imported::pcre2 imported::yaml
+    utf8proc::utf8proc)

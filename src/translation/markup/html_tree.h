@@ -2,10 +2,10 @@
 
 #include <gumbo.h>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 
 #include "translation/markup/budget.h"
 
@@ -37,7 +37,7 @@ class HtmlTree {
   Arena memory_;
   size_t bytes_left_;
   // Blocks of a node's size. A few are something else, but then name no node as their parent.
-  std::pmr::unordered_set<const GumboNode*> nodes_{&memory_};
+  boost::unordered_flat_set<const GumboNode*> nodes_;
   const GumboNode* latest_ = nullptr;
   size_t attributes_ = 0;  // Since the latest node.
   GumboOutput* output_ = nullptr;
